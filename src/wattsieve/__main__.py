@@ -1,0 +1,3 @@
+from wattsieve.cli.app import main
+
+main()

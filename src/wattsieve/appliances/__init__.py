@@ -1,0 +1,1 @@
+"""Appliance names, on-thresholds, activations and the household simulator."""

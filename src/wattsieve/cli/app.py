@@ -1,0 +1,36 @@
+"""The `wattsieve` command."""
+
+import importlib.util
+import sys
+
+import typer
+
+from wattsieve.runtime.errors import InputError
+
+# Each is a module beside this one, with a function of the same name.
+_COMMANDS = (
+    "demo", "inspect", "train", "disaggregate", "evaluate", "rules", "discover", "report", "live", "fleet", "reproduce",
+)  # fmt: skip
+
+app = typer.Typer(
+    help="Split one electricity meter's readings into what each appliance used.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+for _name in _COMMANDS:
+    if importlib.util.find_spec(f"wattsieve.cli.{_name}"):
+        app.command(_name)(getattr(importlib.import_module(f"wattsieve.cli.{_name}"), _name))
+
+
+@app.callback()
+def _root() -> None:
+    pass
+
+
+def main() -> None:
+    try:
+        app(prog_name="wattsieve")
+    except InputError as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(2)

@@ -1,0 +1,49 @@
+"""Arguments and options that several commands share."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from wattsieve.readings.options import ReadOptions
+
+Files = Annotated[list[Path], typer.Argument(metavar="FILE...", help="One home's files, merged by time.")]
+ModelPath = Annotated[Path | None, typer.Option("--model", help="A trained model. Default: the shipped model.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
+
+_READING_HELP = {
+    "zone": "The home's time zone, such as Europe/London.",
+    "unit": "The unit of columns that state none: W, kW, Wh or kWh.",
+    "mains": "The column that holds the whole home.",
+    "date_order": "How to read 01/02/2024: dmy or mdy.",
+    "start": "Read from this date or time.",
+    "end": "Read up to this date or time, not including it.",
+    "period": "Put the readings on this grid, such as 60s.",
+    "appliances": "Only these appliances, separated by commas.",
+}
+
+
+def with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Replace a command's `reading: ReadOptions` parameter by one option for each field."""
+
+    @functools.wraps(command)
+    def wrapper(**arguments: Any) -> None:
+        reading = ReadOptions(**{name: arguments.pop(name) for name in _READING_HELP})
+        command(reading=reading, **arguments)
+
+    own = [parameter for name, parameter in inspect.signature(command).parameters.items() if name != "reading"]
+    added = [
+        inspect.Parameter(
+            name,
+            inspect.Parameter.KEYWORD_ONLY,
+            default=None,
+            annotation=Annotated[str | None, typer.Option(help=text, rich_help_panel="Reading files")],
+        )
+        for name, text in _READING_HELP.items()
+    ]
+    wrapper.__signature__ = inspect.Signature(own + added)  # type: ignore[attr-defined]
+    wrapper.__annotations__ = {parameter.name: parameter.annotation for parameter in own + added}
+    return wrapper

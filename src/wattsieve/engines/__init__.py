@@ -1,0 +1,1 @@
+"""The engines behind one interface, the model that wraps one, and its file."""

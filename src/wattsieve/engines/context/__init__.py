@@ -1,0 +1,1 @@
+"""The default engine: context features, fuzzy rules and boosted trees."""

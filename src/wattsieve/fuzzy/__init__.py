@@ -1,0 +1,1 @@
+"""Gaussian fuzzy rules on arrays. Knows nothing of electricity."""

@@ -1,0 +1,1 @@
+"""Energy, tariffs, load shifting and appliance health."""

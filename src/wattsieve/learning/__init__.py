@@ -1,0 +1,1 @@
+"""Where training data comes from: remixing, marked intervals and discovery."""

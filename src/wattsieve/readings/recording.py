@@ -1,0 +1,138 @@
+"""One home's readings on a regular UTC grid."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from wattsieve.runtime.arrays import Floats, Ints
+from wattsieve.runtime.errors import InputError
+
+SLOWEST_SPLIT_S = 300
+DAY_S = 86_400
+
+
+def is_input(channel: str) -> bool:
+    """Whether a channel describes the whole home, and so is never an appliance."""
+    return channel in ("mains", "solar") or channel.startswith("mains_")
+
+
+@dataclass(frozen=True)
+class Recording:
+    """Channels of equal length, in watts, with NaN for a gap.
+
+    Row `i` is the mean over `period_s` seconds from Unix time `start_s + i * period_s`. `mains` is the net draw from
+    the grid, negative while exporting; `solar` is generation; `mains_export` is the export where a meter records it
+    apart. In an appliance's channel NaN means unknown, not off. A channel named in `switches` holds 1 and 0 for on
+    and off. `notes` say what reading repaired or assumed, and `source` names the files for messages.
+    """
+
+    start_s: int
+    period_s: int
+    channels: Mapping[str, Floats]
+    zone: str = "UTC"
+    switches: frozenset[str] = frozenset()
+    notes: tuple[str, ...] = ()
+    source: str = "the readings"
+
+    def __len__(self) -> int:
+        return len(next(iter(self.channels.values())))
+
+    @property
+    def end_s(self) -> int:
+        """Unix time at which the last row ends."""
+        return self.start_s + len(self) * self.period_s
+
+    @property
+    def seconds(self) -> Ints:
+        """Unix time at which each row starts."""
+        return np.arange(self.start_s, self.end_s, self.period_s, dtype=np.int64)
+
+    @property
+    def index(self) -> pd.DatetimeIndex:
+        return pd.DatetimeIndex((self.seconds * 10**9).view("datetime64[ns]"), tz="UTC", name="time")
+
+    @property
+    def appliances(self) -> list[str]:
+        return [name for name in self.channels if not is_input(name)]
+
+    @property
+    def is_coarse(self) -> bool:
+        return self.period_s > SLOWEST_SPLIT_S
+
+    @property
+    def consumption(self) -> Floats:
+        """Watts that the home used. Unknown while it exports, unless generation was recorded too."""
+        mains = self.channels["mains"]
+        if "solar" in self.channels:
+            return np.maximum(mains + self.channels["solar"], np.float32(0))
+        return np.where(mains < 0, np.float32(np.nan), mains)
+
+    @property
+    def exported(self) -> Floats:
+        """Watts sent to the grid."""
+        if "mains_export" in self.channels:
+            return self.channels["mains_export"]
+        return np.maximum(-self.channels["mains"], np.float32(0))
+
+    @property
+    def imported(self) -> Floats:
+        """Watts drawn from the grid."""
+        return np.maximum(self.channels["mains"] + self.exported, np.float32(0))
+
+    def kwh(self, watts: Floats) -> float:
+        """Energy in the rows of `watts` that have a reading."""
+        return float(np.nansum(watts, dtype=np.float64)) * self.period_s / 3.6e6
+
+    def rows(self, first: int, end: int) -> Self:
+        """A view of rows `first` to `end - 1`, clipped to the recording."""
+        first, end = max(first, 0), max(end, 0)
+        channels = {name: watts[first:end] for name, watts in self.channels.items()}
+        return replace(self, start_s=self.start_s + first * self.period_s, channels=channels)
+
+    def between(self, start_s: int, end_s: int) -> Self:
+        """A view of the rows that start in [start_s, end_s)."""
+        return self.rows(-((self.start_s - start_s) // self.period_s), -((self.start_s - end_s) // self.period_s))
+
+    def with_channels(self, channels: Mapping[str, Floats]) -> Self:
+        """Other channels on the same grid."""
+        return replace(self, channels=channels, switches=self.switches & channels.keys())
+
+    def coarsened(self, factor: int) -> Self:
+        """Means over `factor` rows. Groups count from the Unix epoch, so every block of a recording groups alike."""
+        if factor == 1:
+            return self
+        lead = self.start_s // self.period_s % factor
+        starts = np.maximum(np.arange(-lead, len(self), factor), 0)
+
+        def means(watts: Floats) -> Floats:
+            known = ~np.isnan(watts)
+            totals = np.add.reduceat(np.where(known, watts, np.float32(0)), starts)
+            with np.errstate(invalid="ignore"):
+                return np.asarray(totals / np.add.reduceat(known, starts, dtype=np.float32), dtype=np.float32)
+
+        return replace(
+            self,
+            start_s=self.start_s - lead * self.period_s,
+            period_s=self.period_s * factor,
+            channels={name: means(watts) for name, watts in self.channels.items()},
+        )
+
+    def require_splittable(self) -> None:
+        """Stop unless this is a mains reading that is fast enough to tell appliances apart."""
+        if "mains" not in self.channels:
+            raise InputError(f"{self.source}: no column holds the whole home's power. Name it with --mains.")
+        if self.is_coarse:
+            raise InputError(
+                f"{self.source}: readings are {self.period_s / 60:g} minutes apart, too coarse to tell appliances "
+                "apart. A split needs a resolution of 5 minutes or finer, and 60 seconds or finer is best. "
+                "`wattsieve inspect` and `wattsieve report` still give totals, always-on load and the daily profile."
+            )
+
+    def to_frame(self) -> pd.DataFrame:
+        """The channels under a UTC `time` index. `attrs` keeps what columns cannot."""
+        frame = pd.DataFrame(dict(self.channels), index=self.index)
+        frame.attrs = {"zone": self.zone, "switches": sorted(self.switches), "notes": list(self.notes)}
+        return frame

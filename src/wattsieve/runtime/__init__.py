@@ -1,0 +1,1 @@
+"""What every layer needs: errors, threads, compiled kernels, progress and safe writes."""

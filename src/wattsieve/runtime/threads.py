@@ -1,0 +1,62 @@
+"""Threads for kernels that release the GIL. Callers cut work into fixed pieces, so results ignore the count."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import cache
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_limit: ContextVar[int | None] = ContextVar("thread_limit", default=None)
+
+
+def thread_count() -> int:
+    """The limit in force, or else Numba's count: the cores that this process may use, or `NUMBA_NUM_THREADS`."""
+    from numba import config
+
+    return _limit.get() or int(config.NUMBA_NUM_THREADS)
+
+
+@contextmanager
+def limit_threads(count: int | None) -> Iterator[None]:
+    """Use `count` threads inside the block. None or a negative count leaves the limit as it is."""
+    token = _limit.set(count if count and count > 0 else _limit.get())
+    try:
+        yield
+    finally:
+        _limit.reset(token)
+
+
+@cache
+def _pool(count: int, process_id: int) -> ThreadPoolExecutor:
+    # Keyed by process, because threads do not survive a fork. Work nested in a worker stays on that worker.
+    return ThreadPoolExecutor(count, "wattsieve", initializer=_limit.set, initargs=(1,))
+
+
+def parallel_stream(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """Yield results in order, with only a few under way at once, so memory stays flat."""
+    count = thread_count()
+    if count == 1:
+        yield from map(function, items)
+        return
+    pending: deque[Future[Result]] = deque()
+    try:
+        for item in items:
+            pending.append(_pool(count, os.getpid()).submit(function, item))
+            if len(pending) > 2 * count:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        for future in pending:
+            future.cancel()
+
+
+def parallel_map(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    """All of `parallel_stream`'s results."""
+    return list(parallel_stream(function, items))

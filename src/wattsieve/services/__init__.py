@@ -1,0 +1,1 @@
+"""Live (MQTT) and fleet (Dask)."""
