@@ -1,1 +1,31 @@
-"""wattsieve"""
+"""Split one electricity meter's readings into what each appliance used."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from wattsieve.engines.model import Model as Model
+    from wattsieve.runtime.errors import InputError as InputError
+    from wattsieve.workflows.evaluation import evaluate as evaluate
+    from wattsieve.workflows.models import load as load
+    from wattsieve.workflows.reading import read as read
+    from wattsieve.workflows.splitting import disaggregate as disaggregate
+    from wattsieve.workflows.training import train as train
+
+# Imported on first use, so that the command line starts quickly.
+_HOMES = {
+    "InputError": "runtime.errors",
+    "Model": "engines.model",
+    "disaggregate": "workflows.splitting",
+    "evaluate": "workflows.evaluation",
+    "load": "workflows.models",
+    "read": "workflows.reading",
+    "train": "workflows.training",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'wattsieve' has no attribute '{name}'")
+    return getattr(importlib.import_module(f"wattsieve.{_HOMES[name]}"), name)

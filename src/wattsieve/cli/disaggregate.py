@@ -1,0 +1,32 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from wattsieve.cli.options import Files, ModelPath, with_reading_options
+from wattsieve.cli.printing import print_notes, print_table, progress_bars
+from wattsieve.readings.options import ReadOptions
+from wattsieve.runtime.outputs import refuse_overwriting
+
+
+@with_reading_options
+def disaggregate(
+    files: Files,
+    output: Annotated[Path, typer.Option("--output", "-o", help="Where to write the split: .csv or .parquet.")],
+    reading: ReadOptions,
+    model: ModelPath = None,
+) -> None:
+    """Split a mains reading into watts per appliance."""
+    from wattsieve.readings.sources import read_recording
+    from wattsieve.workflows.models import fit_to_home, load
+    from wattsieve.workflows.splitting import write_split
+
+    refuse_overwriting(output, [*files, model])
+    with progress_bars():
+        loaded = load(model)
+        recording = read_recording(files, reading)
+        fitted = fit_to_home(loaded, recording, reading.appliances)
+        kwh = write_split(fitted, recording, output)
+    print_notes([*recording.notes, *fitted.notes])
+    verdicts = fitted.verdicts
+    print_table(["appliance", "kWh", "verdict"], [[n, f"{kwh[n]:.2f}", verdicts.get(n, "")] for n in kwh])

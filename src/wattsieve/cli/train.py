@@ -1,0 +1,53 @@
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from wattsieve.cli.options import Files, with_reading_options
+from wattsieve.cli.printing import print_notes, print_table, progress_bars
+from wattsieve.readings.options import ReadOptions
+from wattsieve.runtime.outputs import refuse_overwriting
+
+if TYPE_CHECKING:
+    from wattsieve.engines.model import Model
+
+
+def print_checks(model: "Model") -> None:
+    def shown(value: float | None, spec: str) -> str:
+        return "-" if value is None else format(value, spec)
+
+    print_table(
+        ["appliance", "verdict", "MAE W", "zero's", "F1", "daily energy"],
+        [
+            [name, c.verdict, shown(c.mae, ".1f"), shown(c.mae_of_zero, ".1f"), shown(c.f1, ".2f"),
+             shown(c.energy_error, ".0%")]
+            for name, c in model.checks.items()
+        ],
+        title="Expected error, from held-back readings",
+    )  # fmt: skip
+
+
+@with_reading_options
+def train(
+    files: Files,
+    output: Annotated[Path, typer.Option("--output", "-o", help="Where to write the model.")],
+    reading: ReadOptions,
+    engine: Annotated[str, typer.Option(help="context, evolved or anfis.")] = "context",
+    features: Annotated[str | None, typer.Option(help="For evolved and anfis: watts (default) or context.")] = None,
+    homes: Annotated[bool, typer.Option("--homes", help="Take each file or folder as a separate home.")] = False,
+    mains_only: Annotated[bool, typer.Option("--mains-only", help="Ignore reactive power and phases.")] = False,
+    seed: Annotated[int, typer.Option(min=0, max=2**31 - 1, help="The same seed gives the same model.")] = 0,
+) -> None:
+    """Learn a home's appliances from a stretch with submeters."""
+    from wattsieve.readings.sources import read_recording
+    from wattsieve.workflows import training
+
+    refuse_overwriting(output, files)
+    with progress_bars():
+        recordings = [read_recording(home, reading) for home in ([[file] for file in files] if homes else [files])]
+        model = training.train(
+            recordings, homes=True, engine=engine, features=features, mains_only=mains_only, seed=seed
+        )
+        model.save(output)
+    print_notes([*(note for recording in recordings for note in recording.notes), *model.notes])
+    print_checks(model)

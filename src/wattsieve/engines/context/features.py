@@ -1,0 +1,229 @@
+"""Context features: what the mains did around each row. Windows are in seconds, so they carry across periods."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from wattsieve.engines.context import edges, windows
+from wattsieve.engines.context.windows import Shorts, rows_in, to_shorts
+from wattsieve.readings.recording import SLOWEST_SPLIT_S, Recording
+from wattsieve.runtime.arrays import Floats, Ints
+
+_FLOOR_S = 10_800
+_LONGEST_PULSE_S = 5400
+_STEP_REACH_S = 5400
+# The floor, then a window over it; a pulse, then its neighbour. The rest is rounding to whole rows.
+LOOK_BACK_S = LOOK_AHEAD_S = windows.GAP_REACH_S + _FLOOR_S + 5400 + 4 * SLOWEST_SPLIT_S
+
+_PULSE_WIDTHS_S = (18, 45, 100, 200, 400, 750, 1500, 3000, 6000)
+_BANDS = {"small": (35, 300), "medium": (300, 1600), "large": (1600, windows.LARGEST)}
+
+
+def in_words(value: float, unit: str) -> str:
+    """A value to about two figures, in the unit that a person would say."""
+    if unit == "s":
+        unit, value = ("s", value) if abs(value) < 90 else ("min", value / 60)
+    elif unit in ("W", "var", "VA") and abs(value) >= 995:
+        unit, value = f"k{unit}", value / 1000
+    elif unit == "‰":
+        unit, value = "%", value / 10
+    return f"{float(f'{value:.2g}') if abs(value) >= 1 else 0:g}{'' if unit == '%' else ' '}{unit}"
+
+
+@dataclass(frozen=True)
+class Feature:
+    """`words` has a slot for the value. A `causal` feature uses nothing after its row."""
+
+    words: str
+    unit: str = "W"
+    causal: bool = False
+
+    @property
+    def name(self) -> str:
+        return self.words.format("…")
+
+    def describe(self, value: float) -> str:
+        return self.words.format(f"about {in_words(value, self.unit)}")
+
+
+Columns = Iterator[tuple[Feature, Shorts]]
+
+
+@dataclass(frozen=True)
+class _Signal:
+    watts: Shorts
+    excess: Shorts
+    period_s: int
+
+    def rows(self, seconds: float) -> int:
+        return rows_in(seconds, self.period_s)
+
+    def seconds(self, rows: Shorts | Ints) -> Shorts:
+        return to_shorts(rows * np.int32(self.period_s))
+
+
+def _span(seconds: int) -> str:
+    return in_words(seconds, "s")
+
+
+def _levels(signal: _Signal) -> Columns:
+    watts = signal.watts
+    yield Feature("readings come every {}", "s", causal=True), np.full(len(watts), signal.period_s, np.int16)
+    yield Feature("the mains is {} above its floor"), signal.excess
+    for rows in (1, 2, 3):
+        ago = "one reading" if rows == 1 else f"{rows} readings"
+        yield Feature(f"the change since {ago} ago is {{}}", causal=True), watts - windows.shifted(watts, -rows)
+        yield Feature(f"the change over the next {ago} is {{}}"), windows.shifted(watts, rows) - watts
+    for seconds in (45, 150, 400, 1200, 3600):
+        rows, span = signal.rows(seconds), _span(seconds)
+        low_before, low_after = windows.lowest(watts, rows, 0), windows.lowest(watts, 0, rows)
+        yield Feature(f"the mains is {{}} above its low of the last {span}", causal=True), watts - low_before
+        yield Feature(f"the mains is {{}} above its low of the next {span}"), watts - low_after
+        if seconds <= 1200:
+            high_before, high_after = windows.highest(watts, rows, 0), windows.highest(watts, 0, rows)
+            yield Feature(f"the mains swung {{}} in the last {span}", causal=True), high_before - low_before
+            yield Feature(f"the mains swings {{}} in the next {span}"), high_after - low_after
+
+
+def _pulses_by_width(signal: _Signal) -> Columns:
+    openings = [windows.opening(signal.watts, signal.rows(seconds) + 1) for seconds in _PULSE_WIDTHS_S]
+    for seconds, opened in zip(_PULSE_WIDTHS_S, openings, strict=True):
+        yield Feature(f"a pulse of {{}} lasts under {_span(seconds)}"), signal.watts - opened
+    for short, long in ((1, 4), (2, 5), (4, 6), (4, 7), (5, 8)):
+        between = f"{_span(_PULSE_WIDTHS_S[short])} to {_span(_PULSE_WIDTHS_S[long])}"
+        yield Feature(f"a pulse of {{}} lasts {between}"), openings[short] - openings[long]
+    for width in (2, 5):
+        steady = openings[width] - (signal.watts - signal.excess)
+        yield Feature(f"a load of {{}} lasts over {_span(_PULSE_WIDTHS_S[width])}"), steady
+    for seconds in (45, 200, 900):
+        closed = windows.closing(signal.watts, signal.rows(seconds) + 1)
+        yield Feature(f"a dip of {{}} lasts under {_span(seconds)}"), closed - signal.watts
+
+
+def _ripple(signal: _Signal) -> Columns:
+    # Capped, so that one switch of a heater does not drown a motor.
+    change = np.abs(signal.watts - windows.shifted(signal.watts, -1))
+    ripple = np.minimum(np.minimum(change, windows.shifted(change, -1)), 200)
+    for seconds in (90, 300, 900, 2700):
+        rows, span = signal.rows(seconds), _span(seconds)
+        yield Feature(f"ripple was {{}} in the last {span}", causal=True), windows.mean(ripple, rows, 0)
+        yield Feature(f"ripple is {{}} in the next {span}"), windows.mean(ripple, 0, rows)
+    for seconds in (150, 600, 1800):
+        rows = signal.rows(seconds)
+        around = np.minimum(windows.mean(ripple, rows, 0), windows.mean(ripple, 0, rows))
+        yield Feature(f"ripple is {{}} for {_span(seconds)} on both sides"), around
+
+
+def _time_high(signal: _Signal) -> Columns:
+    is_high = (signal.excess > 1500) * np.int16(1000)
+    for seconds in (900, 2700, 5400):
+        rows, span = signal.rows(seconds), _span(seconds)
+        yield Feature(f"over 1.5 kW was drawn {{}} of the last {span}", "‰"), windows.mean(is_high, rows, 0)
+        yield Feature(f"over 1.5 kW is drawn {{}} of the next {span}", "‰"), windows.mean(is_high, 0, rows)
+
+
+def _nearest(flags: windows.Bools, limit: int, later: bool) -> tuple[Shorts, Ints, windows.Bools]:
+    """Rows to the nearest flagged row on one side, that row, and whether there is one within `limit`."""
+    distance = windows.rows_until(flags, limit) if later else windows.rows_since(flags, limit)
+    rows = np.arange(len(flags)) + (distance if later else -distance)
+    return distance, np.clip(rows, 0, len(flags) - 1), distance < limit
+
+
+def _steps(signal: _Signal, band: str, sizes: Shorts) -> Columns:
+    least, most = _BANDS[band]
+    for kind, signed in (("rise", sizes), ("fall", -sizes)):
+        in_band = (signed >= least) & (signed < most)
+        for side, later, when in (("last", False, "was {} ago"), ("next", True, "comes in {}")):
+            distance, rows, found = _nearest(in_band, signal.rows(_STEP_REACH_S), later)
+            yield Feature(f"the {side} {band} {kind} {when}", "s", causal=not later), signal.seconds(distance)
+            yield Feature(f"the {side} {band} {kind} is {{}}", causal=not later), signed[rows] * found
+
+
+def _pulse_here(signal: _Signal, band: str, sizes: Shorts, pulses: Ints, extras: dict[str, Shorts]) -> Columns:
+    starts, ends = pulses.T
+    owners = edges.covering(pulses, np.argsort(ends - starts, kind="stable"), 1, len(sizes))
+
+    def spread(values: Shorts) -> Shorts:
+        return np.append(values, np.int16(0))[owners]
+
+    since = (np.arange(len(sizes)) - np.append(starts, 0)[owners] + 2) * (owners >= 0)
+    overshoot = (signal.watts - windows.opening(signal.watts, signal.rows(100) + 1)).astype(np.int16)
+    yield Feature(f"a {band} pulse here rises by {{}}"), spread(sizes[starts])
+    yield Feature(f"a {band} pulse here falls by {{}}"), spread(-sizes[ends])
+    yield Feature(f"a {band} pulse here lasts {{}}", "s"), spread(signal.seconds(ends - starts))
+    yield Feature(f"a {band} pulse here began {{}} ago", "s"), signal.seconds(since)
+    yield Feature(f"a {band} pulse here overshoots by {{}}"), spread(windows.highest(overshoot, 2, 2)[starts])
+    for name, other in extras.items():
+        change = windows.shifted(other, 1) - windows.shifted(other, -2)
+        yield Feature(f"{name} rises by {{}} with a {band} pulse", _unit_of(name)), spread(change[starts])
+        yield Feature(f"{name} falls by {{}} with a {band} pulse", _unit_of(name)), spread(-change[ends])
+
+
+def _heating_nearby(signal: _Signal) -> Columns:
+    """Long spells of heating mark where a dishwasher or a washing machine is in its cycle."""
+    heat = windows.opening(signal.watts, signal.rows(330) + 1) - windows.opening(signal.watts, signal.rows(3600))
+    is_heating = heat > 1400
+    limit, longest = signal.rows(_STEP_REACH_S), signal.rows(3600)
+    length = signal.seconds(windows.rows_since(~is_heating, longest) + windows.rows_until(~is_heating, longest))
+    for side, later, when in (("last", False, "ended {} ago"), ("next", True, "starts in {}")):
+        distance, rows, found = _nearest(is_heating, limit, later)
+        yield Feature(f"the {side} long heating {when}", "s"), signal.seconds(distance)
+        yield Feature(f"the {side} long heating lasts {{}}", "s"), length[rows] * found
+        yield Feature(f"the {side} long heating draws {{}}"), heat[rows] * found
+    yield Feature("this long heating lasts {}", "s"), length
+
+
+def _unit_of(channel: str) -> str:
+    return {"mains_reactive": "var", "mains_apparent": "VA"}.get(channel, "W")
+
+
+def _other_input(signal: _Signal, name: str, values: Shorts) -> Columns:
+    unit = _unit_of(name)
+    yield Feature(f"{name} changed by {{}}", unit, causal=True), values - windows.shifted(values, -1)
+    yield Feature(f"{name} changes next by {{}}", unit), windows.shifted(values, 1) - values
+    for seconds in (200, 1500, 6000):
+        width, span = signal.rows(seconds) + 1, _span(seconds)
+        yield Feature(f"a pulse of {{}} in {name} lasts under {span}", unit), values - windows.opening(values, width)
+        yield Feature(f"a dip of {{}} in {name} lasts under {span}", unit), windows.closing(values, width) - values
+
+
+def _columns(block: Recording, inputs: Sequence[str]) -> Columns:
+    watts = windows.bridged(block.consumption, block.period_s)
+    signal = _Signal(watts, watts - windows.opening(watts, rows_in(_FLOOR_S, block.period_s)), block.period_s)
+    extras = {name: windows.bridged(block.channels[name], block.period_s) for name in inputs if name != "mains"}
+    for group in (_levels, _pulses_by_width, _ripple, _time_high, _heating_nearby):
+        yield from group(signal)
+    # Small steps are read off a calmer trace, without a compressor's inrush or a drum's turning.
+    calm = windows.closing(windows.opening(watts, signal.rows(40)), signal.rows(40))
+    sharp_sizes = edges.step_sizes(watts)
+    for band, (least, most) in _BANDS.items():
+        sizes = edges.step_sizes(calm) if band == "small" else sharp_sizes
+        yield from _steps(signal, band, sizes)
+        pulses = edges.pair_steps(sizes, signal.excess, least, most, signal.rows(_LONGEST_PULSE_S))
+        yield from _pulse_here(signal, band, sizes, pulses, extras)
+    for name, values in extras.items():
+        yield from _other_input(signal, name, values)
+
+
+@cache
+def describe_features(inputs: tuple[str, ...] = ("mains",)) -> tuple[Feature, ...]:
+    blank = Recording(0, 60, {name: np.zeros(1, np.float32) for name in inputs})
+    return tuple(feature for feature, _ in _columns(blank, inputs))
+
+
+def feature_table(block: Recording, inputs: Sequence[str] = ("mains",), spare_rows: int = 0) -> Shorts:
+    """Features × rows, in the order of `describe_features`, then `spare_rows` for the caller to fill."""
+    table = np.empty((len(describe_features(tuple(inputs))) + spare_rows, len(block)), np.int16)
+    for position, (_, values) in enumerate(_columns(block, inputs)):
+        table[position] = values
+    return table
+
+
+def context_features(block: Recording) -> Floats:
+    """The mains' features × rows, in the order of `FEATURES`."""
+    return feature_table(block).astype(np.float32)
+
+
+FEATURES = describe_features()

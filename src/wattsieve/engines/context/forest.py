@@ -1,0 +1,92 @@
+"""Boosted trees: grown by LightGBM, and kept and run as plain arrays, so predicting does not need it."""
+
+from dataclasses import dataclass, fields
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wattsieve.engines.context.windows import Shorts
+from wattsieve.engines.interface import State
+from wattsieve.runtime.arrays import Floats
+from wattsieve.runtime.kernels import exact_kernel
+
+# Rows whose features stay in the processor's cache while every tree passes over them.
+_TILE = 1024
+
+
+@exact_kernel
+def _sum_trees(table: Shorts, features: Shorts, thresholds: Shorts, parents: Shorts, values: Floats) -> Floats:
+    """Replay each tree's splits in the order that they grew: split `s` moves rows from leaf `parents[s]` to `s + 1`.
+
+    No row branches, so sixteen rows go through a split in one instruction.
+    """
+    length = table.shape[1]
+    totals = np.zeros(length, np.float32)
+    leaves = np.empty(_TILE, np.int16)
+    for first in range(0, length, _TILE):
+        count = min(_TILE, length - first)
+        total = totals[first : first + count]
+        for tree in range(len(features)):
+            for row in range(count):
+                leaves[row] = 0
+            for split in range(features.shape[1]):
+                column = table[features[tree, split], first : first + count]
+                threshold, parent, child = thresholds[tree, split], parents[tree, split], np.int16(split + 1)
+                for row in range(count):
+                    # A child's number is above any leaf's so far, so a maximum moves rows without a masked store.
+                    moved = np.int16(child * ((leaves[row] == parent) & (column[row] > threshold)))
+                    leaves[row] = max(leaves[row], moved)
+            leaf_values = values[tree]
+            for row in range(count):
+                total[row] += leaf_values[np.uint16(leaves[row])]
+    return totals
+
+
+@dataclass(frozen=True)
+class Forest:
+    """Trees × splits, and `values` as trees × leaves. An unused split has the parent -1."""
+
+    features: Shorts
+    thresholds: Shorts
+    parents: Shorts
+    values: Floats
+
+    def predict(self, table: Shorts) -> Floats:
+        """The summed leaves for each row of a C-contiguous features × rows table."""
+        return _sum_trees(table, self.features, self.thresholds, self.parents, self.values)
+
+    @classmethod
+    def from_lightgbm(cls, text: str, columns: NDArray[np.integer[Any]]) -> Self:
+        """Read LightGBM's text format. `columns` gives the table's row for each feature that it was trained on."""
+        blocks = text.split("end of trees")[0].split("\nTree=")[1:]
+        trees = [dict(line.split("=", 1) for line in block.splitlines() if "=" in line) for block in blocks]
+        shape = len(trees), max(int(tree["num_leaves"]) for tree in trees) - 1
+        features, thresholds, parents = np.zeros(shape, np.int16), np.zeros(shape, np.int16), np.full(shape, -1, np.int16)
+        values = np.zeros((shape[0], shape[1] + 1), np.float32)
+        for number, tree in enumerate(trees):
+            splits = int(tree["num_leaves"]) - 1
+            values[number, : splits + 1] = tree["leaf_value"].split()
+            features[number, :splits] = columns[np.array(tree["split_feature"].split(), int)]
+            thresholds[number, :splits] = np.floor(np.array(tree["threshold"].split(), float))
+            # A left child keeps the number of the leaf that was split, and children come after their parent.
+            left = [int(child) for child in tree["left_child"].split()]
+            for split in reversed(range(splits)):
+                parents[number, split] = ~left[split] if left[split] < 0 else parents[number, left[split]]
+        return cls(features, thresholds, parents, values)
+
+    def state(self) -> State:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    @classmethod
+    def from_state(cls, state: State, table_rows: int) -> Self:
+        features, thresholds, parents = (
+            np.ascontiguousarray(state[name], np.int16) for name in ("features", "thresholds", "parents")
+        )
+        values = np.ascontiguousarray(state["values"], np.float32)
+        trees, splits = features.shape
+        if not features.shape == thresholds.shape == parents.shape or values.shape != (trees, splits + 1):
+            raise ValueError("its trees' arrays do not match")
+        if splits > 4096 or ((features < 0) | (features >= table_rows)).any() or not np.isfinite(values).all():
+            raise ValueError("its trees are out of range")
+        return cls(features, thresholds, parents, values)

@@ -1,0 +1,107 @@
+"""Sliding windows over whole watts. Integers make a row's value exact, wherever the row sits in a block."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wattsieve.runtime.arrays import Bools, Floats
+from wattsieve.runtime.kernels import exact_kernel
+
+Shorts = NDArray[np.int16]
+
+LARGEST = 32_000
+GAP_REACH_S = 1800
+_HOLD_S = 180
+
+
+def rows_in(seconds: float, period_s: int) -> int:
+    return max(1, round(seconds / period_s))
+
+
+def to_shorts(values: NDArray[np.number]) -> Shorts:
+    return np.clip(np.rint(values) if values.dtype.kind == "f" else values, -LARGEST, LARGEST).astype(np.int16)
+
+
+def shifted(values: Shorts, rows: int) -> Shorts:
+    """The value `rows` later (earlier, if negative), with the ends held."""
+    count = min(abs(rows), len(values))
+    if rows >= 0:
+        return np.concatenate([values[count:], np.full(count, values[-1])])
+    return np.concatenate([np.full(count, values[0]), values[: len(values) - count]])
+
+
+def lowest(values: Shorts, before: int, after: int) -> Shorts:
+    """The minimum from `before` rows back to `after` rows on. The window doubles each pass, so passes are few."""
+    width, covered = before + after + 1, 1
+    result = np.concatenate([np.full(before, values[0]), values, np.full(after, values[-1])])
+    while covered < width:
+        step = min(covered, width - covered)
+        result = np.minimum(result[:-step], result[step:])
+        covered += step
+    return result
+
+
+def highest(values: Shorts, before: int, after: int) -> Shorts:
+    return -lowest(-values, before, after)
+
+
+def opening(values: Shorts, width: int) -> Shorts:
+    """`values` without the pulses that are narrower than `width` rows."""
+    before, after = width // 2, (width - 1) // 2
+    return highest(lowest(values, before, after), after, before)
+
+
+def closing(values: Shorts, width: int) -> Shorts:
+    """`values` without the dips that are narrower than `width` rows."""
+    return -opening(-values, width)
+
+
+@exact_kernel
+def mean(values: Shorts, before: int, after: int) -> Shorts:
+    """The mean from `before` rows back to `after` rows on, rounded towards zero. Rows past the ends count as 0."""
+    length = len(values)
+    result = np.empty(length, np.int16)
+    scale = 1.0 / (before + after + 1)
+    total = 0
+    for row in range(min(after, length)):
+        total += values[row]
+    for row in range(length):
+        if row + after < length:
+            total += values[row + after]
+        result[row] = int(total * scale)
+        if row >= before:
+            total -= values[row - before]
+    return result
+
+
+@exact_kernel
+def rows_since(flags: Bools, limit: int) -> Shorts:
+    """Rows since the last flagged row, which may be this one, up to `limit`."""
+    result = np.empty(len(flags), np.int16)
+    count = limit
+    for row in range(len(flags)):
+        count = 0 if flags[row] else min(count + 1, limit)
+        result[row] = count
+    return result
+
+
+def rows_until(flags: Bools, limit: int) -> Shorts:
+    return rows_since(flags[::-1].copy(), limit)[::-1]
+
+
+def bridged(watts: Floats, period_s: int) -> Shorts:
+    """Whole watts, with a stand-in for each gap so that the rows beside it still have features.
+
+    A short gap holds the last reading. A longer one takes the lowest reading nearby, so it looks like no appliance.
+    """
+    is_gap = np.isnan(watts)
+    # Half the range, so that the difference of any two rows fits too.
+    whole = np.clip(np.rint(np.where(is_gap, np.float32(np.inf), watts)), -LARGEST // 2, LARGEST // 2).astype(np.int16)
+    if not is_gap.any():
+        return whole
+    reach, hold = rows_in(GAP_REACH_S, period_s), rows_in(_HOLD_S, period_s)
+    gaps = np.flatnonzero(is_gap)
+    since = rows_since(~is_gap, hold + 1)[gaps]
+    nearby = lowest(whole, reach, reach)[gaps]
+    stand_in = np.where(nearby == LARGEST // 2, 0, nearby)
+    whole[gaps] = np.where(since <= hold, whole[np.maximum(gaps - since, 0)], stand_in)
+    return whole
