@@ -6,6 +6,9 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from wattsieve.appliances.simulator import simulate_home
+from wattsieve.workflows.training import train
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("seeded")
 
@@ -30,3 +33,21 @@ def run():
         return result
 
     return run
+
+
+@pytest.fixture(scope="session")
+def home():
+    """Ten simulated days at 30 s. `model` has seen the first seven."""
+    return simulate_home(10, period_s=30, seed=1)
+
+
+@pytest.fixture(scope="session")
+def model(home):
+    return train(home.rows(0, 7 * 2880), effort=0.15)
+
+
+@pytest.fixture(scope="session")
+def model_path(model, tmp_path_factory):
+    path = tmp_path_factory.mktemp("model") / "home.model"
+    model.save(path)
+    return path

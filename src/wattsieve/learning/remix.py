@@ -80,10 +80,10 @@ def remixes(home: Recording, appliances: list[str], random: np.random.Generator)
         yield home.with_channels({"mains": np.maximum(new_mains, 0).astype(np.float32), **channels})
 
 
-def training_homes(homes: list[Recording], appliances: list[str], seed: int) -> list[Recording]:
+def training_homes(homes: list[Recording], appliances: list[str], seed: int, effort: float = 1.0) -> list[Recording]:
     random = np.random.default_rng(seed)
     result = []
     for home in homes:
         source = remixes(home, appliances, random)
-        result += [home] * P["real"] + [next(source) for _ in range(P["rows"] // len(homes) // len(home))]
+        result += [home] * P["real"] + [next(source) for _ in range(int(P["rows"] * effort) // len(homes) // len(home))]
     return result

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from wattsieve.engines.context.settings import Settings
 from wattsieve.engines.model import Model
 from wattsieve.engines.registry import engine_class
 from wattsieve.engines.verdicts import Check, verdict_for
@@ -12,7 +13,7 @@ from wattsieve.scoring.metrics import score_split
 
 
 def train(
-    source: Any, *, homes: bool = False, engine: str = "context", features: str | None = None, mains_only: bool = False, seed: int = 0
+    source: Any, *, homes: bool = False, engine: str = "context", features: str | None = None, mains_only: bool = False, seed: int = 0, effort: float = 1.0
 ) -> Model:
     recordings = [read_recording(home) for home in (source if homes else [source])]
     appliances = recordings[0].appliances
@@ -20,7 +21,7 @@ def train(
 
     def fit(parts: Sequence[Any]) -> Any:
         if engine == "context":
-            return engine_class(engine)().fit(training_homes(list(parts), appliances, seed), appliances, seed)
+            return engine_class(engine)(Settings(effort=effort)).fit(training_homes(list(parts), appliances, seed, effort), appliances, seed)
         return engine_class(engine)(context=features == "context").fit(parts, appliances, seed)
 
     cut = len(recordings[0]) * 3 // 4
