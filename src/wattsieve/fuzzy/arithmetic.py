@@ -16,7 +16,7 @@ ROOT_LOG2_E = np.float32(np.sqrt(np.log2(np.e)))
 _LEAST_POWER = np.float32(-60)
 # Adding 1.5 · 2²³ rounds to a whole number, and leaves it in the lowest bits.
 _ROUNDER = np.float32(12582912)
-# Minimax fit of 2^x on [-½, ½], within 2e-7 of it.
+# Minimax fit of 2^x on [-½, ½], within 3e-7 of it.
 _C1, _C2, _C3, _C4, _C5 = np.array([0.693147, 0.24022242, 0.055507336, 0.009671513, 0.0013264727], np.float32)
 
 
@@ -49,9 +49,8 @@ def power_of_two(power: np.float32) -> np.float32:
     power = power if power > _LEAST_POWER else _LEAST_POWER
     rounded = power + _ROUNDER
     fraction = power - (rounded - _ROUNDER)
-    value = multiply_add(_C5, fraction, _C4)
-    value = multiply_add(value, fraction, _C3)
-    value = multiply_add(value, fraction, _C2)
-    value = multiply_add(value, fraction, _C1)
-    result: np.float32 = _shift_exponent(multiply_add(value, fraction, np.float32(1)), rounded)
+    # Estrin's order: its chain of dependent steps is shorter than Horner's.
+    square = fraction * fraction
+    high = multiply_add(multiply_add(_C5, fraction, _C4), square, multiply_add(_C3, fraction, _C2))
+    result: np.float32 = _shift_exponent(multiply_add(high, square, multiply_add(_C1, fraction, 1.0)), rounded)
     return result

@@ -15,7 +15,7 @@ from wattsieve.runtime.kernels import exact_kernel, inlined, kernel
 Step = Literal["adam", "plain"]
 
 # In deviations of the input.
-_NARROWEST, _WIDEST = np.float32(1e-4), np.float32(1e4)
+NARROWEST, _WIDEST = np.float32(1e-4), np.float32(1e4)
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ def descend(
     scaling = Scaling.standard(inputs)
     samples = as_floats(np.vstack([scaling.inputs(inputs), targets, weights / weights.mean()]).T)
     start = scaling.scaled(rules)
-    tuned = (start.centres, np.clip(start.widths, _NARROWEST, _WIDEST), start.consequents)
+    tuned = (start.centres, np.clip(start.widths, NARROWEST, _WIDEST), start.consequents)
     moments = np.zeros((2, sum(part.size for part in tuned)), np.float32)
     random, steps = np.random.default_rng(seed), -(-rows // batch_rows)
 
@@ -147,6 +147,6 @@ def _take_step(
                 squares[index] += np.float32(0.01) * (move * move + np.float32(1e-14) - squares[index])
                 move = unit * means[index] / np.sqrt(squares[index])
             moved = values[index] - rate * move
-            values[index] = min(max(moved, _NARROWEST), _WIDEST) if part == 1 else moved
+            values[index] = min(max(moved, NARROWEST), _WIDEST) if part == 1 else moved
             slopes[index] = 0
         offset += len(values)

@@ -7,7 +7,18 @@ from wattsieve.runtime.arrays import Floats
 from wattsieve.runtime.kernels import exact_kernel
 
 TILE_ROWS = 256
-_FARTHEST = np.float32(1e37)
+FARTHEST = np.float32(1e37)
+
+
+@exact_kernel
+def fill_tile(inputs: Floats, start: int, end: int, tile: Floats) -> int:
+    """Copy a tile's worth of rows from `start`, stopping before `end`. Returns their count."""
+    count = min(TILE_ROWS, end - start)
+    for line in range(inputs.shape[0]):
+        source = inputs[line, start:]
+        for row in range(count):
+            tile[line, row] = source[row]
+    return count
 
 
 @exact_kernel
@@ -16,7 +27,7 @@ def fire(centres: Floats, widths: Floats, tile: Floats, count: int, strengths: F
     rules, inputs = centres.shape
     spare = strengths[rules]
     for row in range(count):
-        spare[row] = _FARTHEST
+        spare[row] = FARTHEST
     for rule in range(rules):
         distance = strengths[rule]
         for row in range(count):
@@ -72,11 +83,7 @@ def infer(
     outputs = np.empty((consequents.shape[1], TILE_ROWS), np.float32)
     wanted = outputs if consequents.shape[1] else strengths
     for start in range(first, end, TILE_ROWS):
-        count = min(TILE_ROWS, end - start)
-        for line in range(inputs.shape[0]):
-            source = inputs[line, start:]
-            for row in range(count):
-                tile[line, row] = source[row]
+        count = fill_tile(inputs, start, end, tile)
         fire(centres, widths, tile, count, strengths)
         blend(consequents, strengths, count, outputs)
         for line in range(result.shape[0]):

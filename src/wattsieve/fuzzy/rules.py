@@ -65,11 +65,12 @@ class RuleBase:
         rows = inputs.shape[1]
         result = np.empty((lines, rows), np.float32)
 
-        def fill(first: int) -> None:
-            infer(as_floats(self.centres), as_floats(self.widths), as_floats(consequents), inputs, first,
-                  min(first + _PIECE_ROWS, rows), result)  # fmt: skip
-
-        parallel_map(fill, range(0, rows, _PIECE_ROWS))
+        parallel_map(
+            lambda first: infer(
+                self.centres, self.widths, consequents, inputs, first, min(first + _PIECE_ROWS, rows), result
+            ),
+            range(0, rows, _PIECE_ROWS),
+        )
         return result
 
     def state(self) -> dict[str, Floats]:

@@ -1,27 +1,17 @@
-"""First rules, from k-means."""
+"""First rules: from k-means, or on a grid."""
 
-import threading
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 
 import numpy as np
+from scipy.spatial.distance import pdist
 from sklearn.cluster import KMeans
-from threadpoolctl import ThreadpoolController
 
+from wattsieve.fuzzy.native_threads import one_native_thread
 from wattsieve.fuzzy.rules import RuleBase, as_floats
 from wattsieve.fuzzy.scaling import Scaling
 from wattsieve.runtime.arrays import Bools, Floats, Ints
 
 _CLUSTERED_ROWS = 3000
-_NATIVE_POOLS = ThreadpoolController()
-_POOL_LOCK = threading.RLock()
-
-
-@contextmanager
-def one_native_thread() -> Iterator[None]:
-    """BLAS and OpenMP sum in an order that depends on their thread count, which is one setting for the process."""
-    with _POOL_LOCK, _NATIVE_POOLS.limit(limits=1):
-        yield
 
 
 def cluster(inputs: Floats, count: int, seed: int) -> tuple[Floats, Ints, Ints]:
@@ -64,3 +54,35 @@ def on_off_start(inputs: Floats, on: Bools, rules: int, *, seed: int) -> RuleBas
     """Half the rules on the rows that are on and half on the rest, with one output: a logit, for the logistic loss."""
     counts = (max(rules - rules // 2, 1), max(rules // 2, 1))
     return class_start(inputs, on.astype(np.int64), counts, as_floats([[-3], [3]]), seed=seed)
+
+
+def shared_width(centres: Floats) -> float:
+    """Eq. 3: the greatest distance between two centres, over the root of twice their count."""
+    return float(pdist(centres).max(initial=0) / np.sqrt(2 * len(centres))) or 1.0
+
+
+def voting_start(inputs: Floats, classes: Ints, count: int, consequents: Floats, *, seed: int) -> RuleBase:
+    """The paper's start: cluster all rows together, and give each rule the consequents of its commonest class."""
+    scaling = Scaling.standard(inputs)
+    centres, used, members = cluster(scaling.inputs(inputs), count, seed)
+    votes = [np.bincount(classes[used[members == rule]]).argmax() for rule in range(len(centres))]
+    return scaling.unscaled(RuleBase(centres, np.full_like(centres, shared_width(centres)), consequents[votes]))
+
+
+def without_redundant(rules: RuleBase, overlap: float = 0.9) -> RuleBase:
+    """Drop each rule that says what an earlier one says, where each fires at `overlap` or more on the other's centre."""
+    kept = [0]
+    for rule in range(1, len(rules)):
+        offsets = (rules.centres[kept] - rules.centres[rule]) / np.minimum(rules.widths[kept], rules.widths[rule])
+        is_close = np.square(offsets).sum(axis=1) <= -np.log(overlap)
+        if not (is_close & (rules.consequents[kept] == rules.consequents[rule]).all(axis=1)).any():
+            kept.append(rule)
+    return RuleBase(rules.centres[kept], rules.widths[kept], rules.consequents[kept])
+
+
+def grid_start(low: float, high: float, count: int) -> RuleBase:
+    """Rules on one input, evenly spaced from `low` to `high`. Neighbours cross at 0.5."""
+    count = count if high > low else 1
+    width = (high - low) / (count - 1) / (2 * np.sqrt(np.log(2))) if count > 1 else 1.0
+    centres = as_floats(np.linspace(low, high, count)[:, None])
+    return RuleBase(centres, np.full_like(centres, max(width, np.finfo(np.float32).tiny)), np.zeros_like(centres))

@@ -1,0 +1,38 @@
+"""Evening out class sizes, for the training rows only."""
+
+import numpy as np
+from imblearn.over_sampling import SMOTE
+from imblearn.under_sampling import ClusterCentroids
+
+from wattsieve.fuzzy.native_threads import one_native_thread
+from wattsieve.fuzzy.rules import as_floats
+from wattsieve.fuzzy.scaling import Scaling
+from wattsieve.runtime.arrays import Floats, Ints
+
+_NEIGHBOURS = 2
+
+
+def rebalance(
+    inputs: Floats, classes: Ints, *, oversample: float, undersample: float, seed: int
+) -> tuple[Floats, Ints]:
+    """Replace the largest class by a share `undersample` as many k-means centroids, then grow every class to a share
+    `oversample` of the largest by SMOTE. A class with too few rows to have two neighbours stays as it is.
+    """
+    counts = np.bincount(classes)
+    if np.count_nonzero(counts) < 2:
+        return inputs, classes
+    scaling = Scaling.standard(inputs)
+    points, labels = scaling.inputs(inputs).T, classes
+    with one_native_thread():
+        if undersample < 1:
+            wanted = {int(counts.argmax()): max(round(undersample * counts.max()), 1)}
+            centroids = ClusterCentroids(sampling_strategy=wanted, random_state=seed, voting="soft")
+            points, labels = centroids.fit_resample(points, labels)
+            counts = np.bincount(labels)
+        size = round(oversample * counts.max())
+        if wanted := {label: size for label, count in enumerate(counts) if _NEIGHBOURS < count < size}:
+            smote = SMOTE(sampling_strategy=wanted, k_neighbors=_NEIGHBOURS, random_state=seed)
+            points, labels = smote.fit_resample(points, labels)
+    if labels is classes:
+        return inputs, classes
+    return as_floats((points * scaling.unit + scaling.origin).T), labels

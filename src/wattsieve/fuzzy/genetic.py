@@ -1,0 +1,115 @@
+"""The paper's real-coded genetic search over centres, widths and consequents."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.random import Generator
+
+from wattsieve.fuzzy.descent import Fit
+from wattsieve.fuzzy.fitness import decode, encode, mean_squared_errors
+from wattsieve.fuzzy.rules import RuleBase
+from wattsieve.fuzzy.samples import Samples
+from wattsieve.runtime.arrays import Doubles, Floats, Ints
+
+Crossover = Literal["scattered", "affine"]
+Mutation = Literal["chance", "scale"]
+
+
+@dataclass(frozen=True)
+class Breeding:
+    """The paper's settings. `mutation` says what `mutation_rate` is: each gene's chance, or the noise's scale."""
+
+    population: int = 350
+    generations: int = 200
+    elite_share: float = 0.05
+    crossover_share: float = 0.75
+    crossover: Crossover = "scattered"
+    mutation: Mutation = "chance"
+    mutation_rate: float = 0.01
+
+    @property
+    def brood(self) -> tuple[int, int, int]:
+        """How many of a generation are elites, children of two parents, and mutants."""
+        elites = math.ceil(self.elite_share * self.population)
+        crossed = round(self.crossover_share * (self.population - elites))
+        return elites, crossed, self.population - elites - crossed
+
+
+@dataclass(frozen=True)
+class Search(Fit):
+    """`curve` is each generation's least mean squared error, and `mean_curve` its average."""
+
+    mean_curve: Doubles
+
+
+def gene_bounds(
+    start: RuleBase,
+    consequents: tuple[float, float],
+    narrowest: float | None = None,
+    slack: tuple[float, float, float] = (0.1, 0.1, 1.0),
+) -> tuple[Floats, Floats]:
+    """The lowest and highest chromosome. `slack` is the paper's α, β and γ, in widths of the start.
+
+    `narrowest` is in the inputs' units. Without it, the paper's 1 W in 484 sets the proportion.
+    """
+    below, above, widest = (np.float32(share) * start.widths for share in slack)
+    least = widest / np.float32(484) if narrowest is None else np.minimum(widest, np.float32(narrowest))
+    low, high = (np.full_like(start.consequents, bound) for bound in consequents)
+    return encode(RuleBase(start.centres - below, least, low)), encode(RuleBase(start.centres + above, widest, high))
+
+
+def rank_shares(population: int) -> Doubles:
+    """Fitness scaling: the running share of the weights 1/√rank, from the best down."""
+    totals = np.cumsum(1 / np.sqrt(np.arange(1, population + 1)))
+    return np.asarray(totals / totals[-1])
+
+
+def select(shares: Doubles, count: int, random: Generator) -> Ints:
+    """Stochastic uniform selection: the ranks met by equal steps from one random start, shuffled."""
+    return random.permutation(shares.searchsorted((np.arange(count) + random.random()) / count))
+
+
+def cross(mothers: Floats, fathers: Floats, kind: Crossover, random: Generator) -> Floats:
+    """Each gene from either parent, or a point on the line through both, up to a quarter beyond either."""
+    if kind == "scattered":
+        return np.where(random.integers(2, size=mothers.shape, dtype=np.bool_), mothers, fathers)
+    return mothers + random.uniform(-0.25, 1.25, (len(mothers), 1)).astype(np.float32) * (fathers - mothers)
+
+
+def mutate(parents: Floats, spans: Floats, kind: Mutation, rate: float, random: Generator) -> Floats:
+    """Gaussian noise: as wide as `spans` on a share `rate` of the genes, or `rate` times as wide on all of them."""
+    if kind == "scale":
+        return parents + random.standard_normal(parents.shape, np.float32) * (spans * np.float32(rate))
+    children = parents.copy()
+    struck = np.flatnonzero(random.random(parents.size, np.float32) < rate)
+    children.ravel()[struck] += random.standard_normal(len(struck), np.float32) * spans[struck % len(spans)]
+    return children
+
+
+def evolve(start: RuleBase, bounds: tuple[Floats, Floats], samples: Samples, breeding: Breeding, seed: int) -> Search:
+    """Search inside `bounds`. The first generation is `start` and uniform draws, so the result is never worse."""
+    random, (low, high) = np.random.default_rng(seed), bounds
+    elites, crossed, mutants = breeding.brood
+    shares, spans = rank_shares(breeding.population), high - low
+    population = low + spans * random.random((breeding.population, len(low)), np.float32)
+    population[0] = encode(start).clip(low, high)
+    errors = np.empty((breeding.generations + 1, breeding.population))
+    errors[0] = mean_squared_errors(population, samples)
+    for generation in range(breeding.generations):
+        order = errors[generation].argsort(kind="stable")
+        parents = population[order[select(shares, 2 * crossed + mutants, random)]]
+        shrunk = spans * np.float32(1 - generation / breeding.generations)
+        population = np.concatenate(
+            [
+                population[order[:elites]],
+                cross(parents[:crossed], parents[crossed : 2 * crossed], breeding.crossover, random),
+                mutate(parents[2 * crossed :], shrunk, breeding.mutation, breeding.mutation_rate, random),
+            ]
+        )
+        np.minimum(np.maximum(population, low, out=population), high, out=population)
+        errors[generation + 1, :elites] = errors[generation, order[:elites]]
+        errors[generation + 1, elites:] = mean_squared_errors(population[elites:], samples)
+    best = decode(population[errors[-1].argmin()], *start.centres.shape)
+    return Search(best, errors.min(axis=1), errors.mean(axis=1))

@@ -1,0 +1,45 @@
+"""Training rows for squared loss. With one input, equal rows merge exactly."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from wattsieve.fuzzy.rules import as_floats
+from wattsieve.runtime.arrays import Floats
+
+
+@dataclass(frozen=True)
+class Samples:
+    """Inputs × rows, outputs × rows, and how many rows each stands for. One input is in ascending order.
+
+    `scatter` is the squared error that merging hid: that of the targets about their row's mean.
+    """
+
+    inputs: Floats
+    targets: Floats
+    counts: Floats
+    scatter: float
+
+    @classmethod
+    def merged(cls, inputs: Floats, targets: Floats) -> Self:
+        inputs, targets = as_floats(inputs), as_floats(np.atleast_2d(targets))
+        if inputs.ndim != 2 or inputs.shape[1] != targets.shape[1] or not inputs.size:
+            raise ValueError("Fitting needs at least one row, and a target for each.")
+        if len(inputs) > 1:
+            return cls(inputs, targets, np.ones(inputs.shape[1], np.float32), 0.0)
+        order = np.argsort(inputs[0], kind="stable")
+        values, targets = inputs[0, order], targets[:, order]
+        firsts = np.flatnonzero(np.r_[True, values[1:] != values[:-1]])
+        counts = np.diff(firsts, append=len(values))
+        means = np.add.reduceat(targets, firsts, axis=1, dtype=np.float64) / counts
+        scatter = float(np.square(targets - np.repeat(means, counts, axis=1)).sum())
+        return cls(as_floats(values[None, firsts]), as_floats(means), as_floats(counts), scatter)
+
+    def __len__(self) -> int:
+        return len(self.counts)
+
+    @property
+    def rows(self) -> float:
+        """The count before merging."""
+        return float(self.counts.sum(dtype=np.float64))
