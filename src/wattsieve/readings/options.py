@@ -1,6 +1,12 @@
 """What a user can say about their files. Imports nothing heavy, because the command line loads it at start."""
 
+import re
 from dataclasses import dataclass
+
+from wattsieve.runtime.errors import InputError
+
+_DATE_ORDERS = {"dmy": "dmy", "dayfirst": "dmy", "mdy": "mdy", "monthfirst": "mdy", "ymd": "ymd"}
+_SECONDS = {"": 1, "s|secs?|seconds?": 1, "m|mins?|minutes?": 60, "h|hrs?|hours?": 3_600, "d|days?": 86_400}
 
 
 @dataclass(frozen=True)
@@ -15,3 +21,34 @@ class ReadOptions:
     end: str | None = None
     period: str | int | None = None
     appliances: str | None = None
+    solar: str | None = None
+    rename: str | None = None
+    house: str | int | None = None
+
+
+def checked_date_order(text: str | None) -> str | None:
+    if text is None:
+        return None
+    order = _DATE_ORDERS.get(re.sub("[^a-z]", "", text.lower()))
+    if order is None:
+        raise InputError(f"--date-order {text!r}: give dmy for day first, or mdy for month first.")
+    return order
+
+
+def period_seconds(period: str | int | None) -> int | None:
+    """The whole seconds in a period such as `60`, `30s`, `5min` or `1h`."""
+    if period is None:
+        return None
+    if match := re.fullmatch(r"(\d{1,9}(?:\.\d+)?) ?([a-z]*)", str(period).strip().lower()):
+        seconds = float(match[1]) * next((n for unit, n in _SECONDS.items() if re.fullmatch(unit, match[2])), 0)
+        if 1 <= seconds <= 366 * 86_400 and seconds.is_integer():
+            return int(seconds)
+    raise InputError(f"--period {period!r}: give a whole number of seconds, from 1 s to a year, such as 30s or 5min.")
+
+
+def assignments(text: str | None, option: str) -> dict[str, str]:
+    """The pairs in `column=value,column=value`."""
+    pairs = [part.rpartition("=") for part in (text or "").split(",") if part.strip()]
+    if not all(column.strip() for column, _, _ in pairs):
+        raise InputError(f"{option} {text!r}: write it as COLUMN=VALUE, with commas between the pairs.")
+    return {column.strip(): value.strip() for column, _, value in pairs}

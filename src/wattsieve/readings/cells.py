@@ -1,0 +1,53 @@
+"""Small steps on a column of Arrow cells."""
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+# An Arrow Array or ChunkedArray.
+Cells = Any
+
+MISSING_WORDS = (
+    "", "nan", "na", "n/a", "#n/a", "null", "none", "nat", "-", "--", "?", "no ct", "unavailable", "unknown", "<na>",
+)  # fmt: skip
+
+
+def is_text(cells: Cells) -> bool:
+    return bool(pa.types.is_string(cells.type) or pa.types.is_large_string(cells.type))
+
+
+def is_number(cells: Cells) -> bool:
+    kind = cells.type
+    return bool(pa.types.is_floating(kind) or pa.types.is_integer(kind) or pa.types.is_decimal(kind))
+
+
+def as_text(cells: Cells) -> Cells:
+    """Any cells as trimmed text, empty for a null or for something that has no text."""
+    try:
+        text = cells if is_text(cells) else cells.cast(pa.large_string())
+    except pa.ArrowException:
+        text = pa.nulls(len(cells), pa.string())
+    return pc.utf8_trim_whitespace(text.fill_null(""))
+
+
+def distinct(cells: Cells) -> tuple[pa.Array, NDArray[np.int32]]:
+    """The different cells, and each row's place among them. Parsing only those is what makes text quick to read."""
+    different = pc.unique(cells)
+    return different, to_numpy(pc.index_in(cells, different))
+
+
+def to_numpy(cells: Cells) -> NDArray[Any]:
+    return np.asarray(cells.to_numpy(zero_copy_only=False))
+
+
+def matches(cells: Cells, pattern: str) -> NDArray[np.bool_]:
+    """Which cells match the whole of a regular expression."""
+    return to_numpy(pc.match_substring_regex(cells, f"^(?:{pattern})$")).astype(bool)
+
+
+def shortened(text: str) -> str:
+    """A user's text, quoted and cut to fit in a message."""
+    return repr(text if len(text) <= 60 else text[:57] + "...")

@@ -1,0 +1,32 @@
+"""How much reading accepts. Each limit is far above a year at 1 s or ten years at 6 s."""
+
+from wattsieve.runtime.errors import InputError
+
+MOST_ROWS = 200_000_000
+MOST_COLUMNS = 1_000
+MOST_VALUES = 1_500_000_000
+MOST_YEARS = 40
+MOST_WORKBOOK_BYTES = 1_000_000_000
+MOST_SMALL_TABLE_ROWS = 2_000_000
+# A 400 A service at 240 V carries 96 kW.
+MOST_WATTS = 100_000.0
+
+
+def check_size(source: str, rows: int, columns: int, remedy: str = "Split it into smaller files.") -> None:
+    """Stop before a table or a grid that is too large is built."""
+    for count, most, what in (
+        (columns, MOST_COLUMNS, "columns"),
+        (rows, MOST_ROWS, "rows"),
+        (rows * columns, MOST_VALUES, "values"),
+    ):
+        if count > most:
+            raise InputError(f"{source}: {count:,} {what} are over the limit of {most:,}. {remedy}")
+
+
+def check_span(source: str, seconds: float) -> None:
+    years = seconds / 31_557_600
+    if years > MOST_YEARS:
+        raise InputError(
+            f"{source}: the times span {years:,.0f} years, over the limit of {MOST_YEARS}. "
+            "Check the dates, or choose a span with --start and --end."
+        )

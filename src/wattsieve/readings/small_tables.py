@@ -1,0 +1,96 @@
+"""A small table that a user wrote, such as prices or marked intervals, read by the rules for meter files."""
+
+import os
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from wattsieve.readings.cells import Cells, as_text, matches, shortened
+from wattsieve.readings.limits import MOST_SMALL_TABLE_ROWS
+from wattsieve.readings.names import snake_case
+from wattsieve.readings.options import checked_date_order
+from wattsieve.readings.tables import Table, open_table, reading_errors
+from wattsieve.readings.times import NO_TIME, SECOND_MS, parse_times
+from wattsieve.readings.zones import require_zone, wall_to_utc
+from wattsieve.runtime.arrays import Doubles, Ints
+from wattsieve.runtime.errors import InputError
+
+
+class SmallTable:
+    """The rows under the header, without blank ones. A cell that cannot be read stops with its row and column."""
+
+    def __init__(self, table: Table) -> None:
+        self._table = table
+        self.source, self.names = table.source, table.names
+        columns = table.read(dict.fromkeys(range(len(table.names))))
+        if len(columns[0]) > MOST_SMALL_TABLE_ROWS:
+            raise InputError(f"{self.source}: it is over the limit of {MOST_SMALL_TABLE_ROWS:,} rows. Shorten it.")
+        filled = np.any([matches(as_text(cells), "(?s).+") for cells in columns], axis=0)
+        self._columns = [pa.chunked_array(getattr(cells, "chunks", [cells])).filter(filled) for cells in columns]
+
+    def __len__(self) -> int:
+        return len(self._columns[0])
+
+    def find(self, *spellings: str) -> str | None:
+        """The column with one of these names, in any letter case or spacing, or else one that has it among its words."""
+        for whole in (True, False):
+            for spelling in map(snake_case, spellings):
+                for name in self.names:
+                    if spelling == snake_case(name) or (not whole and f"_{spelling}_" in f"_{snake_case(name)}_"):
+                        return name
+        return None
+
+    def require(self, *spellings: str) -> str:
+        """As `find`, but stop if there is none."""
+        name = self.find(*spellings)
+        if name is None:
+            found = ", ".join(map(shortened, self.names[:12]))
+            raise InputError(f"{self.source}: no column is called '{spellings[0]}'. Add one; the header has {found}.")
+        return name
+
+    def text(self, name: str) -> list[str]:
+        return list(as_text(self._cells(name)).to_pylist())
+
+    def numbers(self, name: str) -> Doubles:
+        """The column's numbers, with NaN for an empty cell. Currency signs are dropped."""
+        numbers = self._table.numbers(self._cells(name), name)
+        infinite = np.flatnonzero(np.isinf(numbers.values))
+        if numbers.unreadable or len(infinite):
+            row = numbers.first_unreadable if numbers.unreadable else int(infinite[0])
+            raise self.error(name, row, "is not a number. Write it like 0.25.")
+        return np.array(numbers.values, dtype=np.float64)
+
+    def seconds(self, *names: str, zone: str = "UTC", date_order: str | None = None) -> list[Ints]:
+        """Unix time for each named column. Times with no offset are in `zone`; the columns share one date order."""
+        columns = [self._cells(name) for name in names]
+        if len({cells.type for cells in columns}) > 1:
+            columns = [as_text(cells).cast(pa.string()) for cells in columns]
+        joined = pa.chunked_array([chunk for cells in columns for chunk in cells.chunks], columns[0].type)
+        stamps = parse_times(joined, self.source, checked_date_order(date_order))
+        results = []
+        for name, ms in zip(names, np.split(stamps.ms, len(names)), strict=True):
+            self._require_times(name, ms, "is not a date and time. Write it like 2024-01-31 18:00.")
+            if stamps.is_wall:
+                ms = wall_to_utc(ms, require_zone(zone))
+                self._require_times(name, ms, f"does not exist in {zone}, as the clocks went forward. Correct it.")
+            results.append(ms // SECOND_MS)
+        return results
+
+    def error(self, name: str, row: int, problem: str) -> InputError:
+        """An error about one cell. `row` counts from 0, as the columns do."""
+        cell = shortened(self.text(name)[row])
+        return InputError(f"{self.source}: in data row {row + 1}, column {shortened(name)}, {cell} {problem}")
+
+    def _require_times(self, name: str, ms: Ints, problem: str) -> None:
+        if (ms == NO_TIME).any():
+            raise self.error(name, int((ms == NO_TIME).argmax()), problem)
+
+    def _cells(self, name: str) -> Cells:
+        return self._columns[self.names.index(name)]
+
+
+def read_small_table(path: str | os.PathLike[str]) -> SmallTable:
+    """Read CSV with any separator, a workbook or Parquet. Title rows above the header are skipped."""
+    with reading_errors(path):
+        return SmallTable(open_table(Path(path)))

@@ -1,0 +1,279 @@
+"""Tables of cells, from text, Parquet, a workbook or pandas. Nothing here knows of electricity."""
+
+import csv
+import io
+import json
+import zipfile
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from datetime import datetime, timedelta
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.csv as arrow_csv
+import pyarrow.parquet as pq
+
+from wattsieve.readings.cells import MISSING_WORDS, Cells, is_text, shortened
+from wattsieve.readings.layout import HEAD_ROWS, Row, cell_kind, find_header, find_separator, split_rows
+from wattsieve.readings.limits import MOST_WORKBOOK_BYTES, check_size
+from wattsieve.readings.numbers import Numbers, decimal_mark, parse_numbers
+from wattsieve.runtime.errors import InputError
+
+PARQUET_SUFFIXES = (".parquet", ".pq")
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
+COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd"}
+
+_HEAD_CHARACTERS = 1 << 18
+_PROBES = 24
+_BATCH_ROWS = 1 << 16
+_NULLS = sorted({spelt for word in MISSING_WORDS for spelt in (word, word.upper(), word.title())} | {"No CT", "NaN"})
+
+
+class Table(ABC):
+    """`sample` holds a few cells of each column; `read` fetches whole columns."""
+
+    source: str
+    names: list[str]
+    sample: list[Cells]
+    separator = ","
+    attrs: Mapping[str, Any] = {}
+    rows_above = 0
+
+    @abstractmethod
+    def read(self, types: Mapping[int, pa.DataType | None]) -> list[Cells]:
+        """The columns at these positions. A type is only a hint that lets text be parsed as it is read."""
+
+    @cached_property
+    def decimal_mark(self) -> str | None:
+        text = [cells.cast(pa.string()) for cells in self.sample if is_text(cells)]
+        return decimal_mark(pa.concat_arrays(text)) if text else None
+
+    def numbers(self, cells: Cells, header: str) -> Numbers:
+        mark = self.decimal_mark if is_text(cells) else None
+        return parse_numbers(cells, f"{self.source}, column {shortened(header)}", mark, self.separator)
+
+
+@contextmanager
+def reading_errors(source: object) -> Iterator[None]:
+    """Turn the failures of a file that is missing or damaged into a message."""
+    try:
+        yield
+    except InputError:
+        raise
+    except (OSError, EOFError, ValueError, pa.ArrowException, csv.Error, zipfile.BadZipFile) as error:
+        cause = getattr(error, "strerror", None) or str(error).split("\n")[0][:200]
+        raise InputError(f"{source}: cannot read it ({cause}). Check the file, or export it again.") from error
+
+
+def open_table(path: Path) -> Table:
+    """Open a file by its suffix. Anything unknown is taken as text."""
+    suffix = path.suffix.lower()
+    with reading_errors(path):
+        if not path.is_file():
+            raise InputError(f"{path}: {'this is not a file' if path.exists() else 'no such file'}. Check the path.")
+        if suffix == ".zip":
+            raise InputError(f"{path}: this is a zip archive. Unpack it, and give the files or their folder.")
+        if suffix in PARQUET_SUFFIXES:
+            return ParquetTable(path)
+        return _workbook_table(path) if suffix in WORKBOOK_SUFFIXES else TextTable(path)
+
+
+def _spread(count: int) -> Any:
+    """Positions of the first rows and of rows all through a table."""
+    return np.union1d(np.arange(min(count, 20)), np.linspace(0, count - 1, min(count, 100), dtype=np.int64))
+
+
+def _text_columns(rows: Sequence[Row], positions: Sequence[int]) -> list[pa.Array]:
+    return [pa.array([row[at] if at < len(row) else "" for row in rows], pa.string()) for at in positions]
+
+
+def _require_rows(source: str, count: int, columns: int) -> None:
+    check_size(source, count, columns)
+    if count == 0 or columns == 0:
+        raise InputError(f"{source}: there are no rows of data. Export it again, over a span that has readings.")
+
+
+class MemoryTable(Table):
+    def __init__(self, source: str, names: list[str], columns: list[Cells]) -> None:
+        _require_rows(source, len(columns[0]) if columns else 0, len(columns))
+        self.source, self.names, self._columns = source, names, columns
+        self.sample = [pa.chunked_array([cells]).take(_spread(len(cells))).combine_chunks() for cells in columns]
+
+    def read(self, types: Mapping[int, pa.DataType | None]) -> list[Cells]:
+        return [self._columns[position] for position in types]
+
+
+def _decoded(cells: Cells) -> Cells:
+    if pa.types.is_dictionary(cells.type):
+        return cells.cast(cells.type.value_type)
+    return cells.cast(pa.large_string()) if pa.types.is_string_view(cells.type) else cells
+
+
+def frame_table(frame: pd.DataFrame) -> Table:
+    """A DataFrame's columns, after its index unless that only numbers the rows."""
+    names = [" ".join(map(str, name)) if isinstance(name, tuple) else str(name) for name in frame.columns]
+    series: list[Any] = [frame.iloc[:, position] for position in range(frame.shape[1])]
+    index = frame.index.to_timestamp() if isinstance(frame.index, pd.PeriodIndex) else frame.index
+    if not isinstance(index, pd.RangeIndex) or index.start > 10**8:
+        names = [str(name or "") for name in index.names] + names
+        series = [index.get_level_values(level) for level in range(index.nlevels)] + series
+
+    def cells(values: Any) -> Cells:
+        with suppress(pa.ArrowException, TypeError, OverflowError):
+            converted = pa.array(values, from_pandas=True)
+            return _decoded(converted.combine_chunks() if isinstance(converted, pa.ChunkedArray) else converted)
+        return pa.array([str(value) for value in values], pa.string())
+
+    table = MemoryTable("the table", names, [cells(values) for values in series])
+    table.attrs = {str(key): value for key, value in frame.attrs.items()}
+    return table
+
+
+def _workbook_table(path: Path) -> Table:
+    import python_calamine
+
+    def text(cell: object) -> str:
+        if isinstance(cell, datetime):
+            # A workbook keeps times as fractions of a day, a hair off the second.
+            return (cell + timedelta(milliseconds=500)).isoformat(" ", "seconds")
+        return f"{cell:.15g}" if isinstance(cell, float) else str(cell)
+
+    if zipfile.is_zipfile(path):
+        with zipfile.ZipFile(path) as archive:
+            if sum(member.file_size for member in archive.infolist()) > MOST_WORKBOOK_BYTES:
+                raise InputError(f"{path}: unpacked, it is over the limit of 1 GB for a workbook. Save it as CSV.")
+    try:
+        with python_calamine.CalamineWorkbook.from_path(path) as book:
+            sheets = [book.get_sheet_by_name(name).to_python() for name in book.sheet_names]
+    except python_calamine.CalamineError as error:
+        raise InputError(f"{path}: cannot read this workbook ({error}). Save it again, or as CSV.") from error
+    # The readings are on the longest sheet; the others hold notes or charts.
+    rows = [[text(cell) for cell in row] for row in max(sheets, key=len, default=[])]
+    names, above = find_header(rows)
+    table = MemoryTable(str(path), names, _text_columns(rows[above:], range(len(names))))
+    table.rows_above = above
+    return table
+
+
+class ParquetTable(Table):
+    def __init__(self, path: Path) -> None:
+        self.source = str(path)
+        self.file = pq.ParquetFile(path, pre_buffer=False, buffer_size=1 << 20)
+        schema = self.file.schema_arrow
+        _require_rows(self.source, self.file.metadata.num_rows, len(schema))
+        if len(set(schema.names)) < len(schema):
+            raise InputError(f"{path}: two columns have the same name. Rename one.")
+        self.names = ["" if name.startswith("__index_level_") else name for name in schema.names]
+        self.sample = [_decoded(cells) for cells in next(self.file.iter_batches(HEAD_ROWS, use_threads=False)).columns]
+        attrs = json.loads((schema.metadata or {}).get(b"PANDAS_ATTRS", b"{}"))
+        self.attrs = attrs if isinstance(attrs, dict) else {}
+
+    def stored_names(self, positions: Sequence[int]) -> list[str]:
+        return [self.file.schema_arrow.names[position] for position in positions]
+
+    def read(self, types: Mapping[int, pa.DataType | None]) -> list[Cells]:
+        names = self.stored_names(list(types))
+        table = self.file.read(names, use_threads=self.file.metadata.num_rows > _BATCH_ROWS)
+        return [_decoded(table[name]) for name in names]
+
+
+class TextTable(Table):
+    def __init__(self, path: Path) -> None:
+        self.source, self._path = str(path), path
+        self._compression = COMPRESSIONS.get(path.suffix.lower())
+        with self._text() as file:
+            head = file.read(_HEAD_CHARACTERS)
+        if "\0" in head[:1000]:
+            raise InputError(f"{path}: this is not UTF-8 text. Save it as CSV (UTF-8), xlsx or Parquet.")
+        is_whole = len(head) < _HEAD_CHARACTERS
+        self.separator = find_separator(head)
+        reader = split_rows(head, self.separator)
+        numbered = [(row, reader.line_num) for row in islice(reader, HEAD_ROWS)]
+        rows = [row for row, _ in numbered]
+        check_size(self.source, 0, max(map(len, rows), default=0))
+        self.names, above = find_header(rows)
+        self.rows_above = numbered[above - 1][1] if above and rows else 0
+        data = [row for row in rows[above:] if any(cell.strip() for cell in row)]
+        _require_rows(self.source, len(data), len(self.names))
+        self._is_padded = f"{self.separator} " in head
+        if self._compression is None:
+            # Twice the bytes of the rows seen leaves room for later rows being longer.
+            row_bytes = 2 * sum(len(self.separator.join(row)) + 1 for row in data) / len(data)
+            check_size(self.source, 0 if is_whole else int(path.stat().st_size / row_bytes), 1)
+            if len(rows) == HEAD_ROWS:
+                data = data[:40] + self._probes(len("".join(map("".join, rows))))
+        self.sample = _text_columns(data, range(len(self.names)))
+
+    def _bytes(self) -> pa.NativeFile:
+        return pa.input_stream(str(self._path), compression=self._compression)
+
+    def _text(self) -> io.TextIOWrapper:
+        return io.TextIOWrapper(self._bytes(), encoding="utf-8-sig", errors="replace", newline="")
+
+    def _probes(self, first_byte: int) -> list[Row]:
+        """Rows from all through the file: a season's offset or a column's first value may come late."""
+        rows: list[Row] = []
+        with self._path.open("rb") as file:
+            for position in np.linspace(first_byte, self._path.stat().st_size, _PROBES, endpoint=False):
+                file.seek(int(position))
+                lines = file.read(80 * len(self.names) + 200).decode(errors="replace").splitlines()[1:-1]
+                rows += islice(split_rows("\n".join(lines), self.separator), 1)
+        return [row for row in rows if len(row) == len(self.names)]
+
+    def read(self, types: Mapping[int, pa.DataType | None]) -> list[Cells]:
+        as_text = dict.fromkeys(types, pa.string())
+        typed = {position: kind or pa.string() for position, kind in types.items()}
+        if self.separator != "," and self.decimal_mark != ".":
+            typed = {at: pa.string() if pa.types.is_floating(kind) else kind for at, kind in typed.items()}
+        # From the quickest way to the most forgiving.
+        for attempt in [typed, as_text][typed == as_text :]:
+            with suppress(pa.ArrowInvalid):
+                columns = self._read_even_rows(attempt)
+                if not (self._is_padded and any(map(_has_quotes, columns))):
+                    return columns
+        return self._read_ragged_rows(list(types))
+
+    def _read_even_rows(self, types: Mapping[int, pa.DataType]) -> list[Cells]:
+        with self._bytes() as file:
+            table = arrow_csv.read_csv(
+                file,
+                arrow_csv.ReadOptions(
+                    use_threads=self._path.stat().st_size > 1 << 20,
+                    skip_rows=self.rows_above,
+                    column_names=[str(position) for position in range(len(self.names))],
+                ),
+                arrow_csv.ParseOptions(delimiter=self.separator),
+                arrow_csv.ConvertOptions(
+                    column_types={str(position): kind for position, kind in types.items()},
+                    include_columns=[str(position) for position in types],
+                    null_values=_NULLS,
+                ),
+            )
+        return list(table.columns)
+
+    def _read_ragged_rows(self, positions: list[int]) -> list[Cells]:
+        batches, width, count = [], len(self.names), 0
+        with self._text() as file:
+            reader = csv.reader(islice(file, self.rows_above, None), delimiter=self.separator, skipinitialspace=True)
+            while rows := list(islice(reader, _BATCH_ROWS)):
+                for number, row in enumerate(rows, count + self.rows_above + 1):
+                    if len(row) > width and any(cell_kind(cell) in ("number", "moment") for cell in row[width:]):
+                        raise InputError(
+                            f"{self.source}: row {number} has {len(row)} cells under a header of {width}. If numbers "
+                            "have commas in them, put them in quotes or separate the columns with semicolons."
+                        )
+                count += len(rows)
+                check_size(self.source, count, len(positions))
+                batches.append(_text_columns(rows, positions))
+        return [pa.chunked_array(chunks, pa.string()) for chunks in zip(*batches, strict=True)]
+
+
+def _has_quotes(cells: Cells) -> bool:
+    """Arrow leaves the quotes on a cell that starts with a space."""
+    return is_text(cells) and any(cell.lstrip().startswith('"') for cell in cells.slice(0, 20).to_pylist())

@@ -1,0 +1,198 @@
+"""Cells to times: ISO, written dates, Unix time and spreadsheet day numbers."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from wattsieve.readings.cells import Cells, as_text, distinct, is_number, matches, shortened, to_numpy
+from wattsieve.readings.dates import NO_DAY, parse_dates
+from wattsieve.readings.numbers import parse_numbers
+from wattsieve.runtime.arrays import Doubles, Ints
+from wattsieve.runtime.errors import InputError
+
+NO_TIME = np.iinfo(np.int64).min
+SECOND_MS = 1_000
+HOUR_MS = 3_600_000
+DAY_MS = 86_400_000
+
+_TICKS_A_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
+# Years 1700 to 2250, inside what pandas can index.
+_FARTHEST_MS = 8_800_000_000_000
+_SPREADSHEET_EPOCH_DAYS = 25_569
+_ZONE_HOURS = {
+    "z": 0, "utc": 0, "gmt": 0, "wet": 0, "bst": 1, "west": 1, "cet": 1, "cest": 2, "eet": 2, "eest": 3, "est": -5,
+    "edt": -4, "cst": -6, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7, "aest": 10, "aedt": 11,
+}  # fmt: skip
+_DATE_AND_HOUR = re.compile(r"(.*?)(?:[\s,_@-]+|(?<=\d)t)(?:at )?(\d{1,2})")
+_AFTER_HOUR = (
+    r"^(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d(?:[.,]\d+)?|60))? ?(?:(?P<half>[ap])\.? ?m\.?)? ?(?:uhr)?"
+    rf"(?P<zone>{'|'.join(_ZONE_HOURS)})? ?(?:(?P<sign>[-+])(?P<hours>[01]?\d):?(?P<minutes>[0-5]\d)?)?"
+    r"(?: ?[(\[].*| utc| ?- ?\d\d?:\d\d)?$"
+)
+# Clock times that people write with no colon.
+_RESPELLINGS = (
+    (r"^(\d{8})[t _]?(\d\d)(\d\d)(\d\d)?(z|[-+]\d+)?$", r"\1 \2:\3:\4\5"),
+    (r"^([^:]+ \d\d?)[.h](\d\d)(?:\.(\d\d))?$", r"\1:\2:\3"),
+    (r"^([^:]+ \d\d?) ?([ap]m)$", r"\1:00\2"),
+    (r":($|z|[-+])", r"\1"),
+    (r"^([^:]+)$", r"\1 0:00"),
+)
+
+
+@dataclass(frozen=True)
+class Stamps:
+    """Milliseconds since 1970, `NO_TIME` where unreadable. If `is_wall`, they are a wall clock's and need a zone."""
+
+    ms: Ints
+    is_wall: bool
+    date_order: str | None = None
+
+
+def parse_times(cells: Cells, where: str, date_order: str | None = None, usual_order: str | None = None) -> Stamps:
+    """Parse a column of times, in any of the spellings."""
+    if pa.types.is_date(cells.type):
+        cells = cells.cast(pa.timestamp("ms"))
+    if pa.types.is_timestamp(cells.type):
+        return Stamps(_timestamp_ms(cells), cells.type.tz is None)
+    if is_number(cells):
+        return _from_numbers(to_numpy(cells.cast(pa.float64(), safe=False)), where)
+    text = as_text(cells)
+    if kind := iso_type(text.slice(0, 1)):
+        with suppress(pa.ArrowInvalid):
+            return parse_times(text.cast(kind), where)
+    probe = text.take(np.arange(0, len(text), len(text) // 200 + 1))
+    if matches(probe, r"\d+([.,]\d+)?([eE]\+?\d+)?|\d{1,3}([, .]\d{3}){3,}").sum() * 2 > matches(probe, ".+").sum():
+        return _from_numbers(parse_numbers(text, where, ".").values, where)
+    return _from_text(text, where, date_order, usual_order)
+
+
+def iso_type(text: Cells) -> pa.DataType | None:
+    """The Arrow type that parses these ISO times by itself, if there is one."""
+    if matches(text, r"\d{4}-\d\d-\d\d.*").all():
+        for kind in (pa.timestamp("us", "UTC"), pa.timestamp("us")):
+            with suppress(pa.ArrowInvalid):
+                text.cast(kind)
+                return kind
+    return None
+
+
+def written_offsets(text: Sequence[str]) -> list[tuple[int, int]]:
+    """(Unix milliseconds, offset from UTC in milliseconds) for each ISO time that ends in an offset."""
+    pattern = re.compile(r"(\d{4}-\d\d-\d\d[T ]\d\d:\d\d)[\d:.]* ?([-+])([01]\d):?([0-5]\d)?")
+    found = []
+    for match in filter(None, (pattern.fullmatch(cell.strip()) for cell in text)):
+        offset = int(match[2] + "1") * (int(match[3]) * 60 + int(match[4] or 0)) * 60_000
+        with suppress(ValueError):
+            found.append((int(np.datetime64(match[1], "ms").astype(np.int64)) - offset, offset))
+    return [pair for pair in found if abs(pair[0]) < _FARTHEST_MS]
+
+
+def _timestamp_ms(cells: Cells) -> Ints:
+    ticks = cells.cast(pa.int64())
+    per_second = _TICKS_A_SECOND[cells.type.unit]
+    ms = np.empty(len(ticks), np.int64)
+    first = 0
+    for chunk in getattr(ticks, "chunks", [ticks]):
+        values, piece = to_numpy(chunk.fill_null(0) if chunk.null_count else chunk), ms[first : first + len(chunk)]
+        if per_second == 1:
+            np.multiply(values, SECOND_MS, out=piece)
+        else:
+            # To the nearest, because times that passed through a float are a hair off.
+            np.floor_divide(values + per_second // 2000, per_second // SECOND_MS, out=piece)
+        if chunk.null_count:
+            piece[to_numpy(chunk.is_null())] = NO_TIME
+        if len(piece) and (piece.min() < -_FARTHEST_MS or piece.max() > _FARTHEST_MS):
+            piece[(piece < -_FARTHEST_MS) | (piece > _FARTHEST_MS)] = NO_TIME
+        first += len(chunk)
+    return ms
+
+
+def _whole_ms(ms: Doubles) -> Ints:
+    readable = np.abs(ms) < _FARTHEST_MS
+    whole = np.rint(ms if readable.all() else np.where(readable, ms, 0)).astype(np.int64)
+    whole[~readable] = NO_TIME
+    return whole
+
+
+def _from_numbers(numbers: Doubles, where: str) -> Stamps:
+    probe = numbers[:: len(numbers) // 10_000 + 1]
+    probe = probe[np.isfinite(probe)]
+    if len(probe) == 0:
+        return Stamps(np.full(len(numbers), NO_TIME), False)
+    typical = float(np.sort(probe)[len(probe) // 2])
+    with np.errstate(over="ignore", invalid="ignore"):
+        if 20_000 <= typical < 80_000:
+            ms = (numbers - _SPREADSHEET_EPOCH_DAYS) * DAY_MS
+            # A day number saved with five decimals is up to half a second off.
+            minutes = np.rint(ms / 60_000) * 60_000
+            on_minutes = not (np.abs(ms - minutes) > 4_400).any()
+            return Stamps(_whole_ms(minutes if on_minutes else np.rint(ms / SECOND_MS) * SECOND_MS), True)
+        if any(1990 <= typical / 10**digits < 2100 for digits in (4, 8, 10)):
+            digits = np.where(np.abs(numbers) < 1e15, numbers, 0).astype(np.int64)
+            return _from_text(pa.array(digits).cast(pa.string()), where, None, None)
+        for per_second in _TICKS_A_SECOND.values():
+            if 3e8 <= typical / per_second < 5e9:
+                return Stamps(_whole_ms(numbers * (SECOND_MS / per_second)), False)
+    raise InputError(
+        f"{where}: numbers such as {typical:g} are neither Unix time nor spreadsheet dates. "
+        "Give each row a date and time, such as 2024-01-31 18:00:00."
+    )
+
+
+def _from_text(text: Cells, where: str, date_order: str | None, usual_order: str | None) -> Stamps:
+    """Split at the first colon: the dates with their hours, and what follows, each repeat a great deal."""
+    if pc.any(pc.equal(pc.find_substring(text, ":"), -1)).as_py():
+        text = pc.replace_substring_regex(pc.utf8_lower(text), "^$", "-")
+        for pattern, respelling in _RESPELLINGS:
+            text = pc.replace_substring_regex(text, pattern, respelling)
+        text = pc.replace_substring_regex(text, "^([^:]*)$", r"\1:")
+    halves = pc.split_pattern(text, ":", max_splits=1)
+    heads, head_places = distinct(pc.list_element(halves, 0))
+    tails, tail_places = distinct(pc.list_element(halves, 1))
+
+    splits = [_DATE_AND_HOUR.fullmatch(head[:80]) for head in _plain(heads).to_pylist()]
+    dates, date_places = distinct(pa.array([split[1] if split else "" for split in splits], pa.string()))
+    days, shown_order = parse_dates(dates.to_pylist(), len(text), where, date_order, usual_order)
+    day_ms = np.where(days == NO_DAY, np.nan, days * float(DAY_MS))[date_places]
+    hours = np.array([int(split[2]) if split and int(split[2]) <= 24 else np.nan for split in splits])[head_places]
+
+    rest_ms, half, has_offset = _after_hour(_plain(tails))
+    if half.any():
+        half = half[tail_places]
+        hours = np.where((half > 0) & (hours <= 12), hours % 12 + 12 * (half - 1), hours)
+    ms = _whole_ms(day_ms[head_places] + hours * HOUR_MS + rest_ms[tail_places])
+    absolute = has_offset[tail_places].astype(bool)
+    wall = ~absolute & (ms != NO_TIME)
+    if wall.any() and (absolute & (ms != NO_TIME)).any():
+        raise InputError(
+            f"{where}: some times have an offset from UTC and others, such as "
+            f"{shortened(text[int(wall.argmax())].as_py())}, have none. Write them all one way."
+        )
+    return Stamps(ms, bool(wall.any()), shown_order)
+
+
+def _plain(text: Cells) -> Cells:
+    return pc.replace_substring_regex(pc.utf8_lower(pc.utf8_normalize(text, "NFKC")), r"\s+", " ")
+
+
+def _after_hour(tails: Cells) -> tuple[Doubles, Doubles, Doubles]:
+    """Milliseconds past the hour less the offset; 1 for AM, 2 for PM or 0; and 1 where an offset is written."""
+    parts = pc.extract_regex(tails, _AFTER_HOUR)
+
+    def number(name: str) -> Doubles:
+        digits = pc.replace_substring(pc.struct_field(parts, name), ",", ".")
+        return to_numpy(pc.utf8_lpad(digits, 1, "0").cast(pa.float64()))
+
+    def looked_up(name: str, values: dict[str, int], default: float) -> Doubles:
+        words, places = distinct(pc.struct_field(parts, name).fill_null(""))
+        return np.array([values.get(word, default) for word in words.to_pylist()], dtype=np.float64)[places]
+
+    sign, named = looked_up("sign", {"+": 1, "-": -1}, 0), looked_up("zone", _ZONE_HOURS, np.nan)
+    offset_hours = np.where(sign != 0, sign * (number("hours") + number("minutes") / 60), np.nan_to_num(named))
+    ms = (number("minute") * 60 + number("second")) * SECOND_MS - offset_hours * HOUR_MS
+    return ms, looked_up("half", {"a": 1, "p": 2}, 0), ((sign != 0) | ~np.isnan(named)).astype(np.float64)
