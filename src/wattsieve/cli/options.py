@@ -16,13 +16,16 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 
 _READING_HELP = {
     "zone": "The home's time zone, such as Europe/London.",
-    "unit": "The unit of columns that state none: W, kW, Wh or kWh.",
-    "mains": "The column that holds the whole home.",
+    "unit": "The unit of columns that state none: W, kW, Wh or kWh. Or COLUMN=UNIT,...",
+    "mains": "The column that holds the whole home. Several, separated by commas, are added up.",
+    "solar": "The column that holds solar generation.",
     "date_order": "How to read 01/02/2024: dmy or mdy.",
     "start": "Read from this date or time.",
     "end": "Read up to this date or time, not including it.",
     "period": "Put the readings on this grid, such as 60s.",
     "appliances": "Only these appliances, separated by commas.",
+    "rename": "Name submeters: COLUMN=NAME,... An empty name drops the column.",
+    "house": "The house to read from a research data set.",
 }
 
 

@@ -7,7 +7,8 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from wattsieve.runtime.arrays import Floats, Ints
+from wattsieve.readings.names import REMAINDER
+from wattsieve.runtime.arrays import Bools, Floats, Ints
 from wattsieve.runtime.errors import InputError
 
 SLOWEST_SPLIT_S = 300
@@ -20,6 +21,17 @@ def is_input(channel: str) -> bool:
 
 
 @dataclass(frozen=True)
+class Origin:
+    """How one column of a file was understood. An ignored column has no `channel`."""
+
+    column: str
+    role: str
+    channel: str | None = None
+    unit: str | None = None
+    kind: str | None = None
+
+
+@dataclass(frozen=True)
 class Recording:
     """Channels of equal length, in watts, with NaN for a gap.
 
@@ -27,6 +39,8 @@ class Recording:
     the grid, negative while exporting; `solar` is generation; `mains_export` is the export where a meter records it
     apart. In an appliance's channel NaN means unknown, not off. A channel named in `switches` holds 1 and 0 for on
     and off. `notes` say what reading repaired or assumed, and `source` names the files for messages.
+    `coarse_spans` are stretches, as Unix times [start, end), that a fine grid fills with means over more than
+    5 minutes: their energy is right, but they cannot be split. `origins` says how each column was understood.
     """
 
     start_s: int
@@ -36,6 +50,8 @@ class Recording:
     switches: frozenset[str] = frozenset()
     notes: tuple[str, ...] = ()
     source: str = "the readings"
+    coarse_spans: tuple[tuple[int, int], ...] = ()
+    origins: tuple[Origin, ...] = ()
 
     def __len__(self) -> int:
         return len(next(iter(self.channels.values())))
@@ -56,16 +72,32 @@ class Recording:
 
     @property
     def appliances(self) -> list[str]:
-        return [name for name in self.channels if not is_input(name)]
+        return [name for name in self.channels if not is_input(name) and name != REMAINDER]
 
     @property
     def is_coarse(self) -> bool:
         return self.period_s > SLOWEST_SPLIT_S
 
     @property
+    def coarse_rows(self) -> Bools:
+        """Which rows lie in `coarse_spans`."""
+        rows = np.zeros(len(self), dtype=bool)
+        if self.coarse_spans:
+            bounds = np.clip(-((self.start_s - np.array(self.coarse_spans)) // self.period_s), 0, len(self))
+            for first, end in bounds[bounds[:, 0] < bounds[:, 1]]:
+                rows[first:end] = True
+        return rows
+
+    @property
+    def mains(self) -> Floats:
+        if "mains" not in self.channels:
+            raise InputError(f"{self.source}: no column holds the whole home's power. Name it with --mains.")
+        return self.channels["mains"]
+
+    @property
     def consumption(self) -> Floats:
         """Watts that the home used. Unknown while it exports, unless generation was recorded too."""
-        mains = self.channels["mains"]
+        mains = self.mains
         if "solar" in self.channels:
             return np.maximum(mains + self.channels["solar"], np.float32(0))
         return np.where(mains < 0, np.float32(np.nan), mains)
@@ -75,12 +107,12 @@ class Recording:
         """Watts sent to the grid."""
         if "mains_export" in self.channels:
             return self.channels["mains_export"]
-        return np.maximum(-self.channels["mains"], np.float32(0))
+        return np.maximum(-self.mains, np.float32(0))
 
     @property
     def imported(self) -> Floats:
         """Watts drawn from the grid."""
-        return np.maximum(self.channels["mains"] + self.exported, np.float32(0))
+        return np.maximum(self.mains + self.exported, np.float32(0))
 
     def kwh(self, watts: Floats) -> float:
         """Energy in the rows of `watts` that have a reading."""
@@ -122,17 +154,17 @@ class Recording:
 
     def require_splittable(self) -> None:
         """Stop unless this is a mains reading that is fast enough to tell appliances apart."""
-        if "mains" not in self.channels:
-            raise InputError(f"{self.source}: no column holds the whole home's power. Name it with --mains.")
         if self.is_coarse:
             raise InputError(
                 f"{self.source}: readings are {self.period_s / 60:g} minutes apart, too coarse to tell appliances "
                 "apart. A split needs a resolution of 5 minutes or finer, and 60 seconds or finer is best. "
                 "`wattsieve inspect` and `wattsieve report` still give totals, always-on load and the daily profile."
             )
+        _ = self.mains
 
     def to_frame(self) -> pd.DataFrame:
         """The channels under a UTC `time` index. `attrs` keeps what columns cannot."""
         frame = pd.DataFrame(dict(self.channels), index=self.index)
         frame.attrs = {"zone": self.zone, "switches": sorted(self.switches), "notes": list(self.notes)}
+        frame.attrs |= {"period_s": self.period_s, "coarse_spans": [list(span) for span in self.coarse_spans]}
         return frame

@@ -1,0 +1,172 @@
+"""Traces to a Recording: phases and tariffs summed, overlaps counted once, export and solar put in their places."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import chain
+
+import numpy as np
+
+from wattsieve.readings.choices import Choices, listed
+from wattsieve.readings.clocks import typical_spacing
+from wattsieve.readings.grid import Span, choose_grid, onto_grid
+from wattsieve.readings.headers import CHOSEN, DRAW_ROLES, Role
+from wattsieve.readings.limits import check_size
+from wattsieve.readings.meters import best_kind, choose_meter, with_a_mains
+from wattsieve.readings.quantities import SWITCH
+from wattsieve.readings.recording import Origin, Recording
+from wattsieve.readings.times import HOUR_MS, SECOND_MS
+from wattsieve.readings.traces import Trace
+from wattsieve.runtime.arrays import Bools, Floats, Ints
+from wattsieve.runtime.errors import InputError
+
+_IDLE_W = 5
+_DUSK_W = 100
+_LONGEST_NIGHT_MS = 20 * HOUR_MS
+
+
+def runs(rows: Bools) -> Ints:
+    """[first, end) of each run of true rows."""
+    return np.flatnonzero(np.diff(rows, prepend=False, append=False)).reshape(-1, 2)
+
+
+def assemble(
+    traces: Sequence[Trace], choices: Choices, zone: str, span: Span, later: Iterable[list[Trace]] = ()
+) -> Recording:
+    """`later` yields each further submeter's traces, so that a large data set is read a channel at a time."""
+    traces = with_a_mains(list(traces), choices)
+    if not traces:
+        raise InputError(
+            f"{choices.source}: no column holds readings of power or energy. Name one with --mains; "
+            f"the columns are {listed(list(choices.origins)) or 'only times'}."
+        )
+    draw, export, solar = (choose_meter(traces, roles, choices) for roles in (DRAW_ROLES, [Role.EXPORT], [Role.SOLAR]))
+    named = defaultdict(list)
+    for trace in traces:
+        if trace.column.role in (Role.INPUT, Role.SUBMETER):
+            named[trace.column.name].append(trace)
+    builder = _Builder(choose_grid(draw or export or traces, choices, span), choices)
+    builder.add_whole_home(draw, export, solar)
+    for group in chain(named.values(), later):
+        if group:
+            builder.add_named(best_kind(group))
+    return builder.recording(zone)
+
+
+class _Builder:
+    def __init__(self, grid: range, choices: Choices) -> None:
+        self._grid, self._choices, self._notes = grid, choices, choices.notes
+        self._channels: dict[str, Floats] = {}
+        self._switches: set[str] = set()
+        self._coarse: Bools | None = None
+
+    def _summed(self, traces: Sequence[Trace], channel: str) -> tuple[Floats, Bools | None]:
+        """The sum of the different parts, and the rows that are coarse in any of them."""
+        check_size(self._choices.source, len(self._grid), len(self._channels) + 1, "Choose fewer with --appliances.")
+        parts = defaultdict(list)
+        for trace in traces:
+            parts[trace.column.part].append(trace)
+            unit = None if trace.kind == SWITCH else trace.unit.name
+            origin = Origin(trace.column.header, trace.column.role, channel, unit, trace.kind)
+            self._choices.origins[origin.column] = origin
+        total, coarse = self._overlaid(parts.pop(next(iter(parts))))
+        for part in parts.values():
+            watts, rows = self._overlaid(part)
+            total, coarse = total + watts, _either(coarse, rows)
+        if parts and traces[0].column.role == Role.SUBMETER:
+            self._notes.append(f"Added up {listed([trace.column.header for trace in traces])} as {channel}.")
+        return total, coarse
+
+    def _overlaid(self, traces: list[Trace]) -> tuple[Floats, Bools | None]:
+        """One measurement from several files. The finest has the say, and the others fill its gaps."""
+        if len(traces) > 1:
+            traces = sorted(traces, key=lambda trace: typical_spacing([trace.times]))
+        watts, coarse = onto_grid(traces[0], self._grid)
+        for trace in traces[1:]:
+            gaps = np.isnan(watts)
+            filler, rows = onto_grid(trace, self._grid)
+            watts, coarse = np.where(gaps, filler, watts), _either(coarse, None if rows is None else rows & gaps)
+        return watts, coarse
+
+    def add_whole_home(self, draw: list[Trace], export: list[Trace], solar: list[Trace]) -> None:
+        generated = self._generated(solar) if solar else None
+        exported = self._summed(export, "mains_export")[0] if export else None
+        if not draw:
+            self._notes.append("Nothing here records what the home drew, so it has no mains.")
+            found = {"mains_export": exported, "solar": generated}
+            self._channels |= {name: watts for name, watts in found.items() if watts is not None}
+            return
+        mains, self._coarse = self._summed(draw, "mains")
+        role, is_signed = draw[0].column.role, bool(np.fmin.reduce(mains) < -_IDLE_W)
+        is_consumption = role == Role.USE and not is_signed and (exported is None or draw[0].column.rank > 0)
+        if generated is not None and is_consumption:
+            mains, exported = mains - generated, None
+        elif exported is not None and (is_signed or not np.fmax.reduce(exported) > 0):
+            exported = None
+        elif exported is not None:
+            # An export register may begin later than the import's, when the panels went up.
+            exported = np.where(np.isnan(mains), mains, np.nan_to_num(exported))
+            mains = mains - exported
+        elif generated is not None and not is_signed and not draw[0].column.is_native:
+            self._notes.append("There is solar but no export, so consumption is overstated whenever the home exported.")
+        found = {"mains": mains, "mains_export": exported, "solar": generated}
+        self._channels |= {name: watts for name, watts in found.items() if watts is not None}
+        if generated is None and (is_signed or exported is not None):
+            self._notes.append(
+                "The home exports, and generation is not recorded. Hours of export cannot be split, and solar hides "
+                "some use at other times of day. Add the solar readings, or name their column with --solar."
+            )
+
+    def _generated(self, traces: list[Trace]) -> Floats | None:
+        watts = self._summed(traces, "solar")[0]
+        if traces[0].column.is_native:
+            return watts
+        if not np.fmax.reduce(watts) > 0 and traces[0].column.rank != CHOSEN:
+            return None
+        # Many inverters go silent after dusk.
+        gaps = runs(np.isnan(watts))
+        before, after = watts[np.maximum(gaps[:, 0] - 1, 0)], watts[np.minimum(gaps[:, 1], len(watts) - 1)]
+        is_night = (np.fmax(before, after) < _DUSK_W) & (np.diff(gaps)[:, 0] * self._grid.step < _LONGEST_NIGHT_MS)
+        for first, end in gaps[is_night]:
+            watts[first:end] = 0
+        if is_night.any():
+            self._notes.append("Solar counts as 0 W while the inverter is silent between dusk and dawn.")
+        return watts
+
+    def add_named(self, traces: list[Trace]) -> None:
+        name = traces[0].column.name
+        watts, coarse = self._summed(traces, name)
+        if traces[0].kind == SWITCH:
+            self._switches.add(name)
+            watts = np.minimum(watts, np.float32(1))
+        # An hour's mean does not say when an appliance ran, so nothing may be learnt from it.
+        unknown = _either(None if coarse is None else coarse & (watts > _IDLE_W), self._coarse)
+        is_label = traces[0].column.role == Role.SUBMETER
+        self._channels[name] = (
+            np.where(unknown, np.float32(np.nan), watts) if is_label and unknown is not None else watts
+        )
+
+    def recording(self, zone: str) -> Recording:
+        start_s, period_s = self._grid.start // SECOND_MS, self._grid.step // SECOND_MS
+        if not any(np.fmax.reduce(watts) > -np.inf for watts in self._channels.values()):
+            raise InputError(f"{self._choices.source}: every reading is empty. Export a span that has readings.")
+        spans = np.empty((0, 2), np.int64) if self._coarse is None else start_s + period_s * runs(self._coarse)
+        if len(spans):
+            self._notes.append(
+                f"{np.diff(spans).sum() / 3600:,.1f} hours hold only means over more than 5 minutes. They count in "
+                "the totals, but are too coarse to split or to learn from."
+            )
+        return Recording(
+            start_s,
+            period_s,
+            self._channels,
+            zone,
+            frozenset(self._switches),
+            tuple(dict.fromkeys(self._notes)),
+            self._choices.source,
+            tuple((start, end) for start, end in spans.tolist()),
+            tuple(self._choices.origins.values()),
+        )
+
+
+def _either(one: Bools | None, other: Bools | None) -> Bools | None:
+    return other if one is None else one if other is None else one | other

@@ -1,0 +1,128 @@
+"""The user's options, checked once and applied to each table's columns."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+from wattsieve.readings.cells import shortened
+from wattsieve.readings.headers import CHOSEN, DRAW_ROLES, Column, Role, submeter_name
+from wattsieve.readings.names import REMAINDER, appliance_list, canonical_name, snake_case
+from wattsieve.readings.options import ReadOptions, assignments, checked_date_order, period_seconds
+from wattsieve.readings.recording import Origin
+from wattsieve.readings.units import Unit, find_unit
+from wattsieve.readings.zones import require_zone
+from wattsieve.runtime.errors import InputError
+
+
+def listed(names: Sequence[str], most: int = 12) -> str:
+    different = list(dict.fromkeys(names))
+    return ", ".join(map(shortened, different[:most])) + (", ..." if len(different) > most else "")
+
+
+def _unit(text: str) -> Unit:
+    unit = find_unit(text)
+    if unit is None:
+        raise InputError(f"--unit {shortened(text)}: give W, kW, Wh or kWh, or COLUMN=UNIT for each column.")
+    return unit
+
+
+def _is_called(column: Column, word: str) -> bool:
+    """Whether the user's word is the header, the header less its device or unit, or the channel's name."""
+    wanted, header = snake_case(word), snake_case(re.sub(r"[(\[][^(\[]*$", "", column.header))
+    return bool(wanted) and (
+        wanted == snake_case(column.header)
+        or wanted in (header, header.removeprefix("sensor_"))
+        or ("-" in column.header and header.endswith(f"_{wanted}"))
+        or (column.role == Role.SUBMETER and canonical_name(word) == column.name)
+    )
+
+
+class Choices:
+    """One reading's options, and what it has found so far: its notes, and the columns that it saw."""
+
+    def __init__(self, options: ReadOptions, source: str) -> None:
+        self.options, self.source = options, source
+        self.zone = require_zone(options.zone) if options.zone else None
+        self.date_order = checked_date_order(options.date_order)
+        self.period_s = period_seconds(options.period)
+        by_column = "=" in (options.unit or "")
+        self.unit = _unit(options.unit) if options.unit and not by_column else None
+        self._units = {k: _unit(v) for k, v in assignments(options.unit if by_column else None, "--unit").items()}
+        self._renames = assignments(options.rename, "--rename")
+        wanted = options.appliances
+        self._appliances = appliance_list(wanted if isinstance(wanted, str) else ",".join(wanted)) if wanted else None
+        self._found: set[tuple[str, str]] = set()
+        self._submeters: dict[str, bool] = {}
+        self.notes: list[str] = []
+        self.origins: dict[str, Origin] = {}
+
+    def apply(self, columns: Sequence[Column]) -> list[Column]:
+        """One table's columns with the options applied. Those that need not be read become `IGNORED`."""
+        counts: Counter[object] = Counter()
+        chosen = []
+        for column in map(self._applied, columns):
+            self.origins.setdefault(column.header, Origin(column.header, Role.IGNORED))
+            key = (column.part, column.is_energy, column.quantity == "state")
+            chosen.append(replace(column, twin=counts[key]))
+            counts[key] += 1
+        return chosen
+
+    def selects(self, name: str, header: str = "") -> bool:
+        """Whether a submeter was asked for."""
+        wanted = self._appliances is None or bool({name, canonical_name(header)} & set(self._appliances))
+        if name != REMAINDER:
+            self._submeters[name] = self._submeters.get(name, False) or wanted
+        return wanted
+
+    def _applied(self, column: Column) -> Column:
+        if old := self._word_for(column, "--rename", list(self._renames)):
+            name = submeter_name(self._renames[old])
+            column = replace(column, role=Role.SUBMETER if name else Role.IGNORED, name=name, phase="", tariff="")
+        if word := self._word_for(column, "--unit", list(self._units)):
+            column = replace(column, unit=self._units[word])
+        for option, roles in (("mains", DRAW_ROLES), ("solar", (Role.SOLAR,))):
+            if word := self._word_for(column, f"--{option}", self._words(getattr(self.options, option))):
+                role = column.role if column.role in roles else roles[0]
+                return replace(column, role=role, name="", phase=snake_case(word), tariff="", rank=CHOSEN)
+        if column.role == Role.SUBMETER and not self.selects(column.name, column.header):
+            return replace(column, role=Role.IGNORED)
+        return column
+
+    @staticmethod
+    def _words(text: str | None) -> list[str]:
+        """The whole text first, since a header may have a comma in it."""
+        return [text, *(word.strip() for word in re.split("[,+]", text) if word.strip())] if text else []
+
+    def _word_for(self, column: Column, option: str, words: Sequence[str]) -> str | None:
+        word = next((word for word in words if _is_called(column, word)), None)
+        if word:
+            self._found.add((option, word))
+        return word
+
+    def require_named_columns(self) -> None:
+        """Stop if an option names a column that no file has."""
+        named = {"--rename": list(self._renames), "--unit": list(self._units)}
+        for option, text in (("--mains", self.options.mains), ("--solar", self.options.solar)):
+            named[option] = [] if (option, text) in self._found else self._words(text)[1:]
+        for option, words in named.items():
+            for word in words:
+                if (option, word) not in self._found:
+                    raise InputError(
+                        f"{self.source}: {option} names {shortened(word)}, but no column is called that. "
+                        f"Choose from {listed(list(self.origins), 30)}."
+                    )
+        self.require_appliances()
+
+    def require_appliances(self) -> None:
+        # With no submeters at all, the list says which appliances the home owns.
+        if not (self._appliances and self._submeters):
+            return
+        if not any(self._submeters.values()):
+            raise InputError(
+                f"{self.source}: no submeter is called {listed(self._appliances)}. "
+                f"Give --appliances some of {listed(list(self._submeters), 60)}."
+            )
+        missing = [name for name in self._appliances if name not in self._submeters]
+        if missing and sum(self._submeters.values()) < len(self._appliances):
+            self.notes.append(f"No submeter is called {listed(missing)}.")

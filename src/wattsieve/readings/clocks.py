@@ -1,0 +1,96 @@
+"""How a meter spaces its rows: evenly, loosely, or only when the value changes."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wattsieve.readings.recording import SLOWEST_SPLIT_S
+from wattsieve.readings.times import DAY_MS, SECOND_MS
+from wattsieve.runtime.arrays import Bools, Ints
+
+COARSE_MS = SLOWEST_SPLIT_S * SECOND_MS
+_ROUND_PERIODS_S = np.array(
+    [1, 2, 3, 4, 5, 6, 8, 10, 12, 15, 20, 30, 60, 120, 180, 300, 600, 900, 1200, 1800, 3600, 7200, 21600, 43200, 86400]
+)
+_SAMPLED_ROWS = 50_000
+# This many equal spacings in a row are a slower stretch of readings, not a run of gaps.
+_STEADY_ROWS = 6
+
+
+def sampled_spacings(times: Ints | range) -> tuple[Ints, float]:
+    """Spacings from all through the rows, and how many rows each stands for."""
+    count = len(times) - 1
+    if isinstance(times, range):
+        return np.full(min(count, 1), times.step, dtype=np.int64), count
+    if count <= _SAMPLED_ROWS:
+        return np.diff(times), 1
+    rows = np.random.default_rng(0).integers(0, count, _SAMPLED_ROWS)
+    return times[rows + 1] - times[rows], count / _SAMPLED_ROWS
+
+
+def usual_spacing(times: Ints | range) -> int:
+    """The median milliseconds between rows, or 0 for a single row."""
+    spacings = sampled_spacings(times)[0]
+    middle = (len(spacings) - 1) // 2
+    return int(np.partition(spacings, middle)[middle]) if len(spacings) else 0
+
+
+def slower_stretches(spacings: Ints, slower: Bools) -> Bools:
+    """Which of the `slower` spacings lie in a run of about equal ones. Months differ by a tenth."""
+    rows = np.flatnonzero(slower)
+    lengths = spacings[rows]
+    continues = (np.diff(rows) == 1) & (np.abs(np.diff(lengths)) <= 0.11 * lengths[1:])
+    runs = np.concatenate([[0], np.cumsum(~continues)])[: len(rows)]
+    steady = np.zeros(len(spacings), dtype=bool)
+    steady[rows] = np.bincount(runs)[runs] >= _STEADY_ROWS
+    return steady
+
+
+def lattice(times: Ints) -> range | None:
+    """The even grid of whole seconds that all the times lie on, if rows are only missing from it."""
+    step = usual_spacing(times)
+    if step == 0 or step % SECOND_MS or times[0] % SECOND_MS:
+        return None
+    spacings = np.diff(times)
+    odd = spacings != step
+    if odd.any() and ((spacings[odd] % step).any() or slower_stretches(spacings, odd).any()):
+        return None
+    return range(int(times[0]), int(times[-1]) + step, step)
+
+
+def logs_changes(times: Ints, columns: Sequence[NDArray[Any]]) -> bool:
+    """Whether rows were written only on a change: hardly any repeats the one before, and many come late."""
+    spacings, step = sampled_spacings(times)[0], usual_spacing(times)
+    late = np.count_nonzero(spacings > 1.5 * step)
+    if late < max(0.1 * len(spacings), 1 if (spacings % max(step, 1)).any() else 5):
+        return False
+    late -= np.count_nonzero(slower_stretches(np.diff(times), np.diff(times) > 1.5 * step)) * len(spacings) / len(times)
+    repeats = np.all([values[1:] == values[:-1] for values in columns], axis=0)
+    return bool(late >= 0.1 * len(spacings) and repeats.mean() <= 0.01)
+
+
+def typical_spacing(all_times: Sequence[Ints | range], side_by_side: int = 1) -> int:
+    """The spacing that a grid for these meters should follow, in milliseconds.
+
+    That is the median, unless its rows cover little of the time: a burst of quick rows does not make slow data fast.
+    A few days of fine rows do win over any length of coarse ones, because only they can be split.
+    `side_by_side` is how many of the meters, such as phases, cover the same days.
+    """
+    samples = [sampled_spacings(times) for times in all_times]
+    spacings = np.concatenate([spacing for spacing, _ in samples])
+    if len(spacings) == 0:
+        return 0
+    order = np.argsort(spacings)
+    spacings, rows = spacings[order], np.concatenate([np.full(len(s), weight) for s, weight in samples])[order]
+    # A long gap is not time that slow rows cover.
+    covered = rows * np.minimum(spacings, max(20 * spacings[len(spacings) // 2], 12 * COARSE_MS))
+    is_fine = spacings <= 1.05 * COARSE_MS
+    kept = is_fine if covered[is_fine].sum() >= min(3 * DAY_MS * side_by_side, 0.1 * covered.sum()) else ~is_fine
+    spacings, rows, covered = spacings[kept], np.cumsum(rows[kept]), np.cumsum(covered[kept])
+    return int(spacings[max(np.searchsorted(rows, rows[-1] / 2), np.searchsorted(covered, covered[-1] / 10))])
+
+
+def round_period_s(spacing_ms: int) -> int:
+    return int(_ROUND_PERIODS_S[np.abs(np.log(_ROUND_PERIODS_S * SECOND_MS / spacing_ms)).argmin()])

@@ -1,0 +1,178 @@
+"""The regular grid that a home's traces share, and a trace's mean power in each of its rows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from wattsieve.readings.choices import Choices
+from wattsieve.readings.clocks import COARSE_MS, round_period_s, typical_spacing
+from wattsieve.readings.limits import check_size, check_span
+from wattsieve.readings.localising import written
+from wattsieve.readings.quantities import INTERVAL, REGISTER, SWITCH
+from wattsieve.readings.sheets import Values
+from wattsieve.readings.times import DAY_MS, HOUR_MS, NO_TIME, SECOND_MS, parse_times
+from wattsieve.readings.traces import Trace
+from wattsieve.readings.zones import wall_to_utc
+from wattsieve.runtime.arrays import Bools, Doubles, Floats, Ints
+from wattsieve.runtime.errors import InputError
+
+_BLOCK_ROWS = 1 << 16
+_FOREVER_MS = 1 << 60
+
+
+@dataclass(frozen=True)
+class Span:
+    """Unix milliseconds [start, end) that the user asked for."""
+
+    start: int = -_FOREVER_MS
+    end: int = _FOREVER_MS
+
+
+def chosen_span(choices: Choices, zone: str) -> Span:
+    """`--start` and `--end`, which are in the home's zone unless they have an offset."""
+    bounds = {}
+    for name in ("start", "end"):
+        if (value := getattr(choices.options, name)) is not None:
+            text = str(value).strip()
+            text += {4: "-01-01", 7: "-01"}.get(len(text), "") if text[:4].isdigit() else ""
+            stamps = parse_times(pa.array([text]), f"--{name}", choices.date_order)
+            if stamps.ms[0] == NO_TIME:
+                raise InputError(
+                    f"--{name} {value!r}: this is not a date. Write it like 2024-01-31 or 2024-01-31T18:00."
+                )
+            # A time that the clocks skipped means the first one after it.
+            moments = wall_to_utc(stamps.ms + np.array([0, HOUR_MS]), zone) if stamps.is_wall else stamps.ms
+            bounds[name] = int(moments[0] if moments[0] != NO_TIME else moments[1])
+    span = Span(**bounds)
+    if span.start >= span.end:
+        raise InputError("--start is not before --end. Give an earlier start; the end itself is not included.")
+    return span
+
+
+def empty_span_error(source: str, first_ms: int, last_ms: int) -> InputError:
+    return InputError(
+        f"{source}: no readings lie between --start and --end. They run from {written(first_ms)} to "
+        f"{written(last_ms)} UTC; choose a span within that."
+    )
+
+
+def _native_period_s(traces: Sequence[Trace]) -> int:
+    if traces[0].period_s:
+        return traces[0].period_s
+    parts = len({trace.column.part for trace in traces})
+    spacing = typical_spacing([trace.times for trace in traces], parts) or int(traces[0].edges[1] - traces[0].edges[0])
+    is_regular = any(isinstance(trace.times, range) and trace.times.step == spacing for trace in traces)
+    period_s = spacing // SECOND_MS if is_regular else round_period_s(spacing)
+    # Changes may be rare, but each is timed to the second. Hourly means are not changes.
+    if all(trace.is_held and not np.any(trace.coarse) for trace in traces) and period_s * SECOND_MS > COARSE_MS:
+        return period_s if all((np.asarray(t.times) % (2 * COARSE_MS) == 0).all() for t in traces) else 60
+    return max(period_s, 1)
+
+
+def _phase_ms(traces: Sequence[Trace], period: int) -> int:
+    """Where rows start within a period: where most readings fall, if they agree, or else on round times."""
+    edges = max((trace.edges for trace in traces), key=len)
+    phases = np.asarray(edges[:: len(edges) // 1000 + 1]) % period // SECOND_MS * SECOND_MS
+    different, counts = np.unique(phases, return_counts=True)
+    return int(different[counts.argmax()]) if counts.max() > 0.4 * len(phases) else 0
+
+
+def choose_grid(traces: Sequence[Trace], choices: Choices, span: Span) -> range:
+    """The start of each row, in Unix milliseconds."""
+    native_s = _native_period_s(traces)
+    period_s = choices.period_s or native_s
+    is_exact = all(trace.is_held for trace in traces) and native_s * SECOND_MS <= COARSE_MS
+    if period_s < (native_s if all(isinstance(t.times, range) for t in traces) else native_s / 2) and not is_exact:
+        raise InputError(
+            f"{choices.source}: readings are {native_s} s apart, and --period {period_s}s would invent detail. "
+            f"Give {native_s}s or more."
+        )
+    period = period_s * SECOND_MS
+    phase = _phase_ms(traces, period) if period_s == native_s else 0
+    first, last = min(int(trace.edges[0]) for trace in traces), max(int(trace.edges[-1]) for trace in traces)
+    # A row that is mostly outside the readings would be a gap, unless it holds energy that must be counted.
+    slack = 0 if _keeps_energy(traces[0], period) or last - first < period else period // 2
+    start = max((first + slack - bool(slack) - phase) // period, -((phase - span.start) // period))
+    end = min(-((phase - last + slack - bool(slack)) // period), -((phase - span.end) // period))
+    if end <= start:
+        raise empty_span_error(choices.source, first, last)
+    check_span(choices.source, (end - start) * period_s)
+    check_size(choices.source, end - start, 1, "Choose a span with --start and --end, or a slower --period.")
+    return range(start * period + phase, end * period + phase, period)
+
+
+def _keeps_energy(trace: Trace, period: int) -> bool:
+    return trace.kind in (INTERVAL, REGISTER) and period > COARSE_MS
+
+
+def onto_grid(trace: Trace, grid: range) -> tuple[Floats, Bools | None]:
+    """Mean watts in each row, NaN where under half of it is known; and which rows come from coarse readings."""
+    edges = trace.edges
+    is_coarse = grid.step <= COARSE_MS and trace.coarse is not None and bool(trace.coarse.any())
+    if isinstance(edges, range) and edges.step == grid.step and (edges.start - grid.start) % grid.step == 0:
+        return _shifted(trace.watts, (grid.start - edges.start) // grid.step, len(grid)), None
+    watts = trace.watts
+    if trace.is_held and not isinstance(edges, range):
+        # Each entity's rows stop at its last change, not at the end of the export.
+        is_appliance_or_idle = trace.kind == SWITCH or watts[-1] == 0 or trace.column.role == "submeter"
+        edges = np.append(edges[:-1], edges[-1] + (DAY_MS if is_appliance_or_idle else HOUR_MS))
+    means = _means(edges, watts, grid, _keeps_energy(trace, grid.step))
+    if trace.kind == SWITCH:
+        means = np.floor(means + np.float32(0.5))
+    if not is_coarse or trace.coarse is None:
+        return means, None
+    return means, _means(edges, trace.coarse.astype(np.float32), grid, False) > 0.5
+
+
+def _shifted(watts: Values, first: int, count: int) -> Floats:
+    inside = watts[max(first, 0) : max(first + count, 0)]
+    if len(inside) == count:
+        return inside.astype(np.float32, copy=not inside.flags.writeable or 2 * count < len(watts))
+    result = np.full(count, np.nan, np.float32)
+    result[max(-first, 0) : max(-first, 0) + len(inside)] = inside
+    return result
+
+
+def _rank(edges: Ints | range, ms: int) -> int:
+    """How many edges are at or before a time."""
+    if isinstance(edges, range):
+        return min(max((ms - edges.start) // edges.step + 1, 0), len(edges))
+    return int(np.searchsorted(edges, ms, side="right"))
+
+
+def _means(edges: Ints | range, watts: Values, grid: range, keeps_energy: bool) -> Floats:
+    """Differences of the running energy at the rows' bounds, a block at a time so that the sums stay exact."""
+    means = np.full(len(grid), np.nan, np.float32)
+    rows = max(min(_BLOCK_ROWS, _BLOCK_ROWS * len(grid) // len(watts)), 1)
+    for first in range(0, len(grid), rows):
+        block = grid[first : first + rows]
+        low, high = max(_rank(edges, block.start) - 1, 0), min(_rank(edges, block[-1] + grid.step), len(watts))
+        if low >= high:
+            continue
+        piece = edges[low : high + 1]
+        at = (np.arange(piece.start, piece.stop, piece.step) if isinstance(piece, range) else piece) - block.start
+        bounds = np.arange(len(block) + 1, dtype=np.float64) * grid.step
+        at = np.clip(at, 0, bounds[-1])
+        lengths, known = np.diff(at), ~np.isnan(watts[low:high])
+        energy = _within(bounds, at, np.where(known, watts[low:high], 0) * lengths)
+        is_whole = known.all() and at[0] == 0 and at[-1] == bounds[-1]
+        covered = np.float64(grid.step) if is_whole else _within(bounds, at, known * lengths)
+        enough = (
+            covered > 0 if keeps_energy else covered >= min(grid.step, at[-1] - at[0] if len(grid) == 1 else np.inf) / 2
+        )
+        np.divide(
+            energy,
+            grid.step if keeps_energy else covered,
+            out=means[first : first + rows],
+            where=enough,
+            casting="same_kind",
+        )
+    return means
+
+
+def _within(bounds: Doubles, edges: Doubles, amounts: Doubles) -> Doubles:
+    running = np.zeros(len(edges))
+    np.cumsum(amounts, out=running[1:])
+    return np.diff(np.interp(bounds, edges, running))

@@ -1,0 +1,225 @@
+"""What a column's header says: its role, its unit, and which phase or tariff it is."""
+
+import re
+from dataclasses import dataclass, replace
+from enum import StrEnum
+
+from wattsieve.readings.names import CANONICAL_NAMES, canonical_name, snake_case
+from wattsieve.readings.recording import is_input
+from wattsieve.readings.units import OTHER_UNITS_PATTERN, UNIT_PATTERN, WATT, Unit, find_unit
+
+
+class Role(StrEnum):
+    MAINS = "mains"
+    IMPORT = "import"
+    USE = "consumption"
+    EXPORT = "export"
+    SOLAR = "solar"
+    INPUT = "input"
+    SUBMETER = "submeter"
+    IGNORED = "ignored"
+
+
+DRAW_ROLES = (Role.MAINS, Role.IMPORT, Role.USE)
+# How surely a header names the whole home: `Power`, `Grid power`, `mains`, and the user's own word.
+VAGUE, CLEAR, CHIEF, CHOSEN = range(4)
+
+
+@dataclass(frozen=True)
+class Column:
+    """`name` is a submeter's or an input's channel, and for other roles it tells one meter from another.
+
+    `quantity` is `power`, `energy` or `state`, where the header says so without giving a unit. `twin` counts earlier
+    columns of the table that mean the same, and are summed with it. `is_native` marks this package's own form.
+    """
+
+    header: str
+    role: Role
+    name: str = ""
+    unit: Unit | None = None
+    quantity: str | None = None
+    phase: str = ""
+    tariff: str = ""
+    rank: int = VAGUE
+    twin: int = 0
+    is_native: bool = False
+
+    @property
+    def is_energy(self) -> bool:
+        return self.unit.is_energy if self.unit else self.quantity == "energy"
+
+    @property
+    def part(self) -> tuple[object, ...]:
+        """Equal for columns that are the same measurement, in whichever file and unit."""
+        return self.role, self.name, self.phase, self.tariff, self.twin
+
+
+def _any_of(words: str) -> re.Pattern[str]:
+    return re.compile(rf"\b(?:{words})\b")
+
+
+_NOT_POWER = _any_of(
+    "voltage|volts?|amps?|amperage|temperature|temp|humidity|pressure|frequency|factor|pf|cost|costs|price|rate|charge"
+    "s? inc|standing charge|max|maximum|min|minimum|peak demand|rssi|signal|soc|forecast|co2|illuminance|level"
+    "|gas (used|usage|meter|consumption|total|delivered)|natural gas|water (usage|meter|consumption)|uptime|unnamed"
+)
+_ONLY_NOT_POWER = _any_of(
+    "gas|water|current|id|index|row|no|nr|issues|notes?|comments?|quality|flag|status|estimated|year|month|day|hour"
+    "|minute|second|weekday|week|duration|interval|tariff?|mpan|mprn|serial|number|account|units?|v|hz|n|seq"
+)
+_MEASURE = (
+    "power|energy|active|act|real|total|sum|avg|average|mean|current|instantaneous|instant|value|state|reading"
+    "|electricity|electric|electrical|elec|meter|usage|consumption|consumed|demand|today|daily|cumulative|lifetime"
+    "|leistung|energie|verbrauch|vermogen|verbruik|puissance|consommation|summation|now|sensor"
+)
+_FILLER = _any_of(
+    rf"{_MEASURE}|chief|my|the|of|in|from|per|global|overall|whole|all|smart|ac|read|column|channel|em|emeter|used"
+    r"|shelly\w*|\d?em\d?|pro\d?\w?m?|dsmr|homewizard|monitor|hh|kwh|combined|strom|stroom|zählerstand|[\da-f]*\d[\da-f]*"
+)
+_ENDING = re.compile(rf"( (?:{_MEASURE}|plug|socket|switch|smart|running|status|is|on|off))+$")
+_PHASE = re.compile(r"\b(?:(?:phase|leg|line|channel|fase|ph) ?l?|l|(?<=mains) ?)([abc123])\b|(?<=mains)([abc123])\b")
+_TARIFF = _any_of(r"(?:tariff?|rate|t) ?([1-4])|(off ?peak|peak|day|night|low|high|normal|shoulder)(?: tariff?| rate)?")
+_EXPORT = _any_of(r"export(ed|s)?|returned|return|feed ?in|to grid|teruglevering|einspeisung|injection|received|sold")
+_IMPORT = _any_of(r"import(ed|s)?|delivered|from grid|levering|bezug|netzbezug|purchased")
+_SOLAR = _any_of(r"solar\w*|pv\d?|photovoltaics?|inverter|generation|generated|gen|production|produced|yield")
+_SOLAR_LOAD = _any_of("pump|thermal|heater|lights?|fan|diverter")
+_GRID = _any_of("mains|grid|aggregate|net|p1")
+_HOME = _any_of("house|home|household|site|main|load|use|panel|building|apartment|flat")
+_ENERGY = _any_of("energy|energie|summation|cumulative|lifetime|today|daily|zählerstand")
+_POWER = _any_of("power|demand|load|leistung|vermogen|puissance|instantaneous|current consumption")
+_STATE = _any_of("running|status|state|on|switch")
+_DOMAIN = re.compile(r"^(sensor|binary.sensor|switch|light|input.boolean|input.number|fan)\.", re.IGNORECASE)
+_BRACKETS = re.compile(r"[(\[]([^()\[\]]*)[)\]]")
+_OTHER_APPLIANCES = _any_of(
+    "freezer|dryer|oven|stove|cooker|hob|toaster|tv|television|heater|boiler|pump|shower|lights?|computer|charger|plug"
+)
+
+
+def names_an_appliance(name: str) -> bool:
+    return name in CANONICAL_NAMES or bool(_OTHER_APPLIANCES.search(name.replace("_", " ")))
+
+
+def submeter_name(text: str) -> str:
+    """A canonical name that no whole-home channel has."""
+    name = canonical_name(text)
+    return f"circuit_{name}" if is_input(name) else name
+
+
+def _split_unit(text: str) -> tuple[str, Unit | None, bool]:
+    """The header's words without its unit, the unit, and whether it has one that is not power or energy."""
+    foreign = False
+    for match in _BRACKETS.finditer(text):
+        if unit := find_unit(re.sub(r"^in |/ ?\d* ?(hh|min|interval)$", "", match[1])):
+            return _words(text[: match.start()] + " " + text[match.end() :]), unit, False
+        foreign |= bool(re.fullmatch(rf"{OTHER_UNITS_PATTERN}|.*/ ?kwh", match[1].strip().lower()))
+    words = _words(text)
+    # A lone letter at the start is more likely part of a name than a unit.
+    if found := re.search(rf"(?:^(?!\w )| (?:in )?)({UNIT_PATTERN})(?: |$)", words):
+        return f"{words[: found.start()]} {words[found.end() :]}".strip(), find_unit(found[1]), False
+    return words, None, foreign
+
+
+def _words(text: str) -> str:
+    return snake_case(re.sub(r"(?<=[a-z]{2})(?<!k)(?=[A-Z][a-z]{2})", " ", text)).replace("_", " ")
+
+
+def _without(text: str, *patterns: re.Pattern[str]) -> str:
+    for pattern in patterns:
+        text = pattern.sub(" ", text)
+    return " ".join(text.split())
+
+
+def header_unit(header: str) -> Unit | None:
+    return _split_unit(header[:200])[1]
+
+
+def is_mains_header(header: str) -> bool:
+    return _split_unit(header[:200])[0] == "mains"
+
+
+def understand(header: str, text: str, native: bool) -> Column:
+    """Read `text`, which is `header` in common words. In a `native` table, one with `mains`, the rest are appliances."""
+    is_circuit = text.startswith("circuit:")
+    domain = _DOMAIN.match(text)
+    words, unit, foreign = _split_unit(_DOMAIN.sub("", text[:200].removeprefix("circuit:")))
+    is_state = bool(domain and not re.match("sensor|input.number", domain[1].lower()))
+    hints = (("power", _POWER), ("energy", _ENERGY), ("state", _STATE))
+    quantity = "state" if is_state else next((name for name, pattern in hints if pattern.search(words)), None)
+    column = Column(header, Role.IGNORED, unit=unit, quantity=quantity, is_native=native)
+    if foreign or not (words or unit) or (_NOT_POWER.search(_without(words, _TARIFF)) and not is_circuit):
+        return column
+    if is_circuit or is_state:
+        return _submeter(column, words, shorten=not is_circuit)
+    if unit is None and _is_bookkeeping(words):
+        return column
+    return _native(column, words) if native else _exported(column, words)
+
+
+def _is_bookkeeping(words: str) -> bool:
+    ends_in_current = re.search(r"\bcurrent( (phase )?l?[abc123n])?$", words) is not None
+    return ends_in_current or not _without(words, _ONLY_NOT_POWER, re.compile(r"\b(meter|total|l[123])(?= )"))
+
+
+def _submeter(column: Column, words: str, shorten: bool) -> Column:
+    short = _ENDING.sub("", _without(words, _PHASE) or words)
+    name = submeter_name(short if shorten or canonical_name(short) in CANONICAL_NAMES else words)
+    return replace(column, role=Role.SUBMETER, name=name or "circuit")
+
+
+def _native(column: Column, words: str) -> Column:
+    name = words.replace(" ", "_")
+    column = replace(column, quantity="state" if column.quantity == "state" else None)
+    if name == "mains":
+        return replace(column, role=Role.MAINS, rank=CHIEF)
+    if is_input(name) and name != "solar":
+        return replace(column, role=Role.INPUT, name=name)
+    if (other := _exported(column, words)).role == Role.SOLAR and not other.name:
+        return replace(other, rank=CHIEF if name == "solar" else CLEAR)
+    if column.unit and "va" in column.unit.name.lower():
+        return column
+    return _submeter(column, words or (column.unit or WATT).name, shorten=False)
+
+
+def _exported(column: Column, words: str) -> Column:
+    phase, tariff = _PHASE.search(words), _TARIFF.search(words)
+    flow = "reactive" if "reactive" in words else "apparent" if "apparent" in words else None
+    if column.unit and "va" in column.unit.name.lower():
+        flow = "reactive" if "var" in column.unit.name else "apparent"
+    rest = _without(words, _PHASE, _TARIFF, _any_of("reactive|apparent"))
+    meter = _without(rest, _EXPORT, _IMPORT, _SOLAR, _GRID, _HOME, _FILLER)
+    role = _whole_home_role(rest, meter, has_tariff=tariff is not None)
+    if role is None:
+        return column if flow else _submeter(column, words, shorten=True)
+    is_clear = any(pattern.search(rest) for pattern in (_EXPORT, _IMPORT, _SOLAR, _GRID, _HOME))
+    devices = [word for word in rest.split() if re.fullmatch(r"[\da-f]*\d[\da-f]*", word)]
+    column = replace(
+        column,
+        role=role,
+        name="_".join([*meter.split(), *devices]),
+        phase=(phase[1] or phase[2]).translate(str.maketrans("abc", "123")) if phase else "",
+        tariff=tariff[1] or tariff[2] if tariff else "",
+        rank=CHIEF if rest.startswith("chief ") else CLEAR if is_clear else VAGUE,
+    )
+    if flow:
+        is_total = role in DRAW_ROLES and not column.is_energy and not column.phase
+        return replace(column, role=Role.INPUT if is_total else Role.IGNORED, name=f"mains_{flow}")
+    return column
+
+
+def _whole_home_role(words: str, meter: str, has_tariff: bool) -> Role | None:
+    """`meter` is what remains of the words once every known one is taken out."""
+    if "battery" in meter or names_an_appliance(canonical_name(meter)):
+        return None
+    if _EXPORT.search(words):
+        return Role.EXPORT
+    if _SOLAR.search(words) and not _SOLAR_LOAD.search(words) and not re.search("consum|load|grid|import", words):
+        # A utility meter cannot see generation: what it calls production is export.
+        on_meter = has_tariff or re.search(r"\b(meter|dsmr|p1)\b", words)
+        return Role.EXPORT if on_meter and re.search("produc", words) else Role.SOLAR
+    if _IMPORT.search(words):
+        return Role.IMPORT
+    if _GRID.search(words):
+        return Role.IMPORT if re.search("consum", words) and "net" not in words.split() else Role.MAINS
+    if meter:
+        return None
+    return Role.USE if re.search(r"\b(consum\w+|usage|use|load|house|home|household)\b", words) else Role.MAINS

@@ -1,0 +1,90 @@
+"""The home's time zone, and every sheet's times in UTC."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from wattsieve.readings.choices import Choices
+from wattsieve.readings.sheets import Sheet
+from wattsieve.readings.times import HOUR_MS, NO_TIME
+from wattsieve.readings.zones import EUROPEAN_ZONES, repeated_hour_zones, wall_to_utc, zone_with_offsets
+from wattsieve.runtime.errors import InputError
+
+
+def written(ms: int) -> str:
+    return str(np.datetime64(int(ms) // 1000, "s")).replace("T", " ")
+
+
+def _oldest_first(sheet: Sheet) -> Sheet:
+    if isinstance(sheet.times, range):
+        return sheet
+    steps = np.diff(sheet.times[:1000])
+    return sheet.taken(slice(None, None, -1)) if (steps < 0).sum() > (steps > 0).sum() else sheet
+
+
+def localise(sheets: Sequence[Sheet], choices: Choices) -> tuple[list[Sheet], str]:
+    """The sheets in UTC, oldest row first, and the home's zone."""
+    sheets = [_oldest_first(sheet) for sheet in sheets]
+    zone = choices.zone or next((sheet.zone for sheet in sheets if sheet.zone), None) or _shown_zone(sheets, choices)
+    if zone is None and any(sheet.is_wall for sheet in sheets):
+        if not all(sheet.is_wall for sheet in sheets):
+            raise InputError(
+                f"{choices.source}: some files are in UTC and others name no zone, so they cannot be lined up. "
+                "Give the home's zone with --zone, such as --zone Europe/London."
+            )
+        choices.notes.append("The times name no zone, so they are kept as written and called UTC. --zone sets one.")
+    zone = zone or "UTC"
+    return [_in_utc(sheet, sheet.zone or zone, choices) if sheet.is_wall else sheet for sheet in sheets], zone
+
+
+def _shown_zone(sheets: Sequence[Sheet], choices: Choices) -> str | None:
+    offsets = sorted({pair for sheet in sheets for pair in sheet.offsets})
+    zone = zone_with_offsets(offsets[:: len(offsets) // 200 + 1], sheets[0].vendor.zone)
+    zone = zone or next(filter(None, (_zone_of_clock_change(sheet) for sheet in sheets if sheet.is_wall)), None)
+    if zone:
+        choices.notes.append(f"The times fit the zone {zone}, so that is the home's. --zone sets another.")
+    return zone
+
+
+def _zone_of_clock_change(sheet: Sheet) -> str | None:
+    """A clock that goes back an hour on the night that a zone's does is local time, and needs that zone."""
+    if isinstance(sheet.times, range):
+        return None
+    steps = np.diff(sheet.times)
+    back = np.flatnonzero((steps <= 0) & (steps > -HOUR_MS)) + 1
+    # A row that is merely repeated, or a little late, is no clock change.
+    differs = np.any([(values[back] != values[back - 1]) & ~np.isnan(values[back]) for values in sheet.values], axis=0)
+    is_coarse = len(steps) > 0 and np.median(steps[:1000]) >= HOUR_MS / 4
+    back = back[(steps[back - 1] <= -HOUR_MS / 2) | (differs & is_coarse)]
+    # Many steps back mean rows in no order, or several meters.
+    zones = repeated_hour_zones(sheet.times[back]) if 0 < len(back) <= max(8, len(steps) // 1000) else []
+    european = [zone for zone in zones if zone in EUROPEAN_ZONES]
+    if len(european) == 1:
+        return european[0]
+    if zones:
+        raise InputError(
+            f"{sheet.source}: an hour repeats as the clocks go back, so these are local times, but the file names no "
+            f"zone. Give it with --zone, such as --zone {zones[0]}."
+        )
+    return None
+
+
+def _in_utc(sheet: Sheet, zone: str, choices: Choices) -> Sheet:
+    if zone == "UTC":
+        return replace(sheet, is_wall=False)
+    wall = sheet.ms
+    converted = replace(sheet, times=wall_to_utc(wall, zone), is_wall=False)
+    skipped = converted.ms == NO_TIME
+    if not skipped.any():
+        return converted
+    example = written(wall[skipped][0])
+    # Some suppliers fill the skipped hour with zeros, to give every day the same rows.
+    if skipped.all() or (sheet.zone is None and any(np.count_nonzero(v[skipped] > 0) > 1 for v in sheet.values)):
+        raise InputError(
+            f"{sheet.source}: it has readings at {example}, a time that the clocks skipped in {zone}, so its clock is "
+            "not local time. Give the clock's own zone, such as --zone UTC or --zone UTC+1, or call the time column "
+            "`time UTC` and keep --zone for the home."
+        )
+    choices.notes.append(f"Dropped {skipped.sum():,} rows at times that the clocks skipped, such as {example}.")
+    return converted.taken(~skipped)

@@ -1,0 +1,89 @@
+"""Which traces make up the home's draw, its export and its generation, when a file offers several."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+
+from wattsieve.readings.cells import shortened
+from wattsieve.readings.choices import Choices, listed
+from wattsieve.readings.headers import CHOSEN, DRAW_ROLES, Role, names_an_appliance
+from wattsieve.readings.quantities import POWER, REGISTER, SWITCH
+from wattsieve.readings.traces import Trace
+from wattsieve.runtime.errors import InputError
+
+
+def best_kind(traces: Sequence[Trace]) -> list[Trace]:
+    """Of one thing's measurements, power says more than a running total, and either says more than on and off."""
+    kinds = {trace.kind for trace in traces}
+    worse = {SWITCH} if kinds - {SWITCH} else set()
+    if POWER in kinds:
+        worse.add(REGISTER)
+    return [trace for trace in traces if trace.kind not in worse]
+
+
+def _total_or_parts(traces: Sequence[Trace]) -> list[Trace]:
+    """A total and its phases or tariffs must not both be counted."""
+    detail = min((bool(trace.column.phase), bool(trace.column.tariff)) for trace in traces)
+    return [trace for trace in traces if (bool(trace.column.phase), bool(trace.column.tariff)) == detail]
+
+
+def _overlap(groups: Sequence[Sequence[Trace]]) -> bool:
+    spans = sorted((min(t.edges[0] for t in group), max(t.edges[-1] for t in group)) for group in groups)
+    return any(start + (end - start) / 2 < earlier[1] for earlier, (start, end) in zip(spans, spans[1:], strict=False))
+
+
+def choose_meter(traces: Sequence[Trace], roles: Sequence[Role], choices: Choices) -> list[Trace]:
+    """The traces whose sum is the flow that `roles` describe. Earlier roles are preferred."""
+    offered = [trace for trace in traces if trace.column.role in roles]
+    if not offered:
+        return []
+    if chosen := [trace for trace in offered if trace.column.rank == CHOSEN]:
+        return chosen
+    offered = best_kind(offered)
+    best = max((trace.column.rank, -roles.index(trace.column.role)) for trace in offered)
+    rivals = [trace for trace in offered if (trace.column.rank, -roles.index(trace.column.role)) == best]
+    # A meter that was replaced or renamed goes on in other files.
+    others = [t for t in offered if not any(t is rival for rival in rivals) and not _overlap([rivals, [t]])]
+    if Role.SOLAR in roles:
+        return _arrays(rivals)
+    meters = defaultdict(list)
+    for trace in rivals + others:
+        meters[trace.column.role, trace.column.name, trace.column.twin].append(trace)
+    if len(meters) > 1 and _overlap(list(meters.values())):
+        headers = listed([trace.column.header for trace in rivals])
+        if Role.EXPORT in roles:
+            raise InputError(f"{choices.source}: {headers} could each be the export. Drop one with --rename COLUMN=")
+        raise InputError(
+            f"{choices.source}: {headers} could each be the whole home. Name one with --mains, or several with "
+            "commas between them to add them up."
+        )
+    parts = [trace for meter in meters.values() for trace in _total_or_parts(meter)]
+    return [replace(trace, column=replace(trace.column, role=parts[0].column.role, name="")) for trace in parts]
+
+
+def _arrays(traces: Sequence[Trace]) -> list[Trace]:
+    """Several inverters add up, unless one column already is the total."""
+    totals = [trace for trace in traces if not trace.column.name]
+    return _total_or_parts(totals or traces)
+
+
+def with_a_mains(traces: list[Trace], choices: Choices) -> list[Trace]:
+    """If no header names the whole home, a lone unknown column or a set of phases is it; among several, ask."""
+    if any(trace.column.role in DRAW_ROLES for trace in traces):
+        return traces
+    phases = [trace for trace in traces if trace.column.name in ("mains_l1", "mains_l2", "mains_l3")]
+    if phases:
+        summed = [replace(t.column, role=Role.MAINS, name="", phase=t.column.name) for t in phases]
+        return traces + [replace(trace, column=column) for trace, column in zip(phases, summed, strict=True)]
+    unknown = [
+        trace
+        for trace in traces
+        if trace.column.role == Role.SUBMETER and trace.kind != SWITCH and not trace.column.is_native
+        if not names_an_appliance(trace.column.name)
+    ]
+    if unknown:
+        raise InputError(
+            f"{choices.source}: no column is named as the whole home's power. Name it with --mains: it may be "
+            f"{listed([trace.column.header for trace in unknown]) if len(unknown) > 1 else shortened(unknown[0].column.header)}."
+        )
+    return traces

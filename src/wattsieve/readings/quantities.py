@@ -1,0 +1,118 @@
+"""What a column's numbers measure, and in which unit. Where neither the header nor the values settle it, ask."""
+
+import numpy as np
+
+from wattsieve.readings.cells import shortened
+from wattsieve.readings.choices import Choices
+from wattsieve.readings.clocks import COARSE_MS, usual_spacing
+from wattsieve.readings.headers import DRAW_ROLES, Column, Role
+from wattsieve.readings.limits import MOST_WATTS
+from wattsieve.readings.registers import is_register, only_rises
+from wattsieve.readings.sheets import Sheet, Values
+from wattsieve.readings.times import HOUR_MS
+from wattsieve.readings.units import KILOWATT_HOUR, WATT, WATT_HOUR, Unit
+from wattsieve.runtime.errors import InputError
+
+POWER, INTERVAL, REGISTER, SWITCH = "power", "energy per interval", "cumulative energy", "on/off"
+# Every home draws more than this at some time, and none draws as many kilowatts for long.
+_LEAST_PEAK_W = 25
+
+
+def _sample(values: Values) -> Values:
+    spread = values[:: len(values) // 50_000 + 1]
+    return np.asarray(spread[np.isfinite(spread)])
+
+
+def find_quantity(sheet: Sheet, column: Column, values: Values, choices: Choices) -> tuple[str, Unit]:
+    """The column's kind and unit."""
+    if column.role == Role.SUBMETER and column.quantity == "state" and column.unit is None:
+        if np.isin(values[~np.isnan(values)], (0, 1)).all():
+            return SWITCH, WATT
+    unit = _stated_unit(sheet, column, values, choices) or _evident_unit(sheet, column, values, choices)
+    if not unit.is_energy:
+        return POWER, unit
+    if sheet.vendor.energy:
+        return (REGISTER if sheet.vendor.energy == "register" else INTERVAL), unit
+    # One column that is plainly a register speaks for those beside it that barely move.
+    spacing = usual_spacing(sheet.times)
+    pairs = zip(sheet.columns, sheet.values, strict=True)
+    beside = any(other.unit == column.unit and only_rises(others, 20) for other, others in pairs)
+    counts_up = is_register(values[:200_000] * unit.scale, spacing) or (beside and only_rises(values, 0))
+    return (REGISTER if counts_up else INTERVAL), unit
+
+
+def _stated_unit(sheet: Sheet, column: Column, values: Values, choices: Choices) -> Unit | None:
+    """`--unit` is for the columns that state none. If all state one, it overrides them."""
+    unit = choices.unit
+    if unit is None or (column.unit and any(other.unit is None for other in sheet.columns)):
+        return column.unit
+    if column.unit and column.unit != unit:
+        choices.notes.append(f"--unit {unit.name} overrides the unit in the header.")
+    if column.unit or (column.role in DRAW_ROLES and not sheet.vendor.logs_changes):
+        return unit
+    if column.quantity == ("power" if unit.is_energy else "energy"):
+        return None
+    sample = _sample(values)
+    if not unit.is_energy and len(sample) and np.quantile(np.abs(sample), 0.999) * unit.scale > MOST_WATTS:
+        choices.notes.append(f"{shortened(column.header)} is too large to be in {unit.name}, so it is read as W.")
+        return WATT
+    return unit
+
+
+def _evident_unit(sheet: Sheet, column: Column, values: Values, choices: Choices) -> Unit:
+    sample = _sample(values)
+    if sheet.is_tidy or not sample.any():
+        return KILOWATT_HOUR if column.quantity == "energy" else WATT
+    is_whole_home = column.role in DRAW_ROLES
+    has_fractions = bool((sample != np.rint(sample)).any())
+    if column.is_native:
+        is_small = has_fractions and len(sample) >= 30 and np.quantile(np.abs(sample), 0.999) < _LEAST_PEAK_W
+        is_count = has_fractions and sample[0] > 0 and only_rises(values, 100) and only_rises(sample, 100)
+        if is_whole_home and (is_small or is_count):
+            raise _unit_question(sheet, column, sample)
+        return WATT
+    is_logged_total = column.quantity == "energy" and sheet.vendor.energy == "register"
+    if is_logged_total or (column.quantity != "power" and only_rises(values)):
+        return _register_unit(sheet, column, values, choices)
+    could_be_energy = column.quantity == "energy" or (
+        column.quantity is None
+        and not sheet.vendor.logs_changes
+        and (sheet.vendor.energy == "interval" or usual_spacing(sheet.times) > COARSE_MS)
+    )
+    is_small = np.abs(sample).max() < _LEAST_PEAK_W or np.quantile(np.abs(sample), 0.999) < _LEAST_PEAK_W
+    # A phase or a plug may really draw a few watts, and a meter may export next to nothing.
+    could_be_kilowatts = is_small and ((is_whole_home and not column.phase) or _small_and_precise(column, sample))
+    if could_be_energy or could_be_kilowatts:
+        raise _unit_question(sheet, column, sample)
+    if column.role != Role.INPUT:
+        choices.notes.append("Columns that state no unit are read as W, which their values fit. --unit sets another.")
+    return WATT
+
+
+def _small_and_precise(column: Column, sample: Values) -> bool:
+    """Nobody gives a few watts to three decimals, but kilowatts need them."""
+    is_main_flow = column.role in (*DRAW_ROLES, Role.SOLAR, Role.EXPORT)
+    return is_main_flow and bool((np.abs(sample * 10 - np.rint(sample * 10)) > 0.01).mean() > 0.1)
+
+
+def _register_unit(sheet: Sheet, column: Column, values: Values, choices: Choices) -> Unit:
+    """The two units are a thousand times apart, so only one gives a mean power that a home could have."""
+    known = np.isfinite(values)
+    ms, steps = sheet.ms[known], np.diff(values[known])
+    # The highest few rises may be recoveries from dips.
+    rises = steps[steps > 0]
+    total = np.minimum(rises, 10 * np.quantile(rises, 0.9)).sum() if len(rises) else 0
+    mean_kw = total * HOUR_MS / max(int(ms[-1] - ms[0]), 1)
+    unit = WATT_HOUR if mean_kw > (4 if column.role == Role.SUBMETER else 20) else KILOWATT_HOUR
+    choices.notes.append(
+        f"{shortened(column.header)} counts up and states no unit. Its pace fits {unit.name}; --unit sets another."
+    )
+    return unit
+
+
+def _unit_question(sheet: Sheet, column: Column, sample: Values) -> InputError:
+    return InputError(
+        f"{sheet.source}: column {shortened(column.header)} states no unit, and values such as "
+        f"{np.sort(sample[sample != 0])[np.count_nonzero(sample) // 2]:g} do not settle it. "
+        "Give it with --unit: W or kW for power, Wh or kWh for energy."
+    )

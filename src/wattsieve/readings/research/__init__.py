@@ -1,0 +1,1 @@
+"""Research data sets, read by house, appliance and span."""

@@ -1,0 +1,91 @@
+"""What the data sets share: the choice of a house, and reading its channels one at a time."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import TypeVar
+
+import numpy as np
+
+from wattsieve.readings.assembly import assemble
+from wattsieve.readings.choices import Choices
+from wattsieve.readings.grid import Span, chosen_span
+from wattsieve.readings.headers import CHOSEN, DRAW_ROLES, Column, Role
+from wattsieve.readings.merging import in_order, without_strays
+from wattsieve.readings.recording import Recording
+from wattsieve.readings.sheets import Sheet, Values
+from wattsieve.readings.traces import Trace, traces_of
+from wattsieve.runtime.arrays import Ints
+from wattsieve.runtime.errors import InputError
+from wattsieve.runtime.progress import track
+
+House = TypeVar("House")
+
+
+@dataclass(frozen=True)
+class Channel:
+    """`load` gives Unix milliseconds and values, covering the span and a row either side."""
+
+    column: Column
+    load: Callable[[Span], tuple[Ints, Values]]
+    silent_is_off: bool = False
+
+
+def house_number(name: str, pattern: str) -> int | None:
+    match = re.fullmatch(pattern, name, re.IGNORECASE)
+    return int(match[1]) if match else None
+
+
+def choose_house(houses: Mapping[int, House], choices: Choices) -> House:
+    asked = choices.options.house
+    numbers = ", ".join(map(str, sorted(houses)))
+    if asked is None:
+        if len(houses) > 1:
+            raise InputError(f"{choices.source}: it holds the houses {numbers}. Choose one with --house.")
+        return next(iter(houses.values()))
+    number = house_number(str(asked), r"\D*(\d{1,6})")
+    if number not in houses:
+        raise InputError(f"{choices.source}: there is no house {asked}. Give --house one of {numbers}.")
+    return houses[number or 0]
+
+
+def read_channels(channels: Sequence[Channel], choices: Choices, zone: str, period_s: int | None) -> Recording:
+    """Only the chosen channels are opened, and only one submeter's rows are held at a time."""
+    zone = choices.zone or zone
+    span = chosen_span(choices, zone)
+    columns = choices.apply([channel.column for channel in channels])
+    choices.require_named_columns()
+    channels = [replace(channel, column=column) for channel, column in zip(channels, columns, strict=True)]
+    repairs: list[str] = []
+
+    def traces(group: Sequence[Channel]) -> list[Trace]:
+        found: list[Trace] = []
+        for channel in group:
+            ms, values = channel.load(span)
+            if len(ms):
+                is_off = channel.silent_is_off and channel.column.role == Role.SUBMETER
+                sheet = Sheet(choices.source, ms, (channel.column,), (values,), period_s=period_s, silent_is_off=is_off)
+                (sheet,) = without_strays([in_order(sheet, repairs)], choices.notes)
+                found += traces_of(sheet, choices)
+        return found
+
+    def submeters() -> Iterator[list[Trace]]:
+        groups = defaultdict(list)
+        for channel in channels:
+            if channel.column.role == Role.SUBMETER:
+                groups[channel.column.name].append(channel)
+        yield from map(traces, track(groups.values(), "Reading channels", len(groups)))
+        if repairs:
+            choices.notes.append("Rows were sorted, and a repeated time counts once.")
+
+    mains: list[Trace] = []
+    # The best meter may not have been installed yet in this span.
+    for rank in sorted({column.rank for column in columns if column.role in DRAW_ROLES}, reverse=True):
+        mains = traces([c for c in channels if c.column.role in DRAW_ROLES and c.column.rank == rank])
+        if rank == CHOSEN or any(np.any((t.edges[0] < span.end) & (t.edges[-1] > span.start)) for t in mains):
+            break
+    if not mains:
+        raise InputError(f"{choices.source}: no whole-home meter has readings. Name one with --mains.")
+    solar = traces([channel for channel in channels if channel.column.role == Role.SOLAR])
+    return assemble(mains + solar, choices, zone, span, submeters())

@@ -1,0 +1,92 @@
+"""REFIT: a CSV file a house, with nine numbered appliances."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from wattsieve.readings.choices import Choices
+from wattsieve.readings.exports import read_sheets
+from wattsieve.readings.headers import CHIEF, Column, Role
+from wattsieve.readings.names import snake_case
+from wattsieve.readings.recording import Recording
+from wattsieve.readings.research.houses import choose_house, house_number
+from wattsieve.readings.sheets import Sheet, SheetReader
+from wattsieve.readings.tables import Table, reading_errors
+from wattsieve.readings.units import WATT
+from wattsieve.runtime.errors import InputError
+
+_PERIOD_S = 8
+_HOUSES_WITH_SOLAR = (3, 11, 21)
+_FILE_NAME = r"(?:clean_|raw_)?house_?(\d+)(?:_part\d)?\.csv(?:\.gz)?"
+_SHORT_NAMES = {
+    "FF": "fridge", "WM": "washing_machine", "WD": "washer_dryer", "TD": "tumble_dryer", "DW": "dishwasher",
+    "MW": "microwave", "PC": "computer", "TV": "television",
+}  # fmt: skip
+# Appliance1 to Appliance9 in each house, as the data set's README gives them.
+_APPLIANCES = {
+    1: "fridge freezer freezer WD WM DW PC TV heater",
+    2: "FF WM DW TV MW toaster hi_fi kettle fan",
+    3: "toaster FF freezer TD DW WM TV MW kettle",
+    4: "fridge freezer FF WM WM PC TV MW kettle",
+    5: "FF TD WM DW PC TV MW kettle toaster",
+    6: "freezer WM DW PC TV MW kettle toaster PC",
+    7: "fridge freezer freezer TD WM DW TV toaster kettle",
+    8: "fridge freezer WD WM toaster PC TV MW kettle",
+    9: "FF WD WM DW TV MW kettle hi_fi heater",
+    10: "blender toaster freezer FF WM DW TV MW mixer",
+    11: "fridge FF WM DW PC MW kettle router hi_fi",
+    12: "FF ? ? PC MW kettle toaster TV ?",
+    13: "TV freezer WM DW ? network MW MW kettle",
+    15: "FF TD WM DW PC TV MW hi_fi toaster",
+    16: "FF FF heater heater WM DW PC TV dehumidifier",
+    17: "freezer FF TD WM PC TV MW kettle TV",
+    18: "fridge freezer FF WD WM DW PC TV MW",
+    19: "FF WM TV MW kettle toaster breadmaker console hi_fi",
+    20: "fridge freezer TD WM DW PC TV MW kettle",
+    21: "FF TD WM DW mixer TV kettle vivarium pond_pump",
+}
+
+
+def is_refit(table: Table) -> bool:
+    return {"unix", "aggregate", "appliance1"} <= {snake_case(name).replace("_", "") for name in table.names}
+
+
+def choose_files(paths: Sequence[Path], choices: Choices) -> list[Path]:
+    """Of REFIT's files, those of the chosen house."""
+    numbers = {path: number for path in paths if (number := house_number(path.name, _FILE_NAME)) is not None}
+    if not numbers:
+        return list(paths)
+    return choose_house({n: [path for path in numbers if numbers[path] == n] for n in numbers.values()}, choices)
+
+
+def _column(header: str, names: Sequence[str]) -> Column:
+    if snake_case(header) == "aggregate":
+        return Column(header, Role.MAINS, unit=WATT, rank=CHIEF)
+    number = house_number(snake_case(header), r"appliance_?([1-9])")
+    if number is None:
+        return Column(header, Role.IGNORED)
+    name = names[number - 1] if names else "?"
+    return Column(header, Role.SUBMETER, f"appliance_{number}" if name == "?" else _SHORT_NAMES.get(name, name), WATT)
+
+
+def read_refit(tables: Sequence[Table], choices: Choices) -> Recording:
+    asked = choices.options.house
+    house = house_number(Path(tables[0].source).name, r".*house[_ ]?(\d+).*")
+    if asked is not None and house is None:
+        house = choose_house({number: number for number in _APPLIANCES}, choices)
+    if house not in _APPLIANCES:
+        choices.notes.append(
+            "The file's name gives no REFIT house, so the plugs keep their numbers. --house names them."
+        )
+    if house in _HOUSES_WITH_SOLAR:
+        choices.notes.append(f"REFIT house {house} has solar panels, which distort its mains by day.")
+    names = _APPLIANCES.get(house or 0, "").split()
+    sheets: list[Sheet] = []
+    for table in tables:
+        if not is_refit(table):
+            raise InputError(f"{table.source}: this is not a REFIT file, as the others are. Give one home's files.")
+        with reading_errors(table.source):
+            positions = [at for at, name in enumerate(table.names) if snake_case(name) not in ("time", "unix")]
+            columns = choices.apply([_column(table.names[at], names) for at in positions])
+            sheets += SheetReader(table, choices).read_wide(dict(zip(positions, columns, strict=True)))
+    return read_sheets([replace(sheet, zone="Europe/London", period_s=_PERIOD_S) for sheet in sheets], choices)

@@ -1,0 +1,282 @@
+"""A table to sheets: numbers that share one column of times, with each column understood."""
+
+import re
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from wattsieve.readings.cells import Cells, as_text, distinct, is_number, is_text, shortened
+from wattsieve.readings.choices import Choices, listed
+from wattsieve.readings.headers import (
+    CHIEF,
+    DRAW_ROLES,
+    VAGUE,
+    Column,
+    Role,
+    is_mains_header,
+    names_an_appliance,
+    understand,
+)
+from wattsieve.readings.layout import cell_kind
+from wattsieve.readings.limits import check_size
+from wattsieve.readings.names import snake_case
+from wattsieve.readings.parquet_stream import BATCH_ROWS, stream_regular
+from wattsieve.readings.tables import ParquetTable, Table
+from wattsieve.readings.time_columns import find_time_columns
+from wattsieve.readings.times import NO_TIME, Stamps, iso_type, parse_times, written_offsets
+from wattsieve.readings.units import find_unit
+from wattsieve.readings.vendors import UNKNOWN_VENDOR, Vendor, find_vendor, in_common_words
+from wattsieve.readings.zones import find_zone
+from wattsieve.runtime.arrays import Ints
+from wattsieve.runtime.errors import InputError
+
+Values = NDArray[Any]
+
+_LABEL_NAME = re.compile(
+    r"(entity|statistic|sensor|channel|appliance|device|circuit|meter)(_id|_name)?|name|label|variable|field|series"
+    r"|(read_|reading_)?type|direction"
+)
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """`times` are milliseconds since 1970; a range if they are evenly spaced.
+
+    If `is_wall`, they are a wall clock's, in `zone` where the file names one. `offsets` pairs some times with the
+    offsets written beside them. `is_tidy` marks this package's own output, whose units need no checks. A data set may
+    give its `period_s`, and say that a silent plug is off.
+    """
+
+    source: str
+    times: Ints | range
+    columns: tuple[Column, ...]
+    values: tuple[Values, ...]
+    vendor: Vendor = UNKNOWN_VENDOR
+    is_wall: bool = False
+    zone: str | None = None
+    date_order: str | None = None
+    offsets: tuple[tuple[int, int], ...] = ()
+    marks_end: bool = False
+    is_tidy: bool = False
+    period_s: int | None = None
+    silent_is_off: bool = False
+
+    @property
+    def ms(self) -> Ints:
+        if isinstance(self.times, range):
+            return np.arange(self.times.start, self.times.stop, self.times.step, dtype=np.int64)
+        return self.times
+
+    def taken(self, rows: Any) -> "Sheet":
+        return replace(self, times=self.ms[rows], values=tuple(values[rows] for values in self.values))
+
+
+class SheetReader:
+    """Reads one table. `is_one_of_several` lets a file's name say what a vague column is, as in `kettle.csv`."""
+
+    def __init__(self, table: Table, choices: Choices, is_one_of_several: bool = False) -> None:
+        self._table, self._choices = table, choices
+        self._when = find_time_columns(table)
+        self._names = [snake_case(name) for name in table.names]
+        self._others = [at for at in range(len(table.names)) if at not in self._when.all_positions]
+        self._vendor = find_vendor(table.names)
+        if self._when.has_start_and_end or self._when.marks_end:
+            self._vendor = replace(self._vendor, energy=self._vendor.energy or "interval")
+        self._stem = Path(table.source).name.split(".")[0] if is_one_of_several else ""
+        self._units = next((at for at in self._others if self._names[at] in ("unit", "units", "uom")), None)
+        self._is_tidy = "switches" in table.attrs and "zone" in table.attrs
+
+    def read(self, date_order: str | None = None) -> list[Sheet]:
+        """`date_order` is the one that the home's other files showed."""
+        numeric = [at for at in self._others if at != self._units and not self._holds_words(at)]
+        labels = [at for at in self._others if _LABEL_NAME.fullmatch(self._names[at]) and at not in numeric]
+        headers = [self._table.names[at] for at in numeric]
+        vague = [
+            at
+            for at, header in zip(numeric, headers, strict=True)
+            if (column := understand(header, header, False)).role in DRAW_ROLES and column.rank == VAGUE
+        ]
+        if "entity_id" in self._names and "state" in self._names:
+            return self._read_long(self._names.index("entity_id"), self._names.index("state"), date_order)
+        if labels and len(vague) == 1:
+            label = max(labels, key=lambda at: len(distinct(as_text(self._table.sample[at]))[0]))
+            return self._read_long(label, vague[0], date_order)
+        return self.read_wide(self._understood(headers, numeric), date_order)
+
+    def _holds_words(self, position: int) -> bool:
+        cells = self._table.sample[position]
+        if not is_text(cells):
+            return not (is_number(cells) or pa.types.is_boolean(cells.type) or pa.types.is_null(cells.type))
+        if is_mains_header(self._table.names[position]):
+            return False
+        if sum(cell_kind(cell or "") == "text" for cell in cells.slice(0, 10).to_pylist()) < min(2, len(cells)):
+            return False
+        return self._table.numbers(cells, self._table.names[position]).is_words
+
+    def _understood(self, headers: list[str], keys: list[int]) -> dict[int, Column]:
+        native = self._is_tidy or (not self._vendor.rewrites and any(map(is_mains_header, headers)))
+        texts = in_common_words(headers, self._vendor)
+        columns = [understand(header, text, native) for header, text in zip(headers, texts, strict=True)]
+        if self._is_tidy:
+            columns = [self._as_written(column) for column in columns]
+        if self._stem:
+            columns = [self._named_by_file(column) for column in columns]
+        return dict(zip(keys, self._choices.apply(columns), strict=True))
+
+    def _as_written(self, column: Column) -> Column:
+        """A name that this package wrote is a channel's name, whatever its words might suggest."""
+        header = column.header
+        if header != snake_case(header) or not header or column.role == Role.INPUT or column.rank == CHIEF:
+            return column
+        switches = self._table.attrs["switches"]
+        is_switch = isinstance(switches, list) and header in switches
+        return Column(header, Role.SUBMETER, header, quantity="state" if is_switch else None, is_native=True)
+
+    def _named_by_file(self, column: Column) -> Column:
+        by_file = understand(column.header, self._stem, False)
+        if column.role in (*DRAW_ROLES, Role.EXPORT) and not column.phase:
+            phase = understand("", re.sub(r".*(?=phase|\bl[123]$|_l[123]$)", "mains ", self._stem.lower()), False).phase
+            column = replace(column, phase=phase)
+        is_named = by_file.role == Role.SOLAR or (by_file.role == Role.SUBMETER and names_an_appliance(by_file.name))
+        if is_named and column.role in DRAW_ROLES and (column.rank == VAGUE or self._vendor.name.startswith("Shelly")):
+            return replace(column, role=by_file.role, name=by_file.name, header=f"{self._stem}: {column.header}")
+        return column
+
+    def _time_types(self) -> dict[int, pa.DataType | None]:
+        if len(self._when.positions) > 1:
+            return dict.fromkeys(self._when.positions)
+        cells = self._table.sample[self._when.positions[0]]
+        if not is_text(cells):
+            return dict.fromkeys(self._when.positions)
+        is_unix = re.fullmatch(r"\d{9,}(\.\d+)?", cells[0].as_py() or "")
+        return {self._when.positions[0]: pa.float64() if is_unix else iso_type(cells.slice(0, 5))}
+
+    def _stamps(self, cells: list[Cells], date_order: str | None) -> Stamps:
+        usual_order = date_order or self._vendor.date_order
+        return parse_times(self._when.joined(cells), self._table.source, self._choices.date_order, usual_order)
+
+    def _sheet(self, stamps: Stamps, times: Ints | range, columns: list[Column], values: list[Values]) -> Sheet:
+        sample, attrs = self._table.sample[self._when.positions[0]], self._table.attrs
+        zones = (self._when.zone, attrs.get("zone"), getattr(sample.type, "tz", None))
+        is_utc = stamps.is_wall and self._when.zone == "UTC"
+        period_s = attrs.get("period_s") if self._is_tidy and len(times) == 1 else None
+        return Sheet(
+            self._table.source,
+            times,
+            tuple(columns),
+            tuple(values),
+            self._vendor,
+            is_wall=stamps.is_wall and not is_utc,
+            zone=next((found for zone in zones if (found := find_zone(str(zone))) and found != "UTC"), None),
+            date_order=stamps.date_order,
+            offsets=tuple(written_offsets(as_text(sample).to_pylist())) if is_text(sample) else (),
+            marks_end=self._when.marks_end,
+            is_tidy=self._is_tidy,
+            period_s=period_s if isinstance(period_s, int) and 0 < period_s < 10**8 else None,
+        )
+
+    def read_wide(self, columns: dict[int, Column], date_order: str | None = None) -> list[Sheet]:
+        """Read a column for each channel. The keys are positions in the table."""
+        table = self._table
+        used = {at: column for at, column in columns.items() if column.role != Role.IGNORED}
+        if not used:
+            return []
+        if self._units is not None:
+            unit = next(filter(None, map(find_unit, as_text(table.sample[self._units]).to_pylist())), None)
+            used = {at: replace(column, unit=column.unit or unit) for at, column in used.items()}
+        if streamed := self._streamed(used):
+            return [streamed]
+        types = {at: pa.float64() if self._is_plain_numbers(at) else None for at in used}
+        cells = table.read(self._time_types() | types)
+        time_cells, cells = cells[: len(self._when.positions)], cells[len(self._when.positions) :]
+        check_size(table.source, len(cells[0]), len(cells))
+        stamps = self._stamps(time_cells, date_order)
+        rows = self._timed_rows(stamps, time_cells)
+        parsed = [self._parsed(column, cells.pop(0), rows) for column in used.values()]
+        kept = [pair for pair in parsed if pair]
+        return [self._sheet(stamps, stamps.ms[rows], *map(list, zip(*kept, strict=True)))] if kept else []
+
+    def _is_plain_numbers(self, position: int) -> bool:
+        cells = self._table.sample[position].slice(0, 5).to_pylist()
+        return all(re.fullmatch(r"[-+\d.eE]*|No CT|nan|NaN|\?", str(cell)) for cell in cells)
+
+    def _streamed(self, used: dict[int, Column]) -> Sheet | None:
+        table, time = self._table, self._when.positions[0]
+        if not isinstance(table, ParquetTable) or table.file.metadata.num_rows <= BATCH_ROWS:
+            return None
+        is_power = all(is_number(table.sample[at]) and self._is_power(column) for at, column in used.items())
+        if not is_power or len(self._when.positions) > 1 or is_text(table.sample[time]):
+            return None
+        stamps = self._stamps([table.sample[time]], None)
+        found = stream_regular(table, time, list(used))
+        return self._sheet(stamps, found[0], list(used.values()), list(found[1])) if found else None
+
+    def _is_power(self, column: Column) -> bool:
+        """Whether float32 will do. A register needs more digits."""
+        unit = column.unit or self._choices.unit
+        return not unit.is_energy if unit else column.is_native or column.quantity == "power"
+
+    def _read_long(self, label: int, value: int, date_order: str | None) -> list[Sheet]:
+        table = self._table
+        extra = [label, value] + ([] if self._units is None else [self._units])
+        cells = table.read(self._time_types() | dict.fromkeys(extra))
+        time_cells, (labels, values, *units) = cells[: -len(extra)], cells[-len(extra) :]
+        stamps = self._stamps(time_cells, date_order)
+        timed = np.arange(len(labels))[self._timed_rows(stamps, time_cells)]
+        different, places = distinct(as_text(labels).take(timed))
+        check_size(table.source, 0, len(different), "Export fewer entities.")
+        order = np.argsort(places, kind="stable")
+        groups = np.split(timed[order], np.flatnonzero(np.diff(places[order])) + 1)
+        measure = "" if self._names[value] in ("state", "value") else f" {table.names[value]}"
+        headers = [f"{name}{measure}" for name in different.to_pylist()]
+        if units:
+            written = (as_text(units[0].slice(rows[0], 1))[0].as_py() for rows in groups)
+            headers = [f"{header} ({unit})" if unit else header for header, unit in zip(headers, written, strict=True)]
+        sheets = []
+        for rows, column in zip(groups, self._understood(headers, list(range(len(headers)))).values(), strict=True):
+            if column.role != Role.IGNORED and (pair := self._parsed(column, values.take(rows), slice(None))):
+                sheets.append(self._sheet(stamps, stamps.ms[rows], [pair[0]], [pair[1]]))
+        return sheets
+
+    def _timed_rows(self, stamps: Stamps, cells: list[Cells]) -> Any:
+        """The rows that have a time. Blank rows, totals and a repeated header have none."""
+        if len(stamps.ms) and stamps.ms.min() != NO_TIME:
+            return slice(None)
+        timed = stamps.ms != NO_TIME
+        text = as_text(self._when.joined([column.take(np.flatnonzero(~timed)) for column in cells]))
+        header = " ".join(self._table.names[at] for at in self._when.positions)
+        bad = [cell for cell in text.to_pylist() if cell not in ("", header)]
+        if not timed.any() or len(bad) > max(3, len(timed) // 20):
+            raise InputError(
+                f"{self._table.source}: cannot read {len(bad) or len(timed):,} of the times, such as "
+                f"{listed(bad or [''], 2)}. Write them like 2024-01-31 18:00:00."
+            )
+        if bad:
+            self._choices.notes.append(f"Skipped {len(bad):,} rows with no readable time, such as {listed(bad, 2)}.")
+        return timed
+
+    def _parsed(self, column: Column, cells: Cells, rows: Any) -> tuple[Column, Values] | None:
+        timed = cells if isinstance(rows, slice) else cells.filter(rows)
+        numbers = self._table.numbers(timed, column.header)
+        if numbers.unreadable:
+            example = shortened(as_text(timed.slice(numbers.first_unreadable, 1))[0].as_py())
+            if numbers.is_words and column.role in DRAW_ROLES and column.rank > VAGUE:
+                raise InputError(
+                    f"{self._table.source}: column {shortened(column.header)} holds {example}, which is not a number. "
+                    "Write the readings as plain numbers, or name another column with --mains."
+                )
+            if numbers.is_words:
+                return None
+            self._choices.notes.append(
+                f"{numbers.unreadable:,} cells in {shortened(column.header)} are not numbers, such as {example}. "
+                "They count as missing."
+            )
+        column = replace(column, unit=numbers.unit or column.unit)
+        if numbers.is_switch:
+            return (replace(column, quantity="state"), numbers.values) if column.role == Role.SUBMETER else None
+        with np.errstate(over="ignore"):
+            return column, numbers.values.astype(np.float32, copy=False) if self._is_power(column) else numbers.values

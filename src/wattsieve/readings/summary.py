@@ -1,0 +1,63 @@
+"""What readings of any resolution can tell: totals, always-on load and the daily profile."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from wattsieve.readings.recording import DAY_S, Recording
+from wattsieve.runtime.arrays import Doubles, Floats
+
+_HOUR_S = 3_600
+_SLOT_S = 900
+_BLOCK_ROWS = 1 << 20
+_NIGHT_ENDS_HOUR = 5
+
+
+def blocks(recording: Recording) -> Iterator[Recording]:
+    """Views of about a million rows, which keep the work on a long recording small."""
+    return (recording.rows(first, first + _BLOCK_ROWS) for first in range(0, len(recording), _BLOCK_ROWS))
+
+
+def used_watts(recording: Recording) -> Floats:
+    """The home's consumption, or its import where there is no record of generation."""
+    return recording.consumption if "solar" in recording.channels else recording.imported
+
+
+def coverage(recording: Recording, channel: str) -> float:
+    """The share of rows in which a channel has a reading."""
+    gaps = sum(np.count_nonzero(np.isnan(block.channels[channel])) for block in blocks(recording))
+    return 1 - int(gaps) / len(recording)
+
+
+def _slots(recording: Recording) -> "pd.Series[float]":
+    """Mean `used_watts` over about each quarter of an hour that has readings, by local time."""
+    factor = max(_SLOT_S // recording.period_s, 1)
+    means = [block.with_channels({"used": used_watts(block)}).coarsened(factor) for block in blocks(recording)]
+    watts = pd.concat([pd.Series(mean.channels["used"], mean.index, np.float64) for mean in means]).dropna()
+    return watts.tz_convert(recording.zone).tz_localize(None)
+
+
+def always_on_watts(recording: Recording) -> float | None:
+    """What the home draws when nothing else runs: the median over days of each day's quietest quarter of an hour.
+
+    None if rows are longer than an hour. Where solar hides some use, only the hours before dawn count.
+    """
+    if recording.period_s > _HOUR_S:
+        return None
+    watts = _slots(recording)
+    if "solar" not in recording.channels and any((block.exported > 0).any() for block in blocks(recording)):
+        watts = watts[pd.DatetimeIndex(watts.index).hour < _NIGHT_ENDS_HOUR]
+    if watts.empty:
+        return None
+    days = watts.groupby(watts.index.to_numpy("datetime64[s]").astype(np.int64) // DAY_S).agg(["min", "count"])
+    # A day with few readings may have missed its quiet hours.
+    return float(days.loc[days["count"] >= days["count"].max() / 2, "min"].median())
+
+
+def daily_profile(recording: Recording) -> Doubles | None:
+    """Mean `used_watts` in each of the 24 local hours, NaN for one never seen. None if rows are longer than an hour."""
+    if recording.period_s > _HOUR_S:
+        return None
+    watts = _slots(recording)
+    return watts.groupby(pd.DatetimeIndex(watts.index).hour).mean().reindex(range(24)).to_numpy(np.float64)

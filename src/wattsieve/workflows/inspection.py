@@ -1,0 +1,73 @@
+"""Say what reading understood and repaired, and what the readings can support."""
+
+from collections.abc import Callable
+from dataclasses import asdict
+from datetime import UTC, datetime
+from typing import Any
+
+import numpy as np
+
+from wattsieve.readings.options import ReadOptions
+from wattsieve.readings.recording import Recording, is_input
+from wattsieve.readings.sources import Source, read_recording
+from wattsieve.readings.summary import always_on_watts, blocks, coverage, daily_profile
+from wattsieve.runtime.arrays import Floats
+from wattsieve.runtime.errors import InputError
+
+
+def inspect(source: Source, **options: Any) -> dict[str, Any]:
+    """What `wattsieve inspect --json` prints. The options are the command line's: `zone`, `unit` and so on."""
+    return describe(read_recording(source, ReadOptions(**options)))
+
+
+def describe(recording: Recording) -> dict[str, Any]:
+    """`start` and `end` are the UTC times of the first and the last row. Energy is in kWh, and power in watts."""
+    has_mains = "mains" in recording.channels
+    has_export = has_mains or "mains_export" in recording.channels
+    profile = daily_profile(recording) if has_mains else None
+    return {
+        "source": recording.source,
+        "rows": len(recording),
+        "period_s": recording.period_s,
+        "start": datetime.fromtimestamp(recording.start_s, UTC).isoformat(),
+        "end": datetime.fromtimestamp(recording.end_s - recording.period_s, UTC).isoformat(),
+        "zone": recording.zone,
+        "coverage": coverage(recording, "mains" if has_mains else next(iter(recording.channels))),
+        "import_kwh": _kwh(recording, lambda block: block.imported) if has_mains else 0.0,
+        "export_kwh": _kwh(recording, lambda block: block.exported) if has_export else 0.0,
+        "always_on_w": always_on_watts(recording) if has_mains else None,
+        "daily_profile_w": None if profile is None else profile.tolist(),
+        "channels": {name: _channel(recording, name) for name in recording.channels},
+        "columns": [asdict(origin) for origin in recording.origins],
+        "notes": list(recording.notes),
+        "supports": _supports(recording),
+    }
+
+
+def _kwh(recording: Recording, watts: Callable[[Recording], Floats]) -> float:
+    return sum(block.kwh(watts(block)) for block in blocks(recording))
+
+
+def _channel(recording: Recording, name: str) -> dict[str, Any]:
+    role = "mains" if name == "mains" else "input" if is_input(name) else "submeter"
+    total = _kwh(recording, lambda block: block.channels[name])
+    if name in recording.switches:
+        # A switch is 1 while on, so its "watt-hours" are hours.
+        return {"role": "switch", "kwh": None, "on_hours": total * 1000, "coverage": coverage(recording, name)}
+    role = role if is_input(name) or name in recording.appliances else "remainder"
+    return {"role": role, "kwh": total, "coverage": coverage(recording, name)}
+
+
+def _supports(recording: Recording) -> dict[str, Any]:
+    """Whether each job can be done, with the reason for those that cannot."""
+    reasons = {}
+    try:
+        recording.require_splittable()
+    except InputError as error:
+        reasons["split"] = str(error).removeprefix(f"{recording.source}: ")
+        reasons["train"] = "it needs readings that can be split."
+    if not reasons and not any(np.fmax.reduce(recording.channels[name]) > 0 for name in recording.appliances):
+        reasons["train"] = "no submeter shows an appliance running. Mark when appliances ran, and give --labels."
+    if "mains" not in recording.channels or recording.period_s > 3_600:
+        reasons["profile"] = "it needs the whole home's readings, an hour apart or less."
+    return {job: job not in reasons for job in ("totals", "profile", "split", "train")} | {"reasons": reasons}
