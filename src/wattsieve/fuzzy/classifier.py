@@ -35,15 +35,16 @@ class EvolvedFuzzyClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[mi
 
     `consequents="number"` is the published form: each rule gives a class number, and their average is rounded.
     `"per_class"` gives each rule a score for every class, clusters each class apart (so there are at least as many
-    rules as classes), and descends on cross-entropy with Adam. `"auto"` takes the first for one feature, else the second.
+    rules as classes), and descends on cross-entropy with Adam. `"auto"` takes the first for one feature, else the
+    second.
 
     `generations=0` skips the search and `epochs=0` the descent. SMOTE grows classes to a share `oversample` of the
-    largest, after k-means centroids shrink that to a share `undersample`. `min_width` bounds the search's widths, in the
-    features' units. `n_jobs` is the thread count, all cores by default, and never changes the result.
+    largest, after k-means centroids shrink that to a share `undersample`. `min_width` bounds the search's widths, in
+    the features' units. `n_jobs` is the thread count, all cores by default, and never changes the result.
 
     After fitting, `order_` lists the indexes into `classes_` as the rules number them, and `class_counts_` their rows
-    after resampling. `start_` and `rules_` are the first and last `RuleBase`; `search_` and `descent_` hold each stage's
-    rules and curve, or None.
+    after resampling. `start_` and `rules_` are the first and last `RuleBase`; `search_` and `descent_` hold each
+    stage's rules and curve, or None.
     """
 
     def __init__(
@@ -56,7 +57,7 @@ class EvolvedFuzzyClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[mi
         learning_rate: float | None = None,
         consequents: Consequents = "auto",
         crossover: Crossover = "scattered",
-        mutation: Mutation = "chance",
+        mutation: Mutation = "scale",
         mutation_rate: float = 0.01,
         min_width: float | None = None,
         oversample: float = 1 / 3,
@@ -112,7 +113,7 @@ class EvolvedFuzzyClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[mi
         return self.classes_[self.order_[ranks]]
 
     def predict_proba(self, X: Any) -> Doubles:
-        """The softmax of per-class scores. A class number is instead shared between its two neighbours: uncalibrated."""
+        """The softmax of per-class scores. A class number is instead shared between the two classes beside it."""
         outputs = rule_outputs(self, X).T.astype(np.float64)
         numbers = self.order_.argsort() + 1
         if outputs.shape[1] == 1:
@@ -155,7 +156,7 @@ class EvolvedFuzzyClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[mi
 def _along_main_axis(inputs: Floats, labels: Ints) -> Ints:
     """The classes in order along the line that best separates their means: for one input, by its mean."""
     means = np.array([np.bincount(labels, line) for line in Scaling.standard(inputs).inputs(inputs)]).T
-    means /= np.bincount(labels)[:, None]
+    means = means / np.bincount(labels)[:, None]
     with one_native_thread():
         axis = np.linalg.svd(means - means.mean(axis=0), full_matrices=False)[2][0]
     return np.argsort((means * axis).sum(axis=1) * np.sign(axis[np.abs(axis).argmax()]), kind="stable")

@@ -52,7 +52,7 @@ def descend(
     """Tune `rules` on inputs × rows and outputs × rows (or just rows), and keep the best epoch. Runs on one thread.
 
     The inputs may be in any units. "plain" is Eqs. 4 to 6, by default a row at a time at a rate of 0.001. "adam" takes
-    256 rows at a time, at a rate that falls linearly from 0.03.
+    256 rows at a time, at 0.03. Either rate falls linearly to zero.
     """
     inputs, targets = rules.checked(inputs), as_floats(np.atleast_2d(targets))
     rows = inputs.shape[1]
@@ -129,9 +129,9 @@ def _take_step(
     pace: _Pace,
 ) -> None:
     """Move `rules` against `gradient`, and clear it."""
-    schedule = 1.0
+    schedule = 1 - step / pace.steps_in_all
     if pace.adam:
-        schedule = (1 - step / pace.steps_in_all) * np.sqrt(1 - 0.99 ** (step + 1.0)) / (1 - 0.9 ** (step + 1.0))
+        schedule *= np.sqrt(1 - 0.99 ** (step + 1.0)) / (1 - 0.9 ** (step + 1.0))
     per_row, offset = np.float32(1 / pace.batch_rows), 0
     for part in range(3):
         values, slopes = rules[part].ravel(), gradient[part].ravel()

@@ -26,7 +26,7 @@ class Breeding:
     elite_share: float = 0.05
     crossover_share: float = 0.75
     crossover: Crossover = "scattered"
-    mutation: Mutation = "chance"
+    mutation: Mutation = "scale"
     mutation_rate: float = 0.01
 
     @property

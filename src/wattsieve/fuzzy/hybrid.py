@@ -43,7 +43,7 @@ def learn_hybrid(
         move = slopes * (step / (np.sqrt(np.square(slopes).sum()) or 1))
         widths = np.maximum(current.widths - move[1], NARROWEST)
         current = RuleBase(current.centres - move[0], widths, current.consequents)
-    consequents = best.consequents * target_scaling.unit + target_scaling.origin
+    consequents = as_floats(best.consequents * target_scaling.unit + target_scaling.origin)
     return Fit(scaling.unscaled(replace(best, consequents=consequents)), np.array(curve) * target_scaling.unit**2)
 
 

@@ -58,7 +58,7 @@ def _add_products(
 
 @exact_kernel
 def normal_sums(centres: Floats, widths: Floats, data: Data, first: int, end: int) -> tuple[Doubles, Doubles]:
-    """The normal equations of rows `first` to `end - 1`: the matrix in LAPACK's lower banded form, and the right side."""
+    """The normal equations of rows `first` to `end - 1`: LAPACK's lower bands of the matrix, and the right side."""
     inputs, targets, counts = data
     bands, moments = np.zeros((len(centres), len(centres))), np.zeros(len(centres))
     tile = np.empty((len(inputs), TILE_ROWS), np.float32)

@@ -1,0 +1,60 @@
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from wattsieve.cli.options import AsJson, with_reading_options
+from wattsieve.cli.printing import print_json, print_notes, print_table, progress_bars
+from wattsieve.readings.options import ReadOptions
+from wattsieve.runtime.errors import InputError
+
+
+class Paper(StrEnum):
+    EVOLVED = "evolved"
+    ANFIS = "anfis"
+
+
+@with_reading_options
+def reproduce(
+    paper: Annotated[Paper, typer.Argument(help="Whose experiment to run.")],
+    data: Annotated[Path, typer.Argument(help="A file with mains and appliance columns, or a UK-DALE house folder.")],
+    reading: ReadOptions,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="The folder for the plots. Default: PAPER-plots.")
+    ] = None,
+    seeds: Annotated[int, typer.Option(min=1, help="How many seeds to average over.")] = 5,
+    signatures: Annotated[
+        Path | None, typer.Option(help="For anfis: single appliances' traces, to add a semi-synthetic run.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Rerun a paper's experiment, and print its published figures beside ours."""
+    from wattsieve.readings.sources import read_recording
+    from wattsieve.scoring.papers.anfis import reproduce_anfis
+    from wattsieve.scoring.papers.evolved import reproduce_evolved
+
+    folder = output or Path(f"{paper}-plots")
+    if folder.is_file():
+        raise InputError(f"{folder}: this is a file, and the plots need a folder. Name another with --output.")
+    if signatures and paper is Paper.EVOLVED:
+        raise InputError(f"{signatures}: only the anfis experiment uses signatures. Leave out --signatures.")
+    with progress_bars():
+        recording = read_recording(data, reading)
+        recording.require_splittable()
+        if not recording.appliances:
+            raise InputError(f"{data}: it holds no appliance to compare with. Give readings that include submeters.")
+        if paper is Paper.EVOLVED:
+            result = reproduce_evolved(recording, seeds)
+        else:
+            result = reproduce_anfis(recording, seeds, signatures)
+        plots = result.save_plots(folder)
+    notes = [*recording.notes, *result.notes, f"± is the standard deviation over {seeds} seeds. Plots are in {folder}."]
+    if as_json:
+        tables = {key: table.to_json() for key, table in result.tables.items()}
+        print_json({"paper": paper, "seeds": seeds, "tables": tables, "plots": list(map(str, plots)), "notes": notes})
+        return
+    for table in result.tables.values():
+        print_table(table.header, table.text(), title=table.title)
+        print()
+    print_notes(notes)

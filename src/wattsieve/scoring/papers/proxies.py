@@ -1,0 +1,26 @@
+"""Stand-ins for the paper's "sleeping" and "unoccupied", which it never defines and which UK-DALE does not record."""
+
+import numpy as np
+
+from wattsieve.appliances.activations import find_runs, rows_in_runs
+from wattsieve.readings.recording import Recording
+from wattsieve.runtime.arrays import Bools
+
+PROXIES = ("sleeping", "unoccupied")
+DEFINITION = (
+    "Sleeping and unoccupied are proxies: no hand-operated appliance is on for 3 hours or more, between 23:00 and "
+    "07:00 local time or outside those hours."
+)
+_UNATTENDED = ("dishwasher", "washing_machine", "tumble_dryer", "fridge")
+_QUIET_S = 3 * 3600
+
+
+def proxy_labels(recording: Recording, is_on: dict[str, Bools]) -> Bools:
+    """`PROXIES` × rows."""
+    is_busy = np.zeros(len(recording), np.bool_)
+    for name, on in is_on.items():
+        is_busy |= on & (name not in _UNATTENDED)
+    is_quiet = rows_in_runs(find_runs(~is_busy, shortest_run=_QUIET_S // recording.period_s), len(recording))
+    hours = recording.index.tz_convert(recording.zone).hour.to_numpy()
+    is_night = (hours >= 23) | (hours < 7)
+    return np.array([is_quiet & is_night, is_quiet & ~is_night])
