@@ -1,0 +1,1 @@
+"""Many homes, each split by itself on a Dask worker."""

@@ -1,0 +1,54 @@
+"""A Dask client: of a cluster made for this run, or of the user's own."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from tempfile import TemporaryDirectory
+
+import dask.config
+from distributed import Client, LocalCluster
+
+from wattsieve.runtime.errors import InputError
+
+_CONNECT_TIMEOUT_S = 10
+_LOCAL_SETTINGS = {
+    # Dask opens an HTTP port even with no dashboard. These leave nothing behind it.
+    "distributed.scheduler.http.routes": [],
+    "distributed.worker.http.routes": [],
+    "distributed.worker.profile.enabled": False,
+    "distributed.admin.tick.interval": "500ms",
+    # A worker holds no results that it could spill, so one that paused for memory would never resume.
+    "distributed.worker.memory.target": False,
+    "distributed.worker.memory.spill": False,
+    "distributed.worker.memory.pause": False,
+    # Dask's default hands every freed array back to the system, and each home then pays to fault it in again.
+    "distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": 256 * 2**20,
+    "distributed.nanny.pre-spawn-environ.MALLOC_MMAP_THRESHOLD_": 32 * 2**20,
+}
+
+
+@contextmanager
+def local_client(workers: int) -> Iterator[Client]:
+    """One single-threaded process for each worker, on loopback alone."""
+    with ExitStack() as stack:
+        stack.enter_context(dask.config.set(_LOCAL_SETTINGS))
+        cluster = LocalCluster(
+            n_workers=workers,
+            threads_per_worker=1,
+            host="127.0.0.1",
+            dashboard_address="127.0.0.1:0",
+            scheduler_kwargs={"dashboard": False},
+            local_directory=stack.enter_context(TemporaryDirectory(prefix="wattsieve-")),
+            silence_logs=logging.CRITICAL,
+        )
+        yield stack.enter_context(Client(stack.enter_context(cluster), set_as_default=False))
+
+
+def remote_client(address: str) -> Client:
+    try:
+        return Client(address, timeout=_CONNECT_TIMEOUT_S, set_as_default=False)
+    except (OSError, ValueError, TypeError, RuntimeError) as error:
+        raise InputError(
+            f"{address}: cannot reach a Dask scheduler there ({error}). Give the address that `dask scheduler` "
+            "prints, or leave out --scheduler to use this machine."
+        ) from error

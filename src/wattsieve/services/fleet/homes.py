@@ -1,0 +1,30 @@
+"""Which homes a folder holds."""
+
+import posixpath
+
+from wattsieve.readings.research.nilmtk import HDF5_SUFFIXES
+from wattsieve.readings.tables import COMPRESSIONS, PARQUET_SUFFIXES, WORKBOOK_SUFFIXES
+from wattsieve.runtime.errors import InputError
+from wattsieve.services.fleet.locations import Location, storage_errors
+
+_ENDINGS = {".csv", ".tsv", ".txt", *PARQUET_SUFFIXES, *WORKBOOK_SUFFIXES, *HDF5_SUFFIXES, *COMPRESSIONS}
+
+
+def home_name(entry: str) -> str:
+    """A home is named after its folder, or after its file without the ending."""
+    stem, ending = posixpath.splitext(entry)
+    return home_name(stem) if ending.lower() in _ENDINGS else entry
+
+
+def list_entries(folder: Location) -> list[str]:
+    """The files and folders that are homes, in order of the homes' names."""
+    with storage_errors(str(folder)):
+        is_folder = folder.filesystem.isdir(folder.path)
+        # Hidden files, and markers such as Spark's _SUCCESS, are not homes.
+        entries = [name for name in folder.entries() if name[0] != "." and name != "_SUCCESS"] if is_folder else []
+    if not entries:
+        cause = "this folder is empty" if is_folder else "there is no such folder"
+        raise InputError(f"{folder}: {cause}. Name a folder that holds a file or a folder for each home.")
+    entries.sort()
+    entries.sort(key=home_name)
+    return entries

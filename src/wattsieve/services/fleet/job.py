@@ -1,0 +1,108 @@
+"""The work on one home, as a worker does it."""
+
+import hashlib
+import json
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
+from importlib.metadata import version
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import pandas as pd
+
+from wattsieve.engines.model import Model
+from wattsieve.readings.options import ReadOptions
+from wattsieve.readings.sources import read_recording
+from wattsieve.readings.writing import write_blocks
+from wattsieve.runtime.errors import InputError
+from wattsieve.runtime.outputs import refuse_overwriting
+from wattsieve.runtime.threads import limit_threads
+from wattsieve.services.fleet.homes import home_name
+from wattsieve.services.fleet.locations import Location
+from wattsieve.services.fleet.outcomes import DailyProfile, Outcome
+from wattsieve.workflows.models import fit_to_home, load
+
+SPLITS, RECEIPTS = "splits", "receipts"
+
+
+def model_bytes(model: Model) -> bytes:
+    """The model as its file holds it, which is how it travels to workers."""
+    with TemporaryDirectory(prefix="wattsieve-") as folder:
+        model.save(Path(folder, "model"))
+        return Path(folder, "model").read_bytes()
+
+
+@dataclass(frozen=True)
+class Job:
+    """What all homes of a run share. Each worker gets it once."""
+
+    source: Location
+    output: Location
+    options: ReadOptions
+    model_file: bytes = field(repr=False)
+    version: str = field(default_factory=lambda: version("wattsieve"))
+
+    def run(self, entry: str) -> Outcome:
+        """Split the home in the source's file or folder `entry`, unless that is done. A failure is an outcome too."""
+        try:
+            # The cluster runs a home on each core already.
+            with limit_threads(1), (self.source / entry).reading() as path:
+                try:
+                    return self._finish(home_name(entry), path)
+                except InputError as error:
+                    return Outcome(home_name(entry), str(error).replace(str(path), entry))
+        except Exception as error:
+            return Outcome(home_name(entry), f"{entry}: {type(error).__name__}: {error}")
+
+    @cached_property
+    def _model(self) -> Model:
+        with TemporaryDirectory(prefix="wattsieve-") as folder:
+            Path(folder, "model").write_bytes(self.model_file)
+            return load(Path(folder, "model"))
+
+    @cached_property
+    def _digest(self) -> bytes:
+        return hashlib.sha256(json.dumps([self.version, asdict(self.options)]).encode() + self.model_file).digest()
+
+    def _fingerprint(self, path: Path) -> str:
+        """Of all that a result depends on. Contents count, because sizes and dates can stay the same through an edit."""
+        digest = hashlib.sha256(self._digest)
+        for file in sorted(file for file in path.rglob("*") if file.is_file()) if path.is_dir() else [path]:
+            with file.open("rb") as content:
+                digest.update(bytes(file.relative_to(path.parent)) + hashlib.file_digest(content, "sha256").digest())
+        return digest.hexdigest()
+
+    def _finish(self, home: str, path: Path) -> Outcome:
+        split, receipt = self.output / SPLITS / f"{home}.parquet", self.output / RECEIPTS / f"{home}.json"
+        storage, fingerprint = self.output.filesystem, self._fingerprint(path)
+        # A missing or damaged receipt only means doing the work again.
+        with suppress(OSError, ValueError, LookupError, TypeError):
+            earlier = json.loads(storage.cat_file(receipt.path))
+            if (earlier["fingerprint"], earlier["bytes"]) == (fingerprint, storage.size(split.path)):
+                return replace(Outcome(**earlier["outcome"]), was_finished=True)
+        # The receipt goes first and comes back last, so that it never vouches for another run's split.
+        receipt.remove()
+        with split.staging() as target:
+            refuse_overwriting(target, [path])
+            outcome = self._split(home, path, target)
+            size = target.stat().st_size
+        with receipt.writing() as scratch:
+            scratch.write_text(json.dumps({"fingerprint": fingerprint, "bytes": size, "outcome": vars(outcome)}))
+        return outcome
+
+    def _split(self, home: str, path: Path, target: Path) -> Outcome:
+        recording = read_recording([path], self.options)
+        model = fit_to_home(self._model, recording, self.options.appliances)
+        profile = DailyProfile()
+        write_blocks(map(profile.add, model.split_blocks(recording)), target)
+        facts: dict[str, str | float] = {
+            "start": pd.Timestamp(recording.start_s, unit="s", tz="UTC").isoformat(),
+            "end": pd.Timestamp(recording.end_s, unit="s", tz="UTC").isoformat(),
+            "zone": recording.zone,
+            "period_s": recording.period_s,
+            "coverage": float(profile.hours.sum()) * 3600 / (recording.end_s - recording.start_s),
+            "notes": " ".join([*recording.notes, *model.notes]).replace(str(path), path.name),
+        }
+        kwh = {name: by_hour.tolist() for name, by_hour in profile.kwh.items()}
+        return Outcome(home, facts=facts, verdicts=model.verdicts, kwh_by_hour=kwh, hours_split=profile.hours.tolist())

@@ -1,0 +1,55 @@
+"""What a worker reports about one home."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from wattsieve.readings.names import REMAINDER
+from wattsieve.readings.recording import Recording
+from wattsieve.runtime.arrays import Doubles
+
+HOURS = 24
+# Every zone's offset is a whole number of these, so each lies within one local hour.
+_QUARTER_HOUR_S = 900
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A home that failed has a `cause` and nothing else. `was_finished` means that an earlier run did the work.
+
+    `kwh_by_hour` holds each part's energy in each hour of the home's own day, and `hours_split` the time in hours
+    over which that was gathered. `facts` are the summary's columns about the readings.
+    """
+
+    home: str
+    cause: str = ""
+    was_finished: bool = False
+    facts: dict[str, str | float] = field(default_factory=dict)
+    verdicts: dict[str, str] = field(default_factory=dict)
+    kwh_by_hour: dict[str, list[float]] = field(default_factory=dict)
+    hours_split: list[float] = field(default_factory=list)
+
+
+class DailyProfile:
+    """Adds up the blocks of a split by the hour on the home's clock."""
+
+    def __init__(self) -> None:
+        self.kwh: dict[str, Doubles] = {}
+        self.hours = np.zeros(HOURS)
+
+    def add(self, block: Recording) -> Recording:
+        """Count `block`, and pass it on."""
+        quarters = block.seconds // _QUARTER_HOUR_S
+        firsts = np.flatnonzero(np.diff(quarters, prepend=quarters[0] - 1))
+        starts = (quarters[firsts] * _QUARTER_HOUR_S).view("datetime64[s]")
+        hours = pd.DatetimeIndex(starts, tz="UTC").tz_convert(block.zone).hour.to_numpy()
+
+        def integral(values: np.ndarray) -> Doubles:
+            sums = np.add.reduceat(values, firsts, dtype=np.float64)
+            return np.asarray(np.bincount(hours, sums, HOURS) * block.period_s / 3600)
+
+        self.hours += integral(~np.isnan(block.channels[REMAINDER]))
+        for name in (*block.appliances, REMAINDER):
+            self.kwh[name] = self.kwh.get(name, 0) + integral(np.fmax(block.channels[name], 0)) / 1000
+        return block

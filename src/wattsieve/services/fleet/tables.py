@@ -1,0 +1,73 @@
+"""The fleet's two tables: a row for each home, and load by appliance and hour of day."""
+
+import csv
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+
+import numpy as np
+
+from wattsieve.engines.verdicts import GOOD, ROUGH, UNRELIABLE
+from wattsieve.readings.names import REMAINDER
+from wattsieve.runtime.arrays import Doubles
+from wattsieve.runtime.outputs import spreadsheet_text
+from wattsieve.services.fleet.locations import Location
+from wattsieve.services.fleet.outcomes import HOURS, Outcome
+
+Row = dict[str, str | float]
+VERDICTS = (GOOD, ROUGH, UNRELIABLE)
+LOAD_COLUMNS = ("appliance", "hour", "homes", "kwh", "fleet_kw", "watts_per_home", *(f"homes_{v}" for v in VERDICTS))
+
+
+@contextmanager
+def table_writer(place: Location, columns: Sequence[str]) -> Iterator[Callable[[Row], None]]:
+    """Yield a function that adds a row to a CSV file. The file appears once the block ends."""
+
+    def cell(value: str | float) -> str | float:
+        return spreadsheet_text(value) if isinstance(value, str) else round(value, 6)
+
+    with place.writing() as path, path.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(map(cell, columns))
+        yield lambda row: writer.writerow(cell(row.get(column, "")) for column in columns)
+
+
+def summary_columns(appliances: Iterable[str]) -> list[str]:
+    parts = [f"{name}_{column}" for name in appliances for column in ("kwh", "verdict")]
+    readings = ["start", "end", "zone", "period_s", "coverage", "mains_kwh"]
+    return ["home", "status", *readings, *parts, "other_kwh", "cause", "notes"]
+
+
+def summary_row(outcome: Outcome) -> Row:
+    if outcome.cause:
+        return {"home": outcome.home, "status": "failed", "cause": outcome.cause}
+    kwh = {f"{name}_kwh": sum(by_hour) for name, by_hour in outcome.kwh_by_hour.items()}
+    verdicts = {f"{name}_verdict": verdict for name, verdict in outcome.verdicts.items()}
+    return {"home": outcome.home, "status": "ok", **outcome.facts, "mains_kwh": sum(kwh.values()), **kwh, **verdicts}
+
+
+class FleetLoad:
+    """Running sums over homes. Each home counts by its mean in an hour, so a longer recording weighs no more."""
+
+    def __init__(self) -> None:
+        self.kwh: dict[str, Doubles] = defaultdict(lambda: np.zeros(HOURS))
+        self.verdicts: dict[str, Counter[str]] = defaultdict(Counter)
+        self._kw: dict[str, Doubles] = defaultdict(lambda: np.zeros(HOURS))
+        self._homes: dict[str, Doubles] = defaultdict(lambda: np.zeros(HOURS))
+
+    def add(self, outcome: Outcome) -> None:
+        hours = np.array(outcome.hours_split)
+        for name, kwh in outcome.kwh_by_hour.items():
+            self.kwh[name] += kwh
+            self._kw[name] += np.divide(kwh, hours, out=np.zeros(HOURS), where=hours > 0)
+            self._homes[name] += hours > 0
+        for name, verdict in outcome.verdicts.items():
+            self.verdicts[name][verdict] += 1
+
+    def rows(self) -> Iterator[Row]:
+        for name, kwh in self.kwh.items():
+            trust = {f"homes_{verdict}": self.verdicts[name][verdict] for verdict in VERDICTS if name != REMAINDER}
+            for hour in range(HOURS):
+                homes, kw = int(self._homes[name][hour]), float(self._kw[name][hour])
+                load = {"fleet_kw": kw, "watts_per_home": 1000 * kw / homes} if homes else {}
+                yield {"appliance": name, "hour": hour, "homes": homes, "kwh": float(kwh[hour]), **load, **trust}

@@ -1,0 +1,47 @@
+import os
+
+import dask.config
+import psutil
+import pytest
+
+from wattsieve.readings.options import ReadOptions
+from wattsieve.services.fleet.cluster import local_client
+from wattsieve.services.fleet.dispatch import outcomes
+from wattsieve.services.fleet.job import Job
+from wattsieve.services.fleet.locations import Location
+from wattsieve.services.fleet.outcomes import Outcome
+
+
+@pytest.fixture(scope="module")
+def client():
+    with dask.config.set({"distributed.scheduler.allowed-failures": 0}), local_client(1) as client:
+        yield client
+
+
+def test_the_local_cluster_listens_on_loopback_alone(client):
+    processes = [psutil.Process(), *map(psutil.Process, client.run(os.getpid).values())]
+    hosts = {link.laddr.ip for process in processes for link in process.net_connections() if link.status == "LISTEN"}
+    assert hosts == {"127.0.0.1"}
+
+
+def test_a_worker_has_one_thread_in_every_library(client):
+    def threads():
+        import pyarrow
+        import threadpoolctl
+
+        return {pyarrow.cpu_count(), *(pool["num_threads"] for pool in threadpoolctl.threadpool_info())}
+
+    assert list(client.nthreads().values()) == [1]
+    assert client.submit(threads).result() == {1}
+
+
+def test_a_home_that_kills_its_worker_fails_alone(client, tmp_path):
+    class Fatal(Job):
+        def run(self, entry):
+            return os._exit(1) if entry == "huge" else Outcome(entry)
+
+    place = Location.parse(str(tmp_path))
+    results = list(outcomes(client, Fatal(place, place, ReadOptions(), b""), [["a"], ["huge"], ["b"], ["c"]]))
+    assert [(outcome.home, "died" in outcome.cause) for outcome in results] == [
+        ("a", False), ("huge", True), ("b", False), ("c", False),
+    ]  # fmt: skip

@@ -1,0 +1,157 @@
+import os
+import shutil
+import time
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import pandas as pd
+import psutil
+import pytest
+from distributed import Client
+
+import wattsieve
+from wattsieve.readings.options import ReadOptions
+from wattsieve.runtime.errors import InputError
+from wattsieve.services.fleet.run import run_fleet
+
+
+@pytest.fixture
+def homes(tmp_path, write_home):
+    folder = tmp_path / "homes"
+    write_home(folder / "a.csv", 0, days=2)
+    write_home(folder / "b.1.parquet", 2)
+    write_home(folder / "c" / "first.csv", 7)
+    write_home(folder / "c" / "second.csv", 8)
+    return folder
+
+
+@pytest.fixture
+def out(tmp_path):
+    return tmp_path / "out"
+
+
+@pytest.fixture
+def fleet(cluster, homes, out, model_path):
+    def fleet(source=homes, output=out, model=model_path, **options):
+        return run_fleet(
+            str(source), str(output), model and str(model), ReadOptions(**options), cluster.scheduler_address
+        )
+
+    return fleet
+
+
+def counts(result):
+    return result.split, result.skipped, result.failed
+
+
+def summary(out):
+    return pd.read_csv(out / "summary.csv", index_col="home")
+
+
+def assert_equals_disaggregate(out, name, files, model):
+    expected = wattsieve.disaggregate(files, model)
+    written = pd.read_parquet(out / "splits" / f"{name}.parquet").set_index("time")
+    written.index = written.index.as_unit(expected.index.unit)
+    pd.testing.assert_frame_equal(written, expected, check_exact=True, check_freq=False)
+    return expected
+
+
+def test_each_home_equals_disaggregate(fleet, homes, out, model):
+    assert counts(fleet()) == (3, 0, 0)
+    rows = summary(out)
+    assert list(rows.index) == ["a", "b.1", "c"]
+    for name, files in {"a": [homes / "a.csv"], "b.1": [homes / "b.1.parquet"], "c": sorted(homes.glob("c/*"))}.items():
+        expected = assert_equals_disaggregate(out, name, files, model)
+        for part, watts in expected.items():
+            assert rows.loc[name, f"{part}_kwh"] == pytest.approx(watts.sum() * 30 / 3.6e6, abs=1e-4)
+        assert rows.loc[name, "coverage"] == pytest.approx(expected["mains"].notna().mean(), abs=1e-6)
+        assert rows.loc[name, "kettle_verdict"] == model.verdicts["kettle"]
+
+
+def test_load_is_by_the_hour_on_each_homes_clock(fleet, out):
+    fleet(zone="Asia/Kathmandu")
+    splits = [pd.read_parquet(path).set_index("time").tz_convert("Asia/Kathmandu") for path in out.glob("splits/*")]
+    means = sum(split.groupby(split.index.hour)["kettle"].mean() for split in splits)
+    load = pd.read_csv(out / "load_by_hour.csv").query("appliance == 'kettle'")
+    assert means.max() > 100
+    assert list(load["fleet_kw"]) == pytest.approx(list(means / 1000), abs=1e-5)
+    assert list(load["watts_per_home"]) == pytest.approx(list(means / 3), abs=1e-2)
+    assert set(load.filter(like="homes_").sum(axis=1)) == set(load["homes"]) == {3}
+
+
+def test_bad_homes_are_listed_and_stop_no_other(fleet, homes, out, write_home):
+    (homes / "=1+1.csv").write_text("nothing,useful\n")
+    (homes / "broken.parquet").write_bytes(b"PAR1 cut short")
+    (homes / ".DS_Store").write_bytes(b"\0")
+    write_home(homes / "a.parquet", 5)
+    assert counts(fleet()) == (2, 0, 3)
+    causes = summary(out).query("status == 'failed'")["cause"]
+    assert list(causes.index) == ["'=1+1", "a", "broken"]
+    assert "share a name" in causes["a"]
+    assert "broken.parquet" in causes["broken"]
+    assert sorted(path.name for path in out.glob("splits/*")) == ["b.1.parquet", "c.parquet"]
+
+
+def test_a_rerun_does_only_what_changed(fleet, homes, out, model, tmp_path):
+    fleet()
+    tables = [path.read_bytes() for path in sorted(out.glob("*.csv"))]
+    (homes / "b.1.parquet").touch()
+    assert counts(fleet()) == (0, 3, 0)
+    assert [path.read_bytes() for path in sorted(out.glob("*.csv"))] == tables
+
+    edited, before = homes / "c" / "second.csv", (homes / "c" / "second.csv").stat()
+    text = edited.read_text()
+    edited.write_text(f"{text[:-2]}{(int(text[-2]) + 1) % 10}\n")
+    os.utime(edited, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert counts(fleet()) == (1, 2, 0)
+
+    (out / "splits" / "a.parquet").unlink()
+    (out / "receipts" / "c.json").write_text("{")
+    assert counts(fleet()) == (2, 1, 0)
+    assert counts(fleet(zone="Europe/Paris")) == (3, 0, 0)
+    replace(model, seed=99).save(tmp_path / "another.model")
+    assert counts(fleet(model=tmp_path / "another.model", zone="Europe/Paris")) == (3, 0, 0)
+
+
+def test_paths_may_be_urls(fleet, homes, out, model, model_path, tmp_path):
+    archive = shutil.make_archive(tmp_path / "archive", "zip", tmp_path, "homes")
+    places = f"zip://homes::file://{archive}", f"simplecache::file://{out}", f"simplecache::file://{model_path}"
+    assert counts(fleet(*places)) == (3, 0, 0)
+    assert_equals_disaggregate(out, "c", sorted(homes.glob("c/*")), model)
+    assert counts(fleet()) == (0, 3, 0)
+
+
+def test_results_never_land_on_the_homes(fleet, homes, out, write_home):
+    write_home(out / "splits" / "a.parquet", 0)
+    for source, output in ((homes, homes), (homes, homes / "results"), (out / "splits", out)):
+        with pytest.raises(InputError, match="separate folder"):
+            fleet(source, output)
+    original = (out / "splits" / "a.parquet").read_bytes()
+    (homes / "a.csv").unlink()
+    (homes / "a.parquet").symlink_to(out / "splits" / "a.parquet")
+    assert "also an input" in fleet().causes["a"]
+    assert (out / "splits" / "a.parquet").read_bytes() == original
+
+
+def test_a_missing_folder_and_an_unknown_storage_are_bad_input(fleet, tmp_path):
+    with pytest.raises(InputError, match="no such folder"):
+        fleet(tmp_path / "absent")
+    with pytest.raises(InputError, match="cannot use this place") as error:
+        fleet("nonesuch://me:secret@localhost/homes")
+    assert "secret" not in str(error.value)
+
+
+def test_a_killed_worker_costs_only_time(fleet, cluster, homes, out, model, write_home):
+    for number in range(12):
+        write_home(homes / f"more{number}.parquet", 0, days=10)
+    with Client(cluster, set_as_default=False) as client, ThreadPoolExecutor() as pool:
+        victim = psutil.Process(next(iter(client.run(os.getpid).values())))
+        running = pool.submit(fleet)
+        while not list(out.glob("receipts/*.json")) and not running.done():
+            time.sleep(0.005)
+        victim.kill()
+        assert len(list(out.glob("receipts/*.json"))) < 15
+        assert running.result().failed == 0
+    assert list(summary(out)["status"]) == ["ok"] * 15
+    assert len(list((out / "splits").iterdir())) == 15
+    assert_equals_disaggregate(out, "more11", [homes / "more11.parquet"], model)
