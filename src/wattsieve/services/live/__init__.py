@@ -1,0 +1,1 @@
+"""One home, split as its readings arrive over MQTT."""

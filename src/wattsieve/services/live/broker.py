@@ -1,0 +1,203 @@
+"""The link to the MQTT broker. It runs on the caller's thread, so a backlog waits at the broker, not in memory."""
+
+import logging
+import socket
+import ssl
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from paho.mqtt.client import Client, ConnectFlags, MQTTMessage, MQTTv5
+from paho.mqtt.enums import CallbackAPIVersion
+from paho.mqtt.packettypes import PacketTypes
+from paho.mqtt.properties import Properties
+from paho.mqtt.reasoncodes import ReasonCode
+
+from wattsieve.runtime.errors import InputError
+from wattsieve.services.live.intake import Message
+
+MOST_PACKET_BYTES = 2**20
+_PLAIN_PORT, _TLS_PORT = 1883, 8883
+_KEEPALIVE_S = 30
+_HANDSHAKE_S = 10
+_SESSION_S = 7 * 86_400
+_RETRY_S = 0.5
+_LONGEST_BATCH_S = 0.5
+_log = logging.getLogger(__name__)
+
+
+class RefusedError(InputError):
+    """The broker is there, and trying again will not help."""
+
+
+@dataclass(frozen=True)
+class Broker:
+    """`address` is HOST or HOST:PORT. Port 8883 and a `ca_file` each imply `tls`."""
+
+    address: str
+    username: str | None = None
+    password: str | None = field(default=None, repr=False)
+    tls: bool = False
+    ca_file: Path | None = None
+
+    def __post_init__(self) -> None:
+        self.endpoint()
+        if self.password and not self.username:
+            raise InputError("A password needs a user name. Add --username.")
+
+    def endpoint(self) -> tuple[str, int]:
+        # The address is not quoted, in case it holds a password.
+        refusal = InputError("--broker takes HOST:PORT, such as localhost:1883. Use --username and --tls for the rest.")
+        try:
+            parts = urlsplit(f"//{self.address}")
+            host, port = parts.hostname, parts.port
+            (host or "").encode("idna")
+        except ValueError:
+            raise refusal from None
+        if not host or "@" in self.address or parts.netloc != self.address:
+            raise refusal
+        return host, port or (_TLS_PORT if self.tls or self.ca_file else _PLAIN_PORT)
+
+    def tls_context(self) -> ssl.SSLContext | None:
+        """Verifies the broker's certificate and its host name."""
+        if not (self.tls or self.ca_file or self.endpoint()[1] == _TLS_PORT):
+            return None
+        try:
+            return ssl.create_default_context(cafile=self.ca_file)
+        except OSError as error:
+            raise InputError(f"{self.ca_file}: cannot read a certificate ({error}). Give a PEM file.") from error
+
+
+@dataclass(frozen=True)
+class Publication:
+    topic: str
+    payload: str
+    retain: bool = True
+
+
+class Link:
+    """A session that the broker keeps while this program is away, with `topic` as its source of readings.
+
+    `farewell` is published on leaving, by the broker if need be. `wants_greeting` turns true on each connection, and
+    when `birth_topic` says "online".
+    """
+
+    def __init__(self, broker: Broker, client_id: str, topic: str, birth_topic: str, farewell: Publication) -> None:
+        self._broker, self._topic, self._birth_topic, self._farewell = broker, topic, birth_topic, farewell
+        self._inbox: list[Message] = []
+        self._receipts: list[tuple[int, int]] = []
+        self._answers: list[ReasonCode] = []
+        self._is_up = False
+        self._last_failure = ""
+        self.wants_greeting = False
+        self._client = client = Client(CallbackAPIVersion.VERSION2, client_id, protocol=MQTTv5, manual_ack=True)
+        client.on_connect, client.on_subscribe, client.on_message = (
+            self._on_connect,
+            self._on_subscribe,
+            self._on_message,
+        )
+        client.will_set(farewell.topic, farewell.payload, qos=1, retain=True)
+        if broker.username:
+            client.username_pw_set(broker.username, broker.password)
+        if context := broker.tls_context():
+            client.tls_set_context(context)
+
+    def connect(self) -> None:
+        """Connect and subscribe. Whatever the broker queued meanwhile comes with the next `receive`."""
+        session = Properties(PacketTypes.CONNECT)  # type: ignore[no-untyped-call]
+        session.SessionExpiryInterval = _SESSION_S
+        session.MaximumPacketSize = MOST_PACKET_BYTES
+        # The most that MQTT allows. With the usual 20, a burst overflows the broker's queue, which drops the rest.
+        session.ReceiveMaximum = 65_535
+        self._inbox, self._receipts, self._answers = [], [], []
+        try:
+            self._client.connect(*self._broker.endpoint(), _KEEPALIVE_S, clean_start=False, properties=session)
+            self._await_answer("connection", "Check --username and the password, and that the broker speaks MQTT 5.")
+            self._client.subscribe([(self._topic, 1), (self._birth_topic, 0)])
+            self._await_answer("subscription", f"Let this user read {self._topic}.")
+        except ssl.SSLCertVerificationError as error:
+            raise RefusedError(
+                f"{self._broker.address}: the broker's certificate failed verification ({error.verify_message}). "
+                "Use the host name that it bears, and give its authority with --ca-file."
+            ) from error
+        except OSError as error:
+            raise InputError(
+                f"{self._broker.address}: cannot connect to the broker ({error.strerror or error}). Check the "
+                "address, that the broker is running, and whether it expects --tls."
+            ) from error
+        self._is_up, self._last_failure, self.wants_greeting = True, "", True
+        _log.info("Connected to %s, and reading %s.", self._broker.address, self._topic)
+
+    @contextmanager
+    def receive(self, timeout_s: float) -> Iterator[list[Message]]:
+        """Yield the messages that wait, or the next within `timeout_s`. They are acknowledged once the block ends."""
+        if self._is_up:
+            self._drain(timeout_s)
+        else:
+            self._reconnect()
+        messages, receipts = self._inbox, self._receipts
+        self._inbox, self._receipts = [], []
+        yield messages
+        for receipt in receipts:
+            if self._is_up:
+                self._client.ack(*receipt)
+
+    def publish(self, publications: Sequence[Publication]) -> None:
+        """Nothing is queued through an outage, because the greeting afterwards brings every topic up to date."""
+        for item in publications if self._is_up else ():
+            self._client.publish(item.topic, item.payload, retain=item.retain)
+
+    def close(self) -> None:
+        self.publish([self._farewell])
+        self._client.disconnect()
+
+    def _drain(self, timeout_s: float) -> None:
+        deadline = time.monotonic() + timeout_s + _LONGEST_BATCH_S
+        seen = -1
+        while self._is_up and seen < len(self._inbox) and time.monotonic() < deadline:
+            seen = len(self._inbox)
+            if self._client.loop(0 if seen else timeout_s):
+                self._is_up = False
+                _log.warning("Lost the broker at %s. Trying again until it is back.", self._broker.address)
+
+    def _reconnect(self) -> None:
+        time.sleep(_RETRY_S)
+        try:
+            self.connect()
+        except InputError as error:
+            if str(error) != self._last_failure:
+                _log.warning("%s", error)
+            self._last_failure = str(error)
+
+    def _await_answer(self, request: str, remedy: str) -> None:
+        deadline = time.monotonic() + _HANDSHAKE_S
+        while not self._answers:
+            seen = len(self._inbox)
+            if self._client.loop(0.1) and not self._answers:
+                raise OSError("it closed the connection")
+            if len(self._inbox) > seen:
+                deadline = time.monotonic() + _HANDSHAKE_S
+            elif time.monotonic() > deadline:
+                raise OSError("it did not answer")
+        if (answer := self._answers.pop()).is_failure:
+            raise RefusedError(f"{self._broker.address}: the broker refused the {request} ({answer}). {remedy}")
+
+    def _on_connect(self, client: Client, _: Any, flags: ConnectFlags, answer: ReasonCode, *rest: Any) -> None:
+        self._answers.append(answer)
+        # Otherwise all but the first of a reading's publications wait for a TCP acknowledgement.
+        if isinstance(link := client.socket(), socket.socket):
+            link.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+
+    def _on_subscribe(self, client: Client, _: Any, mid: int, answers: list[ReasonCode], *rest: Any) -> None:
+        self._answers.append(answers[0])
+
+    def _on_message(self, client: Client, _: Any, message: MQTTMessage) -> None:
+        self._receipts.append((message.mid, message.qos))
+        if message.topic == self._topic:
+            self._inbox.append(Message(message.payload, time.time(), message.retain, was_queued=not self._is_up))
+        elif message.payload == b"online":
+            self.wants_greeting = True

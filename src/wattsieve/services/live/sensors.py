@@ -1,0 +1,99 @@
+"""The topics that are published, and how Home Assistant discovers them."""
+
+import hashlib
+import json
+import math
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from importlib.metadata import version
+from typing import Any
+
+from wattsieve.runtime.errors import InputError
+from wattsieve.services.live.broker import Publication
+
+_KINDS = {
+    "power": {"unit_of_measurement": "W", "state_class": "measurement", "suggested_display_precision": 0},
+    # Under total_increasing, a downward revision would count as a meter's reset.
+    "energy": {"unit_of_measurement": "kWh", "state_class": "total", "suggested_display_precision": 2},
+}
+_MOST_TOPIC_BYTES = 1024
+
+
+def slug(text: str) -> str:
+    """`text` in the characters that ids, topic levels and file names all allow. Distinct texts stay distinct."""
+    if re.fullmatch(r"[a-z0-9_]{1,64}", text):
+        return text
+    words = re.findall(r"[a-z0-9]+", text.lower())
+    return f"{'_'.join(words)[:48] or 'x'}-{hashlib.sha256(text.encode(errors='replace')).hexdigest()[:8]}"
+
+
+def check_topic(topic: str, option: str) -> None:
+    if not topic or not topic.isprintable() or len(topic.encode()) > _MOST_TOPIC_BYTES or {"+", "#"} & set(topic):
+        raise InputError(
+            f"{option}: give one topic of up to {_MOST_TOPIC_BYTES} bytes, with no + or #. A wildcard would mix meters."
+        )
+
+
+@dataclass(frozen=True)
+class Sensors:
+    """A power and an energy sensor for each part of the home called `name`, on one Home Assistant device."""
+
+    name: str
+    discovery_prefix: str = "homeassistant"
+
+    def __post_init__(self) -> None:
+        check_topic(self.discovery_prefix, "--discovery-prefix")
+
+    @property
+    def root(self) -> str:
+        return f"wattsieve/{slug(self.name)}"
+
+    @property
+    def birth_topic(self) -> str:
+        return f"{self.discovery_prefix}/status"
+
+    def availability(self, is_online: bool) -> Publication:
+        return Publication(f"{self.root}/availability", "online" if is_online else "offline")
+
+    def discovery(self, attributes: Mapping[str, Mapping[str, Any]], retired: Iterable[str]) -> list[Publication]:
+        """Announce each part in `attributes`. A `retired` part, from an earlier model, keeps only its energy."""
+        publications = []
+        for part, facts in {**attributes, **{part: {"retired": True} for part in retired}}.items():
+            publications.append(Publication(self._topic(part, "attributes"), json.dumps(facts)))
+            for kind in _KINDS:
+                config = json.dumps(self._config(part, kind)) if part in attributes or kind == "energy" else ""
+                publications.append(
+                    Publication(f"{self.discovery_prefix}/sensor/{self._id(part, kind)}/config", config)
+                )
+        return publications
+
+    def power(self, watts: Mapping[str, float]) -> list[Publication]:
+        """Home Assistant reads "None" as unknown."""
+        texts = {part: "None" if math.isnan(value) else f"{value:.1f}" for part, value in watts.items()}
+        return [Publication(self._topic(part, "power"), text, retain=False) for part, text in texts.items()]
+
+    def energy(self, kwh: Mapping[str, float]) -> list[Publication]:
+        return [Publication(self._topic(part, "energy"), f"{value:.4f}") for part, value in kwh.items()]
+
+    def status(self, facts: Mapping[str, Any]) -> Publication:
+        return Publication(f"{self.root}/status", json.dumps(facts))
+
+    def _topic(self, part: str, kind: str) -> str:
+        return f"{self.root}/{slug(part)}/{kind}"
+
+    def _id(self, part: str, kind: str) -> str:
+        return f"wattsieve-{slug(self.name)}-{slug(part)}-{kind}"
+
+    def _config(self, part: str, kind: str) -> dict[str, Any]:
+        return {
+            "name": f"{part.replace('_', ' ').capitalize()} {kind}",
+            "unique_id": self._id(part, kind),
+            "device_class": kind,
+            **_KINDS[kind],
+            "state_topic": self._topic(part, kind),
+            "json_attributes_topic": self._topic(part, "attributes"),
+            "availability_topic": self.availability(True).topic,
+            "device": {"identifiers": [self.root], "name": f"Wattsieve {self.name}"},
+            "origin": {"name": "wattsieve", "sw_version": version("wattsieve")},
+        }

@@ -1,0 +1,163 @@
+"""The loop: take readings in, store them, and publish power at once and energy as it is revised."""
+
+import logging
+import math
+import time
+import zlib
+from datetime import UTC, datetime
+from pathlib import Path
+from threading import Event
+from typing import Any
+
+from wattsieve.engines.model import Model
+from wattsieve.engines.verdicts import Check
+from wattsieve.runtime.errors import InputError
+from wattsieve.runtime.threads import limit_threads
+from wattsieve.services.live.broker import Broker, Link, Publication, RefusedError
+from wattsieve.services.live.intake import SKIP_REASONS, Intake, Message
+from wattsieve.services.live.payloads import PayloadFormat
+from wattsieve.services.live.sensors import Sensors, check_topic
+from wattsieve.services.live.splitter import Splitter
+from wattsieve.services.live.state import State, open_state
+
+_TICK_S = 0.25
+# Energy is revised for each minute of readings, though a replay gets one revision a second, and after a pause.
+_REVISE_EVERY_S = 60
+_REVISE_AT_MOST_EVERY_S = 1
+_PAUSE_S = 3
+_LEAST_PATIENCE_S = 60
+_PATIENCE_READINGS = 5
+_log = logging.getLogger(__name__)
+
+
+def serve(
+    model: Model,
+    broker: Broker,
+    topic: str,
+    state_folder: Path,
+    sensors: Sensors,
+    payloads: PayloadFormat,
+    stop: Event,
+    unavailable_after_s: float | None = None,
+) -> None:
+    """Run until `stop` is set."""
+    check_topic(topic, "--topic")
+    with open_state(state_folder) as state, limit_threads(1):
+        splitter = Splitter(model, state)
+        splitter.warm_up()
+        # A new state or topic must not inherit the subscription and the queue of an old one.
+        client_id = f"wattsieve-{state.identity}-{zlib.crc32(topic.encode()):08x}"
+        link = Link(broker, client_id, topic, sensors.birth_topic, sensors.availability(False))
+        service = _Service(splitter, state, link, sensors, payloads, unavailable_after_s)
+        try:
+            link.connect()
+        except InputError as error:
+            # Settings that have worked before have met an outage. New ones are more likely wrong.
+            if isinstance(error, RefusedError) or not state.counts["readings"]:
+                raise
+        try:
+            while not stop.is_set():
+                service.step()
+            service.finish()
+        finally:
+            link.close()
+
+
+class _Service:
+    def __init__(
+        self,
+        splitter: Splitter,
+        state: State,
+        link: Link,
+        sensors: Sensors,
+        payloads: PayloadFormat,
+        unavailable_after_s: float | None,
+    ) -> None:
+        self._splitter, self._state, self._link, self._sensors = splitter, state, link, sensors
+        self._unavailable_after_s = unavailable_after_s
+        self._intake = Intake(payloads, state.latest_s, state.counts)
+        self._watts: dict[str, float] = {}
+        self._is_online = False
+        self._heard_at = -math.inf
+        self._revise()
+
+    def step(self) -> None:
+        """Handle all that waits as one batch, so that a backlog costs one engine call."""
+        with self._link.receive(_TICK_S) as messages:
+            has_news = self._store(messages)
+        if self._link.wants_greeting:
+            self._greet()
+        if has_news:
+            self._watts = self._splitter.provisional()
+            self._link.publish(self._sensors.power(self._watts))
+        is_due = self._revision_is_due()
+        if is_due:
+            self._revise()
+        if self._is_online != (is_online := self._is_hearing()):
+            self._is_online = is_online
+            self._link.publish([self._sensors.availability(is_online)])
+            _log.info("Readings are arriving." if is_online else "Readings have stopped; the sensors are unavailable.")
+        if messages or is_due:
+            self._link.publish([self._status()])
+
+    def finish(self) -> None:
+        self._revise()
+        self._link.publish([self._status()])
+
+    def _store(self, messages: list[Message]) -> bool:
+        if not messages:
+            return False
+        readings = self._intake.take(messages, self._splitter.mean_spacing_s)
+        self._state.append(readings)
+        if readings:
+            self._heard_at = time.monotonic()
+        return bool(readings)
+
+    def _is_hearing(self) -> bool:
+        usual_s = max(_LEAST_PATIENCE_S, _PATIENCE_READINGS * self._splitter.period_s)
+        is_recent = time.monotonic() - self._heard_at < (self._unavailable_after_s or usual_s)
+        return is_recent and not math.isnan(self._state.watts[-1])
+
+    def _revision_is_due(self) -> bool:
+        behind_s, now = (self._state.latest_s or 0) - (self._revised_to_s or 0), time.monotonic()
+        is_routine = behind_s >= _REVISE_EVERY_S and now - self._revised_at >= _REVISE_AT_MOST_EVERY_S
+        return is_routine or (behind_s > 0 and now - self._heard_at >= _PAUSE_S)
+
+    def _revise(self) -> None:
+        self._kwh = self._splitter.revise()
+        self._revised_to_s, self._revised_at = self._state.latest_s, time.monotonic()
+        self._link.publish(self._sensors.energy(self._kwh))
+
+    def _greet(self) -> None:
+        self._link.wants_greeting = False
+        model = self._splitter.model
+        attributes = {name: _attributes(model.checks.get(name, Check())) for name in model.appliances} | {"other": {}}
+        sensors = self._sensors
+        self._link.publish(sensors.discovery(attributes, retired=sorted(self._kwh.keys() - attributes.keys())))
+        self._link.publish([*sensors.energy(self._kwh), sensors.availability(self._is_online), self._status()])
+
+    def _status(self) -> Publication:
+        state = self._state
+        return self._sensors.status(
+            {
+                "time": _iso(state.latest_s),
+                "watts": {name: None if math.isnan(watts) else round(watts, 1) for name, watts in self._watts.items()},
+                "kwh": self._kwh,
+                "kwh_until": _iso(self._revised_to_s),
+                "settled_kwh": state.settled_kwh,
+                "settled_until": _iso(state.settled_until_s),
+                "verdicts": self._splitter.model.verdicts,
+                "readings": state.counts["readings"],
+                "skipped": {reason: state.counts[reason] for reason in SKIP_REASONS},
+            }
+        )
+
+
+def _attributes(check: Check) -> dict[str, Any]:
+    errors = {"mae_w": check.mae, "mae_of_zero_w": check.mae_of_zero, "daily_energy_error": check.energy_error}
+    measured = {name: round(error, 2) for name, error in errors.items() if error is not None and math.isfinite(error)}
+    return {"verdict": check.verdict, **measured}
+
+
+def _iso(time_s: float | None) -> str | None:
+    return datetime.fromtimestamp(time_s, UTC).isoformat() if time_s else None

@@ -1,0 +1,121 @@
+"""The model over the stored readings: provisional power, and energy that settles once its look-ahead has passed."""
+
+import logging
+import math
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from wattsieve.engines.model import Model
+from wattsieve.readings.names import REMAINDER
+from wattsieve.readings.options import ReadOptions
+from wattsieve.readings.recording import DAY_S, SLOWEST_SPLIT_S, Recording
+from wattsieve.readings.sources import read_recording
+from wattsieve.runtime.errors import InputError
+from wattsieve.services.live.state import State
+
+# The rows at either end of a window are not yet, or no longer, as the whole recording would have them.
+_MARGIN_S = 2 * SLOWEST_SPLIT_S
+# No value is held, and no model looks, across a silence this long.
+_BREAK_S = DAY_S
+_log = logging.getLogger(__name__)
+
+
+class Splitter:
+    """Readings go through the same reader as files do, so both have the same grid and the same gaps."""
+
+    def __init__(self, model: Model, state: State) -> None:
+        if extra := [name for name in model.inputs if name != "mains"]:
+            raise InputError(
+                f"The model was trained with {', '.join(extra)}, and live readings are the mains alone. "
+                "Train again with --mains-only."
+            )
+        self.model, self._state = model, state
+        self._parts = [*model.appliances, REMAINDER]
+        self.period_s = model.period_s
+        self._has_warned = False
+
+    @property
+    def mean_spacing_s(self) -> float | None:
+        times_s = self._state.times_s
+        return float(times_s[-1] - times_s[0]) / (len(times_s) - 1) if len(times_s) > 1 else None
+
+    def warm_up(self) -> None:
+        """Load or compile the kernels, so that no reading waits for that."""
+        times = pd.date_range("2024-01-01", periods=10, freq=f"{self.model.period_s}s", tz="UTC")
+        recording = read_recording(pd.Series(100.0, times))
+        self.model.split_rows(recording, 0, len(recording))
+        self.model.provisional(recording)
+
+    def provisional(self) -> dict[str, float]:
+        """Watts for each part, adding up to the latest reading. NaN means unknown."""
+        times_s, watts = self._state.times_s, float(self._state.watts[-1])
+        first = int(np.searchsorted(times_s, times_s[-1] - self.model.look_back_s - _MARGIN_S))
+        recording = self._on_grid(first, len(times_s))
+        if recording is None or recording.is_coarse:
+            return dict.fromkeys(self._parts, math.nan) | {REMAINDER: watts if watts >= 0 else math.nan}
+        self.period_s = recording.period_s
+        # The row in progress is the latest reading itself, not a mean with the one before.
+        earlier = recording.mains[: max(int(times_s[-1] - recording.start_s) // recording.period_s, 0)]
+        return self.model.provisional(recording.with_channels({"mains": np.append(earlier, np.float32(watts))}))
+
+    def revise(self) -> dict[str, float]:
+        """Settle what can no longer change, and return each part's kWh so far, settled or not."""
+        unsettled: dict[str, float] = {}
+        while len(self._state.times_s):
+            is_last, unsettled = self._settle_next()
+            if is_last:
+                break
+        settled = self._state.settled_kwh
+        return {name: settled.get(name, 0.0) + unsettled.get(name, 0.0) for name in [*self._parts, *settled]}
+
+    def _settle_next(self) -> tuple[bool, dict[str, float]]:
+        """Settle a few days at most. Returns whether they were the last, and their kWh that stay unsettled."""
+        times_s, from_s = self._state.times_s, self._state.settled_until_s
+        ahead_s = self.model.look_ahead_s + _MARGIN_S
+        end = int(np.searchsorted(times_s, max(from_s, times_s[0]) + 2 * _BREAK_S + ahead_s))
+        if len(breaks := np.flatnonzero(np.diff(times_s[: end + 1]) > _BREAK_S)):
+            end = int(breaks[0]) + 1
+            until_s = keep_from_s = float(times_s[end])
+        else:
+            until_s = max(from_s, float(times_s[end - 1]) - ahead_s)
+            # The reading before the look-back still holds its value into it.
+            oldest = np.searchsorted(times_s, until_s - self.model.look_back_s - _MARGIN_S)
+            keep_from_s = float(times_s[max(oldest - 1, 0)])
+        split = self._split(end, from_s)
+        self._state.settle(_kwh_between(split, from_s, until_s), until_s, keep_from_s)
+        return end == len(times_s), _kwh_between(split, until_s, math.inf)
+
+    def _split(self, end: int, from_s: float) -> Recording | None:
+        recording = self._on_grid(0, end)
+        if recording is None or recording.end_s <= from_s:
+            return None
+        if not recording.is_coarse:
+            first = max(int(from_s - recording.start_s) // recording.period_s, 0)
+            return self.model.split_rows(recording, first, len(recording))
+        if not self._has_warned:
+            self._has_warned = True
+            _log.warning(
+                "Readings over 5 minutes apart cannot be split, and count as other. Report every 60 s or less."
+            )
+        return replace(recording, channels={REMAINDER: recording.consumption})
+
+    def _on_grid(self, first: int, end: int) -> Recording | None:
+        """None where these readings fill no row."""
+        milliseconds = np.rint(self._state.times_s[first:end] * 1000).astype(np.int64)
+        times = pd.DatetimeIndex(milliseconds.view("datetime64[ms]"), tz="UTC")
+        period = self.period_s if milliseconds[0] == milliseconds[-1] else None
+        try:
+            return read_recording(pd.Series(self._state.watts[first:end], times), ReadOptions(unit="W", period=period))
+        except InputError:
+            return None
+
+
+def _kwh_between(split: Recording | None, start_s: float, end_s: float) -> dict[str, float]:
+    """A row counts by its share of the span, so no second counts twice even if the grid changes between calls."""
+    if split is None:
+        return {}
+    seconds = np.clip(split.seconds + split.period_s, start_s, end_s) - np.clip(split.seconds, start_s, end_s)
+    parts = {name: watts for name, watts in split.channels.items() if name != "mains"}
+    return {name: float(np.nansum(watts * seconds)) / 3.6e6 for name, watts in parts.items()}

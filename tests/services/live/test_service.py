@@ -1,0 +1,186 @@
+import json
+import os
+import re
+import subprocess
+import sys
+import time
+
+import pytest
+
+from wattsieve.runtime.errors import InputError
+
+AVAILABILITY = "wattsieve/home/availability"
+
+
+def batch_kwh(model, recording):
+    split = model.split(recording)
+    return {name: split.kwh(split.channels[name]) for name in (*split.appliances, "other")}
+
+
+@pytest.fixture
+def launch(model_path, tmp_path, cleanup):
+    """Start the real command."""
+
+    def launch(address, *options, **environment):
+        command = [sys.executable, "-m", "wattsieve", "live", "--broker", address, "--topic", "meter", "--name", "home"]
+        command += ["--model", model_path, "--state", tmp_path / "state", *options]
+        process = subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=os.environ | environment)
+        cleanup.enter_context(process)
+        cleanup.callback(process.kill)
+        return process
+
+    return launch
+
+
+def test_energy_survives_a_kill_and_an_outage(launch, broker, peer, join, home, model):
+    days = home.rows(7 * 2880, 9 * 2880)
+    process = launch(broker.address)
+    peer.status()
+    sent = peer.replay(days.rows(0, 2000))
+    peer.revised(sent)
+    sent += peer.replay(days.rows(2000, 2400))
+    process.kill()
+    peer.until(AVAILABILITY, "offline".__eq__)
+    sent += peer.replay(days.rows(2400, 2900))
+
+    process = launch(broker.address)
+    peer.status(lambda status: status["readings"] == sent)
+    broker.stop()
+    time.sleep(0.7)
+    broker.start()
+    peer = join(broker)
+    # The meter sends some readings twice.
+    again = peer.replay(days.rows(2850, 2900))
+    sent += peer.replay(days.rows(2900, 3400))
+    peer.revised(sent)
+    sent += peer.replay(days.rows(3400, len(days)))
+
+    status = peer.revised(sent)
+    assert status["readings"] == sent
+    assert status["skipped"]["late"] + status["skipped"]["repeated"] >= again > 0
+    assert status["kwh"] == pytest.approx(batch_kwh(model, days), rel=1e-4)
+    assert float(peer.latest("wattsieve/home/fridge/energy")) == pytest.approx(status["kwh"]["fridge"], abs=1e-4)
+    assert peer.latest(AVAILABILITY) == "online"
+    process.terminate()
+    assert process.wait(30) == 0
+    assert "Traceback" not in process.stderr.read()
+    peer.until(AVAILABILITY, "offline".__eq__)
+
+
+def test_home_assistant_finds_sensors_for_its_energy_dashboard(serving, broker, peer, join, model):
+    with serving(broker.address):
+        peer.status()
+        peer.send("2500")
+        peer.until(AVAILABILITY, "online".__eq__)
+        newcomer = join(broker)
+        newcomer.status()
+        newcomer.latest("homeassistant/sensor/wattsieve-home-other-energy/config")
+        topics = [topic for topic in peer.heard if topic.endswith("/config")]
+        assert len(topics) == 2 * (len(model.appliances) + 1)
+        watts = 0
+        for topic in topics:
+            config = json.loads(newcomer.latest(topic))
+            assert re.fullmatch(r"homeassistant/sensor/[\w-]+/config", topic, re.ASCII)
+            kind = config["device_class"], config["unit_of_measurement"], config["state_class"]
+            assert kind in (("power", "W", "measurement"), ("energy", "kWh", "total"))
+            assert newcomer.latest(config["availability_topic"]) == "online"
+            watts += float(peer.latest(config["state_topic"])) * (kind[0] == "power")
+        assert watts == pytest.approx(2500, abs=0.5)
+        assert json.loads(newcomer.latest("wattsieve/home/kettle/attributes"))["verdict"] == model.verdicts["kettle"]
+
+        peer.send("online", topic="homeassistant/status")
+        peer.until(topics[0], lambda _: len(peer.heard[topics[0]]) == 2)
+
+
+def test_sensors_are_unavailable_without_readings(serving, broker, peer):
+    with serving(broker.address, unavailable_after_s=0.6):
+        assert peer.latest(AVAILABILITY) == "offline"
+        peer.send("100")
+        peer.until(AVAILABILITY, "online".__eq__)
+        peer.until(AVAILABILITY, "offline".__eq__)
+    with serving(broker.address):
+        peer.send("100")
+        peer.until(AVAILABILITY, "online".__eq__)
+        peer.send("unavailable")
+        peer.until(AVAILABILITY, "offline".__eq__)
+
+
+def test_bad_messages_are_counted_and_skipped(serving, broker, peer):
+    def reading(time):
+        return json.dumps({"time": time, "watts": 100})
+
+    peer.send("9999", retain=True)
+    with serving(broker.address):
+        peer.status()
+        peer.send(b"\xff{", " " * 70_000 + "5", "1" * 2**21, reading("2999-01-01T00:00:00Z"))
+        peer.send(*(reading(f"2024-03-04T00:00:{second}Z") for second in (20, 20, 10, 30)))
+        status = peer.status(lambda status: status["readings"] == 2)
+    assert status["skipped"] == {"garbled": 2, "late": 1, "repeated": 1, "stale": 1, "future": 1}
+
+
+def test_a_burst_is_neither_lost_nor_split_one_by_one(serving, broker, peer, home):
+    with serving(broker.address):
+        peer.status()
+        sent = peer.replay(home.rows(0, 5000))
+        assert peer.revised(sent)["readings"] == sent
+    assert len(peer.heard["wattsieve/home/other/power"]) < sent / 5
+
+
+def test_untimed_readings_from_an_outage_are_laid_out_over_it(serving, broker, peer):
+    start_s = int(time.time()) - 3600
+    with serving(broker.address):
+        peer.status()
+        peer.send(*(json.dumps({"time": start_s + 30 * row, "watts": 0}) for row in range(-20, 1)))
+        peer.status(lambda status: status["readings"] == 21)
+    peer.send(*["1000"] * 120)
+    with serving(broker.address):
+        assert sum(peer.revised(141)["kwh"].values()) == pytest.approx(1.0, rel=0.02)
+
+
+def test_only_a_first_start_gives_up_on_an_absent_broker(serving, broker, peer, join):
+    broker.stop()
+    with pytest.raises(InputError, match="cannot connect"), serving(broker.address) as running:
+        running.result(30)
+    broker.start()
+    peer = join(broker)
+    with serving(broker.address):
+        peer.status()
+        peer.send("100")
+        peer.status(lambda status: status["readings"] == 1)
+    broker.stop()
+    with serving(broker.address):
+        time.sleep(0.7)
+        broker.start()
+        peer = join(broker)
+        peer.send("100")
+        peer.status(lambda status: status["readings"] == 2)
+
+
+def test_password_and_tls(launch, serving, start_broker, join, tmp_path):
+    certificate, key, users = tmp_path / "broker.crt", tmp_path / "broker.key", tmp_path / "users"
+    request = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
+    subprocess.run([*request.split(), "-out", certificate, "-keyout", key], check=True, capture_output=True)
+    subprocess.run(["mosquitto_passwd", "-c", "-b", users, "me", "hunter2"], check=True)
+    broker = start_broker(f"certfile {certificate}", f"keyfile {key}", f"password_file {users}")
+    right = {"address": broker.address, "username": "me", "password": "hunter2", "ca_file": certificate}
+    for wrong, message in (
+        ({"password": "hunter3"}, "refused the connection"),
+        ({"ca_file": None, "tls": True}, "failed verification"),
+        ({"address": f"localhost:{broker.port}"}, "failed verification"),
+        ({"ca_file": None}, "expects --tls"),
+    ):
+        with pytest.raises(InputError, match=message) as error, serving(**right | wrong) as running:
+            running.result(30)
+        assert "hunter" not in str(error.value)
+
+    (tmp_path / "password").write_bytes(b"hunter2\r\n")
+    peer = join(broker, lambda client: (client.tls_set(str(certificate)), client.username_pw_set("me", "hunter2")))
+    for readings, (options, environment) in enumerate(
+        [(["--password-file", tmp_path / "password"], {}), ([], {"WATTSIEVE_MQTT_PASSWORD": "hunter2"})], start=1
+    ):
+        process = launch(broker.address, "--username", "me", "--ca-file", certificate, *options, **environment)
+        peer.status()
+        peer.send("100")
+        peer.status(lambda status, readings=readings: status["readings"] == readings)
+        process.terminate()
+        assert "hunter2" not in process.communicate(timeout=30)[1]

@@ -1,0 +1,98 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from wattsieve.appliances.simulator import simulate_home
+from wattsieve.readings.sources import read_recording
+from wattsieve.services.live.splitter import Splitter
+from wattsieve.services.live.state import open_state
+
+
+@pytest.fixture(scope="module")
+def seconds():
+    """Two simulated days at 1 s, for meters to sample."""
+    return simulate_home(2, period_s=1, seed=5)
+
+
+def sampled(recording, spacings):
+    offsets = np.cumsum(spacings).round(3)
+    offsets = offsets[offsets < len(recording)]
+    return recording.start_s + offsets, recording.mains[offsets.astype(int)].astype(float)
+
+
+def streamed(model, folder, times_s, watts, cuts):
+    """Feed the readings in pieces, with a restart after each."""
+    for piece in np.split(np.column_stack([times_s, watts]), cuts):
+        with open_state(folder) as state:
+            state.append(piece.tolist())
+            kwh = Splitter(model, state).revise()
+    return state, kwh
+
+
+def batch(model, times_s, watts, until_s=None):
+    split = model.split(read_recording(pd.Series(watts, pd.to_datetime(np.rint(times_s * 1000), unit="ms", utc=True))))
+    split = split.between(split.start_s, int(until_s or split.end_s))
+    return {name: split.kwh(split.channels[name]) for name in (*model.appliances, "other")}
+
+
+METERS = {
+    "1 s": lambda random: np.ones(90_000),
+    "7 s, off the minute": lambda random: np.full(30_000, 7),
+    "5 min": lambda random: np.full(600, 300),
+    "jitter": lambda random: random.normal(10, 0.3, 20_000),
+    "dropouts": lambda random: random.choice([6, 7, 13, 100, 3000], 20_000, p=[0.8, 0.17, 0.027, 0.002, 0.001]),
+    "bursts": lambda random: random.exponential(15, 20_000) + 0.01,
+}
+
+
+@pytest.mark.parametrize("meter", METERS)
+def test_energy_equals_disaggregate_whatever_the_meter(model, seconds, tmp_path, meter):
+    times_s, watts = sampled(seconds, METERS[meter](np.random.default_rng(0)))
+    state, kwh = streamed(model, tmp_path, times_s, watts, np.linspace(1, len(times_s), 12, dtype=int)[:-1])
+    assert kwh == pytest.approx(batch(model, times_s, watts), rel=0.01)
+    assert state.settled_kwh == pytest.approx(batch(model, times_s, watts, state.settled_until_s), rel=0.01)
+    assert state.settled_until_s > times_s[-1] - model.look_ahead_s - 3600
+
+
+@settings(max_examples=8)
+@given(cuts=st.lists(st.integers(1, 19_000), max_size=6).map(sorted))
+def test_batches_and_restarts_change_nothing(model, home, tmp_path_factory, cuts):
+    known = ~np.isnan(home.mains)
+    times_s, watts = home.seconds[known][:20_000].astype(float), home.mains[known][:20_000]
+    state, kwh = streamed(model, tmp_path_factory.mktemp("state"), times_s, watts, cuts)
+    assert kwh == pytest.approx(batch(model, times_s, watts), rel=1e-5)
+    assert np.ptp(state.times_s) < model.look_back_s + model.look_ahead_s + 3600
+
+
+def test_years_of_silence_add_nothing(model, tmp_path):
+    times_s = np.concatenate([1e9 + np.arange(3600), [1.3e9], 1.7e9 + np.arange(3600)])
+    state, kwh = streamed(model, tmp_path, times_s, np.full(len(times_s), 1000.0), [])
+    assert sum(kwh.values()) == pytest.approx(2, abs=0.01)
+    assert sum(state.settled_kwh.values()) == pytest.approx(1, abs=0.01)
+
+
+def test_coarse_readings_count_as_other(model, tmp_path, caplog):
+    _, kwh = streamed(model, tmp_path, 1.7e9 + 900 * np.arange(96), np.full(96, 1000.0), [50])
+    assert kwh["other"] == sum(kwh.values()) == pytest.approx(24)
+    assert "cannot be split" in caplog.text
+
+
+def test_provisional_power_adds_up_to_each_reading(model, seconds, tmp_path):
+    times_s, watts = sampled(seconds, np.random.default_rng(1).exponential(20, 30))
+    with open_state(tmp_path) as state:
+        splitter = Splitter(model, state)
+        for time_s, reading in zip(times_s, watts + 100 * np.arange(30), strict=True):
+            state.append([(time_s, reading)])
+            assert sum(splitter.provisional().values()) == pytest.approx(reading, rel=1e-5)
+        state.append([(times_s[-1] + 5, -300.0)])
+        assert np.isnan(list(splitter.provisional().values())).all()
+
+
+def test_provisional_power_is_the_models_own(model, home, tmp_path):
+    boiling = 7 * 2880 + int(np.nanargmax(home.channels["kettle"][7 * 2880 :]))
+    past = home.rows(boiling - 3000, boiling + 1)
+    with open_state(tmp_path) as state:
+        state.append(np.column_stack([past.seconds, past.mains]).tolist())
+        assert Splitter(model, state).provisional() == pytest.approx(model.provisional(past))
