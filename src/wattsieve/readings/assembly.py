@@ -7,11 +7,11 @@ from itertools import chain
 import numpy as np
 
 from wattsieve.readings.choices import Choices, listed
-from wattsieve.readings.clocks import typical_spacing
+from wattsieve.readings.clocks import usual_spacing
 from wattsieve.readings.grid import Span, choose_grid, onto_grid
-from wattsieve.readings.headers import CHOSEN, DRAW_ROLES, Role
+from wattsieve.readings.headers import CHOSEN, DRAW_ROLES, VAGUE, Role
 from wattsieve.readings.limits import check_size
-from wattsieve.readings.meters import best_kind, choose_meter, with_a_mains
+from wattsieve.readings.meters import best_kind, choose_export, choose_meter, require_clear_mains
 from wattsieve.readings.quantities import SWITCH
 from wattsieve.readings.recording import Origin, Recording
 from wattsieve.readings.times import HOUR_MS, SECOND_MS
@@ -33,13 +33,14 @@ def assemble(
     traces: Sequence[Trace], choices: Choices, zone: str, span: Span, later: Iterable[list[Trace]] = ()
 ) -> Recording:
     """`later` yields each further submeter's traces, so that a large data set is read a channel at a time."""
-    traces = with_a_mains(list(traces), choices)
+    require_clear_mains(traces, choices)
     if not traces:
         raise InputError(
             f"{choices.source}: no column holds readings of power or energy. Name one with --mains; "
             f"the columns are {listed(list(choices.origins)) or 'only times'}."
         )
-    draw, export, solar = (choose_meter(traces, roles, choices) for roles in (DRAW_ROLES, [Role.EXPORT], [Role.SOLAR]))
+    draw, solar = choose_meter(traces, DRAW_ROLES, choices), choose_meter(traces, [Role.SOLAR], choices)
+    export = choose_export(traces, draw, choices)
     named = defaultdict(list)
     for trace in traces:
         if trace.column.role in (Role.INPUT, Role.SUBMETER):
@@ -79,7 +80,7 @@ class _Builder:
     def _overlaid(self, traces: list[Trace]) -> tuple[Floats, Bools | None]:
         """One measurement from several files. The finest has the say, and the others fill its gaps."""
         if len(traces) > 1:
-            traces = sorted(traces, key=lambda trace: typical_spacing([trace.times]))
+            traces = sorted(traces, key=lambda trace: usual_spacing(trace.edges))
         watts, coarse = onto_grid(traces[0], self._grid)
         for trace in traces[1:]:
             gaps = np.isnan(watts)
@@ -97,7 +98,7 @@ class _Builder:
             return
         mains, self._coarse = self._summed(draw, "mains")
         role, is_signed = draw[0].column.role, bool(np.fmin.reduce(mains) < -_IDLE_W)
-        is_consumption = role == Role.USE and not is_signed and (exported is None or draw[0].column.rank > 0)
+        is_consumption = role == Role.USE and not is_signed and (exported is None or draw[0].column.rank > VAGUE)
         if generated is not None and is_consumption:
             mains, exported = mains - generated, None
         elif exported is not None and (is_signed or not np.fmax.reduce(exported) > 0):

@@ -54,6 +54,7 @@ class Choices:
         self._appliances = appliance_list(wanted if isinstance(wanted, str) else ",".join(wanted)) if wanted else None
         self._found: set[tuple[str, str]] = set()
         self._submeters: dict[str, bool] = {}
+        self.some_lack_units = False
         self.notes: list[str] = []
         self.origins: dict[str, Origin] = {}
 

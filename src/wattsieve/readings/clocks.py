@@ -10,6 +10,8 @@ from wattsieve.readings.recording import SLOWEST_SPLIT_S
 from wattsieve.readings.times import DAY_MS, SECOND_MS
 from wattsieve.runtime.arrays import Bools, Ints
 
+Spacings = tuple[Ints, float]
+
 COARSE_MS = SLOWEST_SPLIT_S * SECOND_MS
 _ROUND_PERIODS_S = np.array(
     [1, 2, 3, 4, 5, 6, 8, 10, 12, 15, 20, 30, 60, 120, 180, 300, 600, 900, 1200, 1800, 3600, 7200, 21600, 43200, 86400]
@@ -19,15 +21,14 @@ _SAMPLED_ROWS = 50_000
 _STEADY_ROWS = 6
 
 
-def sampled_spacings(times: Ints | range) -> tuple[Ints, float]:
-    """Spacings from all through the rows, and how many rows each stands for."""
+def sampled_spacings(times: Ints | range, watts: NDArray[Any] | None = None) -> Spacings:
+    """Spacings from all through the rows, and how many rows each stands for. Gaps in `watts` are left out."""
     count = len(times) - 1
     if isinstance(times, range):
         return np.full(min(count, 1), times.step, dtype=np.int64), count
-    if count <= _SAMPLED_ROWS:
-        return np.diff(times), 1
-    rows = np.random.default_rng(0).integers(0, count, _SAMPLED_ROWS)
-    return times[rows + 1] - times[rows], count / _SAMPLED_ROWS
+    rows = np.arange(count) if count <= _SAMPLED_ROWS else np.random.default_rng(0).integers(0, count, _SAMPLED_ROWS)
+    rows = rows if watts is None else rows[~np.isnan(watts[rows])]
+    return times[rows + 1] - times[rows], max(count / _SAMPLED_ROWS, 1)
 
 
 def usual_spacing(times: Ints | range) -> int:
@@ -53,6 +54,8 @@ def lattice(times: Ints) -> range | None:
     step = usual_spacing(times)
     if step == 0 or step % SECOND_MS or times[0] % SECOND_MS:
         return None
+    if (sampled_spacings(times)[0] % step).any():
+        return None
     spacings = np.diff(times)
     odd = spacings != step
     if odd.any() and ((spacings[odd] % step).any() or slower_stretches(spacings, odd).any()):
@@ -66,19 +69,19 @@ def logs_changes(times: Ints, columns: Sequence[NDArray[Any]]) -> bool:
     late = np.count_nonzero(spacings > 1.5 * step)
     if late < max(0.1 * len(spacings), 1 if (spacings % max(step, 1)).any() else 5):
         return False
-    late -= np.count_nonzero(slower_stretches(np.diff(times), np.diff(times) > 1.5 * step)) * len(spacings) / len(times)
+    every = np.diff(times)
+    late_share = late / len(spacings) - slower_stretches(every, every > 1.5 * step).mean()
     repeats = np.all([values[1:] == values[:-1] for values in columns], axis=0)
-    return bool(late >= 0.1 * len(spacings) and repeats.mean() <= 0.01)
+    return bool(late_share >= 0.1 and repeats.mean() <= 0.01)
 
 
-def typical_spacing(all_times: Sequence[Ints | range], side_by_side: int = 1) -> int:
+def typical_spacing(samples: Sequence[Spacings], side_by_side: int = 1) -> int:
     """The spacing that a grid for these meters should follow, in milliseconds.
 
     That is the median, unless its rows cover little of the time: a burst of quick rows does not make slow data fast.
     A few days of fine rows do win over any length of coarse ones, because only they can be split.
     `side_by_side` is how many of the meters, such as phases, cover the same days.
     """
-    samples = [sampled_spacings(times) for times in all_times]
     spacings = np.concatenate([spacing for spacing, _ in samples])
     if len(spacings) == 0:
         return 0

@@ -6,7 +6,7 @@ from dataclasses import replace
 from wattsieve.readings.assembly import assemble
 from wattsieve.readings.cells import shortened
 from wattsieve.readings.choices import Choices
-from wattsieve.readings.clocks import typical_spacing
+from wattsieve.readings.clocks import usual_spacing
 from wattsieve.readings.dates import AmbiguousDateOrderError
 from wattsieve.readings.grid import chosen_span
 from wattsieve.readings.headers import DRAW_ROLES, Role, names_an_appliance
@@ -39,11 +39,13 @@ def read_tables(tables: Iterable[Table], choices: Choices, are_several: bool = F
 
 def read_sheets(sheets: Sequence[Sheet], choices: Choices) -> Recording:
     choices.require_named_columns()
+    columns = (column for sheet in sheets for column in sheet.columns)
+    choices.some_lack_units = any(column.unit is None and column.quantity != "state" for column in columns)
     sheets, zone = localise(sheets, choices) if sheets else ([], "UTC")
     sheets = merge(sheets, choices.notes) if sheets else []
     spacing_ms = 0
     if any(len(sheet.times) == 1 for sheet in sheets):
-        spacing_ms = typical_spacing([sheet.times for sheet in sheets]) or (choices.period_s or 0) * SECOND_MS
+        spacing_ms = max(usual_spacing(sheet.times) for sheet in sheets) or (choices.period_s or 0) * SECOND_MS
         if not spacing_ms and not sheets[0].period_s:
             raise InputError(f"{choices.source}: one reading shows no period. Give more rows, or --period.")
     traces = [trace for sheet in sheets for trace in traces_of(sheet, choices, spacing_ms)]

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from wattsieve.readings.choices import Choices
-from wattsieve.readings.clocks import COARSE_MS, round_period_s, typical_spacing
+from wattsieve.readings.clocks import COARSE_MS, round_period_s, sampled_spacings, typical_spacing
 from wattsieve.readings.limits import check_size, check_span
 from wattsieve.readings.localising import written
 from wattsieve.readings.quantities import INTERVAL, REGISTER, SWITCH
@@ -62,7 +62,9 @@ def _native_period_s(traces: Sequence[Trace]) -> int:
     if traces[0].period_s:
         return traces[0].period_s
     parts = len({trace.column.part for trace in traces})
-    spacing = typical_spacing([trace.times for trace in traces], parts) or int(traces[0].edges[1] - traces[0].edges[0])
+    spacing = typical_spacing([sampled_spacings(trace.edges, trace.watts) for trace in traces], parts) or int(
+        traces[0].edges[1] - traces[0].edges[0]
+    )
     is_regular = any(isinstance(trace.times, range) and trace.times.step == spacing for trace in traces)
     period_s = spacing // SECOND_MS if is_regular else round_period_s(spacing)
     # Changes may be rare, but each is timed to the second. Hourly means are not changes.
@@ -172,7 +174,7 @@ def _means(edges: Ints | range, watts: Values, grid: range, keeps_energy: bool) 
     return means
 
 
-def _within(bounds: Doubles, edges: Doubles, amounts: Doubles) -> Doubles:
+def _within(bounds: Doubles, edges: Values, amounts: Values) -> Doubles:
     running = np.zeros(len(edges))
     np.cumsum(amounts, out=running[1:])
     return np.diff(np.interp(bounds, edges, running))

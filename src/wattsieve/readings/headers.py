@@ -58,13 +58,16 @@ def _any_of(words: str) -> re.Pattern[str]:
     return re.compile(rf"\b(?:{words})\b")
 
 
-_NOT_POWER = _any_of(
-    "voltage|volts?|amps?|amperage|temperature|temp|humidity|pressure|frequency|factor|pf|cost|costs|price|rate|charge"
-    "s? inc|standing charge|max|maximum|min|minimum|peak demand|rssi|signal|soc|forecast|co2|illuminance|level"
-    "|gas (used|usage|meter|consumption|total|delivered)|natural gas|water (usage|meter|consumption)|uptime|unnamed"
+_NOT_A_READING = _any_of(
+    r"max|maximum|(?<!\d )min|minimum|peak (demand|power)|forecast|costs?|price|standing charge|unnamed|natural gas"
+    "|(gas|water) (used|usage|meter|consumption|total|delivered)"
+)
+_OTHER_QUANTITY = re.compile(
+    r"\b(voltage|volts?|amps|amperage|current|temperature|temp|humidity|pressure|frequency|factor|pf|rate|rssi|signal"
+    r"|strength|soc|co2|illuminance|level|battery|uptime|speed|weather)( (phase )?(l?[abc123n]|v|hz|[cf]))*$"
 )
 _ONLY_NOT_POWER = _any_of(
-    "gas|water|current|id|index|row|no|nr|issues|notes?|comments?|quality|flag|status|estimated|year|month|day|hour"
+    "gas|water|id|index|row|no|nr|issues|notes?|comments?|quality|flag|status|estimated|year|month|day|hour"
     "|minute|second|weekday|week|duration|interval|tariff?|mpan|mprn|serial|number|account|units?|v|hz|n|seq"
 )
 _MEASURE = (
@@ -74,10 +77,11 @@ _MEASURE = (
 )
 _FILLER = _any_of(
     rf"{_MEASURE}|chief|my|the|of|in|from|per|global|overall|whole|all|smart|ac|read|column|channel|em|emeter|used"
-    r"|shelly\w*|\d?em\d?|pro\d?\w?m?|dsmr|homewizard|monitor|hh|kwh|combined|strom|stroom|zählerstand|[\da-f]*\d[\da-f]*"
+    r"|shelly(\w*em\w*)?|\d?em\d?|pro\d?\w?m?|dsmr|homewizard|monitor|hh|kwh|combined|strom|stroom|zählerstand|[\da-f]*\d[\da-f]*"
 )
 _ENDING = re.compile(rf"( (?:{_MEASURE}|plug|socket|switch|smart|running|status|is|on|off))+$")
 _PHASE = re.compile(r"\b(?:(?:phase|leg|line|channel|fase|ph) ?l?|l|(?<=mains) ?)([abc123])\b|(?<=mains)([abc123])\b")
+_LAST_LETTER = re.compile(r"(?<= )([abc])$")
 _TARIFF = _any_of(r"(?:tariff?|rate|t) ?([1-4])|(off ?peak|peak|day|night|low|high|normal|shoulder)(?: tariff?| rate)?")
 _EXPORT = _any_of(r"export(ed|s)?|returned|return|feed ?in|to grid|teruglevering|einspeisung|injection|received|sold")
 _IMPORT = _any_of(r"import(ed|s)?|delivered|from grid|levering|bezug|netzbezug|purchased")
@@ -92,6 +96,7 @@ _DOMAIN = re.compile(r"^(sensor|binary.sensor|switch|light|input.boolean|input.n
 _BRACKETS = re.compile(r"[(\[]([^()\[\]]*)[)\]]")
 _OTHER_APPLIANCES = _any_of(
     "freezer|dryer|oven|stove|cooker|hob|toaster|tv|television|heater|boiler|pump|shower|lights?|computer|charger|plug"
+    "|fan|socket|outlets?|kitchen|\\w*room|hvac|ev|car"
 )
 
 
@@ -120,7 +125,8 @@ def _split_unit(text: str) -> tuple[str, Unit | None, bool]:
 
 
 def _words(text: str) -> str:
-    return snake_case(re.sub(r"(?<=[a-z]{2})(?<!k)(?=[A-Z][a-z]{2})", " ", text)).replace("_", " ")
+    words = snake_case(re.sub(r"(?<=[a-z]{2})(?<!k)(?=[A-Z][a-z]{2})", " ", text)).replace("_", " ")
+    return re.sub(r"\b(k|kilo) (?=w|va)", r"\1", words)
 
 
 def _without(text: str, *patterns: re.Pattern[str]) -> str:
@@ -138,7 +144,7 @@ def is_mains_header(header: str) -> bool:
 
 
 def understand(header: str, text: str, native: bool) -> Column:
-    """Read `text`, which is `header` in common words. In a `native` table, one with `mains`, the rest are appliances."""
+    """Read `text`, which is `header` in common words. A `native` table has `mains`, and the rest are appliances."""
     is_circuit = text.startswith("circuit:")
     domain = _DOMAIN.match(text)
     words, unit, foreign = _split_unit(_DOMAIN.sub("", text[:200].removeprefix("circuit:")))
@@ -146,7 +152,7 @@ def understand(header: str, text: str, native: bool) -> Column:
     hints = (("power", _POWER), ("energy", _ENERGY), ("state", _STATE))
     quantity = "state" if is_state else next((name for name, pattern in hints if pattern.search(words)), None)
     column = Column(header, Role.IGNORED, unit=unit, quantity=quantity, is_native=native)
-    if foreign or not (words or unit) or (_NOT_POWER.search(_without(words, _TARIFF)) and not is_circuit):
+    if foreign or not (words or unit) or (_NOT_A_READING.search(words) and not is_circuit):
         return column
     if is_circuit or is_state:
         return _submeter(column, words, shorten=not is_circuit)
@@ -156,8 +162,9 @@ def understand(header: str, text: str, native: bool) -> Column:
 
 
 def _is_bookkeeping(words: str) -> bool:
-    ends_in_current = re.search(r"\bcurrent( (phase )?l?[abc123n])?$", words) is not None
-    return ends_in_current or not _without(words, _ONLY_NOT_POWER, re.compile(r"\b(meter|total|l[123])(?= )"))
+    if _OTHER_QUANTITY.search(_without(words, _TARIFF)):
+        return True
+    return not _without(words, _ONLY_NOT_POWER, re.compile(r"\b(meter|total|l[123])(?= )"))
 
 
 def _submeter(column: Column, words: str, shorten: bool) -> Column:
@@ -175,17 +182,20 @@ def _native(column: Column, words: str) -> Column:
         return replace(column, role=Role.INPUT, name=name)
     if (other := _exported(column, words)).role == Role.SOLAR and not other.name:
         return replace(other, rank=CHIEF if name == "solar" else CLEAR)
-    if column.unit and "va" in column.unit.name.lower():
+    if other.role == Role.EXPORT and not other.name:
+        return other
+    is_second_total = other.role in DRAW_ROLES and not other.name and (other.rank > VAGUE or words == "total")
+    if is_second_total or (column.unit and "va" in column.unit.name.lower()):
         return column
     return _submeter(column, words or (column.unit or WATT).name, shorten=False)
 
 
 def _exported(column: Column, words: str) -> Column:
-    phase, tariff = _PHASE.search(words), _TARIFF.search(words)
+    phase, tariff = _PHASE.search(words) or _LAST_LETTER.search(words), _TARIFF.search(words)
     flow = "reactive" if "reactive" in words else "apparent" if "apparent" in words else None
     if column.unit and "va" in column.unit.name.lower():
         flow = "reactive" if "var" in column.unit.name else "apparent"
-    rest = _without(words, _PHASE, _TARIFF, _any_of("reactive|apparent"))
+    rest = _without(words, _PHASE, _LAST_LETTER, _TARIFF, _any_of("reactive|apparent"))
     meter = _without(rest, _EXPORT, _IMPORT, _SOLAR, _GRID, _HOME, _FILLER)
     role = _whole_home_role(rest, meter, has_tariff=tariff is not None)
     if role is None:

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from itertools import islice, zip_longest
@@ -47,6 +48,10 @@ def cell_kind(cell: str) -> str:
     )
 
 
+def plain_header(cell: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", cell).split())
+
+
 def find_header(rows: Sequence[Row]) -> tuple[list[str], int]:
     """The column names, and how many rows come before the data. With no header, the names are `column 1`, and so on."""
     filled = [(place, row) for place, row in enumerate(rows[:HEAD_ROWS]) if any(cell.strip() for cell in row)]
@@ -62,10 +67,10 @@ def find_header(rows: Sequence[Row]) -> tuple[list[str], int]:
     at = max(above_data or range(len(filled)), key=words)
     if is_data[0] and (not above_data or words(at) < 2):
         return [f"column {number}" for number in range(1, len(filled[0][1]) + 1)], filled[0][0]
-    last_place, names = filled[at][0], [cell.strip() for cell in filled[at][1]]
+    last_place, names = filled[at][0], [plain_header(cell) for cell in filled[at][1]]
     if at and words(at - 1) >= max(words(at), 2) and _is_units(names):
-        units = (f" ({unit.strip('()[]')})" if unit else "" for unit in names)
-        names = [name.strip() + unit for name, unit in zip_longest(filled[at - 1][1], units, fillvalue="")]
+        units = (f" ({unit.strip('()[]')})" if unit.strip("-") else "" for unit in names)
+        names = [plain_header(name) + unit for name, unit in zip_longest(filled[at - 1][1], units, fillvalue="")]
     return names, last_place + 1
 
 

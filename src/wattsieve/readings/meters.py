@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 
-from wattsieve.readings.cells import shortened
 from wattsieve.readings.choices import Choices, listed
 from wattsieve.readings.headers import CHOSEN, DRAW_ROLES, Role, names_an_appliance
 from wattsieve.readings.quantities import POWER, REGISTER, SWITCH
@@ -23,13 +23,24 @@ def best_kind(traces: Sequence[Trace]) -> list[Trace]:
 
 def _total_or_parts(traces: Sequence[Trace]) -> list[Trace]:
     """A total and its phases or tariffs must not both be counted."""
-    detail = min((bool(trace.column.phase), bool(trace.column.tariff)) for trace in traces)
-    return [trace for trace in traces if (bool(trace.column.phase), bool(trace.column.tariff)) == detail]
+    forms = defaultdict(list)
+    for trace in traces:
+        forms[bool(trace.column.phase), bool(trace.column.tariff)].append(trace)
+    total, *detailed = (forms[form] for form in sorted(forms))
+    if detailed and not _overlap([total, detailed[0]]):
+        return total + detailed[0]
+    # A "total" that is well under the sum of the parts is some other meter, such as a socket's.
+    is_too_small = detailed and _mean_watts(detailed[0]) > 1.2 * abs(_mean_watts(total))
+    return detailed[0] if is_too_small else total
+
+
+def _mean_watts(traces: Sequence[Trace]) -> float:
+    return sum({trace.column.part: trace.mean_watts for trace in traces}.values())
 
 
 def _overlap(groups: Sequence[Sequence[Trace]]) -> bool:
     spans = sorted((min(t.edges[0] for t in group), max(t.edges[-1] for t in group)) for group in groups)
-    return any(start + (end - start) / 2 < earlier[1] for earlier, (start, end) in zip(spans, spans[1:], strict=False))
+    return any(start + (end - start) / 2 < earlier[1] for earlier, (start, end) in pairwise(spans))
 
 
 def choose_meter(traces: Sequence[Trace], roles: Sequence[Role], choices: Choices) -> list[Trace]:
@@ -58,6 +69,9 @@ def choose_meter(traces: Sequence[Trace], roles: Sequence[Role], choices: Choice
             "commas between them to add them up."
         )
     parts = [trace for meter in meters.values() for trace in _total_or_parts(meter)]
+    used = [trace.column.header for trace in parts]
+    if unused := [trace.column.header for trace in offered if trace.column.header not in used]:
+        choices.notes.append(f"Used {listed(used)} rather than {listed(unused)}.")
     return [replace(trace, column=replace(trace.column, role=parts[0].column.role, name="")) for trace in parts]
 
 
@@ -67,23 +81,23 @@ def _arrays(traces: Sequence[Trace]) -> list[Trace]:
     return _total_or_parts(totals or traces)
 
 
-def with_a_mains(traces: list[Trace], choices: Choices) -> list[Trace]:
-    """If no header names the whole home, a lone unknown column or a set of phases is it; among several, ask."""
-    if any(trace.column.role in DRAW_ROLES for trace in traces):
-        return traces
-    phases = [trace for trace in traces if trace.column.name in ("mains_l1", "mains_l2", "mains_l3")]
-    if phases:
-        summed = [replace(t.column, role=Role.MAINS, name="", phase=t.column.name) for t in phases]
-        return traces + [replace(trace, column=column) for trace, column in zip(phases, summed, strict=True)]
+def choose_export(traces: Sequence[Trace], draw: Sequence[Trace], choices: Choices) -> list[Trace]:
+    """The export, from the files that gave the draw if they have one."""
+    sources = {trace.source for trace in draw}
+    beside = [trace for trace in traces if trace.source in sources]
+    return choose_meter(beside, [Role.EXPORT], choices) or choose_meter(traces, [Role.EXPORT], choices)
+
+
+def require_clear_mains(traces: Sequence[Trace], choices: Choices) -> None:
+    """Where no header names the whole home but some column could be it, ask."""
     unknown = [
-        trace
+        trace.column.header
         for trace in traces
         if trace.column.role == Role.SUBMETER and trace.kind != SWITCH and not trace.column.is_native
         if not names_an_appliance(trace.column.name)
     ]
-    if unknown:
+    if unknown and not any(trace.column.role in DRAW_ROLES for trace in traces):
         raise InputError(
-            f"{choices.source}: no column is named as the whole home's power. Name it with --mains: it may be "
-            f"{listed([trace.column.header for trace in unknown]) if len(unknown) > 1 else shortened(unknown[0].column.header)}."
+            f"{choices.source}: no column is named as the whole home's power. Name it with --mains; "
+            f"it may be one of {listed(unknown)}."
         )
-    return traces

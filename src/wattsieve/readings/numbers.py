@@ -32,7 +32,7 @@ class Numbers:
     @property
     def is_words(self) -> bool:
         """Whether the column mostly holds something other than numbers."""
-        return self.unreadable > 0 and self.unreadable > np.count_nonzero(~np.isnan(self.values))
+        return self.unreadable > 0 and self.unreadable > int(np.count_nonzero(~np.isnan(self.values)))
 
 
 def decimal_mark(cells: Cells) -> str | None:

@@ -5,9 +5,9 @@ import numpy as np
 from wattsieve.readings.cells import shortened
 from wattsieve.readings.choices import Choices
 from wattsieve.readings.clocks import COARSE_MS, usual_spacing
-from wattsieve.readings.headers import DRAW_ROLES, Column, Role
+from wattsieve.readings.headers import DRAW_ROLES, Column, Role, names_an_appliance
 from wattsieve.readings.limits import MOST_WATTS
-from wattsieve.readings.registers import is_register, only_rises
+from wattsieve.readings.registers import is_monotone_or_net, is_register, only_rises
 from wattsieve.readings.sheets import Sheet, Values
 from wattsieve.readings.times import HOUR_MS
 from wattsieve.readings.units import KILOWATT_HOUR, WATT, WATT_HOUR, Unit
@@ -23,12 +23,17 @@ def _sample(values: Values) -> Values:
     return np.asarray(spread[np.isfinite(spread)])
 
 
-def find_quantity(sheet: Sheet, column: Column, values: Values, choices: Choices) -> tuple[str, Unit]:
-    """The column's kind and unit."""
-    if column.role == Role.SUBMETER and column.quantity == "state" and column.unit is None:
-        if np.isin(values[~np.isnan(values)], (0, 1)).all():
-            return SWITCH, WATT
+def find_quantity(sheet: Sheet, column: Column, values: Values, choices: Choices) -> tuple[str, Unit] | None:
+    """The column's kind and unit, or None for an extra column that may hold anything."""
+    is_state = column.role == Role.SUBMETER and column.quantity == "state" and column.unit is None
+    if is_state and np.isin(values[~np.isnan(values)], (0, 1)).all():
+        return SWITCH, WATT
     unit = _stated_unit(sheet, column, values, choices) or _evident_unit(sheet, column, values, choices)
+    if unit is None:
+        choices.notes.append(
+            f"Left out {shortened(column.header)}, which has no unit. --unit COLUMN=UNIT brings it in."
+        )
+        return None
     if not unit.is_energy:
         return POWER, unit
     if sheet.vendor.energy:
@@ -37,14 +42,14 @@ def find_quantity(sheet: Sheet, column: Column, values: Values, choices: Choices
     spacing = usual_spacing(sheet.times)
     pairs = zip(sheet.columns, sheet.values, strict=True)
     beside = any(other.unit == column.unit and only_rises(others, 20) for other, others in pairs)
-    counts_up = is_register(values[:200_000] * unit.scale, spacing) or (beside and only_rises(values, 0))
+    counts_up = is_register(values[:200_000] * unit.scale, spacing) or (beside and is_monotone_or_net(values))
     return (REGISTER if counts_up else INTERVAL), unit
 
 
 def _stated_unit(sheet: Sheet, column: Column, values: Values, choices: Choices) -> Unit | None:
     """`--unit` is for the columns that state none. If all state one, it overrides them."""
     unit = choices.unit
-    if unit is None or (column.unit and any(other.unit is None for other in sheet.columns)):
+    if unit is None or (column.unit and choices.some_lack_units):
         return column.unit
     if column.unit and column.unit != unit:
         choices.notes.append(f"--unit {unit.name} overrides the unit in the header.")
@@ -59,16 +64,25 @@ def _stated_unit(sheet: Sheet, column: Column, values: Values, choices: Choices)
     return unit
 
 
-def _evident_unit(sheet: Sheet, column: Column, values: Values, choices: Choices) -> Unit:
+def _evident_unit(sheet: Sheet, column: Column, values: Values, choices: Choices) -> Unit | None:
     sample = _sample(values)
     if sheet.is_tidy or not sample.any():
         return KILOWATT_HOUR if column.quantity == "energy" else WATT
     is_whole_home = column.role in DRAW_ROLES
     has_fractions = bool((sample != np.rint(sample)).any())
+    is_small = bool(np.quantile(np.abs(sample), 0.999) < _LEAST_PEAK_W)
+    mains_unit = next((other.unit for other in sheet.columns if other.role in DRAW_ROLES), None)
+    if mains_unit and mains_unit != WATT and not is_whole_home:
+        if not (column.is_native or column.role != Role.SUBMETER or names_an_appliance(column.name)):
+            return None
+        unit = mains_unit if mains_unit.scale == 1 or (is_small and has_fractions) or only_rises(values) else WATT
+        choices.notes.append(
+            f"{shortened(column.header)} states no unit. Beside the mains, its values fit {unit.name}."
+        )
+        return unit
     if column.is_native:
-        is_small = has_fractions and len(sample) >= 30 and np.quantile(np.abs(sample), 0.999) < _LEAST_PEAK_W
         is_count = has_fractions and sample[0] > 0 and only_rises(values, 100) and only_rises(sample, 100)
-        if is_whole_home and (is_small or is_count):
+        if is_whole_home and ((is_small and has_fractions and len(sample) >= 30) or is_count):
             raise _unit_question(sheet, column, sample)
         return WATT
     is_logged_total = column.quantity == "energy" and sheet.vendor.energy == "register"
@@ -79,9 +93,10 @@ def _evident_unit(sheet: Sheet, column: Column, values: Values, choices: Choices
         and not sheet.vendor.logs_changes
         and (sheet.vendor.energy == "interval" or usual_spacing(sheet.times) > COARSE_MS)
     )
-    is_small = np.abs(sample).max() < _LEAST_PEAK_W or np.quantile(np.abs(sample), 0.999) < _LEAST_PEAK_W
     # A phase or a plug may really draw a few watts, and a meter may export next to nothing.
     could_be_kilowatts = is_small and ((is_whole_home and not column.phase) or _small_and_precise(column, sample))
+    if could_be_energy and column.role == Role.SUBMETER and mains_unit:
+        return WATT if names_an_appliance(column.name) else None
     if could_be_energy or could_be_kilowatts:
         raise _unit_question(sheet, column, sample)
     if column.role != Role.INPUT:
@@ -99,10 +114,9 @@ def _register_unit(sheet: Sheet, column: Column, values: Values, choices: Choice
     """The two units are a thousand times apart, so only one gives a mean power that a home could have."""
     known = np.isfinite(values)
     ms, steps = sheet.ms[known], np.diff(values[known])
-    # The highest few rises may be recoveries from dips.
-    rises = steps[steps > 0]
-    total = np.minimum(rises, 10 * np.quantile(rises, 0.9)).sum() if len(rises) else 0
-    mean_kw = total * HOUR_MS / max(int(ms[-1] - ms[0]), 1)
+    # The median pace, because the highest rises may be recoveries from dips.
+    rises, lengths = steps[steps > 0], np.diff(ms)[steps > 0]
+    mean_kw = np.median(rises / lengths) * HOUR_MS * lengths.sum() / (ms[-1] - ms[0]) if len(rises) else 0
     unit = WATT_HOUR if mean_kw > (4 if column.role == Role.SUBMETER else 20) else KILOWATT_HOUR
     choices.notes.append(
         f"{shortened(column.header)} counts up and states no unit. Its pace fits {unit.name}; --unit sets another."

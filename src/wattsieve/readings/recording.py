@@ -20,6 +20,10 @@ def is_input(channel: str) -> bool:
     return channel in ("mains", "solar") or channel.startswith("mains_")
 
 
+def _positive(watts: Floats) -> Floats:
+    return np.asarray(np.maximum(watts, np.float32(0)))
+
+
 @dataclass(frozen=True)
 class Origin:
     """How one column of a file was understood. An ignored column has no `channel`."""
@@ -99,7 +103,7 @@ class Recording:
         """Watts that the home used. Unknown while it exports, unless generation was recorded too."""
         mains = self.mains
         if "solar" in self.channels:
-            return np.maximum(mains + self.channels["solar"], np.float32(0))
+            return _positive(mains + self.channels["solar"])
         return np.where(mains < 0, np.float32(np.nan), mains)
 
     @property
@@ -107,12 +111,12 @@ class Recording:
         """Watts sent to the grid."""
         if "mains_export" in self.channels:
             return self.channels["mains_export"]
-        return np.maximum(-self.mains, np.float32(0))
+        return _positive(-self.mains)
 
     @property
     def imported(self) -> Floats:
         """Watts drawn from the grid."""
-        return np.maximum(self.mains + self.exported, np.float32(0))
+        return _positive(self.mains + self.exported)
 
     def kwh(self, watts: Floats) -> float:
         """Energy in the rows of `watts` that have a reading."""

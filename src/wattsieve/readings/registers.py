@@ -20,8 +20,8 @@ def _changes(values: Doubles) -> tuple[Doubles, Doubles]:
 def only_rises(values: Doubles, least_rises: int = 8) -> bool:
     """Whether the values climb, but for a few resets and dips."""
     steps = _changes(values)[1]
-    rises = np.count_nonzero(steps > 0)
-    return bool(rises >= max(least_rises, 5 * np.count_nonzero(steps < 0)))
+    rises, falls = int(np.count_nonzero(steps > 0)), int(np.count_nonzero(steps < 0))
+    return rises >= max(least_rises, 5 * falls)
 
 
 def is_net(values: Doubles) -> bool:
@@ -30,7 +30,12 @@ def is_net(values: Doubles) -> bool:
     falls = steps < 0
     if np.count_nonzero(falls) < max(3, 0.1 * np.count_nonzero(steps)) or not (falls[1:] & falls[:-1]).any():
         return False
-    return bool(np.quantile(-steps[falls], 0.9) < 0.05 * np.median(np.abs(known)))
+    return bool(np.quantile(-steps[falls], 0.9) < 0.05 * max(np.median(np.abs(known)), np.ptp(known)))
+
+
+def is_monotone_or_net(values: Doubles) -> bool:
+    """Whether the values move as a register's could. Some meters count a circuit's energy downwards."""
+    return only_rises(values, 0) or only_rises(-values[:200_000], 0) or is_net(values)
 
 
 def is_register(watt_hours: Doubles, spacing_ms: int) -> bool:
@@ -39,7 +44,7 @@ def is_register(watt_hours: Doubles, spacing_ms: int) -> bool:
     if len(known) < 2:
         return False
     too_high = np.median(np.abs(known)) * HOUR_MS / max(spacing_ms, 1) > MOST_WATTS / 2
-    return only_rises(watt_hours) or bool(too_high and (only_rises(watt_hours, 0) or is_net(watt_hours)))
+    return only_rises(watt_hours) or bool(too_high and is_monotone_or_net(watt_hours))
 
 
 def _glitches(ms: Ints, totals: Doubles, spacing_ms: int) -> Bools:
@@ -76,7 +81,7 @@ def register_watts(ms: Ints, totals: Doubles, spacing_ms: int) -> tuple[Ints, Do
     """
     known = np.isfinite(totals)
     ms, totals = ms[known], totals[known].astype(np.float64)
-    if is_net(totals):
+    if is_net(totals) or only_rises(-totals[:200_000], 3):
         return ms, np.diff(totals) * HOUR_MS / np.diff(ms), 0, 0
     glitches = _glitches(ms, totals, spacing_ms)
     ms, totals = ms[~glitches], totals[~glitches]

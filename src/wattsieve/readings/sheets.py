@@ -187,7 +187,8 @@ class SheetReader:
             return []
         if self._units is not None:
             unit = next(filter(None, map(find_unit, as_text(table.sample[self._units]).to_pylist())), None)
-            used = {at: replace(column, unit=column.unit or unit) for at, column in used.items()}
+            whole_home = {at: column for at, column in used.items() if column.role != Role.SUBMETER} or used
+            used |= {at: replace(column, unit=column.unit or unit) for at, column in whole_home.items()}
         if streamed := self._streamed(used):
             return [streamed]
         types = {at: pa.float64() if self._is_plain_numbers(at) else None for at in used}

@@ -33,7 +33,7 @@ class SmallTable:
         return len(self._columns[0])
 
     def find(self, *spellings: str) -> str | None:
-        """The column with one of these names, in any letter case or spacing, or else one that has it among its words."""
+        """The column with one of these names, in any case or spacing, or else one that has it among its words."""
         for whole in (True, False):
             for spelling in map(snake_case, spellings):
                 for name in self.names:

@@ -60,4 +60,4 @@ def daily_profile(recording: Recording) -> Doubles | None:
     if recording.period_s > _HOUR_S:
         return None
     watts = _slots(recording)
-    return watts.groupby(pd.DatetimeIndex(watts.index).hour).mean().reindex(range(24)).to_numpy(np.float64)
+    return np.asarray(watts.groupby(pd.DatetimeIndex(watts.index).hour).mean().reindex(range(24)), np.float64)

@@ -202,6 +202,7 @@ class TextTable(Table):
         data = [row for row in rows[above:] if any(cell.strip() for cell in row)]
         _require_rows(self.source, len(data), len(self.names))
         self._is_padded = f"{self.separator} " in head
+        self._is_quoted = '"' in "".join(head.splitlines()[self.rows_above :])
         if self._compression is None:
             # Twice the bytes of the rows seen leaves room for later rows being longer.
             row_bytes = 2 * sum(len(self.separator.join(row)) + 1 for row in data) / len(data)
@@ -240,6 +241,8 @@ class TextTable(Table):
         return self._read_ragged_rows(list(types))
 
     def _read_even_rows(self, types: Mapping[int, pa.DataType]) -> list[Cells]:
+        # Looking for quotes costs a fifth of the time, and a quote that does turn up in a number fails the attempt.
+        may_be_quoted = self._is_quoted or pa.string() in types.values() or len(types) < len(self.names)
         with self._bytes() as file:
             table = arrow_csv.read_csv(
                 file,
@@ -248,7 +251,7 @@ class TextTable(Table):
                     skip_rows=self.rows_above,
                     column_names=[str(position) for position in range(len(self.names))],
                 ),
-                arrow_csv.ParseOptions(delimiter=self.separator),
+                arrow_csv.ParseOptions(delimiter=self.separator, quote_char='"' if may_be_quoted else False),
                 arrow_csv.ConvertOptions(
                     column_types={str(position): kind for position, kind in types.items()},
                     include_columns=[str(position) for position in types],

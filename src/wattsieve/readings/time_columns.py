@@ -55,7 +55,7 @@ def _kind(name: str, cells: Cells) -> str | None:
         if sum(_CLOCK.fullmatch(cell) is not None for cell in text) * 2 > len(text):
             return "clock"
         return "moment" if any(re.search(r"[ T](?!00:00(:00(\.0+)?)?$)\d\d?:\d", cell) for cell in text) else "date"
-    large = sum(re.match(r"\d{5}|\d[.,]\d+e\+?(0?[49]|1\d)$|\d(,\d{3}){3}", cell, re.I) is not None for cell in text)
+    large = sum(re.match(r"\d{5}|\d[.,]\d+e\+?(0?[49]|1\d)$|\d(\W\d{3}){3}", cell, re.I) is not None for cell in text)
     return "number" if named and large * 2 > len(text) else None
 
 

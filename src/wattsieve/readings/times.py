@@ -66,7 +66,7 @@ def parse_times(cells: Cells, where: str, date_order: str | None = None, usual_o
         with suppress(pa.ArrowInvalid):
             return parse_times(text.cast(kind), where)
     probe = text.take(np.arange(0, len(text), len(text) // 200 + 1))
-    if matches(probe, r"\d+([.,]\d+)?([eE]\+?\d+)?|\d{1,3}([, .]\d{3}){3,}").sum() * 2 > matches(probe, ".+").sum():
+    if matches(probe, r"\d+([.,]\d+)?([eE]\+?\d+)?|\d{1,3}([,.'\pZ]\d{3}){3,}").sum() * 2 > matches(probe, ".+").sum():
         return _from_numbers(parse_numbers(text, where, ".").values, where)
     return _from_text(text, where, date_order, usual_order)
 

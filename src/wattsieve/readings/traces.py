@@ -16,7 +16,7 @@ from wattsieve.readings.clocks import (
     usual_spacing,
 )
 from wattsieve.readings.headers import DRAW_ROLES, Column, Role
-from wattsieve.readings.limits import MOST_ROWS, MOST_WATTS
+from wattsieve.readings.limits import MOST_ROWS, MOST_WATTS, check_size
 from wattsieve.readings.quantities import INTERVAL, POWER, REGISTER, SWITCH, find_quantity
 from wattsieve.readings.registers import register_watts
 from wattsieve.readings.sheets import Sheet, Values
@@ -39,6 +39,7 @@ class Trace:
     that `is_held` was logged on change, so its last value goes on.
     """
 
+    source: str
     column: Column
     kind: str
     unit: Unit
@@ -48,6 +49,12 @@ class Trace:
     coarse: Bools | None = None
     is_held: bool = False
     period_s: int | None = None
+
+    @property
+    def mean_watts(self) -> float:
+        known = ~np.isnan(self.watts)
+        lengths = np.ones(len(known)) if isinstance(self.edges, range) else np.diff(self.edges)
+        return float(np.average(self.watts[known], weights=lengths[known])) if known.any() else 0.0
 
 
 def traces_of(sheet: Sheet, choices: Choices, spacing_ms: int = 0) -> Iterator[Trace]:
@@ -59,10 +66,13 @@ def traces_of(sheet: Sheet, choices: Choices, spacing_ms: int = 0) -> Iterator[T
     for column, values in zip(sheet.columns, sheet.values, strict=True):
         if not (column.is_native or np.isfinite(values).any()):
             continue
-        kind, unit = find_quantity(sheet, column, values, choices)
+        quantity = find_quantity(sheet, column, values, choices)
+        if quantity is None:
+            continue
+        kind, unit = quantity
         with np.errstate(over="ignore", invalid="ignore"):
             scaled = values if unit.scale == 1 else values * unit.scale
-            trace = Trace(column, kind, unit, sheet.times, sheet.times, scaled, period_s=sheet.period_s)
+            trace = Trace(sheet.source, column, kind, unit, sheet.times, sheet.times, scaled, period_s=sheet.period_s)
             if kind == REGISTER:
                 trace = _from_register(trace, sheet, choices.notes)
             else:
@@ -70,7 +80,7 @@ def traces_of(sheet: Sheet, choices: Choices, spacing_ms: int = 0) -> Iterator[T
                     replace(trace, is_held=is_held and kind != INTERVAL), sheet, spacing_ms, choices.notes
                 )
             if len(trace.watts):
-                yield _right_way_up(_without_spikes(trace, sheet.source, choices.notes), choices.notes)
+                yield _right_way_up(_without_spikes(trace, choices.notes), choices.notes)
 
 
 def _on_lattice(sheet: Sheet, spacing_ms: int, is_held: bool) -> Sheet:
@@ -83,6 +93,7 @@ def _on_lattice(sheet: Sheet, spacing_ms: int, is_held: bool) -> Sheet:
         return sheet
     if len(grid) == len(sheet.times):
         return replace(sheet, times=grid)
+    check_size(sheet.source, len(grid), len(sheet.values), "Choose fewer with --appliances, or split the file.")
     rows = (sheet.times - grid.start) // grid.step
     spread = tuple(np.full(len(grid), np.nan, values.dtype) for values in sheet.values)
     for target, values in zip(spread, sheet.values, strict=True):
@@ -166,7 +177,7 @@ def _extremes(watts: Values) -> tuple[float, float]:
     return float(np.fmin.reduce(watts)), float(np.fmax.reduce(watts))
 
 
-def _without_spikes(trace: Trace, source: str, notes: list[str]) -> Trace:
+def _without_spikes(trace: Trace, notes: list[str]) -> Trace:
     lowest, highest = _extremes(trace.watts)
     if not max(-lowest, highest) > _LONE_SPIKE_W:
         return trace
@@ -178,7 +189,7 @@ def _without_spikes(trace: Trace, source: str, notes: list[str]) -> Trace:
     name = shortened(trace.column.header)
     if len(rows) > 3 and len(rows) > 0.1 * (np.count_nonzero(watts) - np.count_nonzero(np.isnan(watts))):
         raise InputError(
-            f"{source}: read as {trace.kind} in {trace.unit.name}, column {name} is often over "
+            f"{trace.source}: read as {trace.kind} in {trace.unit.name}, column {name} is often over "
             f"{MOST_WATTS / 1000:g} kW, more than a home can draw. Give the right unit with --unit."
         )
     if len(rows):

@@ -39,5 +39,5 @@ OTHER_UNITS_PATTERN = r"v|volts?|a|amps?|ma|hz|°? ?[cf]|%|m3|m³|ft3|l|gal|ther
 
 def find_unit(text: str) -> Unit | None:
     """The unit that the whole of `text` spells, in any letter case."""
-    spelling = text.strip(" ()[]").lower()
+    spelling = re.sub(r"^(k|kilo) ", r"\1", text.strip(" ()[]").lower())
     return next((unit for pattern, unit in _SPELLINGS.items() if re.fullmatch(pattern, spelling)), None)

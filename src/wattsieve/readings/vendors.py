@@ -58,7 +58,6 @@ VENDORS = (
             (r"(?:gen|generation|total generation) (\[.*)", r"chief solar \1"),
             (r"\d+ ?: ?(.*)", r"\1"),
         ),
-        date_order="mdy",
     ),
     Vendor(
         "Shelly Pro",
@@ -82,7 +81,7 @@ VENDORS = (
         ),
         energy="interval",
     ),
-    Vendor("HomeWizard", r"^import t1 kwh$", energy="register", date_order="dmy"),
+    Vendor("HomeWizard", r"^import t1 k ?wh$", energy="register"),
     Vendor(
         "DSMR-reader",
         r"^electricity ?1\b",
@@ -90,7 +89,6 @@ VENDORS = (
             (r"electricity ?(\d) returned.*", r"export tariff \1 kwh"),
             (r"electricity ?(\d)\b.*", r"import tariff \1 kwh"),
         ),
-        date_order="dmy",
         zone="Europe/Amsterdam",
     ),
     Vendor(
@@ -99,7 +97,7 @@ VENDORS = (
         energy="interval",
         zone="Europe/London",
     ),
-    Vendor("Green Button", r"(?=(?s:.*)^start time$)(?=(?s:.*)^type$)\A", date_order="mdy", energy="interval"),
+    Vendor("Green Button", r"^type$(?s:.*)^start time$|^start time$(?s:.*)^type$", date_order="mdy", energy="interval"),
     Vendor(
         "the UCI household data set",
         r"^global active power$",

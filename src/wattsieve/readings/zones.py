@@ -89,7 +89,7 @@ def wall_to_utc(wall_ms: Ints, zone: str) -> Ints:
     converted = _localised(midnights, zone, True)
     offsets = midnights - converted
     changing = (offsets[1:] != offsets[:-1]) | (converted[1:] == NO_TIME) | (converted[:-1] == NO_TIME)
-    utc = wall_ms - offsets[days]
+    utc: Ints = wall_ms - offsets[days]
     rows = np.flatnonzero(changing[days])
     early, late = _localised(wall_ms[rows], zone, True), _localised(wall_ms[rows], zone, False)
     utc[rows] = np.minimum(early, late)

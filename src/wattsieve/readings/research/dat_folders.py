@@ -74,10 +74,10 @@ def _span_bytes(content: mmap.mmap, span: Span) -> bytes:
     def line_start(position: int) -> int:
         return content.rfind(b"\n", 0, max(position, 0)) + 1
 
-    def ms_at(position: int) -> float:
+    def ms_at(position: int) -> int:
         start = line_start(position)
         digits = re.match(rb"\s*(\d{1,12})", content[start : start + _LONGEST_LINE])
-        return int(digits[1]) * SECOND_MS if digits else np.inf
+        return int(digits[1]) * SECOND_MS if digits else Span().end
 
     positions = range(len(content))
     low = bisect.bisect_left(positions, span.start - _DISORDER_MS, key=ms_at)

@@ -1,0 +1,95 @@
+"""Time reading against pandas, and measure its peak memory: python benchmarks/reading.py [CASE...]
+
+The files are simulated, and kept in build/reading. Each measurement runs in a process of its own.
+"""
+
+import json
+import resource
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.csv as arrow_csv
+
+from wattsieve.readings.recording import Recording
+from wattsieve.readings.sources import read_recording
+from wattsieve.readings.writing import write_blocks
+
+FOLDER = Path("build/reading")
+START_S = 1_672_531_200
+YEAR_ROWS = 5_256_000
+REPEATS = 3
+
+
+def years(count: int, rows: int = YEAR_ROWS, period_s: int = 6) -> Iterator[Recording]:
+    for year in range(count):
+        watts = np.random.default_rng(year).gamma(2, 200, rows).round(1).astype(np.float32)
+        yield Recording(START_S + year * rows * period_s, period_s, {"mains": watts})
+
+
+def write_loose_year(path: Path) -> None:
+    """Rows 5 to 7 s apart, with an hour's gap each month."""
+    spacings = np.random.default_rng(0).integers(5, 8, YEAR_ROWS)
+    spacings[:: YEAR_ROWS // 12] = 3_600
+    times = pa.array(START_S + np.cumsum(spacings), pa.timestamp("s"))
+    arrow_csv.write_csv(pa.table({"time": times, "mains": next(years(1)).mains}), path)
+
+
+CASES: dict[str, tuple[str, Callable[[Path], None]]] = {
+    "year": ("year.csv", lambda path: write_blocks(years(1), path)),
+    "loose-year": ("loose-year.csv", write_loose_year),
+    "ten-years": ("ten-years.parquet", lambda path: write_blocks(years(10), path)),
+    "day": ("day.csv", lambda path: write_blocks(years(1, 1_440, 60), path)),
+}
+
+
+def parse_with_pandas(path: Path) -> None:
+    frame = pd.read_csv(path) if path.suffix == ".csv" else pd.read_parquet(path)
+    pd.to_datetime(frame["time"], utc=True)
+
+
+def peak_mb() -> float:
+    status = Path("/proc/self/status")
+    if status.exists():
+        # Linux lets a child inherit its parent's ru_maxrss.
+        return int(status.read_text().split("VmHWM:")[1].split()[0]) / 1e3
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
+
+
+def measure(reader: str, path: Path) -> None:
+    """Print the best time of a few, and the first run's peak memory above that of the imports."""
+    read = parse_with_pandas if reader == "pandas" else read_recording
+    imports_mb, seconds, peaks = peak_mb(), [], []
+    for _ in range(REPEATS):
+        began = time.perf_counter()
+        read(path)
+        seconds.append(time.perf_counter() - began)
+        peaks.append(peak_mb() - imports_mb)
+    print(json.dumps([min(seconds), peaks[0]]))
+
+
+def main(names: list[str]) -> None:
+    print(f"{'case':12}{'wattsieve s':>13}{'MB':>7}{'pandas s':>11}{'MB':>7}{'ratio':>8}")
+    for name in names or CASES:
+        file, write = CASES[name]
+        path = FOLDER / file
+        if not path.exists():
+            FOLDER.mkdir(parents=True, exist_ok=True)
+            write(path)
+        (ours, our_mb), (theirs, their_mb) = (
+            json.loads(subprocess.check_output([sys.executable, __file__, "--measure", reader, str(path)]))
+            for reader in ("wattsieve", "pandas")
+        )
+        print(f"{name:12}{ours:13.3f}{our_mb:7.0f}{theirs:11.3f}{their_mb:7.0f}{theirs / ours:8.1f}", flush=True)
+
+
+if __name__ == "__main__":
+    if sys.argv[1:2] == ["--measure"]:
+        measure(sys.argv[2], Path(sys.argv[3]))
+    else:
+        main(sys.argv[1:])

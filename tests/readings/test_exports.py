@@ -1,0 +1,240 @@
+"""Each vendor's form, written here with known energy."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+from wattsieve.runtime.errors import InputError
+
+START = pd.Timestamp("2024-06-13", tz="UTC")
+
+
+def times(count, step, start=START):
+    return pd.date_range(start, periods=count, freq=step)
+
+
+def history(**entities):
+    """Home Assistant's long form, from (seconds, state) pairs. A double underscore stands for the dot."""
+    rows = [
+        (name.replace("__", "."), state, (START + pd.Timedelta(seconds=second)).strftime("%FT%T.%f")[:-3] + "Z")
+        for name, changes in entities.items()
+        for second, state in changes
+    ]
+    return pd.DataFrame(rows, columns=["entity_id", "state", "last_changed"])
+
+
+def flicker(watts, first=0, end=3600):
+    """A change every 10 s, about a mean."""
+    return [(second, watts + (1 if second % 20 else -1)) for second in range(first, end, 10)]
+
+
+def totals(recording):
+    return pytest.approx((recording.kwh(recording.imported), recording.kwh(recording.exported)), rel=1e-3, abs=1e-6)
+
+
+def test_home_assistant_holds_each_state_until_it_is_unavailable(read):
+    recording = read(
+        history(
+            sensor__house_power=[*flicker(500, 0, 600), (600, 2000), (1800, "unavailable"), *flicker(500, 2400)],
+            sensor__house_energy=[(0, 10.0), (3000, 10.9)],
+            sensor__kettle_plug_power=[(0, 0), (600, 1500), (900, 0)],
+            sensor__kettle_plug_voltage=[(0, 231)],
+            sensor__washer_status=[(0, "idle"), (50, "rinse")],
+            binary_sensor__dish_washer_running=[(0, "off"), (1800, "on")],
+        )
+    )
+    assert (recording.period_s, recording.appliances, recording.switches) == (
+        10,
+        ["kettle", "dishwasher"],
+        {"dishwasher"},
+    )
+    assert_array_equal(np.flatnonzero(np.isnan(recording.mains)), range(180, 240))
+    assert totals(recording) == (0.25 + 2 / 3, 0)
+    assert_array_equal(recording.channels["kettle"], np.repeat([0, 1500, 0], [60, 30, 270]))
+    assert_array_equal(recording.channels["dishwasher"], np.repeat([0, 1], 180))
+
+
+def test_home_assistant_hourly_means_count_but_teach_nothing(read):
+    old = [(hour * 3600, 400 + hour) for hour in range(-5, 0)]
+    recording = read(history(sensor__grid_power=old + flicker(500, 3), sensor__kettle_power=[*old, (3, 0)]))
+    assert recording.period_s == 10
+    assert totals(recording) == (5 * 0.397 + 0.5, 0)
+    assert_array_equal(np.flatnonzero(recording.coarse_rows), range(1800))
+    assert_array_equal(np.isnan(recording.channels["kettle"]), recording.coarse_rows)
+
+
+def test_phases_add_up_and_solar_completes_the_consumption(read):
+    phases = {
+        f"sensor__shellyem3_c45b_channel_{p}_power": flicker(w) for p, w in zip("abc", (-900, 200, 300), strict=True)
+    }
+    net = read(history(**phases))
+    assert totals(net) == (0, 0.4)
+    assert np.isnan(net.consumption).all()
+    files = [history(**{name: rows}) for name, rows in phases.items()]
+    assert_allclose(read(*files, history(sensor__inverter_power=flicker(1000))).consumption, 600, atol=4)
+
+
+def test_a_homes_load_beside_solar_is_already_its_consumption(read):
+    solar = [(0, 2), (600, "unavailable"), (1200, 3), *flicker(1000, 1800)]
+    recording = read(history(sensor__house_load=flicker(300), sensor__pv_power=solar))
+    assert_allclose(recording.consumption, 300, atol=1)
+    assert recording.kwh(recording.exported) == pytest.approx(0.35, rel=0.01)
+
+
+def test_nothing_is_held_between_two_exports(read):
+    recording = read(history(sensor__power=flicker(500)), history(sensor__power=flicker(500, 36_000, 39_600)))
+    assert totals(recording) == (1, 0)
+
+
+def test_kilowatts_in_home_assistant_are_asked_for(read):
+    table = history(sensor__power_consumption=[(s, w / 1000) for s, w in flicker(500)], sensor__tv_power=flicker(120))
+    with pytest.raises(InputError, match="--unit"):
+        read(table)
+    for unit in ("kW", "sensor.power_consumption=kW"):
+        recording = read(table, unit=unit)
+        assert (recording.mains.mean(), recording.channels["tv"].mean()) == pytest.approx((500, 120))
+
+
+def test_two_whole_home_meters_are_not_guessed_between(read):
+    table = history(sensor__east_grid_power=flicker(500), sensor__west_grid_power=flicker(300))
+    with pytest.raises(InputError, match="could each be the whole home.*--mains"):
+        read(table)
+    assert totals(read(table, mains="west_grid_power")) == (0.3, 0)
+    assert totals(read(table, mains="sensor.east_grid_power,sensor.west_grid_power")) == (0.8, 0)
+
+
+@pytest.mark.parametrize(
+    ("readings", "kwh"),
+    [
+        ([5000, 5001, 5002, 0.5, 1.5, 2.5], 4.5),
+        ([5000, 5001, 0, 0, 5002, 5003], 3),
+        ([5000, 5001, 4900, 5001, 5002, 5003], 3),
+        ([5000, 5001, 99999, 5002, "unavailable", 5004], 4),
+        ([5000, 5001, 5002, 3000, 3001, 3002], 4),
+        ([1, 2, 3, 0, 1, 2, 3, 4, 0, 1], 7),
+        ([100_000, 100_500, 101_200], 1.2),
+    ],
+    ids=["reset", "drop to zero", "dip", "leap", "new meter", "daily counter", "watt-hours"],
+)
+def test_a_register_counts_energy_once(read, readings, kwh):
+    rows = [(3600 * hour, reading) for hour, reading in enumerate(readings)]
+    assert totals(read(history(sensor__grid_energy=rows))) == (kwh, 0)
+
+
+@pytest.mark.parametrize(("unit", "step", "value"), [("kWatts", "s", 0.6), ("kWhs", "min", 0.01), ("kWhs", "h", 0.6)])
+def test_emporia(read, unit, step, value):
+    names = ["Mains_A", "Mains_B", "Mains_C", "Clothes Washer-Washer", "Heat Pump-Mini-Split", "Solar/Generation-Roof"]
+    cells = [value, value, "No CT", value / 2, value / 4, -value]
+    table = pd.DataFrame({f"My-Home-{name} ({unit})": [cell] * 5 for name, cell in zip(names, cells, strict=True)})
+    table.insert(0, "Time Bucket (America/Chicago)", times(5, step, "2024-03-04").strftime("%m/%d/%Y %T"))
+    recording = read(table)
+    assert (recording.zone, recording.start_s) == ("America/Chicago", pd.Timestamp("2024-03-04 06:00Z").timestamp())
+    means = {name: watts.mean() for name, watts in recording.channels.items()}
+    assert means == pytest.approx({"mains": 1200, "solar": 600, "washing_machine": 300, "mini_split": 150})
+
+
+@pytest.mark.parametrize("cumulative", [False, True])
+def test_egauge(read, cumulative):
+    kilowatts = {"use [kW]": 2, "gen [kW]": 3, "Grid [kW]": -1, "Solar+ [kW]": 3, "02:Dryer [kW]": -0.6}
+    table = pd.DataFrame({"Date & Time": int(START.timestamp()) + 60 * np.arange(60), "02:Dryer* [kVA]": 0.7})
+    for name, value in kilowatts.items():
+        table[name.replace("kW", "kWh") if cumulative else name] = value * (2 + table.index / 60 if cumulative else 1.0)
+    table.iloc[30, 2] = 9000
+    recording = read(table[:19:-1].to_csv(index=False) + table[19::-1].to_csv(index=False))
+    means = {name: np.nanmean(watts) for name, watts in recording.channels.items()}
+    assert means == pytest.approx({"mains": -1000, "solar": 3000, "dryer": 600}, rel=1e-4)
+
+
+def test_shelly_pro(read):
+    fields = {"total_act_energy": 10, "fund_act_energy": 9, "total_act_ret_energy": 1, "max_act_power": 700}
+    columns = {f"{phase}_{name}": value for phase in "abc" for name, value in fields.items()}
+    assert totals(read(pd.DataFrame({"timestamp": 1718236800 + 60 * np.arange(100)} | columns))) == (3, 0.3)
+
+
+def shelly(phase, watt_hours):
+    moments = times(144, "10min").append(times(60, "min", START + pd.Timedelta(days=1)))
+    energy = np.repeat([watt_hours, watt_hours / 10], [144, 60])
+    return pd.DataFrame(
+        {"Date/time UTC": moments.strftime("%F %H:%M"), f"Active energy Wh{phase}": energy, "Min V": 230}
+    )
+
+
+def test_shelly_phases_with_a_changing_interval(read):
+    recording = read(shelly(" (A)", 50), shelly(" (B)", 100), zone="Europe/Berlin")
+    assert (recording.start_s, recording.period_s, recording.zone) == (START.timestamp(), 600, "Europe/Berlin")
+    assert_allclose(recording.mains, 900)
+
+
+def test_like_headers_with_other_readings_need_their_phases_named(read):
+    with pytest.raises(InputError, match="not one meter"):
+        read(shelly("", 50), shelly("", 100))
+    assert_allclose(read(("em_l1.csv", shelly("", 50)), ("em_l2.csv", shelly("", 100))).mains, 900)
+
+
+def test_a_files_name_says_which_plug_it_is(read):
+    def meter(watts):
+        return pd.DataFrame({"time": times(9, "min"), "power": watts})
+
+    recording = read(("house.csv", meter(500)), ("fridge.csv", meter(80)))
+    assert (recording.mains[0], recording.channels["fridge"][0]) == (500, 80)
+
+
+def test_homewizard_months_join_and_a_socket_is_not_the_home(read):
+    count = np.arange(40)
+    table = pd.DataFrame({"time": times(40, "15min").strftime("%F %H:%M"), "L1 max W": 3000})
+    meter = table.assign(**{"Import T1 kWh": 900 + count / 10, "Import T2 kWh": 70, "Export T1 kWh": 5 + count / 100})
+    socket = table.assign(**{"Import kWh": 3 + count / 50, "Export kWh": 0})
+    assert totals(read(meter[:20], meter[20:], socket)) == (3.9, 0.39)
+
+
+def test_supplier_half_hours_give_their_zone(read):
+    starts = times(200, "30min", pd.Timestamp("2024-10-25", tz="Europe/London"))
+    rows = (f"0.25, 6.1, {start.isoformat()}, {(start + pd.Timedelta('30min')).isoformat()}\n" for start in starts)
+    recording = read("Consumption (kwh), Estimated Cost Inc. Tax (p), Start, End\n" + "".join(rows))
+    assert (recording.zone, recording.start_s) == ("Europe/London", starts[0].timestamp())
+    assert_array_equal(recording.mains, [500] * 200)
+
+
+def test_green_button_leaves_out_gas(read):
+    header = 'Name,A Customer\nAddress,"1 High St, Town"\nAccount Number,12345678\n\n'
+    header += "TYPE,DATE,START TIME,END TIME,USAGE,UNITS,COST,NOTES\n"
+    rows = [f"Electric usage,6/7/2024,{hour}:00,{hour}:59,0.5,kWh,$0.15\n" for hour in range(24)]
+    recording = read(header + "".join(rows) + "Natural gas usage,6/7/2024,0:00,23:59,2,therms,$3\n")
+    assert (recording.start_s, totals(recording)) == (pd.Timestamp("2024-06-07").timestamp(), (12, 0))
+
+
+def test_times_that_end_an_interval_move_to_its_start(read):
+    table = pd.DataFrame({"Interval end": times(9, "30min"), "Import kWh": 0.5, "Export kWh": 0.1})
+    recording = read(table)
+    assert (recording.start_s, totals(recording)) == (START.timestamp() - 1800, (4.5, 0.9))
+
+
+def test_daily_energy_follows_local_midnight(read):
+    table = pd.DataFrame({"Date": times(30, "D", "2024-03-20"), "Usage (kWh)": 8.0 + np.arange(30) % 3})
+    recording = read(table, zone="Europe/Berlin")
+    assert (recording.period_s, totals(recording)) == (86_400, (270, 0))
+
+
+def test_the_finer_of_two_overlapping_exports_has_the_say(read):
+    fine = pd.DataFrame({"time": times(240, "min"), "Usage (kWh)": np.tile([0.01, 0.03], 120)})
+    coarse = pd.DataFrame({"time": times(8, "h"), "Usage (kWh)": 1.2})
+    recording = read(coarse, fine)
+    assert_allclose(recording.mains, np.r_[np.tile([600, 1800], 120), [1200] * 240])
+    assert_array_equal(np.flatnonzero(recording.coarse_rows), range(240, 480))
+
+
+def test_a_hand_made_log_of_changes_is_held(read):
+    recording = read(
+        "when,watts\n2024-01-01 10:00,100\n2024-01-01 10:07,2100\n2024-01-01 10:10,150\n2024-01-01 11:00,0"
+    )
+    assert recording.kwh(recording.mains) == pytest.approx((700 + 6300 + 7500) / 60_000, rel=1e-3)
+
+
+def test_loose_rows_get_a_round_period_and_keep_their_gap(read):
+    spacings = np.random.default_rng(0).uniform(9, 11.5, 500)
+    spacings[250] = 1800
+    recording = read(pd.DataFrame({"timestamp": 1.7e9 + spacings.cumsum(), "Power (W)": 300}))
+    assert recording.period_s == 10
+    assert np.isnan(recording.mains).sum() == pytest.approx(179, abs=1)
+    assert_allclose(recording.mains[~np.isnan(recording.mains)], 300)

@@ -1,0 +1,128 @@
+import os
+import pickle
+
+import h5py
+import hdf5plugin
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose, assert_array_equal
+
+from wattsieve.readings.options import ReadOptions
+from wattsieve.readings.research.inert_pickle import plain_data
+from wattsieve.readings.sources import read_recording
+from wattsieve.runtime.errors import InputError
+
+START_S = 1_380_000_000
+
+
+def write_house(folder, labels, **channels):
+    folder.mkdir(parents=True)
+    (folder / "labels.dat").write_text("".join(f"{number} {label}\n" for number, label in enumerate(labels, 1)))
+    for name, (seconds, values) in channels.items():
+        (folder / f"{name}.dat").write_text("".join(f"{START_S + second} {values}\n" for second in seconds))
+
+
+def test_ukdale_plugs_are_off_when_silent_but_the_mains_is_unknown(tmp_path):
+    write_house(
+        tmp_path / "house_2",
+        ["aggregate", "dish_washer"],
+        channel_1=([*range(0, 600, 6), 594, *range(900, 1200, 6)], 500),
+        channel_2=([0, 6, 96, 600, 606], 100),
+        channel_2_button_press=([3], 1),
+    )
+    recording = read_recording(tmp_path)
+    assert (recording.period_s, recording.zone) == (6, "Europe/London")
+    assert_array_equal(recording.mains, np.repeat([500, np.nan, 500], [100, 50, 50]))
+    assert_array_equal(recording.channels["dishwasher"], np.repeat([100, 0, 100, np.nan], [17, 83, 2, 98]))
+
+
+def test_ukdale_prefers_active_power_and_reads_only_what_is_asked(tmp_path):
+    days = range(0, 400_000, 6)
+    write_house(
+        tmp_path / "house_1",
+        ["aggregate", "kettle", "fridge"],
+        channel_1=(days, 500),
+        channel_2=(days, 7),
+        mains=(np.arange(200_000, 210_000) + 0.3, "450.00 500.00 240.10"),
+    )
+    (tmp_path / "house_1" / "channel_3.dat").write_bytes(b"\xff damaged")
+
+    def hour_from(second, **options):
+        start, end = (str(START_S + second + offset) for offset in (0, 3600))
+        return read_recording(tmp_path, ReadOptions(start=start, end=end, appliances="kettle", **options))
+
+    assert_allclose(hour_from(201_000).mains, [450] * 600)
+    assert_allclose(hour_from(201_000, mains="channel_1").mains, 500)
+    assert_allclose(hour_from(60_000).mains, [500] * 600)
+    assert_allclose(hour_from(60_000).channels["kettle"], 7)
+
+
+def test_redd_sums_its_legs_and_repeated_labels(tmp_path):
+    shuffled, slow = np.random.default_rng(0).permutation(300), range(0, 300, 3)
+    channels = {
+        "channel_1": (shuffled, 200),
+        "channel_2": (shuffled, 100),
+        "channel_3": (slow, 5),
+        "channel_4": (slow, 6),
+    }
+    for house in ("house_1", "house_2"):
+        write_house(tmp_path / "low_freq" / house, ["mains", "mains", "dishwaser", "dishwaser"], **channels)
+    with pytest.raises(InputError, match="houses 1, 2.*--house"):
+        read_recording(tmp_path)
+    recording = read_recording(tmp_path, ReadOptions(house=2))
+    assert recording.zone == "America/New_York"
+    assert recording.to_frame().drop_duplicates().to_dict("list") == {"mains": [300], "dishwasher": [11]}
+
+
+def test_refit_trusts_unix_time_and_its_map_can_be_overridden(tmp_path):
+    table = pd.DataFrame({"Time": "2001-01-01 00:00:00", "Unix": START_S + 8 * np.arange(50), "Aggregate": 900})
+    table = table.assign(**{f"Appliance{number}": number for number in range(1, 10)}, Issues=0)
+    for house in (2, 12):
+        table.to_csv(tmp_path / f"CLEAN_House{house}.csv", index=False)
+    options = ReadOptions(house="2", rename="Appliance9=Heater,Appliance1=", appliances="kettle,heater,fridge")
+    recording = read_recording(tmp_path, options)
+    assert (recording.start_s, recording.period_s) == (START_S, 8)
+    assert recording.to_frame().iloc[0].to_dict() == {"mains": 900, "kettle": 8, "heater": 9}
+
+
+class MakesFolder:
+    def __init__(self, path):
+        self.path = path
+
+    def __reduce__(self):
+        return os.mkdir, (str(self.path),)
+
+
+def test_nilmtk_is_read_without_running_its_pickles(tmp_path):
+    def pickled(value):
+        return np.bytes_(pickle.dumps(value, protocol=0))
+
+    meters = {1: {"site_meter": True}, 2: {"site_meter": True}, 3: {"submeter_of": 0}}
+    appliances = [{"type": "fridge freezer", "meters": [3], "note": MakesFolder(tmp_path / "ran")}]
+    with h5py.File(tmp_path / "set.h5", "w") as file:
+        file.attrs["metadata"] = pickled({"timezone": "US/Eastern"})
+        file.create_group("building4").attrs["metadata"] = pickled({"elec_meters": meters, "appliances": appliances})
+        for number in meters:
+            rows = np.zeros(100, [("index", "i8"), ("values_block_0", "f4", (2,))])
+            rows["index"], rows["values_block_0"] = (START_S + 10 * np.arange(100)) * 10**9, (999, 100 * number)
+            table = file.create_dataset(f"building4/elec/meter{number}/table", data=rows, **hdf5plugin.Blosc())
+            table.attrs["values_block_0_kind"] = pickled([("power", "apparent"), ("power", "active")])
+    recording = read_recording(tmp_path / "set.h5", ReadOptions(start=str(START_S + 200), end=str(START_S + 500)))
+    assert (recording.zone, recording.start_s, recording.period_s) == ("US/Eastern", START_S + 200, 10)
+    assert recording.to_frame().to_dict("list") == {"mains": [300] * 30, "fridge": [300] * 30}
+    assert not (tmp_path / "ran").exists()
+
+
+PLAIN = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False) | st.text(),
+    lambda inner: st.lists(inner) | st.dictionaries(st.text() | st.integers(), inner),
+    max_leaves=12,
+)
+
+
+@given(PLAIN, st.integers(0, 5))
+def test_plain_data_matches_pickle(value, protocol):
+    assert plain_data(pickle.dumps([value, value], protocol)) == [value, value]
