@@ -1,89 +1,92 @@
 """New mains with exact labels, from a home's own appliances moved against the rest of it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
-from wattsieve.appliances.activations import find_runs
-from wattsieve.appliances.thresholds import learn_threshold, standby_watts
-from wattsieve.learning.footprints import footprints
+from wattsieve.learning.decoys import decoys
+from wattsieve.learning.parts import HomeParts, Part
 from wattsieve.readings.recording import DAY_S, Recording
-from wattsieve.runtime.arrays import Floats, Ints
+from wattsieve.runtime.arrays import Floats
 
-P = dict(scale=0.03, stretch=0.12, boost=1.5, least=1.0, restscale=0.1, second=0.5, busy=0.5, rows=600_000, real=1, warp=0.0, distract=0.0)
+# An appliance that runs for more of the time than this, such as a fridge, moves as a whole and keeps its rhythm.
+_CYCLING_SHARE = 0.25
 
 
 @dataclass(frozen=True)
-class _Part:
-    """One appliance: its label and its footprint in the mains, both above standby, and its runs."""
+class Variety:
+    """How far a remix strays from the home. `scale`, `stretch` and `warp` are relative deviations."""
 
-    traces: Floats
-    standby: float
-    runs: Ints
-    unknown: Floats
+    scale: float = 0.03
+    stretch: float = 0.12
+    warp: float = 0.2
+    more_often: float = 2.0
+    least_runs_a_day: float = 2.0
+    busy_chance: float = 0.5
+    doubled_rest_chance: float = 0.5
+    rest_scale: float = 0.1
+    decoys: bool = True
 
 
-def _placed(part: _Part, period_s: int, busy: Ints, random: np.random.Generator) -> Floats:
-    length = part.traces.shape[1]
-    lengths = part.runs[:, 1] - part.runs[:, 0]
-    if lengths.sum() > 0.25 * length:
-        stretch = np.exp(random.normal(0, P["stretch"]))
-        rows = (np.arange(length) * stretch + random.integers(length)).astype(np.int64) % length
-        return part.traces[:, rows] * np.float32(random.normal(1, P["scale"]))
-    placed, taken = np.zeros_like(part.traces), np.zeros(length, bool)
-    count = max(len(part.runs) * P["boost"], P["least"] * length * period_s / DAY_S)
-    for first, end in part.runs[random.integers(len(part.runs), size=random.poisson(count))]:
-        run = part.traces[:, first:end]
-        size = end - first
-        if size > 8:
-            # Edges keep their rows, since they carry the sampling's own marks.
-            inner = np.linspace(3, size - 4, max(int((size - 6) * np.exp(random.normal(0, P["stretch"]))), 1))
-            if P["warp"]:
-                knots = np.cumsum(np.r_[0, np.exp(random.normal(0, P["warp"], 5))])
-                inner = np.interp(np.linspace(0, 1, len(inner)), knots / knots[-1], np.linspace(3, size - 4, 6))
-            run = run[:, np.r_[0:3, np.rint(inner).astype(int), size - 3 : size]]
-        size = run.shape[1]
-        start = random.choice(busy) - random.integers(size) if random.random() < P["busy"] else random.integers(length)
-        if start >= 0 and start + size <= length and not taken[start : start + size].any():
-            placed[:, start : start + size] = run * random.normal(1, P["scale"])
-            taken[start : start + size] = True
+def _varied(run: Floats, variety: Variety, random: np.random.Generator) -> Floats:
+    """One run at another power and pace. Its first and last rows stay, since they carry the sampling's own marks."""
+    size = run.shape[1]
+    if size > 8:
+        count = max(int((size - 6) * np.exp(random.normal(0, variety.stretch))), 1)
+        knots = np.cumsum(np.r_[0, np.exp(random.normal(0, variety.warp, 5))])
+        inner = np.interp(np.linspace(0, knots[-1], count), knots, np.linspace(3, size - 4, len(knots)))
+        run = run[:, np.r_[0:3, np.rint(inner).astype(int), size - 3 : size]]
+    return np.asarray(run * np.float32(np.exp(random.normal(0, variety.scale))))
+
+
+def _placed(
+    part: Part, length: int, period_s: int, pick_row: Callable[[], int], variety: Variety, random: np.random.Generator
+) -> Floats:
+    known = part.traces.shape[1]
+    placed, taken = np.zeros((len(part.traces), length), np.float32), np.zeros(length, bool)
+    if not len(part.runs):
+        return placed
+    if np.diff(part.runs).sum() > _CYCLING_SHARE * known:
+        rows = np.arange(length) * np.exp(random.normal(0, variety.stretch)) + random.integers(known)
+        return part.traces[:, rows.astype(np.int64) % known] * np.float32(np.exp(random.normal(0, variety.scale)))
+    per_row = max(len(part.runs) / known * variety.more_often, variety.least_runs_a_day * period_s / DAY_S)
+    for first, end in part.runs[random.integers(len(part.runs), size=random.poisson(per_row * length))]:
+        run = _varied(part.traces[:, first:end], variety, random)
+        start = max(pick_row() - int(random.integers(run.shape[1])), 0)
+        span = slice(start, start + run.shape[1])
+        if not taken[span].any():
+            placed[:, span], taken[span] = run[:, : length - start], True
     return placed
 
 
-def remixes(home: Recording, appliances: list[str], random: np.random.Generator) -> Iterator[Recording]:
-    """An endless series of homes as long as `home`."""
-    mains = home.consumption
-    is_gap = np.isnan(mains)
-    filled = np.where(is_gap, np.nanquantile(mains, 0.1), mains).astype(np.float32)
-    labels = {name: np.where(is_gap, np.float32(np.nan), home.channels[name]) for name in appliances if name in home.channels}
-    standby = {name: standby_watts(watts) for name, watts in labels.items()}
-    above = {name: np.clip(np.nan_to_num(watts - standby[name]), 0, np.nanmax(mains)) for name, watts in labels.items()}
-    prints, rest = footprints(filled, above, home.period_s)
-    parts = {}
-    for name, watts in labels.items():
-        runs = find_runs(watts >= learn_threshold(watts), longest_pause=600 // home.period_s)
-        runs = np.clip(runs + np.array([-2, 2]), 0, len(home))
-        parts[name] = _Part(np.array([above[name], prints[name]]), standby[name], runs, watts * 0)
-    floor = np.quantile(rest, 0.1)
-    rest = np.maximum(rest, np.quantile(rest, 0.005))
-    busy = np.flatnonzero(mains >= np.nanquantile(mains, 0.85))
-    while True:
-        new_mains = floor + (rest - floor) * np.float32(np.exp(random.normal(0, P["restscale"])))
-        if random.random() < P["second"]:
-            new_mains = new_mains + np.roll(rest - floor, random.integers(len(rest))) * np.float32(np.exp(random.normal(0, 3 * P["restscale"])))
-        channels = {}
-        for name, part in parts.items():
-            label, footprint = _placed(part, home.period_s, busy, random) if len(part.runs) else part.traces
-            new_mains = new_mains + footprint
-            channels[name] = label + part.standby + part.unknown
-        yield home.with_channels({"mains": np.maximum(new_mains, 0).astype(np.float32), **channels})
+def remix(home: HomeParts, length: int, variety: Variety, random: np.random.Generator) -> Recording:
+    """A home of `length` rows that never was: the rest from a random moment on, under every appliance placed anew."""
+    floor = np.quantile(home.rest[:, ::7], 0.1, axis=1, keepdims=True).astype(np.float32)
+    readings = np.repeat(floor * np.float32(np.exp(random.normal(0, 0.3))), length, axis=1)
+    unknown = {name: np.zeros(length, bool) for name in home.unknown}
+    for layer in range(2 if random.random() < variety.doubled_rest_chance else 1):
+        rows = (np.arange(length) + random.integers(home.rest.shape[1])) % home.rest.shape[1]
+        readings += (home.rest[:, rows] - floor) * np.float32(np.exp(random.normal(0, variety.rest_scale * 3**layer)))
+        for name, rows_unknown in home.unknown.items():
+            unknown[name] |= rows_unknown[rows]
+    busy = np.flatnonzero(readings[0] >= np.quantile(readings[0], 0.85))
 
+    def pick_row() -> int:
+        # People use things at the same times, and overlaps are the hard cases.
+        return int(
+            busy[random.integers(len(busy))] if random.random() < variety.busy_chance else random.integers(length)
+        )
 
-def training_homes(homes: list[Recording], appliances: list[str], seed: int, effort: float = 1.0) -> list[Recording]:
-    random = np.random.default_rng(seed)
-    result = []
-    for home in homes:
-        source = remixes(home, appliances, random)
-        result += [home] * P["real"] + [next(source) for _ in range(int(P["rows"] * effort) // len(homes) // len(home))]
-    return result
+    if variety.decoys:
+        watts = decoys(length, home.period_s, pick_row, random)
+        readings[0] += watts
+        if "mains_apparent" in home.inputs:
+            readings[home.inputs.index("mains_apparent")] += watts
+    labels = {}
+    for name, part in home.parts.items():
+        traces = _placed(part, length, home.period_s, pick_row, variety, random)
+        readings += traces[1:]
+        labels[name] = np.where(unknown.get(name, False), np.float32(np.nan), traces[0] + np.float32(part.standby))
+    readings[0] = np.maximum(readings[0], 0)
+    return Recording(0, home.period_s, {**dict(zip(home.inputs, readings, strict=True)), **labels}, source="a remix")

@@ -1,34 +1,40 @@
-"""Train a model."""
+"""Train a model from a user's files or tables."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import cast
 
 from wattsieve.engines.context.settings import Settings
 from wattsieve.engines.model import Model
-from wattsieve.engines.registry import engine_class
-from wattsieve.engines.verdicts import Check, verdict_for
-from wattsieve.learning.remix import training_homes
-from wattsieve.readings.sources import read_recording
-from wattsieve.scoring.metrics import score_split
+from wattsieve.readings.recording import Recording
+from wattsieve.readings.sources import Source, read_recording
+from wattsieve.runtime.errors import InputError
+from wattsieve.workflows.fitting import Recipe, fit_model
+
+
+def _mains_only(home: Recording) -> Recording:
+    return home.with_channels({name: watts for name, watts in home.channels.items() if not name.startswith("mains_")})
 
 
 def train(
-    source: Any, *, homes: bool = False, engine: str = "context", features: str | None = None, mains_only: bool = False, seed: int = 0, effort: float = 1.0
+    source: Source | Sequence[Source],
+    *,
+    homes: bool = False,
+    engine: str = "context",
+    features: str | None = None,
+    mains_only: bool = False,
+    seed: int = 0,
+    effort: float = 1.0,
 ) -> Model:
-    recordings = [read_recording(home) for home in (source if homes else [source])]
-    appliances = recordings[0].appliances
-    span = (recordings[0].index[0].isoformat(), recordings[0].index[-1].isoformat())
+    """Learn the appliances in one home's files or table. With `homes`, `source` lists several homes.
 
-    def fit(parts: Sequence[Any]) -> Any:
-        if engine == "context":
-            return engine_class(engine)(Settings(effort=effort)).fit(training_homes(list(parts), appliances, seed, effort), appliances, seed)
-        return engine_class(engine)(context=features == "context").fit(parts, appliances, seed)
-
-    cut = len(recordings[0]) * 3 // 4
-    held = recordings[0].rows(cut, len(recordings[0]))
-    trial = Model(fit([recordings[0].rows(0, cut)]), span, seed)
-    checks = {
-        name: Check(verdict_for(s.mae, s.mae_of_zero, s.energy_error), s.mae, s.mae_of_zero, s.energy_error, s.f1)
-        for name, s in score_split(held, trial.split(held)).iterrows()
-    }
-    return Model(fit(recordings), span, seed, checks)
+    `features` is "watts" or "context", for the papers' engines. `mains_only` ignores reactive power and phases.
+    `effort` scales the default engine's training time.
+    """
+    if features not in (None, "watts", "context") or (engine, features) == ("context", "watts"):
+        raise InputError("--features is watts or context, and only the evolved and anfis engines can take watts.")
+    if not 0 < effort <= 10:
+        raise InputError(f"An effort of {effort} is out of range. Choose one above 0 and up to 10.")
+    recordings = [read_recording(home) for home in cast(Sequence[Source], source if homes else [source])]
+    if mains_only:
+        recordings = [_mains_only(home) for home in recordings]
+    return fit_model(recordings, Recipe(engine, features == "context", seed, Settings(effort=effort)))

@@ -6,12 +6,23 @@ from typing import Self
 import numpy as np
 
 from wattsieve.engines.context import evidence, features
-from wattsieve.engines.context.passes import Trees, Worktable, table_rows
-from wattsieve.engines.context.rulebook import Rulebook
+from wattsieve.engines.context.appliance import LONGEST_SMOOTHING_S, Appliance
 from wattsieve.engines.context.settings import Settings
+from wattsieve.engines.context.worktable import Worktable, table_rows
 from wattsieve.engines.interface import Engine, State
-from wattsieve.readings.recording import Recording, is_input
+from wattsieve.readings.recording import Recording
 from wattsieve.runtime.arrays import Bools, Floats
+
+
+def shared_inputs(homes: Sequence[Recording]) -> list[str]:
+    """The mains, then the meter's other readings that every home has wherever it has the mains, near enough."""
+
+    def has(home: Recording, name: str) -> bool:
+        known = ~np.isnan(home.consumption)
+        return name in home.channels and bool(np.isnan(home.channels[name][known]).sum() <= 0.05 * known.sum())
+
+    others = [name for name in homes[0].channels if name.startswith("mains_") and name != "mains_export"]
+    return ["mains", *(name for name in others if all(has(home, name) for home in homes))]
 
 
 class ContextEngine(Engine):
@@ -22,71 +33,56 @@ class ContextEngine(Engine):
 
     @property
     def look_back_s(self) -> int:
-        return features.LOOK_BACK_S + evidence.REACH_S * (len(self.passes_) - 1)
+        return features.LOOK_BACK_S + evidence.REACH_S + 2 * LONGEST_SMOOTHING_S
 
     @property
     def look_ahead_s(self) -> int:
         return self.look_back_s
 
     def fit(self, homes: Sequence[Recording], appliances: Sequence[str], seed: int) -> Self:
+        """Even and odd homes go to different passes, so each appliance needs labels in both."""
+        # Only training needs scikit-learn and LightGBM, which are slow to import.
         from wattsieve.engines.context.fitting import Fitting
 
         self.appliances_ = list(appliances)
         self.period_s_ = min(home.period_s for home in homes)
-        self.inputs_ = [
-            name
-            for name in homes[0].channels
-            if is_input(name) and name not in ("solar", "mains_export") and all(name in home.channels for home in homes)
-        ]
-        fitting = Fitting(homes, appliances, self.inputs_, self.settings, seed)
-        self.standby_, self.thresholds_ = fitting.standby, fitting.thresholds
-        self.rulebooks_, self.passes_ = fitting.fit()
+        self.inputs_ = shared_inputs(homes)
+        self.learnt_ = Fitting(homes, appliances, self.inputs_, self.settings, seed).fit()
         return self
 
-    def guesses(self, block: Recording) -> list[evidence.Guess]:
-        table = Worktable(block, self.inputs_, len(self.appliances_))
-        guesses = table.run(self.passes_[0])
-        ruled = [evidence.thousandths(book.logits(table.table) * self.settings.feed_rules) for book in self.rulebooks_]
-        for trees in self.passes_[1:]:
-            table.take_in(guesses, ruled)
-            guesses = table.run(trees)
-        return guesses
-
     def estimate(self, block: Recording) -> Floats:
-        return np.array(
-            [
-                np.where(guess.chance >= 1000 * self.settings.on_chance, guess.watts, np.float32(standby))
-                for guess, standby in zip(self.guesses(block), self.standby_, strict=True)
-            ],
-            np.float32,
-        )
+        worktable = Worktable(block, self.inputs_, len(self.learnt_))
+        worktable.take_in([appliance.first.guess(worktable) for appliance in self.learnt_])
+        return np.array([one.estimate(worktable.turned_to(n), block.period_s) for n, one in enumerate(self.learnt_)])
+
+    def estimate_latest(self, block: Recording) -> Floats:
+        latest = features.feature_table(block, self.inputs_)[:, -1:].copy()
+        return np.concatenate([appliance.estimate_live(latest) for appliance in self.learnt_])
 
     def rules(self) -> dict[str, list[str]]:
-        return {name: book.sentences for name, book in zip(self.appliances_, self.rulebooks_, strict=True)}
+        return {name: one.first.rulebook.sentences for name, one in zip(self.appliances_, self.learnt_, strict=True)}
 
     def rules_say_on(self, block: Recording) -> Bools:
         table = features.feature_table(block, self.inputs_)
-        return np.array([book.logits(table) > 0 for book in self.rulebooks_])
+        return np.array([appliance.first.rulebook.logits(table) > 0 for appliance in self.learnt_])
 
     def state(self) -> State:
         return {
-            "appliances": self.appliances_,
             "period_s": self.period_s_,
             "inputs": list(self.inputs_),
-            "standby": self.standby_,
-            "thresholds": self.thresholds_,
-            "rulebooks": [book.state() for book in self.rulebooks_],
-            "passes": [[trees.state() for trees in one_pass] for one_pass in self.passes_],
+            "appliances": [
+                {"name": name, **one.state()} for name, one in zip(self.appliances_, self.learnt_, strict=True)
+            ],
         }
 
     @classmethod
     def from_state(cls, state: State) -> Self:
         engine = cls()
-        engine.appliances_, engine.inputs_ = list(state["appliances"]), list(state["inputs"])
-        engine.period_s_ = int(state["period_s"])
-        engine.standby_ = [float(watts) for watts in state["standby"]]
-        engine.thresholds_ = [float(watts) for watts in state["thresholds"]]
-        rows = table_rows(engine.inputs_, len(engine.appliances_))
-        engine.rulebooks_ = [Rulebook.from_state(book, rows) for book in state["rulebooks"]]
-        engine.passes_ = [[Trees.from_state(trees, rows) for trees in one_pass] for one_pass in state["passes"]]
+        engine.period_s_, engine.inputs_ = int(state["period_s"]), list(state["inputs"])
+        engine.appliances_ = [one["name"] for one in state["appliances"]]
+        if not engine.appliances_ or engine.inputs_[0] != "mains" or len(engine.inputs_) > 64:
+            raise ValueError("it lacks appliances or the mains")
+        feature_rows = len(features.describe_features(tuple(engine.inputs_)))
+        all_rows = table_rows(engine.inputs_, len(engine.appliances_))
+        engine.learnt_ = [Appliance.from_state(one, feature_rows, all_rows) for one in state["appliances"]]
         return engine

@@ -17,7 +17,9 @@ _STEP_REACH_S = 5400
 # The floor, then a window over it; a pulse, then its neighbour. The rest is rounding to whole rows.
 LOOK_BACK_S = LOOK_AHEAD_S = windows.GAP_REACH_S + _FLOOR_S + 5400 + 4 * SLOWEST_SPLIT_S
 
-_PULSE_WIDTHS_S = (18, 45, 100, 200, 400, 750, 1500, 3000, 6000)
+EXCESS_ROW, STEPS_ROW = 1, 2
+
+_PULSE_WIDTHS_S = (18, 45, 90, 180, 360, 720, 1500, 3000, 6000)
 _BANDS = {"small": (35, 300), "medium": (300, 1600), "large": (1600, windows.LARGEST)}
 
 
@@ -55,6 +57,7 @@ Columns = Iterator[tuple[Feature, Shorts]]
 class _Signal:
     watts: Shorts
     excess: Shorts
+    steps: Shorts
     period_s: int
 
     def rows(self, seconds: float) -> int:
@@ -72,11 +75,18 @@ def _levels(signal: _Signal) -> Columns:
     watts = signal.watts
     yield Feature("readings come every {}", "s", causal=True), np.full(len(watts), signal.period_s, np.int16)
     yield Feature("the mains is {} above its floor"), signal.excess
+    yield Feature("the mains steps by {} here"), signal.steps
+    yield Feature("the mains is {}", causal=True), watts
+    for seconds in (30, 150):
+        rows = signal.rows(seconds)
+        after = windows.shifted(windows.mean(watts, 0, rows - 1), 1)
+        before = windows.shifted(windows.mean(watts, rows - 1, 0), -2)
+        yield Feature(f"the mean over {_span(seconds)} shifts by {{}} here"), after - before
     for rows in (1, 2, 3):
-        ago = "one reading" if rows == 1 else f"{rows} readings"
-        yield Feature(f"the change since {ago} ago is {{}}", causal=True), watts - windows.shifted(watts, -rows)
+        ago = "reading" if rows == 1 else f"{rows} readings"
+        yield Feature(f"the change over the last {ago} is {{}}", causal=True), watts - windows.shifted(watts, -rows)
         yield Feature(f"the change over the next {ago} is {{}}"), windows.shifted(watts, rows) - watts
-    for seconds in (45, 150, 400, 1200, 3600):
+    for seconds in (45, 150, 420, 1200, 3600, 9000):
         rows, span = signal.rows(seconds), _span(seconds)
         low_before, low_after = windows.lowest(watts, rows, 0), windows.lowest(watts, 0, rows)
         yield Feature(f"the mains is {{}} above its low of the last {span}", causal=True), watts - low_before
@@ -97,7 +107,7 @@ def _pulses_by_width(signal: _Signal) -> Columns:
     for width in (2, 5):
         steady = openings[width] - (signal.watts - signal.excess)
         yield Feature(f"a load of {{}} lasts over {_span(_PULSE_WIDTHS_S[width])}"), steady
-    for seconds in (45, 200, 900):
+    for seconds in (45, 180, 900):
         closed = windows.closing(signal.watts, signal.rows(seconds) + 1)
         yield Feature(f"a dip of {{}} lasts under {_span(seconds)}"), closed - signal.watts
 
@@ -117,18 +127,14 @@ def _ripple(signal: _Signal) -> Columns:
 
 
 def _time_high(signal: _Signal) -> Columns:
-    is_high = (signal.excess > 1500) * np.int16(1000)
+    is_high = (signal.watts - windows.lowest(signal.watts, signal.rows(_FLOOR_S), 0) > 1500) * np.int16(1000)
     for seconds in (900, 2700, 5400):
         rows, span = signal.rows(seconds), _span(seconds)
-        yield Feature(f"over 1.5 kW was drawn {{}} of the last {span}", "‰"), windows.mean(is_high, rows, 0)
+        yield (
+            Feature(f"over 1.5 kW was drawn {{}} of the last {span}", "‰", causal=True),
+            windows.mean(is_high, rows, 0),
+        )
         yield Feature(f"over 1.5 kW is drawn {{}} of the next {span}", "‰"), windows.mean(is_high, 0, rows)
-
-
-def _nearest(flags: windows.Bools, limit: int, later: bool) -> tuple[Shorts, Ints, windows.Bools]:
-    """Rows to the nearest flagged row on one side, that row, and whether there is one within `limit`."""
-    distance = windows.rows_until(flags, limit) if later else windows.rows_since(flags, limit)
-    rows = np.arange(len(flags)) + (distance if later else -distance)
-    return distance, np.clip(rows, 0, len(flags) - 1), distance < limit
 
 
 def _steps(signal: _Signal, band: str, sizes: Shorts) -> Columns:
@@ -136,9 +142,9 @@ def _steps(signal: _Signal, band: str, sizes: Shorts) -> Columns:
     for kind, signed in (("rise", sizes), ("fall", -sizes)):
         in_band = (signed >= least) & (signed < most)
         for side, later, when in (("last", False, "was {} ago"), ("next", True, "comes in {}")):
-            distance, rows, found = _nearest(in_band, signal.rows(_STEP_REACH_S), later)
+            distance, size = windows.nearest(in_band, signed, signal.rows(_STEP_REACH_S), later)
             yield Feature(f"the {side} {band} {kind} {when}", "s", causal=not later), signal.seconds(distance)
-            yield Feature(f"the {side} {band} {kind} is {{}}", causal=not later), signed[rows] * found
+            yield Feature(f"the {side} {band} {kind} is {{}}", causal=not later), size
 
 
 def _pulse_here(signal: _Signal, band: str, sizes: Shorts, pulses: Ints, extras: dict[str, Shorts]) -> Columns:
@@ -168,11 +174,17 @@ def _heating_nearby(signal: _Signal) -> Columns:
     limit, longest = signal.rows(_STEP_REACH_S), signal.rows(3600)
     length = signal.seconds(windows.rows_since(~is_heating, longest) + windows.rows_until(~is_heating, longest))
     for side, later, when in (("last", False, "ended {} ago"), ("next", True, "starts in {}")):
-        distance, rows, found = _nearest(is_heating, limit, later)
+        distance, lasts = windows.nearest(is_heating, length, limit, later)
         yield Feature(f"the {side} long heating {when}", "s"), signal.seconds(distance)
-        yield Feature(f"the {side} long heating lasts {{}}", "s"), length[rows] * found
-        yield Feature(f"the {side} long heating draws {{}}"), heat[rows] * found
+        yield Feature(f"the {side} long heating lasts {{}}", "s"), lasts
+        yield Feature(f"the {side} long heating draws {{}}"), windows.nearest(is_heating, heat, limit, later)[1]
     yield Feature("this long heating lasts {}", "s"), length
+
+
+def _unreturned(signal: _Signal, small_steps: Shorts) -> Columns:
+    for seconds in (600, 1500, 3000):
+        level = windows.level_since(small_steps, signal.rows(seconds))
+        yield Feature(f"small loads of {{}} came on in the last {_span(seconds)}", causal=True), level
 
 
 def _unit_of(channel: str) -> str:
@@ -191,18 +203,23 @@ def _other_input(signal: _Signal, name: str, values: Shorts) -> Columns:
 
 def _columns(block: Recording, inputs: Sequence[str]) -> Columns:
     watts = windows.bridged(block.consumption, block.period_s)
-    signal = _Signal(watts, watts - windows.opening(watts, rows_in(_FLOOR_S, block.period_s)), block.period_s)
+    # Small steps are read off a calmer trace, without a compressor's inrush or a drum's turning.
+    calm_rows = rows_in(40, block.period_s)
+    calm_sizes = edges.step_sizes(windows.closing(windows.opening(watts, calm_rows), calm_rows))
+    sharp_sizes = edges.step_sizes(watts)
+    is_sharp = np.abs(sharp_sizes) >= _BANDS["medium"][0]
+    is_small = (np.abs(calm_sizes) >= _BANDS["small"][0]) & (np.abs(calm_sizes) < _BANDS["small"][1])
+    steps = np.where(is_small, calm_sizes, sharp_sizes * is_sharp)
+    signal = _Signal(watts, watts - windows.opening(watts, rows_in(_FLOOR_S, block.period_s)), steps, block.period_s)
     extras = {name: windows.bridged(block.channels[name], block.period_s) for name in inputs if name != "mains"}
     for group in (_levels, _pulses_by_width, _ripple, _time_high, _heating_nearby):
         yield from group(signal)
-    # Small steps are read off a calmer trace, without a compressor's inrush or a drum's turning.
-    calm = windows.closing(windows.opening(watts, signal.rows(40)), signal.rows(40))
-    sharp_sizes = edges.step_sizes(watts)
     for band, (least, most) in _BANDS.items():
-        sizes = edges.step_sizes(calm) if band == "small" else sharp_sizes
+        sizes = calm_sizes if band == "small" else sharp_sizes
         yield from _steps(signal, band, sizes)
         pulses = edges.pair_steps(sizes, signal.excess, least, most, signal.rows(_LONGEST_PULSE_S))
         yield from _pulse_here(signal, band, sizes, pulses, extras)
+    yield from _unreturned(signal, calm_sizes * is_small)
     for name, values in extras.items():
         yield from _other_input(signal, name, values)
 

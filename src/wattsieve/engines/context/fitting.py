@@ -1,159 +1,112 @@
-"""Train the context engine's rules and trees, one appliance to a thread."""
+"""Train the context engine, one appliance to a thread."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import TypeVar
 
 import numpy as np
 
+from wattsieve.appliances.activations import find_runs
 from wattsieve.appliances.thresholds import learn_threshold, standby_watts
-from wattsieve.engines.context import evidence, windows
+from wattsieve.engines.context.appliance import Appliance, FirstPass, Habits, Trees
+from wattsieve.engines.context.boosting import Grower
 from wattsieve.engines.context.features import describe_features
 from wattsieve.engines.context.forest import Forest
-from wattsieve.engines.context.passes import Trees, Worktable
-from wattsieve.engines.context.rulebook import Rulebook, put_in_words, rule_inputs
+from wattsieve.engines.context.rule_fitting import fit_rulebook
+from wattsieve.engines.context.sampling import Lesson, Sample, draw_sample
 from wattsieve.engines.context.settings import Settings
-from wattsieve.engines.context.windows import Shorts
-from wattsieve.fuzzy.descent import descend
-from wattsieve.fuzzy.start import on_off_start
+from wattsieve.engines.context.worktable import Worktable
 from wattsieve.readings.recording import Recording
-from wattsieve.runtime.arrays import Bools, Floats, Ints
-from wattsieve.runtime.errors import InputError
+from wattsieve.runtime.arrays import Bools, Floats
 from wattsieve.runtime.progress import track
 from wattsieve.runtime.threads import parallel_map, parallel_stream
 
-
-@dataclass(frozen=True)
-class Sample:
-    """Features × rows for one appliance. `weights` undo the bias of drawing telling rows more often."""
-
-    table: Shorts
-    watts: Floats
-    is_on: Bools
-    weights: Floats
+Result = TypeVar("Result")
 
 
-def _boost(
-    table: Shorts, targets: Floats | Bools, weights: Floats, trees: int, parameters: dict[str, Any]
-) -> tuple[Forest, Ints]:
-    """A forest, and the features in order of their use to it."""
-    try:
-        import lightgbm
-    except OSError as error:
-        raise InputError(
-            f"Training needs the OpenMP library ({error}). Run: apt install libgomp1, or: brew install libomp"
-        ) from error
-    # One thread each, so that the trees do not depend on the thread count.
-    parameters = {"num_threads": 1, "verbose": -1, "force_col_wise": True, "max_bin": 127, "use_missing": False,
-                  "bin_construct_sample_cnt": 8000, "enable_bundle": False, "feature_pre_filter": False, **parameters}  # fmt: skip
-    rows = lightgbm.Dataset(np.ascontiguousarray(table.T, np.float32), targets, weight=weights / weights.mean())
-    booster = lightgbm.train(parameters, rows, trees, keep_training_booster=True)
-    ranking = np.argsort(-booster.feature_importance("gain"), kind="stable")
-    return Forest.from_lightgbm(booster.model_to_string(), np.arange(len(table))), ranking
+def _labels(home: Recording, name: str) -> Floats:
+    watts = home.channels.get(name, np.float32(np.nan))
+    return np.where(np.isnan(home.consumption), np.float32(np.nan), watts)
 
 
-def _draw(interest: Floats, count: int, random: np.random.Generator) -> tuple[Ints, Floats]:
-    """About `count` rows, each with a chance in proportion to its interest, and the inverse of that chance."""
-    scale = count / interest.sum(dtype=np.float64)
-    for _ in range(3):
-        scale *= count / np.minimum(interest * scale, 1).sum()
-    chance = np.minimum(interest * scale, 1)
-    rows = np.flatnonzero(random.random(len(chance)) < chance)
-    return rows, (1 / chance[rows]).astype(np.float32)
+def _habits(homes: Sequence[Recording], name: str) -> Habits:
+    """Runs and pauses are weighted by their length, so that a flicker in the labels does not count as a habit."""
+    finest = min(home.period_s for home in homes if name in home.channels)
+    watts = np.concatenate([_labels(home, name) for home in homes if home.period_s == finest])
+    threshold = learn_threshold(watts)
+
+    def shortest(is_in: Bools, share: float) -> float:
+        lengths = np.sort(np.diff(find_runs(is_in)).ravel())
+        total = share * max(int((watts >= threshold).sum()), 1)
+        return float(lengths[min(np.searchsorted(np.cumsum(lengths), total), len(lengths) - 1)]) if len(lengths) else 0
+
+    run, pause = shortest(watts >= threshold, 0.01), shortest(watts < threshold, 0.01)
+    return Habits(standby_watts(watts), threshold, run * finest / 2, pause * finest / 2)
 
 
 class Fitting:
-    """The homes' tables and labels, while the passes are trained one after another."""
+    """Homes are dealt to the two passes in turn, so that the second learns from the first's errors on new mains."""
 
     def __init__(
-        self, homes: Sequence[Recording], appliances: Sequence[str], inputs: Sequence[str], settings: Settings, seed: int
+        self, homes: Sequence[Recording], names: Sequence[str], inputs: Sequence[str], settings: Settings, seed: int
     ) -> None:
-        self.appliances, self.settings, self.seed = appliances, settings, seed
+        self.homes, self.names, self.inputs, self.settings, self.seed = homes, names, inputs, settings, seed
         self.features = describe_features(tuple(inputs))
-        self.tables = parallel_map(lambda home: Worktable(home, inputs, len(appliances)), homes)
-        self.labels = [[self._labels(home, name) for home in homes] for name in appliances]
-        pooled = [np.concatenate(labels) for labels in self.labels]
-        self.thresholds = [learn_threshold(watts) for watts in pooled]
-        self.standby = [standby_watts(watts) for watts in pooled]
+        self.habits = parallel_map(lambda name: _habits(homes, name), names)
 
-    @staticmethod
-    def _labels(home: Recording, name: str) -> Floats:
-        watts = home.channels.get(name, np.full(len(home), np.nan, np.float32))
-        return np.where(np.isnan(home.consumption), np.float32(np.nan), watts)
+    def fit(self) -> list[Appliance]:
+        firsts, lives = zip(*self._run_pass(self._fit_first, self.homes[::2], ()), strict=True)
+        seconds = self._run_pass(self._fit_second, self.homes[1::2] or self.homes, firsts)
+        return [Appliance(*parts) for parts in zip(self.habits, firsts, seconds, lives, strict=True)]
 
-    def fit(self) -> tuple[list[Rulebook], list[list[Trees]]]:
-        first = self._for_each_appliance(0)
-        rulebooks = [rulebook for _, rulebook in first if rulebook]
-        passes = [[trees for trees, _ in first]]
+    def _run_pass(
+        self,
+        fit_one: Callable[[list[Lesson], np.random.Generator], Result],
+        homes: Sequence[Recording],
+        firsts: Sequence[FirstPass],
+    ) -> list[Result]:
+        def lay_out(home: Recording) -> Worktable:
+            worktable = Worktable(home, self.inputs, len(self.names))
+            if firsts:
+                worktable.take_in([first.guess(worktable) for first in firsts])
+            return worktable
 
-        def advance(table: Worktable) -> None:
-            ruled = table.ruled or [evidence.thousandths(book.logits(table.table) * self.settings.feed_rules) for book in rulebooks]
-            table.take_in(table.run(passes[-1]), ruled)
+        def fit_appliance(number: int) -> Result:
+            name, threshold = self.names[number], self.habits[number].threshold
+            lessons = [
+                Lesson(worktable, number, _labels(home, name), threshold)
+                for home, worktable in zip(homes, worktables, strict=True)
+                if name in home.channels
+            ]
+            return fit_one(lessons, np.random.default_rng([self.seed, number, len(firsts)]))
 
-        for number in range(1, self.settings.passes):
-            parallel_map(advance, [self.tables[h] for h in range(len(self.tables)) if any(h in self._homes(n) for n in range(number, self.settings.passes))])
-            passes.append([trees for trees, _ in self._for_each_appliance(number)])
-        return rulebooks, passes
+        worktables = parallel_map(lay_out, homes)
+        results = parallel_stream(fit_appliance, range(len(self.names)))
+        return list(track(results, f"Training, {'second' if firsts else 'first'} pass", len(self.names)))
 
-    def _homes(self, number: int) -> range:
-        count, passes = len(self.tables), self.settings.passes
-        return range((number + 1) % passes, count, passes) if self.settings.disjoint and count > 2 * passes else range(count)
+    def _grower(self, sample: Sample, trees: int, random: np.random.Generator) -> Grower:
+        return Grower(sample, self.settings.scaled(trees, 20), self.settings, int(random.integers(2**31)))
 
-    def _for_each_appliance(self, number: int) -> list[tuple[Trees, Rulebook | None]]:
-        results = parallel_stream(lambda appliance: self._fit_one(appliance, number), range(len(self.appliances)))
-        return list(track(results, f"Training, pass {number + 1}", len(self.appliances)))
+    def _fit_first(self, lessons: list[Lesson], random: np.random.Generator) -> tuple[FirstPass, Trees]:
+        settings = self.settings
+        rows = settings.scaled(settings.rows, 5000)
+        sample = draw_sample(lessons, rows, random)
+        grower = self._grower(sample, settings.first_trees, random)
+        on, ranking = grower.classifier()
+        name = self.names[lessons[0].appliance]
+        rulebook = fit_rulebook(name, sample, ranking[: settings.rule_inputs], self.features, settings, self.seed)
+        if not settings.use_rules:
+            rulebook = replace(rulebook, base=replace(rulebook.base, consequents=0 * rulebook.base.consequents))
 
-    def _interest(self, appliance: int, home: int) -> Floats:
-        """How much each row can teach: more where it is on, where a load could be taken for it, or where it erred."""
-        table, watts = self.tables[home], self.labels[appliance][home]
-        is_on = watts >= self.thresholds[appliance]
-        on_share = max(float(is_on.mean()), 0.01)
-        if table.guesses:
-            guess = table.guesses[appliance]
-            near = windows.highest(guess.chance, 2, 2) * np.float32(0.001)
-            doubt = np.abs(guess.chance * np.float32(0.001) - is_on)
-            interest = 0.02 + 0.3 * np.maximum(is_on, near) + np.sqrt(doubt)
-        else:
-            interest = 0.1 + 0.4 * (table.table[1] > 150) + 1.0 * (table.table[1] > 800) + is_on * min(0.3 / on_share, 5)
-        interest = interest * (1 + is_on * np.nan_to_num(watts) / 2000)
-        return np.where(np.isnan(watts), 0, interest).astype(np.float32)
+        steps = draw_sample(lessons, rows // 2, random, steps=True)
+        can_claim = settings.use_claims and steps.is_on.any()
+        claims = self._grower(steps, settings.first_trees, random).classifier()[0] if can_claim else Forest.constant(-9)
 
-    def _sample(self, appliance: int, number: int, random: np.random.Generator) -> Sample:
-        homes = self._homes(number)
-        interest = [self._interest(appliance, home) for home in homes]
-        bounds = np.cumsum([0, *map(len, interest)])
-        drawn, weights = _draw(np.concatenate(interest), int(self.settings.rows * self.settings.effort), random)
-        parts, watts = [], []
-        for home, first, end in zip(homes, bounds, bounds[1:], strict=False):
-            table, rows = self.tables[home], drawn[(drawn >= first) & (drawn < end)] - first
-            if table.guesses:
-                own = [values[rows] for values in table.own_rows(appliance)]
-                parts.append(np.vstack([table.table[: -len(own)].take(rows, axis=1), *own]))
-            else:
-                parts.append(table.table[: table.feature_count].take(rows, axis=1))
-            watts.append(self.labels[appliance][home][rows])
-        labels = np.concatenate(watts)
-        return Sample(np.hstack(parts), labels, labels >= self.thresholds[appliance], weights**self.settings.debias)
+        causal = sample.narrowed(np.flatnonzero([feature.causal for feature in self.features]), every=1)
+        live = self._grower(causal, settings.first_trees, random)
+        return FirstPass(rulebook, Trees(on, grower.regressor()), claims), Trees(live.classifier()[0], live.regressor())
 
-    def _fit_one(self, appliance: int, number: int) -> tuple[Trees, Rulebook | None]:
-        settings, random = self.settings, np.random.default_rng([self.seed, appliance, number])
-        sample = self._sample(appliance, number, random)
-        count = max(int((settings.trees if number == settings.passes - 1 else settings.first_trees) * settings.effort), 20)
-        shared = {
-            "num_leaves": settings.leaves, "learning_rate": min(settings.lr / count, 0.3), "feature_fraction": settings.ff,
-            "min_data_in_leaf": settings.minleaf, "lambda_l2": settings.l2, "seed": int(random.integers(2**31)), "extra_trees": settings.extra,
-        }  # fmt: skip
-        on, ranking = _boost(sample.table, sample.is_on, sample.weights, count, {"objective": "binary", "max_delta_step": 3, **shared})
-        rows = np.flatnonzero(sample.is_on)
-        objective = {"objective": settings.wobj, "alpha": 0.15 * float(np.quantile(sample.watts[rows], 0.98))}
-        watts, _ = _boost(sample.table[:, rows], sample.watts[rows], sample.weights[rows], int(count * settings.wtrees), {**objective, **shared})
-        return Trees(on, watts), None if number else self._fit_rules(appliance, sample, ranking)
-
-    def _fit_rules(self, appliance: int, sample: Sample, ranking: Ints) -> Rulebook:
-        columns = ranking[: self.settings.rule_inputs]
-        inputs = rule_inputs(sample.table[columns])
-        start = on_off_start(inputs, sample.is_on, self.settings.rules, seed=self.seed)
-        targets = sample.is_on.astype(np.float32)
-        base = descend(start, inputs, targets, weights=sample.weights, epochs=12, seed=self.seed, loss="logistic").rules
-        features = [self.features[column] for column in columns]
-        return Rulebook(columns, base, put_in_words(self.appliances[appliance], base, features, inputs, sample.weights))
+    def _fit_second(self, lessons: list[Lesson], random: np.random.Generator) -> Trees:
+        sample = draw_sample(lessons, self.settings.scaled(self.settings.rows, 5000), random)
+        grower = self._grower(sample, self.settings.second_trees, random)
+        return Trees(grower.classifier()[0], grower.regressor())

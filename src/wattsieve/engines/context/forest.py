@@ -1,14 +1,13 @@
 """Boosted trees: grown by LightGBM, and kept and run as plain arrays, so predicting does not need it."""
 
 from dataclasses import dataclass, fields
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from wattsieve.engines.context.windows import Shorts
 from wattsieve.engines.interface import State
-from wattsieve.runtime.arrays import Floats
+from wattsieve.runtime.arrays import Floats, Ints
 from wattsieve.runtime.kernels import exact_kernel
 
 # Rows whose features stay in the processor's cache while every tree passes over them.
@@ -57,18 +56,27 @@ class Forest:
         return _sum_trees(table, self.features, self.thresholds, self.parents, self.values)
 
     @classmethod
-    def from_lightgbm(cls, text: str, columns: NDArray[np.integer[Any]]) -> Self:
+    def constant(cls, value: float) -> Self:
+        no_splits = np.zeros((1, 0), np.int16)
+        return cls(no_splits, no_splits, no_splits, np.full((1, 1), value, np.float32))
+
+    @classmethod
+    def from_lightgbm(cls, text: str, columns: Ints) -> Self:
         """Read LightGBM's text format. `columns` gives the table's row for each feature that it was trained on."""
         blocks = text.split("end of trees")[0].split("\nTree=")[1:]
         trees = [dict(line.split("=", 1) for line in block.splitlines() if "=" in line) for block in blocks]
         shape = len(trees), max(int(tree["num_leaves"]) for tree in trees) - 1
-        features, thresholds, parents = np.zeros(shape, np.int16), np.zeros(shape, np.int16), np.full(shape, -1, np.int16)
+        features, thresholds, parents = (
+            np.zeros(shape, np.int16),
+            np.zeros(shape, np.int16),
+            np.full(shape, -1, np.int16),
+        )
         values = np.zeros((shape[0], shape[1] + 1), np.float32)
         for number, tree in enumerate(trees):
             splits = int(tree["num_leaves"]) - 1
             values[number, : splits + 1] = tree["leaf_value"].split()
             features[number, :splits] = columns[np.array(tree["split_feature"].split(), int)]
-            thresholds[number, :splits] = np.floor(np.array(tree["threshold"].split(), float))
+            thresholds[number, :splits] = np.floor(np.array(tree["threshold"].split(), float)).clip(-(2**15), 2**15 - 1)
             # A left child keeps the number of the leaf that was split, and children come after their parent.
             left = [int(child) for child in tree["left_child"].split()]
             for split in reversed(range(splits)):

@@ -1,18 +1,14 @@
-"""One appliance's fuzzy rules over the context features, and their reading in words."""
+"""One appliance's fuzzy rules over the context features."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
-from wattsieve.engines.context.features import Feature
 from wattsieve.engines.context.windows import Shorts
 from wattsieve.engines.interface import State
 from wattsieve.fuzzy.rules import RuleBase
 from wattsieve.runtime.arrays import Floats, Ints
-
-_CONDITIONS_SHOWN = 3
 
 
 def rule_inputs(features: Shorts) -> Floats:
@@ -41,23 +37,3 @@ class Rulebook:
         if columns.shape != base.centres.shape[1:] or ((columns < 0) | (columns >= table_rows)).any():
             raise ValueError("its rules read features that do not exist")
         return cls(columns, base, [str(sentence) for sentence in state["sentences"]])
-
-
-def put_in_words(name: str, base: RuleBase, features: Sequence[Feature], inputs: Floats, weights: Floats) -> list[str]:
-    """The rules that say on, commonest first, each with the conditions that narrow it most."""
-    strengths = base.strengths(inputs) * weights
-    said_on = base.predict(inputs)[0] > 0
-    shares = strengths[:, said_on].sum(axis=1) / max(float(weights[said_on].sum()), 1e-9)
-    sentences = []
-    for rule in np.argsort(-shares):
-        if base.consequents[rule, 0] <= 0 or shares[rule] < 0.01:
-            continue
-        distances = np.square((inputs - base.centres[rule, :, None]) / base.widths[rule, :, None])
-        narrowing = np.minimum(distances[:, ~said_on], 4) @ weights[~said_on]
-        typical = inputs @ strengths[rule] / strengths[rule].sum()
-        conditions = [
-            features[column].describe(typical[column] * abs(typical[column]))
-            for column in np.argsort(-narrowing)[:_CONDITIONS_SHOWN]
-        ]
-        sentences.append(f"IF {' AND '.join(conditions)} THEN {name} is on ({shares[rule]:.0%} of its on time)")
-    return [*sentences, f"OTHERWISE {name} is off"]

@@ -105,3 +105,61 @@ def bridged(watts: Floats, period_s: int) -> Shorts:
     stand_in = np.where(nearby == LARGEST // 2, 0, nearby)
     whole[gaps] = np.where(since <= hold, whole[np.maximum(gaps - since, 0)], stand_in)
     return whole
+
+
+@exact_kernel
+def _last_flagged(flags: Bools, values: Shorts, limit: int) -> Shorts:
+    result = np.empty(len(flags), np.int16)
+    count, held = limit, 0
+    for row in range(len(flags)):
+        count += 1
+        if flags[row]:
+            count, held = 0, values[row]
+        result[row] = held if count < limit else 0
+    return result
+
+
+def nearest(flags: Bools, values: Shorts, limit: int, later: bool) -> tuple[Shorts, Shorts]:
+    """Rows to the nearest flagged row on one side, up to `limit`, and `values` there, or 0 if there is none."""
+    if later:
+        distance, found = nearest(flags[::-1].copy(), values[::-1].copy(), limit, later=False)
+        return distance[::-1], found[::-1]
+    return rows_since(flags, limit), _last_flagged(flags, values, limit)
+
+
+@exact_kernel
+def level_since(changes: Shorts, reach: int) -> Shorts:
+    """How far the running sum of `changes` stands above its lowest point in the last `reach` rows."""
+    length = len(changes)
+    sums = np.zeros(length + 1, np.int64)
+    queue = np.zeros(length + 1, np.int64)
+    result = np.empty(length, np.int16)
+    head, tail = 0, 1
+    for row in range(1, length + 1):
+        sums[row] = sums[row - 1] + changes[row - 1]
+        while tail > head and sums[queue[tail - 1]] >= sums[row]:
+            tail -= 1
+        queue[tail] = row
+        tail += 1
+        if queue[head] < row - reach:
+            head += 1
+        result[row - 1] = min(sums[row] - sums[queue[head]], LARGEST)
+    return result
+
+
+@exact_kernel
+def mean_between(values: Shorts, breaks: Bools, reach: int) -> Shorts:
+    """The mean from the break at or before each row up to the next one, going `reach` rows each way at most."""
+    length = len(values)
+    sums = np.zeros(length + 1, np.int64)
+    for row in range(length):
+        sums[row + 1] = sums[row] + values[row]
+    result = np.empty(length, np.int16)
+    first = 0
+    for end in range(1, length + 1):
+        if end == length or breaks[end]:
+            for row in range(first, end):
+                low, high = max(first, row - reach), min(end, row + reach + 1)
+                result[row] = int((sums[high] - sums[low]) / (high - low))
+            first = end
+    return result

@@ -1,0 +1,112 @@
+"""All that the context engine has learnt about one appliance."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from wattsieve.engines.context import evidence, windows
+from wattsieve.engines.context.evidence import Guess
+from wattsieve.engines.context.forest import Forest
+from wattsieve.engines.context.rulebook import Rulebook
+from wattsieve.engines.context.windows import LARGEST, Shorts
+from wattsieve.engines.context.worktable import Worktable
+from wattsieve.engines.interface import State
+from wattsieve.runtime.arrays import Floats
+
+LONGEST_SMOOTHING_S = 600
+# A little under even, because a missed run costs its whole energy and weak evidence is the commoner error.
+ON = [450, 1]
+
+
+@dataclass(frozen=True)
+class Trees:
+    """A forest for on or off, and one for the watts when on."""
+
+    on: Forest
+    watts: Forest
+
+    def predict(self, table: Shorts) -> tuple[Shorts, Shorts]:
+        """The chance in thousandths, and the watts."""
+        watts = np.clip(np.rint(self.watts.predict(table)), 0, LARGEST // 2).astype(np.int16)
+        return evidence.thousandths(self.on.predict(table)), watts
+
+    def state(self) -> State:
+        return {"on": self.on.state(), "watts": self.watts.state()}
+
+    @classmethod
+    def from_state(cls, state: State, table_rows: int) -> Self:
+        return cls(Forest.from_state(state["on"], table_rows), Forest.from_state(state["watts"], table_rows))
+
+
+@dataclass(frozen=True)
+class FirstPass:
+    """What reads the context features alone. `claims` tells the appliance's steps from the others."""
+
+    rulebook: Rulebook
+    trees: Trees
+    claims: Forest
+
+    def guess(self, worktable: Worktable) -> Guess:
+        features = worktable.features
+        chance, watts = self.trees.predict(features)
+        claim, at_steps = np.zeros_like(chance), np.flatnonzero(worktable.steps)
+        claim[at_steps] = evidence.thousandths(self.claims.predict(features.take(at_steps, axis=1)))
+        return Guess(chance, evidence.thousandths(self.rulebook.logits(features)), watts, claim)
+
+
+@dataclass(frozen=True)
+class Habits:
+    """From the labels alone: watts at rest and from which it is on, and seconds below which runs and pauses are rare."""
+
+    standby: float
+    threshold: float
+    shortest_run_s: float
+    shortest_pause_s: float
+
+
+@dataclass(frozen=True)
+class Appliance:
+    """`live` is a small pair of forests on the features that need no look-ahead."""
+
+    habits: Habits
+    first: FirstPass
+    second: Trees
+    live: Trees
+
+    def estimate(self, table: Shorts, period_s: int) -> Floats:
+        chance, watts = self.second.predict(table)
+        run, pause = (
+            max(int(min(seconds, LONGEST_SMOOTHING_S) // period_s) * ON[1], 1)
+            for seconds in (self.habits.shortest_run_s, self.habits.shortest_pause_s)
+        )
+        return self._gated(windows.opening(windows.closing(chance, pause), run), watts)
+
+    def estimate_live(self, features: Shorts) -> Floats:
+        return self._gated(*self.live.predict(features))
+
+    def _gated(self, chance: Shorts, watts: Shorts) -> Floats:
+        return np.where(chance >= ON[0], watts, np.float32(self.habits.standby))
+
+    def state(self) -> State:
+        return {
+            "habits": vars(self.habits),
+            "rulebook": self.first.rulebook.state(),
+            "first": self.first.trees.state(),
+            "claims": self.first.claims.state(),
+            "second": self.second.state(),
+            "live": self.live.state(),
+        }
+
+    @classmethod
+    def from_state(cls, state: State, feature_rows: int, table_rows: int) -> Self:
+        habits = {name: float(value) for name, value in state["habits"].items()}
+        if not all(0 <= value < np.inf for value in habits.values()):
+            raise ValueError("an appliance's habits are out of range")
+        first = FirstPass(
+            Rulebook.from_state(state["rulebook"], feature_rows),
+            Trees.from_state(state["first"], feature_rows),
+            Forest.from_state(state["claims"], feature_rows),
+        )
+        second, live = Trees.from_state(state["second"], table_rows), Trees.from_state(state["live"], feature_rows)
+        return cls(Habits(**habits), first, second, live)

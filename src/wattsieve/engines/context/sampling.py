@@ -1,0 +1,82 @@
+"""Choose the rows that trees learn from. Most rows are plainly off, so the telling ones are drawn more often."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from wattsieve.engines.context import windows
+from wattsieve.engines.context.windows import Shorts
+from wattsieve.engines.context.worktable import Worktable
+from wattsieve.runtime.arrays import Bools, Floats, Ints
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Features × rows, where `columns` are the features' places in the worktable. `weights` undo the draw's bias."""
+
+    table: Shorts
+    columns: Ints
+    watts: Floats
+    is_on: Bools
+    weights: Floats
+
+    def narrowed(self, columns: Ints, every: int) -> "Sample":
+        rows = slice(None, None, every)
+        return Sample(self.table[columns, rows], columns, self.watts[rows], self.is_on[rows], self.weights[rows])
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """One appliance in one home: the home's table, and the appliance's watts with NaN for unknown."""
+
+    worktable: Worktable
+    appliance: int
+    watts: Floats
+    threshold: float
+
+    @property
+    def is_on(self) -> Bools:
+        return self.watts >= self.threshold
+
+    def interest(self) -> Floats:
+        """How much each row can teach: where it is on, where a load could be taken for it, where the last pass erred."""
+        is_on = self.is_on
+        if self.worktable.guesses:
+            chance = self.worktable.guesses[self.appliance].chance
+            suspected = windows.highest(chance, 2, 2) * np.float32(0.001)
+            interest = 0.02 + 0.3 * np.maximum(is_on, suspected) + np.sqrt(np.abs(chance * np.float32(0.001) - is_on))
+        else:
+            excess = self.worktable.excess
+            interest = 0.1 + 0.4 * (excess > 150) + (excess > 800) + is_on * 0.3 / max(float(is_on.mean()), 0.06)
+        return np.nan_to_num(interest * (1 + is_on * self.watts / 2000)).astype(np.float32)
+
+    def owns_steps(self, rows: Ints) -> Bools:
+        """Whether the appliance made most of the mains' step at each of `rows`."""
+        near = 1 if self.worktable.period_s > 20 else 2
+        change = self.watts.take(rows + near, mode="clip") - self.watts.take(rows - near - 1, mode="clip")
+        return np.asarray(change / self.worktable.steps[rows] > 0.5)
+
+
+def _draw(interests: Sequence[Floats], count: int, random: np.random.Generator) -> tuple[list[Ints], Floats]:
+    """About `count` rows over all homes, each with a chance in proportion to its interest, and 1 / that chance."""
+    interest = np.concatenate(interests)
+    scale = count / max(float(interest.sum(dtype=np.float64)), 1e-9)
+    for _ in range(2):
+        scale *= count / max(float(np.minimum(interest * scale, 1).sum(dtype=np.float64)), 1.0)
+    chance = np.minimum(interest * scale, 1)
+    drawn = np.flatnonzero(random.random(len(chance), np.float32) < chance)
+    bounds = pairwise(np.cumsum([0, *map(len, interests)]))
+    return [drawn[(drawn >= first) & (drawn < end)] - first for first, end in bounds], 1 / chance[drawn]
+
+
+def draw_sample(lessons: Sequence[Lesson], count: int, random: np.random.Generator, steps: bool = False) -> Sample:
+    """A sample of rows. With `steps`, only rows where the mains steps, and on means that the step is the appliance's."""
+    interests = [lesson.interest() * (lesson.worktable.steps != 0 if steps else True) for lesson in lessons]
+    drawn, weights = _draw(interests, count, random)
+    pairs = list(zip(lessons, drawn, strict=True))
+    table = np.hstack([lesson.worktable.take(lesson.appliance, rows) for lesson, rows in pairs])
+    watts = np.concatenate([lesson.watts[rows] for lesson, rows in pairs])
+    is_on = np.concatenate([lesson.owns_steps(rows) if steps else lesson.is_on[rows] for lesson, rows in pairs])
+    return Sample(table, np.arange(len(table)), watts, is_on, weights)

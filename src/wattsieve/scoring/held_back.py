@@ -1,0 +1,79 @@
+"""Each appliance's expected error, from engines that never saw the rows that they are scored on."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from wattsieve.appliances.activations import find_runs
+from wattsieve.appliances.thresholds import learn_threshold, on_threshold
+from wattsieve.engines.interface import Engine
+from wattsieve.engines.model import Model
+from wattsieve.engines.verdicts import GOOD, ROUGH, Check, verdict_for
+from wattsieve.learning.stretches import is_ever_on
+from wattsieve.readings.recording import DAY_S, Recording
+from wattsieve.runtime.arrays import Doubles
+from wattsieve.runtime.progress import track
+from wattsieve.scoring.metrics import f1_score, score_watts
+
+FOLDS = 3
+# Fewer runs than this cannot show that an appliance is reliably found.
+_RUNS_FOR_GOOD = 2
+
+Fit = Callable[[Sequence[Recording], Sequence[str]], Engine]
+
+
+def _bounds(home: Recording) -> list[int]:
+    """Rows that cut the home into folds with equal amounts of labelled time, at midnight UTC where it is long."""
+    is_labelled = np.any([~np.isnan(home.channels[name]) for name in home.appliances], axis=0)
+    labelled = np.flatnonzero(is_labelled & ~np.isnan(home.consumption))
+    cuts = [int(labelled[len(labelled) * fold // FOLDS]) if len(labelled) else 0 for fold in range(1, FOLDS)]
+    if len(labelled) * home.period_s >= FOLDS * DAY_S:
+        cuts = [
+            (round((home.start_s + cut * home.period_s) / DAY_S) * DAY_S - home.start_s) // home.period_s
+            for cut in cuts
+        ]
+    return [0, *(min(max(cut, 0), len(home)) for cut in cuts), len(home)]
+
+
+def _without(home: Recording, first: int, end: int) -> Recording:
+    gap = np.full(1, np.nan, np.float32)
+    return home.with_channels({name: np.concatenate([w[:first], gap, w[end:]]) for name, w in home.channels.items()})
+
+
+def _fold_rows(homes: Sequence[Recording], appliances: Sequence[str], fit: Fit, fold: int) -> dict[str, list[Doubles]]:
+    """For each appliance, a table for each home: true watts, guessed watts, on by the rules, and the day."""
+    spans = [_bounds(home)[fold : fold + 2] for home in homes]
+    seen = [_without(home, *span) for home, span in zip(homes, spans, strict=True)]
+    learnable = [name for name in appliances if is_ever_on(seen, name)]
+    engine = fit(seen, learnable) if learnable else None
+    tables: dict[str, list[Doubles]] = {name: [] for name in appliances}
+    for number, (home, span) in enumerate(zip(homes, spans, strict=True)):
+        held = home.rows(*span)
+        if not len(held):
+            continue
+        guessed = Model(engine, ("", ""), 0).split(held).channels if engine else {}
+        ruled = dict(zip(learnable, engine.rules_say_on(held), strict=True)) if engine else {}
+        days, nothing = held.seconds // DAY_S - home.start_s // DAY_S + 100_000 * number, np.zeros(len(held))
+        for name in set(appliances) & held.channels.keys():
+            # An appliance that ran only in this fold was not learnt, and counts as missed.
+            table = np.array([held.channels[name], guessed.get(name, nothing), ruled.get(name, nothing), days])
+            tables[name].append(table[:, ~np.isnan(held.channels[name]) & ~np.isnan(held.consumption)])
+    return tables
+
+
+def _check(name: str, table: Doubles) -> Check:
+    true, guess, ruled, days = table
+    watts = true.astype(np.float32)
+    scores = score_watts(true, guess, np.unique(days, return_inverse=True)[1], on_threshold(name, watts))
+    verdict, threshold = verdict_for(scores.mae, scores.mae_of_zero, scores.energy_error), learn_threshold(watts)
+    if verdict == GOOD and len(find_runs(watts >= threshold, longest_pause=30)) < _RUNS_FOR_GOOD:
+        verdict = ROUGH
+    fidelity = f1_score(guess >= threshold, ruled > 0) if (guess >= threshold).any() else None
+    return Check(verdict, scores.mae, scores.mae_of_zero, scores.energy_error, scores.f1, fidelity)
+
+
+def check_on_held_back_days(homes: Sequence[Recording], appliances: Sequence[str], fit: Fit) -> dict[str, Check]:
+    """Hold back each third of every home's time in turn, and score the three together."""
+    steps = track(range(FOLDS), "Checking on held-back days", FOLDS)
+    folds = [_fold_rows(homes, appliances, fit, fold) for fold in steps]
+    return {name: _check(name, np.hstack([table for fold in folds for table in fold[name]])) for name in appliances}

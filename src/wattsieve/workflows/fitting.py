@@ -1,0 +1,71 @@
+"""From labelled homes to a checked model."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
+
+from wattsieve.engines.context.engine import ContextEngine, shared_inputs
+from wattsieve.engines.context.settings import Settings
+from wattsieve.engines.interface import Engine
+from wattsieve.engines.model import Model
+from wattsieve.engines.registry import engine_class
+from wattsieve.learning.lessons import lessons
+from wattsieve.learning.remix import Variety
+from wattsieve.learning.stretches import is_ever_on, thinned
+from wattsieve.readings.recording import Recording
+from wattsieve.runtime.errors import InputError
+from wattsieve.scoring.held_back import check_on_held_back_days
+
+MOST_APPLIANCES = 100
+_MOST_ROWS = 1_000_000
+# The three engines that check the model train with this share of its effort, so their errors lean to the high side.
+_CHECKING_EFFORT = 0.2
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """Which engine to fit, and how. `context_features` is for the papers' engines; the last two are for `context`."""
+
+    engine: str = "context"
+    context_features: bool = False
+    seed: int = 0
+    settings: Settings = field(default_factory=Settings)
+    variety: Variety = field(default_factory=Variety)
+
+    def fit(self, homes: Sequence[Recording], appliances: Sequence[str], effort: float = 1.0) -> Engine:
+        homes = [home for home in homes if any(is_ever_on([home], name) for name in appliances)]
+        if self.engine != ContextEngine.name:
+            papers_engine = engine_class(self.engine)(context=self.context_features)  # type: ignore[call-arg]
+            return papers_engine.fit(homes, appliances, self.seed)
+        settings = replace(self.settings, effort=self.settings.effort * effort)
+        taught = lessons(homes, appliances, shared_inputs(homes), self.seed, settings.effort, self.variety)
+        return ContextEngine(settings).fit(taught, appliances, self.seed)
+
+
+def span_of(homes: Sequence[Recording]) -> tuple[str, str]:
+    start, end = min(home.start_s for home in homes), max(home.end_s for home in homes)
+    return datetime.fromtimestamp(start, UTC).isoformat(), datetime.fromtimestamp(end, UTC).isoformat()
+
+
+def fit_model(homes: Sequence[Recording], recipe: Recipe) -> Model:
+    """Learn every appliance that is ever on. Labels are in watts, with NaN for unknown."""
+    engine_class(recipe.engine)
+    for home in homes:
+        home.require_splittable()
+    sources, span = ", ".join(home.source for home in homes[:3]), span_of(homes)
+    names = list(dict.fromkeys(name for home in homes for name in home.appliances))
+    if len(names) > MOST_APPLIANCES:
+        raise InputError(
+            f"{sources}: {len(names)} appliances is past the limit of {MOST_APPLIANCES}. Use --appliances."
+        )
+    homes = [thinned(home, max(_MOST_ROWS // len(homes), 20_000)) for home in homes if home.appliances]
+    appliances = [name for name in names if is_ever_on(homes, name)]
+    if not appliances:
+        cause = f"{', '.join(names)} never switched on while the mains was read" if names else "it holds only the mains"
+        raise InputError(
+            f"{sources}: there is no appliance to learn, because {cause}. Add a column of watts for an appliance "
+            "over days when it ran, or mark when it ran and pass --labels."
+        )
+    notes = tuple(f"{name} was skipped, because it is never switched on." for name in names if name not in appliances)
+    checks = check_on_held_back_days(homes, appliances, lambda seen, some: recipe.fit(seen, some, _CHECKING_EFFORT))
+    return Model(recipe.fit(homes, appliances), span, recipe.seed, checks, notes)
