@@ -98,7 +98,7 @@ def test_kilowatts_in_home_assistant_are_asked_for(read):
 
 def test_two_whole_home_meters_are_not_guessed_between(read):
     table = history(sensor__east_grid_power=flicker(500), sensor__west_grid_power=flicker(300))
-    with pytest.raises(InputError, match="could each be the whole home.*--mains"):
+    with pytest.raises(InputError, match=r"could each be the whole home.*--mains"):
         read(table)
     assert totals(read(table, mains="west_grid_power")) == (0.3, 0)
     assert totals(read(table, mains="sensor.east_grid_power,sensor.west_grid_power")) == (0.8, 0)
@@ -238,3 +238,33 @@ def test_loose_rows_get_a_round_period_and_keep_their_gap(read):
     assert recording.period_s == 10
     assert np.isnan(recording.mains).sum() == pytest.approx(179, abs=1)
     assert_allclose(recording.mains[~np.isnan(recording.mains)], 300)
+
+
+def test_rows_lost_from_a_noisy_log_are_gaps_but_unchanged_rows_are_held(read):
+    random = np.random.default_rng(0)
+    noisy = pd.DataFrame({"time": times(2000, "min"), "mains": random.gamma(2, 200, 2000)})
+    assert np.count_nonzero(~np.isnan(read(noisy.sample(1600, random_state=0)).mains)) == 1600
+    stepped = noisy.assign(mains=300 + random.choice([-1, 0, 0, 1, 1, -1], 2000).cumsum())
+    changes = stepped[stepped.mains.diff() != 0]
+    assert_array_equal(read(changes).mains, stepped.mains[: changes.index[-1] + 1])
+
+
+def test_a_slowly_polled_entity_is_coarse(read):
+    recording = read(history(sensor__power=[(191 + 900.1 * poll, 300 + poll % 4) for poll in range(50)]))
+    assert recording.period_s == 900
+
+
+def test_dsmr_days_leave_out_costs(read):
+    table = pd.DataFrame({"Date": times(5, "D").date, "Electricity 1 (Dutch Users: Low Tariff)": 4, "Gas": 2})
+    assert totals(read(table.assign(**{"Electricity 2 Returned": 1, "Electricity 1 Cost": 0.9}))) == (20, 5)
+
+
+@pytest.mark.parametrize("consumption", [[300, 300], [300, 0]])
+def test_consumption_beside_export_may_be_use_or_import(read, consumption):
+    columns = {"Consumption (W)": consumption, "Production (W)": [0, 500], "Export (W)": [0, 200]}
+    assert_array_equal(read(pd.DataFrame({"time": times(2, "min")} | columns)).consumption, [300, 300])
+
+
+def test_unitless_appliances_follow_a_mains_in_kilowatts(read):
+    recording = read(pd.DataFrame({"Time": times(9, "min"), "Total (k W)": 0.5, "Fridge": 0.08, "TV": 90, "Rain": 2}))
+    assert recording.to_frame().iloc[0].to_dict() == pytest.approx({"mains": 500, "fridge": 80, "tv": 90})

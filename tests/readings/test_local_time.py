@@ -46,7 +46,7 @@ def test_a_european_clock_change_settles_the_zone_for_every_file(read, zone):
 
 
 def test_an_american_clock_change_does_not(read):
-    with pytest.raises(InputError, match="clocks go back.*--zone"):
+    with pytest.raises(InputError, match=r"clocks go back.*--zone"):
         read(local_table("America/Denver", "2024-11-02", "h", 72)[1])
 
 

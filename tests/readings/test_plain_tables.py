@@ -86,6 +86,14 @@ def test_a_workbook_is_read_from_its_longest_sheet(tmp_path):
     assert_is_clean(read_recording(tmp_path / "home.xlsx"))
 
 
+def test_a_cell_in_a_workbooks_far_corner_is_refused(tmp_path):
+    with pd.ExcelWriter(tmp_path / "home.xlsx", engine="openpyxl") as book:
+        home().to_excel(book, index=False)
+        book.book.active["XFD1048576"] = 1
+    with pytest.raises(InputError, match="reaches to cell XFD1048576"):
+        read_recording(tmp_path / "home.xlsx")
+
+
 def test_a_folder_is_one_home(tmp_path):
     home()[:3].to_csv(tmp_path / "january.csv", index=False)
     home()[2:].to_parquet(tmp_path / "february.parquet")
@@ -113,7 +121,7 @@ def test_inputs_switches_and_the_remainder_are_not_learnt_as_watts(read):
 def test_appliances_selects_submeters_where_there_are_any(read):
     assert read(home(Washer=5), appliances="Washing Machine").appliances == ["washing_machine"]
     assert read(home()[["time", "mains"]], appliances="fridge").appliances == []
-    with pytest.raises(InputError, match="no submeter is called 'fridge'.*'kettle'"):
+    with pytest.raises(InputError, match=r"no submeter is called 'fridge'.*'kettle'"):
         read(home(), appliances="fridge")
 
 
@@ -178,6 +186,8 @@ REFUSALS = {
     "no rows of data": ("time,mains\n", {}),
     "no column holds dates": ("mains,kettle\n100,0\n200,0\n", {}),
     "times have no dates": ("time,mains\n10:00,100\n10:01,200\n", {}),
+    "column for each time of day": ("day" + "".join(f",{h}:00" for h in range(24)) + "\n2024-01-01" + ",1" * 24, {}),
+    "no rows of data. Export": ('time,mains,"a\n"\n', {}),
     "not UTF-8": (CLEAN.encode("utf-16"), {}),
     "cannot read it": (("home.parquet", CLEAN), {}),
     "cannot read this workbook": (("home.xlsx", CLEAN), {}),
@@ -203,3 +213,12 @@ def test_bad_input_names_its_cause(read, message):
     content, options = REFUSALS[message]
     with pytest.raises(InputError, match=message):
         read(content, **options)
+
+
+def test_a_long_log_may_end_in_half_a_line(read):
+    recording = read(minutes(40_000).to_csv(index=False) + "2024-0")
+    assert_array_equal(recording.mains, minutes(40_000).mains)
+
+
+def test_a_short_burst_and_a_long_gap_keep_their_period(read):
+    assert read(pd.DataFrame({"time": np.r_[0:300:6, 90_001:90_300:6] + START_S, "mains": 100})).period_s == 6

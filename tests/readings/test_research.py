@@ -70,7 +70,7 @@ def test_redd_sums_its_legs_and_repeated_labels(tmp_path):
     }
     for house in ("house_1", "house_2"):
         write_house(tmp_path / "low_freq" / house, ["mains", "mains", "dishwaser", "dishwaser"], **channels)
-    with pytest.raises(InputError, match="houses 1, 2.*--house"):
+    with pytest.raises(InputError, match=r"houses 1, 2.*--house"):
         read_recording(tmp_path)
     recording = read_recording(tmp_path, ReadOptions(house=2))
     assert recording.zone == "America/New_York"

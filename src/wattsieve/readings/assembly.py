@@ -36,8 +36,8 @@ def assemble(
     require_clear_mains(traces, choices)
     if not traces:
         raise InputError(
-            f"{choices.source}: no column holds readings of power or energy. Name one with --mains; "
-            f"the columns are {listed(list(choices.origins)) or 'only times'}."
+            f"{choices.source}: no column holds readings of power or energy. Export W or kWh, or name a column "
+            f"with --mains; the columns are {listed(list(choices.origins)) or 'only times'}."
         )
     draw, solar = choose_meter(traces, DRAW_ROLES, choices), choose_meter(traces, [Role.SOLAR], choices)
     export = choose_export(traces, draw, choices)
@@ -50,6 +50,8 @@ def assemble(
     for group in chain(named.values(), later):
         if group:
             builder.add_named(best_kind(group))
+        # Free this submeter's rows before the next one's are read.
+        group.clear()
     return builder.recording(zone)
 
 
@@ -93,12 +95,14 @@ class _Builder:
         exported = self._summed(export, "mains_export")[0] if export else None
         if not draw:
             self._notes.append("Nothing here records what the home drew, so it has no mains.")
-            found = {"mains_export": exported, "solar": generated}
+            found = {"solar": generated, "mains_export": exported}
             self._channels |= {name: watts for name, watts in found.items() if watts is not None}
             return
         mains, self._coarse = self._summed(draw, "mains")
         role, is_signed = draw[0].column.role, bool(np.fmin.reduce(mains) < -_IDLE_W)
-        is_consumption = role == Role.USE and not is_signed and (exported is None or draw[0].column.rank > VAGUE)
+        is_consumption = (
+            role == Role.USE and not is_signed and (draw[0].column.rank > VAGUE or _goes_on(mains, exported))
+        )
         if generated is not None and is_consumption:
             mains, exported = mains - generated, None
         elif exported is not None and (is_signed or not np.fmax.reduce(exported) > 0):
@@ -109,7 +113,7 @@ class _Builder:
             mains = mains - exported
         elif generated is not None and not is_signed and not draw[0].column.is_native:
             self._notes.append("There is solar but no export, so consumption is overstated whenever the home exported.")
-        found = {"mains": mains, "mains_export": exported, "solar": generated}
+        found = {"mains": mains, "solar": generated, "mains_export": exported}
         self._channels |= {name: watts for name, watts in found.items() if watts is not None}
         if generated is None and (is_signed or exported is not None):
             self._notes.append(
@@ -167,6 +171,11 @@ class _Builder:
             tuple((start, end) for start, end in spans.tolist()),
             tuple(self._choices.origins.values()),
         )
+
+
+def _goes_on(draw: Floats, exported: Floats | None) -> bool:
+    """Whether "consumption" is the home's use, which goes on while it exports, and not import, which stops."""
+    return exported is None or not (exported > _IDLE_W).any() or (draw[exported > _IDLE_W] > _IDLE_W).mean() > 0.9
 
 
 def _either(one: Bools | None, other: Bools | None) -> Bools | None:

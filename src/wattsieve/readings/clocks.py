@@ -72,7 +72,13 @@ def logs_changes(times: Ints, columns: Sequence[NDArray[Any]]) -> bool:
     every = np.diff(times)
     late_share = late / len(spacings) - slower_stretches(every, every > 1.5 * step).mean()
     repeats = np.all([values[1:] == values[:-1] for values in columns], axis=0)
-    return bool(late_share >= 0.1 and repeats.mean() <= 0.01)
+    if late_share < 0.1 or repeats.mean() > 0.01:
+        return False
+    # Rows lost from a noisy, regular log look much the same. But there, repeats were never to be expected.
+    changes = np.abs(np.diff(columns[0][:_SAMPLED_ROWS]))
+    smallest = np.fmin.reduce(changes[changes > 0], initial=np.inf)
+    is_stepped = np.mean(changes < 1.5 * smallest) > 0.03
+    return bool(is_stepped or (spacings % step).any() or spacings.mean() > 2 * step)
 
 
 def typical_spacing(samples: Sequence[Spacings], side_by_side: int = 1) -> int:

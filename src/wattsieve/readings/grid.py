@@ -67,9 +67,10 @@ def _native_period_s(traces: Sequence[Trace]) -> int:
     )
     is_regular = any(isinstance(trace.times, range) and trace.times.step == spacing for trace in traces)
     period_s = spacing // SECOND_MS if is_regular else round_period_s(spacing)
-    # Changes may be rare, but each is timed to the second. Hourly means are not changes.
-    if all(trace.is_held and not np.any(trace.coarse) for trace in traces) and period_s * SECOND_MS > COARSE_MS:
-        return period_s if all((np.asarray(t.times) % (2 * COARSE_MS) == 0).all() for t in traces) else 60
+    # Changes may be rare, but a few close together show that the meter is watched closely.
+    if period_s * SECOND_MS > COARSE_MS and all(trace.is_held and not np.any(trace.coarse) for trace in traces):
+        spacings = np.concatenate([sampled_spacings(trace.times)[0] for trace in traces])
+        return 60 if np.count_nonzero(spacings <= COARSE_MS) > 0.1 * len(spacings) else period_s
     return max(period_s, 1)
 
 
@@ -161,16 +162,10 @@ def _means(edges: Ints | range, watts: Values, grid: range, keeps_energy: bool) 
         energy = _within(bounds, at, np.where(known, watts[low:high], 0) * lengths)
         is_whole = known.all() and at[0] == 0 and at[-1] == bounds[-1]
         covered = np.float64(grid.step) if is_whole else _within(bounds, at, known * lengths)
-        enough = (
-            covered > 0 if keeps_energy else covered >= min(grid.step, at[-1] - at[0] if len(grid) == 1 else np.inf) / 2
-        )
-        np.divide(
-            energy,
-            grid.step if keeps_energy else covered,
-            out=means[first : first + rows],
-            where=enough,
-            casting="same_kind",
-        )
+        # A lone row may be longer than all of the readings.
+        enough = covered > 0 if keeps_energy or len(grid) == 1 else covered >= grid.step / 2
+        lasting = grid.step if keeps_energy else covered
+        np.divide(energy, lasting, out=means[first : first + rows], where=enough, casting="same_kind")
     return means
 
 

@@ -59,7 +59,7 @@ def _any_of(words: str) -> re.Pattern[str]:
 
 
 _NOT_A_READING = _any_of(
-    r"max|maximum|(?<!\d )min|minimum|peak (demand|power)|forecast|costs?|price|standing charge|unnamed|natural gas"
+    r"max|maximum|(?<!\d )min|minimum|peak (demand|power)|forecast|costs?|price|standing charge|unnamed|natural gas|m3"
     "|(gas|water) (used|usage|meter|consumption|total|delivered)"
 )
 _OTHER_QUANTITY = re.compile(
@@ -83,12 +83,14 @@ _ENDING = re.compile(rf"( (?:{_MEASURE}|plug|socket|switch|smart|running|status|
 _PHASE = re.compile(r"\b(?:(?:phase|leg|line|channel|fase|ph) ?l?|l|(?<=mains) ?)([abc123])\b|(?<=mains)([abc123])\b")
 _LAST_LETTER = re.compile(r"(?<= )([abc])$")
 _TARIFF = _any_of(r"(?:tariff?|rate|t) ?([1-4])|(off ?peak|peak|day|night|low|high|normal|shoulder)(?: tariff?| rate)?")
-_EXPORT = _any_of(r"export(ed|s)?|returned|return|feed ?in|to grid|teruglevering|einspeisung|injection|received|sold")
+_EXPORT = _any_of(
+    r"export(ed|s)?|returned|return(?= to|$)|feed ?in|to grid|teruglevering|(netz)?einspeisung|injection|received|sold"
+)
 _IMPORT = _any_of(r"import(ed|s)?|delivered|from grid|levering|bezug|netzbezug|purchased")
 _SOLAR = _any_of(r"solar\w*|pv\d?|photovoltaics?|inverter|generation|generated|gen|production|produced|yield")
 _SOLAR_LOAD = _any_of("pump|thermal|heater|lights?|fan|diverter")
 _GRID = _any_of("mains|grid|aggregate|net|p1")
-_HOME = _any_of("house|home|household|site|main|load|use|panel|building|apartment|flat")
+_HOME = _any_of("house|hausverbrauch|home|household|site|main|load|use|panel|building|apartment|flat")
 _ENERGY = _any_of("energy|energie|summation|cumulative|lifetime|today|daily|zählerstand")
 _POWER = _any_of("power|demand|load|leistung|vermogen|puissance|instantaneous|current consumption")
 _STATE = _any_of("running|status|state|on|switch")
@@ -218,7 +220,7 @@ def _exported(column: Column, words: str) -> Column:
 
 def _whole_home_role(words: str, meter: str, has_tariff: bool) -> Role | None:
     """`meter` is what remains of the words once every known one is taken out."""
-    if "battery" in meter or names_an_appliance(canonical_name(meter)):
+    if "batter" in meter or names_an_appliance(canonical_name(meter)):
         return None
     if _EXPORT.search(words):
         return Role.EXPORT
@@ -232,4 +234,8 @@ def _whole_home_role(words: str, meter: str, has_tariff: bool) -> Role | None:
         return Role.IMPORT if re.search("consum", words) and "net" not in words.split() else Role.MAINS
     if meter:
         return None
-    return Role.USE if re.search(r"\b(consum\w+|usage|use|load|house|home|household)\b", words) else Role.MAINS
+    return (
+        Role.USE
+        if re.search(r"\b(consum\w+|usage|use|load|house|hausverbrauch|home|household)\b", words)
+        else Role.MAINS
+    )

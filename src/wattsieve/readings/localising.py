@@ -42,7 +42,7 @@ def _shown_zone(sheets: Sequence[Sheet], choices: Choices) -> str | None:
     offsets = sorted({pair for sheet in sheets for pair in sheet.offsets})
     zone = zone_with_offsets(offsets[:: len(offsets) // 200 + 1], sheets[0].vendor.zone)
     zone = zone or next(filter(None, (_zone_of_clock_change(sheet) for sheet in sheets if sheet.is_wall)), None)
-    if zone:
+    if zone and zone != "UTC":
         choices.notes.append(f"The times fit the zone {zone}, so that is the home's. --zone sets another.")
     return zone
 

@@ -81,7 +81,7 @@ def _evident_unit(sheet: Sheet, column: Column, values: Values, choices: Choices
         )
         return unit
     if column.is_native:
-        is_count = has_fractions and sample[0] > 0 and only_rises(values, 100) and only_rises(sample, 100)
+        is_count = has_fractions and sample[0] > 0 and only_rises(sample, 20 if sample[0] > 9 * np.ptp(sample) else 100)
         if is_whole_home and ((is_small and has_fractions and len(sample) >= 30) or is_count):
             raise _unit_question(sheet, column, sample)
         return WATT

@@ -3,11 +3,9 @@
 import csv
 import io
 import json
-import zipfile
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from datetime import datetime, timedelta
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
@@ -21,8 +19,9 @@ import pyarrow.parquet as pq
 
 from wattsieve.readings.cells import MISSING_WORDS, Cells, is_text, shortened
 from wattsieve.readings.layout import HEAD_ROWS, Row, cell_kind, find_header, find_separator, split_rows
-from wattsieve.readings.limits import MOST_WORKBOOK_BYTES, check_size
+from wattsieve.readings.limits import check_size
 from wattsieve.readings.numbers import Numbers, decimal_mark, parse_numbers
+from wattsieve.readings.workbooks import workbook_rows
 from wattsieve.runtime.errors import InputError
 
 PARQUET_SUFFIXES = (".parquet", ".pq")
@@ -30,6 +29,7 @@ WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
 COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd"}
 
 _HEAD_CHARACTERS = 1 << 18
+_LARGE_BYTES = 1 << 20
 _PROBES = 24
 _BATCH_ROWS = 1 << 16
 _NULLS = sorted({spelt for word in MISSING_WORDS for spelt in (word, word.upper(), word.title())} | {"No CT", "NaN"})
@@ -43,7 +43,6 @@ class Table(ABC):
     sample: list[Cells]
     separator = ","
     attrs: Mapping[str, Any] = {}
-    rows_above = 0
 
     @abstractmethod
     def read(self, types: Mapping[int, pa.DataType | None]) -> list[Cells]:
@@ -66,7 +65,7 @@ def reading_errors(source: object) -> Iterator[None]:
         yield
     except InputError:
         raise
-    except (OSError, EOFError, ValueError, pa.ArrowException, csv.Error, zipfile.BadZipFile) as error:
+    except (OSError, EOFError, ValueError, pa.ArrowException, csv.Error) as error:
         cause = getattr(error, "strerror", None) or str(error).split("\n")[0][:200]
         raise InputError(f"{source}: cannot read it ({cause}). Check the file, or export it again.") from error
 
@@ -136,29 +135,9 @@ def frame_table(frame: pd.DataFrame) -> Table:
 
 
 def _workbook_table(path: Path) -> Table:
-    import python_calamine
-
-    def text(cell: object) -> str:
-        if isinstance(cell, datetime):
-            # A workbook keeps times as fractions of a day, a hair off the second.
-            return (cell + timedelta(milliseconds=500)).isoformat(" ", "seconds")
-        return f"{cell:.15g}" if isinstance(cell, float) else str(cell)
-
-    if zipfile.is_zipfile(path):
-        with zipfile.ZipFile(path) as archive:
-            if sum(member.file_size for member in archive.infolist()) > MOST_WORKBOOK_BYTES:
-                raise InputError(f"{path}: unpacked, it is over the limit of 1 GB for a workbook. Save it as CSV.")
-    try:
-        with python_calamine.CalamineWorkbook.from_path(path) as book:
-            sheets = [book.get_sheet_by_name(name).to_python() for name in book.sheet_names]
-    except python_calamine.CalamineError as error:
-        raise InputError(f"{path}: cannot read this workbook ({error}). Save it again, or as CSV.") from error
-    # The readings are on the longest sheet; the others hold notes or charts.
-    rows = [[text(cell) for cell in row] for row in max(sheets, key=len, default=[])]
+    rows = workbook_rows(path)
     names, above = find_header(rows)
-    table = MemoryTable(str(path), names, _text_columns(rows[above:], range(len(names))))
-    table.rows_above = above
-    return table
+    return MemoryTable(str(path), names, _text_columns(rows[above:], range(len(names))))
 
 
 class ParquetTable(Table):
@@ -198,11 +177,11 @@ class TextTable(Table):
         rows = [row for row, _ in numbered]
         check_size(self.source, 0, max(map(len, rows), default=0))
         self.names, above = find_header(rows)
-        self.rows_above = numbered[above - 1][1] if above and rows else 0
+        self._lines_above = numbered[above - 1][1] if above and rows else 0
         data = [row for row in rows[above:] if any(cell.strip() for cell in row)]
         _require_rows(self.source, len(data), len(self.names))
         self._is_padded = f"{self.separator} " in head
-        self._is_quoted = '"' in "".join(head.splitlines()[self.rows_above :])
+        self._is_quoted = '"' in "".join(head.splitlines()[self._lines_above :])
         if self._compression is None:
             # Twice the bytes of the rows seen leaves room for later rows being longer.
             row_bytes = 2 * sum(len(self.separator.join(row)) + 1 for row in data) / len(data)
@@ -240,15 +219,25 @@ class TextTable(Table):
                     return columns
         return self._read_ragged_rows(list(types))
 
+    def _whole_lines(self) -> pa.NativeFile:
+        """The file without a last line that was cut short, as in a log that is still being written."""
+        size = self._path.stat().st_size
+        if self._compression or size < _LARGE_BYTES:
+            return self._bytes()
+        file = pa.OSFile(str(self._path))
+        last = file.read_at(_HEAD_CHARACTERS, size - _HEAD_CHARACTERS).splitlines(keepends=True)[-1]
+        is_cut = last == last.rstrip(b"\r\n") and last.count(self.separator.encode()) < len(self.names) - 1
+        return file.get_stream(0, size - len(last) * is_cut)
+
     def _read_even_rows(self, types: Mapping[int, pa.DataType]) -> list[Cells]:
         # Looking for quotes costs a fifth of the time, and a quote that does turn up in a number fails the attempt.
         may_be_quoted = self._is_quoted or pa.string() in types.values() or len(types) < len(self.names)
-        with self._bytes() as file:
+        with self._whole_lines() as file:
             table = arrow_csv.read_csv(
                 file,
                 arrow_csv.ReadOptions(
-                    use_threads=self._path.stat().st_size > 1 << 20,
-                    skip_rows=self.rows_above,
+                    use_threads=self._path.stat().st_size > _LARGE_BYTES,
+                    skip_rows=self._lines_above,
                     column_names=[str(position) for position in range(len(self.names))],
                 ),
                 arrow_csv.ParseOptions(delimiter=self.separator, quote_char='"' if may_be_quoted else False),
@@ -263,9 +252,9 @@ class TextTable(Table):
     def _read_ragged_rows(self, positions: list[int]) -> list[Cells]:
         batches, width, count = [], len(self.names), 0
         with self._text() as file:
-            reader = csv.reader(islice(file, self.rows_above, None), delimiter=self.separator, skipinitialspace=True)
+            reader = csv.reader(islice(file, self._lines_above, None), delimiter=self.separator, skipinitialspace=True)
             while rows := list(islice(reader, _BATCH_ROWS)):
-                for number, row in enumerate(rows, count + self.rows_above + 1):
+                for number, row in enumerate(rows, count + self._lines_above + 1):
                     if len(row) > width and any(cell_kind(cell) in ("number", "moment") for cell in row[width:]):
                         raise InputError(
                             f"{self.source}: row {number} has {len(row)} cells under a header of {width}. If numbers "
@@ -274,6 +263,7 @@ class TextTable(Table):
                 count += len(rows)
                 check_size(self.source, count, len(positions))
                 batches.append(_text_columns(rows, positions))
+        _require_rows(self.source, count, len(positions))
         return [pa.chunked_array(chunks, pa.string()) for chunks in zip(*batches, strict=True)]
 
 

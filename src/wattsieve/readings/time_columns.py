@@ -69,6 +69,11 @@ def _zone_in(header: str) -> str | None:
 
 
 def find_time_columns(table: Table) -> TimeColumns:
+    if sum(_CLOCK.fullmatch(name) is not None for name in table.names) >= 12:
+        raise InputError(
+            f"{table.source}: it has a column for each time of day. Reshape it to one row a reading, with a column "
+            "for the date and time and one for the energy."
+        )
     names = [snake_case(name) for name in table.names]
     kinds = {at: kind for at, cells in enumerate(table.sample) if (kind := _kind(names[at], cells))}
     ends = {at for at in kinds if _END_NAME.search(names[at])}

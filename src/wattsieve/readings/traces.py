@@ -122,10 +122,8 @@ def _from_rows(trace: Trace, sheet: Sheet, spacing_ms: int, notes: list[str]) ->
         coarse = np.ones(len(watts), dtype=bool) if step > COARSE_MS else None
         return replace(trace, edges=range(start, start + step * (len(watts) + 1), step), watts=watts, coarse=coarse)
     times, values = sheet.times, trace.watts
-    missing = np.isnan(values)
-    # Where several sensors share a table, each row has only those that reported.
-    if len(sheet.columns) > 1 and np.count_nonzero(missing[1:] > missing[:-1]) > np.count_nonzero(~missing) / 4:
-        times, values = (times, values) if missing.all() else (times[~missing], values[~missing])
+    if _is_interleaved(sheet) and not np.isnan(values).all():
+        times, values = times[~np.isnan(values)], values[~np.isnan(values)]
     usual = usual_spacing(times) or spacing_ms or SECOND_MS
     if sheet.marks_end:
         times = np.concatenate(
@@ -140,6 +138,16 @@ def _from_rows(trace: Trace, sheet: Sheet, spacing_ms: int, notes: list[str]) ->
     edges = np.insert(np.append(times, times[-1] + lengths[-1]), gaps + 1, times[gaps] + lengths[gaps])
     watts = np.insert(watts, gaps + 1, 0 if sheet.silent_is_off else np.nan)
     return replace(trace, times=times, edges=edges, watts=watts, coarse=np.insert(coarse, gaps + 1, False))
+
+
+def _is_interleaved(sheet: Sheet) -> bool:
+    """Whether several sensors share the table, each row having only those that reported just then."""
+    if len(sheet.columns) == 1:
+        return False
+    missing = np.isnan([values[:10_000] for values in sheet.values])
+    return bool(
+        missing.any(axis=0).mean() > 0.5 and (missing.mean(axis=1) > 0.02).all() and not missing.all(axis=0).any()
+    )
 
 
 def _row_lengths(
@@ -206,7 +214,7 @@ def _right_way_up(trace: Trace, notes: list[str]) -> Trace:
         return trace
     if role in DRAW_ROLES:
         # No home exports through a whole night, so this clamp is on backwards.
-        is_reversed = highest <= 0 and trace.edges[-1] - trace.edges[0] >= DAY_MS
+        is_reversed = not trace.column.is_native and highest <= 0 and trace.edges[-1] - trace.edges[0] >= DAY_MS
     else:
         is_reversed = bool(np.nansum(watts, dtype=np.float64) < 0) and -lowest > max(highest, 4 * _IDLE_W)
     if is_reversed:

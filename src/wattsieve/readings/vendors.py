@@ -84,8 +84,12 @@ VENDORS = (
     Vendor("HomeWizard", r"^import t1 k ?wh$", energy="register"),
     Vendor(
         "DSMR-reader",
-        r"^electricity ?1\b",
+        r"^electricity ?1\b|^electricity (currently )?delivered",
         (
+            (r".*\b(cost|price|reading)\b.*|phase .*|extra device .*", IGNORE),
+            (r"electricity currently delivered", "import kw"),
+            (r"electricity currently returned", "export kw"),
+            (r"electricity (delivered|returned) (\d)", r"\1 tariff \2 kwh"),
             (r"electricity ?(\d) returned.*", r"export tariff \1 kwh"),
             (r"electricity ?(\d)\b.*", r"import tariff \1 kwh"),
         ),

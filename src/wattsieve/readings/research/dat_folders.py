@@ -97,7 +97,7 @@ def read_dat(path: Path, span: Span) -> tuple[Ints, Values]:
         if not lines or lines.isspace():
             return np.empty(0, np.int64), np.empty(0, np.float32)
         table = arrow_csv.read_csv(
-            pa.py_buffer(lines),
+            pa.py_buffer(lines if lines.isascii() else lines.decode("ascii", "ignore").encode()),
             arrow_csv.ReadOptions(autogenerate_column_names=True),
             arrow_csv.ParseOptions(delimiter=" ", invalid_row_handler=lambda row: "skip"),
             arrow_csv.ConvertOptions(include_columns=["f0", "f1"]),
