@@ -31,8 +31,6 @@ def reproduce(
 ) -> None:
     """Rerun a paper's experiment, and print its published figures beside ours."""
     from wattsieve.readings.sources import read_recording
-    from wattsieve.scoring.papers.anfis import reproduce_anfis
-    from wattsieve.scoring.papers.evolved import reproduce_evolved
 
     folder = output or Path(f"{paper}-plots")
     if folder.is_file():
@@ -45,8 +43,12 @@ def reproduce(
         if not recording.appliances:
             raise InputError(f"{data}: it holds no appliance to compare with. Give readings that include submeters.")
         if paper is Paper.EVOLVED:
+            from wattsieve.scoring.papers.evolved import reproduce_evolved
+
             result = reproduce_evolved(recording, seeds)
         else:
+            from wattsieve.scoring.papers.anfis import reproduce_anfis
+
             result = reproduce_anfis(recording, seeds, signatures)
         plots = result.save_plots(folder)
     notes = [*recording.notes, *result.notes, f"± is the standard deviation over {seeds} seeds. Plots are in {folder}."]

@@ -57,7 +57,7 @@ class EvolvedFuzzyClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[mi
         learning_rate: float | None = None,
         consequents: Consequents = "auto",
         crossover: Crossover = "scattered",
-        mutation: Mutation = "scale",
+        mutation: Mutation = "chance",
         mutation_rate: float = 0.01,
         min_width: float | None = None,
         oversample: float = 1 / 3,

@@ -26,7 +26,7 @@ class Breeding:
     elite_share: float = 0.05
     crossover_share: float = 0.75
     crossover: Crossover = "scattered"
-    mutation: Mutation = "scale"
+    mutation: Mutation = "chance"
     mutation_rate: float = 0.01
 
     @property
@@ -88,6 +88,19 @@ def mutate(parents: Floats, spans: Floats, kind: Mutation, rate: float, random: 
     return children
 
 
+def _errors_of_new(
+    population: Floats, known: dict[bytes, float], samples: Samples
+) -> tuple[list[float], dict[bytes, float]]:
+    """Each chromosome's error, as a list and by its bytes. Most repeat one in `known`, and are not measured again."""
+    keys: list[bytes] = population.view(f"V{population.strides[0]}").ravel().tolist()
+    if new := {key: member for member, key in enumerate(keys) if key not in known}:
+        known = known | dict(
+            zip(new, mean_squared_errors(population[list(new.values())], samples).tolist(), strict=True)
+        )
+    errors = [known[key] for key in keys]
+    return errors, dict(zip(keys, errors, strict=True))
+
+
 def evolve(start: RuleBase, bounds: tuple[Floats, Floats], samples: Samples, breeding: Breeding, seed: int) -> Search:
     """Search inside `bounds`. The first generation is `start` and uniform draws, so the result is never worse."""
     random, (low, high) = np.random.default_rng(seed), bounds
@@ -96,7 +109,7 @@ def evolve(start: RuleBase, bounds: tuple[Floats, Floats], samples: Samples, bre
     population = low + spans * random.random((breeding.population, len(low)), np.float32)
     population[0] = encode(start).clip(low, high)
     errors = np.empty((breeding.generations + 1, breeding.population))
-    errors[0] = mean_squared_errors(population, samples)
+    errors[0], known = _errors_of_new(population, {}, samples)
     for generation in range(breeding.generations):
         order = errors[generation].argsort(kind="stable")
         parents = population[order[select(shares, 2 * crossed + mutants, random)]]
@@ -109,7 +122,6 @@ def evolve(start: RuleBase, bounds: tuple[Floats, Floats], samples: Samples, bre
             ]
         )
         np.minimum(np.maximum(population, low, out=population), high, out=population)
-        errors[generation + 1, :elites] = errors[generation, order[:elites]]
-        errors[generation + 1, elites:] = mean_squared_errors(population[elites:], samples)
+        errors[generation + 1], known = _errors_of_new(population, known, samples)
     best = decode(population[errors[-1].argmin()], *start.centres.shape)
     return Search(best, errors.min(axis=1), errors.mean(axis=1))

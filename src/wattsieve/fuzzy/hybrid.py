@@ -18,6 +18,8 @@ from wattsieve.runtime.threads import parallel_map
 # Rows × inputs in one piece of threaded work.
 _PIECE_VALUES = 1 << 16
 _LEAST_PIECE_ROWS = 4096
+# In rows. A rule that fires less than this has no mean of its own, and takes the overall one.
+_LEAST_MASS = 0.01
 
 
 def learn_hybrid(
@@ -25,8 +27,8 @@ def learn_hybrid(
 ) -> Fit:
     """Fit one output, and keep the best epoch. The curve is each epoch's mean squared error.
 
-    `step` is the first step's length, in deviations of the inputs. `ridge` pulls consequents to the mean target with
-    the weight of that many rows, which tames the rules that hardly any row fires.
+    `step` is the first step's length, in deviations of the inputs. `ridge` pulls each consequent to the mean target of
+    the rows that fire it, with the weight of that many rows. That tames the rules that hardly any row fires.
     """
     scaling, target_scaling = Scaling.standard(rules.checked(inputs)), Scaling.standard(targets[None])
     samples = Samples.merged(scaling.inputs(inputs), target_scaling.inputs(targets[None]))
@@ -62,10 +64,12 @@ def least_squares(rules: RuleBase, samples: Samples, ridge: float) -> Floats:
     """The best consequents, as rules × 1. On a grid the normal equations are banded, and are solved as such."""
     data = samples.inputs, samples.targets, samples.counts
     parts = parallel_map(lambda rows: normal_sums(rules.centres, rules.widths, data, *rows), _pieces(samples))
-    bands, moments = (sum(part[index] for part in parts) for index in range(2))
-    bands = np.asarray(bands)[: np.flatnonzero(np.any(bands, axis=1))[-1] + 1]
+    bands, (moments, masses) = (np.asarray(sum(part[index] for part in parts)) for index in range(2))
+    bands = bands[: np.flatnonzero(np.any(bands, axis=1))[-1] + 1]
     # The sums come from float32, so the ridge must also outweigh their rounding.
-    bands[0] += ridge + 1e-6 * np.abs(bands).sum(axis=0) + 1e-12
+    pull = ridge + 1e-6 * masses + 1e-12
+    bands[0] += pull
+    moments += pull * moments / (masses + _LEAST_MASS)
     with one_native_thread():
         return as_floats(solveh_banded(bands, moments, lower=True, check_finite=False)[:, None])
 

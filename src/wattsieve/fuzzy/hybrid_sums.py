@@ -37,11 +37,13 @@ def _add_products(
 ) -> None:
     weighted = strengths[len(rules)]
     for one in range(len(rules)):
-        moment = np.float32(0)
+        moment = mass = np.float32(0)
         for row in range(len(counts)):
             weighted[row] = strengths[one, row] * counts[row]
             moment += weighted[row] * targets[row]
-        moments[rules[one]] += moment
+            mass += weighted[row]
+        moments[0, rules[one]] += moment
+        moments[1, rules[one]] += mass
         # Four partners a pass share its loads. Those past the end repeat the last, and are not stored.
         last = len(rules) - 1
         for other in range(one, len(rules), 4):
@@ -58,9 +60,12 @@ def _add_products(
 
 @exact_kernel
 def normal_sums(centres: Floats, widths: Floats, data: Data, first: int, end: int) -> tuple[Doubles, Doubles]:
-    """The normal equations of rows `first` to `end - 1`: LAPACK's lower bands of the matrix, and the right side."""
+    """The normal equations of rows `first` to `end - 1`: the matrix's lower bands, as LAPACK takes them.
+
+    Beside them, each rule's firing summed over the rows: weighted by the target, which is the right side, and plain.
+    """
     inputs, targets, counts = data
-    bands, moments = np.zeros((len(centres), len(centres))), np.zeros(len(centres))
+    bands, moments = np.zeros((len(centres), len(centres))), np.zeros((2, len(centres)))
     tile = np.empty((len(inputs), TILE_ROWS), np.float32)
     strengths = np.empty((len(centres) + 1, TILE_ROWS), np.float32)
     for start in range(first, end, TILE_ROWS):

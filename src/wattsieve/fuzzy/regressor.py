@@ -20,8 +20,8 @@ class AnfisRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
 
     One feature gets `n_rules` evenly spaced membership functions. More start from k-means, run apart on the rows above
     and below the mean target, so that rare high values get rules. `step` is the first gradient step's length, in
-    deviations of the features. `ridge` pulls each consequent to the mean target, with the weight of that many rows.
-    `n_jobs` is the thread count, all cores by default, and never changes the result.
+    deviations of the features. `ridge` pulls each consequent to the mean target where its rule fires, with the weight
+    of that many rows. `n_jobs` is the thread count, all cores by default, and never changes the result.
 
     After fitting, `rules_` is the `RuleBase` and `curve_` holds each epoch's mean squared error.
     """

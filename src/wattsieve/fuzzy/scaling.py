@@ -20,7 +20,7 @@ class Scaling:
     def standard(cls, inputs: Floats) -> Self:
         """To mean 0 and deviation 1. A constant input keeps its unit."""
         deviation = np.array([line.std(dtype=np.float64) for line in inputs])
-        return cls(inputs.mean(axis=1, dtype=np.float64), np.where(deviation > 1e-30, deviation, 1))
+        return cls(inputs.mean(axis=1, dtype=np.float64), np.where(deviation > 0, deviation, 1))
 
     def inputs(self, inputs: Floats) -> Floats:
         scaled = np.empty(inputs.shape, np.float32)

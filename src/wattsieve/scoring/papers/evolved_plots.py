@@ -24,6 +24,7 @@ def _training(trials: Sequence[Trial]) -> Figure:
         axes.axhline(RUNS[run][0], color="C3", linestyle="--", label="the paper's result")
         axes.set(title=run, xlabel="generation" if run == "GA alone" else "epoch", yscale="log")
         axes.yaxis.set_major_formatter("{x:g}")
+        axes.yaxis.set_minor_formatter("{x:g}")
     for number, search in enumerate(trial.classifier.search_ for trial in trials):
         assert search
         panels["GA alone"].plot(search.mean_curve, color="0.7", zorder=0, label=None if number else "population's mean")

@@ -1,0 +1,107 @@
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from wattsieve.engines import views
+from wattsieve.engines.anfis import AnfisEngine
+from wattsieve.engines.evolved import EvolvedEngine
+from wattsieve.engines.model import Model
+from wattsieve.readings.recording import Recording
+from wattsieve.runtime.errors import InputError
+from wattsieve.runtime.threads import limit_threads
+
+ENGINES = [EvolvedEngine, AnfisEngine]
+NAMES = ["kettle", "heater"]
+
+
+def two_loads(rows=3000, heater_watts=1000, seed=0):
+    """A kettle in short pulses and a heater in long ones, which overlap at times."""
+    random, row = np.random.default_rng(seed), np.arange(rows) + 31 * seed
+    kettle, heater = 2300.0 * (row % 47 < 3), heater_watts * (row % 301 < 40)
+    channels = {"mains": kettle + heater + random.uniform(100, 140, rows), "kettle": kettle, "heater": heater}
+    return Recording(0, 60, {name: watts.astype(np.float32) for name, watts in channels.items()})
+
+
+def share_of_zeros_error(engine, home):
+    truth = np.array([home.channels[name] for name in NAMES])
+    return np.abs(engine.estimate(home) - truth).sum(axis=1) / truth.sum(axis=1)
+
+
+@pytest.fixture(scope="module", params=[(kind, context) for kind in ENGINES for context in (False, True)], ids=str)
+def engine(request):
+    kind, context = request.param
+    with limit_threads(2):
+        return kind(context).fit([two_loads()], NAMES, 0)
+
+
+def test_reports_both_appliances_when_they_run_at_once(engine):
+    later = two_loads(seed=1)
+    both = (later.channels["kettle"] > 0) & (later.channels["heater"] > 0)
+    assert np.mean(engine.estimate(later)[:, both] > 500) > 0.9
+    assert np.mean(engine.rules_say_on(later)[:, both]) > 0.8
+    assert share_of_zeros_error(engine, later).max() < 0.1
+
+
+def test_rules_are_in_words_and_units(engine):
+    sentences = [sentence for lines in engine.rules().values() for sentence in lines]
+    assert any(s.startswith("IF ") and "kettle draws" in s and "2.3 kW" in s for s in sentences)
+
+
+def test_one_thread_learns_the_same(engine):
+    with limit_threads(1):
+        np.testing.assert_equal(type(engine)(engine.context).fit([two_loads()], NAMES, 0).state(), engine.state())
+
+
+def test_survives_its_file_and_any_cut(engine, tmp_path):
+    model, later = Model(engine, ("", ""), 0), two_loads(seed=1)
+    later.channels["mains"][1490:1495] = np.nan
+    model.save(tmp_path / "home.model")
+    loaded, whole = Model.load(tmp_path / "home.model"), model.split(later)
+    np.testing.assert_equal(loaded.split_rows(later, 1480, 1600).channels, whole.rows(1480, 1600).channels)
+    assert loaded.rules() == model.rules()
+
+
+def test_state_for_other_appliances_is_refused(engine):
+    with pytest.raises(ValueError, match="match"):
+        type(engine).from_state(engine.state() | {"appliances": [*NAMES, "oven"]})
+
+
+def test_splitting_does_not_import_scikit_learn(engine, tmp_path):
+    Model(engine, ("", ""), 0).save(tmp_path / "home.model")
+    code = (
+        "import sys, numpy; from wattsieve.engines.model import Model, Recording; "
+        "Model.load('home.model').split(Recording(0, 60, {'mains': numpy.ones(99, 'f4')})); "
+        "sys.exit('sklearn' in sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", code], check=True, cwd=tmp_path)
+
+
+@pytest.mark.parametrize("kind", ENGINES)
+def test_context_tells_equal_watts_apart(kind):
+    home, later = two_loads(heater_watts=2300), two_loads(heater_watts=2300, seed=1)
+    assert share_of_zeros_error(kind(context=True).fit([home], NAMES, 0), later).max() < 0.2
+
+
+@pytest.mark.parametrize("kind", ENGINES)
+def test_homes_may_each_lack_an_appliance(kind):
+    home = two_loads()
+    kettle, heater = (home.channels[name] for name in NAMES)
+    base = home.channels["mains"] - kettle - heater
+    homes = [
+        home.with_channels({"mains": base + own, name: own}) for name, own in zip(NAMES, (kettle, heater), strict=True)
+    ]
+    engine = kind().fit(homes, NAMES, 0)
+    alone = Recording(0, 60, {"mains": np.array([120, 2420, 1120], np.float32)})
+    assert engine.estimate(alone)[[0, 1], [1, 2]] == pytest.approx([2300, 1000], rel=0.05)
+    assert engine.estimate(alone)[:, 0].max() == 0
+    with pytest.raises(InputError, match="heater has no reading"):
+        kind().fit(homes[:1], NAMES, 0)
+
+
+def test_candidates_by_blocks_equal_those_of_the_whole(monkeypatch):
+    monkeypatch.setattr(views, "_BLOCK_ROWS", 1100)
+    homes, rows = [two_loads(), two_loads(seed=1)], np.arange(0, 6000, 7)
+    whole = np.hstack([views.candidates(home, True) for home in homes])
+    np.testing.assert_array_equal(views.candidates_at(homes, rows, True), whole[:, rows])
