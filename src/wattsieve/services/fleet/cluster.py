@@ -1,3 +1,4 @@
+# mypy: allow-untyped-calls
 """A Dask client: of a cluster made for this run, or of the user's own."""
 
 import logging
@@ -16,6 +17,7 @@ _LOCAL_SETTINGS = {
     "distributed.scheduler.http.routes": [],
     "distributed.worker.http.routes": [],
     "distributed.worker.profile.enabled": False,
+    "distributed.admin.low-level-log-length": 10,
     "distributed.admin.tick.interval": "500ms",
     # A worker holds no results that it could spill, so one that paused for memory would never resume.
     "distributed.worker.memory.target": False,

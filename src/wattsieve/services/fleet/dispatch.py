@@ -1,4 +1,7 @@
+# mypy: allow-untyped-calls
 """Homes to workers and outcomes back, with only a few under way, so that memory ignores the fleet's size."""
+
+from __future__ import annotations
 
 import itertools
 import secrets
@@ -70,10 +73,11 @@ class _Dispatch:
     def __init__(self, client: Client, carrier: str, homes: Iterable[list[str]]) -> None:
         self._client, self._carrier, self._homes = client, carrier, enumerate(homes)
         self._completions = as_completed(loop=client.loop)
-        self._running: dict[Future, tuple[int, str]] = {}
+        self._running: dict[Future[Outcome], tuple[int, str]] = {}
         self._suspects: list[tuple[int, str]] = []
         self._waiting: dict[int, Outcome] = {}
         self._threads, self._recount_at = 1, 0.0
+        self._serials = itertools.count()
 
     def __iter__(self) -> Iterator[Outcome]:
         for position in itertools.count():
@@ -87,9 +91,10 @@ class _Dispatch:
                     return
             yield self._waiting.pop(position)
 
-    def _submit(self, entry: str) -> Future:
-        key = f"home-{secrets.token_hex(8)}"
-        future: Future = self._client.submit(_run_on_worker, self._carrier, entry, key=key)
+    def _submit(self, entry: str) -> Future[Outcome]:
+        # Keys with the same first part form one group. The scheduler remembers every group until it falls idle.
+        key = (self._carrier, next(self._serials))
+        future: Future[Outcome] = self._client.submit(_run_on_worker, self._carrier, entry, key=key)
         return future
 
     def _start_more(self) -> None:
@@ -109,7 +114,7 @@ class _Dispatch:
                 self._running[future] = position, entries[0]
                 self._completions.add(future)
 
-    def _collect(self, future: Future) -> None:
+    def _collect(self, future: Future[Outcome]) -> None:
         position, entry = self._running.pop(future)
         try:
             self._waiting[position] = future.result()

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from importlib.metadata import version
 from pathlib import Path
@@ -63,10 +63,10 @@ class Job:
 
     @cached_property
     def _digest(self) -> bytes:
-        return hashlib.sha256(json.dumps([self.version, asdict(self.options)]).encode() + self.model_file).digest()
+        return hashlib.sha256(repr((self.version, self.options)).encode() + self.model_file).digest()
 
     def _fingerprint(self, path: Path) -> str:
-        """Of all that a result depends on. Contents count, because sizes and dates can stay the same through an edit."""
+        """Of all that a result depends on. Contents count, because an edit can keep a file's size and date."""
         digest = hashlib.sha256(self._digest)
         for file in sorted(file for file in path.rglob("*") if file.is_file()) if path.is_dir() else [path]:
             with file.open("rb") as content:

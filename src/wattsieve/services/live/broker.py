@@ -198,6 +198,6 @@ class Link:
     def _on_message(self, client: Client, _: Any, message: MQTTMessage) -> None:
         self._receipts.append((message.mid, message.qos))
         if message.topic == self._topic:
-            self._inbox.append(Message(message.payload, time.time(), message.retain, was_queued=not self._is_up))
+            self._inbox.append(Message(bytes(message.payload), time.time(), message.retain, was_queued=not self._is_up))
         elif message.payload == b"online":
             self.wants_greeting = True

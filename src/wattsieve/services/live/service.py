@@ -11,6 +11,7 @@ from typing import Any
 
 from wattsieve.engines.model import Model
 from wattsieve.engines.verdicts import Check
+from wattsieve.readings.names import REMAINDER
 from wattsieve.runtime.errors import InputError
 from wattsieve.runtime.threads import limit_threads
 from wattsieve.services.live.broker import Broker, Link, Publication, RefusedError
@@ -131,7 +132,8 @@ class _Service:
     def _greet(self) -> None:
         self._link.wants_greeting = False
         model = self._splitter.model
-        attributes = {name: _attributes(model.checks.get(name, Check())) for name in model.appliances} | {"other": {}}
+        attributes = {name: _attributes(model.checks.get(name, Check())) for name in model.appliances}
+        attributes[REMAINDER] = {}
         sensors = self._sensors
         self._link.publish(sensors.discovery(attributes, retired=sorted(self._kwh.keys() - attributes.keys())))
         self._link.publish([*sensors.energy(self._kwh), sensors.availability(self._is_online), self._status()])

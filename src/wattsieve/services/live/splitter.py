@@ -34,7 +34,7 @@ class Splitter:
         self.model, self._state = model, state
         self._parts = [*model.appliances, REMAINDER]
         self.period_s = model.period_s
-        self._has_warned = False
+        self._warnings: set[str] = set()
 
     @property
     def mean_spacing_s(self) -> float | None:
@@ -81,7 +81,7 @@ class Splitter:
         else:
             until_s = max(from_s, float(times_s[end - 1]) - ahead_s)
             # The reading before the look-back still holds its value into it.
-            oldest = np.searchsorted(times_s, until_s - self.model.look_back_s - _MARGIN_S)
+            oldest = int(np.searchsorted(times_s, until_s - self.model.look_back_s - _MARGIN_S))
             keep_from_s = float(times_s[max(oldest - 1, 0)])
         split = self._split(end, from_s)
         self._state.settle(_kwh_between(split, from_s, until_s), until_s, keep_from_s)
@@ -94,11 +94,7 @@ class Splitter:
         if not recording.is_coarse:
             first = max(int(from_s - recording.start_s) // recording.period_s, 0)
             return self.model.split_rows(recording, first, len(recording))
-        if not self._has_warned:
-            self._has_warned = True
-            _log.warning(
-                "Readings over 5 minutes apart cannot be split, and count as other. Report every 60 s or less."
-            )
+        self._warn_once("Readings over 5 minutes apart cannot be split, and count as other. Send one every minute.")
         return replace(recording, channels={REMAINDER: recording.consumption})
 
     def _on_grid(self, first: int, end: int) -> Recording | None:
@@ -108,8 +104,15 @@ class Splitter:
         period = self.period_s if milliseconds[0] == milliseconds[-1] else None
         try:
             return read_recording(pd.Series(self._state.watts[first:end], times), ReadOptions(unit="W", period=period))
-        except InputError:
+        except InputError as error:
+            if not np.isnan(self._state.watts[first:end]).all():
+                self._warn_once(f"Some readings count as a gap, because they could not be read: {error}")
             return None
+
+    def _warn_once(self, warning: str) -> None:
+        if warning not in self._warnings:
+            self._warnings.add(warning)
+            _log.warning(warning)
 
 
 def _kwh_between(split: Recording | None, start_s: float, end_s: float) -> dict[str, float]:
