@@ -1,1 +1,1 @@
-"""Energy, tariffs, load shifting and appliance health."""
+"""What a split says about a home: energy, cost, load shifting and appliance health."""

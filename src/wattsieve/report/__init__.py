@@ -1,1 +1,1 @@
-"""The report and its HTML page."""
+"""The report: its figures, and the HTML page that shows them."""

@@ -1,0 +1,84 @@
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from wattsieve.cli.options import AsJson, Files, with_reading_options
+from wattsieve.cli.printing import print_json, print_notes, print_table, progress_bars
+from wattsieve.readings.options import ReadOptions
+from wattsieve.runtime.errors import InputError
+from wattsieve.runtime.outputs import refuse_overwriting
+
+
+def print_findings(figures: dict[str, Any]) -> None:
+    for finding in figures["findings"]:
+        print(f"- {finding['headline']}. {finding['detail']}")
+
+
+def _print_example(name: str | None) -> None:
+    if name is not None:
+        from wattsieve.insights.example_tariffs import example_tariff
+
+        # Bytes, because TOML is UTF-8 whatever the terminal uses.
+        typer.echo(example_tariff(name).encode(), nl=False)
+        raise typer.Exit
+
+
+def _print_parts(figures: dict[str, Any]) -> None:
+    whole = {"kwh": figures["total_kwh"], "cost": figures["cost"], "verdict": ""}
+    columns = {"kWh": "kwh"} | ({} if figures["cost"] is None else {"cost": "cost"})
+    rows = [*figures["appliances"].items(), ("total" if figures["cost"] is None else "total, with all charges", whole)]
+    print_table(
+        ["appliance", *columns, "verdict"],
+        [[name, *(f"{part[key]:.2f}" for key in columns.values()), part["verdict"]] for name, part in rows],
+    )
+    if figures["missing_hours"]:
+        print(f"{figures['missing_hours']:,.1f} hours have no readings, and are not in these totals.")
+
+
+@with_reading_options
+def report(
+    files: Files,
+    output: Annotated[Path, typer.Option("--output", "-o", help="Where to write the page: .html.")],
+    reading: ReadOptions,
+    model: Annotated[
+        Path | None, typer.Option(help="A trained model. Default: the file's submeters, or else the shipped model.")
+    ] = None,
+    tariff: Annotated[Path | None, typer.Option(help="A TOML tariff, or a CSV of time,price per kWh.")] = None,
+    activations: Annotated[Path | None, typer.Option(help="Also write every run of every appliance as CSV.")] = None,
+    daily: Annotated[Path | None, typer.Option(help="Also write daily totals as CSV.")] = None,
+    as_json: AsJson = False,
+    example_tariff: Annotated[
+        str | None,
+        typer.Option(
+            callback=_print_example, is_eager=True, help="Print a tariff to edit, night or seasonal, and exit."
+        ),
+    ] = None,
+) -> None:
+    """Write a page on where the energy and money went, what to move, and what looks faulty."""
+    from wattsieve.report.build import make_report
+
+    outputs = [path for path in (output, activations, daily) if path]
+    if len({path.resolve() for path in outputs}) < len(outputs):
+        raise InputError(f"{outputs[-1]}: -o, --activations and --daily each need a file of their own. Rename one.")
+    for path in outputs:
+        refuse_overwriting(path, [*files, model, tariff])
+    with progress_bars():
+        result = make_report(files, model, tariff, **asdict(reading))
+        # A tariff may name tables of prices, which are inputs too.
+        for path in outputs:
+            refuse_overwriting(path, result.inputs)
+        result.write_page(output)
+        if activations:
+            result.write_activations(activations)
+        if daily:
+            result.write_daily(daily)
+    print_notes(result.figures["notes"])
+    if as_json:
+        print_json(result.figures)
+        return
+    _print_parts(result.figures)
+    print()
+    print_findings(result.figures)
+    print(f"\nWrote {output}. Open it in a browser.")

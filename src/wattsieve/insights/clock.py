@@ -1,0 +1,42 @@
+"""The home's own clock."""
+
+import numpy as np
+import pandas as pd
+
+from wattsieve.runtime.arrays import Ints
+
+DAY_MINUTES = 1440
+
+
+def local_times(seconds: Ints, zone: str) -> pd.DatetimeIndex:
+    return pd.DatetimeIndex(np.asarray(seconds, np.int64).view("datetime64[s]"), tz="UTC").tz_convert(zone)
+
+
+def wall_times(seconds: Ints, zone: str) -> pd.DatetimeIndex:
+    """What the clock on the wall showed. It repeats or skips an hour when the clocks change."""
+    return local_times(seconds, zone).tz_localize(None)
+
+
+def minute_of_day(wall: pd.DatetimeIndex) -> Ints:
+    return np.asarray(wall.hour * 60 + wall.minute, dtype=np.int64)
+
+
+def iso_time(second: int, zone: str) -> str:
+    """ISO 8601 on the home's clock, with its offset."""
+    return pd.Timestamp(int(second), unit="s", tz=zone).isoformat()
+
+
+def clock_text(minute: int) -> str:
+    return f"{minute // 60:02d}:{minute % 60:02d}"
+
+
+def date_text(time: str) -> str:
+    """`5 Mar 2024` for an ISO date or time."""
+    moment = pd.Timestamp(time)
+    return f"{moment.day} {moment:%b %Y}"
+
+
+def time_text(time: str) -> str:
+    """`Tue 5 Mar 2024, 18:30` for an ISO time."""
+    moment = pd.Timestamp(time)
+    return f"{moment:%a} {date_text(time)}, {moment:%H:%M}"

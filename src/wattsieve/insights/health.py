@@ -1,0 +1,129 @@
+"""Alerts when a fridge, a freezer or the always-on load departs from its own past."""
+
+import re
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from wattsieve.appliances.activations import find_runs
+from wattsieve.appliances.thresholds import standby_watts
+from wattsieve.insights.changes import Rise, RiseRule, can_judge, find_rises
+from wattsieve.insights.clock import iso_time, wall_times
+from wattsieve.insights.energy import kwh_between
+from wattsieve.insights.ledger import SLOT_S, Ledger
+from wattsieve.insights.parts import Parts
+from wattsieve.insights.runs import thinned
+from wattsieve.insights.usage import always_on_by_day, frozen_slots
+from wattsieve.runtime.arrays import Bools, Floats, Ints
+
+ALWAYS_ON = "always-on load"
+# Half of the 30% rise that must be caught. A kitchen's seasons swing a fridge by less than half.
+DUTY_RULE = RiseRule(quantile=0.5, sudden=1.15, creeping=1.6, least=0.03)
+# Five days in seven, and 20 W, which is 175 kWh a year.
+ALWAYS_ON_RULE = RiseRule(quantile=0.3, sudden=1.2, creeping=1.6, least=20)
+
+_LEAST_COMPRESSOR_WATTS = 15
+_FLICKER_S, _SHORTEST_RUN_S, _STEP_MARGIN_S = 120, 180, 75
+_STEP_TOLERANCE = 0.4
+_LEAST_CYCLES_A_DAY, _LEAST_CYCLES = 3, 20
+# A fridge keeps food safe for about four hours. A model can lose sight of one all through a busy day.
+_STOPPED_S, _STOPPED_ESTIMATE_S, _STOPPED_RESTS = 6 * 3600, 18 * 3600, 4
+
+
+def check_health(parts: Parts, ledger: Ledger) -> dict[str, Any]:
+    """`alerts`, oldest first, and what was `watched` for long enough to show a rise."""
+    always_on = always_on_by_day(parts, ledger)
+    alerts = [_rise_alert(ALWAYS_ON, "always_on_rose", rise) for rise in find_rises(always_on, ALWAYS_ON_RULE)]
+    watched = [ALWAYS_ON] if can_judge(always_on) else []
+    is_frozen = frozen_slots(parts, ledger)
+    for name in parts.watts:
+        if (
+            parts.recording.is_coarse
+            or not parts.is_trusted(name)
+            or not re.search("fridge|freezer|refrigerator", name)
+        ):
+            continue
+        watts = parts.timed_watts(name)
+        runs = compressor_runs(watts, parts.recording.period_s)
+        if len(runs) < _LEAST_CYCLES:
+            continue
+        _, known_s = kwh_between(parts.recording, watts, ledger.seconds, ledger.seconds + SLOT_S)
+        is_seen = (known_s > 0) & ~is_frozen
+        running = ledger.running_share(parts.recording.start_s + runs * parts.recording.period_s)
+        duty = _daily_duty(parts, ledger, runs, pd.Series(running, ledger.wall).where(is_seen))
+        alerts += [_rise_alert(name, "runs_longer", rise) for rise in find_rises(duty, DUTY_RULE)]
+        alerts += _stops(name, parts, ledger, running > 0, is_seen)
+        watched += [name] if can_judge(duty) else []
+    return {"alerts": sorted(alerts, key=lambda alert: alert["since"]), "watched": watched}
+
+
+def compressor_runs(watts: Floats, period_s: int) -> Ints:
+    """Rows in which it draws over half its working power, which leaves out the door light."""
+    sample = thinned(watts)
+    standby = standby_watts(sample)
+    working = sample[sample >= standby + _LEAST_COMPRESSOR_WATTS]
+    if not working.size:
+        return np.empty((0, 2), np.int64)
+    is_on = watts >= (standby + np.median(working)) / 2
+    return find_runs(is_on, _FLICKER_S // period_s, max(_SHORTEST_RUN_S // period_s, 1))
+
+
+def _daily_duty(parts: Parts, ledger: Ledger, runs: Ints, running: "pd.Series[float]") -> "pd.Series[float]":
+    """The share of each day that the compressor ran."""
+    by_day = running.resample("D")
+    whole_days = by_day.mean().where(by_day.count() * SLOT_S >= 18 * 3600)
+    if parts.model is None:
+        return whole_days
+    # Where other loads hide a fridge, a model fills in the cycle that it learnt, and so halves any change. Cycles
+    # whose every switch shows in the mains are timed by the meter instead.
+    grid = parts.recording
+    margin = max(_STEP_MARGIN_S // grid.period_s, 1)
+    rises = parts.used.take(runs + margin, mode="clip") - parts.used.take(runs - margin - 1, mode="clip")
+    steps = pd.DataFrame(rises * [1, -1])
+    typical = steps.median()
+    shows = (((steps - typical).abs() <= _STEP_TOLERANCE * typical) & (typical > 0)).to_numpy()
+    is_timed = shows[:-1].all(axis=1) & shows[1:, 0]
+    duty = (runs[:-1, 1] - runs[:-1, 0]) / np.diff(runs[:, 0])
+    starts = wall_times(grid.start_s + runs[:-1, 0] * grid.period_s, grid.zone)
+    cycles = pd.Series(duty, starts).where(is_timed).resample("D")
+    timed = cycles.median().where(cycles.count() >= _LEAST_CYCLES_A_DAY).reindex(whole_days.index)
+    return timed if 2 * timed.count() >= whole_days.count() else whole_days
+
+
+def _rise_alert(name: str, kind: str, rise: Rise) -> dict[str, Any]:
+    return {
+        "appliance": name,
+        "kind": kind,
+        "since": rise.since.date().isoformat(),
+        "flagged": rise.flagged.date().isoformat(),
+        "until": rise.until.date().isoformat() if rise.until else None,
+        "before": rise.before,
+        "after": rise.after,
+    }
+
+
+def _stops(name: str, parts: Parts, ledger: Ledger, is_running: Bools, is_seen: Bools) -> list[dict[str, Any]]:
+    """Rests far longer than its own. Only time with readings counts, so a gap is no stop."""
+    rests = find_runs(~is_running)
+    rests = rests[rests[:, 0] > 0]
+    if not len(rests):
+        return []
+    seen_s = np.r_[0, np.cumsum(is_seen)] * SLOT_S
+    lengths_s = seen_s[rests[:, 1]] - seen_s[rests[:, 0]]
+    usual_s = float(np.median(lengths_s))
+    limit_s = max(_STOPPED_ESTIMATE_S if parts.model else _STOPPED_S, _STOPPED_RESTS * usual_s)
+    zone = parts.recording.zone
+    return [
+        {
+            "appliance": name,
+            "kind": "stopped",
+            "since": iso_time(ledger.seconds[first], zone),
+            "flagged": iso_time(ledger.seconds[np.searchsorted(seen_s, seen_s[first] + limit_s) - 1], zone),
+            "until": iso_time(ledger.seconds[end], zone) if end < len(is_running) else None,
+            "before": usual_s / 3600,
+            "after": float(length_s) / 3600,
+        }
+        for (first, end), length_s in zip(rests, lengths_s, strict=True)
+        if length_s >= limit_s
+    ]

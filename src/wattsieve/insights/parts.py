@@ -1,0 +1,104 @@
+"""A home's use, in parts that come from a model or from submeters."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from wattsieve.engines.model import Model
+from wattsieve.engines.verdicts import GOOD, ROUGH
+from wattsieve.readings.names import REMAINDER
+from wattsieve.readings.recording import Recording
+from wattsieve.readings.summary import used_watts
+from wattsieve.runtime.arrays import Floats
+from wattsieve.runtime.errors import InputError
+from wattsieve.workflows.models import fit_to_home, load
+
+# Beside a model's own verdicts: read from a submeter, read from an earlier split, and what no appliance explains.
+MEASURED, UNCHECKED, REST = "measured", "unchecked", "remainder"
+
+
+@dataclass(frozen=True)
+class Parts:
+    """`used` and each appliance's `watts` are on the grid of `recording`. `model` made them, if they are estimates."""
+
+    recording: Recording
+    used: Floats
+    watts: Mapping[str, Floats]
+    verdicts: Mapping[str, str]
+    notes: tuple[str, ...] = ()
+    model: Model | None = None
+    has_mains: bool = True
+
+    def timed_watts(self, name: str) -> Floats:
+        """An appliance's watts, but unknown wherever the rows are means over too long to show its runs."""
+        if not self.recording.coarse_spans:
+            return self.watts[name]
+        return np.where(self.recording.coarse_rows, np.float32(np.nan), self.watts[name])
+
+    def is_trusted(self, name: str) -> bool:
+        """Whether advice and alerts may rest on this appliance."""
+        return self.verdicts[name] in (MEASURED, GOOD, ROUGH)
+
+
+def find_parts(recording: Recording, model: Model | None = None, appliances: str | None = None) -> Parts:
+    """Split with `model`. With none, use the submeters, or else the shipped model. Coarse readings are never split."""
+    submeters = {
+        name: recording.channels[name]
+        for name in recording.appliances
+        if name not in recording.switches and not np.isnan(recording.channels[name]).all()
+    }
+    if recording.is_coarse or (submeters and model is None):
+        return _from_columns(recording, submeters)
+    recording.require_splittable()
+    used = _used(recording)
+    fitted = fit_to_home(model or load(), recording, appliances)
+    split = fitted.split(recording)
+    watts = {name: split.channels[name] for name in fitted.appliances}
+    notes = fitted.notes
+    if recording.coarse_spans:
+        watts = {name: np.where(recording.coarse_rows, np.float32(np.nan), part) for name, part in watts.items()}
+        notes += (f"Energy in the stretches that are too coarse to split counts as '{REMAINDER}'.",)
+    return Parts(recording, used, watts, fitted.verdicts, notes, fitted)
+
+
+def _used(recording: Recording) -> Floats:
+    """Inverters fall silent at night. What the grid supplied then must still be counted and paid for."""
+    used = used_watts(recording)
+    if "solar" in recording.channels:
+        used = np.where(np.isnan(used), recording.imported, used)
+    if np.isnan(used).all():
+        raise InputError(
+            f"{recording.source}: the mains has no readings to report on. Check --mains, --start and --end."
+        )
+    return used
+
+
+def _from_columns(recording: Recording, submeters: Mapping[str, Floats]) -> Parts:
+    notes = []
+    has_mains = "mains" in recording.channels
+    if not has_mains:
+        if not submeters:
+            recording.require_splittable()
+        total = np.full(len(recording), np.nan, np.float32)
+        for watts in submeters.values():
+            total = np.where(np.isnan(total), watts, total + np.nan_to_num(watts))
+        recording = recording.with_channels({"mains": total})
+        notes.append("No column holds the whole home, so the totals are the sum of the submeters.")
+    if recording.is_coarse:
+        notes.append(
+            f"Readings are {recording.period_s / 60:g} minutes apart, too coarse to tell appliances apart or to time "
+            "their runs. That takes a reading every 5 minutes or faster."
+        )
+    is_earlier_split = bool(submeters) and REMAINDER in recording.channels
+    if is_earlier_split:
+        notes.append(
+            f"With a column called '{REMAINDER}', this looks like an earlier split, whose verdicts are not known. "
+            "For verdicts, advice and alerts, report on the mains readings, or pass --model."
+        )
+    verdicts = dict.fromkeys(submeters, UNCHECKED if is_earlier_split else MEASURED)
+    return Parts(recording, _used(recording), submeters, verdicts, tuple(notes), has_mains=has_mains)
+
+
+def spoken_name(name: str) -> str:
+    return name.replace("_", " ")

@@ -1,0 +1,73 @@
+"""Prices over time, and the `time,price` table that dynamic tariffs publish."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from wattsieve.insights.clock import iso_time, time_text
+from wattsieve.readings.small_tables import read_small_table
+from wattsieve.runtime.arrays import Doubles, Ints
+from wattsieve.runtime.errors import InputError
+
+# Far above any price in any currency, and low enough that sums stay finite.
+LARGEST_PRICE = 1e9
+_HOUR_S = 3600
+
+
+@dataclass(frozen=True)
+class Prices:
+    """`per_kwh[i]` holds from Unix time `edges_s[i]` to `edges_s[i + 1]`. NaN is a hole."""
+
+    edges_s: Ints
+    per_kwh: Doubles
+    source: str
+
+    def at(self, seconds: Ints) -> Doubles:
+        """The price at each time, or NaN where there is none."""
+        return np.asarray(np.r_[np.nan, self.per_kwh, np.nan][np.searchsorted(self.edges_s, seconds, side="right")])
+
+
+def read_prices(path: Path, zone: str = "UTC", date_order: str | None = None) -> Prices:
+    """Read prices per kWh. Times with no offset are on the clock of `zone`."""
+    table = read_small_table(path)
+    time, price = table.require("time", "start", "from", "timestamp", "datetime", "date"), table.require("price")
+    if "mwh" in price.lower():
+        raise InputError(f"{path}: '{price}' is per MWh. Divide the prices by 1,000, and call the column 'price'.")
+    if len(table) < 2:
+        raise InputError(f"{path}: it has fewer than two prices. Add rows, or for one price write a TOML tariff.")
+    per_kwh = table.numbers(price)
+    if (too_large := np.abs(per_kwh) > LARGEST_PRICE).any():
+        raise table.error(price, int(too_large.argmax()), "is too large for a price per kWh. Correct it.")
+    (seconds,) = table.seconds(time, zone=zone, date_order=date_order)
+    by_time = pd.Series(per_kwh).groupby(seconds)
+    if (counts := by_time.nunique()).max() > 1:
+        when = time_text(iso_time(counts.index[counts.argmax()], zone))
+        raise InputError(f"{path}: {when} ({zone}) has more than one price. Keep one row for each time.")
+    prices = by_time.first()
+    if len(prices) < 2:
+        raise InputError(f"{path}: every row has the same time. Give each price the time from which it holds.")
+    starts_s = prices.index.to_numpy(np.int64)
+    ends_s = starts_s + _lengths_s(np.diff(starts_s))
+    edges_s = np.union1d(starts_s, ends_s)
+    return Prices(edges_s, np.asarray(prices.reindex(edges_s[:-1]), np.float64), str(path))
+
+
+def _lengths_s(steps_s: Ints) -> Ints:
+    """How long each price holds. In an even series a missing row is a hole; in a list of changes it cannot be."""
+    is_even = np.median(steps_s) <= _HOUR_S or 2 * np.count_nonzero(np.diff(steps_s) == 0) >= len(steps_s)
+    if not is_even:
+        return np.asarray(np.r_[steps_s, steps_s.max()])
+    # The usual step is taken from either side, because a market may go from hours to quarter hours.
+    steps = pd.Series(steps_s)
+    before, after = (
+        side.rolling(7, min_periods=min(7, len(steps))).quantile(0.5, "lower") for side in (steps, steps[::-1])
+    )
+    usual = (
+        pd.concat([before, after.sort_index()], axis=1)
+        .max(axis=1)
+        .fillna(steps.quantile(0.5, "lower"))
+        .to_numpy(np.int64)
+    )
+    return np.asarray(np.r_[np.where(steps_s > 1.5 * usual, usual, steps_s), usual[-1]])

@@ -1,0 +1,100 @@
+"""Totals by day and month, the weekly pattern, always-on load, peaks and gaps."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from wattsieve.appliances.activations import find_runs, rows_in_runs
+from wattsieve.insights.clock import iso_time
+from wattsieve.insights.energy import JOULES_PER_KWH
+from wattsieve.insights.ledger import SLOT_S, Ledger
+from wattsieve.insights.parts import Parts
+from wattsieve.readings.recording import DAY_S
+from wattsieve.runtime.arrays import Bools, Ints
+
+HOUR_S = 3600
+_PEAK_S, _PEAKS = 1800, 5
+_FROZEN_S = 6 * HOUR_S
+_ALWAYS_ON_QUANTILE = 0.05
+_DAWN_HOUR = 5
+
+
+def shows_hours(parts: Parts) -> bool:
+    """Whether the readings are fine enough to tell one time of day from another."""
+    return parts.recording.period_s <= HOUR_S
+
+
+def totals(ledger: Ledger, unit: str) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The home's figures and each part's kWh, by local day (`D`) or month (`M`). With no readings, kWh are NaN."""
+    keys = ledger.wall.to_numpy().astype(f"datetime64[{unit}]").view(np.int64)
+    sums = ledger.home.groupby(keys).sum()
+    home = pd.DataFrame({"total_kwh": sums["used"], "import_kwh": sums["imported"], "export_kwh": sums["exported"]})
+    home = home.where(sums["known_s"] > 0, axis=0)
+    if ledger.cost is not None:
+        home["cost"] = sums["bought"] - sums["sold"] + sums["standing"]
+    home["known_hours"] = sums["known_s"] / HOUR_S
+    home["missing_hours"] = (sums["span_s"] - sums["known_s"]) / HOUR_S
+    labels = pd.Index(sums.index.to_numpy().view(f"datetime64[{unit}]").astype(str))
+    return home.set_axis(labels), ledger.kwh.groupby(keys).sum(min_count=1).set_axis(labels)
+
+
+def weekly_pattern(ledger: Ledger) -> pd.DataFrame:
+    """Each part's mean watts in each of the week's 168 hours, from Monday at midnight."""
+    hours = ledger.wall.weekday * 24 + ledger.wall.hour
+    return (ledger.kwh.groupby(hours).mean() * JOULES_PER_KWH / SLOT_S).reindex(range(7 * 24))
+
+
+def hides_generation(parts: Parts, ledger: Ledger) -> bool:
+    exports = ledger.home["exported"].sum() > 0.001 * ledger.home["imported"].sum()
+    return bool(exports) and "solar" not in parts.recording.channels
+
+
+def always_on_by_day(parts: Parts, ledger: Ledger) -> "pd.Series[float]":
+    """The watts that each day stays above for 95% of its time. NaN for a day that is mostly missing."""
+    watts = ledger.watts(ledger.home["used"])
+    by_day = (watts.where(ledger.wall.hour < _DAWN_HOUR) if hides_generation(parts, ledger) else watts).resample("D")
+    is_live = (ledger.home["known_s"] * ~frozen_slots(parts, ledger)).resample("D").sum() >= DAY_S / 2
+    return by_day.quantile(_ALWAYS_ON_QUANTILE).where(is_live & shows_hours(parts))
+
+
+def frozen_slots(parts: Parts, ledger: Ledger) -> Bools:
+    """Where the mains holds one value for hours: a logger that repeats its last reading, and no real home."""
+    watts = ledger.net_watts.to_numpy()
+    is_same = np.isclose(watts[1:], watts[:-1], rtol=1e-9, atol=0) & parts.has_mains & shows_hours(parts)
+    if "solar" in parts.recording.channels:
+        # A battery can hold the grid at zero all night.
+        is_same &= watts[1:] != 0
+    return rows_in_runs(find_runs(is_same, shortest_run=_FROZEN_S // SLOT_S) + np.array([0, 1]), len(watts))
+
+
+def find_peaks(parts: Parts, ledger: Ledger) -> list[dict[str, Any]]:
+    """The highest half hour of each of the highest days, and what ran in it. Slower readings give longer spans."""
+    grid = parts.recording
+    width_s, origin_s = (grid.period_s, grid.start_s) if grid.period_s > _PEAK_S else (_PEAK_S, 0)
+    starts_s = (ledger.seconds - origin_s) // width_s * width_s + origin_s
+    home, kwh = ledger.home[["used", "known_s"]].groupby(starts_s).sum(), ledger.kwh.groupby(starts_s).sum()
+    used = home["used"][home["known_s"] > 0].sort_values(ascending=False, kind="stable")
+    days = ledger.wall.normalize()[np.searchsorted(ledger.seconds, used.index).clip(max=len(starts_s) - 1)]
+    watts_per_kwh = JOULES_PER_KWH / width_s
+    return [
+        {
+            "start": iso_time(start_s, grid.zone),
+            "minutes": width_s / 60,
+            "watts": float(used[start_s] * watts_per_kwh),
+            "appliances": (kwh.loc[start_s].clip(lower=0) * watts_per_kwh).to_dict(),
+        }
+        for start_s in used.index[~days.duplicated()][:_PEAKS]
+    ]
+
+
+def longest_gaps(parts: Parts, most: int) -> list[dict[str, Any]]:
+    grid = parts.recording
+    gaps = find_runs(np.isnan(parts.used))
+    longest = np.sort(np.argsort(gaps[:, 0] - gaps[:, 1], kind="stable")[:most])
+    return [span_figures(seconds, grid.zone) for seconds in grid.start_s + gaps[longest] * grid.period_s]
+
+
+def span_figures(span_s: Ints, zone: str) -> dict[str, Any]:
+    start_s, end_s = span_s
+    return {"start": iso_time(start_s, zone), "end": iso_time(end_s, zone), "hours": float(end_s - start_s) / HOUR_S}

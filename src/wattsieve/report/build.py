@@ -1,0 +1,96 @@
+"""From readings to a report."""
+
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from wattsieve.engines.model import Model
+from wattsieve.insights.clock import local_times
+from wattsieve.insights.ledger import Ledger, make_ledger
+from wattsieve.insights.parts import Parts, find_parts
+from wattsieve.insights.runs import find_activations
+from wattsieve.insights.tariff import read_tariff
+from wattsieve.insights.usage import totals
+from wattsieve.readings.options import ReadOptions
+from wattsieve.readings.sources import FilePath, Source, is_readings_file, read_recording
+from wattsieve.report.figures import gather_figures
+from wattsieve.report.page import render_page
+from wattsieve.runtime.outputs import atomic_output, refuse_overwriting, spreadsheet_text
+from wattsieve.workflows.models import load
+
+
+@dataclass(frozen=True, eq=False)
+class Report:
+    """`figures` is what `wattsieve report --json` prints. `inputs` are the files that no output may replace."""
+
+    figures: dict[str, Any] = field(repr=False)
+    inputs: tuple[Path, ...]
+    _parts: Parts = field(repr=False)
+    _ledger: Ledger = field(repr=False)
+    _runs: pd.DataFrame = field(repr=False)
+
+    @property
+    def activations(self) -> pd.DataFrame:
+        """`appliance`, local `start` and `end`, `minutes`, `kwh`, `complete` (it touches no gap) and `verdict`."""
+        runs, zone = self._runs, self._parts.recording.zone
+        return pd.DataFrame(
+            {
+                "appliance": runs["appliance"],
+                "start": local_times(runs["start_s"].to_numpy(), zone),
+                "end": local_times(runs["end_s"].to_numpy(), zone),
+                "minutes": (runs["end_s"] - runs["start_s"]) / 60,
+                "kwh": runs["kwh"],
+                "complete": runs["complete"],
+                "verdict": runs["appliance"].map(self._parts.verdicts),
+            }
+        )
+
+    @property
+    def daily(self) -> pd.DataFrame:
+        """A row a local date: the home's totals, then `<part>_kwh`. A day with no readings has NaN, not zero."""
+        home, kwh = totals(self._ledger, "D")
+        # An appliance may be called `total`.
+        names = [f"{name}_kwh" if f"{name}_kwh" not in home else f"{name}_appliance_kwh" for name in kwh]
+        return pd.concat([home, kwh.set_axis(names, axis=1)], axis=1).rename_axis("date")
+
+    def write_page(self, path: FilePath, banner: str = "") -> None:
+        """Write one HTML file that works offline. `banner` is a line of text across its top."""
+        self._write(path, render_page(self.figures, self._parts, self._ledger, self._runs, banner))
+
+    def write_activations(self, path: FilePath) -> None:
+        table = self.activations
+        self._write_csv(path, table.assign(appliance=table["appliance"].map(spreadsheet_text)))
+
+    def write_daily(self, path: FilePath) -> None:
+        self._write_csv(path, self.daily.rename(columns=spreadsheet_text).reset_index())
+
+    def _write_csv(self, path: FilePath, table: pd.DataFrame) -> None:
+        self._write(path, table.to_csv(index=False, float_format="%.7g", lineterminator="\n"))
+
+    def _write(self, path: FilePath, text: str) -> None:
+        refuse_overwriting(Path(path), self.inputs)
+        with atomic_output(path) as scratch:
+            scratch.write_text(text, encoding="utf-8", errors="replace")
+
+
+def make_report(
+    source: Source, model: Model | FilePath | None = None, tariff: FilePath | None = None, **options: Any
+) -> Report:
+    """Report on one home. The options are the command line's: `zone`, `unit` and so on.
+
+    With no `model`, submeters are used where the readings have them, and the shipped model where they do not.
+    `tariff` is a TOML file or a table of `time,price`; without one, every cost is None.
+    """
+    reading = ReadOptions(**options)
+    loaded = model if model is None or isinstance(model, Model) else load(model)
+    recording = read_recording(source, reading)
+    charges = None if tariff is None else read_tariff(tariff, recording.zone, reading.date_order)
+    parts = find_parts(recording, loaded, reading.appliances)
+    ledger, runs = make_ledger(parts, charges), find_activations(parts)
+    given = [*(source if isinstance(source, list | tuple) else [source]), model, *(charges.files if charges else ())]
+    paths = [Path(path) for path in given if isinstance(path, str | os.PathLike)]
+    inputs = (*paths, *(file for path in paths if path.is_dir() for file in filter(is_readings_file, path.iterdir())))
+    return Report(gather_figures(parts, ledger, runs, charges), inputs, parts, ledger, runs)

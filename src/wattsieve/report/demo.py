@@ -1,0 +1,67 @@
+"""The whole job on a simulated household."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import pandas as pd
+
+from wattsieve.appliances.simulator import simulate_home
+from wattsieve.insights.example_tariffs import example_tariff
+from wattsieve.readings.recording import DAY_S
+from wattsieve.readings.writing import write_blocks
+from wattsieve.report.build import Report, make_report
+from wattsieve.runtime.errors import InputError
+from wattsieve.runtime.outputs import atomic_output
+from wattsieve.workflows.evaluation import evaluate
+from wattsieve.workflows.splitting import write_split
+from wattsieve.workflows.training import train
+
+TRAINING_DAYS, LATER_DAYS, PERIOD_S = 14, 28, 30
+FILES = {
+    "train.csv": "the early days, with submeters",
+    "mains.csv": "the later days, mains only",
+    "truth.csv": "the later days, with submeters",
+    "home.model": "the model",
+    "split.csv": "the later days, split",
+    "tariff.toml": "a made-up night tariff",
+    "report.html": "the report: open it in a browser",
+}
+_MARKER = "SIMULATED.txt"
+_BANNER = "This is a simulated household on a made-up tariff. Nothing here was recorded in a real home."
+
+
+@dataclass(frozen=True)
+class Demo:
+    scores: pd.DataFrame
+    report: Report
+
+
+def run_demo(folder: Path) -> Demo:
+    """Train on the early days, score and report on the later ones, and write `FILES` into `folder`."""
+    _claim(folder)
+    home = simulate_home(TRAINING_DAYS + LATER_DAYS, PERIOD_S)
+    cut = TRAINING_DAYS * DAY_S // PERIOD_S
+    early, later = home.rows(0, cut), home.rows(cut, len(home))
+    mains = replace(later, channels={"mains": later.channels["mains"]})
+    for name, recording in (("train.csv", early), ("mains.csv", mains), ("truth.csv", later)):
+        write_blocks([recording], folder / name)
+    _write_text(folder / "tariff.toml", example_tariff("night"))
+    model = train(early)
+    model.save(folder / "home.model")
+    write_split(model, mains, folder / "split.csv")
+    report = make_report(mains, model, folder / "tariff.toml")
+    report.write_page(folder / "report.html", _BANNER)
+    return Demo(evaluate(later, model), report)
+
+
+def _claim(folder: Path) -> None:
+    """The demo's file names are ones that people give their own data, so it replaces only what it wrote."""
+    taken = [name for name in FILES if (folder / name).exists()]
+    if taken and not (folder / _MARKER).exists():
+        raise InputError(f"{folder}: the demo would replace {', '.join(taken)}. Choose another folder with -o.")
+    _write_text(folder / _MARKER, f"{_BANNER}\n`wattsieve demo` replaces these files: {', '.join(FILES)}.\n")
+
+
+def _write_text(path: Path, text: str) -> None:
+    with atomic_output(path) as scratch:
+        scratch.write_text(text, encoding="utf-8")

@@ -1,0 +1,123 @@
+"""The HTML page: one file, with its scripts, styles and data inside."""
+
+from functools import cache, partial
+from importlib.resources import files
+from typing import Any
+
+import jinja2
+import numpy as np
+import pandas as pd
+
+from wattsieve.insights.calendar_words import WEEKDAYS
+from wattsieve.insights.clock import date_text, iso_time, time_text
+from wattsieve.insights.ledger import Ledger
+from wattsieve.insights.parts import Parts, spoken_name
+from wattsieve.insights.usage import shows_hours, weekly_pattern
+from wattsieve.readings.names import REMAINDER
+from wattsieve.report import wording
+from wattsieve.report.findings import saving_words
+from wattsieve.report.timeline import pack_timeline
+
+# Okabe and Ito's colours, which stay apart under the common kinds of colour blindness.
+_COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#F0E442")
+_REST_COLOUR = "#C3C9D0"
+_MOST_DAILY_BARS = 100
+_MOST_CALENDAR_DAYS = 2 * 366
+
+
+@cache
+def _template() -> jinja2.Template:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("wattsieve.report", "assets"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    words = (wording.amount, wording.power, wording.percent, wording.duration, wording.label, wording.alert_words)
+    environment.filters.update({word.__name__: word for word in (*words, date_text, time_text, spoken_name)})
+    return environment.get_template("page.html")
+
+
+def render_page(figures: dict[str, Any], parts: Parts, ledger: Ledger, runs: pd.DataFrame, banner: str = "") -> str:
+    ranked = sorted(parts.watts, key=lambda name: -figures["appliances"][name]["kwh"])
+    # More colours than these cannot be told apart, so charts count smaller appliances with the rest.
+    drawn = ranked[: len(_COLOURS)]
+    colours = dict.fromkeys([*ranked, REMAINDER], _REST_COLOUR) | dict(zip(drawn, _COLOURS, strict=False))
+    rest_label = wording.label(REMAINDER) if ranked else "Whole home"
+    data = {
+        "parts": [{"label": wording.label(name), "colour": colours[name]} for name in drawn],
+        "rest": {"label": rest_label, "colour": _REST_COLOUR if ranked else _COLOURS[0]},
+        "timeline": pack_timeline(parts, drawn),
+        "bars": _bars(figures, drawn),
+        "calendar": _calendar(ledger) if shows_hours(parts) else None,
+    }
+    grid = parts.recording
+    return _template().render(
+        figures,
+        banner=banner,
+        last_time=iso_time(grid.end_s - 1, grid.zone),
+        colours=colours,
+        data=data,
+        patterns=_patterns(ledger, [*ranked, REMAINDER]) if shows_hours(parts) else {},
+        weekdays=WEEKDAYS,
+        typical_runs=_typical_runs(runs),
+        is_coarse=grid.is_coarse,
+        rules=parts.model.rules() if parts.model else {},
+        checks=parts.model.checks if parts.model else {},
+        money=partial(wording.money, currency=figures["tariff"]["currency"] if figures["tariff"] else ""),
+        saving_words=partial(saving_words, figures=figures),
+        asset=lambda name: (files("wattsieve.report") / "assets" / name).read_text(encoding="utf-8"),
+        plotly=(files("plotly") / "package_data" / "plotly.min.js").read_text(encoding="utf-8"),
+    )
+
+
+def _bars(figures: dict[str, Any], names: list[str]) -> dict[str, Any]:
+    key, rows = (
+        ("date", figures["daily"]) if len(figures["daily"]) <= _MOST_DAILY_BARS else ("month", figures["monthly"])
+    )
+    kwh = np.array([[row["appliances"][name] or 0 for row in rows] for name in names]).reshape(len(names), len(rows))
+    rest = np.maximum([row["total_kwh"] or 0 for row in rows] - kwh.sum(axis=0), 0)
+    return {
+        "unit": "day" if key == "date" else "month",
+        "labels": [row[key] for row in rows],
+        "kwh": np.vstack([kwh, rest]).round(3).tolist(),
+        "missing": [round(row["missing_hours"], 2) for row in rows],
+    }
+
+
+def _calendar(ledger: Ledger) -> dict[str, Any]:
+    """Mean watts, as hours of the day × dates."""
+    hourly = ledger.watts(ledger.home["used"]).groupby([ledger.wall.hour, ledger.wall.normalize()]).mean()
+    table = hourly.unstack().reindex(range(24)).iloc[:, -_MOST_CALENDAR_DAYS:]
+    return {
+        "dates": [str(date)[:10] for date in table.columns],
+        "watts": [[None if np.isnan(watts) else round(watts) for watts in row] for row in table.to_numpy().tolist()],
+        # One unusual hour would wash out all the rest.
+        "top": max(float(hourly.quantile(0.99)), 1.0),
+    }
+
+
+def _patterns(ledger: Ledger, names: list[str]) -> dict[str, dict[str, Any]]:
+    """For each part, the highest hour's watts, and weekdays × hours as a percentage of it. None is no reading."""
+    pattern = weekly_pattern(ledger).clip(lower=0)
+    return {
+        name: {
+            "top": top,
+            "days": [
+                [None if np.isnan(w) else round(100 * w / top) for w in day]
+                for day in pattern[name].to_numpy().reshape(7, 24)
+            ],
+        }
+        for name in names
+        if (top := float(pattern[name].max())) >= 0.5
+    }
+
+
+def _typical_runs(runs: pd.DataFrame) -> dict[str, list[int]]:
+    """The start and end of each appliance's middling run, by energy, so that stray blips do not count."""
+    typical = {}
+    for name, own in runs.sort_values("kwh").groupby("appliance"):
+        middle = own.iloc[int((own["kwh"].cumsum() >= own["kwh"].sum() / 2).argmax())]
+        typical[str(name)] = [int(middle["start_s"]), int(middle["end_s"])]
+    return typical

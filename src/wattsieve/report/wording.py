@@ -1,0 +1,71 @@
+"""Figures in a householder's words."""
+
+import math
+from typing import Any
+
+from wattsieve.insights.clock import date_text, time_text
+from wattsieve.insights.parts import spoken_name
+from wattsieve.readings.names import REMAINDER
+
+YEAR_DAYS = 365.25
+
+
+def amount(value: float) -> str:
+    """Three figures or so."""
+    return f"{value:,.{0 if abs(value) >= 100 or value == 0 else 1 if abs(value) >= 1 else 2}f}"
+
+
+def money(value: float, currency: str, decimals: int | None = None) -> str:
+    digits = f"{abs(value):,.{(0 if abs(value) >= 1000 else 2) if decimals is None else decimals}f}"
+    sign = "−" if value < 0 and digits.strip("0.") else ""
+    return f"{sign}{digits} {currency}" if currency.isalpha() else f"{sign}{currency}{digits}"
+
+
+def power(watts: float) -> str:
+    return f"{watts / 1000:,.1f} kW" if watts >= 999.5 else f"{watts:.0f} W"
+
+
+def percent(share: float) -> str:
+    """Never 0% for something, nor 100% for less than all."""
+    if 0.995 <= share < 1 - 1e-9:
+        return f"{math.floor(share * 1000) / 10:g}%"
+    return "<1%" if 1e-9 < share < 0.005 else f"{share:.0%}"
+
+
+def duration(hours: float) -> str:
+    if hours < 1 / 60:
+        return f"{hours * 3600:.0f} s"
+    if hours < 2:
+        return f"{hours * 60:.0f} min"
+    return f"{round(hours, 1):g} hours" if hours < 48 else f"{hours / 24:,.0f} days"
+
+
+def label(name: str) -> str:
+    """A part's name at the start of a line."""
+    spoken = "everything else" if name == REMAINDER else spoken_name(name)
+    return spoken[:1].upper() + spoken[1:]
+
+
+def alert_words(alert: dict[str, Any]) -> tuple[str, str]:
+    """A headline, and what was seen and what to do."""
+    name, before, after, until = spoken_name(alert["appliance"]), alert["before"], alert["after"], alert["until"]
+    if alert["kind"] == "stopped":
+        return (
+            f"The {name} {'stopped for a time' if until else 'seems to have stopped'}",
+            f"From {time_text(alert['since'])} it was not seen to start for {duration(after)}; it usually rests for "
+            f"{duration(before)}. {'It ran again after that.' if until else 'Check that it is on and cold.'}",
+        )
+    since = date_text(alert["since"])
+    when = f"From {since} to about {date_text(until)}" if until else f"Since {since}"
+    if alert["kind"] == "runs_longer":
+        return (
+            f"The {name} {'ran longer for a time' if until else 'is running longer'}",
+            f"{when} it ran {after:.0%} of the time, against {before:.0%} before. A hot spell or a colder setting "
+            "does that. So do a worn door seal, ice and dusty coils.",
+        )
+    return (
+        f"Always-on load {'rose for a time' if until else 'has risen'}",
+        f"{when} it was {power(after)}, against {power(before)} before. That is "
+        f"{amount((after - before) * 24 * YEAR_DAYS / 1000)} kWh a year if it lasts. "
+        + ("Something was left on." if until else "Look for something new, or left on."),
+    )
