@@ -1,3 +1,4 @@
+import logging
 from typing import Annotated
 
 import typer
@@ -22,6 +23,8 @@ def fleet(
     import_extra("distributed", "fleet")
     from wattsieve.services.fleet.run import SUMMARY, run_fleet
 
+    # Dask logs tracebacks for failures that are reported here in words.
+    logging.getLogger("distributed").setLevel(logging.CRITICAL)
     with progress_bars():
         result = run_fleet(folder, output, model, reading, scheduler, workers)
     print_notes(f"{home} failed: {cause}" for home, cause in result.causes.items())

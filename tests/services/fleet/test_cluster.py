@@ -5,7 +5,8 @@ import psutil
 import pytest
 
 from wattsieve.readings.options import ReadOptions
-from wattsieve.services.fleet.cluster import local_client
+from wattsieve.runtime.errors import InputError
+from wattsieve.services.fleet.cluster import local_client, remote_client
 from wattsieve.services.fleet.dispatch import outcomes
 from wattsieve.services.fleet.job import Job
 from wattsieve.services.fleet.locations import Location
@@ -45,3 +46,8 @@ def test_a_home_that_kills_its_worker_fails_alone(client, tmp_path):
     assert [(outcome.home, "died" in outcome.cause) for outcome in results] == [
         ("a", False), ("huge", True), ("b", False), ("c", False),
     ]  # fmt: skip
+
+
+def test_a_malformed_scheduler_address_is_bad_input():
+    with pytest.raises(InputError, match="cannot reach a Dask scheduler"):
+        remote_client("nonesuch://127.0.0.1")

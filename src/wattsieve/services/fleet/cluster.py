@@ -2,12 +2,14 @@
 """A Dask client: of a cluster made for this run, or of the user's own."""
 
 import logging
+import signal
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from tempfile import TemporaryDirectory
 
 import dask.config
-from distributed import Client, LocalCluster
+from distributed import Client, LocalCluster, Worker
+from distributed.comm import get_address_host_port
 
 from wattsieve.runtime.errors import InputError
 
@@ -41,13 +43,21 @@ def local_client(workers: int) -> Iterator[Client]:
             dashboard_address="127.0.0.1:0",
             scheduler_kwargs={"dashboard": False},
             local_directory=stack.enter_context(TemporaryDirectory(prefix="wattsieve-")),
+            preload=[__name__],
             silence_logs=logging.CRITICAL,
         )
         yield stack.enter_context(Client(stack.enter_context(cluster), set_as_default=False))
 
 
+def dask_setup(worker: Worker) -> None:
+    """Dask calls this in each local worker. A terminal sends Ctrl-C to them too, but it is the client's to handle."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+
 def remote_client(address: str) -> Client:
     try:
+        # A client that is given a malformed address hangs as it closes.
+        get_address_host_port(address)
         return Client(address, timeout=_CONNECT_TIMEOUT_S, set_as_default=False)
     except (OSError, ValueError, TypeError, RuntimeError) as error:
         raise InputError(

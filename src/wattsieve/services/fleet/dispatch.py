@@ -49,9 +49,7 @@ def _carried(client: Client, job: Job) -> Iterator[str]:
         client.register_plugin(carrier)
         yield carrier.name
     except (OSError, CancelledError) as error:
-        raise InputError(
-            f"The Dask cluster stopped answering ({error}). Run the command again: finished homes are kept."
-        ) from error
+        raise InputError("The Dask cluster stopped answering. Run this again: finished homes are kept.") from error
     except Exception as error:
         raise InputError(
             f"The Dask cluster cannot run this ({type(error).__name__}: {error}). Install wattsieve {job.version} "
