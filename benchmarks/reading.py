@@ -23,7 +23,7 @@ from wattsieve.readings.writing import write_blocks
 FOLDER = Path("build/reading")
 START_S = 1_672_531_200
 YEAR_ROWS = 5_256_000
-REPEATS = 3
+ROUNDS = 3
 
 
 def years(count: int, rows: int = YEAR_ROWS, period_s: int = 6) -> Iterator[Recording]:
@@ -62,15 +62,19 @@ def peak_mb() -> float:
 
 
 def measure(reader: str, path: Path) -> None:
-    """Print the best time of a few, and the first run's peak memory above that of the imports."""
+    """Print the best time within half a second, and the first run's peak memory above that of the imports."""
     read = parse_with_pandas if reader == "pandas" else read_recording
     imports_mb, seconds, peaks = peak_mb(), [], []
-    for _ in range(REPEATS):
+    while sum(seconds) < 0.5:
         began = time.perf_counter()
         read(path)
         seconds.append(time.perf_counter() - began)
         peaks.append(peak_mb() - imports_mb)
     print(json.dumps([min(seconds), peaks[0]]))
+
+
+def measure_apart(reader: str, path: Path) -> list[float]:
+    return list(json.loads(subprocess.check_output([sys.executable, __file__, "--measure", reader, str(path)])))
 
 
 def main(names: list[str]) -> None:
@@ -81,10 +85,9 @@ def main(names: list[str]) -> None:
         if not path.exists():
             FOLDER.mkdir(parents=True, exist_ok=True)
             write(path)
-        (ours, our_mb), (theirs, their_mb) = (
-            json.loads(subprocess.check_output([sys.executable, __file__, "--measure", reader, str(path)]))
-            for reader in ("wattsieve", "pandas")
-        )
+        # The two take turns, so that a busy spell on the machine does not fall on one of them.
+        rounds = [[measure_apart(reader, path) for reader in ("wattsieve", "pandas")] for _ in range(ROUNDS)]
+        (ours, our_mb), (theirs, their_mb) = np.min(rounds, axis=0)
         print(f"{name:12}{ours:13.3f}{our_mb:7.0f}{theirs:11.3f}{their_mb:7.0f}{theirs / ours:8.1f}", flush=True)
 
 

@@ -33,6 +33,7 @@ OPTIONS = [
     {}, {}, {}, {"zone": "Europe/London"}, {"period": "1h"}, {"unit": "kWh"}, {"unit": "kW"}, {"date_order": "ymd"},
     {"start": "2024-10-27 01:30"}, {"appliances": "tv,fan"},
 ]  # fmt: skip
+ONCE_FAILED = (464, 1158, 2437, 3361)
 
 
 def damaged(seed):
@@ -50,7 +51,7 @@ def damaged(seed):
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("seed", range(int(os.environ.get("WATTSIEVE_FUZZ", 150))))
+@pytest.mark.parametrize("seed", [*range(int(os.environ.get("WATTSIEVE_FUZZ", 150))), *ONCE_FAILED])
 def test_a_damaged_file_is_read_or_refused(read, tmp_path, seed):
     text, options = damaged(seed)
     with suppress(InputError):

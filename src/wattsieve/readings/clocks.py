@@ -13,12 +13,18 @@ from wattsieve.runtime.arrays import Bools, Ints
 Spacings = tuple[Ints, float]
 
 COARSE_MS = SLOWEST_SPLIT_S * SECOND_MS
+# Rows meant to be 5 minutes apart are sometimes a little more.
+JITTERY_COARSE_MS = COARSE_MS * 21 // 20
 _ROUND_PERIODS_S = np.array(
     [1, 2, 3, 4, 5, 6, 8, 10, 12, 15, 20, 30, 60, 120, 180, 300, 600, 900, 1200, 1800, 3600, 7200, 21600, 43200, 86400]
 )
 _SAMPLED_ROWS = 50_000
 # This many equal spacings in a row are a slower stretch of readings, not a run of gaps.
 _STEADY_ROWS = 6
+
+
+def as_array(times: Ints | range) -> Ints:
+    return np.arange(times.start, times.stop, times.step, dtype=np.int64) if isinstance(times, range) else times
 
 
 def sampled_spacings(times: Ints | range, watts: NDArray[Any] | None = None) -> Spacings:
@@ -95,7 +101,7 @@ def typical_spacing(samples: Sequence[Spacings], side_by_side: int = 1) -> int:
     spacings, rows = spacings[order], np.concatenate([np.full(len(s), weight) for s, weight in samples])[order]
     # A long gap is not time that slow rows cover.
     covered = rows * np.minimum(spacings, max(20 * spacings[len(spacings) // 2], 12 * COARSE_MS))
-    is_fine = spacings <= 1.05 * COARSE_MS
+    is_fine = spacings <= JITTERY_COARSE_MS
     kept = is_fine if covered[is_fine].sum() >= min(3 * DAY_MS * side_by_side, 0.1 * covered.sum()) else ~is_fine
     spacings, rows, covered = spacings[kept], np.cumsum(rows[kept]), np.cumsum(covered[kept])
     return int(spacings[max(np.searchsorted(rows, rows[-1] / 2), np.searchsorted(covered, covered[-1] / 10))])

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from wattsieve.readings.choices import Choices
-from wattsieve.readings.clocks import COARSE_MS, round_period_s, sampled_spacings, typical_spacing
+from wattsieve.readings.clocks import COARSE_MS, as_array, round_period_s, sampled_spacings, typical_spacing
 from wattsieve.readings.limits import check_size, check_span
 from wattsieve.readings.localising import written
 from wattsieve.readings.quantities import INTERVAL, REGISTER, SWITCH
@@ -155,11 +155,11 @@ def _means(edges: Ints | range, watts: Values, grid: range, keeps_energy: bool) 
         if low >= high:
             continue
         piece = edges[low : high + 1]
-        at = (np.arange(piece.start, piece.stop, piece.step) if isinstance(piece, range) else piece) - block.start
+        at = np.subtract(as_array(piece), block.start, dtype=np.float64)
         bounds = np.arange(len(block) + 1, dtype=np.float64) * grid.step
-        at = np.clip(at, 0, bounds[-1])
+        at[0], at[-1] = max(at[0], 0), min(at[-1], bounds[-1])
         lengths, known = np.diff(at), ~np.isnan(watts[low:high])
-        energy = _within(bounds, at, np.where(known, watts[low:high], 0) * lengths)
+        energy = _within(bounds, at, (watts[low:high] if known.all() else np.nan_to_num(watts[low:high])) * lengths)
         is_whole = known.all() and at[0] == 0 and at[-1] == bounds[-1]
         covered = np.float64(grid.step) if is_whole else _within(bounds, at, known * lengths)
         # A lone row may be longer than all of the readings.

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from wattsieve.readings.cells import Cells, as_text, distinct, is_number, is_text, shortened
 from wattsieve.readings.choices import Choices, listed
+from wattsieve.readings.clocks import as_array
 from wattsieve.readings.headers import (
     CHIEF,
     DRAW_ROLES,
@@ -67,9 +68,7 @@ class Sheet:
 
     @property
     def ms(self) -> Ints:
-        if isinstance(self.times, range):
-            return np.arange(self.times.start, self.times.stop, self.times.step, dtype=np.int64)
-        return self.times
+        return as_array(self.times)
 
     def taken(self, rows: Any) -> "Sheet":
         return replace(self, times=self.ms[rows], values=tuple(values[rows] for values in self.values))
@@ -100,8 +99,9 @@ class SheetReader:
             for at, header in zip(numeric, headers, strict=True)
             if (column := understand(header, header, False)).role in DRAW_ROLES and column.rank == VAGUE
         ]
-        if "entity_id" in self._names and "state" in self._names:
-            return self._read_long(self._names.index("entity_id"), self._names.index("state"), date_order)
+        named = {self._names[at]: at for at in self._others}
+        if "entity_id" in named and "state" in named:
+            return self._read_long(named["entity_id"], named["state"], date_order)
         if labels and len(vague) == 1:
             label = max(labels, key=lambda at: len(distinct(as_text(self._table.sample[at]))[0]))
             return self._read_long(label, vague[0], date_order)

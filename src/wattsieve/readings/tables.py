@@ -170,7 +170,6 @@ class TextTable(Table):
             head = file.read(_HEAD_CHARACTERS)
         if "\0" in head[:1000]:
             raise InputError(f"{path}: this is not UTF-8 text. Save it as CSV (UTF-8), xlsx or Parquet.")
-        is_whole = len(head) < _HEAD_CHARACTERS
         self.separator = find_separator(head)
         reader = split_rows(head, self.separator)
         numbered = [(row, reader.line_num) for row in islice(reader, HEAD_ROWS)]
@@ -182,12 +181,11 @@ class TextTable(Table):
         _require_rows(self.source, len(data), len(self.names))
         self._is_padded = f"{self.separator} " in head
         self._is_quoted = '"' in "".join(head.splitlines()[self._lines_above :])
-        if self._compression is None:
-            # Twice the bytes of the rows seen leaves room for later rows being longer.
-            row_bytes = 2 * sum(len(self.separator.join(row)) + 1 for row in data) / len(data)
-            check_size(self.source, 0 if is_whole else int(path.stat().st_size / row_bytes), 1)
-            if len(rows) == HEAD_ROWS:
-                data = data[:40] + self._probes(len("".join(map("".join, rows))))
+        if self._compression is None and len(rows) == HEAD_ROWS:
+            data = data[:40] + self._probes(len("".join(map("".join, rows))))
+            # The rows are not counted yet, so estimate them, a little low.
+            row_bytes = 1.1 * sum(len(self.separator.join(row)) + 1 for row in data) / len(data)
+            check_size(self.source, round(int(path.stat().st_size / row_bytes), -6), 1)
         self.sample = _text_columns(data, range(len(self.names)))
 
     def _bytes(self) -> pa.NativeFile:
@@ -211,10 +209,12 @@ class TextTable(Table):
         typed = {position: kind or pa.string() for position, kind in types.items()}
         if self.separator != "," and self.decimal_mark != ".":
             typed = {at: pa.string() if pa.types.is_floating(kind) else kind for at, kind in typed.items()}
-        # From the quickest way to the most forgiving.
-        for attempt in [typed, as_text][typed == as_text :]:
+        seen = {cell for position in types for cell in self.sample[position].to_pylist()}
+        # From the quickest way to the most forgiving. Each spelling of a missing value slows the parser.
+        attempts = [(typed, ["", *seen.intersection(_NULLS)]), (typed, _NULLS), (as_text, [])]
+        for attempt, nulls in attempts[-1:] if typed == as_text else attempts:
             with suppress(pa.ArrowInvalid):
-                columns = self._read_even_rows(attempt)
+                columns = self._read_even_rows(attempt, nulls)
                 if not (self._is_padded and any(map(_has_quotes, columns))):
                     return columns
         return self._read_ragged_rows(list(types))
@@ -229,8 +229,8 @@ class TextTable(Table):
         is_cut = last == last.rstrip(b"\r\n") and last.count(self.separator.encode()) < len(self.names) - 1
         return file.get_stream(0, size - len(last) * is_cut)
 
-    def _read_even_rows(self, types: Mapping[int, pa.DataType]) -> list[Cells]:
-        # Looking for quotes costs a fifth of the time, and a quote that does turn up in a number fails the attempt.
+    def _read_even_rows(self, types: Mapping[int, pa.DataType], nulls: list[str]) -> list[Cells]:
+        # Looking for quotes takes time, and one that does turn up in a number fails the attempt.
         may_be_quoted = self._is_quoted or pa.string() in types.values() or len(types) < len(self.names)
         with self._whole_lines() as file:
             table = arrow_csv.read_csv(
@@ -244,7 +244,7 @@ class TextTable(Table):
                 arrow_csv.ConvertOptions(
                     column_types={str(position): kind for position, kind in types.items()},
                     include_columns=[str(position) for position in types],
-                    null_values=_NULLS,
+                    null_values=nulls,
                 ),
             )
         return list(table.columns)

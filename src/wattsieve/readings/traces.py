@@ -9,6 +9,7 @@ from wattsieve.readings.cells import shortened
 from wattsieve.readings.choices import Choices
 from wattsieve.readings.clocks import (
     COARSE_MS,
+    JITTERY_COARSE_MS,
     lattice,
     logs_changes,
     sampled_spacings,
@@ -66,11 +67,12 @@ def traces_of(sheet: Sheet, choices: Choices, spacing_ms: int = 0) -> Iterator[T
     for column, values in zip(sheet.columns, sheet.values, strict=True):
         if not (column.is_native or np.isfinite(values).any()):
             continue
-        quantity = find_quantity(sheet, column, values, choices)
-        if quantity is None:
-            continue
-        kind, unit = quantity
+        # Absurd values may overflow on their way to being removed as spikes.
         with np.errstate(over="ignore", invalid="ignore"):
+            quantity = find_quantity(sheet, column, values, choices)
+            if quantity is None:
+                continue
+            kind, unit = quantity
             scaled = values if unit.scale == 1 else values * unit.scale
             trace = Trace(sheet.source, column, kind, unit, sheet.times, sheet.times, scaled, period_s=sheet.period_s)
             if kind == REGISTER:
@@ -79,8 +81,8 @@ def traces_of(sheet: Sheet, choices: Choices, spacing_ms: int = 0) -> Iterator[T
                 trace = _from_rows(
                     replace(trace, is_held=is_held and kind != INTERVAL), sheet, spacing_ms, choices.notes
                 )
-            if len(trace.watts):
-                yield _right_way_up(_without_spikes(trace, choices.notes), choices.notes)
+        if len(trace.watts):
+            yield _right_way_up(_without_spikes(trace, choices.notes), choices.notes)
 
 
 def _on_lattice(sheet: Sheet, spacing_ms: int, is_held: bool) -> Sheet:
@@ -111,7 +113,9 @@ def _from_register(trace: Trace, sheet: Sheet, notes: list[str]) -> Trace:
     lengths = np.diff(edges)
     if not sheet.vendor.logs_changes and (lengths > 1.5 * spacing).any():
         notes.append("Where a register has no reading, the energy that it counted meanwhile is spread evenly.")
-    return replace(trace, edges=edges, watts=watts, coarse=(lengths > 1.05 * COARSE_MS) & (np.abs(watts) > 4 * _IDLE_W))
+    return replace(
+        trace, edges=edges, watts=watts, coarse=(lengths > JITTERY_COARSE_MS) & (np.abs(watts) > 4 * _IDLE_W)
+    )
 
 
 def _from_rows(trace: Trace, sheet: Sheet, spacing_ms: int, notes: list[str]) -> Trace:
@@ -129,13 +133,16 @@ def _from_rows(trace: Trace, sheet: Sheet, spacing_ms: int, notes: list[str]) ->
         times = np.concatenate(
             [[times[0] - usual], np.where(np.diff(times) > 1.5 * usual, times[1:] - usual, times[:-1])]
         )
-    spacings = np.append(np.diff(times), min(usual, times[-1] - times[-2]) if len(times) > 1 else usual)
+    spacings = np.empty_like(times)
+    np.subtract(times[1:], times[:-1], out=spacings[:-1])
+    spacings[-1] = min(usual, spacings[-2]) if len(times) > 1 else usual
     lengths, coarse = _row_lengths(trace, sheet, times, values, spacings, usual)
     watts = values * (HOUR_MS / lengths) if trace.kind == INTERVAL else values
     if trace.is_held and not sheet.vendor.logs_changes:
         notes.append("Rows seem to be logged only on a change, so each value holds until the next.")
     gaps = np.flatnonzero(lengths[:-1] < spacings[:-1])
-    edges = np.insert(np.append(times, times[-1] + lengths[-1]), gaps + 1, times[gaps] + lengths[gaps])
+    ends = np.append(gaps, len(times) - 1)
+    edges = np.insert(times, ends + 1, times[ends] + lengths[ends])
     watts = np.insert(watts, gaps + 1, 0 if sheet.silent_is_off else np.nan)
     return replace(trace, times=times, edges=edges, watts=watts, coarse=np.insert(coarse, gaps + 1, False))
 
@@ -161,24 +168,26 @@ def _row_lengths(
         is_silent = (spacings > DAY_MS) & (values != 0) & (trace.column.role != Role.SUBMETER)
         lengths = np.where(is_silent, np.where(hourly, HOUR_MS, min(usual, HOUR_MS)), spacings)
         return lengths, hourly & (trace.kind == POWER)
-    if trace.is_held:
-        longest = (
-            max(min(20 * np.quantile(sampled_spacings(times)[0], 0.99), DAY_MS), 3 * usual) if len(times) > 1 else usual
-        )
-    elif trace.kind == INTERVAL:
-        longest = 1.5 * usual
-    else:
-        longest = max(2.5 * usual, _MISSED_REPORTS_MS if sheet.period_s else min(20 * usual, _MISSED_REPORTS_MS))
-    is_long = spacings > longest
-    slower = np.zeros_like(is_long) if sheet.period_s else slower_stretches(spacings, spacings > 1.5 * usual)
-    lengths = np.where(is_long & ~slower, usual, spacings)
+    is_long = spacings > _longest_row_ms(trace, sheet, times, usual)
+    slower = np.zeros_like(is_long) if sheet.period_s else slower_stretches(spacings, spacings > usual * 3 // 2)
+    lengths = spacings.copy()
+    lengths[is_long & ~slower] = usual
     # The last row of a slower stretch is as long as the others.
     after = np.flatnonzero(slower[:-1] & ~slower[1:]) + 1
     after = after[is_long[after] | (after == len(lengths) - 1)]
     lengths[after] = np.minimum(lengths[after - 1], np.where(is_long[after], spacings[after], lengths[after - 1]))
     slower[after] = True
     is_mean = slower | (usual > COARSE_MS and not trace.is_held)
-    return lengths, is_mean & (lengths > 1.05 * COARSE_MS) & (trace.kind != SWITCH)
+    return lengths, is_mean & (lengths > JITTERY_COARSE_MS) & (trace.kind != SWITCH)
+
+
+def _longest_row_ms(trace: Trace, sheet: Sheet, times: Ints, usual: int) -> int:
+    """A longer wait for the next row is a gap."""
+    if trace.is_held and len(times) > 1:
+        return max(min(int(20 * np.quantile(sampled_spacings(times)[0], 0.99)), DAY_MS), 3 * usual)
+    if trace.kind == INTERVAL:
+        return usual * 3 // 2
+    return max(usual * 5 // 2, _MISSED_REPORTS_MS if sheet.period_s else min(20 * usual, _MISSED_REPORTS_MS))
 
 
 def _extremes(watts: Values) -> tuple[float, float]:
