@@ -12,8 +12,8 @@ from wattsieve.services.live.state import open_state
 
 @pytest.fixture(scope="module")
 def seconds():
-    """Two simulated days at 1 s, for meters to sample."""
-    return simulate_home(2, period_s=1, seed=5)
+    """Three simulated days at 1 s, for meters to sample."""
+    return simulate_home(3, period_s=1, seed=5)
 
 
 def sampled(recording, spacings):
@@ -63,7 +63,7 @@ def test_batches_and_restarts_change_nothing(model, home, tmp_path_factory, cuts
     times_s, watts = home.seconds[known][:20_000].astype(float), home.mains[known][:20_000]
     state, kwh = streamed(model, tmp_path_factory.mktemp("state"), times_s, watts, cuts)
     assert kwh == pytest.approx(batch(model, times_s, watts), rel=1e-5)
-    assert np.ptp(state.times_s) < model.look_back_s + model.look_ahead_s + 3600
+    assert np.ptp(state.times_s) < 2.1 * 86_400
 
 
 def test_years_of_silence_add_nothing(model, tmp_path):
@@ -96,3 +96,11 @@ def test_provisional_power_is_the_models_own(model, home, tmp_path):
     with open_state(tmp_path) as state:
         state.append(np.column_stack([past.seconds, past.mains]).tolist())
         assert Splitter(model, state).provisional() == pytest.approx(model.provisional(past))
+
+
+@pytest.mark.parametrize("house", [6, 11])
+def test_a_real_erratic_meter_equals_disaggregate(model, data, tmp_path, house):
+    rows = pd.read_csv(data / f"formats/refit/House_{house}.csv").drop_duplicates("Unix").sort_values("Unix")
+    times_s, watts = rows["Unix"].to_numpy(float), rows["Aggregate"].to_numpy(float)
+    _, kwh = streamed(model, tmp_path, times_s, watts, range(1000, len(rows), 1000))
+    assert kwh == pytest.approx(batch(model, times_s, watts), rel=0.01)

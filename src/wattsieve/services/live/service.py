@@ -122,7 +122,9 @@ class _Service:
     def _revision_is_due(self) -> bool:
         behind_s, now = (self._state.latest_s or 0) - (self._revised_to_s or 0), time.monotonic()
         is_routine = behind_s >= _REVISE_EVERY_S and now - self._revised_at >= _REVISE_AT_MOST_EVERY_S
-        return is_routine or (behind_s > 0 and now - self._heard_at >= _PAUSE_S)
+        # A replay has ended as soon as it pauses, but a real meter pauses between all its readings.
+        is_overdue = abs(time.time() - (self._state.latest_s or 0)) >= _PATIENCE_READINGS * self._splitter.period_s
+        return is_routine or (behind_s > 0 and is_overdue and now - self._heard_at >= _PAUSE_S)
 
     def _revise(self) -> None:
         self._kwh = self._splitter.revise()

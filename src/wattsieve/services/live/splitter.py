@@ -19,6 +19,9 @@ from wattsieve.services.live.state import State
 _MARGIN_S = 2 * SLOWEST_SPLIT_S
 # No value is held, and no model looks, across a silence this long.
 _BREAK_S = DAY_S
+# The reader picks a grid from the spacings. Shown only some hours of an erratic meter, it would keep changing its mind.
+_HISTORY_S, _HISTORY_READINGS = 2 * DAY_S, 50_000
+_ERRATIC_SPREAD = 1.25
 _log = logging.getLogger(__name__)
 
 
@@ -78,14 +81,29 @@ class Splitter:
         if len(breaks := np.flatnonzero(np.diff(times_s[: end + 1]) > _BREAK_S)):
             end = int(breaks[0]) + 1
             until_s = keep_from_s = float(times_s[end])
+        elif end == len(times_s) and self._is_grid_in_doubt():
+            until_s, keep_from_s = from_s, float(times_s[0])
         else:
             until_s = max(from_s, float(times_s[end - 1]) - ahead_s)
-            # The reading before the look-back still holds its value into it.
-            oldest = int(np.searchsorted(times_s, until_s - self.model.look_back_s - _MARGIN_S))
-            keep_from_s = float(times_s[max(oldest - 1, 0)])
+            keep_from_s = self._oldest_needed_s(end, until_s)
         split = self._split(end, from_s)
         self._state.settle(_kwh_between(split, from_s, until_s), until_s, keep_from_s)
         return end == len(times_s), _kwh_between(split, until_s, math.inf)
+
+    def _is_grid_in_doubt(self) -> bool:
+        """Whether the meter is erratic, and too little of it has been seen to settle anything on its grid."""
+        times_s = self._state.times_s
+        if not 1 < len(times_s) < _HISTORY_READINGS or times_s[-1] - times_s[0] >= _HISTORY_S:
+            return False
+        short, long = np.quantile(np.diff(times_s), [0.25, 0.75])
+        return bool(long > _ERRATIC_SPREAD * short)
+
+    def _oldest_needed_s(self, end: int, settled_until_s: float) -> float:
+        times_s = self._state.times_s
+        # The reading before the look-back still holds its value into it.
+        for_model = int(np.searchsorted(times_s, settled_until_s - self.model.look_back_s - _MARGIN_S)) - 1
+        for_grid = max(int(np.searchsorted(times_s, times_s[end - 1] - _HISTORY_S)) - 1, end - _HISTORY_READINGS)
+        return float(times_s[max(min(for_model, for_grid), 0)])
 
     def _split(self, end: int, from_s: float) -> Recording | None:
         recording = self._on_grid(0, end)
