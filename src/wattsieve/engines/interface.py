@@ -1,9 +1,10 @@
 """What every engine provides."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Self
 
+from wattsieve.engines.verdicts import Check
 from wattsieve.readings.recording import Recording
 from wattsieve.runtime.arrays import Bools, Floats
 
@@ -43,6 +44,9 @@ class Engine(ABC):
     def estimate_latest(self, block: Recording) -> Floats:
         """Each appliance's watts in the last row, with nothing known of what follows."""
         return self.estimate(block)[:, -1]
+
+    def heed(self, checks: Mapping[str, Check]) -> None:  # noqa: B027
+        """Take in the errors measured on held-back days. An engine need not use them."""
 
     @abstractmethod
     def rules(self) -> dict[str, list[str]]:

@@ -74,7 +74,9 @@ def read(path: FilePath) -> Contents:
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
     except OSError as error:
-        raise InputError(f"{path}: cannot open the model ({error.strerror}). Make one with `wattsieve train`.") from error
+        raise InputError(
+            f"{path}: cannot open the model ({error.strerror}). Make one with `wattsieve train`."
+        ) from error
     except _DAMAGE as error:
         raise InputError(
             f"{path}: this model is damaged, or is not a wattsieve model ({error}). Restore a copy, or train again."

@@ -18,7 +18,7 @@ _CYCLING_SHARE = 0.25
 class Variety:
     """How far a remix strays from the home. `scale`, `stretch` and `warp` are relative deviations."""
 
-    scale: float = 0.03
+    scale: float = 0.015
     stretch: float = 0.12
     warp: float = 0.2
     more_often: float = 2.0

@@ -68,4 +68,6 @@ def fit_model(homes: Sequence[Recording], recipe: Recipe) -> Model:
         )
     notes = tuple(f"{name} was skipped, because it is never switched on." for name in names if name not in appliances)
     checks = check_on_held_back_days(homes, appliances, lambda seen, some: recipe.fit(seen, some, _CHECKING_EFFORT))
-    return Model(recipe.fit(homes, appliances), span, recipe.seed, checks, notes)
+    engine = recipe.fit(homes, appliances)
+    engine.heed(checks)
+    return Model(engine, span, recipe.seed, checks, notes)

@@ -12,11 +12,8 @@ from wattsieve.engines.context.rulebook import Rulebook
 from wattsieve.engines.context.windows import LARGEST, Shorts
 from wattsieve.engines.context.worktable import Worktable
 from wattsieve.engines.interface import State
-from wattsieve.runtime.arrays import Floats
 
 LONGEST_SMOOTHING_S = 600
-# A little under even, because a missed run costs its whole energy and weak evidence is the commoner error.
-ON = [450, 1]
 
 
 @dataclass(frozen=True)
@@ -57,7 +54,7 @@ class FirstPass:
 
 @dataclass(frozen=True)
 class Habits:
-    """From the labels alone: watts at rest and from which it is on, and seconds below which runs and pauses are rare."""
+    """From the labels: watts at rest and from which it is on, and seconds below which runs and pauses are rare."""
 
     standby: float
     threshold: float
@@ -67,26 +64,22 @@ class Habits:
 
 @dataclass(frozen=True)
 class Appliance:
-    """`live` is a small pair of forests on the features that need no look-ahead."""
+    """`live` reads only the features that need no look-ahead. `caution` raises the chance that it takes to be on."""
 
     habits: Habits
     first: FirstPass
     second: Trees
     live: Trees
+    caution: int = 0
 
-    def estimate(self, table: Shorts, period_s: int) -> Floats:
+    def judge(self, table: Shorts, period_s: int) -> tuple[Shorts, Shorts]:
+        """The second pass's chance, without runs and pauses that are too short for this appliance, and its watts."""
         chance, watts = self.second.predict(table)
         run, pause = (
-            max(int(min(seconds, LONGEST_SMOOTHING_S) // period_s) * ON[1], 1)
+            max(int(min(seconds, LONGEST_SMOOTHING_S) // period_s), 1)
             for seconds in (self.habits.shortest_run_s, self.habits.shortest_pause_s)
         )
-        return self._gated(windows.opening(windows.closing(chance, pause), run), watts)
-
-    def estimate_live(self, features: Shorts) -> Floats:
-        return self._gated(*self.live.predict(features))
-
-    def _gated(self, chance: Shorts, watts: Shorts) -> Floats:
-        return np.where(chance >= ON[0], watts, np.float32(self.habits.standby))
+        return windows.opening(windows.closing(chance, pause), run), watts
 
     def state(self) -> State:
         return {
@@ -96,6 +89,7 @@ class Appliance:
             "claims": self.first.claims.state(),
             "second": self.second.state(),
             "live": self.live.state(),
+            "caution": self.caution,
         }
 
     @classmethod
@@ -109,4 +103,4 @@ class Appliance:
             Forest.from_state(state["claims"], feature_rows),
         )
         second, live = Trees.from_state(state["second"], table_rows), Trees.from_state(state["live"], feature_rows)
-        return cls(Habits(**habits), first, second, live)
+        return cls(Habits(**habits), first, second, live, min(max(int(state["caution"]), -1000), 1000))

@@ -29,11 +29,10 @@ class Grower:
         self.sample, self.trees = sample, trees
         self.parameters: dict[str, Any] = {
             "num_leaves": settings.leaves,
-            "learning_rate": min(settings.lr / trees, 0.3),
-            "feature_fraction": min(settings.ff * 200 / len(sample.columns), 2 * settings.ff),
-            "min_data_in_leaf": settings.minleaf,
-            "lambda_l2": settings.l2,
-            "extra_trees": settings.extra,
+            "learning_rate": min(12 / trees, 0.3),
+            "feature_fraction": min(50 / len(sample.columns), 0.5),
+            "min_data_in_leaf": 30,
+            "lambda_l2": 5.0,
             "max_bin": 127,
             "bin_construct_sample_cnt": 4000,
             "use_missing": False,

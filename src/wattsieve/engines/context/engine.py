@@ -1,17 +1,24 @@
 """The `context` engine: context features, then fuzzy rules beside a first pass of trees, then trees over both."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Self
 
 import numpy as np
 
 from wattsieve.engines.context import evidence, features
 from wattsieve.engines.context.appliance import LONGEST_SMOOTHING_S, Appliance
+from wattsieve.engines.context.deciding import judged_on, settle_contests
 from wattsieve.engines.context.settings import Settings
+from wattsieve.engines.context.windows import Shorts
 from wattsieve.engines.context.worktable import Worktable, table_rows
 from wattsieve.engines.interface import Engine, State
+from wattsieve.engines.verdicts import Check
 from wattsieve.readings.recording import Recording
 from wattsieve.runtime.arrays import Bools, Floats
+
+# As an appliance's held-back MAE nears and passes always-zero's, it needs more evidence before it is called on.
+_WORRYING_ERROR_SHARES, _MOST_CAUTION = (0.85, 1.3), 350
 
 
 def shared_inputs(homes: Sequence[Recording]) -> list[str]:
@@ -53,11 +60,25 @@ class ContextEngine(Engine):
     def estimate(self, block: Recording) -> Floats:
         worktable = Worktable(block, self.inputs_, len(self.learnt_))
         worktable.take_in([appliance.first.guess(worktable) for appliance in self.learnt_])
-        return np.array([one.estimate(worktable.turned_to(n), block.period_s) for n, one in enumerate(self.learnt_)])
+        judged = [one.judge(worktable.turned_to(number), block.period_s) for number, one in enumerate(self.learnt_)]
+        return self._decide(judged, worktable.excess)
 
     def estimate_latest(self, block: Recording) -> Floats:
         latest = features.feature_table(block, self.inputs_)[:, -1:].copy()
-        return np.concatenate([appliance.estimate_live(latest) for appliance in self.learnt_])
+        return self._decide([one.live.predict(latest) for one in self.learnt_], latest[features.LEVEL_ROW])[:, 0]
+
+    def _decide(self, judged: Sequence[tuple[Shorts, Shorts]], available: Shorts) -> Floats:
+        chance, watts = np.stack(judged, axis=1)
+        is_on = np.array([judged_on(*pair, one.caution) for pair, one in zip(judged, self.learnt_, strict=True)])
+        standby = np.array([[one.habits.standby] for one in self.learnt_], np.float32)
+        return np.where(settle_contests(is_on, chance, watts, available), watts, standby)
+
+    def heed(self, checks: Mapping[str, Check]) -> None:
+        for number, name in enumerate(self.appliances_):
+            check = checks[name]
+            if check.mae and check.mae_of_zero:
+                share = np.interp(check.mae / check.mae_of_zero, _WORRYING_ERROR_SHARES, (0, _MOST_CAUTION))
+                self.learnt_[number] = replace(self.learnt_[number], caution=int(share))
 
     def rules(self) -> dict[str, list[str]]:
         return {name: one.first.rulebook.sentences for name, one in zip(self.appliances_, self.learnt_, strict=True)}

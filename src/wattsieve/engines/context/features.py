@@ -17,7 +17,7 @@ _STEP_REACH_S = 5400
 # The floor, then a window over it; a pulse, then its neighbour. The rest is rounding to whole rows.
 LOOK_BACK_S = LOOK_AHEAD_S = windows.GAP_REACH_S + _FLOOR_S + 5400 + 4 * SLOWEST_SPLIT_S
 
-EXCESS_ROW, STEPS_ROW = 1, 2
+EXCESS_ROW, STEPS_ROW, LEVEL_ROW = 1, 2, 3
 
 _PULSE_WIDTHS_S = (18, 45, 90, 180, 360, 720, 1500, 3000, 6000)
 _BANDS = {"small": (35, 300), "medium": (300, 1600), "large": (1600, windows.LARGEST)}
@@ -137,6 +137,11 @@ def _time_high(signal: _Signal) -> Columns:
         yield Feature(f"over 1.5 kW is drawn {{}} of the next {span}", "‰"), windows.mean(is_high, 0, rows)
 
 
+def _change_across(values: Shorts) -> Shorts:
+    """The change over the step into each row, with a row to spare on each side."""
+    return windows.shifted(values, 1) - windows.shifted(values, -2)
+
+
 def _steps(signal: _Signal, band: str, sizes: Shorts) -> Columns:
     least, most = _BANDS[band]
     for kind, signed in (("rise", sizes), ("fall", -sizes)):
@@ -155,14 +160,14 @@ def _pulse_here(signal: _Signal, band: str, sizes: Shorts, pulses: Ints, extras:
         return np.append(values, np.int16(0))[owners]
 
     since = (np.arange(len(sizes)) - np.append(starts, 0)[owners] + 2) * (owners >= 0)
-    overshoot = (signal.watts - windows.opening(signal.watts, signal.rows(100) + 1)).astype(np.int16)
+    overshoot = signal.watts - windows.opening(signal.watts, signal.rows(100) + 1)
     yield Feature(f"a {band} pulse here rises by {{}}"), spread(sizes[starts])
     yield Feature(f"a {band} pulse here falls by {{}}"), spread(-sizes[ends])
     yield Feature(f"a {band} pulse here lasts {{}}", "s"), spread(signal.seconds(ends - starts))
     yield Feature(f"a {band} pulse here began {{}} ago", "s"), signal.seconds(since)
     yield Feature(f"a {band} pulse here overshoots by {{}}"), spread(windows.highest(overshoot, 2, 2)[starts])
     for name, other in extras.items():
-        change = windows.shifted(other, 1) - windows.shifted(other, -2)
+        change = _change_across(other)
         yield Feature(f"{name} rises by {{}} with a {band} pulse", _unit_of(name)), spread(change[starts])
         yield Feature(f"{name} falls by {{}} with a {band} pulse", _unit_of(name)), spread(-change[ends])
 
@@ -195,7 +200,13 @@ def _other_input(signal: _Signal, name: str, values: Shorts) -> Columns:
     unit = _unit_of(name)
     yield Feature(f"{name} changed by {{}}", unit, causal=True), values - windows.shifted(values, -1)
     yield Feature(f"{name} changes next by {{}}", unit), windows.shifted(values, 1) - values
-    for seconds in (200, 1500, 6000):
+    change = _change_across(values)
+    yield Feature(f"{name} steps by {{}} here", unit), change
+    for kind, sign in (("rise", 1), ("fall", -1)):
+        for side, later in (("last", False), ("next", True)):
+            _, found = windows.nearest(sign * signal.steps > 0, change, signal.rows(_STEP_REACH_S), later)
+            yield Feature(f"{name} steps by {{}} with the {side} {kind}", unit), found
+    for seconds in (180, 1500, 6000):
         width, span = signal.rows(seconds) + 1, _span(seconds)
         yield Feature(f"a pulse of {{}} in {name} lasts under {span}", unit), values - windows.opening(values, width)
         yield Feature(f"a dip of {{}} in {name} lasts under {span}", unit), windows.closing(values, width) - values

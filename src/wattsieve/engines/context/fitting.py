@@ -41,7 +41,7 @@ def _habits(homes: Sequence[Recording], name: str) -> Habits:
         return float(lengths[min(np.searchsorted(np.cumsum(lengths), total), len(lengths) - 1)]) if len(lengths) else 0
 
     run, pause = shortest(watts >= threshold, 0.01), shortest(watts < threshold, 0.01)
-    return Habits(standby_watts(watts), threshold, run * finest / 2, pause * finest / 2)
+    return Habits(standby_watts(watts), threshold, run * finest / 3, pause * finest / 3)
 
 
 class Fitting:
@@ -102,7 +102,7 @@ class Fitting:
         can_claim = settings.use_claims and steps.is_on.any()
         claims = self._grower(steps, settings.first_trees, random).classifier()[0] if can_claim else Forest.constant(-9)
 
-        causal = sample.narrowed(np.flatnonzero([feature.causal for feature in self.features]), every=1)
+        causal = sample.narrowed(np.flatnonzero([feature.causal for feature in self.features]), every=2)
         live = self._grower(causal, settings.first_trees, random)
         return FirstPass(rulebook, Trees(on, grower.regressor()), claims), Trees(live.classifier()[0], live.regressor())
 

@@ -14,6 +14,7 @@ from wattsieve.fuzzy.rules import RuleBase
 from wattsieve.fuzzy.start import on_off_start
 from wattsieve.runtime.arrays import Floats, Ints
 
+_EPOCHS = 20
 _CONDITIONS_SHOWN = 3
 _LEAST_SHARE_SHOWN = 0.02
 
@@ -25,10 +26,8 @@ def fit_rulebook(
     inputs = rule_inputs(sample.table[columns])
     start = on_off_start(inputs, sample.is_on, settings.rules, seed=seed)
     # Half-undoing the draw's bias keeps the rare on rows in view. The shift below puts the boundary right again.
-    weights, targets = sample.weights**settings.rw, sample.is_on.astype(np.float32)
-    base = descend(
-        start, inputs, targets, weights=weights, epochs=settings.scaled(settings.epochs, 5), seed=seed, loss="logistic"
-    ).rules
+    weights, targets = np.sqrt(sample.weights), sample.is_on.astype(np.float32)
+    base = descend(start, inputs, targets, weights=weights, epochs=_EPOCHS, seed=seed, loss="logistic").rules
     base = replace(base, consequents=base.consequents - _best_cut(base.predict(inputs)[0], sample))
     return Rulebook(columns, base, _sentences(name, base, [features[c] for c in columns], inputs, sample.weights))
 

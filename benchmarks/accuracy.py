@@ -1,0 +1,52 @@
+"""Train and score the default engine on each task through the command line, beside the peers.
+
+WATTSIEVE_DATA=FOLDER python benchmarks/accuracy.py [TASK ...]
+"""
+
+import sys
+from pathlib import Path
+
+import pandas as pd
+from harness import DATA, MAIN_TASKS, TASKS, wattsieve
+
+from wattsieve import load
+from wattsieve.engines.verdicts import verdict_for
+
+
+def measure(task):
+    """The task's summary row, and a row for each appliance. Leaves its files in build/TASK."""
+    name, _, variant = task.partition(":")
+    folder = Path("build") / name
+    TASKS["export"](name, folder, DATA)
+    model, split = folder / f"{variant or 'home'}.model", folder / "split.parquet"
+    training = wattsieve("train", folder / "train.csv", "-o", model, *([f"--{variant}"] if variant else []))
+    splitting = wattsieve("disaggregate", folder / "mains.csv", "--model", model, "-o", split)
+    scores = TASKS["score"](TASKS["load"](name, "test", DATA), TASKS["read_prediction"](split))
+    checks = load(model).checks
+    appliances = scores.drop("mean").assign(
+        verdict=pd.Series({name: check.verdict for name, check in checks.items()}),
+        proved=lambda table: [verdict_for(row.mae, row.mae_of_zero, row.energy_error) for row in table.itertuples()],
+        fidelity=pd.Series({name: check.fidelity for name, check in checks.items()}, dtype=float),
+    )
+    summary = scores.loc["mean"].to_dict() | {
+        "train_s": training.seconds,
+        "split_s": splitting.seconds,
+        "peak_mb": max(training.megabytes, splitting.megabytes),
+    }
+    return summary, appliances
+
+
+def main():
+    results = {task: measure(task) for task in sys.argv[1:] or (*MAIN_TASKS, "ampds", "ampds:mains-only")}
+    appliances = pd.concat({task: table for task, (_, table) in results.items()})
+    print(appliances.round(3).to_string(), end="\n\n")
+    summary = pd.DataFrame({task: row for task, (row, _) in results.items()}).T
+    print(summary.round(3).to_string(), end="\n\n")
+    peers = pd.read_csv(DATA.parent / "peers.csv")
+    print(peers[peers.task.isin(results)].to_string(index=False, na_rep=""), end="\n\n")
+    print(f"Verdicts that proved right: {(appliances.verdict == appliances.proved).sum()} of {len(appliances)}")
+    print(f"Good that proved unreliable: {((appliances.verdict == 'good') & (appliances.proved == 'unreliable')).sum()}")
+
+
+if __name__ == "__main__":
+    main()
