@@ -35,7 +35,7 @@ class Timetable:
     def prices(self, recording: Recording) -> Prices:
         minutes_s = np.arange(recording.start_s // 60, recording.end_s // 60 + 2, dtype=np.int64) * 60
         wall = wall_times(minutes_s[:-1], recording.zone)
-        per_kwh = self.per_kwh[self.seasons[date_numbers(wall)], wall.weekday, minute_of_day(wall)]
+        per_kwh = self.per_kwh[self.seasons[date_numbers(wall)], wall.day_of_week, minute_of_day(wall)]
         changes = np.flatnonzero(np.diff(per_kwh, prepend=np.nan) != 0)
         return Prices(np.r_[minutes_s[changes], minutes_s[-1]], per_kwh[changes], self.source)
 

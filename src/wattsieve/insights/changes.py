@@ -52,6 +52,8 @@ def find_rises(daily: "pd.Series[float]", rule: RiseRule) -> list[Rise]:
     for day in np.flatnonzero(((recent >= sudden_limit) | (recent >= creeping_limit)) & ~is_seasonal).tolist():
         if day >= next_sudden and recent[day] >= sudden_limit[day]:
             before, limit = latest[day], sudden_limit[day]
+            # By then the week before has the new level too, so only a further rise can alert again.
+            next_sudden = day + _RECENT_DAYS
         elif day >= next_creeping and recent[day] >= creeping_limit[day]:
             before, limit = lowest[day], creeping_limit[day]
         else:
@@ -63,5 +65,5 @@ def find_rises(daily: "pd.Series[float]", rule: RiseRule) -> list[Rise]:
         after = daily.iloc[first : max(day + 1, end - _RECENT_DAYS // 2)].median()
         until = daily.index[end] if len(over) else None
         rises.append(Rise(daily.index[first], daily.index[day], until, float(before), float(after)))
-        next_sudden, next_creeping = min(end, day + _BASELINE_DAYS), max(end, next_creeping)
+        next_creeping = max(end, next_creeping)
     return rises

@@ -18,15 +18,20 @@ from wattsieve.insights.usage import always_on_by_day, frozen_slots
 from wattsieve.runtime.arrays import Bools, Floats, Ints
 
 ALWAYS_ON = "always-on load"
-# Half of the 30% rise that must be caught. A kitchen's seasons swing a fridge by less than half.
-DUTY_RULE = RiseRule(quantile=0.5, sudden=1.15, creeping=1.6, least=0.03)
+# A weak compressor lengthens each run, and 15% is half of the rise that must be caught. Warm weather mostly shortens
+# the rests, so the share of the time must rise further.
+CYCLE_RULES = {
+    "minutes": RiseRule(quantile=0.5, sudden=1.15, creeping=1.75, least=2),
+    "share": RiseRule(quantile=0.5, sudden=1.25, creeping=1.75, least=0.03),
+}
 # Five days in seven, and 20 W, which is 175 kWh a year.
 ALWAYS_ON_RULE = RiseRule(quantile=0.3, sudden=1.2, creeping=1.6, least=20)
 
 _LEAST_COMPRESSOR_WATTS = 15
 _FLICKER_S, _SHORTEST_RUN_S, _STEP_MARGIN_S = 120, 180, 75
 _STEP_TOLERANCE = 0.4
-_LEAST_CYCLES_A_DAY, _LEAST_CYCLES = 3, 20
+_SAME_CHANGE_DAYS = 7
+_LEAST_CYCLES_A_DAY, _LEAST_CYCLES, _LEAST_DAY_S = 3, 20, 18 * 3600
 # A fridge keeps food safe for about four hours. A model can lose sight of one all through a busy day.
 _STOPPED_S, _STOPPED_ESTIMATE_S, _STOPPED_RESTS = 6 * 3600, 18 * 3600, 4
 
@@ -34,7 +39,7 @@ _STOPPED_S, _STOPPED_ESTIMATE_S, _STOPPED_RESTS = 6 * 3600, 18 * 3600, 4
 def check_health(parts: Parts, ledger: Ledger) -> dict[str, Any]:
     """`alerts`, oldest first, and what was `watched` for long enough to show a rise."""
     always_on = always_on_by_day(parts, ledger)
-    alerts = [_rise_alert(ALWAYS_ON, "always_on_rose", rise) for rise in find_rises(always_on, ALWAYS_ON_RULE)]
+    alerts = [_rise_alert(ALWAYS_ON, "always_on_rose", "watts", rise) for rise in find_rises(always_on, ALWAYS_ON_RULE)]
     watched = [ALWAYS_ON] if can_judge(always_on) else []
     is_frozen = frozen_slots(parts, ledger)
     for name in parts.watts:
@@ -51,10 +56,10 @@ def check_health(parts: Parts, ledger: Ledger) -> dict[str, Any]:
         _, known_s = kwh_between(parts.recording, watts, ledger.seconds, ledger.seconds + SLOT_S)
         is_seen = (known_s > 0) & ~is_frozen
         running = ledger.running_share(parts.recording.start_s + runs * parts.recording.period_s)
-        duty = _daily_duty(parts, ledger, runs, pd.Series(running, ledger.wall).where(is_seen))
-        alerts += [_rise_alert(name, "runs_longer", rise) for rise in find_rises(duty, DUTY_RULE)]
+        daily = _daily_cycles(parts, ledger, runs, pd.Series(running, ledger.wall).where(is_seen))
+        alerts += _longer_running(name, daily)
         alerts += _stops(name, parts, ledger, running > 0, is_seen)
-        watched += [name] if can_judge(duty) else []
+        watched += [name] if can_judge(daily["share"]) else []
     return {"alerts": sorted(alerts, key=lambda alert: alert["since"]), "watched": watched}
 
 
@@ -69,29 +74,53 @@ def compressor_runs(watts: Floats, period_s: int) -> Ints:
     return find_runs(is_on, _FLICKER_S // period_s, max(_SHORTEST_RUN_S // period_s, 1))
 
 
-def _daily_duty(parts: Parts, ledger: Ledger, runs: Ints, running: "pd.Series[float]") -> "pd.Series[float]":
-    """The share of each day that the compressor ran."""
-    by_day = running.resample("D")
-    whole_days = by_day.mean().where(by_day.count() * SLOT_S >= 18 * 3600)
-    if parts.model is None:
-        return whole_days
-    # Where other loads hide a fridge, a model fills in the cycle that it learnt, and so halves any change. Cycles
-    # whose every switch shows in the mains are timed by the meter instead.
+def _daily_cycles(parts: Parts, ledger: Ledger, runs: Ints, running: "pd.Series[float]") -> pd.DataFrame:
+    """For each day, the `minutes` that a run takes and the `share` of the time that the compressor runs."""
     grid = parts.recording
-    margin = max(_STEP_MARGIN_S // grid.period_s, 1)
+    shows = _shown_by_mains(parts, runs) if parts.model else np.ones(runs.shape, np.bool_)
+    lengths = runs[:, 1] - runs[:, 0]
+    cycles = pd.DataFrame(
+        {
+            "minutes": np.where(shows.all(axis=1), lengths * grid.period_s / 60, np.nan)[:-1],
+            "share": np.where(shows[:-1].all(axis=1) & shows[1:, 0], lengths[:-1] / np.diff(runs[:, 0]), np.nan),
+        },
+        wall_times(grid.start_s + runs[:-1, 0] * grid.period_s, grid.zone),
+    ).resample("D")
+    by_day = running.resample("D")
+    whole_days = by_day.mean().where(by_day.count() * SLOT_S >= _LEAST_DAY_S)
+    # The lower quartile, because shopping, an open door and defrosting only ever lengthen a run.
+    daily = cycles.quantile(0.25).where(cycles.count() >= _LEAST_CYCLES_A_DAY).reindex(whole_days.index)
+    # A submeter's whole day also shows a compressor that never rests.
+    if parts.model is None or 2 * daily["share"].count() < whole_days.count():
+        daily["share"] = whole_days
+    return daily
+
+
+def _shown_by_mains(parts: Parts, runs: Ints) -> Bools:
+    """Which starts and ends of estimated runs are steps of the usual size in the mains.
+
+    Where other loads hide a fridge, a model fills in the cycle that it learnt, which hides a third of any change.
+    """
+    margin = max(_STEP_MARGIN_S // parts.recording.period_s, 1)
     rises = parts.used.take(runs + margin, mode="clip") - parts.used.take(runs - margin - 1, mode="clip")
     steps = pd.DataFrame(rises * [1, -1])
     typical = steps.median()
-    shows = (((steps - typical).abs() <= _STEP_TOLERANCE * typical) & (typical > 0)).to_numpy()
-    is_timed = shows[:-1].all(axis=1) & shows[1:, 0]
-    duty = (runs[:-1, 1] - runs[:-1, 0]) / np.diff(runs[:, 0])
-    starts = wall_times(grid.start_s + runs[:-1, 0] * grid.period_s, grid.zone)
-    cycles = pd.Series(duty, starts).where(is_timed).resample("D")
-    timed = cycles.median().where(cycles.count() >= _LEAST_CYCLES_A_DAY).reindex(whole_days.index)
-    return timed if 2 * timed.count() >= whole_days.count() else whole_days
+    return np.asarray(((steps - typical).abs() <= _STEP_TOLERANCE * typical) & (typical > 0))
 
 
-def _rise_alert(name: str, kind: str, rise: Rise) -> dict[str, Any]:
+def _longer_running(name: str, daily: pd.DataFrame) -> list[dict[str, Any]]:
+    """One alert for a change that shows in both figures."""
+    rises = [(rise, unit) for unit, rule in CYCLE_RULES.items() for rise in find_rises(daily[unit], rule)]
+    kept: list[tuple[Rise, str]] = []
+    for rise, unit in sorted(rises, key=lambda found: found[0].flagged):
+        if not any(
+            other != unit and (rise.flagged - earlier.flagged).days < _SAME_CHANGE_DAYS for earlier, other in kept
+        ):
+            kept.append((rise, unit))
+    return [_rise_alert(name, "runs_longer", unit, rise) for rise, unit in kept]
+
+
+def _rise_alert(name: str, kind: str, unit: str, rise: Rise) -> dict[str, Any]:
     return {
         "appliance": name,
         "kind": kind,
@@ -100,6 +129,7 @@ def _rise_alert(name: str, kind: str, rise: Rise) -> dict[str, Any]:
         "until": rise.until.date().isoformat() if rise.until else None,
         "before": rise.before,
         "after": rise.after,
+        "unit": unit,
     }
 
 
@@ -123,6 +153,7 @@ def _stops(name: str, parts: Parts, ledger: Ledger, is_running: Bools, is_seen: 
             "until": iso_time(ledger.seconds[end], zone) if end < len(is_running) else None,
             "before": usual_s / 3600,
             "after": float(length_s) / 3600,
+            "unit": "hours",
         }
         for (first, end), length_s in zip(rests, lengths_s, strict=True)
         if length_s >= limit_s

@@ -43,7 +43,7 @@ def read_prices(path: Path, zone: str = "UTC", date_order: str | None = None) ->
     (seconds,) = table.seconds(time, zone=zone, date_order=date_order)
     by_time = pd.Series(per_kwh).groupby(seconds)
     if (counts := by_time.nunique()).max() > 1:
-        when = time_text(iso_time(counts.index[counts.argmax()], zone))
+        when = time_text(iso_time(counts.index[int(counts.argmax())], zone))
         raise InputError(f"{path}: {when} ({zone}) has more than one price. Keep one row for each time.")
     prices = by_time.first()
     if len(prices) < 2:

@@ -39,10 +39,7 @@ def schedule(jobs: Sequence[Job], room: Doubles) -> Ints:
 
     def place(members: Sequence[int], sign: int) -> None:
         for member in members:
-            job = jobs[member]
-            slots = job.slots(job.starts[choices[member]])
-            left[0, slots] -= sign * job.load
-            left[1 + job.appliance, slots] -= sign
+            _place(left, jobs[member], jobs[member].starts[choices[member]], sign)
 
     place(range(len(jobs)), 1)
     for group in _groups(jobs):
@@ -50,6 +47,11 @@ def schedule(jobs: Sequence[Job], room: Doubles) -> Ints:
         choices[group] = _solve([jobs[member] for member in group], left)
         place(group, 1)
     return choices
+
+
+def _place(left: Doubles, job: Job, start: int, sign: int = 1) -> None:
+    left[0, job.slots(start)] -= sign * job.load
+    left[1 + job.appliance, job.slots(start)] -= sign
 
 
 def _groups(jobs: Sequence[Job]) -> Iterator[list[int]]:
@@ -78,10 +80,15 @@ def _solve(jobs: Sequence[Job], left: Doubles) -> Ints:
     def best(scores: Doubles) -> Ints:
         return np.array([part.argmin() for part in np.split(scores, firsts[1:-1])])
 
-    usage, limits = _usage(jobs, firsts, left)
-    choices = best(objective)
-    if (usage[:, firsts[:-1] + choices].sum(axis=1) <= limits).all():
+    low = min(int(job.starts.min()) for job in jobs)
+    window = left[:, low : max(int(job.starts.max()) + len(job.load) for job in jobs)]
+    # Most groups need no search, because every job can have its own best start.
+    choices, trial = best(objective), window.copy()
+    for job, choice in zip(jobs, choices, strict=True):
+        _place(trial, job, job.starts[choice] - low)
+    if trial.min() >= 0:
         return choices
+    usage, limits = _usage(jobs, firsts, window, low)
     one_start = sparse.csr_array((np.ones(firsts[-1]), np.arange(firsts[-1]), firsts))
     result = milp(
         objective,
@@ -94,10 +101,8 @@ def _solve(jobs: Sequence[Job], left: Doubles) -> Ints:
     return best(-result.x) if result.x is not None and result.fun < 0 else np.zeros(len(jobs), np.int64)
 
 
-def _usage(jobs: Sequence[Job], firsts: Ints, left: Doubles) -> tuple["sparse.csr_array", Doubles]:
-    """What each variable takes from each cell of `left`, for the cells that could run out, and what those hold."""
-    low = min(int(job.starts.min()) for job in jobs)
-    window = left[:, low : max(int(job.starts.max()) + len(job.load) for job in jobs)]
+def _usage(jobs: Sequence[Job], firsts: Ints, window: Doubles, low: int) -> tuple["sparse.csr_array", Doubles]:
+    """What each variable takes from each cell that could run out, and what those hold. `window` starts at `low`."""
     most = np.zeros_like(window)
     cells, variables, amounts = [], [], []
     for job, first in zip(jobs, firsts, strict=False):

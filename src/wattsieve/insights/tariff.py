@@ -58,7 +58,7 @@ def read_tariff(path: str | os.PathLike[str], zone: str = "UTC", date_order: str
 
     def prices(key: str) -> Timetable | Prices:
         value = top.values[key]
-        if isinstance(value, str) and any(map(str.isalpha, Path(value).suffix)) and value.isprintable():
+        if isinstance(value, str) and Path(value).suffix[1:2].isalpha() and value.isprintable():
             files.append(path.parent / value)
             return read_prices(files[-1], zone, date_order)
         return lay_out([_Section(path, "", {key: value}).band(key, key)], None, str(path))
@@ -86,7 +86,10 @@ def _load(path: Path) -> dict[str, Any]:
     try:
         if path.stat().st_size > MOST_BYTES:
             raise InputError(f"{path}: it is over the limit of {MOST_BYTES:,} bytes. Put dynamic prices in a CSV.")
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        values = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        # Messages quote values, and Python refuses to print an integer of thousands of digits.
+        repr(values)
+        return values
     except InputError:
         raise
     except OSError as error:

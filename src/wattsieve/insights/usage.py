@@ -41,7 +41,7 @@ def totals(ledger: Ledger, unit: str) -> tuple[pd.DataFrame, pd.DataFrame]:
 
 def weekly_pattern(ledger: Ledger) -> pd.DataFrame:
     """Each part's mean watts in each of the week's 168 hours, from Monday at midnight."""
-    hours = ledger.wall.weekday * 24 + ledger.wall.hour
+    hours = ledger.wall.day_of_week * 24 + ledger.wall.hour
     return (ledger.kwh.groupby(hours).mean() * JOULES_PER_KWH / SLOT_S).reindex(range(7 * 24))
 
 

@@ -58,10 +58,15 @@ def alert_words(alert: dict[str, Any]) -> tuple[str, str]:
     since = date_text(alert["since"])
     when = f"From {since} to about {date_text(until)}" if until else f"Since {since}"
     if alert["kind"] == "runs_longer":
+        change = (
+            f"it ran {after:.0%} of the time, against {before:.0%}"
+            if alert["unit"] == "share"
+            else f"a run took {after:.0f} minutes, against {before:.0f}"
+        )
         return (
             f"The {name} {'ran longer for a time' if until else 'is running longer'}",
-            f"{when} it ran {after:.0%} of the time, against {before:.0%} before. A hot spell or a colder setting "
-            "does that. So do a worn door seal, ice and dusty coils.",
+            f"{when} {change} before. A hot spell or a colder setting does that, and is no fault. "
+            "Otherwise look for a worn door seal, ice or dusty coils.",
         )
     return (
         f"Always-on load {'rose for a time' if until else 'has risen'}",

@@ -1,0 +1,77 @@
+import numpy as np
+import pytest
+
+from wattsieve.insights.health import check_health
+from wattsieve.insights.ledger import make_ledger
+from wattsieve.insights.parts import Parts, find_parts
+
+DAY = 1440
+
+
+def fridge(duties):
+    """A day for each duty, in cycles of about an hour, by the minute."""
+    duty = np.repeat(duties * np.random.default_rng(0).normal(1, 0.03, len(duties)), DAY)
+    return 90.0 * (np.arange(len(duty)) % 61 < 61 * duty)
+
+
+@pytest.fixture
+def alerts(made):
+    def alerts(watts, base=80.0, spoil=None):
+        mains = watts + base + np.random.default_rng(1).normal(0, 2, len(watts))
+        if spoil:
+            spoil(mains, watts)
+        parts = find_parts(made(mains=mains, fridge=watts))
+        return check_health(parts, make_ledger(parts))["alerts"]
+
+    return alerts
+
+
+def test_a_longer_duty_cycle_is_flagged_once_and_within_a_week(alerts):
+    (alert,) = alerts(fridge(np.repeat([0.35, 0.455], [28, 40])))
+    assert (alert["kind"], alert["since"], alert["until"]) == ("runs_longer", "2024-01-29", None)
+    assert alert["flagged"] <= "2024-02-04"
+    assert alert["after"] / alert["before"] == pytest.approx(1.3, abs=0.05)
+
+
+def test_shorter_rests_alone_are_flagged(alerts):
+    healthy, leaking = (90.0 * (np.arange(days * DAY) % cycle < 20) for days, cycle in ((28, 60), (7, 46)))
+    assert [(alert["kind"], alert["unit"]) for alert in alerts(np.r_[healthy, leaking])] == [("runs_longer", "share")]
+
+
+def test_a_creeping_duty_cycle_is_flagged(alerts):
+    assert [alert["kind"] for alert in alerts(fridge(np.linspace(0.3, 0.65, 180)))] == ["runs_longer"]
+
+
+def test_summer_and_a_party_are_no_fault(alerts):
+    duties = 0.38 - 0.07 * np.cos(np.arange(365) / 365 * 2 * np.pi)
+    duties[100:102] = 0.7
+    assert alerts(fridge(duties)) == []
+
+
+def test_a_stop_is_flagged_with_no_long_baseline(alerts):
+    (alert,) = alerts(fridge(np.array([0.35, 0.35, 0.35, 0])))
+    assert (alert["kind"], alert["until"], alert["since"][:13]) == ("stopped", None, "2024-01-03T23")
+
+
+@pytest.mark.parametrize(("mains_reads", "fridge_reads"), [(np.nan, np.nan), (83, 0), (0, 0)])
+def test_a_gap_or_a_stuck_logger_is_no_fault(alerts, mains_reads, fridge_reads):
+    def spoil(mains, watts):
+        mains[10 * DAY + 500 : 30 * DAY], watts[10 * DAY + 500 : 30 * DAY] = mains_reads, fridge_reads
+
+    assert alerts(fridge(np.full(60, 0.35)), spoil=spoil) == []
+
+
+def test_always_on_load_that_rose_and_fell(alerts):
+    (alert,) = alerts(fridge(np.full(70, 0.35)), np.repeat([80.0, 130, 80], np.array([30, 20, 20]) * DAY))
+    assert (alert["kind"], alert["since"], alert["until"][:7]) == ("always_on_rose", "2024-01-31", "2024-02")
+    assert alert["after"] - alert["before"] == pytest.approx(50, abs=2)
+
+
+@pytest.mark.parametrize(("verdict", "kinds"), [("good", ["runs_longer"]), ("unreliable", [])])
+def test_an_estimate_that_mostly_repeats_the_old_cycle_still_shows_the_change(made, model, verdict, kinds):
+    true, learnt = fridge(np.repeat([0.35, 0.455], [28, 7])), fridge(np.full(35, 0.35))
+    is_quiet = np.arange(len(true)) % DAY < 7 * 60
+    noise = np.random.default_rng(0).uniform(0, 1, len(true)) * np.where(is_quiet, 3, 600)
+    recording = made(mains=true + 80 + noise, fridge=np.where(is_quiet, true, learnt))
+    parts = Parts(recording, recording.mains, {"fridge": recording.channels["fridge"]}, {"fridge": verdict}, (), model)
+    assert [alert["kind"] for alert in check_health(parts, make_ledger(parts))["alerts"]] == kinds

@@ -1,0 +1,33 @@
+import numpy as np
+from pytest import approx
+
+from wattsieve.report.build import make_report
+
+
+def test_activations_join_a_programmes_pauses_and_own_up_to_gaps(made):
+    dishwasher, kettle = np.ones(600), np.zeros(600)
+    dishwasher[60:90] = dishwasher[110:140] = kettle[300:303] = kettle[310:313] = 2000
+    kettle[313:320] = np.nan
+    recording = made("2024-07-01", zone="Europe/London", mains=np.full(600, 2500), dishwasher=dishwasher, kettle=kettle)
+    runs = make_report(recording).activations
+    assert runs["appliance"].tolist() == ["dishwasher", "kettle", "kettle"]
+    assert runs["start"][0].isoformat() == "2024-07-01T01:00:00+01:00"
+    assert runs["minutes"].tolist() == [80, 3, 3]
+    assert runs["kwh"].tolist() == approx([2, 0.1, 0.1], rel=1e-3)
+    assert runs["complete"].tolist() == [True, True, False]
+
+
+def test_peaks_sleep_and_absence(made):
+    minutes = np.arange(14 * 1440)
+    hours, days = minutes % 1440 / 60, minutes // 1440
+    is_up = ((hours >= 7) & (hours < 9) | (hours >= 18) & (hours < 23)) & ~np.isin(days, (5, 6))
+    oven = 3000.0 * ((days == 2) & (hours >= 19) & (hours < 19.5))
+    mains = 100 + 600 * is_up + oven + np.random.default_rng(0).normal(0, 1, len(minutes))
+    mains[10 * 1440 : 12 * 1440] = np.nan
+    figures = make_report(made(mains=mains, oven=oven)).figures
+    assert figures["always_on"]["watts"] == approx(100, abs=2)
+    assert figures["peaks"][0]["start"] == "2024-01-03T19:00:00+00:00"
+    assert figures["peaks"][0]["appliances"] == approx({"oven": 3000, "other": 700}, abs=2)
+    # The working day is the longer quiet stretch, and the gap is as long as the absence.
+    assert figures["occupancy"]["asleep"] == {"from": "23:00", "to": "07:00"}
+    assert [(span["start"][:13], span["hours"]) for span in figures["occupancy"]["empty"]] == [("2024-01-05T23", 56)]

@@ -1,0 +1,86 @@
+import csv
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from pytest import approx
+
+from wattsieve import InputError
+from wattsieve.insights.example_tariffs import example_tariff
+from wattsieve.readings.recording import Recording
+from wattsieve.report.build import make_report
+
+
+@pytest.fixture
+def tariff(tmp_path):
+    (tmp_path / "night.toml").write_text(example_tariff("night"), encoding="utf-8")
+    return tmp_path / "night.toml"
+
+
+def test_a_models_parts_are_its_split_and_add_up(home, model, tariff):
+    figures, split = make_report(home, model, tariff).figures, model.split(home)
+    for name, part in figures["appliances"].items():
+        assert part["kwh"] == approx(split.kwh(split.channels[name]), rel=1e-5)
+        assert part["verdict"] == model.verdicts.get(name, "remainder")
+    assert sum(part["cost"] for part in figures["appliances"].values()) + 10 * 0.55 == approx(figures["cost"])
+    measured = make_report(home, tariff=tariff).figures
+    assert measured["appliances"]["kettle"]["verdict"] == "measured"
+    assert figures["shifting"]["saving"] == approx(measured["shifting"]["saving"], rel=0.15)
+
+
+@pytest.mark.parametrize("period_s", [1, 7, 300, 900, 3600, 86400, 30 * 86400])
+@pytest.mark.parametrize("watts", [[0], [-50, -60], [300, np.nan, 2000] * 20], ids=["idle", "export", "gaps"])
+def test_any_small_recording_gets_a_page_and_strict_json(tmp_path, tariff, period_s, watts):
+    mains = np.array(watts[: 3 if period_s > 86400 else None], np.float32)
+    channels = {"mains": mains, "dishwasher": np.abs(mains) / 2, "fridge": mains * 0}
+    report = make_report(Recording(1_711_843_201, period_s, channels, "Asia/Kathmandu"), tariff=tariff)
+    json.dumps(report.figures, allow_nan=False)
+    report.write_page(tmp_path / "page.html")
+    page = (tmp_path / "page.html").read_text(encoding="utf-8").partition("<script")[0].partition("<body>")[2]
+    assert "nan" not in page.lower()
+    assert ('id="advice"' in page) == (period_s <= 300)
+    assert ('id="calendar-chart"' in page) == (period_s <= 3600)
+
+
+def test_coarse_stretches_of_a_fine_file_are_not_split(home, model):
+    recording = replace(home, coarse_spans=((home.start_s, home.start_s + 5 * 86400),))
+    for report in (make_report(recording, model), make_report(recording)):
+        assert report.activations["start"].min().timestamp() >= home.start_s + 5 * 86400
+        assert report.figures["total_kwh"] == approx(home.kwh(home.mains))
+        assert report.figures["health"]["alerts"] == []
+
+
+def test_names_stay_text_in_a_spreadsheet(home, tmp_path):
+    kettle = home.channels["kettle"]
+    report = make_report(home.with_channels({"mains": home.mains, '=cmd("x"),1': kettle, "total": kettle * 0}))
+    report.write_activations(tmp_path / "runs.csv")
+    report.write_daily(tmp_path / "days.csv")
+    runs, days = (list(csv.reader((tmp_path / name).read_text().splitlines())) for name in ("runs.csv", "days.csv"))
+    assert runs[1][0] == '\'=cmd("x"),1'
+    assert days[0][-3:] == ['\'=cmd("x"),1_kwh', "total_appliance_kwh", "other_kwh"]
+
+
+def test_an_input_is_never_replaced(home, tariff, tmp_path):
+    (tmp_path / "in").mkdir()
+    home.rows(0, 500).to_frame().to_csv(tmp_path / "in" / "a.csv")
+    report = make_report(tmp_path / "in", tariff=tariff)
+    for path in (tariff, tmp_path / "in" / "a.csv"):
+        with pytest.raises(InputError, match="also an input"):
+            report.write_daily(path)
+
+
+@pytest.mark.parametrize(
+    ("name", "figure", "kwh"),
+    [
+        ("homewizard_15min.csv", "import_kwh", 1356.4),
+        ("dsmr_hourly.csv", "export_kwh", 304.4),
+        ("emporia_1min.csv", "total_kwh", 391.2),
+        ("home_assistant_power.csv", "total_kwh", 14.22),
+    ],
+)
+def test_real_exports(data, tariff, tmp_path, name, figure, kwh):
+    report = make_report(data / "formats" / "exports" / name, tariff=tariff)
+    report.write_page(tmp_path / "page.html")
+    assert report.figures[figure] == approx(kwh, rel=1e-3)
+    assert len(report.figures["findings"]) == 3
