@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from wattsieve.runtime.errors import InputError as InputError
     from wattsieve.workflows.evaluation import evaluate as evaluate
     from wattsieve.workflows.models import load as load
+    from wattsieve.workflows.nilmtk_adapter import NilmtkDisaggregator as NilmtkDisaggregator
     from wattsieve.workflows.reading import read as read
     from wattsieve.workflows.splitting import disaggregate as disaggregate
     from wattsieve.workflows.training import train as train
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "InputError": "runtime.errors",
     "Model": "engines.model",
+    "NilmtkDisaggregator": "workflows.nilmtk_adapter",
     "disaggregate": "workflows.splitting",
     "evaluate": "workflows.evaluation",
     "load": "workflows.models",

@@ -90,10 +90,10 @@ class Model:
         coarse = block.coarsened(self._factor(recording))
         estimates = onto_finer_rows(self.engine.estimate(coarse), coarse, block)
         offset = (wanted.start_s - block.start_s) // block.period_s
-        consumption = wanted.consumption
+        consumption = block.consumption[offset : offset + len(wanted)]
         parts, other = within_mains(estimates[:, offset : offset + len(wanted)], consumption)
-        # While a net meter exports, its reading stands and the parts stay empty.
-        mains = consumption if "solar" in wanted.channels else wanted.channels["mains"]
+        # Where a net meter exports, or only hourly means are known, the reading stands and the parts stay empty.
+        mains = wanted.consumption if "solar" in wanted.channels else wanted.channels["mains"]
         return wanted.with_channels({"mains": mains, **dict(zip(self.appliances, parts, strict=True)), "other": other})
 
     def provisional(self, recording: Recording) -> dict[str, float]:
@@ -124,4 +124,7 @@ class Model:
 
     def _inputs_between(self, recording: Recording, start_s: int, end_s: int) -> Recording:
         block = recording.between(start_s, end_s)
-        return block.with_channels({n: w for n, w in block.channels.items() if n in self.inputs or n == "solar"})
+        channels = {name: watts for name, watts in block.channels.items() if name in self.inputs or name == "solar"}
+        if block.coarse_spans:
+            channels["mains"] = np.where(block.coarse_rows, np.float32(np.nan), block.mains)
+        return block.with_channels(channels)

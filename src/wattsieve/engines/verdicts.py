@@ -28,3 +28,8 @@ class Check:
     energy_error: float | None = None
     f1: float | None = None
     fidelity: float | None = None
+
+    def __post_init__(self) -> None:
+        verdict, *figures = vars(self).values()
+        if verdict not in (GOOD, ROUGH, UNRELIABLE) or not all(isinstance(f, int | float | None) for f in figures):
+            raise ValueError("a check needs a verdict and numbers")

@@ -80,9 +80,9 @@ def remix(home: HomeParts, length: int, variety: Variety, random: np.random.Gene
 
     if variety.decoys:
         watts = decoys(length, home.period_s, pick_row, random)
-        readings[0] += watts
-        if "mains_apparent" in home.inputs:
-            readings[home.inputs.index("mains_apparent")] += watts
+        phases = [name for name in home.inputs if name in ("mains_l1", "mains_l2", "mains_l3")]
+        carriers = {"mains", "mains_apparent", *random.permutation(phases)[:1]}
+        readings[[name in carriers for name in home.inputs]] += watts
     labels = {}
     for name, part in home.parts.items():
         traces = _placed(part, length, home.period_s, pick_row, variety, random)

@@ -1,0 +1,76 @@
+"""The default engine in the shapes that NILMTK's experiment API uses. NILMTK itself is not needed."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from wattsieve.engines.model import Model
+from wattsieve.readings.names import canonical_name
+from wattsieve.readings.sources import FilePath, read_recording
+from wattsieve.runtime.errors import InputError
+from wattsieve.workflows.training import train
+
+Meter = pd.DataFrame | pd.Series
+_NILMTK_NAMES = {"dishwasher": "dish washer"}
+
+
+def _watts(meter: Meter) -> pd.Series:
+    """NILMTK gives a table for each meter, and works with its first column."""
+    return meter.iloc[:, 0] if isinstance(meter, pd.DataFrame) else meter
+
+
+class NilmtkDisaggregator:
+    """`params` takes NILMTK's `save-model-path` and `pretrained-model-path`, and any keyword of `wattsieve.train`."""
+
+    MODEL_NAME = "wattsieve"
+    chunk_wise_training = False
+
+    def __init__(self, params: Mapping[str, Any] | None = None) -> None:
+        self.options = {name: value for name, value in (params or {}).items() if name != "chunk_wise_training"}
+        self.save_model_path = self.options.pop("save-model-path", None)
+        self.load_model_path = self.options.pop("pretrained-model-path", None)
+        self.model: Model | None = None
+        self._homes: list[pd.DataFrame] = []
+        self._given_names: dict[str, str] = {}
+
+    def partial_fit(
+        self, train_main: Sequence[Meter], train_appliances: Sequence[tuple[str, Sequence[Meter]]], **load_kwargs: Any
+    ) -> None:
+        """Train on these homes, and on those of earlier calls."""
+        self._given_names |= {canonical_name(name): name for name, _ in train_appliances}
+        for number, mains in enumerate(train_main):
+            labels = {name: _watts(meters[number]) for name, meters in train_appliances if len(meters[number])}
+            self._homes.append(pd.DataFrame({"mains": _watts(mains), **labels}))
+        self.model = train(self._homes, homes=True, **self.options)
+        if self.save_model_path:
+            self.save_model(self.save_model_path)
+
+    def disaggregate_chunk(self, test_mains: Sequence[Meter]) -> list[pd.DataFrame]:
+        """A table of watts for each mains, on its index, with a column under each appliance's NILMTK name."""
+        return [self._split(_watts(mains)) for mains in test_mains]
+
+    def save_model(self, path: FilePath) -> None:
+        self._trained().save(path)
+
+    def load_model(self, path: FilePath) -> None:
+        self.model = Model.load(path)
+
+    def _trained(self) -> Model:
+        if self.model is None and self.load_model_path:
+            self.load_model(self.load_model_path)
+        if self.model is None:
+            raise InputError("There is no model yet. Call partial_fit or load_model first.")
+        return self.model
+
+    def _split(self, mains: pd.Series) -> pd.DataFrame:
+        model = self._trained()
+        split = model.split(read_recording(mains.to_frame("mains")))
+        seconds = pd.DatetimeIndex(mains.index).as_unit("s").astype("int64").to_numpy()
+        rows = np.clip((seconds - split.start_s) // split.period_s, 0, len(split) - 1)
+        # An appliance that was never on in training is 0 W, and a model from a file has NILMTK's usual spellings.
+        names = self._given_names or {name: _NILMTK_NAMES.get(name, name.replace("_", " ")) for name in model.appliances}
+        watts = {given: split.channels[name][rows] if name in split.channels else 0.0 for name, given in names.items()}
+        # NILMTK's metrics refuse NaN, which a net meter's exporting rows would give.
+        return pd.DataFrame(watts, index=mains.index).fillna(0)
