@@ -9,7 +9,8 @@ from wattsieve.runtime.errors import InputError
 
 # Each is a module beside this one, with a function of the same name.
 _COMMANDS = (
-    "demo", "inspect", "train", "disaggregate", "evaluate", "rules", "discover", "report", "live", "fleet", "reproduce",
+    "demo", "inspect", "train", "adapt", "disaggregate", "evaluate", "rules", "discover", "report", "live", "fleet",
+    "reproduce",
 )  # fmt: skip
 
 app = typer.Typer(

@@ -32,21 +32,31 @@ def train(
     files: Files,
     output: Annotated[Path, typer.Option("--output", "-o", help="Where to write the model.")],
     reading: ReadOptions,
+    labels: Annotated[
+        Path | None, typer.Option(metavar="INTERVALS.csv", help="Spans in which appliances ran: appliance,start,end.")
+    ] = None,
     engine: Annotated[str, typer.Option(help="context, evolved or anfis.")] = "context",
     features: Annotated[str | None, typer.Option(help="For evolved and anfis: watts (default) or context.")] = None,
     homes: Annotated[bool, typer.Option("--homes", help="Take each file or folder as a separate home.")] = False,
     mains_only: Annotated[bool, typer.Option("--mains-only", help="Ignore reactive power and phases.")] = False,
     seed: Annotated[int, typer.Option(min=0, max=2**31 - 1, help="The same seed gives the same model.")] = 0,
 ) -> None:
-    """Learn a home's appliances from a stretch with submeters."""
+    """Learn a home's appliances from a stretch with submeters, on/off sensors or marked intervals."""
     from wattsieve.readings.sources import read_recording
     from wattsieve.workflows import training
 
-    refuse_overwriting(output, files)
+    refuse_overwriting(output, [*files, labels])
     with progress_bars():
         recordings = [read_recording(home, reading) for home in ([[file] for file in files] if homes else [files])]
         model = training.train(
-            recordings, homes=True, engine=engine, features=features, mains_only=mains_only, seed=seed
+            recordings,
+            labels=labels,
+            date_order=reading.date_order,
+            homes=True,
+            engine=engine,
+            features=features,
+            mains_only=mains_only,
+            seed=seed,
         )
         model.save(output)
     print_notes([*(note for recording in recordings for note in recording.notes), *model.notes])

@@ -10,10 +10,16 @@ _ENGINES = {
     "evolved": "wattsieve.engines.evolved:EvolvedEngine",
     "anfis": "wattsieve.engines.anfis:AnfisEngine",
 }
+TRAINABLE = tuple(_ENGINES)
+# These are put together from trained engines, so only a model file names them.
+_ENGINES |= {
+    "shipped": "wattsieve.engines.shipped.engine:ShippedEngine",
+    "joined": "wattsieve.engines.joined:JoinedEngine",
+}
 
 
-def engine_class(name: str) -> type[Engine]:
-    if name not in _ENGINES:
-        raise InputError(f"There is no engine called '{name}'. Choose from {', '.join(_ENGINES)}.")
+def engine_class(name: str, trainable: bool = False) -> type[Engine]:
+    if name not in (TRAINABLE if trainable else _ENGINES):
+        raise InputError(f"There is no engine called '{name}'. Choose from {', '.join(TRAINABLE)}.")
     found: type[Engine] = pkgutil.resolve_name(_ENGINES[name])
     return found

@@ -3,12 +3,17 @@
 from collections.abc import Sequence
 from typing import cast
 
+import pandas as pd
+
 from wattsieve.engines.context.settings import Settings
 from wattsieve.engines.model import Model
+from wattsieve.engines.registry import engine_class
+from wattsieve.learning.intervals import read_intervals
 from wattsieve.readings.recording import Recording
-from wattsieve.readings.sources import Source, read_recording
+from wattsieve.readings.sources import FilePath, Source, read_recording
 from wattsieve.runtime.errors import InputError
-from wattsieve.workflows.fitting import Recipe, fit_model
+from wattsieve.workflows.fitting import Recipe
+from wattsieve.workflows.teaching import fit_switches_and_submeters, teach
 
 
 def _mains_only(home: Recording) -> Recording:
@@ -18,6 +23,8 @@ def _mains_only(home: Recording) -> Recording:
 def train(
     source: Source | Sequence[Source],
     *,
+    labels: FilePath | pd.DataFrame | None = None,
+    date_order: str | None = None,
     homes: bool = False,
     engine: str = "context",
     features: str | None = None,
@@ -27,6 +34,7 @@ def train(
 ) -> Model:
     """Learn the appliances in one home's files or table. With `homes`, `source` lists several homes.
 
+    `labels` holds intervals in which appliances ran; `date_order` says how to read its dates, where they leave doubt.
     `features` is "watts" or "context", for the papers' engines. `mains_only` ignores reactive power and phases.
     `effort` scales the default engine's training time.
     """
@@ -34,7 +42,13 @@ def train(
         raise InputError("--features is watts or context, and only the evolved and anfis engines can take watts.")
     if not 0 < effort <= 10:
         raise InputError(f"An effort of {effort} is out of range. Choose one above 0 and up to 10.")
+    engine_class(engine, trainable=True)
     recordings = [read_recording(home) for home in cast(Sequence[Source], source if homes else [source])]
     if mains_only:
         recordings = [_mains_only(home) for home in recordings]
-    return fit_model(recordings, Recipe(engine, features == "context", seed, Settings(effort=effort)))
+    recipe = Recipe(engine, features == "context", seed, Settings(effort=effort))
+    if labels is None:
+        return fit_switches_and_submeters(recordings, recipe)
+    if len(recordings) != 1:
+        raise InputError("--labels marks the readings of one home. Leave out --homes, or give one home.")
+    return teach(recordings[0], read_intervals(labels, recordings[0], date_order), recipe)

@@ -1,0 +1,97 @@
+"""Rebuild the model that ships with the package, from the folder that WATTSIEVE_DATA names.
+
+    python scripts/build_shipped_model.py [--effort 1] [--left-out build/left_out]
+
+It first trains without each home that has a week of data, and scores that home. Those scores become the shipped
+verdicts, and those models stay in the --left-out folder for benchmarks/no_submeters.py.
+"""
+
+import argparse
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from public_homes import LONG_HOMES, read_home, read_library
+
+from wattsieve.appliances.thresholds import learn_threshold
+from wattsieve.engines.context.engine import ContextEngine
+from wattsieve.engines.context.settings import Settings
+from wattsieve.engines.model import Model
+from wattsieve.engines.shipped.engine import ShippedEngine
+from wattsieve.engines.verdicts import GOOD, ROUGH, UNRELIABLE, Check, verdict_for
+from wattsieve.learning.cross_remix import Library, cross_lessons
+from wattsieve.readings.recording import DAY_S
+from wattsieve.scoring.metrics import f1_score, score_split
+from wattsieve.workflows.fitting import span_of
+from wattsieve.workflows.models import SHIPPED_MODEL, fit_to_home
+
+_REMIXES = 400
+_SETTINGS = Settings(rows=100_000, first_trees=70, second_trees=150, leaves=40)
+_SEED = 0
+_NOTE = (
+    "The shipped model learnt mostly from British homes, and its verdicts are from homes that it had not seen. "
+    "`train --labels` does better, from a few marked runs."
+)
+
+
+def train(library: Library, effort: float, span: tuple[str, str]) -> Model:
+    lessons = cross_lessons(library, max(2 * round(_REMIXES * effort / 2), 40), _SEED)
+    trees = ContextEngine(replace(_SETTINGS, effort=effort)).fit(lessons, list(library.devices), _SEED)
+    return Model(ShippedEngine(trees), span, _SEED, notes=(_NOTE,))
+
+
+def score_home(model: Model, home: str) -> pd.DataFrame:
+    """A row for each of the home's submeters that the model knows: its scores, and the verdict that it proved."""
+    tables = []
+    for file in LONG_HOMES[home]:
+        truth = read_home(file)
+        adapted = fit_to_home(model, truth)
+        split = adapted.split(truth)
+        week = truth.between(truth.start_s, truth.start_s + 7 * DAY_S)
+        fidelity = {
+            name: f1_score(watts >= learn_threshold(watts), ruled)
+            for name, ruled in zip(adapted.appliances, adapted.engine.rules_say_on(week), strict=True)
+            if np.nanmax(watts := split.channels[name][: len(week)]) > 0
+        }
+        tables.append(score_split(truth, split).assign(fidelity=pd.Series(fidelity, dtype=float)))
+    table = pd.concat(tables).groupby(level=0, sort=False).head(1)
+    return table.assign(proved=[verdict_for(row.mae, row.mae_of_zero, row.energy_error) for row in table.itertuples()])
+
+
+def checks_from(scores: pd.DataFrame) -> dict[str, Check]:
+    """Medians over the homes. Good must hold in most homes and fail in none; rough must hold in half."""
+    checks = {}
+    for name, rows in scores.groupby("appliance", sort=False):
+        good, failed = (rows.proved == GOOD).mean(), (rows.proved == UNRELIABLE).mean()
+        verdict = GOOD if good > 2 / 3 and not failed else ROUGH if failed <= 0.5 else UNRELIABLE
+        medians = rows[["mae", "mae_of_zero", "energy_error", "f1", "fidelity"]].median()
+        checks[name] = Check(verdict, *(None if np.isnan(value) else float(value) for value in medians))
+    return checks
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--effort", type=float, default=1.0, help="scales the remixes, rows and trees")
+    parser.add_argument("--left-out", type=Path, default=Path("build/left_out"))
+    parser.add_argument("--resume", action="store_true", help="keep the models already in the --left-out folder")
+    parser.add_argument("-o", "--output", type=Path, default=Path(str(SHIPPED_MODEL)))
+    arguments = parser.parse_args()
+
+    library = read_library()
+    span = span_of([read_home(file) for files in LONG_HOMES.values() for file in files])
+
+    def without(*homes: str) -> Model:
+        path = arguments.left_out / f"{'-'.join(homes) or 'none'}.model"
+        if not (arguments.resume and path.exists()):
+            train(library.without(homes), arguments.effort, span).save(path)
+        return Model.load(path)
+
+    scores = pd.concat({home: score_home(without(home), home) for home in LONG_HOMES}, names=["home"])
+    print(scores.round(2).to_string())
+    replace(without(), checks=checks_from(scores)).save(arguments.output)
+    print(f"Wrote {arguments.output}, {arguments.output.stat().st_size / 1e6:.1f} MB.")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,29 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from wattsieve.cli.options import Files, with_reading_options
+from wattsieve.cli.printing import print_notes, print_table, progress_bars
+from wattsieve.readings.options import ReadOptions
+from wattsieve.runtime.outputs import refuse_overwriting
+
+
+@with_reading_options
+def adapt(
+    files: Files,
+    output: Annotated[Path, typer.Option("--output", "-o", help="Where to write the model.")],
+    reading: ReadOptions,
+) -> None:
+    """Save the shipped model as adapted to one home's mains, for `live` or for short files."""
+    from wattsieve.readings.sources import read_recording
+    from wattsieve.workflows import models
+
+    refuse_overwriting(output, files)
+    with progress_bars():
+        home = read_recording(files, reading)
+        model = models.adapt(home, reading.appliances)
+        model.save(output)
+    print_notes([*home.notes, *model.notes])
+    pulses, verdicts = models.usual_pulses(model), model.verdicts
+    print_table(["appliance", "usual pulse", "verdict"], [[name, pulses[name], verdicts[name]] for name in verdicts])

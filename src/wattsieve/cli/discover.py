@@ -1,0 +1,44 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from wattsieve.cli.options import Files, with_reading_options
+from wattsieve.cli.printing import print_notes, print_table, progress_bars
+from wattsieve.readings.options import ReadOptions
+from wattsieve.runtime.outputs import refuse_overwriting
+
+
+@with_reading_options
+def discover(
+    files: Files,
+    output: Annotated[Path, typer.Option("--output", "-o", help="Where to write the intervals, as CSV.")],
+    reading: ReadOptions,
+) -> None:
+    """Find recurring loads with no labels, and write intervals to rename and train on."""
+    from wattsieve.learning.discovery import LEAST_RUNS, LEAST_WATTS
+    from wattsieve.learning.intervals import write_intervals
+    from wattsieve.readings.sources import read_recording
+    from wattsieve.workflows.discovery import describe_loads
+
+    refuse_overwriting(output, files)
+    with progress_bars():
+        home = read_recording(files, reading)
+        findings = describe_loads(home)
+        write_intervals((interval for one in findings for interval in one.intervals), home.zone, output)
+    print_notes(home.notes)
+    if not findings:
+        print(
+            f"No load of {LEAST_WATTS} W or more ran {LEAST_RUNS} times at the same watts. Try more days of readings."
+        )
+        return
+    print_table(
+        ["guess", "W", "minutes", "runs", f"usual hours ({home.zone})", "kWh"],
+        [
+            [f.name, f"{f.watts:.0f}", f"{f.minutes:.0f}", str(len(f.intervals)), f.hours, f"{f.kwh:.1f}"]
+            for f in findings
+        ],
+    )
+    print(
+        f"The names are guesses. Correct them in {output}, delete the rows you do not want, then run `train --labels`."
+    )

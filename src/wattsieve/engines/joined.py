@@ -1,0 +1,63 @@
+"""Two engines as one: appliances taught in this home, and the shipped model's other appliances."""
+
+from collections.abc import Sequence
+from typing import Self
+
+import numpy as np
+
+from wattsieve.engines.interface import Engine, State
+from wattsieve.engines.registry import engine_class
+from wattsieve.engines.sharing import within_mains
+from wattsieve.readings.recording import Recording
+from wattsieve.runtime.arrays import Bools, Floats
+
+
+class JoinedEngine(Engine):
+    """The `taught` engine's appliances come first. Those that `kept` adds share only what they leave of the mains."""
+
+    name = "joined"
+
+    def __init__(self, taught: Engine, kept: Engine) -> None:
+        self.taught, self.kept = taught, kept
+        self.kept_rows = [row for row, name in enumerate(kept.appliances_) if name not in taught.appliances_]
+        self.appliances_ = [*taught.appliances_, *(kept.appliances_[row] for row in self.kept_rows)]
+        self.period_s_, self.inputs_ = taught.period_s_, taught.inputs_
+
+    @property
+    def look_back_s(self) -> int:
+        return max(self.taught.look_back_s, self.kept.look_back_s)
+
+    @property
+    def look_ahead_s(self) -> int:
+        return max(self.taught.look_ahead_s, self.kept.look_ahead_s)
+
+    def fit(self, homes: Sequence[Recording], appliances: Sequence[str], seed: int) -> Self:
+        return type(self)(self.taught.fit(homes, appliances, seed), self.kept)
+
+    def _shared(self, taught: Floats, kept: Floats, consumption: Floats) -> Floats:
+        first, left = within_mains(taught, consumption)
+        return np.vstack([first, within_mains(kept[self.kept_rows], left)[0]])
+
+    def estimate(self, block: Recording) -> Floats:
+        return self._shared(self.taught.estimate(block), self.kept.estimate(block), block.consumption)
+
+    def estimate_latest(self, block: Recording) -> Floats:
+        taught, kept = (engine.estimate_latest(block)[:, None] for engine in (self.taught, self.kept))
+        return self._shared(taught, kept, block.consumption[-1:])[:, 0]
+
+    def rules(self) -> dict[str, list[str]]:
+        taught = self.taught.rules()
+        return taught | {name: rules for name, rules in self.kept.rules().items() if name not in taught}
+
+    def rules_say_on(self, block: Recording) -> Bools:
+        return np.vstack([self.taught.rules_say_on(block), self.kept.rules_say_on(block)[self.kept_rows]])
+
+    def state(self) -> State:
+        return {"engines": [{"name": engine.name, "state": engine.state()} for engine in (self.taught, self.kept)]}
+
+    @classmethod
+    def from_state(cls, state: State) -> Self:
+        taught, kept = (engine_class(one["name"]).from_state(one["state"]) for one in state["engines"])
+        if not set(kept.inputs_) <= set(taught.inputs_):
+            raise ValueError("its engines read different inputs")
+        return cls(taught, kept)

@@ -1,0 +1,105 @@
+"""Trees that learnt from many homes, with a profile of each appliance in one."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, replace
+from typing import Self
+
+import numpy as np
+
+from wattsieve.engines.context.engine import ContextEngine
+from wattsieve.engines.context.worktable import Worktable
+from wattsieve.engines.interface import Engine, State
+from wattsieve.engines.shipped.profiles import KINDS, Profile, learn_profile
+from wattsieve.engines.shipped.readout import LONGEST_PULSE_S, Readout
+from wattsieve.engines.shipped.weighing import weigh
+from wattsieve.readings.recording import DAY_S, SLOWEST_SPLIT_S, Recording
+from wattsieve.runtime.arrays import Bools, Floats
+from wattsieve.runtime.threads import parallel_map
+
+_PROFILE_REACH_S = LONGEST_PULSE_S + max(kind.cycle_s for kind in KINDS.values()) + 2 * SLOWEST_SPLIT_S
+
+
+class ShippedEngine(Engine):
+    """`profiles` names the appliances that it reports. It is None until the engine has been adapted to a home."""
+
+    name = "shipped"
+
+    def __init__(self, trees: ContextEngine, profiles: Mapping[str, Profile] | None = None) -> None:
+        self.trees, self.profiles = trees, profiles
+        self.appliances_ = list(trees.appliances_ if profiles is None else profiles)
+        self.period_s_, self.inputs_ = trees.period_s_, trees.inputs_
+
+    @property
+    def look_back_s(self) -> int:
+        return self.trees.look_back_s + (0 if self.profiles is None else _PROFILE_REACH_S)
+
+    @property
+    def look_ahead_s(self) -> int:
+        return self.trees.look_ahead_s + (0 if self.profiles is None else _PROFILE_REACH_S)
+
+    def fit(self, homes: Sequence[Recording], appliances: Sequence[str], seed: int) -> Self:
+        return type(self)(self.trees.fit(homes, appliances, seed))
+
+    def adapted(self, stretches: Sequence[Recording], owned: Sequence[str] | None = None) -> Self:
+        """For the home of `stretches`, which need hold only the mains. An `owned` appliance is never judged absent."""
+        readouts = parallel_map(self._read, stretches)
+        days = sum(int((~np.isnan(one.consumption)).sum()) * one.period_s for one in stretches) / DAY_S
+        names = self.trees.appliances_
+        profiles = {name: learn_profile(KINDS[name], number, readouts, days) for number, name in enumerate(names)}
+        if owned is not None:
+            profiles = {name: replace(profiles[name], presence=1.0) for name in owned}
+        return type(self)(self.trees, profiles)
+
+    def _read(self, block: Recording) -> Readout:
+        learnt = self.trees.learnt_
+        worktable = Worktable(block, self.inputs_, len(learnt))
+        worktable.take_in([appliance.first.guess(worktable) for appliance in learnt])
+        judged = [one.judge(worktable.turned_to(number), block.period_s) for number, one in enumerate(learnt)]
+        chances, watts = np.stack(judged, axis=1)
+        has_reading = ~np.isnan(block.consumption)
+        return Readout(chances * has_reading, watts, worktable.steps.copy(), worktable.excess.copy(), block.period_s)
+
+    def _all_profiles(self) -> list[Profile]:
+        if self.profiles is None:
+            return [Profile()] * len(self.appliances_)
+        return [self.profiles.get(name, Profile(presence=0.0)) for name in self.trees.appliances_]
+
+    @property
+    def _reported(self) -> list[int]:
+        return [self.trees.appliances_.index(name) for name in self.appliances_]
+
+    def estimate(self, block: Recording) -> Floats:
+        kinds = [KINDS[name] for name in self.trees.appliances_]
+        return weigh(kinds, self._all_profiles(), self._read(block))[self._reported]
+
+    def estimate_latest(self, block: Recording) -> Floats:
+        is_present = np.array([profile.presence > 0 for profile in self._all_profiles()])
+        return np.asarray(self.trees.estimate_latest(block) * is_present)[self._reported]
+
+    def rules(self) -> dict[str, list[str]]:
+        return {name: rules for name, rules in self.trees.rules().items() if name in self.appliances_}
+
+    def rules_say_on(self, block: Recording) -> Bools:
+        return self.trees.rules_say_on(block)[self._reported]
+
+    def state(self) -> State:
+        profiles = self.profiles and {name: asdict(profile) for name, profile in self.profiles.items()}
+        return {"trees": self.trees.state(), "profiles": profiles}
+
+    @classmethod
+    def from_state(cls, state: State) -> Self:
+        trees = ContextEngine.from_state(state["trees"])
+        if not {*(state["profiles"] or ())} <= {*trees.appliances_} <= KINDS.keys():
+            raise ValueError("it has appliances that the shipped engine does not know")
+        if not state["profiles"]:
+            return cls(trees)
+        profiles = {name: Profile(**{k: float(v) for k, v in one.items()}) for name, one in state["profiles"].items()}
+        for one in profiles.values():
+            if not (
+                0 <= one.presence <= 1
+                and 0 <= one.trust <= 1
+                and 0 < one.watts * one.seconds < np.inf
+                and one.watts > 0
+            ):
+                raise ValueError("a profile is out of range")
+        return cls(trees, profiles)

@@ -1,0 +1,55 @@
+"""What the trees, which know no home in particular, make of a block of one."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from wattsieve.engines.context import edges
+from wattsieve.engines.context.windows import LARGEST, Shorts, rows_in
+from wattsieve.runtime.arrays import Doubles, Ints
+
+LONGEST_PULSE_S = 5400
+_SMALL_WATTS = (35, 300)
+_LEAST_LARGE_WATTS = 500
+
+
+@dataclass(frozen=True)
+class Pulses:
+    """Rises that a matching fall follows: pulses × (first row, end), and the size of each."""
+
+    rows: Ints
+    watts: Doubles
+    seconds: Doubles
+
+    def means(self, values: Shorts) -> Doubles:
+        totals = np.concatenate([[0], np.cumsum(values, dtype=np.int64)])
+        return np.asarray(np.diff(totals[self.rows]).ravel() / np.diff(self.rows).ravel())
+
+    def spread(self, values: Doubles, rank: Doubles, length: int) -> Doubles:
+        """For each row, `values` of the highest-ranking pulse over it or beside it, or 0."""
+        return np.append(values, 0)[edges.covering(self.rows, np.argsort(rank, kind="stable"), 1, length)]
+
+
+@dataclass(frozen=True)
+class Readout:
+    """Appliances × rows of the chance of on, in thousandths, and of the watts if so. Then the mains' steps and height."""
+
+    chances: Shorts
+    watts: Shorts
+    steps: Shorts
+    excess: Shorts
+    period_s: int
+
+    def _pulses(self, least: int, most: int) -> Pulses:
+        rows = edges.pair_steps(self.steps, self.excess, least, most, rows_in(LONGEST_PULSE_S, self.period_s))
+        watts = (self.steps[rows[:, 0]].astype(float) - self.steps[rows[:, 1]]) / 2
+        return Pulses(rows, watts, np.diff(rows).ravel() * float(self.period_s))
+
+    @cached_property
+    def small(self) -> Pulses:
+        return self._pulses(*_SMALL_WATTS)
+
+    @cached_property
+    def large(self) -> Pulses:
+        return self._pulses(_LEAST_LARGE_WATTS, LARGEST)

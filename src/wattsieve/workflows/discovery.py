@@ -1,0 +1,89 @@
+"""Find a home's recurring loads, and describe them so that a person can name them."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from wattsieve.appliances.activations import find_runs, rows_in_runs
+from wattsieve.learning.discovery import WORKING_PERIOD_S, Load, days_read, find_loads
+from wattsieve.learning.extraction import VISIBLE_WATTS
+from wattsieve.learning.intervals import COLUMNS, Interval
+from wattsieve.readings.recording import Recording
+from wattsieve.readings.sources import Source, read_recording
+from wattsieve.workflows.models import fit_to_home, load
+
+_USUAL_SHARE = 0.6
+_LONGEST_PAUSE_S = 600
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A load under a guessed name. `minutes` is a typical run's, and `hours` says when it usually runs."""
+
+    name: str
+    watts: float
+    minutes: float
+    hours: str
+    kwh: float
+    intervals: Sequence[Interval]
+
+
+def _usual_hours(found: Load, zone: str) -> str:
+    """The fewest local hours that hold most of its running time, such as "06-08, 19-22"."""
+    minutes = np.concatenate([np.arange(start, end, 60) for start, end in found.spans])
+    counts = np.bincount(pd.to_datetime(minutes, unit="s", utc=True).tz_convert(zone).hour, minlength=24)
+    order = np.argsort(-counts, kind="stable")
+    busiest = order[: np.searchsorted(np.cumsum(counts[order]), _USUAL_SHARE * counts.sum()) + 1]
+    if len(busiest) > 10:
+        return "any time"
+    return ", ".join(f"{first:02}-{end:02}" for first, end in find_runs(np.isin(np.arange(24), busiest), 1))
+
+
+def _as_known_appliance(found: Load, split: Recording) -> tuple[str, Load] | None:
+    """The shipped appliance that draws most of this load, with the whole cycles around it and not just its heater."""
+    is_on = rows_in_runs((found.spans - split.start_s) // split.period_s, len(split))
+    for name in split.appliances:
+        watts = np.nan_to_num(split.channels[name])
+        if is_on.any() and np.minimum(watts[is_on], found.watts).mean() > 0.6 * found.watts:
+            cycles = find_runs(
+                watts >= VISIBLE_WATTS, 0 if found.seconds.mean() < 300 else _LONGEST_PAUSE_S // split.period_s
+            )
+            cycles = cycles[np.array([is_on[first:end].any() for first, end in cycles])]
+            return name, Load(found.watts, split.start_s + cycles * split.period_s)
+    return None
+
+
+def describe_loads(home: Recording) -> list[Finding]:
+    """The recurring loads, by falling energy, each under a name of its own."""
+    home.require_splittable()
+    watts = np.where(home.coarse_rows, np.float32(np.nan), home.consumption)
+    home = home.with_channels({"mains": watts}).coarsened(max(WORKING_PERIOD_S // home.period_s, 1))
+    if not (loads := find_loads(home)):
+        return []
+    split, findings, taken = fit_to_home(load(), home).split(home), [], Counter[str]()
+    for found in loads:
+        guess, whole = _as_known_appliance(found, split) or (found.guess_name(days_read(home)), found)
+        taken[guess] += 1
+        name = guess if taken[guess] == 1 else f"{guess}_{taken[guess]}"
+        intervals = [Interval(name, start_s, end_s) for start_s, end_s in whole.spans.tolist()]
+        minutes = float(np.median(whole.seconds)) / 60
+        findings.append(Finding(name, found.watts, minutes, _usual_hours(whole, home.zone), found.kwh, intervals))
+    return findings
+
+
+def discover(source: Source) -> pd.DataFrame:
+    """Intervals of the recurring loads in a home's mains. Rename them, and pass the table to `train` as `labels`.
+
+    `attrs["loads"]` holds each load's watts, typical minutes, usual hours and kWh.
+    """
+    findings = describe_loads(read_recording(source))
+    rows = [(one.appliance, one.start_s, one.end_s) for finding in findings for one in finding.intervals]
+    table = pd.DataFrame(rows, columns=list(COLUMNS))
+    table = table.assign(**{column: pd.to_datetime(table[column], unit="s", utc=True) for column in COLUMNS[1:]})
+    table.attrs["loads"] = {
+        one.name: {"watts": one.watts, "minutes": one.minutes, "hours": one.hours, "kwh": one.kwh} for one in findings
+    }
+    return table

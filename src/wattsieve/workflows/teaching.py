@@ -1,0 +1,96 @@
+"""Train where no submeter gives the watts: from marked intervals, or from on/off sensors."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from wattsieve.engines.joined import JoinedEngine
+from wattsieve.engines.model import Model
+from wattsieve.engines.verdicts import ROUGH, UNRELIABLE, Check
+from wattsieve.learning.intervals import Interval
+from wattsieve.learning.marks import label, mark_runs, switch_watts
+from wattsieve.learning.pulses import Steps
+from wattsieve.learning.stretches import FINEST_PERIOD_S
+from wattsieve.readings.recording import DAY_S, Recording
+from wattsieve.runtime.errors import InputError
+from wattsieve.workflows.fitting import Recipe, fit_model
+from wattsieve.workflows.models import fit_to_home, load
+
+_AROUND_MARKS_S = 14 * DAY_S
+# Inferred labels flatter a model, so it needs a smaller error against them, as a share of always-zero's.
+_ERROR_SHARE_FOR_ROUGH = 0.6
+
+
+def _workable(home: Recording) -> Recording:
+    home.require_splittable()
+    return home.coarsened(max(round(FINEST_PERIOD_S / home.period_s), 1))
+
+
+def _switches_in_watts(home: Recording) -> Recording:
+    if not (names := [name for name in home.appliances if name in home.switches]):
+        return home
+    home = _workable(home)
+    steps = Steps.of(home.consumption, home.period_s)
+    watts = {name: switch_watts(steps, home.channels[name]) for name in names}
+    return replace(home, channels={**home.channels, **watts}, switches=frozenset())
+
+
+def _judged_without_submeters(model: Model, names: Collection[str]) -> Model:
+    """With no true watts there is no true error to quote, and no appliance can prove good."""
+
+    def modest(check: Check) -> Check:
+        is_rough = check.verdict != UNRELIABLE and (check.mae or 0) <= _ERROR_SHARE_FOR_ROUGH * (check.mae_of_zero or 0)
+        return Check(ROUGH if is_rough else UNRELIABLE, fidelity=check.fidelity)
+
+    if not (inferred := [name for name in model.appliances if name in names]):
+        return model
+    note = f"The watts of {', '.join(inferred)} were inferred from the mains, so the verdict is {ROUGH} at best."
+    checks = {name: modest(check) if name in inferred else check for name, check in model.checks.items()}
+    return replace(model, checks=checks, notes=(*model.notes, note))
+
+
+def fit_switches_and_submeters(homes: Sequence[Recording], recipe: Recipe, marked: Collection[str] = ()) -> Model:
+    """Learn from columns of watts and columns of on and off. `marked` names those of the watts that were inferred."""
+    model = fit_model([_switches_in_watts(home) for home in homes], recipe)
+    return _judged_without_submeters(model, {*marked, *(name for home in homes for name in home.switches)})
+
+
+def teach(home: Recording, intervals: Sequence[Interval], recipe: Recipe, start: Model | None = None) -> Model:
+    """Learn the marked appliances, and keep the other appliances of `start`, which is the shipped model by default."""
+    start, names = start or load(), list(dict.fromkeys(interval.appliance for interval in intervals))
+    notes = []
+    if metered := [name for name in names if name in home.channels and not np.isnan(home.channels[name]).all()]:
+        notes.append(f"{', '.join(metered)}: the readings have a column for it, which was used in place of the marks.")
+    intervals = [interval for interval in intervals if interval.appliance not in metered]
+    if intervals and not home.appliances:
+        first_s, last_s = min(one.start_s for one in intervals), max(one.end_s for one in intervals)
+        home = home.between(first_s - _AROUND_MARKS_S, last_s + _AROUND_MARKS_S)
+    home = _workable(home)
+
+    marks, unseen = mark_runs(home, intervals)
+    if lost := [interval for interval in unseen if interval.appliance not in marks]:
+        raise InputError(
+            f"{lost[0].place}: the mains shows no load in this interval, nor in any other of {lost[0].appliance}. "
+            f"Check its times, which were read in {home.zone} unless they have an offset, or delete its rows."
+        )
+    notes += [
+        f"{one.place}: the mains shows no load of {one.appliance} in this interval, so it was left out."
+        for one in unseen
+    ]
+    if marks:
+        known = [name for name in marks if name in start.appliances]
+        estimates = fit_to_home(start, home, ",".join(known)).split(home).channels if known else {}
+        home = home.with_channels({**home.channels, **label(marks, {name: estimates[name] for name in known})})
+    taught = fit_switches_and_submeters([home], recipe, marks)
+
+    if not (others := [name for name in start.appliances if name not in taught.appliances]):
+        return replace(taught, notes=(*notes, *taught.notes))
+    # Adapting to what is left keeps a taught heater from passing for the dishwasher.
+    kept = fit_to_home(start, home.with_channels({"mains": taught.split(home).channels["other"]}))
+    checks = {**taught.checks, **{name: kept.checks[name] for name in others if name in kept.checks}}
+    notes += [
+        *taught.notes,
+        f"{', '.join(others)}: kept from the shipped model, which learnt mostly from British homes.",
+    ]
+    return replace(taught, engine=JoinedEngine(taught.engine, kept.engine), checks=checks, notes=tuple(notes))
