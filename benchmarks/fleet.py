@@ -1,6 +1,6 @@
 """Time `wattsieve fleet` against a plain loop, on simulated homes at 60 s.
 
-    python benchmarks/fleet.py [--homes 1000] [--days 30] [--sample 100] [--model MODEL]
+    python benchmarks/fleet.py [--homes 1000] [--days 30] [--sample 50] [--model MODEL]
 
 The fleet of two workers splits every home, and its time includes starting the command and the cluster. The plain
 loop and the single worker are there for their rates, so they split `--sample` homes and are scaled to all of them.
@@ -79,7 +79,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--homes", type=int, default=1000)
     parser.add_argument("--days", type=int, default=30)
-    parser.add_argument("--sample", type=int, default=100)
+    parser.add_argument("--sample", type=int, default=50)
     parser.add_argument("--model", type=Path, help="Default: one trained on two simulated weeks.")
     args = parser.parse_args()
     sample = min(args.sample, args.homes)

@@ -1,9 +1,8 @@
 """Measure `wattsieve live`: provisional accuracy on ukdale1, then the real command against a real mosquitto.
 
-    python benchmarks/live.py DATA [--parts accuracy speed month] [--every 7] [--seconds 40] [--days 30] [--model MODEL]
+WATTSIEVE_DATA=FOLDER python benchmarks/live.py [--parts accuracy speed month]
 
-DATA holds tasks.toml and homes/. Every part uses a model trained on ukdale1's training span. Speed and memory are
-measured on a simulated home.
+Every part uses a model trained on ukdale1's training span. Speed and memory are measured on a simulated home.
 """
 
 import argparse
@@ -14,7 +13,6 @@ import socket
 import subprocess
 import sys
 import time
-import tomllib
 from collections import defaultdict
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack, contextmanager
@@ -25,6 +23,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import pandas as pd
 import psutil
+from harness import DATA, TASKS
 from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion
 
@@ -42,11 +41,8 @@ PARTS = ("accuracy", "speed", "month")
 POWER, STATUS = "wattsieve/home/other/power", "wattsieve/home/status"
 
 
-def task_span(data, part):
-    task = tomllib.loads((data / "tasks.toml").read_text())["ukdale1"]
-    home, first, end = task[part]
-    frame = pd.read_parquet(data / "homes" / f"{home}.parquet")
-    return read_recording(frame[(frame.index >= first) & (frame.index < end)].resample(task["period"]).mean())
+def task_span(part):
+    return read_recording(TASKS["load"]("ukdale1", part, DATA))
 
 
 def provisional_rows(model_path, truth, rows):
@@ -189,7 +185,6 @@ def month(model_path, days):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("data", type=Path)
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--every", type=int, default=7, help="Score one row in this many.")
     parser.add_argument("--seconds", type=int, default=40, help="How long to run at one reading a second.")
@@ -199,9 +194,9 @@ def main():
     with TemporaryDirectory() as scratch:
         model_path = args.model or Path(scratch, "model")
         if not args.model:
-            train(task_span(args.data, "train")).save(model_path)
+            train(task_span("train")).save(model_path)
         if "accuracy" in args.parts:
-            accuracy(model_path, task_span(args.data, "test"), args.every)
+            accuracy(model_path, task_span("test"), args.every)
         if "speed" in args.parts:
             speed(model_path, args.seconds)
         if "month" in args.parts:

@@ -155,3 +155,10 @@ def test_a_killed_worker_costs_only_time(fleet, cluster, homes, out, model, writ
     assert list(summary(out)["status"]) == ["ok"] * 15
     assert len(list((out / "splits").iterdir())) == 15
     assert_equals_disaggregate(out, "more11", [homes / "more11.parquet"], model)
+
+
+def test_the_shipped_model_adapts_to_each_home_as_in_disaggregate(fleet, out, tmp_path, write_home):
+    path = write_home(tmp_path / "one" / "a.parquet", 0, days=4)
+    assert counts(fleet(path.parent, model=None)) == (1, 0, 0)
+    expected = assert_equals_disaggregate(out, "a", [path], None)
+    assert summary(out).loc["a", "fridge_verdict"] == expected.attrs["verdicts"]["fridge"]

@@ -18,9 +18,13 @@ _LOCAL_SETTINGS = {
     # Dask opens an HTTP port even with no dashboard. These leave nothing behind it.
     "distributed.scheduler.http.routes": [],
     "distributed.worker.http.routes": [],
+    # Nobody is watching, and monitoring shares its cores with the workers.
     "distributed.worker.profile.enabled": False,
+    "distributed.worker.memory.monitor-interval": "1s",
     "distributed.admin.low-level-log-length": 10,
-    "distributed.admin.tick.interval": "500ms",
+    "distributed.admin.tick.interval": "1s",
+    "distributed.admin.system-monitor.interval": "10s",
+    "distributed.admin.system-monitor.gil.enabled": False,
     # A worker holds no results that it could spill, so one that paused for memory would never resume.
     "distributed.worker.memory.target": False,
     "distributed.worker.memory.spill": False,
