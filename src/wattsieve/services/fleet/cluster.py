@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 
 import dask.config
 from distributed import Client, LocalCluster, Worker
-from distributed.comm import get_address_host_port
+from distributed.comm.addressing import get_address_host_port
 
 from wattsieve.runtime.errors import InputError
 
