@@ -45,7 +45,9 @@ def main():
     peers = pd.read_csv(DATA.parent / "peers.csv")
     print(peers[peers.task.isin(results)].to_string(index=False, na_rep=""), end="\n\n")
     print(f"Verdicts that proved right: {(appliances.verdict == appliances.proved).sum()} of {len(appliances)}")
-    print(f"Good that proved unreliable: {((appliances.verdict == 'good') & (appliances.proved == 'unreliable')).sum()}")
+    print(
+        f"Good that proved unreliable: {((appliances.verdict == 'good') & (appliances.proved == 'unreliable')).sum()}"
+    )
 
 
 if __name__ == "__main__":

@@ -23,7 +23,10 @@ _COLUMNS = {
 def print_scores(table: "pd.DataFrame") -> None:
     print_table(
         ["appliance", *(heading for heading, _ in _COLUMNS.values())],
-        [[str(name), *(format(row[key], spec) for key, (_, spec) in _COLUMNS.items())] for name, row in table.iterrows()],
+        [
+            [str(name), *(format(row[key], spec) for key, (_, spec) in _COLUMNS.items())]
+            for name, row in table.iterrows()
+        ],
     )
     print("Always-zero has an F1 of 0 and a daily energy error of 100%. Verdicts are the model's own, from training.")
 

@@ -11,10 +11,14 @@ def rules(
     from wattsieve.workflows.models import load
 
     loaded = load(model)
-    print(f"Engine {loaded.engine.name}, {loaded.period_s} s, trained on {' to '.join(loaded.span)}, seed {loaded.seed}.")
+    print(
+        f"Engine {loaded.engine.name}, {loaded.period_s} s, trained on {' to '.join(loaded.span)}, seed {loaded.seed}."
+    )
     for heading, sentences in loaded.rules().items():
         print(f"\n{heading}", *(f"  {sentence}" for sentence in sentences), sep="\n")
     print("\nFidelity is the F1 of the rules alone against the engine's final on and off, on held-back readings.")
     for name, verdict in loaded.verdicts.items():
         fidelity = loaded.checks[name].fidelity if name in loaded.checks else None
-        print(f"  {name}: fidelity {'not measured' if fidelity is None else format(fidelity, '.2f')}, verdict {verdict}")
+        print(
+            f"  {name}: fidelity {'not measured' if fidelity is None else format(fidelity, '.2f')}, verdict {verdict}"
+        )

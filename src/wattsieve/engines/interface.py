@@ -4,9 +4,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Self
 
-from wattsieve.engines.verdicts import Check
 from wattsieve.readings.recording import Recording
-from wattsieve.runtime.arrays import Bools, Floats
+from wattsieve.runtime.arrays import Bools, Doubles, Floats
 
 # Dicts, lists, strings, numbers and NumPy arrays: what the model file can hold.
 State = dict[str, Any]
@@ -45,8 +44,8 @@ class Engine(ABC):
         """Each appliance's watts in the last row, with nothing known of what follows."""
         return self.estimate(block)[:, -1]
 
-    def heed(self, checks: Mapping[str, Check]) -> None:  # noqa: B027
-        """Take in the errors measured on held-back days. An engine need not use them."""
+    def heed(self, held_back: Mapping[str, tuple[Doubles, Doubles]]) -> None:  # noqa: B027
+        """Take in each appliance's true and guessed watts on held-back days. An engine need not use them."""
 
     @abstractmethod
     def rules(self) -> dict[str, list[str]]:

@@ -11,7 +11,7 @@ from wattsieve.engines.model import Model
 from wattsieve.engines.verdicts import GOOD, ROUGH, Check, verdict_for
 from wattsieve.learning.stretches import is_ever_on
 from wattsieve.readings.recording import DAY_S, Recording
-from wattsieve.runtime.arrays import Doubles
+from wattsieve.runtime.arrays import Doubles, Ints
 from wattsieve.runtime.progress import track
 from wattsieve.scoring.metrics import f1_score, score_watts
 
@@ -41,7 +41,6 @@ def _without(home: Recording, first: int, end: int) -> Recording:
 
 
 def _fold_rows(homes: Sequence[Recording], appliances: Sequence[str], fit: Fit, fold: int) -> dict[str, list[Doubles]]:
-    """For each appliance, a table for each home: true watts, guessed watts, on by the rules, and the day."""
     spans = [_bounds(home)[fold : fold + 2] for home in homes]
     seen = [_without(home, *span) for home, span in zip(homes, spans, strict=True)]
     learnable = [name for name in appliances if is_ever_on(seen, name)]
@@ -61,19 +60,32 @@ def _fold_rows(homes: Sequence[Recording], appliances: Sequence[str], fit: Fit, 
     return tables
 
 
-def _check(name: str, table: Doubles) -> Check:
-    true, guess, ruled, days = table
-    watts = true.astype(np.float32)
-    scores = score_watts(true, guess, np.unique(days, return_inverse=True)[1], on_threshold(name, watts))
-    verdict, threshold = verdict_for(scores.mae, scores.mae_of_zero, scores.energy_error), learn_threshold(watts)
-    if verdict == GOOD and len(find_runs(watts >= threshold, longest_pause=30)) < _RUNS_FOR_GOOD:
-        verdict = ROUGH
+def _error_share_spread(true: Doubles, guess: Doubles, days: Ints) -> float:
+    """The standard error, between days, of the MAE as a share of always-zero's."""
+    errors, totals = np.bincount(days, np.abs(guess - true)), np.bincount(days, true)
+    return float(np.sqrt(np.square(errors - errors.sum() / totals.sum() * totals).sum()) / totals.sum())
+
+
+def check_of(name: str, table: Doubles) -> Check:
+    """An appliance's expected error and verdict, from its table of `held_back_rows`."""
+    true, guess, ruled, day_numbers = table
+    watts, days = true.astype(np.float32), np.unique(day_numbers, return_inverse=True)[1]
+    scores, threshold = score_watts(true, guess, days, on_threshold(name, watts)), learn_threshold(watts)
+    verdict = verdict_for(scores.mae, scores.mae_of_zero, scores.energy_error)
+    if verdict == GOOD:
+        # Good is a promise, so it must not rest on a lucky few days.
+        likely_mae = scores.mae + _error_share_spread(true, guess, days) * scores.mae_of_zero
+        has_runs = len(find_runs(watts >= threshold, longest_pause=30)) >= _RUNS_FOR_GOOD
+        verdict = verdict_for(likely_mae, scores.mae_of_zero, scores.energy_error) if has_runs else ROUGH
     fidelity = f1_score(guess >= threshold, ruled > 0) if (guess >= threshold).any() else None
     return Check(verdict, scores.mae, scores.mae_of_zero, scores.energy_error, scores.f1, fidelity)
 
 
-def check_on_held_back_days(homes: Sequence[Recording], appliances: Sequence[str], fit: Fit) -> dict[str, Check]:
-    """Hold back each third of every home's time in turn, and score the three together."""
+def held_back_rows(homes: Sequence[Recording], appliances: Sequence[str], fit: Fit) -> dict[str, Doubles]:
+    """Hold back each third of every home's time in turn.
+
+    Each appliance gets a table of its true watts, its guessed watts, on by the rules alone, and the day, by row.
+    """
     steps = track(range(FOLDS), "Checking on held-back days", FOLDS)
     folds = [_fold_rows(homes, appliances, fit, fold) for fold in steps]
-    return {name: _check(name, np.hstack([table for fold in folds for table in fold[name]])) for name in appliances}
+    return {name: np.hstack([table for fold in folds for table in fold[name]]) for name in appliances}

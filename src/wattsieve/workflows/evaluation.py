@@ -21,4 +21,6 @@ def evaluate(source: Source, model: Model | FilePath | None = None) -> pd.DataFr
             f"model's appliances: {', '.join(model.appliances)}."
         )
     mean = table.mean().to_frame("mean").T
-    return pd.concat([table.assign(verdict=pd.Series(model.verdicts)), mean.assign(verdict="")]).rename_axis("appliance")
+    return pd.concat([table.assign(verdict=pd.Series(model.verdicts)), mean.assign(verdict="")]).rename_axis(
+        "appliance"
+    )

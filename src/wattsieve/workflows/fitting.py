@@ -14,7 +14,7 @@ from wattsieve.learning.remix import Variety
 from wattsieve.learning.stretches import is_ever_on, thinned
 from wattsieve.readings.recording import Recording
 from wattsieve.runtime.errors import InputError
-from wattsieve.scoring.held_back import check_on_held_back_days
+from wattsieve.scoring.held_back import check_of, held_back_rows
 
 MOST_APPLIANCES = 100
 _MOST_ROWS = 1_000_000
@@ -67,7 +67,8 @@ def fit_model(homes: Sequence[Recording], recipe: Recipe) -> Model:
             "over days when it ran, or mark when it ran and pass --labels."
         )
     notes = tuple(f"{name} was skipped, because it is never switched on." for name in names if name not in appliances)
-    checks = check_on_held_back_days(homes, appliances, lambda seen, some: recipe.fit(seen, some, _CHECKING_EFFORT))
+    held_back = held_back_rows(homes, appliances, lambda seen, some: recipe.fit(seen, some, _CHECKING_EFFORT))
     engine = recipe.fit(homes, appliances)
-    engine.heed(checks)
+    engine.heed({name: (table[0], table[1]) for name, table in held_back.items()})
+    checks = {name: check_of(name, table) for name, table in held_back.items()}
     return Model(engine, span, recipe.seed, checks, notes)

@@ -70,7 +70,9 @@ class NilmtkDisaggregator:
         seconds = pd.DatetimeIndex(mains.index).as_unit("s").astype("int64").to_numpy()
         rows = np.clip((seconds - split.start_s) // split.period_s, 0, len(split) - 1)
         # An appliance that was never on in training is 0 W, and a model from a file has NILMTK's usual spellings.
-        names = self._given_names or {name: _NILMTK_NAMES.get(name, name.replace("_", " ")) for name in model.appliances}
+        names = self._given_names or {
+            name: _NILMTK_NAMES.get(name, name.replace("_", " ")) for name in model.appliances
+        }
         watts = {given: split.channels[name][rows] if name in split.channels else 0.0 for name, given in names.items()}
         # NILMTK's metrics refuse NaN, which a net meter's exporting rows would give.
         return pd.DataFrame(watts, index=mains.index).fillna(0)

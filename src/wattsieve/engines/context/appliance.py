@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from wattsieve.engines.context import evidence, windows
+from wattsieve.engines.context.deciding import Caution
 from wattsieve.engines.context.evidence import Guess
 from wattsieve.engines.context.forest import Forest
 from wattsieve.engines.context.rulebook import Rulebook
@@ -70,7 +71,7 @@ class Appliance:
     first: FirstPass
     second: Trees
     live: Trees
-    caution: int = 0
+    caution: Caution = (0, 0)
 
     def judge(self, table: Shorts, period_s: int) -> tuple[Shorts, Shorts]:
         """The second pass's chance, without runs and pauses that are too short for this appliance, and its watts."""
@@ -103,4 +104,5 @@ class Appliance:
             Forest.from_state(state["claims"], feature_rows),
         )
         second, live = Trees.from_state(state["second"], table_rows), Trees.from_state(state["live"], feature_rows)
-        return cls(Habits(**habits), first, second, live, min(max(int(state["caution"]), -1000), 1000))
+        small, large = np.clip(np.broadcast_to(state["caution"], 2), -1000, 1000)
+        return cls(Habits(**habits), first, second, live, (int(small), int(large)))

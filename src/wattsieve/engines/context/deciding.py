@@ -3,21 +3,34 @@
 import numpy as np
 
 from wattsieve.engines.context.windows import Shorts
-from wattsieve.runtime.arrays import Bools
+from wattsieve.runtime.arrays import Bools, Doubles
+
+# Thousandths added to the chance that it takes to call a small and a large load on.
+Caution = tuple[int, int]
 
 _HEATING_WATTS = 500
 # In thousandths. A large load needs less than an even chance: missing it understates the day's energy, and new
 # runs look less familiar than remixed ones.
 _CHANCE_FOR_SMALL, _CHANCE_FOR_LARGE = 500, 350
+# A payoff is the error saved against always-zero, for each watt that was claimed: 1 at best, -1 at worst.
+_WORRYING_PAYOFFS, _MOST_CAUTION = (-0.5, 0.2), 450
 # A large load must find this share of its watts left in the mains, give or take the error of the floor.
 _ROOM_NEEDED, _FLOOR_ERROR_WATTS = 0.6, 100
 
 
-def judged_on(chance: Shorts, watts: Shorts, caution: int) -> Bools:
-    """`caution` is added to the chance that it takes."""
-    return (
-        chance >= np.where(watts > _HEATING_WATTS, np.int16(_CHANCE_FOR_LARGE), np.int16(_CHANCE_FOR_SMALL)) + caution
-    )
+def judged_on(chance: Shorts, watts: Shorts, caution: Caution) -> Bools:
+    needed = np.add((_CHANCE_FOR_SMALL, _CHANCE_FOR_LARGE), caution).astype(np.int16)
+    return chance >= np.where(watts > _HEATING_WATTS, needed[1], needed[0])
+
+
+def caution_after(true: Doubles, guess: Doubles, threshold: float) -> Caution:
+    """More caution for a size of load that, on held-back days, was said to be on wrongly about as often as rightly."""
+
+    def caution(rows: Bools) -> int:
+        saved = (true[rows] - np.abs(guess[rows] - true[rows])).sum()
+        return int(np.interp(saved / guess[rows].sum(), _WORRYING_PAYOFFS, (_MOST_CAUTION, 0))) if rows.any() else 0
+
+    return caution((guess >= threshold) & (guess <= _HEATING_WATTS)), caution(guess > _HEATING_WATTS)
 
 
 def settle_contests(is_on: Bools, chance: Shorts, watts: Shorts, excess: Shorts) -> Bools:

@@ -8,17 +8,13 @@ import numpy as np
 
 from wattsieve.engines.context import evidence, features
 from wattsieve.engines.context.appliance import LONGEST_SMOOTHING_S, Appliance
-from wattsieve.engines.context.deciding import judged_on, settle_contests
+from wattsieve.engines.context.deciding import caution_after, judged_on, settle_contests
 from wattsieve.engines.context.settings import Settings
 from wattsieve.engines.context.windows import Shorts
 from wattsieve.engines.context.worktable import Worktable, table_rows
 from wattsieve.engines.interface import Engine, State
-from wattsieve.engines.verdicts import Check
 from wattsieve.readings.recording import Recording
-from wattsieve.runtime.arrays import Bools, Floats
-
-# As an appliance's held-back MAE nears and passes always-zero's, it needs more evidence before it is called on.
-_WORRYING_ERROR_SHARES, _MOST_CAUTION = (0.85, 1.3), 350
+from wattsieve.runtime.arrays import Bools, Doubles, Floats
 
 
 def shared_inputs(homes: Sequence[Recording]) -> list[str]:
@@ -73,12 +69,11 @@ class ContextEngine(Engine):
         standby = np.array([[one.habits.standby] for one in self.learnt_], np.float32)
         return np.where(settle_contests(is_on, chance, watts, available), watts, standby)
 
-    def heed(self, checks: Mapping[str, Check]) -> None:
-        for number, name in enumerate(self.appliances_):
-            check = checks[name]
-            if check.mae and check.mae_of_zero:
-                share = np.interp(check.mae / check.mae_of_zero, _WORRYING_ERROR_SHARES, (0, _MOST_CAUTION))
-                self.learnt_[number] = replace(self.learnt_[number], caution=int(share))
+    def heed(self, held_back: Mapping[str, tuple[Doubles, Doubles]]) -> None:
+        self.learnt_ = [
+            replace(one, caution=caution_after(*held_back[name], one.habits.threshold))
+            for name, one in zip(self.appliances_, self.learnt_, strict=True)
+        ]
 
     def rules(self) -> dict[str, list[str]]:
         return {name: one.first.rulebook.sentences for name, one in zip(self.appliances_, self.learnt_, strict=True)}

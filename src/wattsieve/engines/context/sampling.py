@@ -41,7 +41,7 @@ class Lesson:
         return self.watts >= self.threshold
 
     def interest(self) -> Floats:
-        """How much each row can teach: where it is on, where a load could be taken for it, where the last pass erred."""
+        """How much each row can teach: where it is on, where a load could pass for it, where the first pass erred."""
         is_on = self.is_on
         if self.worktable.guesses:
             chance = self.worktable.guesses[self.appliance].chance
@@ -72,7 +72,7 @@ def _draw(interests: Sequence[Floats], count: int, random: np.random.Generator) 
 
 
 def draw_sample(lessons: Sequence[Lesson], count: int, random: np.random.Generator, steps: bool = False) -> Sample:
-    """A sample of rows. With `steps`, only rows where the mains steps, and on means that the step is the appliance's."""
+    """A sample of rows. With `steps`, only where the mains steps, and on means that the step is its own."""
     interests = [lesson.interest() * (lesson.worktable.steps != 0 if steps else True) for lesson in lessons]
     drawn, weights = _draw(interests, count, random)
     pairs = list(zip(lessons, drawn, strict=True))

@@ -1,0 +1,32 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from wattsieve import InputError, NilmtkDisaggregator
+
+
+def meter(home, name):
+    """As NILMTK's API gives it: local time, two levels of column names, and the gaps dropped."""
+    columns = pd.MultiIndex.from_tuples([("power", "active")], names=["physical_quantity", "type"])
+    return pd.DataFrame(home.channels[name], home.index.tz_convert("Europe/London"), columns).dropna()
+
+
+def test_it_takes_and_gives_nilmtks_shapes(home, tmp_path):
+    seen, unseen = home.rows(0, 6 * 2880), home.rows(6 * 2880, len(home))
+    adapter = NilmtkDisaggregator({"effort": 0.05, "save-model-path": tmp_path / "m"})
+    labels = [("dish washer", [meter(seen, "dishwasher")]), ("kettle", [meter(seen, "kettle")])]
+    adapter.partial_fit([meter(seen, "mains")], labels)
+    [split] = adapter.disaggregate_chunk([meter(unseen, "mains")])
+    assert list(split) == ["dish washer", "kettle"]
+    assert split.index.equals(meter(unseen, "mains").index)
+    kettle = meter(unseen, "kettle").iloc[:, 0]
+    assert np.abs(split.kettle - kettle).mean() < 0.2 * kettle.mean()
+    [again] = NilmtkDisaggregator({"pretrained-model-path": tmp_path / "m"}).disaggregate_chunk(
+        [meter(unseen, "mains")]
+    )
+    pd.testing.assert_frame_equal(again, split)
+
+
+def test_splitting_before_training_says_what_to_do(home):
+    with pytest.raises(InputError, match="partial_fit"):
+        NilmtkDisaggregator().disaggregate_chunk([meter(home, "mains")])
