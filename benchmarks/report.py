@@ -166,10 +166,16 @@ def health(scratch: Path, models: Path) -> None:
         print(f"  Missed: {[date for date, count in delays.items() if not count]}")
 
 
-def timed(*arguments: object) -> float:
-    began = time.perf_counter()
+def clocks() -> np.ndarray:
+    used = os.times()
+    return np.array([time.perf_counter(), used.children_user + used.children_system])
+
+
+def timed(*arguments: object) -> np.ndarray:
+    """Seconds on the clock and seconds of CPU. On a busy machine only the second means much."""
+    began = clocks()
     subprocess.run([sys.executable, "-m", "wattsieve", *map(str, arguments)], check=True, capture_output=True)
-    return time.perf_counter() - began
+    return clocks() - began
 
 
 def time_page(page: Path) -> None:
@@ -200,9 +206,9 @@ def speed(scratch: Path, models: Path) -> None:
     timed("report", scratch / "days.parquet", *options)
     splitting = timed("disaggregate", scratch / "year.parquet", *common, "-o", scratch / "split.parquet")
     reporting = timed("report", scratch / "year.parquet", *options)
-    print(
-        f"Simulated 6 s year: disaggregate {splitting:.1f} s, report {reporting:.1f} s ({reporting / splitting:.2f}×)"
-    )
+    print("A simulated year at 6 s")
+    for kind, split_s, report_s in zip(("Clock", "CPU"), splitting, reporting, strict=True):
+        print(f"  {kind}: disaggregate {split_s:.1f} s, report {report_s:.1f} s ({report_s / split_s:.2f}×)")
     print(f"  The page is {page.stat().st_size / 1e6:.1f} MB")
     if shutil.which("chromium"):
         time_page(page)

@@ -26,6 +26,20 @@ def alerts(made):
     return alerts
 
 
+@pytest.fixture
+def estimated_alerts(made):
+    """As from a model that sees the fridge by night, and by day repeats the cycle that it learnt."""
+
+    def estimated_alerts(true, verdict="good"):
+        is_quiet = np.arange(len(true)) % DAY < 7 * 60
+        noise = np.random.default_rng(0).uniform(0, 1, len(true)) * np.where(is_quiet, 3, 600)
+        home = made(mains=true + 80 + noise, fridge=np.where(is_quiet, true, fridge(np.full(len(true) // DAY, 0.35))))
+        parts = Parts(home, home.mains, {"fridge": home.channels["fridge"]}, {"fridge": verdict}, model=object())
+        return check_health(parts, make_ledger(parts))["alerts"]
+
+    return estimated_alerts
+
+
 def test_a_longer_duty_cycle_is_flagged_once_and_within_a_week(alerts):
     (alert,) = alerts(fridge(np.repeat([0.35, 0.455], [28, 40])))
     assert (alert["kind"], alert["since"], alert["until"]) == ("runs_longer", "2024-01-29", None)
@@ -61,6 +75,15 @@ def test_a_gap_or_a_stuck_logger_is_no_fault(alerts, mains_reads, fridge_reads):
     assert alerts(fridge(np.full(60, 0.35)), spoil=spoil) == []
 
 
+def test_a_stop_is_seen_though_the_model_imagines_cycles_by_day(estimated_alerts):
+    (alert,) = estimated_alerts(fridge(np.repeat([0.35, 0], [7, 3])))
+    assert (alert["kind"], alert["until"]) == ("stopped", None)
+
+
+def test_a_fridge_that_never_rests_has_not_stopped(estimated_alerts):
+    assert estimated_alerts(fridge(np.repeat([0.35, 2], [7, 3]))) == []
+
+
 def test_always_on_load_that_rose_and_fell(alerts):
     (alert,) = alerts(fridge(np.full(70, 0.35)), np.repeat([80.0, 130, 80], np.array([30, 20, 20]) * DAY))
     assert (alert["kind"], alert["since"], alert["until"][:7]) == ("always_on_rose", "2024-01-31", "2024-02")
@@ -68,10 +91,5 @@ def test_always_on_load_that_rose_and_fell(alerts):
 
 
 @pytest.mark.parametrize(("verdict", "kinds"), [("good", ["runs_longer"]), ("unreliable", [])])
-def test_an_estimate_that_mostly_repeats_the_old_cycle_still_shows_the_change(made, model, verdict, kinds):
-    true, learnt = fridge(np.repeat([0.35, 0.455], [28, 7])), fridge(np.full(35, 0.35))
-    is_quiet = np.arange(len(true)) % DAY < 7 * 60
-    noise = np.random.default_rng(0).uniform(0, 1, len(true)) * np.where(is_quiet, 3, 600)
-    recording = made(mains=true + 80 + noise, fridge=np.where(is_quiet, true, learnt))
-    parts = Parts(recording, recording.mains, {"fridge": recording.channels["fridge"]}, {"fridge": verdict}, (), model)
-    assert [alert["kind"] for alert in check_health(parts, make_ledger(parts))["alerts"]] == kinds
+def test_an_estimate_that_mostly_repeats_the_old_cycle_still_shows_the_change(estimated_alerts, verdict, kinds):
+    assert [alert["kind"] for alert in estimated_alerts(fridge(np.repeat([0.35, 0.455], [28, 7])), verdict)] == kinds

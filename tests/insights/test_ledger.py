@@ -63,5 +63,10 @@ def test_submeters_that_disagree_with_the_mains_keep_their_readings_and_get_a_no
     assert "1.0 kWh in gaps of the mains" in str(figures["notes"])
 
 
+def test_export_alone_is_refused(made):
+    with pytest.raises(InputError, match="what the home used"):
+        make_report(made(period_s=3600, mains_export=[100, 200]))
+
+
 def test_submeters_alone_are_summed(made):
     assert make_report(made(period_s=3600, pump=[1000, np.nan], fan=[500, 250])).figures["total_kwh"] == approx(1.75)

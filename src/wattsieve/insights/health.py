@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from wattsieve.appliances.activations import find_runs
+from wattsieve.appliances.activations import find_runs, rows_in_runs
 from wattsieve.appliances.thresholds import standby_watts
 from wattsieve.insights.changes import Rise, RiseRule, can_judge, find_rises
 from wattsieve.insights.clock import iso_time, wall_times
@@ -19,9 +19,9 @@ from wattsieve.runtime.arrays import Bools, Floats, Ints
 
 ALWAYS_ON = "always-on load"
 # A weak compressor lengthens each run, and 15% is half of the rise that must be caught. Warm weather mostly shortens
-# the rests, so the share of the time must rise further.
+# the rests, so the share of the time must rise further. A slow rise shows in both, so one is enough.
 CYCLE_RULES = {
-    "minutes": RiseRule(quantile=0.5, sudden=1.15, creeping=1.75, least=2),
+    "minutes": RiseRule(quantile=0.5, sudden=1.15, creeping=np.inf, least=2),
     "share": RiseRule(quantile=0.5, sudden=1.25, creeping=1.75, least=0.03),
 }
 # Five days in seven, and 20 W, which is 175 kWh a year.
@@ -31,6 +31,7 @@ _LEAST_COMPRESSOR_WATTS = 15
 _FLICKER_S, _SHORTEST_RUN_S, _STEP_MARGIN_S = 120, 180, 75
 _STEP_TOLERANCE = 0.4
 _SAME_CHANGE_DAYS = 7
+_FLAT_S, _FLOOR_S = 3 * 3600, 14 * 86_400
 _LEAST_CYCLES_A_DAY, _LEAST_CYCLES, _LEAST_DAY_S = 3, 20, 18 * 3600
 # A fridge keeps food safe for about four hours. A model can lose sight of one all through a busy day.
 _STOPPED_S, _STOPPED_ESTIMATE_S, _STOPPED_RESTS = 6 * 3600, 18 * 3600, 4
@@ -58,7 +59,8 @@ def check_health(parts: Parts, ledger: Ledger) -> dict[str, Any]:
         running = ledger.running_share(parts.recording.start_s + runs * parts.recording.period_s)
         daily = _daily_cycles(parts, ledger, runs, pd.Series(running, ledger.wall).where(is_seen))
         alerts += _longer_running(name, daily)
-        alerts += _stops(name, parts, ledger, running > 0, is_seen)
+        is_running = (running > 0) & ~_disproved(name, parts, ledger, runs, is_seen)
+        alerts += _stops(name, parts, ledger, is_running, is_seen)
         watched += [name] if can_judge(daily["share"]) else []
     return {"alerts": sorted(alerts, key=lambda alert: alert["since"]), "watched": watched}
 
@@ -106,6 +108,25 @@ def _shown_by_mains(parts: Parts, runs: Ints) -> Bools:
     steps = pd.DataFrame(rises * [1, -1])
     typical = steps.median()
     return np.asarray(((steps - typical).abs() <= _STEP_TOLERANCE * typical) & (typical > 0))
+
+
+def _disproved(name: str, parts: Parts, ledger: Ledger, runs: Ints, is_seen: Bools) -> Bools:
+    """Slots in which a model only imagines the fridge: the mains shows no whole cycle, and rests for hours."""
+    if parts.model is None:
+        return np.zeros(len(is_seen), np.bool_)
+    grid, shows = parts.recording, _shown_by_mains(parts, runs)
+    is_whole = shows[:-1].all(axis=1) & shows[1:].all(axis=1)
+    if not is_whole.any():
+        return np.zeros(len(is_seen), np.bool_)
+    cycle_s = float(np.median(np.diff(runs[:, 0])[is_whole])) * grid.period_s
+    watts = ledger.watts(ledger.home["used"]).where(is_seen)
+    window = watts.rolling(int(max(_FLAT_S, 3 * cycle_s)) // SLOT_S)
+    # Flat at a higher level is a compressor that never rests, as in a heat wave.
+    floor = np.minimum(window.min(), watts.rolling(_FLOOR_S // SLOT_S, min_periods=1).quantile(0.05))
+    is_flat = np.asarray(window.max() - floor < ledger.watts(ledger.kwh[name]).quantile(0.95) / 2)
+    unproven = find_runs(ledger.running_share(grid.start_s + runs[1:][is_whole] * grid.period_s) == 0)
+    has_flat = np.array([is_flat[first:end].any() for first, end in unproven], np.bool_)
+    return rows_in_runs(unproven[has_flat], len(is_seen))
 
 
 def _longer_running(name: str, daily: pd.DataFrame) -> list[dict[str, Any]]:

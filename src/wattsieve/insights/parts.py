@@ -79,7 +79,10 @@ def _from_columns(recording: Recording, submeters: Mapping[str, Floats]) -> Part
     has_mains = "mains" in recording.channels
     if not has_mains:
         if not submeters:
-            recording.require_splittable()
+            raise InputError(
+                f"{recording.source}: no column holds what the home used or drew from the grid. "
+                "Add the file that has it, or name the column with --mains."
+            )
         total = np.full(len(recording), np.nan, np.float32)
         for watts in submeters.values():
             total = np.where(np.isnan(total), watts, total + np.nan_to_num(watts))

@@ -82,7 +82,7 @@ def shift_loads(parts: Parts, ledger: Ledger, activations: pd.DataFrame, tariff:
     def figures(number: int, name: str) -> dict[str, Any]:
         is_worthwhile = habit_savings[number] > max(_WORTH_SAYING * abs(costs[number]), 1e-9)
         first, last = map(clock_text, windows[number])
-        when = f"at {first}" if first == last else f"after {first}, and by {last}"
+        when = f"at {first}" if first == last else f"after {first}, and by {last}{' the next day' * (last < first)}"
         return {
             "runs": sum(job.appliance == number for job in jobs),
             "moved": sum(job.appliance == number for job, _ in moved),

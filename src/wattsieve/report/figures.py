@@ -130,7 +130,7 @@ def _notes(parts: Parts, ledger: Ledger, tariff: Tariff | None) -> list[str]:
             "in the totals, but raise no alert and do not count as an empty home."
         )
     if hides_generation(parts, ledger):
-        notes.append("The home exports, but its generation is not recorded. Use here means energy from the grid.")
+        notes.append("With no record of generation, use here means energy from the grid.")
     if tariff and tariff.selling is None and ledger.home["exported"].sum() > 0:
         notes.append("The tariff has no export_price, so exported energy earns nothing here.")
     if parts.model is None and rest_kwh < -_NOTICEABLE * total_kwh:

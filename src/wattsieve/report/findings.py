@@ -8,7 +8,16 @@ from wattsieve.engines.verdicts import UNRELIABLE
 from wattsieve.insights.clock import time_text
 from wattsieve.insights.parts import MEASURED, spoken_name
 from wattsieve.readings.names import REMAINDER
-from wattsieve.report.wording import YEAR_DAYS, alert_words, amount, duration, money, percent, power
+from wattsieve.report.wording import (
+    YEAR_DAYS,
+    YEARLY_KWH_PER_WATT,
+    alert_words,
+    amount,
+    duration,
+    money,
+    percent,
+    power,
+)
 
 Figures = dict[str, Any]
 # Fewer days say too little about a year.
@@ -65,12 +74,11 @@ def _missing(figures: Figures) -> Findings:
 
 def _always_on(figures: Figures) -> Findings:
     if (always_on := figures["always_on"]) and always_on["watts"] >= 1:
-        kwh_per_watt = 24 * YEAR_DAYS / 1000
-        yearly = amount(always_on["watts"] * kwh_per_watt)
+        yearly = amount(always_on["watts"] * YEARLY_KWH_PER_WATT)
         detail = f"That is {percent(always_on['share'])} of your use, or {yearly} kWh a year."
         tariff = figures["tariff"]
         if tariff and (tariff["mean_price"] or 0) > 0 and not figures["export_kwh"]:
-            saved = money(10 * kwh_per_watt * tariff["mean_price"], tariff["currency"], 0)
+            saved = money(10 * YEARLY_KWH_PER_WATT * tariff["mean_price"], tariff["currency"], 0)
             detail += f" Each 10 W that you switch off saves about {saved} a year."
         yield "habits", f"{power(always_on['watts'])} is on day and night", detail
 

@@ -8,6 +8,7 @@ from wattsieve.insights.parts import spoken_name
 from wattsieve.readings.names import REMAINDER
 
 YEAR_DAYS = 365.25
+YEARLY_KWH_PER_WATT = 24 * YEAR_DAYS / 1000
 
 
 def amount(value: float) -> str:
@@ -68,9 +69,9 @@ def alert_words(alert: dict[str, Any]) -> tuple[str, str]:
             f"{when} {change} before. A hot spell or a colder setting does that, and is no fault. "
             "Otherwise look for a worn door seal, ice or dusty coils.",
         )
+    yearly = amount((after - before) * YEARLY_KWH_PER_WATT)
     return (
         f"Always-on load {'rose for a time' if until else 'has risen'}",
-        f"{when} it was {power(after)}, against {power(before)} before. That is "
-        f"{amount((after - before) * 24 * YEAR_DAYS / 1000)} kWh a year if it lasts. "
-        + ("Something was left on." if until else "Look for something new, or left on."),
+        f"{when} it was {power(after)}, against {power(before)} before."
+        + ("" if until else f" That adds {yearly} kWh a year if it lasts. Look for something new, or left on."),
     )

@@ -64,7 +64,7 @@ async function drawTimeline() {
   const closed = (values) => [...values, values.at(-1)];
   const traces = layers.map(({ colour }, layer) => ({ ...steps, y: closed(watts[layer]), stackgroup: "home", fillcolor: colour }));
   traces.push({ ...steps, y: closed(missing), yaxis: "y2", fill: "tozeroy", fillpattern: HATCH });
-  const ticks = clockTicks(view.from, view.to, Math.min(timeline.clientWidth, 900) / 75);
+  const ticks = clockTicks(view.from, view.to, Math.min(timeline.clientWidth, PRINT_WIDTH) / 75);
   const xaxis = { range: [view.from, view.to], fixedrange: false, ticks: "outside", tickcolor: "#b9c1c9", ...ticks };
   const options = { xaxis, yaxis: { tickformat: "~s", ticksuffix: "W" }, dragmode: "zoom", hovermode: "x" };
   describeView();
