@@ -36,13 +36,16 @@ PAPER = Breeding()
 NODES, EPOCHS, RIDGE, STEP = 200, 20, 0.1, 0.01
 
 
-def timed(work, repeats=1):
-    """The shortest of `repeats` runs in seconds, and the result."""
-    times = []
+def timed(work, repeats=1, threads=1):
+    """The shortest of `repeats` runs in seconds, and the result.
+
+    One thread is timed in CPU seconds, which other work on the machine disturbs least. More need the wall clock.
+    """
+    times, clock = [], time.process_time if threads == 1 else time.perf_counter
     for _ in range(repeats):
-        started = time.perf_counter()
+        started = clock()
         result = work()
-        times.append(time.perf_counter() - started)
+        times.append(clock() - started)
     return min(times), result
 
 
@@ -118,7 +121,7 @@ def genetic_search(rows, peer_generations, repeats, seeds, mutations):
     times, errors = {}, {}
     for mutation, threads in product(mutations, (1, 2)):
         search = partial(ours, threads, breeding=replace(PAPER, mutation=mutation))
-        times[f"wattsieve, {mutation} mutation", threads], error = timed(search, repeats)
+        times[f"wattsieve, {mutation} mutation", threads], error = timed(search, repeats, threads)
         others = [search(seed=seed) for seed in range(1, seeds)] if threads == 2 else []
         errors[f"wattsieve, {mutation} mutation"] = np.mean([error, *others])
     # Our kernel gives the same fitness, so pymoo can be run to the end for its error.
@@ -236,6 +239,10 @@ def anfis(peer_epochs):
         seconds *= EPOCHS / epochs
         ours = ours or seconds
         rows.append([name, str(epochs), f"{seconds:.3f}", f"{seconds / ours:.0f}", *errors(predict)])
+    if peer_epochs != EPOCHS:
+        rows.insert(
+            1, ["wattsieve", str(peer_epochs), "-", "-", *errors(our_anfis(mains[seen], watts[seen], peer_epochs))]
+        )
     print_table(
         ["", "epochs run", "seconds for 20", "× our time", "training RMSE, W", "held-back RMSE, W"],
         [*rows, ["always zero", "-", "-", "-", *errors(lambda _: zero)]],

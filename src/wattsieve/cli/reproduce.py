@@ -51,7 +51,7 @@ def reproduce(
 
             result = reproduce_anfis(recording, seeds, signatures)
         plots = result.save_plots(folder)
-    notes = [*recording.notes, *result.notes, f"± is the standard deviation over {seeds} seeds. Plots are in {folder}."]
+    notes = [*recording.notes, *result.notes, f"± is the standard deviation over seeds. Plots are in {folder}."]
     if as_json:
         tables = {key: table.to_json() for key, table in result.tables.items()}
         print_json({"paper": paper, "seeds": seeds, "tables": tables, "plots": list(map(str, plots)), "notes": notes})
