@@ -44,6 +44,7 @@ CASES: dict[str, tuple[str, Callable[[Path], None]]] = {
     "year": ("year.csv", lambda path: write_blocks(years(1), path)),
     "loose-year": ("loose-year.csv", write_loose_year),
     "ten-years": ("ten-years.parquet", lambda path: write_blocks(years(10), path)),
+    "ten-years-csv": ("ten-years.csv", lambda path: write_blocks(years(10), path)),
     "day": ("day.csv", lambda path: write_blocks(years(1, 1_440, 60), path)),
 }
 
@@ -62,15 +63,16 @@ def peak_mb() -> float:
 
 
 def measure(reader: str, path: Path) -> None:
-    """Print the best time within half a second, and the first run's peak memory above that of the imports."""
+    """Print the best wall and CPU times within half a second, and the first run's peak memory above the imports'."""
     read = parse_with_pandas if reader == "pandas" else read_recording
-    imports_mb, seconds, peaks = peak_mb(), [], []
+    imports_mb, seconds, cpu_seconds, peaks = peak_mb(), [], [], []
     while sum(seconds) < 0.5:
-        began = time.perf_counter()
+        began, began_cpu = time.perf_counter(), time.process_time()
         read(path)
         seconds.append(time.perf_counter() - began)
+        cpu_seconds.append(time.process_time() - began_cpu)
         peaks.append(peak_mb() - imports_mb)
-    print(json.dumps([min(seconds), peaks[0]]))
+    print(json.dumps([min(seconds), min(cpu_seconds), peaks[0]]))
 
 
 def measure_apart(reader: str, path: Path) -> list[float]:
@@ -78,7 +80,8 @@ def measure_apart(reader: str, path: Path) -> list[float]:
 
 
 def main(names: list[str]) -> None:
-    print(f"{'case':12}{'wattsieve s':>13}{'MB':>7}{'pandas s':>11}{'MB':>7}{'ratio':>8}")
+    titles = ("wall s", "CPU s", "MB")
+    print(f"{'case':14}{'':10}" + "".join(f"{title:>9}" for title in titles))
     for name in names or CASES:
         file, write = CASES[name]
         path = FOLDER / file
@@ -87,8 +90,9 @@ def main(names: list[str]) -> None:
             write(path)
         # The two take turns, so that a busy spell on the machine does not fall on one of them.
         rounds = [[measure_apart(reader, path) for reader in ("wattsieve", "pandas")] for _ in range(ROUNDS)]
-        (ours, our_mb), (theirs, their_mb) = np.min(rounds, axis=0)
-        print(f"{name:12}{ours:13.3f}{our_mb:7.0f}{theirs:11.3f}{their_mb:7.0f}{theirs / ours:8.1f}", flush=True)
+        ours, theirs = np.min(rounds, axis=0)
+        for reader, figures in (("wattsieve", ours), ("pandas", theirs), ("ratio", theirs / np.maximum(ours, 1e-9))):
+            print(f"{name:14}{reader:10}" + "".join(f"{figure:9.3f}" for figure in figures), flush=True)
 
 
 if __name__ == "__main__":

@@ -131,7 +131,8 @@ def test_emporia(read, unit, step, value):
     recording = read(table)
     assert (recording.zone, recording.start_s) == ("America/Chicago", pd.Timestamp("2024-03-04 06:00Z").timestamp())
     means = {name: watts.mean() for name, watts in recording.channels.items()}
-    assert means == pytest.approx({"mains": 1200, "solar": 600, "washing_machine": 300, "mini_split": 150})
+    legs = {} if step == "h" else {"mains_l1": 600, "mains_l2": 600}
+    assert means == pytest.approx({"mains": 1200, "solar": 600, "washing_machine": 300, "mini_split": 150} | legs)
 
 
 @pytest.mark.parametrize("cumulative", [False, True])
@@ -268,3 +269,139 @@ def test_consumption_beside_export_may_be_use_or_import(read, consumption):
 def test_unitless_appliances_follow_a_mains_in_kilowatts(read):
     recording = read(pd.DataFrame({"Time": times(9, "min"), "Total (k W)": 0.5, "Fridge": 0.08, "TV": 90, "Rain": 2}))
     assert recording.to_frame().iloc[0].to_dict() == pytest.approx({"mains": 500, "fridge": 80, "tv": 90})
+
+
+def means(recording):
+    return {name: float(np.nanmean(watts)) for name, watts in recording.channels.items()}
+
+
+@pytest.mark.parametrize("device", ["power_l{}", "tibber_pulse_power_l{}", "vue_phase_{}_power"])
+def test_a_devices_phases_are_summed_and_kept(read, device):
+    recording = read(history(**{f"sensor__{device.format(n)}": flicker(100 * n) for n in (3, 1, 2)}))
+    assert means(recording) == pytest.approx({"mains": 600, "mains_l1": 100, "mains_l2": 200, "mains_l3": 300})
+
+
+def test_shelly_pro_keeps_each_phases_net_power_and_the_reactive_total(read):
+    table = pd.DataFrame({"timestamp": int(START.timestamp()) + 60 * np.arange(30)})
+    for phase, drawn, returned in (("a", 0, 4), ("b", 5, 0), ("c", 10, 0)):
+        energies = {"total_act": drawn, "total_act_ret": returned, "lag_react": 3, "lead_react": 1}
+        table = table.assign(**{f"{phase}_{name}_energy": wh for name, wh in energies.items()})
+    recording = read(table)
+    assert totals(recording) == (0.45, 0.12)
+    phases = {"mains_l1": -240, "mains_l2": 300, "mains_l3": 600}
+    assert means(recording) == pytest.approx({"mains": 660, "mains_export": 240, "mains_reactive": 360} | phases)
+    assert list(read(table, period="15min").channels) == ["mains", "mains_export"]
+
+
+def test_tariffs_that_are_added_by_hand_are_not_phases(read):
+    table = pd.DataFrame({"time": times(9, "min"), "Power T1 W": 100, "Power T2 W": 50})
+    assert means(read(table, mains="Power T1 W,Power T2 W")) == {"mains": 150}
+
+
+def test_an_appliances_total_and_its_phases_count_once(read):
+    phases = {f"sensor__heat_pump_power_l{n}": flicker(100) for n in (1, 2, 3)}
+    recording = read(history(sensor__grid_power=flicker(900), sensor__heat_pump_power=flicker(300), **phases))
+    assert means(recording) == pytest.approx({"mains": 900, "heat_pump": 300})
+
+
+def test_an_idle_entity_holds_to_the_end_of_the_export(read):
+    busy = [(second + 1, 500 + second % 180) for second in range(0, 4 * 86_400, 60)]
+    idle = {"sensor__power_l2": [(1, 4), (200_001, 5)], "sensor__kettle_power": [(1, 0)]}
+    recording = read(history(sensor__power_l1=busy, **idle))
+    assert not recording.to_frame().isna().any().any()
+    assert means(recording)["mains"] == pytest.approx(564.4, abs=0.1)
+
+
+def test_two_fine_days_after_weeks_of_hourly_means_can_be_split(read):
+    old = [(hour * 3600, 1000 + hour % 2) for hour in range(-600, 0) if not -300 < hour < -289]
+    recording = read(history(sensor__grid_power=old + flicker(500, 3, 2 * 86_400)))
+    assert recording.period_s == 10
+    assert totals(recording) == (590 * 1.0005 + 24, 0)
+
+
+def test_a_long_silence_of_the_mains_is_reported(read):
+    recording = read(history(sensor__grid_power=flicker(500, 3) + flicker(500, 36_003, 39_600)))
+    assert any("does not change for up to 9.0 hours" in note for note in recording.notes)
+
+
+@pytest.mark.parametrize(("scale", "options"), [(1, {}), (1000, {"unit": "kW"})])
+def test_the_mains_shows_which_submeters_are_in_kilowatts(read, scale, options):
+    mains = [*flicker(400, 0, 1800), *flicker(7600, 1800)]
+    recording = read(
+        history(
+            sensor__grid_power=[(second, watts / scale) for second, watts in mains],
+            sensor__car_charger_power=[(0, 0), (1800, 7.2)],
+            sensor__router_power=[(0, 0), (600, 6), (1200, 0)],
+        ),
+        **options,
+    )
+    assert means(recording) == pytest.approx({"mains": 4000, "car_charger": 3600, "router": 1})
+
+
+@pytest.mark.parametrize(
+    ("watts", "solar"),
+    [({"pv": 900, "pv1": 500, "pv2": 400}, 900), ({"pv1": 500, "pv2": 400}, 900), ({"inverter": 870, "pv": 900}, 870)],
+)
+def test_generation_is_counted_once(read, watts, solar):
+    entities = {f"sensor__{name}_power": flicker(each) for name, each in watts.items()}
+    assert means(read(history(sensor__grid_power=flicker(-300), **entities)))["solar"] == pytest.approx(solar)
+
+
+def test_a_gateways_consumption_and_production(read):
+    use, made = (f"sensor__envoy_1220123_current_power_{flow}" for flow in ("consumption", "production"))
+    assert means(read(history(**{use: flicker(300), made: flicker(1000)}))) == {"mains": -700, "solar": 1000}
+
+
+def test_production_that_replaces_consumption_is_export(read):
+    drawn, sent = [*flicker(400, 0, 1800), (1800, 0), (3590, 1)], [(0, 0), *flicker(1000, 1800)]
+    recording = read(history(sensor__power_consumption=drawn, sensor__power_production=sent))
+    assert totals(recording) == (0.2, 0.5)
+    assert np.isnan(recording.consumption[180:]).all()
+
+
+def test_what_flows_both_ways_is_neither_an_appliance_nor_generation(read):
+    both_ways = flicker(800, 0, 1800) + flicker(-600, 1800)
+    recording = read(history(sensor__grid_power=flicker(900), sensor__battery_power=both_ways))
+    assert list(recording.channels) == ["mains"]
+    with pytest.raises(InputError, match=r"flows both ways.*--mains"):
+        read(history(sensor__solaredge_ac_power=flicker(900), sensor__solaredge_m1_ac_power=both_ways))
+
+
+@pytest.mark.parametrize(
+    ("kilowatts", "expected"),
+    [
+        ({"use [kW]": 0.3, "gen [kW]": np.repeat([-0.012, 1], 30)}, {"mains": -194, "solar": 494}),
+        ({"use [kW]": 0, "gen [kW]": 0, "Grid [kW]": -1, "Solar [kW]": 3}, {"mains": -1000, "solar": 3000}),
+        (
+            {"use [kW]": 2, "Grid* [kVA]": 2.2, "05:Panel B [kW]": -0.5, "07:Solar Water [kW]": -0.1},
+            {"mains": 2000, "mains_apparent": 2200, "panel_b": 500, "solar_water": 100},
+        ),
+    ],
+    ids=["inverter at night", "totals not set up", "circuits named like the home"],
+)
+def test_egauge_registers(read, kilowatts, expected):
+    table = pd.DataFrame({"Date & Time": int(START.timestamp()) - 60 * np.arange(60)} | kilowatts)
+    assert means(read(table)) == pytest.approx(expected)
+
+
+def test_gas_in_kilowatt_hours_is_not_electricity(read):
+    table = pd.DataFrame({"time": times(9, "h"), "Electricity (kWh)": 0.5, "Gas (kWh)": 2, "Gas boiler (kWh)": 0.1})
+    assert means(read(table)) == pytest.approx({"mains": 500, "gas_boiler": 100})
+
+
+def test_a_few_readings_copied_from_the_meter(read):
+    text = "Date,Meter reading (kWh)\n01/01/2024,1200\n09/01/2024,1280\n20/01/2024,1400\n14/02/2024,1650\n"
+    assert totals(read(text)) == (450, 0)
+
+
+def test_a_date_given_once_a_day(read):
+    recording = read("Date,Time,kWh\n30/01/2024,22:00,3\n,23:00,1\n31/01/2024,00:00,2\n,01:00,1\n")
+    assert_array_equal(recording.mains, [3000, 1000, 2000, 1000])
+
+
+def test_a_repeated_hour_is_found_in_sorted_rows(read):
+    local = times(240, "min", pd.Timestamp("2024-10-27 00:00", tz="Europe/London")).tz_localize(None)
+    watts = np.random.default_rng(0).permutation(240) + 100
+    recording = read(pd.DataFrame({"time": local, "mains": watts}).sort_values("time", kind="stable"))
+    assert recording.zone == "Europe/London"
+    assert_array_equal(recording.mains, watts)

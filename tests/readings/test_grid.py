@@ -20,7 +20,7 @@ def test_a_row_is_the_mean_of_its_known_seconds(seed, period_s):
     random = np.random.default_rng(seed)
     edges_s = 100 + np.cumsum(random.integers(1, 30, 80))
     watts = np.where(random.random(79) < 0.2, np.nan, random.random(79) * 3000)
-    trace = Trace("", Column("", Role.MAINS), POWER, WATT, edges_s[:-1] * 1000, edges_s * 1000, watts)
+    trace = Trace("", Column("", Role.MAINS), POWER, WATT, edges_s * 1000, watts)
     expected = slow_means(edges_s, watts, range(0, 1600, period_s), period_s)
     usual, grid._BLOCK_ROWS = grid._BLOCK_ROWS, 7
     try:

@@ -10,7 +10,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
-from wattsieve.readings import parquet_stream, sheets
 from wattsieve.readings.options import ReadOptions
 from wattsieve.readings.recording import Recording
 from wattsieve.readings.sources import read_recording
@@ -168,16 +167,6 @@ def test_a_recording_survives_a_round_trip(seed, period_s, rows):
     after = read_recording(before.to_frame())
     pd.testing.assert_frame_equal(after.to_frame(), before.to_frame(), check_like=True)
     assert after.to_frame().attrs == before.to_frame().attrs
-
-
-@pytest.mark.parametrize("dropped", [[], [100, 101, 750]])
-def test_streamed_parquet_matches_the_general_reader(tmp_path, monkeypatch, dropped):
-    minutes(1000, fridge=np.where(np.arange(1000) % 9, 80, NAN)).drop(dropped).to_parquet(tmp_path / "home.parquet")
-    whole = read_recording(tmp_path / "home.parquet").to_frame()
-    for module in (parquet_stream, sheets):
-        monkeypatch.setattr(module, "BATCH_ROWS", 64)
-    monkeypatch.delattr(parquet_stream.ParquetTable, "read")
-    pd.testing.assert_frame_equal(read_recording(tmp_path / "home.parquet").to_frame(), whole)
 
 
 FAR_APART = pd.DataFrame({"time": np.r_[0:50, 300_000_000:300_000_050] + START_S, "mains": 100})

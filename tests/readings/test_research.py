@@ -10,7 +10,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
+from wattsieve.readings.grid import Span
 from wattsieve.readings.options import ReadOptions
+from wattsieve.readings.research import dat_folders
 from wattsieve.readings.research.inert_pickle import plain_data
 from wattsieve.readings.sources import read_recording
 from wattsieve.runtime.errors import InputError
@@ -50,14 +52,36 @@ def test_ukdale_prefers_active_power_and_reads_only_what_is_asked(tmp_path):
     )
     (tmp_path / "house_1" / "channel_3.dat").write_bytes(b"\xff damaged")
 
-    def hour_from(second, **options):
-        start, end = (str(START_S + second + offset) for offset in (0, 3600))
+    def hour_from(second, length=3600, **options):
+        start, end = (str(START_S + second + offset) for offset in (0, length))
         return read_recording(tmp_path, ReadOptions(start=start, end=end, appliances="kettle", **options))
 
     assert_allclose(hour_from(201_000).mains, [450] * 600)
+    assert_allclose(hour_from(201_000).channels["mains_apparent"], [500] * 600)
+    assert list(hour_from(60_000).channels) == ["mains", "kettle"]
+    assert "--mains channel_1" in hour_from(190_000, 14_400).notes[-1]
     assert_allclose(hour_from(201_000, mains="channel_1").mains, 500)
     assert_allclose(hour_from(60_000).mains, [500] * 600)
     assert_allclose(hour_from(60_000).channels["kettle"], 7)
+
+
+def test_channel_files_given_by_name_keep_their_labels(tmp_path):
+    seconds, house = range(0, 600, 6), tmp_path / "house_1"
+    channels = {f"channel_{number}": (seconds, watts) for number, watts in ((1, 500), (2, 70), (3, 9))}
+    write_house(house, ["aggregate", "kettle", "fridge"], **channels)
+    for names in (["channel_1.dat", "channel_2.dat"], ["channel_2.dat"]):
+        frame = read_recording([house / name for name in names]).to_frame()
+        assert frame.drop_duplicates().to_dict("list") == {"mains": [500], "kettle": [70]}
+
+
+@pytest.mark.parametrize("piece_bytes", [1, 40, 333])
+def test_a_channel_read_in_pieces_loses_no_line(tmp_path, monkeypatch, piece_bytes):
+    monkeypatch.setattr(dat_folders, "_PIECE_BYTES", piece_bytes)
+    lines = [f"{START_S + 6 * row} {row}\n" for row in range(60)]
+    (tmp_path / "channel_1.dat").write_text("".join([*lines[:21], "138\n", *lines[21:]]))
+    ms, watts = dat_folders.read_dat(tmp_path / "channel_1.dat", Span())
+    assert_array_equal(watts, range(60))
+    assert_array_equal(ms, (START_S + 6 * np.arange(60)) * 1000)
 
 
 def test_redd_sums_its_legs_and_repeated_labels(tmp_path):
@@ -74,7 +98,8 @@ def test_redd_sums_its_legs_and_repeated_labels(tmp_path):
         read_recording(tmp_path)
     recording = read_recording(tmp_path, ReadOptions(house=2))
     assert recording.zone == "America/New_York"
-    assert recording.to_frame().drop_duplicates().to_dict("list") == {"mains": [300], "dishwasher": [11]}
+    expected = {"mains": [300], "mains_l1": [200], "mains_l2": [100], "dishwasher": [11]}
+    assert recording.to_frame().drop_duplicates().to_dict("list") == expected
 
 
 def test_refit_trusts_unix_time_and_its_map_can_be_overridden(tmp_path):
@@ -112,7 +137,8 @@ def test_nilmtk_is_read_without_running_its_pickles(tmp_path):
             table.attrs["values_block_0_kind"] = pickled([("power", "apparent"), ("power", "active")])
     recording = read_recording(tmp_path / "set.h5", ReadOptions(start=str(START_S + 200), end=str(START_S + 500)))
     assert (recording.zone, recording.start_s, recording.period_s) == ("US/Eastern", START_S + 200, 10)
-    assert recording.to_frame().to_dict("list") == {"mains": [300] * 30, "fridge": [300] * 30}
+    expected = {"mains": 300, "mains_l1": 100, "mains_l2": 200, "mains_apparent": 1998, "fridge": 300}
+    assert recording.to_frame().to_dict("list") == {name: [watts] * 30 for name, watts in expected.items()}
     assert not (tmp_path / "ran").exists()
 
 

@@ -2,24 +2,28 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import reduce
 from itertools import chain
 
 import numpy as np
 
+from wattsieve.readings.cells import shortened
 from wattsieve.readings.choices import Choices, listed
-from wattsieve.readings.clocks import usual_spacing
+from wattsieve.readings.clocks import COARSE_MS, usual_spacing
 from wattsieve.readings.grid import Span, choose_grid, onto_grid
-from wattsieve.readings.headers import CHOSEN, DRAW_ROLES, VAGUE, Role
+from wattsieve.readings.headers import CHIEF, CHOSEN, DRAW_ROLES, VAGUE, Role
 from wattsieve.readings.limits import check_size
-from wattsieve.readings.meters import best_kind, choose_export, choose_meter, require_clear_mains
-from wattsieve.readings.quantities import SWITCH
+from wattsieve.readings.meters import best_kind, choose_export, choose_meter, require_clear_mains, total_or_parts
+from wattsieve.readings.quantities import POWER, SWITCH
 from wattsieve.readings.recording import Origin, Recording
 from wattsieve.readings.times import HOUR_MS, SECOND_MS
 from wattsieve.readings.traces import Trace
+from wattsieve.readings.units import IDLE_W, KILOWATT, WATT
 from wattsieve.runtime.arrays import Bools, Floats, Ints
 from wattsieve.runtime.errors import InputError
 
-_IDLE_W = 5
+_PHASES = ("1", "2", "3")
 _DUSK_W = 100
 _LONGEST_NIGHT_MS = 20 * HOUR_MS
 
@@ -30,29 +34,33 @@ def runs(rows: Bools) -> Ints:
 
 
 def assemble(
-    traces: Sequence[Trace], choices: Choices, zone: str, span: Span, later: Iterable[list[Trace]] = ()
+    traces: list[Trace], choices: Choices, zone: str, span: Span, later: Iterable[list[Trace]] = ()
 ) -> Recording:
-    """`later` yields each further submeter's traces, so that a large data set is read a channel at a time."""
+    """`later` yields each further channel's traces. Each list is emptied once used, to free a data set's rows."""
     require_clear_mains(traces, choices)
     if not traces:
         raise InputError(
             f"{choices.source}: no column holds readings of power or energy. Export W or kWh, or name a column "
             f"with --mains; the columns are {listed(list(choices.origins)) or 'only times'}."
         )
-    draw, solar = choose_meter(traces, DRAW_ROLES, choices), choose_meter(traces, [Role.SOLAR], choices)
-    export = choose_export(traces, draw, choices)
+    builder = _with_whole_home(traces, choices, span)
     named = defaultdict(list)
-    for trace in traces:
-        if trace.column.role in (Role.INPUT, Role.SUBMETER):
-            named[trace.column.name].append(trace)
-    builder = _Builder(choose_grid(draw or export or traces, choices, span), choices)
-    builder.add_whole_home(draw, export, solar)
+    for trace in (trace for trace in traces if trace.column.role in (Role.INPUT, Role.SUBMETER)):
+        named[trace.column.name].append(trace)
+    traces.clear()
     for group in chain(named.values(), later):
         if group:
             builder.add_named(best_kind(group))
-        # Free this submeter's rows before the next one's are read.
         group.clear()
     return builder.recording(zone)
+
+
+def _with_whole_home(traces: Sequence[Trace], choices: Choices, span: Span) -> "_Builder":
+    draw, solar = choose_meter(traces, DRAW_ROLES, choices), choose_meter(traces, [Role.SOLAR], choices)
+    export = choose_export(traces, draw, choices)
+    builder = _Builder(choose_grid(draw or export or traces, choices, span), choices)
+    builder.add_whole_home(draw, export, solar)
+    return builder
 
 
 class _Builder:
@@ -68,16 +76,39 @@ class _Builder:
         parts = defaultdict(list)
         for trace in traces:
             parts[trace.column.part].append(trace)
-            unit = None if trace.kind == SWITCH else trace.unit.name
-            origin = Origin(trace.column.header, trace.column.role, channel, unit, trace.kind)
-            self._choices.origins[origin.column] = origin
+        self._record(traces, channel)
         total, coarse = self._overlaid(parts.pop(next(iter(parts))))
         for part in parts.values():
             watts, rows = self._overlaid(part)
             total, coarse = total + watts, _either(coarse, rows)
-        if parts and traces[0].column.role == Role.SUBMETER:
-            self._notes.append(f"Added up {listed([trace.column.header for trace in traces])} as {channel}.")
+        if parts and traces[0].column.role in (Role.SUBMETER, Role.SOLAR):
+            self._note_sum(traces, channel)
         return total, coarse
+
+    def _record(self, traces: Sequence[Trace], channel: str, role: Role | None = None) -> None:
+        for trace in traces:
+            unit = None if trace.kind == SWITCH else trace.unit.name
+            origin = Origin(trace.column.header, role or trace.column.role, channel, unit, trace.kind)
+            self._choices.origins[origin.column] = origin
+
+    def _note_sum(self, traces: Sequence[Trace], channel: str) -> None:
+        self._notes.append(f"Added up {listed([trace.column.header for trace in traces])} as {channel}.")
+
+    def _by_phase(self, traces: Sequence[Trace], channel: str) -> tuple[Floats, Bools | None, dict[str, Floats]]:
+        """As `_summed`, with each phase's own watts if the traces are those of two or three."""
+        phases = list(dict.fromkeys(trace.column.phase for trace in traces))
+        are_tariffs = any(trace.column.rank == CHOSEN and trace.column.tariff for trace in traces)
+        if are_tariffs or not (1 < len(phases) <= len(_PHASES) and all(phases)):
+            return *self._summed(traces, channel), {}
+        sums = [self._summed([trace for trace in traces if trace.column.phase == phase], channel) for phase in phases]
+        total = reduce(np.add, (watts for watts, _ in sums))
+        self._note_sum(traces, channel)
+        lacking = np.count_nonzero(np.isnan(total) & ~np.all([np.isnan(watts) for watts, _ in sums], axis=0))
+        if lacking > len(total) / 1000:
+            self._notes.append(f"In {lacking:,} rows only some phases have a reading, so their sum is a gap.")
+        numbers = phases if set(phases) <= set(_PHASES) else _PHASES
+        by_number = {number: watts for number, (watts, _) in zip(numbers, sums, strict=False)}
+        return total, reduce(_either, (coarse for _, coarse in sums)), by_number
 
     def _overlaid(self, traces: list[Trace]) -> tuple[Floats, Bools | None]:
         """One measurement from several files. The finest has the say, and the others fill its gaps."""
@@ -92,17 +123,21 @@ class _Builder:
 
     def add_whole_home(self, draw: list[Trace], export: list[Trace], solar: list[Trace]) -> None:
         generated = self._generated(solar) if solar else None
-        exported = self._summed(export, "mains_export")[0] if export else None
+        exported, _, sent = self._by_phase(export, "mains_export") if export else (None, None, {})
         if not draw:
             self._notes.append("Nothing here records what the home drew, so it has no mains.")
             found = {"solar": generated, "mains_export": exported}
             self._channels |= {name: watts for name, watts in found.items() if watts is not None}
             return
-        mains, self._coarse = self._summed(draw, "mains")
-        role, is_signed = draw[0].column.role, bool(np.fmin.reduce(mains) < -_IDLE_W)
-        is_consumption = (
-            role == Role.USE and not is_signed and (draw[0].column.rank > VAGUE or _goes_on(mains, exported))
-        )
+        mains, self._coarse, phases = self._by_phase(draw, "mains")
+        role, is_signed = draw[0].column.role, bool(np.fmin.reduce(mains) < -IDLE_W)
+        is_use, is_guess = role == Role.USE and not is_signed, bool(solar) and solar[0].column.rank < CHIEF
+        if generated is not None and exported is None and is_use and is_guess and _stops(mains, generated):
+            self._notes.append("Consumption stops whenever there is production, so the two are import and export.")
+            self._record(draw, "mains", Role.IMPORT)
+            self._record(solar, "mains_export", Role.EXPORT)
+            generated, exported = None, generated
+        is_consumption = is_use and (draw[0].column.rank > VAGUE or _goes_on(mains, exported))
         if generated is not None and is_consumption:
             mains, exported = mains - generated, None
         elif exported is not None and (is_signed or not np.fmax.reduce(exported) > 0):
@@ -111,10 +146,13 @@ class _Builder:
             # An export register may begin later than the import's, when the panels went up.
             exported = np.where(np.isnan(mains), mains, np.nan_to_num(exported))
             mains = mains - exported
+            phases = {number: watts - np.nan_to_num(sent.get(number, 0)) for number, watts in phases.items()}
         elif generated is not None and not is_signed and not draw[0].column.is_native:
             self._notes.append("There is solar but no export, so consumption is overstated whenever the home exported.")
         found = {"mains": mains, "solar": generated, "mains_export": exported}
         self._channels |= {name: watts for name, watts in found.items() if watts is not None}
+        if self._grid.step <= COARSE_MS:
+            self._channels |= {f"mains_l{number}": phases[number] for number in sorted(phases)}
         if generated is None and (is_signed or exported is not None):
             self._notes.append(
                 "The home exports, and generation is not recorded. Hours of export cannot be split, and solar hides "
@@ -138,17 +176,48 @@ class _Builder:
         return watts
 
     def add_named(self, traces: list[Trace]) -> None:
-        name = traces[0].column.name
+        column, name = traces[0].column, traces[0].column.name
+        if column.role == Role.INPUT and not column.is_native:
+            if self._grid.step > COARSE_MS:
+                return
+            traces = [trace for trace in traces if not trace.column.twin]
+        traces = traces if column.is_native else total_or_parts(traces)
         watts, coarse = self._summed(traces, name)
+        if column.role == Role.SUBMETER and not column.is_native and "mains" in self._channels:
+            watts = self._in_fitting_unit(traces, watts)
         if traces[0].kind == SWITCH:
             self._switches.add(name)
             watts = np.minimum(watts, np.float32(1))
         # An hour's mean does not say when an appliance ran, so nothing may be learnt from it.
-        unknown = _either(None if coarse is None else coarse & (watts > _IDLE_W), self._coarse)
-        is_label = traces[0].column.role == Role.SUBMETER
+        unknown = _either(None if coarse is None else coarse & (watts > IDLE_W), self._coarse)
+        is_label = column.role == Role.SUBMETER
         self._channels[name] = (
             np.where(unknown, np.float32(np.nan), watts) if is_label and unknown is not None else watts
         )
+
+    def _in_fitting_unit(self, traces: list[Trace], watts: Floats) -> Floats:
+        """Sensors that state no unit mix W and kW, and the home's own draw tells which a submeter has."""
+        trace = traces[0]
+        if trace.kind != POWER or any(each.column.unit or each.unit != trace.unit for each in traces):
+            return watts
+        home = self._channels["mains"] + np.nan_to_num(self._channels.get("solar", 0))
+        known = ~np.isnan(home + watts)
+        home, own = home[known], watts[known]
+        high = own > own.max(initial=0) / 2
+        if high.sum() < 3:
+            return watts
+        if trace.unit == KILOWATT and np.mean(own[high] > 2 * np.abs(home[high])) > 0.8:
+            unit = WATT
+        elif trace.unit == WATT and _shows_in(home, own * np.float32(KILOWATT.scale), high):
+            unit = KILOWATT
+        else:
+            return watts
+        self._record([replace(each, unit=unit) for each in traces], trace.column.name)
+        self._notes.append(
+            f"Beside the mains, {shortened(trace.column.header)} fits {unit.name} and not {trace.unit.name}. "
+            "--unit COLUMN=UNIT sets another."
+        )
+        return watts * np.float32(unit.scale / trace.unit.scale)
 
     def recording(self, zone: str) -> Recording:
         start_s, period_s = self._grid.start // SECOND_MS, self._grid.step // SECOND_MS
@@ -175,7 +244,21 @@ class _Builder:
 
 def _goes_on(draw: Floats, exported: Floats | None) -> bool:
     """Whether "consumption" is the home's use, which goes on while it exports, and not import, which stops."""
-    return exported is None or not (exported > _IDLE_W).any() or (draw[exported > _IDLE_W] > _IDLE_W).mean() > 0.9
+    return exported is None or not (exported > IDLE_W).any() or (draw[exported > IDLE_W] > IDLE_W).mean() > 0.9
+
+
+def _stops(draw: Floats, produced: Floats) -> bool:
+    """Whether the draw often falls to nothing while there is production, as a home's own use never does."""
+    during = draw[(produced > _DUSK_W) & ~np.isnan(draw)]
+    return len(during) > 0 and bool(np.mean(during <= IDLE_W) > 0.2)
+
+
+def _shows_in(home: Floats, part: Floats, high: Bools) -> bool:
+    """Whether the home's draw has room for a part in its `high` rows, and rises by about as much."""
+    if high.all() or np.mean(part[high] <= 1.1 * home[high]) < 0.9:
+        return False
+    home_rise, part_rise = (np.median(watts[high]) - np.median(watts[~high]) for watts in (home, part))
+    return bool(part_rise > 500 and 0.7 < home_rise / part_rise < 1.4)
 
 
 def _either(one: Bools | None, other: Bools | None) -> Bools | None:

@@ -85,7 +85,7 @@ class Choices:
         for option, roles in (("mains", DRAW_ROLES), ("solar", (Role.SOLAR,))):
             if word := self._word_for(column, f"--{option}", self._words(getattr(self.options, option))):
                 role = column.role if column.role in roles else roles[0]
-                return replace(column, role=role, name="", phase=snake_case(word), tariff="", rank=CHOSEN)
+                return replace(column, role=role, name="", phase=snake_case(word), rank=CHOSEN)
         if column.role == Role.SUBMETER and not self.selects(column.name, column.header):
             return replace(column, role=Role.IGNORED)
         return column

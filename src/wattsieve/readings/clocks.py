@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wattsieve.readings.recording import SLOWEST_SPLIT_S
-from wattsieve.readings.times import DAY_MS, SECOND_MS
+from wattsieve.readings.times import SECOND_MS
 from wattsieve.runtime.arrays import Bools, Ints
 
 Spacings = tuple[Ints, float]
@@ -19,6 +19,7 @@ _ROUND_PERIODS_S = np.array(
     [1, 2, 3, 4, 5, 6, 8, 10, 12, 15, 20, 30, 60, 120, 180, 300, 600, 900, 1200, 1800, 3600, 7200, 21600, 43200, 86400]
 )
 _SAMPLED_ROWS = 50_000
+_BLOCK_ROWS = 1 << 16
 # This many equal spacings in a row are a slower stretch of readings, not a run of gaps.
 _STEADY_ROWS = 6
 
@@ -44,15 +45,20 @@ def usual_spacing(times: Ints | range) -> int:
     return int(np.partition(spacings, middle)[middle]) if len(spacings) else 0
 
 
-def slower_stretches(spacings: Ints, slower: Bools) -> Bools:
-    """Which of the `slower` spacings lie in a run of about equal ones. Months differ by a tenth."""
-    rows = np.flatnonzero(slower)
-    lengths = spacings[rows]
-    continues = (np.diff(rows) == 1) & (np.abs(np.diff(lengths)) <= 0.11 * lengths[1:])
+def rows_before_waits(times: Ints, longer_than_ms: int) -> Ints:
+    """The rows after which the next is late. A block at a time, so that a long file's spacings are never held."""
+    found = [
+        first + np.flatnonzero(np.diff(times[first : first + _BLOCK_ROWS + 1]) > longer_than_ms)
+        for first in range(0, len(times), _BLOCK_ROWS)
+    ]
+    return np.concatenate(found)
+
+
+def slower_stretches(rows: Ints, spacings: Ints) -> Bools:
+    """Which of these late rows lie in an unbroken run of about equal spacings. Months differ by a tenth."""
+    continues = (np.diff(rows) == 1) & (np.abs(np.diff(spacings)) <= 0.11 * spacings[1:])
     runs = np.concatenate([[0], np.cumsum(~continues)])[: len(rows)]
-    steady = np.zeros(len(spacings), dtype=bool)
-    steady[rows] = np.bincount(runs)[runs] >= _STEADY_ROWS
-    return steady
+    return np.asarray(np.bincount(runs)[runs] >= _STEADY_ROWS)
 
 
 def lattice(times: Ints) -> range | None:
@@ -62,9 +68,12 @@ def lattice(times: Ints) -> range | None:
         return None
     if (sampled_spacings(times)[0] % step).any():
         return None
-    spacings = np.diff(times)
-    odd = spacings != step
-    if odd.any() and ((spacings[odd] % step).any() or slower_stretches(spacings, odd).any()):
+    late = rows_before_waits(times, step)
+    spacings = times[late + 1] - times[late]
+    # Any spacing under the step would leave the span short of this.
+    if (spacings % step).any() or times[-1] - times[0] != spacings.sum() + step * (len(times) - 1 - len(late)):
+        return None
+    if slower_stretches(late, spacings).any():
         return None
     return range(int(times[0]), int(times[-1]) + step, step)
 
@@ -75,8 +84,8 @@ def logs_changes(times: Ints, columns: Sequence[NDArray[Any]]) -> bool:
     late = np.count_nonzero(spacings > 1.5 * step)
     if late < max(0.1 * len(spacings), 1 if (spacings % max(step, 1)).any() else 5):
         return False
-    every = np.diff(times)
-    late_share = late / len(spacings) - slower_stretches(every, every > 1.5 * step).mean()
+    rows = rows_before_waits(times, step * 3 // 2)
+    late_share = late / len(spacings) - slower_stretches(rows, times[rows + 1] - times[rows]).sum() / (len(times) - 1)
     repeats = np.all([values[1:] == values[:-1] for values in columns], axis=0)
     if late_share < 0.1 or repeats.mean() > 0.01:
         return False
@@ -87,12 +96,11 @@ def logs_changes(times: Ints, columns: Sequence[NDArray[Any]]) -> bool:
     return bool(is_stepped or (spacings % step).any() or spacings.mean() > 2 * step)
 
 
-def typical_spacing(samples: Sequence[Spacings], side_by_side: int = 1) -> int:
+def typical_spacing(samples: Sequence[Spacings], enough_fine_ms: float) -> int:
     """The spacing that a grid for these meters should follow, in milliseconds.
 
     That is the median, unless its rows cover little of the time: a burst of quick rows does not make slow data fast.
-    A few days of fine rows do win over any length of coarse ones, because only they can be split.
-    `side_by_side` is how many of the meters, such as phases, cover the same days.
+    Fine rows that cover `enough_fine_ms` do win over any length of coarse ones, because only they can be split.
     """
     spacings = np.concatenate([spacing for spacing, _ in samples])
     if len(spacings) == 0:
@@ -102,7 +110,7 @@ def typical_spacing(samples: Sequence[Spacings], side_by_side: int = 1) -> int:
     # A long gap is not time that slow rows cover.
     covered = rows * np.minimum(spacings, max(20 * spacings[len(spacings) // 2], 12 * COARSE_MS))
     is_fine = spacings <= JITTERY_COARSE_MS
-    kept = is_fine if covered[is_fine].sum() >= min(3 * DAY_MS * side_by_side, 0.1 * covered.sum()) else ~is_fine
+    kept = is_fine if covered[is_fine].sum() >= min(enough_fine_ms, 0.1 * covered.sum()) else ~is_fine
     spacings, rows, covered = spacings[kept], np.cumsum(rows[kept]), np.cumsum(covered[kept])
     return int(spacings[max(np.searchsorted(rows, rows[-1] / 2), np.searchsorted(covered, covered[-1] / 10))])
 

@@ -4,12 +4,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from wattsieve.readings.assembly import assemble
-from wattsieve.readings.cells import shortened
-from wattsieve.readings.choices import Choices
+from wattsieve.readings.choices import Choices, listed
 from wattsieve.readings.clocks import usual_spacing
 from wattsieve.readings.dates import AmbiguousDateOrderError
 from wattsieve.readings.grid import chosen_span
-from wattsieve.readings.headers import DRAW_ROLES, Role, names_an_appliance
+from wattsieve.readings.headers import DRAW_ROLES, Role, as_whole_home, names_an_appliance
 from wattsieve.readings.localising import localise
 from wattsieve.readings.merging import merge
 from wattsieve.readings.recording import Recording
@@ -53,7 +52,7 @@ def read_sheets(sheets: Sequence[Sheet], choices: Choices) -> Recording:
 
 
 def _with_lone_mains(sheets: list[Sheet], choices: Choices) -> list[Sheet]:
-    """A file with a single column of readings is a whole home's, unless it names an appliance."""
+    """A file with a single meter's readings is a whole home's, unless it names an appliance."""
     columns = [column for sheet in sheets for column in sheet.columns]
     submeters = {column.name: column for column in columns if column.role == Role.SUBMETER}
     if len(submeters) != 1 or choices.options.appliances or any(column.role in DRAW_ROLES for column in columns):
@@ -61,8 +60,9 @@ def _with_lone_mains(sheets: list[Sheet], choices: Choices) -> list[Sheet]:
     (lone,) = submeters.values()
     if names_an_appliance(lone.name) or lone.is_native or lone.quantity == "state":
         return sheets
-    choices.notes.append(f"{shortened(lone.header)} is the only meter, so it is taken as the whole home.")
+    headers = [column.header for column in columns if column.role == Role.SUBMETER]
+    choices.notes.append(f"The only meter is {listed(headers)}, so it is taken as the whole home.")
     return [
-        replace(sheet, columns=tuple(replace(c, role=Role.MAINS) if c.name == lone.name else c for c in sheet.columns))
+        replace(sheet, columns=tuple(as_whole_home(c) if c.role == Role.SUBMETER else c for c in sheet.columns))
         for sheet in sheets
     ]

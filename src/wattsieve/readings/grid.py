@@ -8,12 +8,14 @@ import pyarrow as pa
 
 from wattsieve.readings.choices import Choices
 from wattsieve.readings.clocks import COARSE_MS, as_array, round_period_s, sampled_spacings, typical_spacing
+from wattsieve.readings.headers import Role
 from wattsieve.readings.limits import check_size, check_span
 from wattsieve.readings.localising import written
 from wattsieve.readings.quantities import INTERVAL, REGISTER, SWITCH
 from wattsieve.readings.sheets import Values
 from wattsieve.readings.times import DAY_MS, HOUR_MS, NO_TIME, SECOND_MS, parse_times
 from wattsieve.readings.traces import Trace
+from wattsieve.readings.units import IDLE_W
 from wattsieve.readings.zones import wall_to_utc
 from wattsieve.runtime.arrays import Bools, Doubles, Floats, Ints
 from wattsieve.runtime.errors import InputError
@@ -61,15 +63,15 @@ def empty_span_error(source: str, first_ms: int, last_ms: int) -> InputError:
 def _native_period_s(traces: Sequence[Trace]) -> int:
     if traces[0].period_s:
         return traces[0].period_s
-    parts = len({trace.column.part for trace in traces})
-    spacing = typical_spacing([sampled_spacings(trace.edges, trace.watts) for trace in traces], parts) or int(
-        traces[0].edges[1] - traces[0].edges[0]
-    )
-    is_regular = any(isinstance(trace.times, range) and trace.times.step == spacing for trace in traces)
+    # Home Assistant may keep only a day in full, but other meters' last fine day is a small part of what they hold.
+    fine_days = (0.9 if traces[0].is_held else 3) * len({trace.column.part for trace in traces})
+    spacing = typical_spacing([sampled_spacings(trace.edges, trace.watts) for trace in traces], fine_days * DAY_MS)
+    spacing = spacing or int(traces[0].edges[1] - traces[0].edges[0])
+    is_regular = any(trace.step_ms == spacing for trace in traces)
     period_s = spacing // SECOND_MS if is_regular else round_period_s(spacing)
     # Changes may be rare, but a few close together show that the meter is watched closely.
     if period_s * SECOND_MS > COARSE_MS and all(trace.is_held and not np.any(trace.coarse) for trace in traces):
-        spacings = np.concatenate([sampled_spacings(trace.times)[0] for trace in traces])
+        spacings = np.concatenate([sampled_spacings(trace.edges)[0] for trace in traces])
         return 60 if np.count_nonzero(spacings <= COARSE_MS) > 0.1 * len(spacings) else period_s
     return max(period_s, 1)
 
@@ -87,7 +89,7 @@ def choose_grid(traces: Sequence[Trace], choices: Choices, span: Span) -> range:
     native_s = _native_period_s(traces)
     period_s = choices.period_s or native_s
     is_exact = all(trace.is_held for trace in traces) and native_s * SECOND_MS <= COARSE_MS
-    if period_s < (native_s if all(isinstance(t.times, range) for t in traces) else native_s / 2) and not is_exact:
+    if period_s < (native_s if all(trace.step_ms for trace in traces) else native_s / 2) and not is_exact:
         raise InputError(
             f"{choices.source}: readings are {native_s} s apart, and --period {period_s}s would invent detail. "
             f"Give {native_s}s or more."
@@ -119,8 +121,10 @@ def onto_grid(trace: Trace, grid: range) -> tuple[Floats, Bools | None]:
     watts = trace.watts
     if trace.is_held and not isinstance(edges, range):
         # Each entity's rows stop at its last change, not at the end of the export.
-        is_appliance_or_idle = trace.kind == SWITCH or watts[-1] == 0 or trace.column.role == "submeter"
-        edges = np.append(edges[:-1], edges[-1] + (DAY_MS if is_appliance_or_idle else HOUR_MS))
+        if abs(watts[-1]) <= 4 * IDLE_W or trace.column.role == Role.SUBMETER:
+            edges = np.append(edges[:-1], max(edges[-1] + DAY_MS, trace.export_end_ms + HOUR_MS))
+        else:
+            edges = np.append(edges[:-1], np.clip(trace.export_end_ms, edges[-1], edges[-1] + DAY_MS) + HOUR_MS)
     means = _means(edges, watts, grid, _keeps_energy(trace, grid.step))
     if trace.kind == SWITCH:
         means = np.floor(means + np.float32(0.5))

@@ -49,6 +49,11 @@ class Column:
         return self.unit.is_energy if self.unit else self.quantity == "energy"
 
     @property
+    def says_register(self) -> bool:
+        """Whether the header suggests a running total, where the values are too few to show it."""
+        return _REGISTER.search(_words(self.header[:200])) is not None
+
+    @property
     def part(self) -> tuple[object, ...]:
         """Equal for columns that are the same measurement, in whichever file and unit."""
         return self.role, self.name, self.phase, self.tariff, self.twin
@@ -59,15 +64,16 @@ def _any_of(words: str) -> re.Pattern[str]:
 
 
 _NOT_A_READING = _any_of(
-    r"max|maximum|(?<!\d )min|minimum|peak (demand|power)|forecast|costs?|price|standing charge|unnamed|natural gas|m3"
-    "|(gas|water) (used|usage|meter|consumption|total|delivered)"
+    r"max|maximum|(?<!\d )min|minimum|peak (demand|power)|forecast|costs?|price|standing charge|unnamed|m3"
+    "|water (used|usage|meter|consumption|total|delivered)"
 )
+_GAS = re.compile(r"\bgas\b(?!.*\b(dryer|boiler|furnace|heat\w*|fire\w*|hob|oven|stove|range|cooker|pump|plug)\b)")
 _OTHER_QUANTITY = re.compile(
     r"\b(voltage|volts?|amps|amperage|current|temperature|temp|humidity|pressure|frequency|factor|pf|rate|rssi|signal"
     r"|strength|soc|co2|illuminance|level|battery|uptime|speed|weather)( (phase )?(l?[abc123n]|v|hz|[cf]))*$"
 )
 _ONLY_NOT_POWER = _any_of(
-    "gas|water|id|index|row|no|nr|issues|notes?|comments?|quality|flag|status|estimated|year|month|day|hour"
+    "water|id|index|row|no|nr|issues|notes?|comments?|quality|flag|status|estimated|year|month|day|hour"
     "|minute|second|weekday|week|duration|interval|tariff?|mpan|mprn|serial|number|account|units?|v|hz|n|seq"
 )
 _MEASURE = (
@@ -91,7 +97,9 @@ _SOLAR = _any_of(r"solar\w*|pv\d?|photovoltaics?|inverter|generation|generated|g
 _SOLAR_LOAD = _any_of("pump|thermal|heater|lights?|fan|diverter")
 _GRID = _any_of("mains|grid|aggregate|net|p1")
 _HOME = _any_of("house|hausverbrauch|home|household|site|main|load|use|panel|building|apartment|flat")
+_USE = _any_of(r"consum\w+|usage|use|load|house|hausverbrauch|home|household")
 _ENERGY = _any_of("energy|energie|summation|cumulative|lifetime|today|daily|zählerstand")
+_REGISTER = _any_of("read(ing)?s?|register|cumulative|lifetime|counter|index|(zähler|meter)?stand|^meter( kwh)?$")
 _POWER = _any_of("power|demand|load|leistung|vermogen|puissance|instantaneous|current consumption")
 _STATE = _any_of("running|status|state|on|switch")
 _DOMAIN = re.compile(r"^(sensor|binary.sensor|switch|light|input.boolean|input.number|fan)\.", re.IGNORECASE)
@@ -154,7 +162,7 @@ def understand(header: str, text: str, native: bool) -> Column:
     hints = (("power", _POWER), ("energy", _ENERGY), ("state", _STATE))
     quantity = "state" if is_state else next((name for name, pattern in hints if pattern.search(words)), None)
     column = Column(header, Role.IGNORED, unit=unit, quantity=quantity, is_native=native)
-    if foreign or not (words or unit) or (_NOT_A_READING.search(words) and not is_circuit):
+    if foreign or not (words or unit) or ((_NOT_A_READING.search(words) or _GAS.search(words)) and not is_circuit):
         return column
     if is_circuit or is_state:
         return _submeter(column, words, shorten=not is_circuit)
@@ -171,8 +179,18 @@ def _is_bookkeeping(words: str) -> bool:
 
 def _submeter(column: Column, words: str, shorten: bool) -> Column:
     short = _ENDING.sub("", _without(words, _PHASE) or words)
-    name = submeter_name(short if shorten or canonical_name(short) in CANONICAL_NAMES else words)
-    return replace(column, role=Role.SUBMETER, name=name or "circuit")
+    if shorten or canonical_name(short) in CANONICAL_NAMES:
+        column, words = replace(column, phase=_phase_name(_PHASE.search(words))), short
+    return replace(column, role=Role.SUBMETER, name=submeter_name(words) or "circuit")
+
+
+def _phase_name(match: re.Match[str] | None) -> str:
+    return match[match.lastindex or 0].translate(str.maketrans("abc", "123")) if match else ""
+
+
+def as_whole_home(column: Column) -> Column:
+    """A column that was taken for a submeter's, because its header starts with a device's name."""
+    return replace(column, role=Role.USE if _USE.search(_words(column.header)) else Role.MAINS)
 
 
 def _native(column: Column, words: str) -> Column:
@@ -197,25 +215,27 @@ def _exported(column: Column, words: str) -> Column:
     flow = "reactive" if "reactive" in words else "apparent" if "apparent" in words else None
     if column.unit and "va" in column.unit.name.lower():
         flow = "reactive" if "var" in column.unit.name else "apparent"
-    rest = _without(words, _PHASE, _LAST_LETTER, _TARIFF, _any_of("reactive|apparent"))
+    rest = _without(words, _PHASE, _LAST_LETTER, _TARIFF, _any_of("reactive|apparent|leading"))
     meter = _without(rest, _EXPORT, _IMPORT, _SOLAR, _GRID, _HOME, _FILLER)
     role = _whole_home_role(rest, meter, has_tariff=tariff is not None)
     if role is None:
         return column if flow else _submeter(column, words, shorten=True)
     is_clear = any(pattern.search(rest) for pattern in (_EXPORT, _IMPORT, _SOLAR, _GRID, _HOME))
-    devices = [word for word in rest.split() if re.fullmatch(r"[\da-f]*\d[\da-f]*", word)]
+    devices = [word for word in rest.split() if re.fullmatch(r"[\da-f]*\d[\da-f]*|pv\d", word)]
     column = replace(
         column,
         role=role,
         name="_".join([*meter.split(), *devices]),
-        phase=(phase[1] or phase[2]).translate(str.maketrans("abc", "123")) if phase else "",
+        phase=_phase_name(phase),
         tariff=tariff[1] or tariff[2] if tariff else "",
         rank=CHIEF if rest.startswith("chief ") else CLEAR if is_clear else VAGUE,
     )
-    if flow:
-        is_total = role in DRAW_ROLES and not column.is_energy and not column.phase
-        return replace(column, role=Role.INPUT if is_total else Role.IGNORED, name=f"mains_{flow}")
-    return column
+    if not flow:
+        return column
+    is_home = role in DRAW_ROLES and (column.unit is not None or not column.is_energy)
+    if column.unit and "leading" in words:
+        column = replace(column, tariff="leading", unit=replace(column.unit, scale=-column.unit.scale))
+    return replace(column, role=Role.INPUT if is_home else Role.IGNORED, name=f"mains_{flow}")
 
 
 def _whole_home_role(words: str, meter: str, has_tariff: bool) -> Role | None:
@@ -234,8 +254,4 @@ def _whole_home_role(words: str, meter: str, has_tariff: bool) -> Role | None:
         return Role.IMPORT if re.search("consum", words) and "net" not in words.split() else Role.MAINS
     if meter:
         return None
-    return (
-        Role.USE
-        if re.search(r"\b(consum\w+|usage|use|load|house|hausverbrauch|home|household)\b", words)
-        else Role.MAINS
-    )
+    return Role.USE if _USE.search(words) else Role.MAINS

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from wattsieve.readings.choices import Choices
+from wattsieve.readings.clocks import usual_spacing
 from wattsieve.readings.sheets import Sheet
 from wattsieve.readings.times import HOUR_MS, NO_TIME
 from wattsieve.readings.zones import EUROPEAN_ZONES, repeated_hour_zones, wall_to_utc, zone_with_offsets
@@ -51,14 +52,17 @@ def _zone_of_clock_change(sheet: Sheet) -> str | None:
     """A clock that goes back an hour on the night that a zone's does is local time, and needs that zone."""
     if isinstance(sheet.times, range):
         return None
-    steps = np.diff(sheet.times)
-    back = np.flatnonzero((steps <= 0) & (steps > -HOUR_MS)) + 1
-    # A row that is merely repeated, or a little late, is no clock change.
+    times, spacing = sheet.times, usual_spacing(sheet.times)
+    back = np.flatnonzero(times[1:] <= times[:-1]) + 1
+    steps = times[back] - times[back - 1]
     differs = np.any([(values[back] != values[back - 1]) & ~np.isnan(values[back]) for values in sheet.values], axis=0)
-    is_coarse = len(steps) > 0 and np.median(steps[:1000]) >= HOUR_MS / 4
-    back = back[(steps[back - 1] <= -HOUR_MS / 2) | (differs & is_coarse)]
+    # A row that is merely repeated, or a little late, is no clock change.
+    is_change = (steps > -HOUR_MS) & ((steps <= -HOUR_MS / 2) | (differs & (spacing >= HOUR_MS / 4)))
+    # In sorted rows, the two passes through the hour take turns.
+    hours, repeats = np.unique(times[back[differs & (steps == 0)]] // HOUR_MS, return_counts=True)
+    moments = np.union1d(times[back[is_change]], hours[(repeats > 1) & (repeats * spacing >= HOUR_MS / 2)] * HOUR_MS)
     # Many steps back mean rows in no order, or several meters.
-    zones = repeated_hour_zones(sheet.times[back]) if 0 < len(back) <= max(8, len(steps) // 1000) else []
+    zones = repeated_hour_zones(moments) if 0 < len(moments) <= max(8, len(times) // 1000) else []
     european = [zone for zone in zones if zone in EUROPEAN_ZONES]
     if len(european) == 1:
         return european[0]

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from wattsieve.readings.clocks import usual_spacing
+from wattsieve.readings.clocks import rows_before_waits, usual_spacing
 from wattsieve.readings.localising import written
 from wattsieve.readings.sheets import Sheet
 from wattsieve.readings.times import DAY_MS, HOUR_MS
@@ -20,12 +20,21 @@ _UNSET_CLOCK_MS = 10 * 365 * DAY_MS
 def merge(sheets: Sequence[Sheet], notes: list[str]) -> list[Sheet]:
     """Join the sheets that have the same columns at the same resolution. Their times then rise strictly."""
     groups: dict[object, list[Sheet]] = defaultdict(list)
-    for sheet in (in_order(sheet, notes) for sheet in sheets):
+    for sheet in _with_export_ends([in_order(sheet, notes) for sheet in sheets]):
         spacing = 0 if sheet.vendor.logs_changes or len(sheets) == 1 else usual_spacing(sheet.times)
         columns = tuple((column.part, column.unit, column.quantity) for column in sheet.columns)
         groups[columns, round(np.log(spacing + 1.0))].append(sheet)
     joined = [_joined(group, notes) if len(group) > 1 else group[0] for group in groups.values()]
     return without_strays(joined, notes)
+
+
+def _with_export_ends(sheets: list[Sheet]) -> list[Sheet]:
+    """An entity's rows stop at its last change. Its export goes on as long as any that was running then."""
+    firsts, lasts = (np.array([sheet.times[at] for sheet in sheets]) for at in (0, -1))
+    return [
+        replace(sheet, export_end_ms=int(lasts[firsts <= last + HOUR_MS].max())) if sheet.vendor.logs_changes else sheet
+        for sheet, last in zip(sheets, lasts, strict=True)
+    ]
 
 
 def _joined(sheets: list[Sheet], notes: list[str]) -> Sheet:
@@ -36,7 +45,7 @@ def _joined(sheets: list[Sheet], notes: list[str]) -> Sheet:
     source = f"{sheets[0].source} and {len(sheets) - 1} more"
     whole = replace(sheets[0], source=source, times=np.concatenate([sheet.ms for sheet in sheets]), values=values)
     overlap = sum(len(later.times) for later in sheets[1:] if later.times[0] <= sheets[0].times[-1])
-    return in_order(whole, notes, overlap)
+    return in_order(replace(whole, export_end_ms=max(sheet.export_end_ms for sheet in sheets)), notes, overlap)
 
 
 def _with_breaks(sheets: list[Sheet]) -> list[Sheet]:
@@ -104,9 +113,8 @@ def _stretches(sheets: Sequence[Sheet]) -> list[list[int]]:
     found = []
     for sheet in sheets:
         times = sheet.times
-        is_short = isinstance(times, range) or times[-1] - times[0] < _STRAY_GAP_MS
         longest = max(_STRAY_GAP_MS, 20 * usual_spacing(times) if len(times) > 4 else 0)
-        cuts = [] if is_short else (np.flatnonzero(np.diff(times) > longest) + 1).tolist()
+        cuts = [] if isinstance(times, range) else (rows_before_waits(times, longest) + 1).tolist()
         for first, end in zip([0, *cuts], [*cuts, len(times)], strict=True):
             found.append([int(times[first]), int(times[end - 1]), end - first])
     found.sort()

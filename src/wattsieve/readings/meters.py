@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
 
+import numpy as np
+
 from wattsieve.readings.choices import Choices, listed
 from wattsieve.readings.headers import CHOSEN, DRAW_ROLES, Role, names_an_appliance
 from wattsieve.readings.quantities import POWER, REGISTER, SWITCH
@@ -21,11 +23,11 @@ def best_kind(traces: Sequence[Trace]) -> list[Trace]:
     return [trace for trace in traces if trace.kind not in worse]
 
 
-def _total_or_parts(traces: Sequence[Trace]) -> list[Trace]:
+def total_or_parts(traces: Sequence[Trace]) -> list[Trace]:
     """A total and its phases or tariffs must not both be counted."""
     forms = defaultdict(list)
     for trace in traces:
-        forms[bool(trace.column.phase), bool(trace.column.tariff)].append(trace)
+        forms[bool(trace.column.phase), bool(trace.column.tariff) and trace.column.role != Role.INPUT].append(trace)
     total, *detailed = (forms[form] for form in sorted(forms))
     if detailed and not _overlap([total, detailed[0]]):
         return total + detailed[0]
@@ -50,35 +52,42 @@ def choose_meter(traces: Sequence[Trace], roles: Sequence[Role], choices: Choice
         return []
     if chosen := [trace for trace in offered if trace.column.rank == CHOSEN]:
         return chosen
+    headers = [trace.column.header for trace in offered]
     offered = best_kind(offered)
-    best = max((trace.column.rank, -roles.index(trace.column.role)) for trace in offered)
+    # A total that was never set up reads zero throughout.
+    working = [trace for trace in offered if np.fmax.reduce(trace.watts) > 0 or np.fmin.reduce(trace.watts) < 0]
+    best = max((trace.column.rank, -roles.index(trace.column.role)) for trace in working or offered)
     rivals = [trace for trace in offered if (trace.column.rank, -roles.index(trace.column.role)) == best]
     # A meter that was replaced or renamed goes on in other files.
     others = [t for t in offered if not any(t is rival for rival in rivals) and not _overlap([rivals, [t]])]
-    if Role.SOLAR in roles:
-        return _arrays(rivals)
+    parts = _arrays(rivals) if Role.SOLAR in roles else _one_meter(rivals + others, choices)
+    used = [trace.column.header for trace in parts]
+    if unused := [header for header in headers if header not in used]:
+        choices.notes.append(f"Used {listed(used)} rather than {listed(unused)}.")
+    return parts
+
+
+def _one_meter(traces: Sequence[Trace], choices: Choices) -> list[Trace]:
     meters = defaultdict(list)
-    for trace in rivals + others:
+    for trace in traces:
         meters[trace.column.role, trace.column.name, trace.column.twin].append(trace)
+    role = traces[0].column.role
     if len(meters) > 1 and _overlap(list(meters.values())):
-        headers = listed([trace.column.header for trace in rivals])
-        if Role.EXPORT in roles:
+        headers = listed([trace.column.header for trace in traces])
+        if role == Role.EXPORT:
             raise InputError(f"{choices.source}: {headers} could each be the export. Drop one with --rename COLUMN=")
         raise InputError(
             f"{choices.source}: {headers} could each be the whole home. Name one with --mains, or several with "
             "commas between them to add them up."
         )
-    parts = [trace for meter in meters.values() for trace in _total_or_parts(meter)]
-    used = [trace.column.header for trace in parts]
-    if unused := [trace.column.header for trace in offered if trace.column.header not in used]:
-        choices.notes.append(f"Used {listed(used)} rather than {listed(unused)}.")
-    return [replace(trace, column=replace(trace.column, role=parts[0].column.role, name="")) for trace in parts]
+    parts = [trace for meter in meters.values() for trace in total_or_parts(meter)]
+    return [replace(trace, column=replace(trace.column, role=role, name="")) for trace in parts]
 
 
 def _arrays(traces: Sequence[Trace]) -> list[Trace]:
-    """Several inverters add up, unless one column already is the total."""
-    totals = [trace for trace in traces if not trace.column.name]
-    return _total_or_parts(totals or traces)
+    """Inverters and strings that have names add up. A column with none is the total, and so is a second such."""
+    totals = [trace for trace in traces if not trace.column.name and not trace.column.twin]
+    return total_or_parts(totals or traces)
 
 
 def choose_export(traces: Sequence[Trace], draw: Sequence[Trace], choices: Choices) -> list[Trace]:

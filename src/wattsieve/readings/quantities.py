@@ -42,8 +42,16 @@ def find_quantity(sheet: Sheet, column: Column, values: Values, choices: Choices
     spacing = usual_spacing(sheet.times)
     pairs = zip(sheet.columns, sheet.values, strict=True)
     beside = any(other.unit == column.unit and only_rises(others, 20) for other, others in pairs)
-    counts_up = is_register(values[:200_000] * unit.scale, spacing) or (beside and is_monotone_or_net(values))
-    return (REGISTER if counts_up else INTERVAL), unit
+    if is_register(values[:200_000] * unit.scale, spacing) or (beside and is_monotone_or_net(values)):
+        return REGISTER, unit
+    if only_rises(values, 1):
+        if column.says_register:
+            return REGISTER, unit
+        choices.notes.append(
+            f"{shortened(column.header)} is read as the energy in each row. If it is the meter's running total, add "
+            "the word 'reading' to its header."
+        )
+    return INTERVAL, unit
 
 
 def _stated_unit(sheet: Sheet, column: Column, values: Values, choices: Choices) -> Unit | None:
@@ -95,6 +103,8 @@ def _evident_unit(sheet: Sheet, column: Column, values: Values, choices: Choices
     )
     # A phase or a plug may really draw a few watts, and a meter may export next to nothing.
     could_be_kilowatts = is_small and ((is_whole_home and not column.phase) or _small_and_precise(column, sample))
+    if could_be_energy and column.role == Role.INPUT:
+        return None
     if could_be_energy and column.role == Role.SUBMETER and mains_unit:
         return WATT if names_an_appliance(column.name) else None
     if could_be_energy or could_be_kilowatts:

@@ -1,6 +1,7 @@
 """A table to sheets: numbers that share one column of times, with each column understood."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -25,8 +26,8 @@ from wattsieve.readings.headers import (
 from wattsieve.readings.layout import cell_kind
 from wattsieve.readings.limits import check_size
 from wattsieve.readings.names import snake_case
-from wattsieve.readings.parquet_stream import BATCH_ROWS, stream_regular
-from wattsieve.readings.tables import ParquetTable, Table
+from wattsieve.readings.streaming import stream_regular
+from wattsieve.readings.tables import Table
 from wattsieve.readings.time_columns import find_time_columns
 from wattsieve.readings.times import NO_TIME, Stamps, iso_type, parse_times, written_offsets
 from wattsieve.readings.units import find_unit
@@ -49,7 +50,7 @@ class Sheet:
 
     If `is_wall`, they are a wall clock's, in `zone` where the file names one. `offsets` pairs some times with the
     offsets written beside them. `is_tidy` marks this package's own output, whose units need no checks. A data set may
-    give its `period_s`, and say that a silent plug is off.
+    give its `period_s`, and say that a silent plug is off. Rows logged on change were watched until `export_end_ms`.
     """
 
     source: str
@@ -65,6 +66,7 @@ class Sheet:
     is_tidy: bool = False
     period_s: int | None = None
     silent_is_off: bool = False
+    export_end_ms: int = 0
 
     @property
     def ms(self) -> Ints:
@@ -171,7 +173,7 @@ class SheetReader:
             tuple(values),
             self._vendor,
             is_wall=stamps.is_wall and not is_utc,
-            zone=next((found for zone in zones if (found := find_zone(str(zone))) and found != "UTC"), None),
+            zone=next((found for zone in zones if zone and (found := find_zone(str(zone))) and found != "UTC"), None),
             date_order=stamps.date_order,
             offsets=tuple(written_offsets(as_text(sample).to_pylist())) if is_text(sample) else (),
             marks_end=self._when.marks_end,
@@ -189,32 +191,37 @@ class SheetReader:
             unit = next(filter(None, map(find_unit, as_text(table.sample[self._units]).to_pylist())), None)
             whole_home = {at: column for at, column in used.items() if column.role != Role.SUBMETER} or used
             used |= {at: replace(column, unit=column.unit or unit) for at, column in whole_home.items()}
-        if streamed := self._streamed(used):
+        types = self._time_types() | {at: self._number_type(at, column) for at, column in used.items()}
+        if streamed := self._streamed(used, types):
             return [streamed]
-        types = {at: pa.float64() if self._is_plain_numbers(at) else None for at in used}
-        cells = table.read(self._time_types() | types)
+        cells = table.read(types)
         time_cells, cells = cells[: len(self._when.positions)], cells[len(self._when.positions) :]
         check_size(table.source, len(cells[0]), len(cells))
         stamps = self._stamps(time_cells, date_order)
         rows = self._timed_rows(stamps, time_cells)
+        del time_cells
         parsed = [self._parsed(column, cells.pop(0), rows) for column in used.values()]
         kept = [pair for pair in parsed if pair]
         return [self._sheet(stamps, stamps.ms[rows], *map(list, zip(*kept, strict=True)))] if kept else []
 
-    def _is_plain_numbers(self, position: int) -> bool:
+    def _number_type(self, position: int, column: Column) -> pa.DataType | None:
         cells = self._table.sample[position].slice(0, 5).to_pylist()
-        return all(re.fullmatch(r"[-+\d.eE]*|No CT|nan|NaN|\?", str(cell)) for cell in cells)
+        if not all(re.fullmatch(r"[-+\d.eE]*|No CT|nan|NaN|\?", str(cell)) for cell in cells):
+            return None
+        return pa.float32() if self._is_power(column) else pa.float64()
 
-    def _streamed(self, used: dict[int, Column]) -> Sheet | None:
-        table, time = self._table, self._when.positions[0]
-        if not isinstance(table, ParquetTable) or table.file.metadata.num_rows <= BATCH_ROWS:
+    def _streamed(self, used: dict[int, Column], types: dict[int, pa.DataType | None]) -> Sheet | None:
+        table = self._table
+        is_parsed = all(types[at] or is_number(table.sample[at]) for at in used)
+        time, *others = self._when.positions
+        is_timed = not others and (types[time] or not is_text(table.sample[time]))
+        if not (is_parsed and is_timed and all(map(self._is_power, used.values()))):
             return None
-        is_power = all(is_number(table.sample[at]) and self._is_power(column) for at, column in used.items())
-        if not is_power or len(self._when.positions) > 1 or is_text(table.sample[time]):
-            return None
-        stamps = self._stamps([table.sample[time]], None)
-        found = stream_regular(table, time, list(used))
-        return self._sheet(stamps, found[0], list(used.values()), list(found[1])) if found else None
+        with suppress(pa.ArrowInvalid):
+            if found := stream_regular(table.source, table.batches(types)):
+                stamps = self._stamps([table.sample[time]], None)
+                return self._sheet(stamps, found[0], list(used.values()), list(found[1]))
+        return None
 
     def _is_power(self, column: Column) -> bool:
         """Whether float32 will do. A register needs more digits."""

@@ -14,7 +14,7 @@ from wattsieve.readings.headers import header_unit
 from wattsieve.readings.options import ReadOptions
 from wattsieve.readings.recording import Recording
 from wattsieve.readings.research import refit
-from wattsieve.readings.research.dat_folders import house_folders, read_house_folder
+from wattsieve.readings.research.dat_folders import house_folders, is_channel_file, read_house_folder
 from wattsieve.readings.research.nilmtk import HDF5_SUFFIXES, read_nilmtk
 from wattsieve.readings.tables import (
     COMPRESSIONS,
@@ -83,6 +83,10 @@ def _files_in(folder: Path) -> list[Path]:
 
 
 def _read_paths(paths: list[Path], choices: Choices) -> Recording:
+    with reading_errors(choices.source):
+        are_channels = all(map(is_channel_file, paths)) and len({path.parent for path in paths}) == 1
+    if are_channels:
+        return read_house_folder(paths[0].parent, choices, {path.stem for path in paths})
     folders = [path for path in paths if os.path.isdir(path)]  # noqa: PTH112  (Path.is_dir raises on some names)
     data_sets = [folder for folder in folders if house_folders(folder)]
     files = [

@@ -4,7 +4,7 @@ import csv
 import io
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from itertools import islice
@@ -30,6 +30,8 @@ COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd"}
 
 _HEAD_CHARACTERS = 1 << 18
 _LARGE_BYTES = 1 << 20
+_STREAMED_BYTES = 1 << 28
+_STREAMED_ROWS = 1 << 18
 _PROBES = 24
 _BATCH_ROWS = 1 << 16
 _NULLS = sorted({spelt for word in MISSING_WORDS for spelt in (word, word.upper(), word.title())} | {"No CT", "NaN"})
@@ -47,6 +49,10 @@ class Table(ABC):
     @abstractmethod
     def read(self, types: Mapping[int, pa.DataType | None]) -> list[Cells]:
         """The columns at these positions. A type is only a hint that lets text be parsed as it is read."""
+
+    def batches(self, types: Mapping[int, pa.DataType | None]) -> Iterator[list[Cells]]:
+        """As `read`, a piece at a time, if the table is long enough to need it. May raise `ArrowInvalid` part-way."""
+        return iter(())
 
     @cached_property
     def decimal_mark(self) -> str | None:
@@ -143,23 +149,29 @@ def _workbook_table(path: Path) -> Table:
 class ParquetTable(Table):
     def __init__(self, path: Path) -> None:
         self.source = str(path)
-        self.file = pq.ParquetFile(path, pre_buffer=False, buffer_size=1 << 20)
-        schema = self.file.schema_arrow
-        _require_rows(self.source, self.file.metadata.num_rows, len(schema))
+        self._file = pq.ParquetFile(path, pre_buffer=False, buffer_size=1 << 20)
+        schema = self._file.schema_arrow
+        _require_rows(self.source, self._file.metadata.num_rows, len(schema))
         if len(set(schema.names)) < len(schema):
             raise InputError(f"{path}: two columns have the same name. Rename one.")
         self.names = ["" if name.startswith("__index_level_") else name for name in schema.names]
-        self.sample = [_decoded(cells) for cells in next(self.file.iter_batches(HEAD_ROWS, use_threads=False)).columns]
+        self.sample = [_decoded(cells) for cells in next(self._file.iter_batches(HEAD_ROWS, use_threads=False)).columns]
         attrs = json.loads((schema.metadata or {}).get(b"PANDAS_ATTRS", b"{}"))
         self.attrs = attrs if isinstance(attrs, dict) else {}
 
-    def stored_names(self, positions: Sequence[int]) -> list[str]:
-        return [self.file.schema_arrow.names[position] for position in positions]
+    def _stored_names(self, positions: Iterable[int]) -> list[str]:
+        return [self._file.schema_arrow.names[position] for position in positions]
 
     def read(self, types: Mapping[int, pa.DataType | None]) -> list[Cells]:
-        names = self.stored_names(list(types))
-        table = self.file.read(names, use_threads=self.file.metadata.num_rows > _BATCH_ROWS)
+        names = self._stored_names(types)
+        table = self._file.read(names, use_threads=self._file.metadata.num_rows > _BATCH_ROWS)
         return [_decoded(table[name]) for name in names]
+
+    def batches(self, types: Mapping[int, pa.DataType | None]) -> Iterator[list[Cells]]:
+        if self._file.metadata.num_rows > _STREAMED_ROWS:
+            names = self._stored_names(types)
+            for batch in self._file.iter_batches(_STREAMED_ROWS, columns=names, use_threads=False):
+                yield [_decoded(batch[name]) for name in names]
 
 
 class TextTable(Table):
@@ -209,9 +221,8 @@ class TextTable(Table):
         typed = {position: kind or pa.string() for position, kind in types.items()}
         if self.separator != "," and self.decimal_mark != ".":
             typed = {at: pa.string() if pa.types.is_floating(kind) else kind for at, kind in typed.items()}
-        seen = {cell for position in types for cell in self.sample[position].to_pylist()}
         # From the quickest way to the most forgiving. Each spelling of a missing value slows the parser.
-        attempts = [(typed, ["", *seen.intersection(_NULLS)]), (typed, _NULLS), (as_text, [])]
+        attempts = [(typed, self._seen_nulls(types)), (typed, _NULLS), (as_text, [])]
         for attempt, nulls in attempts[-1:] if typed == as_text else attempts:
             with suppress(pa.ArrowInvalid):
                 columns = self._read_even_rows(attempt, nulls)
@@ -229,25 +240,37 @@ class TextTable(Table):
         is_cut = last == last.rstrip(b"\r\n") and last.count(self.separator.encode()) < len(self.names) - 1
         return file.get_stream(0, size - len(last) * is_cut)
 
-    def _read_even_rows(self, types: Mapping[int, pa.DataType], nulls: list[str]) -> list[Cells]:
+    def _arrow_options(self, types: Mapping[int, pa.DataType], nulls: list[str]) -> tuple[Any, Any, Any]:
         # Looking for quotes takes time, and one that does turn up in a number fails the attempt.
         may_be_quoted = self._is_quoted or pa.string() in types.values() or len(types) < len(self.names)
+        return (
+            arrow_csv.ReadOptions(
+                use_threads=self._path.stat().st_size > _LARGE_BYTES,
+                skip_rows=self._lines_above,
+                column_names=[str(position) for position in range(len(self.names))],
+            ),
+            arrow_csv.ParseOptions(delimiter=self.separator, quote_char='"' if may_be_quoted else False),
+            arrow_csv.ConvertOptions(
+                column_types={str(position): kind for position, kind in types.items()},
+                include_columns=[str(position) for position in types],
+                null_values=nulls,
+            ),
+        )
+
+    def _read_even_rows(self, types: Mapping[int, pa.DataType], nulls: list[str]) -> list[Cells]:
         with self._whole_lines() as file:
-            table = arrow_csv.read_csv(
-                file,
-                arrow_csv.ReadOptions(
-                    use_threads=self._path.stat().st_size > _LARGE_BYTES,
-                    skip_rows=self._lines_above,
-                    column_names=[str(position) for position in range(len(self.names))],
-                ),
-                arrow_csv.ParseOptions(delimiter=self.separator, quote_char='"' if may_be_quoted else False),
-                arrow_csv.ConvertOptions(
-                    column_types={str(position): kind for position, kind in types.items()},
-                    include_columns=[str(position) for position in types],
-                    null_values=nulls,
-                ),
-            )
-        return list(table.columns)
+            return list(arrow_csv.read_csv(file, *self._arrow_options(types, nulls)).columns)
+
+    def batches(self, types: Mapping[int, pa.DataType | None]) -> Iterator[list[Cells]]:
+        is_plain = all(types.values()) and (self.separator == "," or self.decimal_mark == ".")
+        if is_plain and self._path.stat().st_size > _STREAMED_BYTES:
+            options = self._arrow_options(types, self._seen_nulls(types))
+            with self._whole_lines() as file, arrow_csv.open_csv(file, *options) as reader:
+                yield from (batch.columns for batch in reader)
+
+    def _seen_nulls(self, positions: Iterable[int]) -> list[str]:
+        seen = {cell for position in positions for cell in self.sample[position].to_pylist()}
+        return ["", *seen.intersection(_NULLS)]
 
     def _read_ragged_rows(self, positions: list[int]) -> list[Cells]:
         batches, width, count = [], len(self.names), 0

@@ -39,6 +39,9 @@ class TimeColumns:
             return columns[0]
         dates, clocks = (as_text(cells).cast(pa.string()) for cells in columns)
         dates = pc.replace_substring_regex(dates, r"[ T]00:00(:00(\.0+)?)?$", "")
+        # A spreadsheet may give the date only on each day's first row.
+        is_repeat = pc.and_(pc.equal(dates, ""), pc.not_equal(clocks, ""))
+        dates = pc.fill_null_forward(pc.if_else(is_repeat, None, dates)).fill_null("")
         return pc.binary_join_element_wise(dates, clocks, " ")
 
 

@@ -103,7 +103,8 @@ def _timestamp_ms(cells: Cells) -> Ints:
             np.multiply(values, SECOND_MS, out=piece)
         else:
             # To the nearest, because times that passed through a float are a hair off.
-            np.floor_divide(values + per_second // 2000, per_second // SECOND_MS, out=piece)
+            np.add(values, per_second // 2000, out=piece)
+            piece //= per_second // SECOND_MS
         if chunk.null_count:
             piece[to_numpy(chunk.is_null())] = NO_TIME
         if len(piece) and (piece.min() < -_FARTHEST_MS or piece.max() > _FARTHEST_MS):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import chain
 
 import numpy as np
 
@@ -12,44 +13,46 @@ from wattsieve.readings.clocks import (
     JITTERY_COARSE_MS,
     lattice,
     logs_changes,
+    rows_before_waits,
     sampled_spacings,
     slower_stretches,
     usual_spacing,
 )
-from wattsieve.readings.headers import DRAW_ROLES, Column, Role
+from wattsieve.readings.headers import CHOSEN, DRAW_ROLES, Column, Role
 from wattsieve.readings.limits import MOST_ROWS, MOST_WATTS, check_size
 from wattsieve.readings.quantities import INTERVAL, POWER, REGISTER, SWITCH, find_quantity
 from wattsieve.readings.registers import register_watts
 from wattsieve.readings.sheets import Sheet, Values
 from wattsieve.readings.times import DAY_MS, HOUR_MS, SECOND_MS
-from wattsieve.readings.units import Unit
+from wattsieve.readings.units import IDLE_W, Unit
 from wattsieve.runtime.arrays import Bools, Ints
 from wattsieve.runtime.errors import InputError
 
 # A meter that reports every few seconds misses some reports; UK-DALE's authors hold a value for this long.
 _MISSED_REPORTS_MS = 120_000
 _LONE_SPIKE_W = 40_000
-_IDLE_W = 5
+_REAL_FLOW_W = 200
 
 
 @dataclass(frozen=True)
 class Trace:
     """`watts[i]` holds from `edges[i]` to `edges[i + 1]`, in Unix milliseconds. NaN is a gap.
 
-    `times` are the rows as they were logged. `coarse` marks the steps that are means over more than 5 minutes. A trace
-    that `is_held` was logged on change, so its last value goes on.
+    `step_ms` is the spacing of regular rows, or else 0. `coarse` marks the steps that are means over more than
+    5 minutes. A trace that `is_held` was logged on change, so its last value goes on, at least to `export_end_ms`.
     """
 
     source: str
     column: Column
     kind: str
     unit: Unit
-    times: Ints | range
     edges: Ints | range
     watts: Values
     coarse: Bools | None = None
     is_held: bool = False
     period_s: int | None = None
+    step_ms: int = 0
+    export_end_ms: int = 0
 
     @property
     def mean_watts(self) -> float:
@@ -74,7 +77,9 @@ def traces_of(sheet: Sheet, choices: Choices, spacing_ms: int = 0) -> Iterator[T
                 continue
             kind, unit = quantity
             scaled = values if unit.scale == 1 else values * unit.scale
-            trace = Trace(sheet.source, column, kind, unit, sheet.times, sheet.times, scaled, period_s=sheet.period_s)
+            step_ms = sheet.times.step if isinstance(sheet.times, range) else 0
+            trace = Trace(sheet.source, column, kind, unit, sheet.times, scaled)
+            trace = replace(trace, period_s=sheet.period_s, step_ms=step_ms, export_end_ms=sheet.export_end_ms)
             if kind == REGISTER:
                 trace = _from_register(trace, sheet, choices.notes)
             else:
@@ -82,7 +87,9 @@ def traces_of(sheet: Sheet, choices: Choices, spacing_ms: int = 0) -> Iterator[T
                     replace(trace, is_held=is_held and kind != INTERVAL), sheet, spacing_ms, choices.notes
                 )
         if len(trace.watts):
-            yield _right_way_up(_without_spikes(trace, choices.notes), choices.notes)
+            trace = _without_spikes(trace, choices.notes)
+            if not _is_left_out_as_two_way(trace, choices.notes):
+                yield _right_way_up(trace, choices.notes)
 
 
 def _on_lattice(sheet: Sheet, spacing_ms: int, is_held: bool) -> Sheet:
@@ -113,9 +120,7 @@ def _from_register(trace: Trace, sheet: Sheet, notes: list[str]) -> Trace:
     lengths = np.diff(edges)
     if not sheet.vendor.logs_changes and (lengths > 1.5 * spacing).any():
         notes.append("Where a register has no reading, the energy that it counted meanwhile is spread evenly.")
-    return replace(
-        trace, edges=edges, watts=watts, coarse=(lengths > JITTERY_COARSE_MS) & (np.abs(watts) > 4 * _IDLE_W)
-    )
+    return replace(trace, edges=edges, watts=watts, coarse=(lengths > JITTERY_COARSE_MS) & (np.abs(watts) > 4 * IDLE_W))
 
 
 def _from_rows(trace: Trace, sheet: Sheet, spacing_ms: int, notes: list[str]) -> Trace:
@@ -133,18 +138,31 @@ def _from_rows(trace: Trace, sheet: Sheet, spacing_ms: int, notes: list[str]) ->
         times = np.concatenate(
             [[times[0] - usual], np.where(np.diff(times) > 1.5 * usual, times[1:] - usual, times[:-1])]
         )
-    spacings = np.empty_like(times)
-    np.subtract(times[1:], times[:-1], out=spacings[:-1])
-    spacings[-1] = min(usual, spacings[-2]) if len(times) > 1 else usual
-    lengths, coarse = _row_lengths(trace, sheet, times, values, spacings, usual)
-    watts = values * (HOUR_MS / lengths) if trace.kind == INTERVAL else values
-    if trace.is_held and not sheet.vendor.logs_changes:
-        notes.append("Rows seem to be logged only on a change, so each value holds until the next.")
-    gaps = np.flatnonzero(lengths[:-1] < spacings[:-1])
-    ends = np.append(gaps, len(times) - 1)
-    edges = np.insert(times, ends + 1, times[ends] + lengths[ends])
-    watts = np.insert(watts, gaps + 1, 0 if sheet.silent_is_off else np.nan)
-    return replace(trace, times=times, edges=edges, watts=watts, coarse=np.insert(coarse, gaps + 1, False))
+    if sheet.vendor.logs_changes:
+        rows, lengths, is_coarse = _history_lengths(trace, times, values, usual, notes)
+    else:
+        rows, lengths, is_coarse = _row_lengths(trace, sheet, times, usual)
+        if trace.is_held:
+            notes.append("Rows seem to be logged only on a change, so each value holds until the next.")
+    ends = times[rows] + lengths
+    is_cut = np.append(ends[:-1] < times[rows[:-1] + 1], True)
+    edges, gaps = _inserted(times, rows[is_cut] + 1, ends[is_cut]), rows[is_cut][:-1] + 1
+    watts = _inserted(values, gaps, np.full(len(gaps), 0 if sheet.silent_is_off else np.nan, values.dtype))
+    if trace.kind == INTERVAL:
+        watts *= HOUR_MS / np.diff(edges)
+    coarse = None
+    if is_coarse.any():
+        coarse = np.zeros(len(watts), dtype=bool)
+        coarse[(rows + np.cumsum(is_cut) - is_cut)[is_coarse]] = True
+    return replace(trace, edges=edges, watts=watts, coarse=coarse)
+
+
+def _inserted(values: Values, places: Ints, new: Values) -> Values:
+    """`np.insert`, which is several times slower than this where the places are few."""
+    if len(places) * 1000 > len(values):
+        return np.insert(values, places, new)
+    first, *rest = np.split(values, places)
+    return np.concatenate([first, *chain.from_iterable(zip(new[:, None], rest, strict=True))])
 
 
 def _is_interleaved(sheet: Sheet) -> bool:
@@ -157,28 +175,55 @@ def _is_interleaved(sheet: Sheet) -> bool:
     )
 
 
-def _row_lengths(
-    trace: Trace, sheet: Sheet, times: Ints, values: Values, spacings: Ints, usual: int
-) -> tuple[Ints, Bools]:
-    """How long each row's value holds, and whether it is a mean over too long to split."""
-    if sheet.vendor.logs_changes:
-        # Home Assistant gives its older history as hourly means, on the hour.
-        on_hour = times % HOUR_MS == 0
-        hourly = on_hour & (spacings > COARSE_MS) & (np.append(on_hour[1:], False) | np.append(False, on_hour[:-1]))
-        is_silent = (spacings > DAY_MS) & (values != 0) & (trace.column.role != Role.SUBMETER)
-        lengths = np.where(is_silent, np.where(hourly, HOUR_MS, min(usual, HOUR_MS)), spacings)
-        return lengths, hourly & (trace.kind == POWER)
-    is_long = spacings > _longest_row_ms(trace, sheet, times, usual)
-    slower = np.zeros_like(is_long) if sheet.period_s else slower_stretches(spacings, spacings > usual * 3 // 2)
-    lengths = spacings.copy()
-    lengths[is_long & ~slower] = usual
+def _spacings(times: Ints, rows: Ints, usual: int) -> Ints:
+    """The wait after each of `rows`. They end with the last row, which gets about the wait before it."""
+    last = min(usual, int(times[-1] - times[-2])) if len(times) > 1 else usual
+    return np.append(times[rows[:-1] + 1] - times[rows[:-1]], last)
+
+
+def _history_lengths(
+    trace: Trace, times: Ints, values: Values, usual: int, notes: list[str]
+) -> tuple[Ints, Ints, Bools]:
+    """As `_row_lengths`, for Home Assistant, which gives its older history as hourly means on the hour."""
+    rows = np.arange(len(times))
+    spacings, on_hour = _spacings(times, rows, usual), times % HOUR_MS == 0
+    before_hour = np.append(on_hour[1:], False)
+    hourly = on_hour & (spacings > COARSE_MS) & (before_hour | np.append(False, on_hour[:-1]))
+    # A meter's reading that is not idle never stays the same for long.
+    is_live = (np.abs(values) > 4 * IDLE_W) & (trace.column.role != Role.SUBMETER)
+    mean_ms = max(usual, HOUR_MS)
+    is_silent = is_live & (spacings > np.where(hourly & before_hour, mean_ms, DAY_MS))
+    lengths = np.where(is_silent, np.where(hourly, mean_ms, min(usual, HOUR_MS)), spacings)
+    # An entity that seldom changes must not stretch the grid past the others.
+    lengths[-1] = min(lengths[-1], mean_ms if hourly[-1] else COARSE_MS)
+    stuck = lengths[is_live & (lengths > max(2 * HOUR_MS, 100 * usual))]
+    if len(stuck):
+        notes.append(
+            f"{shortened(trace.column.header)} does not change for up to {stuck.max() / HOUR_MS:.1f} hours, and its "
+            "value is held meanwhile. If Home Assistant was not running, that energy is a guess."
+        )
+    return rows, lengths, hourly & (trace.kind == POWER)
+
+
+def _row_lengths(trace: Trace, sheet: Sheet, times: Ints, usual: int) -> tuple[Ints, Ints, Bools]:
+    """Some rows, how long each one's value holds, and whether it is a mean over too long to split.
+
+    The last row is among them. Every row that is left out is fine, and holds until the next.
+    """
+    is_slow, late = usual > COARSE_MS and not trace.is_held, rows_before_waits(times, usual * 3 // 2)
+    rows = np.arange(len(times)) if is_slow else np.union1d(late, np.append(late + 1, len(times) - 1))
+    spacings = _spacings(times, rows, usual)
+    is_long, is_late = spacings > _longest_row_ms(trace, sheet, times, usual), spacings > usual * 3 // 2
+    slower = np.zeros_like(is_long)
+    if not sheet.period_s:
+        slower[is_late] = slower_stretches(rows[is_late], spacings[is_late])
+    lengths = np.where(is_long & ~slower, usual, spacings)
     # The last row of a slower stretch is as long as the others.
     after = np.flatnonzero(slower[:-1] & ~slower[1:]) + 1
     after = after[is_long[after] | (after == len(lengths) - 1)]
     lengths[after] = np.minimum(lengths[after - 1], np.where(is_long[after], spacings[after], lengths[after - 1]))
     slower[after] = True
-    is_mean = slower | (usual > COARSE_MS and not trace.is_held)
-    return lengths, is_mean & (lengths > JITTERY_COARSE_MS) & (trace.kind != SWITCH)
+    return rows, lengths, (slower | is_slow) & (lengths > JITTERY_COARSE_MS) & (trace.kind != SWITCH)
 
 
 def _longest_row_ms(trace: Trace, sheet: Sheet, times: Ints, usual: int) -> int:
@@ -215,8 +260,28 @@ def _without_spikes(trace: Trace, notes: list[str]) -> Trace:
     return replace(trace, watts=watts)
 
 
+def _is_left_out_as_two_way(trace: Trace, notes: list[str]) -> bool:
+    """Whether an appliance's column often gives power as well as takes it. Generation that does so is refused."""
+    column, sample = trace.column, trace.watts[:: len(trace.watts) // 50_000 + 1]
+    if column.role not in (Role.SUBMETER, Role.SOLAR) or column.is_native or column.rank == CHOSEN:
+        return False
+    if min(np.mean(sample > _REAL_FLOW_W), np.mean(sample < -_REAL_FLOW_W)) < 0.05:
+        return False
+    if column.role == Role.SOLAR:
+        raise InputError(
+            f"{trace.source}: column {shortened(column.header)} is named like generation, but it flows both ways. "
+            "Name it with --mains if it is the grid meter or with --solar if it is generation, or drop it with "
+            "--rename COLUMN="
+        )
+    notes.append(
+        f"Left out {shortened(column.header)}, which flows both ways. If it is a battery, charging counts as the "
+        "home's use, and the use that it supplies is hidden. If it is the grid meter, name it with --mains."
+    )
+    return True
+
+
 def _right_way_up(trace: Trace, notes: list[str]) -> Trace:
-    """Meters differ on the sign of circuits, export and generation. Only the mains and its inputs go both ways."""
+    """Meters differ on the sign of circuits, export and generation. An inverter draws a little at night."""
     lowest, highest = _extremes(trace.watts)
     role, watts = trace.column.role, trace.watts
     if not lowest < 0 or role == Role.INPUT:
@@ -225,8 +290,8 @@ def _right_way_up(trace: Trace, notes: list[str]) -> Trace:
         # No home exports through a whole night, so this clamp is on backwards.
         is_reversed = not trace.column.is_native and highest <= 0 and trace.edges[-1] - trace.edges[0] >= DAY_MS
     else:
-        is_reversed = bool(np.nansum(watts, dtype=np.float64) < 0) and -lowest > max(highest, 4 * _IDLE_W)
+        is_reversed = bool(np.nansum(watts, dtype=np.float64) < 0) and -lowest > max(highest, 4 * IDLE_W)
     if is_reversed:
         notes.append("Columns that are negative while they run were turned positive.")
         watts = 0 - watts
-    return replace(trace, watts=watts if role in DRAW_ROLES else np.maximum(watts, 0))
+    return replace(trace, watts=watts if role in (*DRAW_ROLES, Role.SOLAR) else np.maximum(watts, 0))

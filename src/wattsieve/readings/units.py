@@ -13,10 +13,14 @@ class Unit:
     is_energy: bool = False
 
 
+# Less than this is standby, or a clamp's noise.
+IDLE_W = 5
 WATT = Unit("W", 1)
 KILOWATT = Unit("kW", 1e3)
 WATT_HOUR = Unit("Wh", 1, True)
 KILOWATT_HOUR = Unit("kWh", 1e3, True)
+VAR = Unit("var", 1)
+VOLT_AMPERE = Unit("VA", 1)
 
 # Longer spellings come first, because "watt hours" starts with "watt".
 _SPELLINGS = {
@@ -28,10 +32,10 @@ _SPELLINGS = {
     r"kvarh": Unit("kvarh", 1e3, True),
     r"varh": Unit("varh", 1, True),
     r"kvar": Unit("kvar", 1e3),
-    r"var": Unit("var", 1),
+    r"var": VAR,
     r"kvah": Unit("kVAh", 1e3, True),
     r"kva": Unit("kVA", 1e3),
-    r"va": Unit("VA", 1),
+    r"va": VOLT_AMPERE,
 }
 UNIT_PATTERN = "|".join(_SPELLINGS)
 OTHER_UNITS_PATTERN = r"v|volts?|a|amps?|ma|hz|°? ?[cf]|%|m3|m³|ft3|l|gal|therms?|ccf|gj|p|[£$€]|eur|gbp|usd|dbm|lx"

@@ -41,7 +41,7 @@ VENDORS = (
         (
             (r"(?:.*-)?balance \(.*", IGNORE),
             (r"mains ([abc]) (\(.*)", r"chief mains phase \1 \2"),
-            (r"(?:.*-)?solar/generation-?(.*) (\(.*)", r"solar \2"),
+            (r"(?:.*-)?solar/generation-?(.*) (\(.*)", r"solar array \2"),
             (r"(.*)-mains ([abc]) (\(.*)", r"circuit: \1 \3"),
             (r"(?:[^-]*-)?(.+ \(.*)", r"circuit: \1"),
         ),
@@ -53,10 +53,12 @@ VENDORS = (
         "eGauge",
         r"^date & time$(?s:.*)\[kwh?\]$|\[kwh?\]$(?s:.*)^date & time$",
         (
+            (r"(?:grid|mains|use|usage)\* (\[kvah?\])", r"mains \1"),
             (r".*[*+] \[.*", IGNORE),
             (r"(?:use|usage|total usage) (\[.*)", r"chief use \1"),
             (r"(?:gen|generation|total generation) (\[.*)", r"chief solar \1"),
-            (r"\d+ ?: ?(.*)", r"\1"),
+            (r"\d+ ?: ?((?:grid|mains?|solar|pv)(?: (?:leg |phase |l)?\w)? \[.*)", r"\1"),
+            (r"\d+ ?: ?(.* \[kwh?\])", r"circuit: \1"),
         ),
     ),
     Vendor(
@@ -65,6 +67,8 @@ VENDORS = (
         (
             (r"([abc]) total act energy", r"import phase \1 wh"),
             (r"([abc]) total act ret energy", r"export phase \1 wh"),
+            (r"([abc]) lag react energy", r"mains phase \1 varh"),
+            (r"([abc]) lead react energy", r"mains leading phase \1 varh"),
             (r"total act energy", "import wh"),
             (r"total act ret energy", "export wh"),
             (r".*", IGNORE),

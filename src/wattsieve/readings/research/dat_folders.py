@@ -3,30 +3,34 @@
 import bisect
 import mmap
 import re
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from statistics import multimode
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv as arrow_csv
 
 from wattsieve.readings.choices import Choices
-from wattsieve.readings.grid import Span
+from wattsieve.readings.grid import Span, chosen_span
 from wattsieve.readings.headers import CHIEF, CLEAR, Column, Role, submeter_name
+from wattsieve.readings.localising import written
 from wattsieve.readings.numbers import parse_numbers
 from wattsieve.readings.recording import Recording
 from wattsieve.readings.research.houses import Channel, choose_house, house_number, read_channels
 from wattsieve.readings.sheets import Values
 from wattsieve.readings.tables import reading_errors
 from wattsieve.readings.times import HOUR_MS, SECOND_MS
-from wattsieve.readings.units import WATT
+from wattsieve.readings.units import VOLT_AMPERE, WATT
 from wattsieve.runtime.arrays import Ints
 from wattsieve.runtime.errors import InputError
 
 # REDD's rows are only roughly in order, so the search for a span reaches this far beyond it.
 _DISORDER_MS = 6 * HOUR_MS
 _LONGEST_LINE = 200
+_PIECE_BYTES = 1 << 23
 _UKDALE_PERIOD_S, _REDD_PERIOD_S = 6, 3
 _LABELS = {"solar": "solar_thermal_pump"}
 
@@ -38,7 +42,13 @@ def house_folders(folder: Path) -> dict[int, Path]:
     return {house_number(path.resolve().parent.name, r"\D*(\d+)") or 1: path.parent for path in found}
 
 
-def read_house_folder(folder: Path, choices: Choices) -> Recording:
+def is_channel_file(path: Path) -> bool:
+    is_named = re.fullmatch(r"(channel_\d+|mains)\.dat", path.name) is not None
+    return is_named and path.is_file() and path.with_name("labels.dat").is_file()
+
+
+def read_house_folder(folder: Path, choices: Choices, only: Collection[str] = ()) -> Recording:
+    """`only` names the files to read, without `.dat`. If no mains is among them, the house's own is added."""
     house = choose_house(house_folders(folder), choices)
     with reading_errors(house / "labels.dat"):
         text = (house / "labels.dat").read_text(encoding="utf-8-sig", errors="replace")
@@ -55,21 +65,34 @@ def read_house_folder(folder: Path, choices: Choices) -> Recording:
             column = Column(path.stem, Role.SUBMETER, submeter_name(_LABELS.get(label, label)), WATT)
         if path.is_file():
             channels.append(Channel(column, partial(read_dat, path), silent_is_off=not is_redd))
-    if (house / "mains.dat").is_file():
-        channels.append(
-            Channel(Column("mains", Role.MAINS, unit=WATT, rank=CHIEF), partial(read_dat, house / "mains.dat"))
-        )
+    if (path := house / "mains.dat").is_file():
+        channels.append(Channel(Column("mains", Role.MAINS, unit=WATT, rank=CHIEF), partial(read_dat, path)))
+        apparent = Column("mains apparent", Role.INPUT, "mains_apparent", VOLT_AMPERE)
+        channels.append(Channel(apparent, partial(read_dat, path, position=2), meter="mains"))
+    if only:
+        given = {channel.column.role for channel in channels if channel.column.header in only}
+        kept_roles = {Role.INPUT} | ({Role.MAINS} - given)
+        channels = [each for each in channels if each.column.header in only or each.column.role in kept_roles]
     if is_redd:
         return read_channels(channels, choices, "America/New_York", _REDD_PERIOD_S)
     recording = read_channels(channels, choices, "Europe/London", _UKDALE_PERIOD_S)
-    if any(origin.column == "channel_1" and origin.channel == "mains" for origin in recording.origins):
-        note = "The mains is channel 1, which in UK-DALE is apparent power: a little above what a bill counts."
-        return replace(recording, notes=(*recording.notes, note))
-    return recording
+    return replace(recording, notes=(*recording.notes, *_mains_notes(recording, channels, choices)))
 
 
-def _span_bytes(content: mmap.mmap, span: Span) -> bytes:
-    """The lines in the span and one either side, found by bisection so that the rest is never read."""
+def _mains_notes(recording: Recording, channels: list[Channel], choices: Choices) -> Iterator[str]:
+    """What the choice between UK-DALE's two whole-home meters costs."""
+    used = {origin.column for origin in recording.origins if origin.channel == "mains"}
+    first_channel = next((channel for channel in channels if channel.column.header == "channel_1"), None)
+    if "channel_1" in used:
+        yield "The mains is channel 1, which in UK-DALE is apparent power: a little above what a bill counts."
+    elif "mains" in used and first_channel and len(first_ms := first_channel.load(Span(0, 1))[0]):
+        start_ms = recording.start_s * SECOND_MS
+        if max(first_ms[0], chosen_span(choices, recording.zone).start) < start_ms - HOUR_MS:
+            yield f"mains.dat starts at {written(start_ms)} UTC. For the time before that, give --mains channel_1."
+
+
+def _span_bytes(content: mmap.mmap, span: Span) -> tuple[int, int]:
+    """[first, end) of the lines in the span and one either side, found by bisection so that the rest is never read."""
 
     def line_start(position: int) -> int:
         return content.rfind(b"\n", 0, max(position, 0)) + 1
@@ -84,25 +107,37 @@ def _span_bytes(content: mmap.mmap, span: Span) -> bytes:
     high = bisect.bisect_left(positions, span.end + _DISORDER_MS, key=ms_at)
     is_open_ended = span.end == Span().end
     end = 0 if is_open_ended else content.find(b"\n", high) + 1
-    return content[0 if span.start == Span().start else line_start(low - 1) : end or len(content)]
+    return 0 if span.start == Span().start else line_start(low - 1), end or len(content)
 
 
-def read_dat(path: Path, span: Span) -> tuple[Ints, Values]:
-    """Unix milliseconds and the first value of each line. A line that was cut short is skipped."""
+def _pieces(path: Path, span: Span) -> Iterator[str]:
+    """The span's text, in pieces of whole lines."""
+    if not path.stat().st_size:
+        return
+    with path.open("rb") as file:
+        with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+            first, end = _span_bytes(content, span)
+        file.seek(first)
+        while file.tell() < end:
+            yield (file.read(min(_PIECE_BYTES, end - file.tell()) - 1) + file.readline()).decode(errors="replace")
+
+
+def read_dat(path: Path, span: Span, position: int = 1) -> tuple[Ints, Values]:
+    """Unix milliseconds and the value at `position` in each line. A line that was cut short is skipped."""
+    ms, watts = [np.empty(0, np.int64)], [np.empty(0, np.float32)]
     with reading_errors(path):
-        lines = b""
-        if path.stat().st_size:
-            with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
-                lines = _span_bytes(content, span)
-        if not lines or lines.isspace():
-            return np.empty(0, np.int64), np.empty(0, np.float32)
-        table = arrow_csv.read_csv(
-            pa.py_buffer(lines if lines.isascii() else lines.decode("ascii", "ignore").encode()),
-            arrow_csv.ReadOptions(autogenerate_column_names=True),
-            arrow_csv.ParseOptions(delimiter=" ", invalid_row_handler=lambda row: "skip"),
-            arrow_csv.ConvertOptions(include_columns=["f0", "f1"]),
-        )
-        seconds = parse_numbers(table["f0"], str(path), ".").values
-        watts = parse_numbers(table["f1"], str(path), ".").values.astype(np.float32)
-    timed = np.abs(seconds) < 8e9
-    return np.rint(seconds[timed] * SECOND_MS).astype(np.int64), watts[timed]
+        for text in _pieces(path, span):
+            width = max(multimode(line.count(" ") + 1 for line in text.lstrip()[:2000].splitlines()), default=0)
+            if width <= position:
+                continue
+            table = arrow_csv.read_csv(
+                pa.py_buffer(text.encode()),
+                arrow_csv.ReadOptions(column_names=list(map(str, range(width)))),
+                arrow_csv.ParseOptions(delimiter=" ", invalid_row_handler=lambda row: "skip"),
+                arrow_csv.ConvertOptions(include_columns=["0", str(position)]),
+            )
+            seconds, values = (parse_numbers(cells, str(path), ".").values for cells in table.columns)
+            timed = np.abs(seconds) < 8e9
+            ms.append(np.rint(seconds[timed] * SECOND_MS).astype(np.int64))
+            watts.append(values[timed].astype(np.float32))
+    return np.concatenate(ms), np.concatenate(watts)

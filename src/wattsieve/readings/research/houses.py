@@ -25,11 +25,15 @@ House = TypeVar("House")
 
 @dataclass(frozen=True)
 class Channel:
-    """`load` gives Unix milliseconds and values, covering the span and a row either side."""
+    """`load` gives Unix milliseconds and values, covering the span and a row either side.
+
+    An input, such as apparent power, names the header of the `meter` that it belongs to.
+    """
 
     column: Column
     load: Callable[[Span], tuple[Ints, Values]]
     silent_is_off: bool = False
+    meter: str = ""
 
 
 def house_number(name: str, pattern: str) -> int | None:
@@ -62,18 +66,20 @@ def read_channels(channels: Sequence[Channel], choices: Choices, zone: str, peri
     def traces(group: Sequence[Channel]) -> list[Trace]:
         found: list[Trace] = []
         for channel in group:
+            is_off = channel.silent_is_off and channel.column.role == Role.SUBMETER
             ms, values = channel.load(span)
-            if len(ms):
-                is_off = channel.silent_is_off and channel.column.role == Role.SUBMETER
-                sheet = Sheet(choices.source, ms, (channel.column,), (values,), period_s=period_s, silent_is_off=is_off)
+            sheet = Sheet(choices.source, ms, (channel.column,), (values,), period_s=period_s, silent_is_off=is_off)
+            del ms, values
+            if len(sheet.times):
                 (sheet,) = without_strays([in_order(sheet, repairs)], choices.notes)
                 found += traces_of(sheet, choices)
         return found
 
-    def submeters() -> Iterator[list[Trace]]:
+    def others(meters: set[str]) -> Iterator[list[Trace]]:
         groups = defaultdict(list)
         for channel in channels:
-            if channel.column.role == Role.SUBMETER:
+            # A meter's other readings are of use only beside its own power.
+            if channel.column.role == Role.SUBMETER or (channel.column.role == Role.INPUT and channel.meter in meters):
                 groups[channel.column.name].append(channel)
         yield from map(traces, track(groups.values(), "Reading channels", len(groups)))
         if repairs:
@@ -87,5 +93,6 @@ def read_channels(channels: Sequence[Channel], choices: Choices, zone: str, peri
             break
     if not mains:
         raise InputError(f"{choices.source}: no whole-home meter has readings. Name one with --mains.")
-    solar = traces([channel for channel in channels if channel.column.role == Role.SOLAR])
-    return assemble(mains + solar, choices, zone, span, submeters())
+    later = others({trace.column.header for trace in mains})
+    mains += traces([channel for channel in channels if channel.column.role == Role.SOLAR])
+    return assemble(mains, choices, zone, span, later)

@@ -16,7 +16,7 @@ from wattsieve.readings.research.houses import Channel, choose_house, house_numb
 from wattsieve.readings.research.inert_pickle import plain_data
 from wattsieve.readings.sheets import Values
 from wattsieve.readings.tables import reading_errors
-from wattsieve.readings.units import WATT
+from wattsieve.readings.units import VAR, VOLT_AMPERE, WATT
 from wattsieve.readings.zones import find_zone
 from wattsieve.runtime.arrays import Ints
 from wattsieve.runtime.errors import InputError, import_extra
@@ -24,7 +24,7 @@ from wattsieve.runtime.errors import InputError, import_extra
 HDF5_SUFFIXES = (".h5", ".hdf5", ".hdf")
 _NANOSECONDS_A_MS = 1_000_000
 _BLOCK_ROWS = 1 << 20
-_POWER_TYPES = ("active", "apparent")
+_POWER_UNITS = {"active": WATT, "apparent": VOLT_AMPERE, "reactive": VAR}
 _APPLIANCE_TYPES = {"solar thermal pumping station": "solar_thermal_pump"}
 
 
@@ -76,16 +76,20 @@ def _read_building(file: Any, choices: Choices) -> Recording:
     is_ukdale = str(dataset.get("name", "")).upper() == "UK-DALE"
     channels, periods = [], []
     for number, table in tables.items():
-        found = _power_field(table)
-        if found is None or (described.get(number, {}).get("site_meter") and number not in sites):
+        fields = _power_fields(table)
+        power_type = next((kind for kind in ("active", "apparent") if kind in fields), None)
+        if power_type is None or (described.get(number, {}).get("site_meter") and number not in sites):
             continue
-        field, position, power_type = found
+        loads = {kind: partial(_load, table, *place, choices.source) for kind, place in fields.items()}
         if number in sites:
             rank = CHIEF if power_type == "active" else CLEAR
             column = Column(f"meter{number}", Role.MAINS, unit=WATT, phase=str(number), rank=rank)
         else:
             column = Column(f"meter{number}", Role.SUBMETER, _appliance(about, number), WATT)
-        channels.append(Channel(column, partial(_load, table, field, position, choices.source), is_ukdale))
+        channels.append(Channel(column, loads.pop(power_type), is_ukdale))
+        for kind, load in loads.items() if number in sites else ():
+            extra = Column(f"meter{number} {kind}", Role.INPUT, f"mains_{kind}", _POWER_UNITS[kind], phase=str(number))
+            channels.append(Channel(extra, load, meter=column.header))
         device = dataset.get("meter_devices", {}).get(described.get(number, {}).get("device_model"), {})
         periods.append(device.get("sample_period"))
     zone = find_zone(str(about.get("timezone") or dataset.get("timezone") or "UTC")) or "UTC"
@@ -111,15 +115,15 @@ def _appliance(about: dict[str, Any], number: int) -> str:
     return submeter_name(_APPLIANCE_TYPES.get(kind, kind))
 
 
-def _power_field(table: Any) -> tuple[str, int, str] | None:
-    """The field and position of active power, or failing that of apparent power."""
+def _power_fields(table: Any) -> dict[str, tuple[str, int]]:
+    """The field and position of each kind of power."""
     places = {}
     for field in table.dtype.names:
         if field.startswith("values_block"):
             for position, label in enumerate(_attribute(table, f"{field}_kind") or []):
-                if isinstance(label, list) and label[0] == "power" and label[1] in _POWER_TYPES:
+                if isinstance(label, list) and label[0] == "power" and label[1] in _POWER_UNITS:
                     places[label[1]] = field, position
-    return next(((*places[kind], kind) for kind in _POWER_TYPES if kind in places), None)
+    return places
 
 
 def _load(table: Any, field: str, position: int, source: str, span: Span) -> tuple[Ints, Values]:
