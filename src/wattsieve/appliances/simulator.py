@@ -47,7 +47,7 @@ def _toaster(random: Generator) -> Doubles:
 
 def _television(random: Generator) -> Doubles:
     watts = _phases(random, (random.uniform(40, 200), 120))
-    return watts + 25 * np.sin(np.cumsum(random.normal(0, 0.05, len(watts))))
+    return np.asarray(watts + 25 * np.sin(np.cumsum(random.normal(0, 0.05, len(watts)))))
 
 
 def _lights(random: Generator) -> Doubles:

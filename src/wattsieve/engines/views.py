@@ -7,8 +7,9 @@ from typing import Self
 import numpy as np
 
 from wattsieve.engines.context.features import FEATURES, LOOK_AHEAD_S, LOOK_BACK_S, context_features, in_words
+from wattsieve.engines.context.rulebook import rule_inputs
 from wattsieve.engines.interface import State
-from wattsieve.fuzzy.rules import RuleBase, as_floats
+from wattsieve.fuzzy.rules import RuleBase
 from wattsieve.readings.recording import Recording
 from wattsieve.runtime.arrays import Bools, Floats, Ints
 
@@ -53,9 +54,9 @@ class View:
         return cls(tuple(np.argsort(-trees.feature_importances_, kind="stable")[:count].tolist()))
 
     def inputs(self, table: Floats) -> Floats:
-        """Plain watts, or the features' signed roots, so that one width suits both 90 W and 3 kW."""
+        """Plain watts, or the features on the default engine's scale."""
         values = table[list(self.columns)]
-        return values if len(values) == 1 else as_floats(np.copysign(np.sqrt(np.abs(values)), values))
+        return values if len(values) == 1 else rule_inputs(values)
 
     def conditions(self, rules: RuleBase, inputs: Floats, strengths: Floats, others: Floats) -> list[str]:
         """Each rule's IF part, given its `strengths` on `inputs`.

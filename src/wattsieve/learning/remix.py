@@ -12,6 +12,8 @@ from wattsieve.runtime.arrays import Floats
 
 # An appliance that runs for more of the time than this, such as a fridge, moves as a whole and keeps its rhythm.
 _CYCLING_SHARE = 0.25
+# Each fifth of a run gets its own pace.
+_KNOTS = np.linspace(0, 1, 6)
 
 
 @dataclass(frozen=True)
@@ -34,9 +36,10 @@ def _varied(run: Floats, variety: Variety, random: np.random.Generator) -> Float
     size = run.shape[1]
     if size > 8:
         count = max(int((size - 6) * np.exp(random.normal(0, variety.stretch))), 1)
-        knots = np.cumsum(np.r_[0, np.exp(random.normal(0, variety.warp, 5))])
-        inner = np.interp(np.linspace(0, knots[-1], count), knots, np.linspace(3, size - 4, len(knots)))
-        run = run[:, np.r_[0:3, np.rint(inner).astype(int), size - 3 : size]]
+        knots = np.exp(random.normal(0, variety.warp, len(_KNOTS))).cumsum()
+        places = np.interp(np.arange(count) / max(count - 1, 1), (knots - knots[0]) / (knots[-1] - knots[0]), _KNOTS)
+        inner = run[:, np.rint(3 + places * (size - 7)).astype(int)]
+        run = np.concatenate([run[:, :3], inner, run[:, -3:]], axis=1)
     return np.asarray(run * np.float32(np.exp(random.normal(0, variety.scale))))
 
 

@@ -27,7 +27,7 @@ def kernel(function: Function) -> Function:
 
 def exact_kernel(function: Function) -> Function:
     """As `kernel`, but sums keep their written order, so a row's result cannot depend on its place in a block."""
-    return _compile(function)
+    return _compile(function, fastmath=False)
 
 
 def inlined(function: Function) -> Function:

@@ -31,7 +31,7 @@ def f1_score(is_on: Bools, said_on: Bools) -> float:
 def score_watts(true: Floats | Doubles, guess: Floats | Doubles, days: Ints, on_watts: float) -> Scores:
     """Score the rows where `true` is known. A missing guess counts as 0 W."""
     known = ~np.isnan(true)
-    true, guess, days = true[known].astype(np.float64), np.nan_to_num(guess[known]), days[known]
+    true, guess, days = true[known].astype(np.float64), np.asarray(np.nan_to_num(guess[known]), np.float64), days[known]
     errors = guess - true
     is_on, said_on = true >= on_watts, guess >= on_watts
     hits = int((is_on & said_on).sum())

@@ -10,7 +10,7 @@ from wattsieve.engines.context.deciding import Caution
 from wattsieve.engines.context.evidence import Guess
 from wattsieve.engines.context.forest import Forest
 from wattsieve.engines.context.rulebook import Rulebook
-from wattsieve.engines.context.windows import LARGEST, Shorts
+from wattsieve.engines.context.windows import LARGEST, Shorts, to_shorts
 from wattsieve.engines.context.worktable import Worktable
 from wattsieve.engines.interface import State
 
@@ -26,8 +26,13 @@ class Trees:
 
     def predict(self, table: Shorts) -> tuple[Shorts, Shorts]:
         """The chance in thousandths, and the watts."""
-        watts = np.clip(np.rint(self.watts.predict(table)), 0, LARGEST // 2).astype(np.int16)
-        return evidence.thousandths(self.on.predict(table)), watts
+        return self.chance(table), self.watts_if_on(table)
+
+    def chance(self, table: Shorts) -> Shorts:
+        return evidence.thousandths(self.on.predict(table))
+
+    def watts_if_on(self, table: Shorts) -> Shorts:
+        return to_shorts(np.clip(self.watts.predict(table), 0, LARGEST // 2))
 
     def state(self) -> State:
         return {"on": self.on.state(), "watts": self.watts.state()}
@@ -73,14 +78,19 @@ class Appliance:
     live: Trees
     caution: Caution = (0, 0)
 
-    def judge(self, table: Shorts, period_s: int) -> tuple[Shorts, Shorts]:
-        """The second pass's chance, without runs and pauses that are too short for this appliance, and its watts."""
-        chance, watts = self.second.predict(table)
+    def judge(self, table: Shorts, period_s: int, least_chance: int = 0) -> tuple[Shorts, Shorts]:
+        """The second pass's chance, without runs and pauses that are too short for this appliance, and its watts.
+
+        Rows under `least_chance` get 0 W, which saves their time.
+        """
         run, pause = (
             max(int(min(seconds, LONGEST_SMOOTHING_S) // period_s), 1)
             for seconds in (self.habits.shortest_run_s, self.habits.shortest_pause_s)
         )
-        return windows.opening(windows.closing(chance, pause), run), watts
+        chance = windows.opening(windows.closing(self.second.chance(table), pause), run)
+        watts, rows = np.zeros_like(chance), np.flatnonzero(chance >= least_chance)
+        watts[rows] = self.second.watts_if_on(table if len(rows) == len(chance) else table.take(rows, axis=1))
+        return chance, watts
 
     def state(self) -> State:
         return {
@@ -104,5 +114,5 @@ class Appliance:
             Forest.from_state(state["claims"], feature_rows),
         )
         second, live = Trees.from_state(state["second"], table_rows), Trees.from_state(state["live"], feature_rows)
-        small, large = np.clip(np.broadcast_to(state["caution"], 2), -1000, 1000)
+        small, large = np.clip(np.broadcast_to(state["caution"], 2), 0, 1000)
         return cls(Habits(**habits), first, second, live, (int(small), int(large)))

@@ -12,6 +12,7 @@ _HEATING_WATTS = 500
 # In thousandths. A large load needs less than an even chance: missing it understates the day's energy, and new
 # runs look less familiar than remixed ones.
 _CHANCE_FOR_SMALL, _CHANCE_FOR_LARGE = 500, 350
+LEAST_CHANCE = min(_CHANCE_FOR_SMALL, _CHANCE_FOR_LARGE)
 # A payoff is the error saved against always-zero, for each watt that was claimed: 1 at best, -1 at worst.
 _WORRYING_PAYOFFS, _MOST_CAUTION = (-0.5, 0.2), 450
 # A large load must find this share of its watts left in the mains, give or take the error of the floor.
@@ -20,7 +21,7 @@ _ROOM_NEEDED, _FLOOR_ERROR_WATTS = 0.6, 100
 
 def judged_on(chance: Shorts, watts: Shorts, caution: Caution) -> Bools:
     needed = np.add((_CHANCE_FOR_SMALL, _CHANCE_FOR_LARGE), caution).astype(np.int16)
-    return chance >= np.where(watts > _HEATING_WATTS, needed[1], needed[0])
+    return np.asarray(chance >= np.where(watts > _HEATING_WATTS, needed[1], needed[0]))
 
 
 def caution_after(true: Doubles, guess: Doubles, threshold: float) -> Caution:

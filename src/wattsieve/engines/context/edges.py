@@ -41,7 +41,8 @@ def pair_steps(sizes: Shorts, excess: Shorts, least: int, most: int, longest: in
     rises = np.flatnonzero((sizes >= least) & (sizes < most))
     pulses = np.empty((len(rises), 2), np.int64)
     count = 0
-    for start in rises:
+    for number in range(len(rises)):
+        start = int(rises[number])
         rise = float(sizes[start])
         best, best_cost, passed = -1, _TOLERANCE, 0.0
         for row in range(start + 1, min(start + longest, len(sizes))):

@@ -8,7 +8,7 @@ import numpy as np
 
 from wattsieve.engines.context import evidence, features
 from wattsieve.engines.context.appliance import LONGEST_SMOOTHING_S, Appliance
-from wattsieve.engines.context.deciding import caution_after, judged_on, settle_contests
+from wattsieve.engines.context.deciding import LEAST_CHANCE, caution_after, judged_on, settle_contests
 from wattsieve.engines.context.settings import Settings
 from wattsieve.engines.context.windows import Shorts
 from wattsieve.engines.context.worktable import Worktable, table_rows
@@ -56,7 +56,10 @@ class ContextEngine(Engine):
     def estimate(self, block: Recording) -> Floats:
         worktable = Worktable(block, self.inputs_, len(self.learnt_))
         worktable.take_in([appliance.first.guess(worktable) for appliance in self.learnt_])
-        judged = [one.judge(worktable.turned_to(number), block.period_s) for number, one in enumerate(self.learnt_)]
+        judged = [
+            one.judge(worktable.turned_to(number), block.period_s, LEAST_CHANCE)
+            for number, one in enumerate(self.learnt_)
+        ]
         return self._decide(judged, worktable.excess)
 
     def estimate_latest(self, block: Recording) -> Floats:

@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 
 from wattsieve.engines.context import edges, windows
-from wattsieve.engines.context.windows import Shorts, rows_in, to_shorts
+from wattsieve.engines.context.windows import Shorts, rows_in
 from wattsieve.readings.recording import SLOWEST_SPLIT_S, Recording
 from wattsieve.runtime.arrays import Floats, Ints
 
@@ -64,7 +64,7 @@ class _Signal:
         return rows_in(seconds, self.period_s)
 
     def seconds(self, rows: Shorts | Ints) -> Shorts:
-        return to_shorts(rows * np.int32(self.period_s))
+        return np.asarray(rows * self.period_s, np.int16)
 
 
 def _span(seconds: int) -> str:

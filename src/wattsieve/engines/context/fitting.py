@@ -34,14 +34,15 @@ def _habits(homes: Sequence[Recording], name: str) -> Habits:
     finest = min(home.period_s for home in homes if name in home.channels)
     watts = np.concatenate([_labels(home, name) for home in homes if home.period_s == finest])
     threshold = learn_threshold(watts)
+    rare_rows = 0.01 * int((watts >= threshold).sum())
 
-    def shortest(is_in: Bools, share: float) -> float:
+    def shortest_s(is_in: Bools) -> float:
         lengths = np.sort(np.diff(find_runs(is_in)).ravel())
-        total = share * max(int((watts >= threshold).sum()), 1)
-        return float(lengths[min(np.searchsorted(np.cumsum(lengths), total), len(lengths) - 1)]) if len(lengths) else 0
+        usual = lengths[np.cumsum(lengths) >= rare_rows]
+        # A third of it, because smoothing at the full length also removed real runs.
+        return float(usual[0]) * finest / 3 if len(usual) else 0.0
 
-    run, pause = shortest(watts >= threshold, 0.01), shortest(watts < threshold, 0.01)
-    return Habits(standby_watts(watts), threshold, run * finest / 3, pause * finest / 3)
+    return Habits(standby_watts(watts), threshold, shortest_s(watts >= threshold), shortest_s(watts < threshold))
 
 
 class Fitting:

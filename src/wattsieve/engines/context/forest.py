@@ -1,17 +1,24 @@
 """Boosted trees: grown by LightGBM, and kept and run as plain arrays, so predicting does not need it."""
 
 from dataclasses import dataclass, fields
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from wattsieve.engines.context.windows import Shorts
 from wattsieve.engines.interface import State
 from wattsieve.runtime.arrays import Floats, Ints
-from wattsieve.runtime.kernels import exact_kernel
+from wattsieve.runtime.kernels import exact_kernel, inlined
 
 # Rows whose features stay in the processor's cache while every tree passes over them.
-_TILE = 1024
+_TILE = 4096
+
+
+@inlined
+def _after_split(leaf: Any, value: Any, split: tuple[Any, Any, Any]) -> Any:
+    # A child's number is above any leaf's so far, so a maximum moves the row without a branch.
+    threshold, parent, child = split
+    return max(leaf, np.int16(child * ((leaf == parent) & (value > threshold))))
 
 
 @exact_kernel
@@ -20,7 +27,7 @@ def _sum_trees(table: Shorts, features: Shorts, thresholds: Shorts, parents: Sho
 
     No row branches, so sixteen rows go through a split in one instruction.
     """
-    length = table.shape[1]
+    length, last = table.shape[1], features.shape[1] - 1
     totals = np.zeros(length, np.float32)
     leaves = np.empty(_TILE, np.int16)
     for first in range(0, length, _TILE):
@@ -29,13 +36,19 @@ def _sum_trees(table: Shorts, features: Shorts, thresholds: Shorts, parents: Sho
         for tree in range(len(features)):
             for row in range(count):
                 leaves[row] = 0
-            for split in range(features.shape[1]):
-                column = table[features[tree, split], first : first + count]
-                threshold, parent, child = thresholds[tree, split], parents[tree, split], np.int16(split + 1)
+            # Three splits at a time keep the leaves in registers. Repeating the last split changes nothing.
+            for a in range(0, last + 1, 3):
+                b, c = min(a + 1, last), min(a + 2, last)
+                column_a = table[features[tree, a], first : first + count]
+                column_b = table[features[tree, b], first : first + count]
+                column_c = table[features[tree, c], first : first + count]
+                split_a = thresholds[tree, a], parents[tree, a], np.int16(a + 1)
+                split_b = thresholds[tree, b], parents[tree, b], np.int16(b + 1)
+                split_c = thresholds[tree, c], parents[tree, c], np.int16(c + 1)
                 for row in range(count):
-                    # A child's number is above any leaf's so far, so a maximum moves rows without a masked store.
-                    moved = np.int16(child * ((leaves[row] == parent) & (column[row] > threshold)))
-                    leaves[row] = max(leaves[row], moved)
+                    leaf = _after_split(leaves[row], column_a[row], split_a)
+                    leaf = _after_split(leaf, column_b[row], split_b)
+                    leaves[row] = _after_split(leaf, column_c[row], split_c)
             leaf_values = values[tree]
             for row in range(count):
                 total[row] += leaf_values[np.uint16(leaves[row])]

@@ -11,7 +11,7 @@ from wattsieve.fuzzy.rules import RuleBase
 from wattsieve.runtime.arrays import Floats, Ints
 
 
-def rule_inputs(features: Shorts) -> Floats:
+def rule_inputs(features: Shorts | Floats) -> Floats:
     """Signed square roots, so that one width suits both 90 W and 3 kW."""
     values = features.astype(np.float32)
     return np.asarray(np.copysign(np.sqrt(np.abs(values)), values))

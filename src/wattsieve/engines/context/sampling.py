@@ -50,7 +50,7 @@ class Lesson:
         else:
             excess = self.worktable.excess
             interest = 0.1 + 0.4 * (excess > 150) + (excess > 800) + is_on * 0.3 / max(float(is_on.mean()), 0.06)
-        return np.nan_to_num(interest * (1 + is_on * self.watts / 2000)).astype(np.float32)
+        return np.asarray(np.nan_to_num(interest * (1 + is_on * self.watts / 2000)), np.float32)
 
     def owns_steps(self, rows: Ints) -> Bools:
         """Whether the appliance made most of the mains' step at each of `rows`."""

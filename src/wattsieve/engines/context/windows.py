@@ -18,7 +18,7 @@ def rows_in(seconds: float, period_s: int) -> int:
 
 
 def to_shorts(values: NDArray[np.number]) -> Shorts:
-    return np.clip(np.rint(values) if values.dtype.kind == "f" else values, -LARGEST, LARGEST).astype(np.int16)
+    return np.asarray(np.clip(np.rint(values), -LARGEST, LARGEST), np.int16)
 
 
 def shifted(values: Shorts, rows: int) -> Shorts:
