@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from wattsieve.engines.model import Model as Model
+    from wattsieve.report.build import make_report as make_report
     from wattsieve.runtime.errors import InputError as InputError
     from wattsieve.workflows.evaluation import evaluate as evaluate
     from wattsieve.workflows.models import load as load
@@ -21,6 +22,7 @@ _HOMES = {
     "disaggregate": "workflows.splitting",
     "evaluate": "workflows.evaluation",
     "load": "workflows.models",
+    "make_report": "report.build",
     "read": "workflows.reading",
     "train": "workflows.training",
 }

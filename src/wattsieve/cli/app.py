@@ -1,6 +1,6 @@
 """The `wattsieve` command."""
 
-import importlib.util
+import importlib
 import sys
 
 import typer
@@ -20,13 +20,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 for _name in _COMMANDS:
-    if importlib.util.find_spec(f"wattsieve.cli.{_name}"):
-        app.command(_name)(getattr(importlib.import_module(f"wattsieve.cli.{_name}"), _name))
-
-
-@app.callback()
-def _root() -> None:
-    pass
+    app.command(_name)(getattr(importlib.import_module(f"wattsieve.cli.{_name}"), _name))
 
 
 def main() -> None:
@@ -34,4 +28,7 @@ def main() -> None:
         app(prog_name="wattsieve")
     except InputError as error:
         print(f"error: {error}", file=sys.stderr)
+        sys.exit(2)
+    except MemoryError:
+        print("error: there is not enough memory. Read less at once, with --start, --end or --period.", file=sys.stderr)
         sys.exit(2)
