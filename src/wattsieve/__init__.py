@@ -7,7 +7,10 @@ if TYPE_CHECKING:
     from wattsieve.engines.model import Model as Model
     from wattsieve.report.build import make_report as make_report
     from wattsieve.runtime.errors import InputError as InputError
+    from wattsieve.workflows.discovery import discover as discover
     from wattsieve.workflows.evaluation import evaluate as evaluate
+    from wattsieve.workflows.inspection import inspect as inspect
+    from wattsieve.workflows.models import adapt as adapt
     from wattsieve.workflows.models import load as load
     from wattsieve.workflows.nilmtk_adapter import NilmtkDisaggregator as NilmtkDisaggregator
     from wattsieve.workflows.reading import read as read
@@ -19,8 +22,11 @@ _HOMES = {
     "InputError": "runtime.errors",
     "Model": "engines.model",
     "NilmtkDisaggregator": "workflows.nilmtk_adapter",
+    "adapt": "workflows.models",
     "disaggregate": "workflows.splitting",
+    "discover": "workflows.discovery",
     "evaluate": "workflows.evaluation",
+    "inspect": "workflows.inspection",
     "load": "workflows.models",
     "make_report": "report.build",
     "read": "workflows.reading",

@@ -40,6 +40,7 @@ def train(
     homes: Annotated[bool, typer.Option("--homes", help="Take each file or folder as a separate home.")] = False,
     mains_only: Annotated[bool, typer.Option("--mains-only", help="Ignore reactive power and phases.")] = False,
     seed: Annotated[int, typer.Option(min=0, max=2**31 - 1, help="The same seed gives the same model.")] = 0,
+    effort: Annotated[float, typer.Option(help="Scale the default engine's training time.")] = 1.0,
 ) -> None:
     """Learn a home's appliances from a stretch with submeters, on/off sensors or marked intervals."""
     from wattsieve.readings.sources import read_recording
@@ -57,6 +58,7 @@ def train(
             features=features,
             mains_only=mains_only,
             seed=seed,
+            effort=effort,
         )
         model.save(output)
     print_notes([*(note for recording in recordings for note in recording.notes), *model.notes])
