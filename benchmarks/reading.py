@@ -1,6 +1,7 @@
 """Time reading against pandas, and measure its peak memory: python benchmarks/reading.py [CASE...]
 
 The files are simulated, and kept in build/reading. Each measurement runs in a process of its own.
+`ten-years-csv` writes 1.7 GB, so it runs only when it is named.
 """
 
 import json
@@ -82,7 +83,7 @@ def measure_apart(reader: str, path: Path) -> list[float]:
 def main(names: list[str]) -> None:
     titles = ("wall s", "CPU s", "MB")
     print(f"{'case':14}{'':10}" + "".join(f"{title:>9}" for title in titles))
-    for name in names or CASES:
+    for name in names or [name for name in CASES if name != "ten-years-csv"]:
         file, write = CASES[name]
         path = FOLDER / file
         if not path.exists():

@@ -405,3 +405,9 @@ def test_a_repeated_hour_is_found_in_sorted_rows(read):
     recording = read(pd.DataFrame({"time": local, "mains": watts}).sort_values("time", kind="stable"))
     assert recording.zone == "Europe/London"
     assert_array_equal(recording.mains, watts)
+
+
+def test_a_charger_that_runs_on_unrecorded_solar_stays_in_kilowatts(read):
+    net = [(second, watts / 1000) for second, watts in flicker(-3000, 0, 1800) + flicker(100, 1800)]
+    recording = read(history(sensor__grid_power=net, sensor__car_charger_power=[(0, 0), (1800, 3.1)]), unit="kW")
+    assert means(recording)["car_charger"] == pytest.approx(1550)

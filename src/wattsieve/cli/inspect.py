@@ -7,6 +7,7 @@ from wattsieve.cli.options import AsJson, Files, with_reading_options
 from wattsieve.cli.printing import print_json, print_table, progress_bars
 from wattsieve.readings.options import ReadOptions
 
+_ENERGY_UNITS = {"mains_reactive": "kvarh", "mains_apparent": "kVAh"}
 _JOBS = {
     "totals": "Energy totals",
     "profile": "Always-on load and daily profile",
@@ -49,14 +50,15 @@ def _print_overview(found: dict[str, Any]) -> None:
 
 
 def _print_columns(found: dict[str, Any]) -> None:
-    def amount(channel: dict[str, Any]) -> str:
-        return f"{channel['on_hours']:,.1f} h on" if channel["kwh"] is None else f"{channel['kwh']:,.2f} kWh"
+    def amount(name: str, channel: dict[str, Any]) -> str:
+        unit = _ENERGY_UNITS.get(name, "kWh")
+        return f"{channel['on_hours']:,.1f} h on" if channel["kwh"] is None else f"{channel['kwh']:,.2f} {unit}"
 
     print()
     channels = found["channels"].items()
     print_table(
         ("Channel", "Role", "Total", "Coverage"),
-        ((name, channel["role"], amount(channel), f"{channel['coverage']:.1%}") for name, channel in channels),
+        ((name, channel["role"], amount(name, channel), f"{channel['coverage']:.1%}") for name, channel in channels),
     )
     print()
     fields = ("column", "role", "kind", "unit", "channel")

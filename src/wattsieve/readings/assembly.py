@@ -25,6 +25,7 @@ from wattsieve.runtime.errors import InputError
 
 _PHASES = ("1", "2", "3")
 _DUSK_W = 100
+_LEAST_HOME_W = 50
 _LONGEST_NIGHT_MS = 20 * HOUR_MS
 
 
@@ -102,7 +103,8 @@ class _Builder:
             return *self._summed(traces, channel), {}
         sums = [self._summed([trace for trace in traces if trace.column.phase == phase], channel) for phase in phases]
         total = reduce(np.add, (watts for watts, _ in sums))
-        self._note_sum(traces, channel)
+        if channel == "mains":
+            self._note_sum(traces, channel)
         lacking = np.count_nonzero(np.isnan(total) & ~np.all([np.isnan(watts) for watts, _ in sums], axis=0))
         if lacking > len(total) / 1000:
             self._notes.append(f"In {lacking:,} rows only some phases have a reading, so their sum is a gap.")
@@ -206,7 +208,9 @@ class _Builder:
         high = own > own.max(initial=0) / 2
         if high.sum() < 3:
             return watts
-        if trace.unit == KILOWATT and np.mean(own[high] > 2 * np.abs(home[high])) > 0.8:
+        # Unrecorded solar or a battery can supply an appliance while the grid gives nothing.
+        is_too_large = home.min() >= 0 and np.mean((own[high] > 2 * home[high]) & (home[high] > _LEAST_HOME_W)) > 0.8
+        if trace.unit == KILOWATT and is_too_large:
             unit = WATT
         elif trace.unit == WATT and _shows_in(home, own * np.float32(KILOWATT.scale), high):
             unit = KILOWATT
