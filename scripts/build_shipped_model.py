@@ -26,8 +26,8 @@ from wattsieve.scoring.metrics import f1_score, score_split
 from wattsieve.workflows.fitting import span_of
 from wattsieve.workflows.models import SHIPPED_MODEL, fit_to_home
 
-_REMIXES = 400
-_SETTINGS = Settings(rows=100_000, first_trees=70, second_trees=150, leaves=40)
+_REMIXES = 360
+_SETTINGS = Settings(rows=85_000, first_trees=64, second_trees=140, leaves=40)
 _SEED = 0
 _NOTE = (
     "The shipped model learnt mostly from British homes, and its verdicts are from homes that it had not seen. "

@@ -40,8 +40,11 @@ _ABSENT_IF_UNMETERED = {"refit": {"dishwasher", "washing_machine"}, "ampds": {"k
 _UNNAMED_PLUGS = ("refit12",)
 # The least peak in watts, and the shortest and longest run in minutes, of a whole cycle.
 _PLAUSIBLE = {
-    "kettle": (1200, 0.5, 20), "microwave": (600, 0.2, 60), "dishwasher": (600, 25, 260), "washing_machine": (250, 20, 260),
-}  # fmt: skip
+    "kettle": (1200, 0.5, 20),
+    "microwave": (600, 0.2, 60),
+    "dishwasher": (600, 25, 260),
+    "washing_machine": (250, 20, 260),
+}
 
 
 def data_folder() -> Path:

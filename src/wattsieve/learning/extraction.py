@@ -14,6 +14,7 @@ from wattsieve.runtime.arrays import Doubles, Floats, Ints
 
 # A load under this cannot be told from the meter's noise.
 VISIBLE_WATTS = 20
+_SMALL_WATTS = 150
 _CANDIDATES = 12
 _CYCLE_S = 900
 _WITNESSES = 15
@@ -126,10 +127,15 @@ def extract_runs(steps: Steps, spans: Doubles, slack_s: float, known: Sequence[R
     if not len(spans):
         return []
     usual = Likeness.of(np.array([_snapped(steps, span, slack_s, None)[1] for span in spans]), (0.1, 0.1))
-    runs = [_lifted(steps, *_snapped(steps, span, slack_s, usual)[0].tolist()) for span in spans]
+    snapped = [_snapped(steps, span, slack_s, usual) for span in spans]
+    runs = [_lifted(steps, *rows.tolist()) for rows, _ in snapped]
     level = float(np.median([run.level for run in known or runs if run.level >= VISIBLE_WATTS] or [0]))
     least = max(VISIBLE_WATTS, 0.1 * level)
-    visible = [_without_others(run, level) if run.level >= least else None for run in runs]
+    # Some lamp or compressor is always near, so a small load must show both its rise and its fall.
+    visible = [
+        _without_others(run, level) if run.level >= max(least, _SMALL_WATTS * (sizes.min() < VISIBLE_WATTS)) else None
+        for run, (_, sizes) in zip(runs, snapped, strict=True)
+    ]
     witnesses = (known or [run for run in visible if run])[:_WITNESSES]
     return [
         run and _agreed(run, [other for other in witnesses if other is not run], level, steps.period_s)

@@ -1,23 +1,28 @@
 """The file of marked intervals: `appliance,start,end`, a row for each time that an appliance ran."""
 
 import csv
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
+import numpy as np
 import pandas as pd
 
 from wattsieve.readings.cells import shortened
+from wattsieve.readings.dates import AmbiguousDateOrderError
 from wattsieve.readings.names import REMAINDER, canonical_name
 from wattsieve.readings.recording import Recording, is_input
 from wattsieve.readings.small_tables import SmallTable, read_small_table
 from wattsieve.readings.sources import FilePath
 from wattsieve.readings.tables import frame_table
+from wattsieve.runtime.arrays import Bools, Ints
 from wattsieve.runtime.errors import InputError
 from wattsieve.runtime.outputs import atomic_output, spreadsheet_text
 
 COLUMNS = ("appliance", "start", "end")
+_OFFSET = re.compile(r":\d\d(\.\d+)? ?(Z|[-+]\d\d(:?\d\d)?)\s*$")
 
 
 @dataclass(frozen=True)
@@ -50,6 +55,34 @@ def _checked(interval: Interval, home: Recording) -> Interval:
     raise InputError(f"{interval.place}: {problem}")
 
 
+def _seconds(table: SmallTable, names: list[str], zone: str, date_order: str | None) -> Ints:
+    """Names × rows of Unix time. A person may type local times under rows that a program wrote with offsets."""
+    cells = pd.DataFrame({name: table.text(name) for name in names}).fillna("")
+    has_offset = cells.map(lambda cell: bool(_OFFSET.search(cell))).to_numpy()
+    if has_offset.all() or not has_offset.any():
+        return np.array(table.seconds(*names, zone=zone, date_order=date_order))
+
+    def read_alone(is_wanted: Bools) -> list[Ints]:
+        stand_in = max(cells.to_numpy()[is_wanted], key=len) or "?"
+        alike = SmallTable(frame_table(cells.where(is_wanted, stand_in).assign(filled="yes")))
+        alike.source = table.source
+        return alike.seconds(*names, zone=zone, date_order=date_order)
+
+    return np.where(has_offset.T, read_alone(has_offset), read_alone(~has_offset))
+
+
+def _spans(table: SmallTable, names: list[str], home: Recording, date_order: str | None) -> Ints:
+    """Where 03/04 could be either way round, the reading that puts more of the times in the recording wins."""
+    try:
+        return _seconds(table, names, home.zone, date_order)
+    except AmbiguousDateOrderError:
+        readings = [_seconds(table, names, home.zone, order) for order in ("dmy", "mdy")]
+        inside = [int(((times >= home.start_s) & (times <= home.end_s)).sum()) for times in readings]
+        if inside[0] == inside[1] > 0:
+            raise
+        return readings[int(np.argmax(inside))]
+
+
 def read_intervals(source: FilePath | pd.DataFrame, home: Recording, date_order: str | None = None) -> list[Interval]:
     """The intervals marked on `home`. Times with no offset are in its zone."""
     table = SmallTable(frame_table(source)) if isinstance(source, pd.DataFrame) else read_small_table(source)
@@ -60,7 +93,7 @@ def read_intervals(source: FilePath | pd.DataFrame, home: Recording, date_order:
             f"{table.source}: it marks no intervals. Under the header {','.join(COLUMNS)}, add rows such as "
             "kettle,2024-01-31 18:00,2024-01-31 18:04."
         )
-    starts, ends = table.seconds(start, end, zone=home.zone, date_order=date_order)
+    starts, ends = _spans(table, [start, end], home, date_order)
     intervals = []
     for row, (text, start_s, end_s) in enumerate(zip(table.text(name), starts.tolist(), ends.tolist(), strict=True)):
         if end_s < start_s:

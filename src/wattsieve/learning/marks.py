@@ -1,4 +1,4 @@
-"""From a few marked runs to labels for a whole recording. What is unmarked is unknown until something vouches for it."""
+"""From a few marked runs to labels for a whole recording. What is unmarked is unknown until shown otherwise."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -19,6 +19,8 @@ _BLURRED_ROWS = 5
 _MOST_SPREADS = 2.2
 # About how far a person's mark and a sensor's report are from the switch. Six times as far is still searched.
 _MARK_SLACK_S, _SENSOR_SLACK_S = 100, 10
+# Marks that are an hour out still catch lamps, which must not be learnt under these names.
+_LEAST_WATTS = {"kettle": 400, "microwave": 150, "dishwasher": 200}
 
 
 def _measures(runs: Sequence[Run]) -> Doubles:
@@ -79,7 +81,8 @@ def mark_runs(home: Recording, intervals: Sequence[Interval]) -> tuple[dict[str,
     for name in dict.fromkeys(interval.appliance for interval in intervals):
         own = [interval for interval in intervals if interval.appliance == name]
         spans = (np.array([[one.start_s, one.end_s] for one in own]) - home.start_s) / home.period_s
-        runs = extract_runs(steps, spans, _MARK_SLACK_S)
+        least = _LEAST_WATTS.get(name, 0) * min(60 / home.period_s, 1)
+        runs = [run if run and run.level >= least else None for run in extract_runs(steps, spans, _MARK_SLACK_S)]
         unseen += [interval for interval, run in zip(own, runs, strict=True) if not run]
         if any(runs):
             marks[name] = Marked(steps, [run for run in runs if run])

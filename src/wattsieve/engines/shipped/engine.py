@@ -1,7 +1,7 @@
 """Trees that learnt from many homes, with a profile of each appliance in one."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import Self
 
 import numpy as np
@@ -11,12 +11,14 @@ from wattsieve.engines.context.worktable import Worktable
 from wattsieve.engines.interface import Engine, State
 from wattsieve.engines.shipped.profiles import KINDS, Profile, learn_profile
 from wattsieve.engines.shipped.readout import LONGEST_PULSE_S, Readout
+from wattsieve.engines.shipped.rhythm import RHYTHM_REACH_S
 from wattsieve.engines.shipped.weighing import weigh
 from wattsieve.readings.recording import DAY_S, SLOWEST_SPLIT_S, Recording
 from wattsieve.runtime.arrays import Bools, Floats
 from wattsieve.runtime.threads import parallel_map
 
-_PROFILE_REACH_S = LONGEST_PULSE_S + max(kind.cycle_s for kind in KINDS.values()) + 2 * SLOWEST_SPLIT_S
+_PULSE_REACH_S = LONGEST_PULSE_S + max(kind.cycle_s for kind in KINDS.values())
+_PROFILE_REACH_S = max(_PULSE_REACH_S, RHYTHM_REACH_S) + 2 * SLOWEST_SPLIT_S
 
 
 class ShippedEngine(Engine):
@@ -57,7 +59,9 @@ class ShippedEngine(Engine):
         judged = [one.judge(worktable.turned_to(number), block.period_s) for number, one in enumerate(learnt)]
         chances, watts = np.stack(judged, axis=1)
         has_reading = ~np.isnan(block.consumption)
-        return Readout(chances * has_reading, watts, worktable.steps.copy(), worktable.excess.copy(), block.period_s)
+        # Copies, so that the table's memory is let go.
+        steps, excess, first_row = worktable.steps.copy(), worktable.excess.copy(), block.start_s // block.period_s
+        return Readout(chances * has_reading, watts, steps, excess, has_reading, block.period_s, first_row)
 
     def _all_profiles(self) -> list[Profile]:
         if self.profiles is None:
@@ -83,7 +87,7 @@ class ShippedEngine(Engine):
         return self.trees.rules_say_on(block)[self._reported]
 
     def state(self) -> State:
-        profiles = self.profiles and {name: asdict(profile) for name, profile in self.profiles.items()}
+        profiles = self.profiles and {name: profile.state() for name, profile in self.profiles.items()}
         return {"trees": self.trees.state(), "profiles": profiles}
 
     @classmethod
@@ -93,13 +97,4 @@ class ShippedEngine(Engine):
             raise ValueError("it has appliances that the shipped engine does not know")
         if not state["profiles"]:
             return cls(trees)
-        profiles = {name: Profile(**{k: float(v) for k, v in one.items()}) for name, one in state["profiles"].items()}
-        for one in profiles.values():
-            if not (
-                0 <= one.presence <= 1
-                and 0 <= one.trust <= 1
-                and 0 < one.watts * one.seconds < np.inf
-                and one.watts > 0
-            ):
-                raise ValueError("a profile is out of range")
-        return cls(trees, profiles)
+        return cls(trees, {name: Profile.from_state(one) for name, one in state["profiles"].items()})

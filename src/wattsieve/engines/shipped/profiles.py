@@ -2,10 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
+from wattsieve.engines.interface import State
 from wattsieve.engines.shipped.readout import Pulses, Readout
+from wattsieve.engines.shipped.rhythm import Rhythm
 from wattsieve.runtime.arrays import Doubles
 
 _MOST_PULSES = 600
@@ -36,11 +39,11 @@ class Kind:
 
 
 KINDS = {
-    "fridge": Kind(True, 300, 0.14, 0.45, 0, 8, (0.55, 0.75), 1.0, 0.5),
-    "kettle": Kind(False, 40, 0.05, 1.0, 0, 0.8, (0.7, 0.88), 1.5, 1.5),
-    "microwave": Kind(False, 20, 0.08, 1.5, 0, 0.5, (0.35, 0.55), 1.5, 1.0),
-    "dishwasher": Kind(False, 240, 0.05, 0.7, 2400, 0.4, (0.7, 0.92), 1.0, 1.5),
-    "washing_machine": Kind(False, 120, 0.08, 1.0, 2400, 0.25, (0.3, 0.6), 0.5, 0.5),
+    "fridge": Kind(True, 300, 0.14, 0.45, 0, 8, (0.55, 0.75), 1.2, 0.0),
+    "kettle": Kind(False, 40, 0.05, 1.0, 0, 0.8, (0.7, 0.88), 0.7, 0.7),
+    "microwave": Kind(False, 20, 0.1, 1.8, 0, 0.5, (0.35, 0.55), 2.0, 0.5),
+    "dishwasher": Kind(False, 240, 0.05, 0.7, 2400, 0.4, (0.7, 0.92), 0.1, 1.5),
+    "washing_machine": Kind(False, 120, 0.08, 1.0, 2400, 0.25, (0.3, 0.6), 0.0, 0.0),
 }
 
 
@@ -52,6 +55,17 @@ class Profile:
     trust: float = 0.0
     watts: float = 1.0
     seconds: float = 1.0
+    rhythm: Rhythm | None = None
+
+    def state(self) -> State:
+        return vars(self) | {"rhythm": self.rhythm and vars(self.rhythm)}
+
+    @classmethod
+    def from_state(cls, state: State) -> Self:
+        presence, trust, watts, seconds = (float(state[name]) for name in ("presence", "trust", "watts", "seconds"))
+        if not (0 <= presence <= 1 and 0 <= trust <= 1 and 0 < watts < np.inf and 0 < seconds < np.inf):
+            raise ValueError("a profile is out of range")
+        return cls(presence, trust, watts, seconds, Rhythm.from_state(state["rhythm"]) if state["rhythm"] else None)
 
 
 def _candidates(kind: Kind, number: int, readout: Readout) -> Doubles:
@@ -76,9 +90,11 @@ def learn_profile(kind: Kind, number: int, readouts: Sequence[Readout], days: fl
     weights = votes[best] + 1e-12
     alike = chances[nearness[best] > 0.1][: (count := max(round(days * kind.pulses_a_day), 1))]
     sureness = float(alike.sum()) / max(len(alike), count * 0.6)
+    usual_watts, usual_seconds = np.exp(np.average(np.log([watts, seconds]), axis=1, weights=weights)).tolist()
     return Profile(
         presence=float(np.interp(sureness, kind.doubt, (0, 1))),
         trust=float(weights.sum() / (weights.sum() + 1)),
-        watts=float(np.exp(np.average(np.log(watts), weights=weights))),
-        seconds=float(np.exp(np.average(np.log(seconds), weights=weights))),
+        watts=usual_watts,
+        seconds=usual_seconds,
+        rhythm=Rhythm.learn(number, readouts, usual_watts) if kind.is_small else None,
     )

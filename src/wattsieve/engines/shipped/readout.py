@@ -7,11 +7,20 @@ import numpy as np
 
 from wattsieve.engines.context import edges
 from wattsieve.engines.context.windows import LARGEST, Shorts, rows_in
-from wattsieve.runtime.arrays import Doubles, Ints
+from wattsieve.runtime.arrays import Bools, Doubles, Ints
 
 LONGEST_PULSE_S = 5400
 _SMALL_WATTS = (35, 300)
 _LEAST_LARGE_WATTS = 500
+# Tables, because a vectorised log or exp may round a row differently by its place in the block.
+_LOGARITHMS = np.log(np.arange(LARGEST + 1).clip(1))
+LOG_ODDS = np.log(np.arange(5, 1006) / np.arange(1005, 4, -1))
+
+
+def nearness(values: Doubles | Shorts, usual: float, spread: float) -> Doubles:
+    """1 at `usual`, falling away as a bell curve in the logarithm."""
+    table = np.exp(-0.5 * ((_LOGARITHMS - np.log(usual)) / spread) ** 2)
+    return np.asarray(table[np.clip(values, 0, LARGEST).astype(np.intp)])
 
 
 @dataclass(frozen=True)
@@ -33,13 +42,18 @@ class Pulses:
 
 @dataclass(frozen=True)
 class Readout:
-    """Appliances × rows of the chance of on, in thousandths, and of the watts if so. Then the mains' steps and height."""
+    """Appliances × rows of the chance of on, in thousandths, and of the watts if so.
+
+    `steps` and `excess` are the mains' own. `first_row` counts from the Unix epoch.
+    """
 
     chances: Shorts
     watts: Shorts
     steps: Shorts
     excess: Shorts
+    has_reading: Bools
     period_s: int
+    first_row: int
 
     def _pulses(self, least: int, most: int) -> Pulses:
         rows = edges.pair_steps(self.steps, self.excess, least, most, rows_in(LONGEST_PULSE_S, self.period_s))

@@ -1,0 +1,128 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from wattsieve.appliances.activations import find_runs, rows_in_runs
+from wattsieve.engines.model import Model
+from wattsieve.readings.names import CANONICAL_NAMES
+from wattsieve.runtime.errors import InputError
+from wattsieve.scoring.metrics import f1_score, score_split
+from wattsieve.workflows.discovery import discover
+from wattsieve.workflows.training import train
+
+DAY = 2880
+WEEK = 7 * DAY
+EFFORT = 0.1
+
+
+@pytest.fixture(scope="module")
+def garage(home):
+    """The simulated home, with a car that charges for about three hours each night."""
+    random = np.random.default_rng(0)
+    starts = np.arange(10) * DAY + random.integers(100, 200, 10)
+    charger = rows_in_runs(np.column_stack([starts, starts + random.integers(260, 420, 10)]), len(home)) * np.float32(
+        7200
+    )
+    return home.with_channels({**home.channels, "mains": home.mains + charger, "car": charger + 0 * home.mains})
+
+
+def first_week(home, *names):
+    return home.with_channels({name: home.channels[name] for name in ("mains", *names)}).rows(0, WEEK)
+
+
+def marks(home, name, count):
+    seconds = (
+        home.start_s + find_runs(home.channels[name] > 20, longest_pause=200 * (name == "car"))[:count] * home.period_s
+    )
+    start, end = np.sort(seconds + np.random.default_rng(1).integers(-120, 121, seconds.shape)).T
+    return pd.DataFrame(
+        {"appliance": name, "start": pd.to_datetime(start, unit="s"), "end": pd.to_datetime(end, unit="s")}
+    )
+
+
+def error_shares(model, home):
+    later = home.rows(WEEK, len(home))
+    scores = score_split(later, model.split(later))
+    return scores.mae / scores.mae_of_zero
+
+
+@pytest.fixture(scope="module")
+def taught(garage):
+    labels = pd.concat([marks(garage, "car", 3), marks(garage, "kettle", 6)])
+    return train(first_week(garage), labels=labels, effort=EFFORT)
+
+
+def test_a_few_marks_teach_any_appliance_and_keep_the_shipped_ones(taught, garage):
+    assert set(taught.appliances) == {"car", *CANONICAL_NAMES}
+    shares = error_shares(taught, garage)
+    assert shares["car"] < 0.1
+    assert (shares[["kettle", "fridge", "dishwasher"]] < 0.45).all()
+
+
+def test_marks_alone_never_earn_good(taught):
+    assert (taught.verdicts["car"], taught.checks["car"].mae) == ("rough", None)
+
+
+def test_a_taught_model_saves_and_works_in_chunks_and_live(taught, garage, tmp_path):
+    taught.save(tmp_path / "taught.model")
+    loaded, days = Model.load(tmp_path / "taught.model"), garage.rows(0, 3 * DAY)
+    whole = taught.split(days)
+    for name, watts in loaded.split_rows(days, 4000, 4500).channels.items():
+        np.testing.assert_array_equal(watts, whole.channels[name][4000:4500])
+    assert loaded.provisional(days.rows(0, DAY + 300))["car"] > 6000
+    assert list(loaded.rules()) == loaded.appliances
+
+
+def test_a_mark_on_nothing_is_named_by_its_row(home):
+    mains = np.full(2 * DAY, 100, np.float32)
+    for first in (500, 2000, 3500, 5000):
+        mains[first : first + 20] += 1500
+    quiet = home.with_channels({"mains": mains, "pump": mains - 100})
+    seen = marks(quiet, "pump", 3)
+    nothing = seen[:1].assign(start=seen.start[0] + pd.Timedelta("3h"), end=seen.end[0] + pd.Timedelta("3h"))
+    model = train(first_week(quiet), labels=pd.concat([seen, nothing]), effort=EFFORT)
+    assert "row 4: the mains shows no load" in model.notes[0]
+    with pytest.raises(InputError, match="row 4: the mains shows no load"):
+        train(first_week(quiet), labels=pd.concat([seen, nothing.assign(appliance="sauna")]))
+
+
+def test_on_off_columns_and_plugs_on_different_days_train_together(home):
+    week, is_early = first_week(home, "kettle", "microwave", "dishwasher"), np.arange(WEEK) < WEEK // 2
+    channels = {
+        "mains": week.mains,
+        "kettle": np.where(is_early, week.channels["kettle"], np.float32(np.nan)),
+        "microwave": np.where(is_early, np.float32(np.nan), week.channels["microwave"]),
+        "dishwasher": (week.channels["dishwasher"] > 20).astype(np.float32),
+    }
+    model = train(replace(week, channels=channels, switches=frozenset({"dishwasher"})), effort=EFFORT)
+    assert (error_shares(model, home) < 0.5).all()
+
+
+def test_discovery_finds_and_names_the_charger(garage):
+    table = discover(garage.with_channels({"mains": garage.mains}))
+    name, load = next(iter(table.attrs["loads"].items()))
+    assert name == "car_charger"
+    assert load["watts"] == pytest.approx(7200, rel=0.03)
+    assert load["kwh"] == pytest.approx(garage.kwh(garage.channels["car"]), rel=0.15)
+    assert load["hours"].startswith("01-")
+    own = table[table.appliance == name]
+    rows = np.column_stack([garage.index.searchsorted(own[column]) for column in ("start", "end")])
+    assert f1_score(garage.channels["car"] > 1000, rows_in_runs(rows, len(garage))) > 0.9
+
+
+@pytest.mark.parametrize("rows", [1, 5000])
+def test_discovery_finds_nothing_in_noise(home, rows):
+    noise = np.random.default_rng(0).normal(300, 30, rows).astype(np.float32)
+    assert discover(home.with_channels({"mains": noise})).empty
+
+
+def test_the_commands_write_intervals_and_name_a_bad_row(run, garage, tmp_path):
+    mains, found = tmp_path / "mains.parquet", tmp_path / "found.csv"
+    first_week(garage).to_frame().to_parquet(mains)
+    assert "car_charger" in run("discover", mains, "-o", found).stdout
+    assert list(pd.read_csv(found)) == ["appliance", "start", "end"]
+    found.write_text("".join(found.read_text().splitlines(True)[:3]) + "car,2020-01-01T00:00Z,2020-01-01T01:00Z\n")
+    assert "row 3" in run("train", mains, "--labels", found, "-o", tmp_path / "model", status=2).stderr
+    assert "also an input" in run("train", mains, "--labels", found, "-o", found, status=2).stderr
