@@ -17,7 +17,8 @@ VISIBLE_WATTS = 20
 _SMALL_WATTS = 150
 _CANDIDATES = 12
 _CYCLE_S = 900
-_WITNESSES = 15
+_QUIET_SHARE = 0.3
+_WITNESSES = 10
 
 
 @dataclass(frozen=True)
@@ -105,17 +106,31 @@ def _without_others(run: Run, level: float) -> Run:
     return Run(run.first + int(shown[0, 0]), watts[shown[0, 0] : shown[-1, 1]])
 
 
-def _agreed(run: Run, others: Sequence[Run], level: float, period_s: int) -> Run:
-    """A long run, less what the other runs do not show at about that point of their cycles."""
-    length = len(run.watts)
+def _slow_level(watts: Floats, level: float, period_s: int) -> Floats:
+    """The level of a cycle's quiet phases, over about a quarter of an hour, carried on through its heating."""
+    rows = np.arange(len(watts))
+    quiet = rows[watts <= max(_QUIET_SHARE * level, watts.min())]
+    filled = np.interp(rows, quiet, watts[quiet]).astype(np.float32)
+    return np.asarray(ndimage.median_filter(filled, rows_in(_CYCLE_S, period_s) | 1, mode="nearest"))
+
+
+def _agreed(run: Run, others: Sequence[Run], level: float, steps: Steps) -> Run:
+    """A long run, corrected by what the other runs show at about that point of their cycles."""
+    length, period_s = len(run.watts), steps.period_s
     if len(others) < 2 or length * period_s < _CYCLE_S:
         return run
     paced = np.array([other.watts[np.arange(length) * len(other.watts) // length] for other in others])
     envelope = np.median(ndimage.maximum_filter1d(paced, length // 8 + 1, axis=1), axis=0)
-    # Programmes differ in when they heat, so a long spell at the appliance's own level stays.
-    heats = ndimage.binary_opening(np.abs(run.watts - level) < 0.12 * level, np.ones(rows_in(420, period_s), bool))
-    is_foreign = (run.watts > 1.3 * envelope + 40) & ~ndimage.binary_dilation(heats)
-    return Run(run.first, np.where(is_foreign, np.median(paced, axis=0), run.watts).astype(np.float32))
+    # Programmes differ in when they heat, so a long spell at the appliance's own level stays, unless cut down to it.
+    is_own = (np.abs(run.watts - level) < 0.12 * level) & (run.watts != np.float32(level))
+    heats = ndimage.binary_dilation(ndimage.binary_opening(is_own, np.ones(rows_in(420, period_s), bool)))
+    watts = np.where((run.watts > 1.3 * envelope + 40) & ~heats, np.median(paced, axis=0), run.watts)
+    is_quiet = watts <= _QUIET_SHARE * level
+    if is_quiet.mean() > 0.3:
+        # Lamps and fridges that switch meanwhile shift a pump's level by as much as the pump draws.
+        usual = np.median([_slow_level(other, level, period_s) for other in paced], axis=0)
+        watts += is_quiet * (usual - _slow_level(watts, level, period_s))
+    return Run(run.first, np.clip(watts, 0, steps.watts[run.first : run.end]).astype(np.float32))
 
 
 def extract_runs(steps: Steps, spans: Doubles, slack_s: float, known: Sequence[Run] = ()) -> list[Run | None]:
@@ -137,7 +152,4 @@ def extract_runs(steps: Steps, spans: Doubles, slack_s: float, known: Sequence[R
         for run, (_, sizes) in zip(runs, snapped, strict=True)
     ]
     witnesses = (known or [run for run in visible if run])[:_WITNESSES]
-    return [
-        run and _agreed(run, [other for other in witnesses if other is not run], level, steps.period_s)
-        for run in visible
-    ]
+    return [run and _agreed(run, [other for other in witnesses if other is not run], level, steps) for run in visible]

@@ -24,7 +24,7 @@ _BUSY_WATTS = 1500
 
 @dataclass(frozen=True)
 class Steps:
-    """A mains trace in whole watts: the step into each row, and its height above the floor, which is 0 in a gap."""
+    """A mains trace in whole watts with its gaps bridged, the step into each row, and its height above the floor."""
 
     watts: Shorts
     sizes: Shorts
@@ -34,7 +34,7 @@ class Steps:
     @classmethod
     def of(cls, mains: Floats, period_s: int) -> Self:
         watts = windows.bridged(mains, period_s)
-        excess = (watts - windows.opening(watts, rows_in(_FLOOR_S, period_s))) * ~np.isnan(mains)
+        excess = watts - windows.opening(watts, rows_in(_FLOOR_S, period_s))
         return cls(watts, edges.step_sizes(watts), excess, period_s)
 
     def clean_pulses(self, least_watts: int) -> tuple[Ints, Doubles]:
