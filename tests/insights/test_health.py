@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -93,3 +95,18 @@ def test_always_on_load_that_rose_and_fell(alerts):
 @pytest.mark.parametrize(("verdict", "kinds"), [("good", ["runs_longer"]), ("unreliable", [])])
 def test_an_estimate_that_mostly_repeats_the_old_cycle_still_shows_the_change(estimated_alerts, verdict, kinds):
     assert [alert["kind"] for alert in estimated_alerts(fridge(np.repeat([0.35, 0.455], [28, 7])), verdict)] == kinds
+
+
+def test_hourly_means_after_fine_readings_are_no_rise(made):
+    mains = fridge(np.full(60, 0.35)) + 80
+    mains[30 * DAY :] = mains[30 * DAY :].reshape(-1, 60).mean(axis=1).repeat(60)
+    home = made(mains=mains, lamp=mains * 0)
+    parts = find_parts(replace(home, coarse_spans=((home.start_s + 30 * 86400, home.end_s),)))
+    assert check_health(parts, make_ledger(parts)) == {"alerts": [], "watched": ["always-on load"]}
+
+
+def test_a_fridge_does_not_run_longer_once_its_plug_stops_dropping_out(alerts):
+    def spoil(mains, watts):
+        watts[: 30 * DAY][np.arange(30 * DAY) % 37 < 4] = np.nan
+
+    assert alerts(fridge(np.full(60, 0.35)), spoil=spoil) == []

@@ -4,6 +4,9 @@ import pytest
 from pytest import approx
 
 from wattsieve import InputError
+from wattsieve.insights.ledger import make_ledger
+from wattsieve.insights.parts import find_parts
+from wattsieve.insights.usage import weekly_pattern
 from wattsieve.report.build import make_report
 
 
@@ -63,9 +66,27 @@ def test_submeters_that_disagree_with_the_mains_keep_their_readings_and_get_a_no
     assert "1.0 kWh in gaps of the mains" in str(figures["notes"])
 
 
-def test_export_alone_is_refused(made):
-    with pytest.raises(InputError, match="what the home used"):
-        make_report(made(period_s=3600, mains_export=[100, 200]))
+def test_export_alone_is_reported_with_its_credit_and_use_stays_unknown(made, written, tmp_path):
+    tariff = written("price = 0.3\nexport_price = 0.1\nstanding_charge = 1")
+    report = make_report(made(period_s=3600, mains_export=np.repeat([100, 200], 24 * 30)), tariff=tariff)
+    figures = report.figures
+    assert (figures["export_kwh"], figures["tariff"]["export_credit"]) == approx((216, 21.6))
+    assert figures["total_kwh"] is figures["cost"] is figures["daily"][0]["total_kwh"] is figures["always_on"] is None
+    assert figures["health"]["alerts"] == []
+    assert figures["findings"][0]["headline"] == "You exported 3.6 kWh a day"
+    report.write_page(tmp_path / "page.html")
+    assert "<dt>used" not in (tmp_path / "page.html").read_text(encoding="utf-8")
+
+
+def test_always_on_load_takes_nothing_from_the_grid_while_the_home_exports(made):
+    figures = make_report(made(period_s=3600, mains=np.tile(np.repeat([100, -500, 700], 8), 3))).figures
+    assert (figures["always_on"]["watts"], figures["always_on"]["share"]) == approx((100, 1.6 / 6.4))
+
+
+def test_short_gaps_lower_an_appliances_coverage_but_not_its_usual_power(made):
+    parts = find_parts(made(mains=np.full(1440, 300), pump=np.tile([100, np.nan], 720)))
+    assert weekly_pattern(make_ledger(parts))["pump"].dropna().tolist() == approx([100] * 24)
+    assert make_report(parts.recording).figures["appliances"]["pump"]["coverage"] == 0.5
 
 
 def test_submeters_alone_are_summed(made):

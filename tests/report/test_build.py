@@ -84,3 +84,24 @@ def test_real_exports(data, tariff, tmp_path, name, figure, kwh):
     report.write_page(tmp_path / "page.html")
     assert report.figures[figure] == approx(kwh, rel=1e-3)
     assert len(report.figures["findings"]) == 3
+
+
+def test_savings_and_shares_are_scaled_by_the_time_that_could_be_split(home, model, tariff):
+    cut_s = home.start_s + 2 * 86400
+    fine = make_report(home.between(cut_s, home.end_s), model, tariff).figures
+    mixed = make_report(replace(home, coarse_spans=((home.start_s, cut_s),)), model, tariff).figures
+    assert mixed["shifting"]["days"] == approx(fine["known_days"])
+    assert mixed["findings"][0] == fine["findings"][0]
+    assert "a year" in mixed["findings"][0]["detail"]
+    assert mixed["unsplit"]["kwh"] == approx(mixed["total_kwh"] - fine["total_kwh"])
+    assert mixed["unsplit"]["cost"] == approx(mixed["tariff"]["import_cost"] - fine["tariff"]["import_cost"])
+    assert mixed["daily"][0]["appliances"]["kettle"] is None
+
+
+def test_hours_of_export_are_unknown_and_raise_no_alert(home, model):
+    hours = home.index.tz_convert(home.zone).hour
+    net = home.with_channels({"mains": (home.mains - 1500 * ((hours >= 6) & (hours < 20))).astype(np.float32)})
+    figures = make_report(net, model).figures
+    assert figures["unsplit"]["hours"] == approx(np.count_nonzero(net.mains < 0) / 120)
+    assert figures["appliances"]["fridge"]["coverage"] == approx(np.mean(net.mains >= 0))
+    assert figures["health"]["alerts"] == []

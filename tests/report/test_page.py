@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 
 from wattsieve.insights.example_tariffs import example_tariff
+from wattsieve.learning.intervals import read_intervals
 from wattsieve.readings.recording import Recording
 from wattsieve.report.build import make_report
 
@@ -63,13 +64,21 @@ def opened(browser):
 
 
 def shown(tab):
-    return tab.evaluate("document.getElementById('timeline-chart').layout.xaxis.range")
+    return tab.evaluate("(({from, to}) => [from, to])(document.getElementById('timeline-chart').view)")
+
+
+def watts_on_axis(tab):
+    """The top of the timeline's stack, as a person would read it off the axis."""
+    ticks = {tick.inner_text(): tick.bounding_box() for tick in tab.locator("#timeline-chart .ytick").all()}
+    zero, kilowatt = (ticks[text]["y"] + ticks[text]["height"] / 2 for text in ("0 W", "1 kW"))
+    top = tab.locator("#timeline-chart path").first.evaluate("path => path.getBoundingClientRect().top")
+    return 1000 * (zero - top) / (zero - kilowatt)
 
 
 def drag(tab, left, right):
     """Across the timeline, between two shares of its width."""
     tab.locator("#timeline-chart").scroll_into_view_if_needed()
-    box = tab.locator("#timeline-chart .nsewdrag").first.bounding_box()
+    box = tab.locator("#timeline-chart .plot").bounding_box()
     tab.mouse.move(box["x"] + left * box["width"], box["y"] + 100)
     tab.mouse.down()
     tab.mouse.move(box["x"] + right * box["width"], box["y"] + 100, steps=3)
@@ -82,18 +91,18 @@ def test_zooms_down_to_the_readings_themselves(opened, path, recording):
     assert tab.evaluate("window.ran") is None
     assert HOSTILE in tab.inner_text("#shares")
     drag(tab, 0.2, 0.3)
-    tab.wait_for_function("() => !document.getElementById('timeline-chart').data[0].x.includes(1729558800)")
     assert (np.array(shown(tab)) - START_S) / 86400 == pytest.approx([2, 3], abs=0.03)
     tab.click("tr:has-text('Dishwasher') [data-run]")
-    traces = tab.evaluate("document.getElementById('timeline-chart').data.map(({x, y}) => ({x, y}))")[:-1]
-    part = recording.between(traces[0]["x"][0], traces[0]["x"][-1])
+    bins = tab.evaluate("document.getElementById('timeline-chart').view.bins")
+    part = recording.between(bins["times"][0], bins["times"][-1])
     assert part.channels["dishwasher"].max() > 1500
-    assert np.sum([trace["y"][:-1] for trace in traces], axis=0) == pytest.approx(np.nan_to_num(part.mains), abs=3)
+    assert np.sum(bins["watts"], axis=0) == pytest.approx(np.nan_to_num(part.mains), abs=3)
+    assert watts_on_axis(tab) == pytest.approx(np.nanmax(part.mains), rel=0.01)
     tab.click("text=All")
     assert shown(tab) == [START_S, recording.end_s]
 
 
-def test_marks_are_saved_with_their_offsets_across_a_clock_change(opened, path):
+def test_marks_are_saved_as_training_reads_them_across_a_clock_change(opened, path, recording):
     tab = opened(path)
     tab.click("[data-width='10800']")
     assert tab.locator("#timeline-chart .xtick").all_text_contents().count("01:00") == 2
@@ -114,7 +123,9 @@ def test_marks_are_saved_with_their_offsets_across_a_clock_change(opened, path):
     assert first[0] == second[0] == '\'=oven, "big"'
     assert (first[1][-6:], first[2][-6:]) == ("+01:00", "+00:00")
     middle = START_S + 5 * 86400
-    assert [pd.Timestamp(time).timestamp() - middle for time in first[1:]] == pytest.approx([-1800, 1800], abs=30)
+    mark, _ = read_intervals(download.value.path(), recording)
+    assert mark.appliance == "oven_big"
+    assert [mark.start_s - middle, mark.end_s - middle] == pytest.approx([-1800, 1800], abs=30)
 
 
 def test_fits_a_phone_and_takes_marks_by_touch(opened, path):
@@ -132,6 +143,18 @@ def test_a_coarse_page_draws_and_prints(opened, tmp_path):
     mains = np.random.default_rng(0).uniform(-500, 900, 24 * 200).astype(np.float32)
     make_report(Recording(START_S, 3600, {"mains": mains}, "Australia/Adelaide")).write_page(tmp_path / "coarse.html")
     tab = opened(tmp_path / "coarse.html")
-    assert tab.locator(".js-plotly-plot").count() == 3
+    assert tab.locator(".chart:has(.xtick)").count() == 3
     assert "Nov 2024" in tab.locator("#timeline-chart .xtick").all_text_contents()
     assert tab.pdf().startswith(b"%PDF")
+
+
+def test_an_appliance_is_unknown_and_not_zero_where_readings_cannot_be_split(opened, home, model, tmp_path):
+    recording = replace(home, coarse_spans=((home.start_s, home.start_s + 5 * 86400),))
+    make_report(recording, model).write_page(tmp_path / "mixed.html")
+    tab = opened(tmp_path / "mixed.html")
+    assert "Could not be split" in tab.inner_text("#shares")
+    for section in ("#timeline", "#days"):
+        plot, kettle = tab.locator(f"{section} .plot"), tab.locator(f"{section} .legend li:has-text('Kettle')")
+        for share, is_unknown in ((0.25, True), (0.75, False)):
+            plot.hover(position={"x": share * plot.bounding_box()["width"], "y": 50})
+            assert kettle.inner_text().endswith("unknown" if is_unknown else ("W", "kWh"))

@@ -26,15 +26,22 @@ def _print_example(name: str | None) -> None:
 
 
 def _print_parts(figures: dict[str, Any]) -> None:
-    whole = {"kwh": figures["total_kwh"], "cost": figures["cost"], "verdict": ""}
-    columns = {"kWh": "kwh"} | ({} if figures["cost"] is None else {"cost": "cost"})
-    rows = [*figures["appliances"].items(), ("total" if figures["cost"] is None else "total, with all charges", whole)]
-    print_table(
-        ["appliance", *columns, "verdict"],
-        [[name, *(f"{part[key]:.2f}" for key in columns.values()), part["verdict"]] for name, part in rows],
-    )
+    from wattsieve.report.wording import duration
+
+    tariff, parts = figures["tariff"], figures["appliances"]
+    rows = [(name, part["kwh"], part["cost"], part["verdict"]) for name, part in parts.items() if len(parts) > 1]
+    if figures["total_kwh"] is not None:
+        rows.append(("total", figures["total_kwh"], tariff and tariff["import_cost"], ""))
+    if figures["export_kwh"] or figures["total_kwh"] is None:
+        rows.append(("exported", figures["export_kwh"], tariff and 0 - tariff["export_credit"], ""))
+    if figures["cost"] is not None:
+        rows += [("standing charge", None, tariff["standing_cost"], ""), ("bill", None, figures["cost"], "")]
+    cells = [[name, *("" if n is None else f"{n:.2f}" for n in numbers), verdict] for name, *numbers, verdict in rows]
+    filled = [column for column in zip(["", "kWh", "cost", "verdict"], *cells, strict=True) if any(column[1:])]
+    header, *body = zip(*filled, strict=True)
+    print_table(header, body)
     if figures["missing_hours"]:
-        print(f"{figures['missing_hours']:,.1f} hours have no readings, and are not in these totals.")
+        print(f"Gaps of {duration(figures['missing_hours'])} in all are not in these totals.")
 
 
 @with_reading_options

@@ -39,6 +39,8 @@ _STOPPED_S, _STOPPED_ESTIMATE_S, _STOPPED_RESTS = 6 * 3600, 18 * 3600, 4
 
 def check_health(parts: Parts, ledger: Ledger) -> dict[str, Any]:
     """`alerts`, oldest first, and what was `watched` for long enough to show a rise."""
+    if parts.is_export_only:
+        return {"alerts": [], "watched": []}
     always_on = always_on_by_day(parts, ledger)
     alerts = [_rise_alert(ALWAYS_ON, "always_on_rose", "watts", rise) for rise in find_rises(always_on, ALWAYS_ON_RULE)]
     watched = [ALWAYS_ON] if can_judge(always_on) else []
@@ -57,7 +59,8 @@ def check_health(parts: Parts, ledger: Ledger) -> dict[str, Any]:
         _, known_s = kwh_between(parts.recording, watts, ledger.seconds, ledger.seconds + SLOT_S)
         is_seen = (known_s > 0) & ~is_frozen
         running = ledger.running_share(parts.recording.start_s + runs * parts.recording.period_s)
-        daily = _daily_cycles(parts, ledger, runs, pd.Series(running, ledger.wall).where(is_seen))
+        share = np.minimum(running * SLOT_S / known_s.clip(1), 1)
+        daily = _daily_cycles(parts, watts, runs, pd.Series(share, ledger.wall).where(is_seen))
         alerts += _longer_running(name, daily)
         is_running = (running > 0) & ~_disproved(name, parts, ledger, runs, is_seen)
         alerts += _stops(name, parts, ledger, is_running, is_seen)
@@ -76,15 +79,20 @@ def compressor_runs(watts: Floats, period_s: int) -> Ints:
     return find_runs(is_on, _FLICKER_S // period_s, max(_SHORTEST_RUN_S // period_s, 1))
 
 
-def _daily_cycles(parts: Parts, ledger: Ledger, runs: Ints, running: "pd.Series[float]") -> pd.DataFrame:
+def _daily_cycles(parts: Parts, watts: Floats, runs: Ints, running: "pd.Series[float]") -> pd.DataFrame:
     """For each day, the `minutes` that a run takes and the `share` of the time that the compressor runs."""
     grid = parts.recording
     shows = _shown_by_mains(parts, runs) if parts.model else np.ones(runs.shape, np.bool_)
     lengths = runs[:, 1] - runs[:, 0]
+    # A gap cuts a run short or hides one, and the fridge would seem to work harder once the gaps cease.
+    gaps = np.flatnonzero(np.isnan(watts))
+    shows = shows & ~np.isnan(watts.take(runs + np.array([-1, 0]), mode="clip"))
+    rest_gaps = np.searchsorted(gaps, runs[1:, 0]) - np.searchsorted(gaps, runs[:-1, 1])
+    is_whole = shows[:-1].all(axis=1) & shows[1:, 0] & (rest_gaps * grid.period_s < _SHORTEST_RUN_S)
     cycles = pd.DataFrame(
         {
             "minutes": np.where(shows.all(axis=1), lengths * grid.period_s / 60, np.nan)[:-1],
-            "share": np.where(shows[:-1].all(axis=1) & shows[1:, 0], lengths[:-1] / np.diff(runs[:, 0]), np.nan),
+            "share": np.where(is_whole, lengths[:-1] / np.diff(runs[:, 0]), np.nan),
         },
         wall_times(grid.start_s + runs[:-1, 0] * grid.period_s, grid.zone),
     ).resample("D")

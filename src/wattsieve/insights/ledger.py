@@ -26,14 +26,15 @@ _HOLES_NAMED = 3
 class Ledger:
     """A row a slot, under the wall-clock time at which it starts. `seconds` has the same times as Unix time.
 
-    `home` has `span_s` and `known_s`, and `used`, `imported` and `exported` in kWh. With a tariff it also has
-    `bought`, `sold`, `standing`, and the mean `price` and `export_price`. `kwh` has a column a part, NaN where the part
-    has no reading, and `cost` the same in money.
+    `home` has `span_s`, `known_s` and `unsplit_s`, and `used`, `imported`, `exported` and `unsplit` in kWh. With a
+    tariff it also has `bought`, `sold`, `standing`, `unsplit_cost`, and the mean `price` and `export_price`. `kwh` has
+    a column a part, NaN where the part has no reading. `known_s` is the time that this covers, and `cost` its price.
     """
 
     seconds: Ints
     home: pd.DataFrame
     kwh: pd.DataFrame
+    known_s: pd.DataFrame
     cost: pd.DataFrame | None
 
     @property
@@ -111,45 +112,50 @@ def make_ledger(parts: Parts, tariff: Tariff | None = None) -> Ledger:
     imported, exported = slots.pieces(recording.imported)[0], slots.pieces(recording.exported)[0]
     lengths_s = slots.ends_s - slots.starts_s
     columns = {"span_s": lengths_s, "known_s": known_s, "used": used, "imported": imported, "exported": exported}
+    is_split, gap = ~parts.unsplit_rows, np.float32(np.nan)
+    columns["unsplit"], columns["unsplit_s"] = slots.pieces(np.where(is_split, gap, parts.used))
     home = pd.DataFrame({name: slots.total(pieces) for name, pieces in columns.items()}, index=wall)
 
     price = slots.priced(buying, known_s > 0)
-    kwh, cost = _part_totals(parts, slots, buying, used, imported)
-    table = pd.DataFrame(kwh, index=wall)
-    table[REMAINDER] = table[REMAINDER].where(home["known_s"].to_numpy() > 0)
+    kwh, seen_s, cost = (
+        pd.DataFrame(table, index=wall) for table in _part_totals(parts, slots, buying, used, known_s, imported)
+    )
+    kwh = kwh.where(seen_s.to_numpy() > 0)
     if tariff is None:
-        return Ledger(slots.seconds, home, table, None)
+        return Ledger(slots.seconds, home, kwh, seen_s, None)
+    unsplit_bought, _ = slots.pieces(np.where(is_split, gap, recording.imported))
+    home["unsplit_cost"] = slots.total(np.nan_to_num(price) * unsplit_bought)
     export_price = slots.priced(selling, exported > 0)
     home["bought"] = slots.total(np.nan_to_num(price) * imported)
     home["sold"] = slots.total(np.nan_to_num(export_price) * exported)
     home["standing"] = tariff.standing_charge * home["span_s"] / _day_lengths_s(slots.seconds, recording.zone)
     home["price"] = slots.total(price * lengths_s) / home["span_s"]
     home["export_price"] = slots.total(np.nan_to_num(export_price) * lengths_s) / home["span_s"]
-    return Ledger(slots.seconds, home, table, pd.DataFrame(cost, index=wall))
+    return Ledger(slots.seconds, home, kwh, seen_s, cost)
 
 
 def _part_totals(
-    parts: Parts, slots: _Slots, buying: Prices | None, used: Doubles, imported: Doubles
-) -> tuple[dict[str, Doubles], dict[str, Doubles]]:
-    """kWh and cost by slot. The remainder is what the home used and bought, less what the appliances explain."""
+    parts: Parts, slots: _Slots, buying: Prices | None, used: Doubles, used_s: Ints, imported: Doubles
+) -> tuple[dict[str, Doubles], ...]:
+    """kWh, known seconds and cost by slot. The remainder is what the appliances leave of the home's."""
     # Each row's share that came from the grid: less than all of it with solar, and unknown in a gap of the mains.
     has_solar = "solar" in parts.recording.channels
     bought_share = np.minimum(parts.recording.imported / np.maximum(parts.used, 1e-6), 1) if has_solar else None
     is_gap = np.isnan(parts.used)
-    kwh, cost = {}, {}
+    kwh, seen_s, cost = {}, {}, {}
     unexplained, unexplained_bought = used.copy(), imported.copy()
     for name, watts in parts.watts.items():
         pieces, known_s = slots.pieces(watts)
         # A submeter reads on while the mains is silent. That energy is the appliance's, but is not in the total.
         inside = pieces if parts.model else slots.pieces(np.where(is_gap, np.float32(0), watts))[0]
         bought = inside if bought_share is None else slots.pieces(watts * bought_share)[0]
-        kwh[name] = np.where(slots.total(known_s) > 0, slots.total(pieces), np.nan)
+        kwh[name], seen_s[name] = slots.total(pieces), slots.total(known_s)
         cost[name] = slots.total(np.nan_to_num(slots.priced(buying, known_s > 0)) * (bought + pieces - inside))
         unexplained -= inside
         unexplained_bought -= bought
-    kwh[REMAINDER] = slots.total(unexplained)
+    kwh[REMAINDER], seen_s[REMAINDER] = slots.total(unexplained), slots.total(used_s)
     cost[REMAINDER] = slots.total(np.nan_to_num(slots.priced(buying, used > 0)) * unexplained_bought)
-    return kwh, cost
+    return kwh, seen_s, cost
 
 
 def _day_lengths_s(seconds: Ints, zone: str) -> Ints:

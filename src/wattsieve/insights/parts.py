@@ -10,7 +10,7 @@ from wattsieve.engines.verdicts import GOOD, ROUGH
 from wattsieve.readings.names import REMAINDER
 from wattsieve.readings.recording import Recording
 from wattsieve.readings.summary import used_watts
-from wattsieve.runtime.arrays import Floats
+from wattsieve.runtime.arrays import Bools, Floats
 from wattsieve.runtime.errors import InputError
 from wattsieve.workflows.models import fit_to_home, load
 
@@ -20,7 +20,10 @@ MEASURED, UNCHECKED, REST = "measured", "unchecked", "remainder"
 
 @dataclass(frozen=True)
 class Parts:
-    """`used` and each appliance's `watts` are on the grid of `recording`. `model` made them, if they are estimates."""
+    """`used` and each appliance's `watts` are on the grid of `recording`. `model` made them, if they are estimates.
+
+    Where the readings hold only what the home exported, `used` is that instead, and `is_export_only` says so.
+    """
 
     recording: Recording
     used: Floats
@@ -29,6 +32,14 @@ class Parts:
     notes: tuple[str, ...] = ()
     model: Model | None = None
     has_mains: bool = True
+    is_export_only: bool = False
+
+    @property
+    def unsplit_rows(self) -> Bools:
+        """Rows with a reading that the model cannot split: the home exports, or the row is a mean over too long."""
+        if self.model is None:
+            return np.zeros(len(self.used), np.bool_)
+        return np.asarray(np.isnan(next(iter(self.watts.values()))) & ~np.isnan(self.used))
 
     def timed_watts(self, name: str) -> Floats:
         """An appliance's watts, but unknown wherever the rows are means over too long to show its runs."""
@@ -48,6 +59,8 @@ def find_parts(recording: Recording, model: Model | None = None, appliances: str
         for name in recording.appliances
         if name not in recording.switches and not np.isnan(recording.channels[name]).all()
     }
+    if not submeters and "mains" not in recording.channels and "mains_export" in recording.channels:
+        return _from_export(recording)
     if recording.is_coarse or (submeters and model is None):
         return _from_columns(recording, submeters)
     recording.require_splittable()
@@ -55,11 +68,15 @@ def find_parts(recording: Recording, model: Model | None = None, appliances: str
     fitted = fit_to_home(model or load(), recording, appliances)
     split = fitted.split(recording)
     watts = {name: split.channels[name] for name in fitted.appliances}
-    notes = fitted.notes
-    if recording.coarse_spans:
-        watts = {name: np.where(recording.coarse_rows, np.float32(np.nan), part) for name, part in watts.items()}
-        notes += (f"Energy in the stretches that are too coarse to split counts as '{REMAINDER}'.",)
-    return Parts(recording, used, watts, fitted.verdicts, notes, fitted)
+    return Parts(recording, used, watts, fitted.verdicts, fitted.notes, fitted)
+
+
+def _from_export(recording: Recording) -> Parts:
+    sent = recording.exported
+    note = "These readings hold only what the home sent to the grid. For its use and its bill, add the import readings."
+    grid = recording.with_channels({"mains": -sent})
+    charted = _used(recording.with_channels({"mains": sent}))
+    return Parts(grid, charted, {}, {}, (note,), has_mains=False, is_export_only=True)
 
 
 def _used(recording: Recording) -> Floats:
@@ -77,6 +94,7 @@ def _used(recording: Recording) -> Floats:
 def _from_columns(recording: Recording, submeters: Mapping[str, Floats]) -> Parts:
     notes = []
     has_mains = "mains" in recording.channels
+    is_earlier_split = bool(submeters) and REMAINDER in recording.channels
     if not has_mains:
         if not submeters:
             raise InputError(
@@ -93,7 +111,6 @@ def _from_columns(recording: Recording, submeters: Mapping[str, Floats]) -> Part
             f"Readings are {recording.period_s / 60:g} minutes apart, too coarse to tell appliances apart or to time "
             "their runs. That takes a reading every 5 minutes or faster."
         )
-    is_earlier_split = bool(submeters) and REMAINDER in recording.channels
     if is_earlier_split:
         notes.append(
             f"With a column called '{REMAINDER}', this looks like an earlier split, whose verdicts are not known. "

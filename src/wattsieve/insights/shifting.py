@@ -15,6 +15,7 @@ from wattsieve.insights.ledger import SLOT_S, SLOT_WATTS_PER_KWH, Ledger
 from wattsieve.insights.parts import Parts, spoken_name
 from wattsieve.insights.scheduling import Job, schedule
 from wattsieve.insights.tariff import Tariff
+from wattsieve.readings.recording import DAY_S
 from wattsieve.runtime.arrays import Doubles, Ints
 
 # Delay timers are no finer than this, and advice is easier to remember on the half hour.
@@ -79,11 +80,17 @@ def shift_loads(parts: Parts, ledger: Ledger, activations: pd.DataFrame, tariff:
     habit_savings = costs - market.bills(loads(habitual, schedule(habitual, room)))
     moved = [(job, job.starts[choice]) for job, choice in zip(jobs, choices, strict=True) if choice]
 
+    def days(name: str) -> float:
+        """Those on which its runs can be seen. Hours of export count, because they are part of such a day."""
+        is_timed = ~np.isnan(parts.timed_watts(name)) | (parts.unsplit_rows & ~parts.recording.coarse_rows)
+        return int(np.count_nonzero(is_timed)) * parts.recording.period_s / DAY_S
+
     def figures(number: int, name: str) -> dict[str, Any]:
         is_worthwhile = habit_savings[number] > max(_WORTH_SAYING * abs(costs[number]), 1e-9)
         first, last = map(clock_text, windows[number])
         when = f"at {first}" if first == last else f"after {first}, and by {last}{' the next day' * (last < first)}"
         return {
+            "days": days(name),
             "runs": sum(job.appliance == number for job in jobs),
             "moved": sum(job.appliance == number for job, _ in moved),
             "cost": float(costs[number]),
@@ -100,6 +107,7 @@ def shift_loads(parts: Parts, ledger: Ledger, activations: pd.DataFrame, tariff:
 
     return {
         "saving": float(savings.sum()),
+        "days": max(map(days, names), default=0.0),
         "cap_watts": float(cap * SLOT_WATTS_PER_KWH),
         **_peaks(drawn, ledger, "before"),
         **_peaks(rest + after.sum(axis=0), ledger, "after"),

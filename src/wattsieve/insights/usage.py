@@ -25,7 +25,7 @@ def shows_hours(parts: Parts) -> bool:
     return parts.recording.period_s <= HOUR_S
 
 
-def totals(ledger: Ledger, unit: str) -> tuple[pd.DataFrame, pd.DataFrame]:
+def totals(parts: Parts, ledger: Ledger, unit: str) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The home's figures and each part's kWh, by local day (`D`) or month (`M`). With no readings, kWh are NaN."""
     keys = ledger.wall.to_numpy().astype(f"datetime64[{unit}]").view(np.int64)
     sums = ledger.home.groupby(keys).sum()
@@ -35,14 +35,23 @@ def totals(ledger: Ledger, unit: str) -> tuple[pd.DataFrame, pd.DataFrame]:
         home["cost"] = sums["bought"] - sums["sold"] + sums["standing"]
     home["known_hours"] = sums["known_s"] / HOUR_S
     home["missing_hours"] = (sums["span_s"] - sums["known_s"]) / HOUR_S
+    home["unsplit_hours"] = sums["unsplit_s"] / HOUR_S
     labels = pd.Index(sums.index.to_numpy().view(f"datetime64[{unit}]").astype(str))
-    return home.set_axis(labels), ledger.kwh.groupby(keys).sum(min_count=1).set_axis(labels)
+    kwh = ledger.kwh.groupby(keys).sum(min_count=1)
+    if parts.is_export_only:
+        home[home.columns.intersection(["total_kwh", "import_kwh", "cost"])] = np.nan
+        kwh = kwh.iloc[:, :0]
+    return home.set_axis(labels), kwh.set_axis(labels)
 
 
 def weekly_pattern(ledger: Ledger) -> pd.DataFrame:
     """Each part's mean watts in each of the week's 168 hours, from Monday at midnight."""
     hours = ledger.wall.day_of_week * 24 + ledger.wall.hour
-    return (ledger.kwh.groupby(hours).mean() * JOULES_PER_KWH / SLOT_S).reindex(range(7 * 24))
+    # In a sunny hour, only the minutes in which something large runs can be split. They are no sample of that hour.
+    unsplit_s = ledger.home["unsplit_s"].groupby(ledger.wall.floor("h")).transform("sum")
+    is_fair = unsplit_s.to_numpy() == 0
+    kwh, known_s = (table[is_fair].groupby(hours[is_fair]).sum() for table in (ledger.kwh, ledger.known_s))
+    return (kwh * JOULES_PER_KWH / known_s.where(known_s > 0)).reindex(range(7 * 24))
 
 
 def hides_generation(parts: Parts, ledger: Ledger) -> bool:
@@ -53,6 +62,9 @@ def hides_generation(parts: Parts, ledger: Ledger) -> bool:
 def always_on_by_day(parts: Parts, ledger: Ledger) -> "pd.Series[float]":
     """The watts that each day stays above for 95% of its time. NaN for a day that is mostly missing."""
     watts = ledger.watts(ledger.home["used"])
+    if parts.recording.coarse_spans:
+        # An hourly mean holds a share of the fridge that a quiet five minutes does not, so all days are judged alike.
+        watts = watts.groupby(ledger.seconds // HOUR_S).transform("mean")
     by_day = (watts.where(ledger.wall.hour < _DAWN_HOUR) if hides_generation(parts, ledger) else watts).resample("D")
     is_live = (ledger.home["known_s"] * ~frozen_slots(parts, ledger)).resample("D").sum() >= DAY_S / 2
     return by_day.quantile(_ALWAYS_ON_QUANTILE).where(is_live & shows_hours(parts))
@@ -73,7 +85,7 @@ def find_peaks(parts: Parts, ledger: Ledger) -> list[dict[str, Any]]:
     grid = parts.recording
     width_s, origin_s = (grid.period_s, grid.start_s) if grid.period_s > _PEAK_S else (_PEAK_S, 0)
     starts_s = (ledger.seconds - origin_s) // width_s * width_s + origin_s
-    home, kwh = ledger.home[["used", "known_s"]].groupby(starts_s).sum(), ledger.kwh.groupby(starts_s).sum()
+    home, kwh = ledger.home[["used", "known_s"]].groupby(starts_s).sum(), ledger.kwh.groupby(starts_s).sum(min_count=1)
     used = home["used"][home["known_s"] > 0].sort_values(ascending=False, kind="stable")
     days = ledger.wall.normalize()[np.searchsorted(ledger.seconds, used.index).clip(max=len(starts_s) - 1)]
     watts_per_kwh = JOULES_PER_KWH / width_s
@@ -82,7 +94,7 @@ def find_peaks(parts: Parts, ledger: Ledger) -> list[dict[str, Any]]:
             "start": iso_time(start_s, grid.zone),
             "minutes": width_s / 60,
             "watts": float(used[start_s] * watts_per_kwh),
-            "appliances": (kwh.loc[start_s].clip(lower=0) * watts_per_kwh).to_dict(),
+            "appliances": (kwh.loc[start_s].dropna().clip(lower=0) * watts_per_kwh).to_dict(),
         }
         for start_s in used.index[~days.duplicated()][:_PEAKS]
     ]

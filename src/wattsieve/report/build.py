@@ -51,7 +51,7 @@ class Report:
     @property
     def daily(self) -> pd.DataFrame:
         """A row a local date: the home's totals, then `<part>_kwh`. A day with no readings has NaN, not zero."""
-        home, kwh = totals(self._ledger, "D")
+        home, kwh = totals(self._parts, self._ledger, "D")
         # An appliance may be called `total`.
         names = [f"{name}_kwh" if f"{name}_kwh" not in home else f"{name}_appliance_kwh" for name in kwh]
         return pd.concat([home, kwh.set_axis(names, axis=1)], axis=1).rename_axis("date")

@@ -6,10 +6,11 @@ import numpy as np
 import pandas as pd
 
 from wattsieve.insights.clock import iso_time
+from wattsieve.insights.energy import JOULES_PER_KWH
 from wattsieve.insights.health import check_health
 from wattsieve.insights.ledger import SLOT_S, Ledger
 from wattsieve.insights.occupancy import find_occupancy
-from wattsieve.insights.parts import REST, Parts, spoken_name
+from wattsieve.insights.parts import MEASURED, REST, Parts, spoken_name
 from wattsieve.insights.shifting import shift_loads
 from wattsieve.insights.tariff import Tariff
 from wattsieve.insights.usage import (
@@ -23,6 +24,7 @@ from wattsieve.insights.usage import (
 from wattsieve.readings.names import REMAINDER
 from wattsieve.readings.summary import always_on_watts
 from wattsieve.report.findings import rank_findings
+from wattsieve.report.wording import amount, duration
 
 _GAPS_LISTED = 20
 _PRICES_LISTED = 8
@@ -34,7 +36,7 @@ _NOTICEABLE = 0.001
 def gather_figures(parts: Parts, ledger: Ledger, activations: pd.DataFrame, tariff: Tariff | None) -> dict[str, Any]:
     """What `--json` prints. A figure that the readings or the tariff cannot give is None."""
     grid, sums = parts.recording, ledger.home.sum()
-    can_shift = tariff is not None and not grid.is_coarse
+    can_shift = not grid.is_coarse and not parts.is_export_only
     figures = {
         "start": iso_time(grid.start_s, grid.zone),
         "end": iso_time(grid.end_s, grid.zone),
@@ -49,16 +51,20 @@ def gather_figures(parts: Parts, ledger: Ledger, activations: pd.DataFrame, tari
         "cost": float(sums["bought"] - sums["sold"] + sums["standing"]) if tariff else None,
         "tariff": _tariff_figures(tariff, ledger) if tariff else None,
         "appliances": {name: _part_figures(name, parts, ledger, activations) for name in (*parts.watts, REMAINDER)},
+        "unsplit": _unsplit(ledger),
         "always_on": _always_on(parts, ledger),
         "peaks": find_peaks(parts, ledger),
         "occupancy": find_occupancy(parts, ledger),
         "shifting": shift_loads(parts, ledger, activations, tariff) if tariff and can_shift else None,
         "health": check_health(parts, ledger),
-        "monthly": _records(ledger, "M", "month"),
-        "daily": _records(ledger, "D", "date"),
+        "monthly": _records(parts, ledger, "M", "month"),
+        "daily": _records(parts, ledger, "D", "date"),
         "gaps": longest_gaps(parts, _GAPS_LISTED),
         "notes": list(dict.fromkeys([*grid.notes, *parts.notes, *_notes(parts, ledger, tariff)])),
     }
+    if parts.is_export_only:
+        figures |= dict.fromkeys(["total_kwh", "import_kwh", "cost", "always_on", "occupancy"])
+        figures |= {"appliances": {}, "peaks": [{**peak, "appliances": {}} for peak in find_peaks(parts, ledger)]}
     return {"findings": rank_findings(figures), **figures}
 
 
@@ -77,10 +83,22 @@ def _part_figures(name: str, parts: Parts, ledger: Ledger, activations: pd.DataF
         "cost": None if ledger.cost is None else 0.0 if is_overdrawn else float(ledger.cost[name].sum()),
         "verdict": parts.verdicts.get(name, REST),
         "share": kwh / total_kwh if total_kwh else 0.0,
-        "coverage": float(np.average(ledger.kwh[name].notna(), weights=ledger.home["span_s"])),
+        "coverage": float(ledger.known_s[name].sum() / ledger.home["span_s"].sum()),
         "activations": len(runs) if has_runs else None,
         "median_minutes": _number((runs["end_s"] - runs["start_s"]).median() / 60),
         "median_kwh": _number(runs["kwh"].median()),
+    }
+
+
+def _unsplit(ledger: Ledger) -> dict[str, Any] | None:
+    """The part of the remainder in which the appliances are unknown."""
+    sums = ledger.home.sum()
+    if not sums["unsplit_s"]:
+        return None
+    return {
+        "hours": float(sums["unsplit_s"]) / HOUR_S,
+        "kwh": float(sums["unsplit"]),
+        "cost": None if ledger.cost is None else float(sums["unsplit_cost"]),
     }
 
 
@@ -106,15 +124,19 @@ def _always_on(parts: Parts, ledger: Ledger) -> dict[str, Any] | None:
     # A few hours may hold no quiet one.
     if watts is None or ledger.known_days < _LEAST_DAYS_FOR_ALWAYS_ON:
         return None
-    kwh, total_kwh = watts * ledger.known_days * 24 / 1000, float(ledger.home["used"].sum())
+    by_slot = watts * ledger.home["known_s"] / JOULES_PER_KWH
+    if hides_generation(parts, ledger):
+        # The total is then what came from the grid, and by day this load does not.
+        by_slot = by_slot.clip(upper=ledger.home["used"].to_numpy())
+    kwh, total_kwh = float(by_slot.sum()), float(ledger.home["used"].sum())
     return {"watts": watts, "kwh": kwh, "share": min(kwh / total_kwh, 1.0) if total_kwh else 0.0}
 
 
-def _records(ledger: Ledger, unit: str, key: str) -> list[dict[str, Any]]:
+def _records(parts: Parts, ledger: Ledger, unit: str, key: str) -> list[dict[str, Any]]:
     def plain(table: pd.DataFrame) -> list[dict[Any, Any]]:
         return [dict(zip(table, map(_number, row), strict=True)) for row in table.to_numpy()]
 
-    home, kwh = totals(ledger, unit)
+    home, kwh = totals(parts, ledger, unit)
     rows = zip(home.index, plain(home), plain(kwh), strict=True)
     return [{key: str(label), **figures, "appliances": by_part} for label, figures, by_part in rows]
 
@@ -129,8 +151,19 @@ def _notes(parts: Parts, ledger: Ledger, tariff: Tariff | None) -> list[str]:
             f"For {frozen_s / HOUR_S:,.0f} hours the mains holds one value, as a stuck logger would. Those hours count "
             "in the totals, but raise no alert and do not count as an empty home."
         )
-    if hides_generation(parts, ledger):
+    if hides_generation(parts, ledger) and not parts.is_export_only:
         notes.append("With no record of generation, use here means energy from the grid.")
+    if unsplit := _unsplit(ledger):
+        notes.append(
+            f"{duration(unsplit['hours'])} of readings cannot be split, so each appliance's figures leave that time "
+            f"out. Its {amount(unsplit['kwh'])} kWh are in the total, and in '{REMAINDER}'."
+        )
+    is_measured = MEASURED in parts.verdicts.values() and not parts.recording.is_coarse
+    if is_measured and rest_kwh > total_kwh / 2:
+        notes.append(
+            "Only the submeters are shown. To estimate other appliances from the mains, run `wattsieve adapt` on "
+            "these readings, and pass its model with --model."
+        )
     if tariff and tariff.selling is None and ledger.home["exported"].sum() > 0:
         notes.append("The tariff has no export_price, so exported energy earns nothing here.")
     if parts.model is None and rest_kwh < -_NOTICEABLE * total_kwh:
@@ -141,7 +174,8 @@ def _notes(parts: Parts, ledger: Ledger, tariff: Tariff | None) -> list[str]:
     if (outside_kwh := ledger.kwh.sum().sum() - total_kwh) > _NOTICEABLE * total_kwh:
         notes.append(f"The submeters read {outside_kwh:,.1f} kWh in gaps of the mains, which the total leaves out.")
     for name in parts.watts:
-        if parts.model is None and (unknown := ledger.kwh[name].isna()[ledger.home["known_s"] > 0].mean()) > 0.01:
+        unknown = (ledger.home["known_s"] - ledger.known_s[name]).clip(lower=0).sum() / ledger.home["known_s"].sum()
+        if parts.model is None and unknown > 0.01:
             notes.append(
                 f"The {spoken_name(name)} has no readings for {unknown:.0%} of the mains' time. "
                 f"What it used then is in '{REMAINDER}'."

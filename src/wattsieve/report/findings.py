@@ -5,7 +5,7 @@ from itertools import islice
 from typing import Any
 
 from wattsieve.engines.verdicts import UNRELIABLE
-from wattsieve.insights.clock import time_text
+from wattsieve.insights.clock import date_text, time_text
 from wattsieve.insights.parts import MEASURED, spoken_name
 from wattsieve.readings.names import REMAINDER
 from wattsieve.report.wording import (
@@ -22,19 +22,20 @@ from wattsieve.report.wording import (
 Figures = dict[str, Any]
 # Fewer days say too little about a year.
 _LEAST_DAYS_TO_SCALE = 7
-_MOSTLY_THERE = 0.8
+_MOSTLY_THERE, _LITTLE = 0.8, 0.02
 
 
 def rank_findings(figures: Figures) -> list[dict[str, str]]:
     """Each has the `section` of the page that backs it, a `headline` and a `detail`."""
-    sources = (_faults, _savings, _missing, _always_on, _largest, _peak, _daily)
+    of_use = (_faults, _savings, _missing, _always_on, _largest, _peak, _daily)
+    sources = (_exported, _best_export_day, _peak) if figures["total_kwh"] is None else of_use
     found = (finding for source in sources for finding in source(figures))
     return [dict(zip(("section", "headline", "detail"), finding, strict=True)) for finding in islice(found, 3)]
 
 
-def saving_words(saving: float, figures: Figures) -> str:
-    currency, days = figures["tariff"]["currency"], figures["known_days"]
-    text = f"{money(saving, currency)} over these readings"
+def saving_words(saving: float, days: float, figures: Figures) -> str:
+    currency = figures["tariff"]["currency"]
+    text = f"{money(saving, currency)} in {duration(days * 24)}"
     if days < _LEAST_DAYS_TO_SCALE:
         return text
     yearly = saving / days * YEAR_DAYS
@@ -56,7 +57,7 @@ def _savings(figures: Figures) -> Findings:
     if advised := sorted((a for a in shifted if a["advice"]), key=lambda appliance: -appliance["advice_saving"]):
         best, *others = advised
         more = sum(appliance["advice_saving"] for appliance in others)
-        detail = f"That would have saved {saving_words(best['advice_saving'], figures)}."
+        detail = f"That would have saved {saving_words(best['advice_saving'], best['days'], figures)}."
         if others:
             detail += f" Moving other appliances adds {money(more, figures['tariff']['currency'])}."
         yield "advice", best["advice"], detail
@@ -91,7 +92,10 @@ def _largest(figures: Figures) -> Findings:
         name = max(known, key=lambda name: known[name]["kwh"])
         part = known[name]
         cost = "" if part["cost"] is None else f", costing {money(part['cost'], figures['tariff']['currency'])}"
-        headline = f"The {spoken_name(name)} took {percent(part['share'])} of your electricity"
+        share, whole = part["share"], "your electricity"
+        if (unsplit := figures["unsplit"]) and unsplit["kwh"] > _LITTLE * figures["total_kwh"]:
+            share, whole = part["kwh"] / (figures["total_kwh"] - unsplit["kwh"]), "what could be split"
+        headline = f"The {spoken_name(name)} took {percent(share)} of {whole}"
         about = "" if part["verdict"] == MEASURED else "about "
         yield (
             "shares",
@@ -103,7 +107,21 @@ def _largest(figures: Figures) -> Findings:
 def _peak(figures: Figures) -> Findings:
     for peak in figures["peaks"][:1]:
         detail = f"That was the mean over {duration(peak['minutes'] / 60)} from {time_text(peak['start'])}."
-        yield "habits", f"Your highest demand was {power(peak['watts'])}", detail
+        flow = "export" if figures["total_kwh"] is None else "demand"
+        yield "habits", f"Your highest {flow} was {power(peak['watts'])}", detail
+
+
+def _exported(figures: Figures) -> Findings:
+    days, tariff = figures["known_days"], figures["tariff"]
+    detail = f"That is {amount(figures['export_kwh'])} kWh over {duration(days * 24)} of readings"
+    if tariff and tariff["export_credit"]:
+        detail += f", which earned {money(tariff['export_credit'], tariff['currency'])}"
+    yield "days", f"You exported {amount(figures['export_kwh'] / days)} kWh a day", f"{detail}."
+
+
+def _best_export_day(figures: Figures) -> Findings:
+    day = max(figures["daily"], key=lambda day: day["export_kwh"] or 0)
+    yield "days", f"Your best day was {date_text(day['date'])}", f"It sent {amount(day['export_kwh'] or 0)} kWh."
 
 
 def _daily(figures: Figures) -> Findings:

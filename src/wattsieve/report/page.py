@@ -44,45 +44,48 @@ def render_page(figures: dict[str, Any], parts: Parts, ledger: Ledger, runs: pd.
     # More colours than these cannot be told apart, so charts count smaller appliances with the rest.
     drawn = ranked[: len(_COLOURS)]
     colours = dict.fromkeys([*ranked, REMAINDER], _REST_COLOUR) | dict(zip(drawn, _COLOURS, strict=False))
-    rest_label = wording.label(REMAINDER) if ranked else "Whole home"
+    rest_label = wording.label(REMAINDER) if ranked else "Exported" if parts.is_export_only else "Whole home"
+    charted = "export_kwh" if parts.is_export_only else "total_kwh"
     data = {
         "parts": [{"label": wording.label(name), "colour": colours[name]} for name in drawn],
         "rest": {"label": rest_label, "colour": _REST_COLOUR if ranked else _COLOURS[0]},
         "timeline": pack_timeline(parts, drawn),
-        "bars": _bars(figures, drawn),
+        "bars": _bars(figures, drawn, charted),
         "calendar": _calendar(ledger) if shows_hours(parts) else None,
     }
     grid = parts.recording
     return _template().render(
         figures,
         banner=banner,
+        charted=charted,
+        is_export_only=parts.is_export_only,
         last_time=iso_time(grid.end_s - 1, grid.zone),
         colours=colours,
         data=data,
         patterns=_patterns(ledger, [*ranked, REMAINDER]) if shows_hours(parts) else {},
         weekdays=WEEKDAYS,
         typical_runs=_typical_runs(runs),
-        is_coarse=grid.is_coarse,
+        is_coarse=grid.is_coarse or parts.is_export_only,
         rules=parts.model.rules() if parts.model else {},
         checks=parts.model.checks if parts.model else {},
         money=partial(wording.money, currency=figures["tariff"]["currency"] if figures["tariff"] else ""),
         saving_words=partial(saving_words, figures=figures),
         asset=lambda name: (files("wattsieve.report") / "assets" / name).read_text(encoding="utf-8"),
-        plotly=(files("plotly") / "package_data" / "plotly.min.js").read_text(encoding="utf-8"),
     )
 
 
-def _bars(figures: dict[str, Any], names: list[str]) -> dict[str, Any]:
+def _bars(figures: dict[str, Any], names: list[str], total: str) -> dict[str, Any]:
     key, rows = (
         ("date", figures["daily"]) if len(figures["daily"]) <= _MOST_DAILY_BARS else ("month", figures["monthly"])
     )
     kwh = np.array([[row["appliances"][name] or 0 for row in rows] for name in names]).reshape(len(names), len(rows))
-    rest = np.maximum([row["total_kwh"] or 0 for row in rows] - kwh.sum(axis=0), 0)
+    rest = np.maximum([row[total] or 0 for row in rows] - kwh.sum(axis=0), 0)
     return {
         "unit": "day" if key == "date" else "month",
         "labels": [row[key] for row in rows],
         "kwh": np.vstack([kwh, rest]).round(3).tolist(),
         "missing": [round(row["missing_hours"], 2) for row in rows],
+        "unknown": [[row["appliances"][name] is None for row in rows] for name in names],
     }
 
 

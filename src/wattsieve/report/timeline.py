@@ -14,7 +14,7 @@ from wattsieve.readings.recording import Recording
 from wattsieve.runtime.arrays import Floats
 from wattsieve.runtime.threads import parallel_map
 
-# Beside Plotly's 4.7 MB this keeps the page under 10 MB, and the count keeps a phone quick.
+# These keep the page small enough to mail, and a phone quick.
 _MOST_BYTES, _MOST_VALUES = 3_000_000, 6_500_000
 _ROUND_PERIODS_S = (2, 5, 10, 30, 60, 120, 300, 600, 1800)
 _GAP = 0xFFFF

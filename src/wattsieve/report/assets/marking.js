@@ -1,34 +1,33 @@
 const marks = [];
 let hasUnsavedMarks = false;
-const element = (id) => document.getElementById(id);
-const create = (tag, properties) => Object.assign(document.createElement(tag), properties);
 const isMarking = () => !element("marking").hidden;
 
 function drawMarks() {
-  const shapes = marks.map(({ from, to }) => ({
-    type: "rect", x0: from, x1: to, yref: "paper", y0: 0, y1: 1, fillcolor: "rgba(10, 90, 138, 0.15)",
-    line: { color: "#0a5a8a", width: 1 },
-  }));
-  view.overlay = { shapes, selections: [], ...(isMarking() && { dragmode: "select", selectdirection: "h" }) };
+  for (const { from, to, span } of marks) {
+    span.hidden = to <= view.from || from >= view.to;
+    shade(span, shareAt(from), shareAt(to));
+  }
   element("mark-save").disabled = !marks.length;
-  return drawTimeline();
 }
 
 function addMark(...times) {
-  const [from, to] = times.map((time) => Math.round(Math.min(Math.max(time, start), end))).sort((a, b) => a - b);
-  if (to <= from) return drawMarks();
+  const [from, to] = times.map((time) => Math.round(clamp(time, start, end)));
+  if (to <= from) return;
   const name = create("input", { value: element("mark-name").value, ariaLabel: "Appliance", placeholder: "name it", maxLength: 80 });
-  const remove = create("button", { textContent: "Remove" }), row = create("li"), mark = { from, to, name };
+  const remove = create("button", { textContent: "Remove" }), row = create("li");
+  const mark = { from, to, name, span: create("span", { className: "shade" }) };
   row.append(name, `${fullText(from)} to ${(to - from < DAY ? clockText : fullText)(to)}`, remove);
   remove.addEventListener("click", () => {
     marks.splice(marks.indexOf(mark), 1);
     row.remove();
+    mark.span.remove();
     drawMarks();
   });
   element("marks").append(row);
+  plotOf(timeline).append(mark.span);
   marks.push(mark);
   hasUnsavedMarks = true;
-  return drawMarks();
+  drawMarks();
 }
 
 // Quoted, and with a leading apostrophe where a spreadsheet would see a formula.
@@ -52,10 +51,14 @@ function saveMarks() {
 element("mark-mode")?.addEventListener("click", ({ target }) => {
   element("marking").hidden = isMarking();
   element("hint").hidden = target.ariaPressed = isMarking();
-  drawMarks();
 });
 element("mark-view").addEventListener("click", () => addMark(view.from, view.to));
 element("mark-save").addEventListener("click", saveMarks);
-timeline.on("plotly_selected", (selection) => selection?.range && addMark(...selection.range.x));
+timeline.addEventListener("drawn", drawMarks);
+timeline.addEventListener("dragged", (event) => {
+  if (!isMarking()) return;
+  event.preventDefault();
+  addMark(...event.detail);
+});
 addEventListener("beforeunload", (event) => hasUnsavedMarks && marks.length && event.preventDefault());
 document.body.dataset.ready = "true";

@@ -15,23 +15,25 @@ async function unpack({ bytes, scale }) {
 
 const channels = await Promise.all(data.timeline.channels.map(unpack));
 const { start, period } = data.timeline, rows = channels[0].levels.length, end = start + rows * period;
-const timeline = document.getElementById("timeline-chart");
-// `overlay` is what marking adds to the chart's layout.
-const view = { from: start, to: end, overlay: {}, bins: null };
+const timeline = element("timeline-chart");
+const view = (timeline.view = { from: start, to: end, bins: null });
+const timeAt = (share) => view.from + share * (view.to - view.from);
+const shareAt = (time) => clamp((time - view.from) / (view.to - view.from), 0, 1);
 
-// Mean watts and the share that is missing, in each group of `size` rows.
-function means({ levels, scale }, first, count, size) {
-  const watts = new Array(count), missing = new Array(count);
+// The sum and number of the readings, and the share that is missing, in each group of `size` rows.
+function totals({ levels, scale }, first, count, size) {
+  const sums = new Array(count), counts = new Array(count), missing = new Array(count);
   for (let bin = 0; bin < count; bin++) {
     const low = first + bin * size, high = Math.min(low + size, rows);
     let sum = 0, known = 0;
     for (let row = low; row < high; row++) {
       if (levels[row] !== GAP) { sum += levels[row]; known++; }
     }
-    watts[bin] = known ? (scale * sum) / known : 0;
+    sums[bin] = scale * sum;
+    counts[bin] = known;
     missing[bin] = 1 - known / (high - low);
   }
-  return { watts, missing };
+  return { sums, counts, missing };
 }
 
 // Only what is in view is drawn, a point to every pixel or two, so a year is as quick as a day.
@@ -41,55 +43,79 @@ function binsInView() {
   const size = least <= period ? 1 : Math.ceil((round ?? Math.ceil(least / DAY) * DAY) / period);
   const first = Math.floor((view.from - start) / period / size) * size;
   const count = Math.ceil((Math.min(Math.ceil((view.to - start) / period), rows) - first) / size);
-  const [used, ...parts] = channels.map((channel) => means(channel, first, count, size));
+  const sums = channels.map((channel) => totals(channel, first, count, size));
+  // Every part is spread over the home's readings, or one that is known only while it runs would outgrow the total.
+  const [used, ...parts] = sums.map((own) => (
+    { ...own, watts: own.sums.map((sum, bin) => sum / Math.max(own.counts[bin], sums[0].counts[bin], 1)) }
+  ));
   const rest = used.watts.map((total, bin) => Math.max(parts.reduce((left, part) => left - part.watts[bin], total), 0));
   return {
     times: Array.from({ length: count + 1 }, (_, bin) => start + (first + bin * size) * period),
     watts: [...parts.map((part) => part.watts), rest],
     missing: used.missing,
+    counts: parts.map((part) => part.counts),
     seconds: size * period,
   };
 }
 
-function describeView() {
+function viewText() {
   const { seconds } = view.bins;
   const step = seconds < 120 ? `${seconds} s` : seconds < 2 * HOUR ? `${Math.round(seconds / 60)} min` : `${Math.round(seconds / HOUR)} h`;
-  document.getElementById("view").textContent = `${fullText(view.from)} to ${fullText(view.to)}, as means over ${step}`;
-  showInLegend(timeline);
+  return `${fullText(view.from)} to ${fullText(view.to)}, as means over ${step}`;
 }
 
-async function drawTimeline() {
+function pointText(share) {
+  const { times, watts, missing, counts } = view.bins;
+  const bin = clamp(times.findLastIndex((time) => time <= timeAt(share)), 0, missing.length - 1);
+  if (missing[bin] === 1) return [`${fullText(times[bin])}: no readings`];
+  return [fullText(times[bin]), watts.map((power, layer) => (counts[layer]?.[bin] === 0 ? "unknown" : powerText(power[bin])))];
+}
+
+const describeView = describeUnderPointer(timeline, pointText, viewText);
+
+function drawTimeline() {
   const { times, watts, missing } = (view.bins = binsInView());
-  const steps = { x: times, mode: "lines", line: { shape: "hv", width: 0 }, hoverinfo: "none" };
-  const closed = (values) => [...values, values.at(-1)];
-  const traces = layers.map(({ colour }, layer) => ({ ...steps, y: closed(watts[layer]), stackgroup: "home", fillcolor: colour }));
-  traces.push({ ...steps, y: closed(missing), yaxis: "y2", fill: "tozeroy", fillpattern: HATCH });
-  const ticks = clockTicks(view.from, view.to, Math.min(timeline.clientWidth, PRINT_WIDTH) / 75);
-  const xaxis = { range: [view.from, view.to], fixedrange: false, ticks: "outside", tickcolor: "#b9c1c9", ...ticks };
-  const options = { xaxis, yaxis: { tickformat: "~s", ticksuffix: "W" }, dragmode: "zoom", hovermode: "x" };
+  const top = Math.max(1.05 * Math.max(...stackTotals(watts)), 10);
+  const spans = missing.map((_, bin) => [shareAt(times[bin]), shareAt(times[bin + 1])]);
+  drawStack(timeline, spans, watts, top, missing.map((share) => [0, share]));
+  drawAxes(timeline, clockTicks(view.from, view.to, tickCount(timeline)), valueTicks(top, powerText));
   describeView();
-  await Plotly.react(timeline, traces, layout({ ...options, ...view.overlay }), CONFIG);
+  timeline.dispatchEvent(new Event("drawn"));
 }
 
 function show(middle, width) {
   width = Math.min(Math.max(width, 10 * period, 300), end - start);
-  view.from = Math.round(Math.min(Math.max(middle - width / 2, start), end - width));
+  view.from = Math.round(clamp(middle - width / 2, start, end - width));
   view.to = Math.min(view.from + Math.round(width), end);
-  return drawTimeline();
+  drawTimeline();
 }
 
-await drawTimeline();
-timeline.on("plotly_relayout", (change) => {
-  const from = change["xaxis.range[0]"], to = change["xaxis.range[1]"];
-  if (from !== undefined && to !== undefined) show((from + to) / 2, to - from);
+const shade = (span, left, right) => Object.assign(span.style, { left: percent(left), width: percent(right - left) });
+
+// A drag zooms, unless a listener takes its `dragged` event.
+const LEAST_DRAG_PIXELS = 5;
+const selection = create("span", { className: "shade", hidden: true });
+let press = null;
+const draggedShares = (event) => [press, event].map((point) => pointed(timeline, point)[0]).sort((a, b) => a - b);
+plotOf(timeline).append(selection);
+timeline.addEventListener("pointerdown", (event) => {
+  if (event.button) return;
+  press = event;
+  timeline.setPointerCapture(event.pointerId);
 });
-timeline.on("plotly_hover", ({ xvals }) => {
-  const { times, watts, missing } = view.bins;
-  const bin = Math.min(Math.max(times.findLastIndex((time) => time <= xvals[0]), 0), missing.length - 1);
-  document.getElementById("view").textContent = fullText(times[bin]) + (missing[bin] === 1 ? ": no readings" : "");
-  showInLegend(timeline, missing[bin] === 1 ? null : watts.map((layer) => powerText(layer[bin])));
+timeline.addEventListener("pointermove", (event) => {
+  selection.hidden = !press || Math.abs(event.clientX - press.clientX) < LEAST_DRAG_PIXELS;
+  if (press) shade(selection, ...draggedShares(event));
 });
-timeline.on("plotly_unhover", describeView);
+timeline.addEventListener("pointerup", (event) => {
+  if (selection.hidden) return;
+  const [from, to] = draggedShares(event).map(timeAt);
+  const isFree = timeline.dispatchEvent(new CustomEvent("dragged", { detail: [from, to], cancelable: true }));
+  if (isFree) show((from + to) / 2, to - from);
+});
+timeline.addEventListener("lostpointercapture", () => ([press, selection.hidden] = [null, true]));
+addEventListener("resize", drawTimeline);
+drawTimeline();
 
 for (const button of document.querySelectorAll("[data-width], [data-move], [data-zoom], [data-run]")) {
   button.addEventListener("click", () => {
@@ -103,5 +129,3 @@ for (const button of document.querySelectorAll("[data-width], [data-move], [data
     }
   });
 }
-await drawBars();
-await drawCalendar();
