@@ -38,3 +38,9 @@ def test_a_long_home_is_thinned_but_keeps_a_rare_appliance():
     thin = thinned(long.with_channels({"mains": long.channels["mains"], "rare": rare}), 4 * 1440)
     assert len(thin) < 6 * 1440
     assert np.nansum(thin.channels["rare"]) == rare.sum()
+
+
+def test_scattered_gaps_do_not_shorten_the_runs(home):
+    gappy = {name: np.where(np.arange(len(home)) % 2, np.nan, home.channels[name]) for name in ("mains", "dishwasher")}
+    whole, patchy = (take_apart(one, ["dishwasher"]).parts["dishwasher"] for one in (home, home.with_channels(gappy)))
+    np.testing.assert_allclose(np.diff(patchy.runs), np.diff(whole.runs), atol=2)

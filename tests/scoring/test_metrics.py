@@ -6,7 +6,7 @@ import pytest
 from wattsieve import evaluate, train
 from wattsieve.engines.verdicts import verdict_for
 from wattsieve.scoring.held_back import held_back_rows
-from wattsieve.scoring.metrics import score_watts
+from wattsieve.scoring.metrics import score_blocks, score_split, score_watts
 
 
 def test_scores_match_a_sum_by_hand():
@@ -15,6 +15,12 @@ def test_scores_match_a_sum_by_hand():
     assert (scores.mae, scores.mae_of_zero, scores.energy_error) == (40, 50, 0.8)
     assert (scores.precision, scores.recall, scores.f1) == (0.5, 0.5, 0.5)
     assert (scores.rmse, scores.rmse_of_zero) == pytest.approx((3400**0.5, 5000**0.5))
+
+
+def test_scoring_by_blocks_equals_scoring_the_whole(home, model):
+    split = model.split(home)
+    blocks = [split.rows(first, first + 1000) for first in range(0, len(split), 1000)]
+    np.testing.assert_allclose(score_blocks(home, blocks), score_split(home, split))
 
 
 @pytest.mark.parametrize(

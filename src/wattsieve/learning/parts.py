@@ -12,6 +12,7 @@ from wattsieve.readings.recording import Recording
 from wattsieve.runtime.arrays import Bools, Floats, Ints
 
 _LONGEST_PAUSE_S = 600
+_HOLD_S = 120
 
 
 @dataclass(frozen=True)
@@ -37,13 +38,20 @@ class HomeParts:
     unknown: Mapping[str, Bools]
 
 
+def _rows_kept(has_reading: Bools, period_s: int) -> Ints:
+    """Long gaps are cut out. A short one repeats the last reading, since cutting it would shorten the run around it."""
+    rows = np.arange(len(has_reading))
+    last_read = np.maximum.accumulate(np.where(has_reading, rows, -1))
+    return np.asarray(last_read[(last_read >= 0) & ((rows - last_read) * period_s <= _HOLD_S)])
+
+
 def take_apart(home: Recording, appliances: Sequence[str], inputs: Sequence[str] = ("mains",)) -> HomeParts:
     """Separate those of `appliances` that the home has. `inputs` starts with the mains."""
     readings = np.array([home.consumption, *(home.channels[name] for name in inputs[1:])])
-    has_reading = ~np.isnan(readings[0])
-    readings = np.nan_to_num(readings[:, has_reading])
+    rows = _rows_kept(~np.isnan(readings[0]), home.period_s)
+    readings = np.nan_to_num(readings[:, rows])
     names = [name for name in appliances if name in home.channels]
-    labels = np.array([home.channels[name][has_reading] for name in names])
+    labels = np.array([home.channels[name][rows] for name in names])
     standby = np.array([standby_watts(watts) for watts in labels], np.float32)
     above = np.clip(np.nan_to_num(labels - standby[:, None]), 0, max(readings[0].max(), 1))
     separated = [footprints(reading, above, home.period_s, row == 0) for row, reading in enumerate(readings)]

@@ -1,5 +1,8 @@
 """Errors of a split against submeters."""
 
+import math
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 
 import numpy as np
@@ -8,6 +11,8 @@ import pandas as pd
 from wattsieve.appliances.thresholds import on_threshold
 from wattsieve.readings.recording import DAY_S, Recording
 from wattsieve.runtime.arrays import Bools, Doubles, Floats, Ints
+
+_ROWS_FOR_A_THRESHOLD = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -28,33 +33,63 @@ def f1_score(is_on: Bools, said_on: Bools) -> float:
     return 2 * int((is_on & said_on).sum()) / max(int(is_on.sum() + said_on.sum()), 1)
 
 
+class _Tally:
+    """One appliance's running sums, so that a long split is scored block by block."""
+
+    def __init__(self, on_watts: float) -> None:
+        self.on_watts = on_watts
+        self.sums = Counter[str]()
+        self.daily_errors = Counter[int]()
+
+    def add(self, true: Floats | Doubles, guess: Floats | Doubles, days: Ints) -> None:
+        known = ~np.isnan(true)
+        if not known.any():
+            return
+        watts, days = true[known].astype(np.float64), days[known]
+        guessed = np.where(np.isnan(guess[known]), 0, guess[known])
+        errors, is_on, said_on = guessed - watts, watts >= self.on_watts, guessed >= self.on_watts
+        terms = {
+            "error": np.abs(errors), "size": np.abs(watts), "error²": np.square(errors), "size²": np.square(watts),
+            "watts": watts, "rows": known, "on": is_on, "said_on": said_on, "hits": is_on & said_on,
+        }  # fmt: skip
+        self.sums.update({name: values.sum().item() for name, values in terms.items()})
+        self.daily_errors.update(dict(enumerate(np.bincount(days - days.min(), errors).tolist(), days.min())))
+
+    def scores(self) -> Scores:
+        sums = self.sums
+        return Scores(
+            mae=sums["error"] / sums["rows"],
+            mae_of_zero=sums["size"] / sums["rows"],
+            rmse=math.sqrt(sums["error²"] / sums["rows"]),
+            rmse_of_zero=math.sqrt(sums["size²"] / sums["rows"]),
+            precision=sums["hits"] / max(sums["said_on"], 1),
+            recall=sums["hits"] / max(sums["on"], 1),
+            f1=2 * sums["hits"] / max(sums["on"] + sums["said_on"], 1),
+            energy_error=sum(map(abs, self.daily_errors.values())) / sums["watts"] if sums["watts"] > 0 else math.nan,
+        )
+
+
 def score_watts(true: Floats | Doubles, guess: Floats | Doubles, days: Ints, on_watts: float) -> Scores:
     """Score the rows where `true` is known. A missing guess counts as 0 W."""
-    known = ~np.isnan(true)
-    true, guess, days = true[known].astype(np.float64), np.asarray(np.nan_to_num(guess[known]), np.float64), days[known]
-    errors = guess - true
-    is_on, said_on = true >= on_watts, guess >= on_watts
-    hits = int((is_on & said_on).sum())
-    daily = np.abs(np.bincount(days - days.min(), errors)).sum()
-    return Scores(
-        mae=float(np.abs(errors).mean()),
-        mae_of_zero=float(np.abs(true).mean()),
-        rmse=float(np.sqrt(np.square(errors).mean())),
-        rmse_of_zero=float(np.sqrt(np.square(true).mean())),
-        precision=hits / max(int(said_on.sum()), 1),
-        recall=hits / max(int(is_on.sum()), 1),
-        f1=f1_score(is_on, said_on),
-        energy_error=float(daily / true.sum()) if true.sum() > 0 else float("nan"),
-    )
+    tally = _Tally(on_watts)
+    tally.add(true, guess, days)
+    return tally.scores()
+
+
+def score_blocks(truth: Recording, blocks: Iterable[Recording]) -> pd.DataFrame:
+    """A row of `Scores` for each appliance that `truth` and the blocks of a split both hold in watts."""
+    tallies: dict[str, _Tally] = {}
+    every = len(truth) // _ROWS_FOR_A_THRESHOLD + 1
+    for block in blocks:
+        true, days = truth.between(block.start_s, block.end_s).channels, block.seconds // DAY_S
+        for name in block.appliances:
+            if name in true and name not in truth.switches:
+                if name not in tallies:
+                    tallies[name] = _Tally(on_threshold(name, truth.channels[name][::every]))
+                tallies[name].add(true[name], block.channels[name], days)
+    rows = {name: asdict(tally.scores()) for name, tally in tallies.items() if tally.sums}
+    return pd.DataFrame.from_dict(rows, orient="index").rename_axis("appliance")
 
 
 def score_split(truth: Recording, split: Recording) -> pd.DataFrame:
-    """A row of `Scores` for each appliance that both hold in watts, on the same grid."""
-    days = truth.seconds // DAY_S
-    rows = {
-        name: asdict(score_watts(watts, split.channels[name], days, on_threshold(name, watts)))
-        for name in split.appliances
-        if name != "other" and name not in truth.switches
-        if (watts := truth.channels.get(name)) is not None and not np.isnan(watts).all()
-    }
-    return pd.DataFrame.from_dict(rows, orient="index").rename_axis("appliance")
+    return score_blocks(truth, [split])

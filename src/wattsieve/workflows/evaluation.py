@@ -5,7 +5,7 @@ import pandas as pd
 from wattsieve.engines.model import Model
 from wattsieve.readings.sources import FilePath, Source, read_recording
 from wattsieve.runtime.errors import InputError
-from wattsieve.scoring.metrics import score_split
+from wattsieve.scoring.metrics import score_blocks
 from wattsieve.workflows.models import fit_to_home, load
 
 
@@ -14,7 +14,7 @@ def evaluate(source: Source, model: Model | FilePath | None = None) -> pd.DataFr
     model = model if isinstance(model, Model) else load(model)
     truth = read_recording(source)
     model = fit_to_home(model, truth)
-    table = score_split(truth, model.split(truth))
+    table = score_blocks(truth, model.split_blocks(truth))
     if table.empty:
         raise InputError(
             f"{truth.source}: there is nothing to score against. Add a column of watts for at least one of the "
