@@ -49,6 +49,13 @@ def test_typed_local_times_may_follow_written_offsets(read):
     assert read(text) == [("kettle", SEVEN_UTC, SEVEN_UTC + 300)] * 2
 
 
+def test_among_offsets_a_typed_row_is_read_or_named(read):
+    written = HEADER + "kettle,2024-03-04T07:00Z,2024-03-04T07:05Z\n"
+    assert read(written + "kettle,04/03/2024 08:00,04/03/2024 08:05\n") == [("kettle", SEVEN_UTC, SEVEN_UTC + 300)] * 2
+    with pytest.raises(InputError, match=r"marks\.csv.*row 2"):
+        read(written + "kettle,,\n")
+
+
 @pytest.mark.parametrize("day", ["04/03/2024", "03/04/2024"])
 def test_the_recording_settles_the_date_order(read, day):
     assert read(HEADER + f"kettle,{day} 08:00,{day} 08:05\n") == [("kettle", SEVEN_UTC, SEVEN_UTC + 300)]

@@ -62,13 +62,15 @@ def _seconds(table: SmallTable, names: list[str], zone: str, date_order: str | N
     if has_offset.all() or not has_offset.any():
         return np.array(table.seconds(*names, zone=zone, date_order=date_order))
 
-    def read_alone(is_wanted: Bools) -> list[Ints]:
-        stand_in = max(cells.to_numpy()[is_wanted], key=len) or "?"
+    def read_alone(is_wanted: Bools, stand_in: str) -> list[Ints]:
+        # Stand-ins keep the other rows in place, so that a message names the right one.
         alike = SmallTable(frame_table(cells.where(is_wanted, stand_in).assign(filled="yes")))
         alike.source = table.source
         return alike.seconds(*names, zone=zone, date_order=date_order)
 
-    return np.where(has_offset.T, read_alone(has_offset), read_alone(~has_offset))
+    return np.where(
+        has_offset.T, read_alone(has_offset, "2000-01-01T12:00Z"), read_alone(~has_offset, "2000-01-01 12:00")
+    )
 
 
 def _spans(table: SmallTable, names: list[str], home: Recording, date_order: str | None) -> Ints:

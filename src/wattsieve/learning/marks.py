@@ -62,7 +62,7 @@ class Marked:
         spans = self.steps.runs_at(self.level)
         longest = np.median([np.diff(find_runs(run.watts > 0.6 * run.level)).max(initial=1) for run in self.runs])
         lengths = spans[:, 1] - spans[:, 0]
-        return spans[(lengths > longest / 3) & (lengths < longest * 3 + 1)]
+        return np.asarray(spans[(lengths > longest / 3) & (lengths < longest * 3 + 1)])
 
     def resembling(self, spans: Ints) -> list[tuple[float, Run]]:
         """The runs in `spans` that are like the marked ones in level, length and energy, each with its distance."""

@@ -87,7 +87,7 @@ class ShippedEngine(Engine):
         return self.trees.rules_say_on(block)[self._reported]
 
     def state(self) -> State:
-        profiles = self.profiles and {name: profile.state() for name, profile in self.profiles.items()}
+        profiles = {name: profile.state() for name, profile in (self.profiles or {}).items()}
         return {"trees": self.trees.state(), "profiles": profiles}
 
     @classmethod

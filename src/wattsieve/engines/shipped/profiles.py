@@ -12,6 +12,7 @@ from wattsieve.engines.shipped.rhythm import Rhythm
 from wattsieve.runtime.arrays import Doubles
 
 _MOST_PULSES = 600
+_CLOSE_CHANCES = 0.05
 
 
 @dataclass(frozen=True)
@@ -40,10 +41,10 @@ class Kind:
 
 KINDS = {
     "fridge": Kind(True, 300, 0.14, 0.45, 0, 8, (0.55, 0.75), 1.2, 0.0),
-    "kettle": Kind(False, 40, 0.05, 1.0, 0, 0.8, (0.7, 0.88), 0.7, 0.7),
-    "microwave": Kind(False, 20, 0.1, 1.8, 0, 0.5, (0.35, 0.55), 2.0, 0.5),
-    "dishwasher": Kind(False, 240, 0.05, 0.7, 2400, 0.4, (0.7, 0.92), 0.1, 1.5),
-    "washing_machine": Kind(False, 120, 0.08, 1.0, 2400, 0.25, (0.3, 0.6), 0.0, 0.0),
+    "kettle": Kind(False, 40, 0.05, 1.0, 0, 0.8, (0.62, 0.88), 0.7, 0.7),
+    "microwave": Kind(False, 20, 0.1, 1.8, 0, 0.5, (0.45, 0.65), 2.0, 0.5),
+    "dishwasher": Kind(False, 240, 0.05, 0.7, 2400, 0.3, (0.52, 0.8), 0.1, 1.5),
+    "washing_machine": Kind(False, 120, 0.08, 1.0, 2400, 0.25, (0.3, 0.52), 0.0, 0.0),
 }
 
 
@@ -73,7 +74,12 @@ def _candidates(kind: Kind, number: int, readout: Readout) -> Doubles:
     pulses = kind.pulses(readout)
     share = pulses.means(readout.watts[number]) / pulses.watts
     could_be = (pulses.seconds >= max(kind.shortest_s, 2 * readout.period_s)) & (share > 0.6) & (share < 1.65)
-    return np.array([pulses.watts, pulses.seconds, pulses.means(readout.chances[number]) / 1000])[:, could_be]
+    chances = np.array([pulses.means(chance) / 1000 for chance in readout.chances])
+    if not kind.is_small:
+        # A heater that another appliance has a better claim to is no evidence of this one.
+        is_rival = np.array([pulses.means(watts) > 0.6 * pulses.watts for watts in readout.watts])
+        could_be &= chances[number] >= (chances * is_rival).max(axis=0) - _CLOSE_CHANCES
+    return np.array([pulses.watts, pulses.seconds, chances[number]])[:, could_be]
 
 
 def learn_profile(kind: Kind, number: int, readouts: Sequence[Readout], days: float) -> Profile:

@@ -21,6 +21,8 @@ _LONGEST_MINUTES = 300
 _LEAST_CYCLES = 8
 # In log odds. Neighbouring minutes say much the same, so each counts for little beside a step of the right size.
 _WEIGHT_OF_A_MINUTE, _WEIGHT_OF_LENGTHS, _GAIN_OF_A_STEP, _COST_OF_A_SWITCH = 0.1, 1.3, 3.0, 1.0
+# A busy mains hides a running compressor more often than it fakes one.
+_LEANING_TO_ON = 0.35
 _STEP_SPREAD, _LENGTH_SPREAD, _ODD_LENGTH_CHANCE = 0.2, 0.12, 0.006
 
 
@@ -104,7 +106,9 @@ class Rhythm:
             return np.pad(values, (lead, -(lead + length) % size)).reshape(-1, size)
 
         # Whole numbers, so that the order of the sum does not matter.
-        odds = in_cells(np.rint(LOG_ODDS[readout.chances[number]] * 64) * readout.has_reading).sum(axis=1)
+        odds = in_cells(np.rint((LOG_ODDS[readout.chances[number]] + _LEANING_TO_ON) * 64) * readout.has_reading).sum(
+            axis=1
+        )
         evidence = odds * (_WEIGHT_OF_A_MINUTE * readout.period_s / 60 / 64)
         fits = np.array([in_cells(nearness(sign * readout.steps, self.step, _STEP_SPREAD)) for sign in (-1, 1)])
         switches = _GAIN_OF_A_STEP * fits.max(axis=2) - _COST_OF_A_SWITCH

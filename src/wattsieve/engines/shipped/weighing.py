@@ -14,6 +14,7 @@ from wattsieve.runtime.arrays import Floats
 
 _HEATING_WATTS = 500
 _ON_THOUSANDTHS = 450
+_ROWS_FOR_A_CLEAR_PULSE = 3
 # In log odds, for an appliance whose presence is barely above 0.
 _MOST_CAUTION = 2.0
 
@@ -34,7 +35,9 @@ def _reweighed(kind: Kind, profile: Profile, number: int, readout: Readout) -> t
         reach = rows_in(kind.cycle_s, readout.period_s)
         nearby = windows.highest((fit * pooled).astype(np.int16), reach, reach) / 1000
         fit = np.where(watts > _HEATING_WATTS, fit, nearby)
-    odds += profile.trust * (fit * (kind.reward + kind.penalty) - kind.penalty)
+    # A run of a row or two never shows its full watts, so it cannot be expected to fit.
+    penalty = kind.penalty if kind.cycle_s or profile.seconds > _ROWS_FOR_A_CLEAR_PULSE * readout.period_s else 0
+    odds += profile.trust * (fit * (kind.reward + penalty) - penalty)
     return thousandths((odds - _MOST_CAUTION * (1 - profile.presence)).astype(np.float32)), watts
 
 
