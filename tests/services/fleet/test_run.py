@@ -4,6 +4,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 import psutil
 import pytest
@@ -162,3 +163,17 @@ def test_the_shipped_model_adapts_to_each_home_as_in_disaggregate(fleet, out, tm
     assert counts(fleet(path.parent, model=None)) == (1, 0, 0)
     expected = assert_equals_disaggregate(out, "a", [path], None)
     assert summary(out).loc["a", "fridge_verdict"] == expected.attrs["verdicts"]["fridge"]
+
+
+def test_energy_that_cannot_be_split_still_counts_in_the_mains(fleet, out, tmp_path):
+    (tmp_path / "history").mkdir()
+    hourly, fine = (
+        pd.date_range("2024-01-01", periods=72, freq="h"),
+        pd.date_range("2024-01-04", periods=1440, freq="min"),
+    )
+    times = hourly.append(fine).strftime("%Y-%m-%dT%H:%M:%SZ")
+    rows = {"entity_id": "sensor.house_power", "state": 500 + np.arange(len(times)) % 2, "last_changed": times}
+    pd.DataFrame(rows).to_csv(tmp_path / "history" / "a.csv", index=False)
+    assert counts(fleet(tmp_path / "history", model=None)) == (1, 0, 0)
+    figures = summary(out).loc["a", ["mains_kwh", "coverage", "split_coverage"]]
+    assert figures.tolist() == pytest.approx([48, 1, 0.25], rel=0.01)

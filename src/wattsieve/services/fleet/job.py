@@ -9,11 +9,13 @@ from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import numpy as np
 import pandas as pd
 
 from wattsieve.engines.model import Model
 from wattsieve.readings.options import ReadOptions
 from wattsieve.readings.sources import read_recording
+from wattsieve.readings.summary import used_watts
 from wattsieve.readings.writing import write_blocks
 from wattsieve.runtime.errors import InputError
 from wattsieve.runtime.outputs import refuse_overwriting
@@ -96,12 +98,15 @@ class Job:
         model = fit_to_home(self._model, recording, self.options.appliances)
         profile = DailyProfile()
         write_blocks(map(profile.add, model.split_blocks(recording)), target)
+        used = used_watts(recording)
         facts: dict[str, str | float] = {
             "start": pd.Timestamp(recording.start_s, unit="s", tz="UTC").isoformat(),
             "end": pd.Timestamp(recording.end_s, unit="s", tz="UTC").isoformat(),
             "zone": recording.zone,
             "period_s": recording.period_s,
-            "coverage": float(profile.hours.sum()) * 3600 / (recording.end_s - recording.start_s),
+            "coverage": float(np.mean(~np.isnan(used))),
+            "mains_kwh": recording.kwh(used),
+            "split_coverage": float(profile.hours.sum()) * 3600 / (recording.end_s - recording.start_s),
             "notes": " ".join([*recording.notes, *model.notes]).replace(str(path), path.name),
         }
         kwh = {name: by_hour.tolist() for name, by_hour in profile.kwh.items()}

@@ -34,7 +34,7 @@ def table_writer(place: Location, columns: Sequence[str]) -> Iterator[Callable[[
 
 def summary_columns(appliances: Iterable[str]) -> list[str]:
     parts = [f"{name}_{column}" for name in appliances for column in ("kwh", "verdict")]
-    readings = ["start", "end", "zone", "period_s", "coverage", "mains_kwh"]
+    readings = ["start", "end", "zone", "period_s", "coverage", "split_coverage", "mains_kwh"]
     return ["home", "status", *readings, *parts, "other_kwh", "cause", "notes"]
 
 
@@ -43,7 +43,7 @@ def summary_row(outcome: Outcome) -> Row:
         return {"home": outcome.home, "status": "failed", "cause": outcome.cause}
     kwh = {f"{name}_kwh": sum(by_hour) for name, by_hour in outcome.kwh_by_hour.items()}
     verdicts = {f"{name}_verdict": verdict for name, verdict in outcome.verdicts.items()}
-    return {"home": outcome.home, "status": "ok", **outcome.facts, "mains_kwh": sum(kwh.values()), **kwh, **verdicts}
+    return {"home": outcome.home, "status": "ok", **outcome.facts, **kwh, **verdicts}
 
 
 class FleetLoad:
