@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from functools import cache
 
 import numpy as np
 import pytest
@@ -13,6 +14,7 @@ from wattsieve.runtime.errors import InputError
 from wattsieve.runtime.threads import limit_threads
 
 ENGINES = [EvolvedEngine, AnfisEngine]
+VARIANTS = [(kind, context) for kind in ENGINES for context in (False, True)]
 NAMES = ["kettle", "heater"]
 
 
@@ -29,11 +31,19 @@ def share_of_zeros_error(engine, home):
     return np.abs(engine.estimate(home) - truth).sum(axis=1) / truth.sum(axis=1)
 
 
-@pytest.fixture(scope="module", params=[(kind, context) for kind in ENGINES for context in (False, True)], ids=str)
-def engine(request):
-    kind, context = request.param
-    with limit_threads(2):
-        return kind(context).fit([two_loads()], NAMES, 0)
+@pytest.fixture(scope="module")
+def fitted():
+    @cache
+    def fitted(kind, context):
+        with limit_threads(2):
+            return kind(context).fit([two_loads()], NAMES, 0)
+
+    return fitted
+
+
+@pytest.fixture(params=VARIANTS, ids=lambda variant: f"{variant[0].name}-{'context' if variant[1] else 'watts'}")
+def engine(request, fitted):
+    return fitted(*request.param)
 
 
 def test_reports_both_appliances_when_they_run_at_once(engine):
@@ -68,14 +78,15 @@ def test_state_for_other_appliances_is_refused(engine):
         type(engine).from_state(engine.state() | {"appliances": [*NAMES, "oven"]})
 
 
-def test_splitting_does_not_import_scikit_learn(engine, tmp_path):
-    Model(engine, ("", ""), 0).save(tmp_path / "home.model")
+def test_splitting_does_not_import_scikit_learn(fitted, tmp_path):
+    for number, variant in enumerate(VARIANTS):
+        Model(fitted(*variant), ("", ""), 0).save(tmp_path / f"{number}.model")
     code = (
         "import sys, numpy; from wattsieve.engines.model import Model, Recording; "
-        "Model.load('home.model').split(Recording(0, 60, {'mains': numpy.ones(99, 'f4')})); "
+        "[Model.load(path).split(Recording(0, 60, {'mains': numpy.ones(99, 'f4')})) for path in sys.argv[1:]]; "
         "sys.exit('sklearn' in sys.modules)"
     )
-    subprocess.run([sys.executable, "-c", code], check=True, cwd=tmp_path)
+    subprocess.run([sys.executable, "-c", code, *tmp_path.glob("*.model")], check=True)
 
 
 @pytest.mark.parametrize("kind", ENGINES)

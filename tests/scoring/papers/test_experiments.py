@@ -99,3 +99,12 @@ def test_anfis_passes_its_paper_with_context(data):
 def test_a_ukdale_folder_gives_the_papers_six_appliances(data):
     labelled = evolved_trials.Labelled.of(read_recording(data / "formats/ukdale/house_1"))
     assert list(labelled.levels) == list(published.STATES)
+
+
+def test_a_class_that_never_occurs_is_in_no_mean():
+    kettle = 2000 * (np.arange(300) % 30 < 3).astype(np.float32)
+    busy_morning = Recording(9 * 3600, 60, {"mains": kettle + 100, "kettle": kettle})
+    result = reproduce_anfis(busy_morning, 1, cases=[Case(100, 3)])
+    rows = result.tables["watts_100_3"].rows
+    assert "sleeping" not in rows
+    assert rows["mean with proxies"][5].mean == 1

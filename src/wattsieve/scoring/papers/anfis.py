@@ -38,6 +38,7 @@ _APPLIANCES, _ALL = "mean of appliances", "mean with proxies"
 _NOTES = [
     DEFINITION,
     f"'with context' gives each ANFIS {CONTEXT_FEATURES} features chosen on the training folds.",
+    "The paper's means are over its own classes, which may not be these.",
     "Always off scores 0 in precision, recall and F1.",
 ]
 

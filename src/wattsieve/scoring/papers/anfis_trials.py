@@ -37,9 +37,10 @@ def _studied(recording: Recording) -> dict[str, Floats]:
 
 @dataclass(frozen=True)
 class Labelled:
-    """`watts` has a line for each appliance, and `is_on` then one for each proxy. `table` is candidates × rows."""
+    """`watts` has a line for each appliance, and `is_on` for each of `classes`. `table` is candidates × rows."""
 
     appliances: list[str]
+    classes: list[str]
     seconds: Ints
     table: Floats
     watts: Floats
@@ -62,14 +63,18 @@ class Labelled:
         notes.append("On means at least: " + ", ".join(f"{name} {on:.0f} W" for name, on in thresholds.items()) + ".")
         is_on = {name: watts >= thresholds[name] for name, watts in channels.items()}
         labels = np.vstack([*is_on.values(), proxy_labels(recording, is_on)])[:, rows]
-        watts = np.array(list(channels.values()))[:, rows]
-        return cls(
-            list(channels), recording.seconds[rows], candidates_at([recording], rows, True), watts, labels, notes
-        )
-
-    @property
-    def classes(self) -> list[str]:
-        return [*self.appliances, *PROXIES]
+        # A class with no rows has no score, and counting it as zero would pull the means down.
+        classes = {name: own for name, own in zip([*channels, *PROXIES], labels, strict=True) if own.any()}
+        notes += [
+            f"No row counts as {name}, so it is left out." for name in (*channels, *PROXIES) if name not in classes
+        ]
+        if not (appliances := [name for name in channels if name in classes]):
+            raise InputError(
+                f"{whole.source}: no large appliance runs while the mains has readings. Try another --start."
+            )
+        watts = np.array([channels[name] for name in appliances])[:, rows]
+        table, labels = candidates_at([recording], rows, True), np.array(list(classes.values()))
+        return cls(appliances, list(classes), recording.seconds[rows], table, watts, labels, notes)
 
     def candidates(self, context: bool) -> Floats:
         return self.table if context else self.table[:1]
@@ -93,7 +98,7 @@ def cross_validate(labelled: Labelled, nodes: int, folds: int, context: bool, sp
         extractors = labelled.extractors(~held, nodes, context, seed)
         outputs, seen = extract(extractors, table[:, held]), table[:, ~held]
         # The proxies cover most rows, and in the appliances' tree they would use up its splits.
-        for lines in (slice(count), slice(count, None)):
+        for lines in (slice(count), slice(count, None))[: 1 + (len(labelled.classes) > count)]:
             tree = grow_tree(extractors, seen, labelled.is_on[lines, ~held], seed)
             said_on[lines, held] = tree.predict(outputs) > 0.5
     return scores(labelled.is_on, said_on)
