@@ -142,3 +142,19 @@ def test_local_prices_pass_twice_through_the_repeated_hour(written):
 def test_faulty_prices_say_what_is_wrong(written, text, message):
     with pytest.raises(InputError, match=message):
         read_tariff(written(text, "prices.csv"))
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding"), [("t.toml", "utf-16"), ("t.toml", "cp1252"), ("t.toml.txt", "utf-8-sig")]
+)
+def test_a_tariff_as_windows_saves_it(tmp_path, name, encoding):
+    (tmp_path / name).write_text('price = 0.2\r\ncurrency = "£"', encoding=encoding, newline="")
+    assert read_tariff(tmp_path / name).currency == "£"
+
+
+def test_a_heading_limits_numbered_appliances_of_its_kind(written):
+    tariff = read_tariff(
+        written("price = 0.2\n[shifting.dishwasher]\nlongest_delay_hours = 0\n[shifting.dishwasher_3]")
+    )
+    assert tariff.flexibility("dishwasher_2") is None
+    assert tariff.flexibility("dishwasher_3").longest_delay_hours == 16

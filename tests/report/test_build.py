@@ -105,3 +105,13 @@ def test_hours_of_export_are_unknown_and_raise_no_alert(home, model):
     assert figures["unsplit"]["hours"] == approx(np.count_nonzero(net.mains < 0) / 120)
     assert figures["appliances"]["fridge"]["coverage"] == approx(np.mean(net.mains >= 0))
     assert figures["health"]["alerts"] == []
+
+
+def test_a_misspelt_appliance_in_the_tariff_gets_a_note(home, tmp_path):
+    (tmp_path / "t.toml").write_text(
+        "price = 0.2\n[shifting.dishwahser]\nlongest_delay_hours = 0\n[shifting.pool_pump]"
+    )
+    notes = make_report(home.rows(0, 500), tariff=tmp_path / "t.toml").figures["notes"]
+    assert [note for note in notes if "[shifting" in note] == [
+        "The tariff's [shifting.dishwahser] names no appliance here. Did you mean dishwasher?"
+    ]

@@ -71,6 +71,8 @@ def report(
         raise InputError(f"{outputs[-1]}: -o, --activations and --daily each need a file of their own. Rename one.")
     for path in outputs:
         refuse_overwriting(path, [*files, model, tariff])
+    if output.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"{output}: the report is a web page. End its name with .html; --daily writes a CSV.")
     with progress_bars():
         result = make_report(files, model, tariff, **asdict(reading))
         # A tariff may name tables of prices, which are inputs too.

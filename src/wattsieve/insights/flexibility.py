@@ -24,6 +24,11 @@ _DEFAULTS = {
 }
 
 
+def kind_of(name: str) -> str:
+    """`dishwasher_2` is a dishwasher."""
+    return name.rstrip("0123456789").rstrip("_")
+
+
 def default_flexibility(name: str) -> Flexibility | None:
-    """None for an appliance that is wanted when it is switched on. `dishwasher_2` is a dishwasher."""
-    return _DEFAULTS.get(name.rstrip("0123456789").rstrip("_"))
+    """None for an appliance that is wanted when it is switched on."""
+    return _DEFAULTS.get(kind_of(name))

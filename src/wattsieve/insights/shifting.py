@@ -15,6 +15,7 @@ from wattsieve.insights.ledger import SLOT_S, SLOT_WATTS_PER_KWH, Ledger
 from wattsieve.insights.parts import Parts, spoken_name
 from wattsieve.insights.scheduling import Job, schedule
 from wattsieve.insights.tariff import Tariff
+from wattsieve.readings.names import REMAINDER
 from wattsieve.readings.recording import DAY_S
 from wattsieve.runtime.arrays import Doubles, Ints
 
@@ -109,18 +110,23 @@ def shift_loads(parts: Parts, ledger: Ledger, activations: pd.DataFrame, tariff:
         "saving": float(savings.sum()),
         "days": max(map(days, names), default=0.0),
         "cap_watts": float(cap * SLOT_WATTS_PER_KWH),
-        **_peaks(drawn, ledger, "before"),
-        **_peaks(rest + after.sum(axis=0), ledger, "after"),
+        **_peaks(drawn, ledger, names, "before"),
+        **_peaks(rest + after.sum(axis=0), ledger, names, "after"),
         "appliances": {name: figures(number, name) for number, name in enumerate(names)},
         "left_out": [name for name in flexible if name not in names],
         "moves": [move(job, start) for job, start in moved],
     }
 
 
-def _peaks(drawn: Doubles, ledger: Ledger, when: str) -> dict[str, float]:
+def _peaks(drawn: Doubles, ledger: Ledger, names: list[str], when: str) -> dict[str, float]:
     watts = pd.Series(np.maximum(drawn, 0) * SLOT_WATTS_PER_KWH, ledger.wall)
-    daily = watts.where(ledger.home["known_s"].to_numpy() > 0).groupby(ledger.wall.normalize()).max()
-    return {f"peak_watts_{when}": float(watts.max()), f"daily_peak_watts_{when}": float(daily.mean())}
+    # Days of hourly means have no five-minute peak.
+    is_timed = ledger.known_s[names or [REMAINDER]].any(axis=1).to_numpy()
+    daily = watts.where(is_timed).groupby(ledger.wall.normalize()).max()
+    return {
+        f"peak_watts_{when}": float(watts.max()),
+        f"daily_peak_watts_{when}": float(daily.mean() if is_timed.any() else 0),
+    }
 
 
 def _as_they_ran(number: int, name: str, parts: Parts, ledger: Ledger, activations: pd.DataFrame) -> list[Job]:

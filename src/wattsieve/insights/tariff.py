@@ -1,5 +1,6 @@
 """A tariff, from a TOML file or a table of prices."""
 
+import codecs
 import difflib
 import os
 import tomllib
@@ -10,7 +11,7 @@ from typing import Any
 
 from wattsieve.insights.bands import Band, Timetable, lay_out
 from wattsieve.insights.calendar_words import parse_days, parse_hours, parse_season
-from wattsieve.insights.flexibility import ANY_TIME, Flexibility, default_flexibility
+from wattsieve.insights.flexibility import ANY_TIME, Flexibility, default_flexibility, kind_of
 from wattsieve.insights.prices import LARGEST_PRICE, Prices, read_prices
 from wattsieve.readings.cells import shortened
 from wattsieve.readings.names import canonical_name
@@ -43,14 +44,15 @@ class Tariff:
     files: tuple[Path, ...] = ()
 
     def flexibility(self, name: str) -> Flexibility | None:
-        found = self.flexible.get(name) or default_flexibility(name)
+        found = self.flexible.get(name) or self.flexible.get(kind_of(name)) or default_flexibility(name)
         return found if found and found.longest_delay_hours else None
 
 
 def read_tariff(path: str | os.PathLike[str], zone: str = "UTC", date_order: str | None = None) -> Tariff:
-    """A `.toml` file is a tariff. Any other file is a table of `time,price`, with no other charges."""
+    """A file with `.toml` in its name is a tariff. Any other is a table of `time,price`, with no other charges."""
     path = Path(path)
-    if path.suffix.lower() != ".toml":
+    # Notepad adds .txt.
+    if ".toml" not in map(str.lower, path.suffixes):
         return Tariff(path.name, read_prices(path, zone, date_order), files=(path,))
     top = _Section(path, "", _load(path))
     top.allow("name", "currency", "price", "export_price", "standing_charge", "bands", "shifting")
@@ -86,7 +88,7 @@ def _load(path: Path) -> dict[str, Any]:
     try:
         if path.stat().st_size > MOST_BYTES:
             raise InputError(f"{path}: it is over the limit of {MOST_BYTES:,} bytes. Put dynamic prices in a CSV.")
-        values = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        values = tomllib.loads(_decoded(path.read_bytes()))
         # Messages quote values, and Python refuses to print an integer of thousands of digits.
         repr(values)
         return values
@@ -96,8 +98,17 @@ def _load(path: Path) -> dict[str, Any]:
         raise InputError(f"{path}: cannot read it ({error.strerror}). Check the path.") from error
     except (ValueError, RecursionError) as error:
         raise InputError(
-            f"{path}: this is not TOML in UTF-8 ({error}). For a start, run: wattsieve report --example-tariff night"
+            f"{path}: this is not TOML ({error}). Write numbers like 0.25, and text in quotes. For a start, run: "
+            "wattsieve report --example-tariff night"
         ) from error
+
+
+def _decoded(content: bytes) -> str:
+    """PowerShell's `>` writes UTF-16, and older Windows editors write `£` in their own code page."""
+    try:
+        return content.decode("utf-16" if content[:2] in (codecs.BOM_LE, codecs.BOM_BE) else "utf-8-sig")
+    except UnicodeDecodeError:
+        return content.decode("cp1252")
 
 
 @dataclass(frozen=True)

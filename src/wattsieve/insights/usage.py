@@ -51,7 +51,7 @@ def weekly_pattern(ledger: Ledger) -> pd.DataFrame:
     unsplit_s = ledger.home["unsplit_s"].groupby(ledger.wall.floor("h")).transform("sum")
     is_fair = unsplit_s.to_numpy() == 0
     kwh, known_s = (table[is_fair].groupby(hours[is_fair]).sum() for table in (ledger.kwh, ledger.known_s))
-    return (kwh * JOULES_PER_KWH / known_s.where(known_s > 0)).reindex(range(7 * 24))
+    return pd.DataFrame(kwh * JOULES_PER_KWH / known_s.where(known_s > 0)).reindex(range(7 * 24))
 
 
 def hides_generation(parts: Parts, ledger: Ledger) -> bool:

@@ -26,6 +26,8 @@ FILES = {
     "tariff.toml": "a made-up night tariff",
     "report.html": "the report: open it in a browser",
 }
+# The simulated home is easy, so a short training splits it well.
+_EFFORT = 0.1
 _MARKER = "SIMULATED.txt"
 _BANNER = "This is a simulated household on a made-up tariff. Nothing here was recorded in a real home."
 
@@ -46,7 +48,7 @@ def run_demo(folder: Path) -> Demo:
     for name, recording in (("train.csv", early), ("mains.csv", mains), ("truth.csv", later)):
         write_blocks([recording], folder / name)
     _write_text(folder / "tariff.toml", example_tariff("night"))
-    model = train(early)
+    model = train(early, effort=_EFFORT)
     model.save(folder / "home.model")
     write_split(model, mains, folder / "split.csv")
     report = make_report(mains, model, folder / "tariff.toml")

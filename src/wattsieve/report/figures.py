@@ -1,5 +1,6 @@
 """The report's figures, as plain dicts, lists, text and numbers."""
 
+from difflib import get_close_matches
 from typing import Any
 
 import numpy as np
@@ -7,6 +8,7 @@ import pandas as pd
 
 from wattsieve.insights.clock import iso_time
 from wattsieve.insights.energy import JOULES_PER_KWH
+from wattsieve.insights.flexibility import kind_of
 from wattsieve.insights.health import check_health
 from wattsieve.insights.ledger import SLOT_S, Ledger
 from wattsieve.insights.occupancy import find_occupancy
@@ -155,9 +157,13 @@ def _notes(parts: Parts, ledger: Ledger, tariff: Tariff | None) -> list[str]:
         notes.append("With no record of generation, use here means energy from the grid.")
     if unsplit := _unsplit(ledger):
         notes.append(
-            f"{duration(unsplit['hours'])} of readings cannot be split, so each appliance's figures leave that time "
-            f"out. Its {amount(unsplit['kwh'])} kWh are in the total, and in '{REMAINDER}'."
+            f"{duration(unsplit['hours'])} of readings cannot be split, so the appliances may have used more."
+            + (f" The {amount(unsplit['kwh'])} kWh of that time are in '{REMAINDER}'." if unsplit["kwh"] else "")
         )
+    names = {*parts.watts, *map(kind_of, parts.watts)}
+    for heading in tariff.flexible if tariff else ():
+        if heading not in names and (close := get_close_matches(heading, names, n=1, cutoff=0.8)):
+            notes.append(f"The tariff's [shifting.{heading}] names no appliance here. Did you mean {close[0]}?")
     is_measured = MEASURED in parts.verdicts.values() and not parts.recording.is_coarse
     if is_measured and rest_kwh > total_kwh / 2:
         notes.append(

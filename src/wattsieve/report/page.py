@@ -45,6 +45,8 @@ def render_page(figures: dict[str, Any], parts: Parts, ledger: Ledger, runs: pd.
     drawn = ranked[: len(_COLOURS)]
     colours = dict.fromkeys([*ranked, REMAINDER], _REST_COLOUR) | dict(zip(drawn, _COLOURS, strict=False))
     rest_label = wording.label(REMAINDER) if ranked else "Exported" if parts.is_export_only else "Whole home"
+    if figures["unsplit"] and figures["unsplit"]["kwh"]:
+        rest_label += ", or not split"
     charted = "export_kwh" if parts.is_export_only else "total_kwh"
     data = {
         "parts": [{"label": wording.label(name), "colour": colours[name]} for name in drawn],
@@ -61,6 +63,7 @@ def render_page(figures: dict[str, Any], parts: Parts, ledger: Ledger, runs: pd.
         is_export_only=parts.is_export_only,
         last_time=iso_time(grid.end_s - 1, grid.zone),
         colours=colours,
+        shares=_shares(figures, [*ranked, REMAINDER]) if ranked else [],
         data=data,
         patterns=_patterns(ledger, [*ranked, REMAINDER]) if shows_hours(parts) else {},
         weekdays=WEEKDAYS,
@@ -72,6 +75,16 @@ def render_page(figures: dict[str, Any], parts: Parts, ledger: Ledger, runs: pd.
         saving_words=partial(saving_words, figures=figures),
         asset=lambda name: (files("wattsieve.report") / "assets" / name).read_text(encoding="utf-8"),
     )
+
+
+def _shares(figures: dict[str, Any], names: list[str]) -> list[tuple[str | None, dict[str, Any]]]:
+    """The table's rows. What could not be split leaves the remainder, for a last row with no name."""
+    rows: dict[str | None, dict[str, Any]] = {name: figures["appliances"][name] for name in names}
+    if (unsplit := figures["unsplit"]) and unsplit["kwh"]:
+        rows[None] = {**unsplit, "share": unsplit["kwh"] / figures["total_kwh"], "activations": None}
+        rest = rows[REMAINDER]
+        rows[REMAINDER] = rest | {key: rest[key] and rest[key] - rows[None][key] for key in ("kwh", "cost", "share")}
+    return list(rows.items())
 
 
 def _bars(figures: dict[str, Any], names: list[str], total: str) -> dict[str, Any]:
