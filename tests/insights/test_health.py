@@ -98,7 +98,7 @@ def test_an_estimate_that_mostly_repeats_the_old_cycle_still_shows_the_change(es
 
 
 def test_hourly_means_after_fine_readings_are_no_rise(made):
-    mains = fridge(np.full(60, 0.35)) + 80
+    mains = fridge(np.full(60, 0.35)) + np.random.default_rng(0).normal(80, 2, 60 * DAY)
     mains[30 * DAY :] = mains[30 * DAY :].reshape(-1, 60).mean(axis=1).repeat(60)
     home = made(mains=mains, lamp=mains * 0)
     parts = find_parts(replace(home, coarse_spans=((home.start_s + 30 * 86400, home.end_s),)))
