@@ -5,7 +5,7 @@ import pandas as pd
 
 from wattsieve.runtime.arrays import Ints
 
-DAY_MINUTES = 1440
+HOUR_S, DAY_MINUTES = 3600, 1440
 
 
 def local_times(seconds: Ints, zone: str) -> pd.DatetimeIndex:

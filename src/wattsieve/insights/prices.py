@@ -6,14 +6,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from wattsieve.insights.clock import iso_time, time_text
+from wattsieve.insights.clock import HOUR_S, iso_time, time_text
 from wattsieve.readings.small_tables import read_small_table
 from wattsieve.runtime.arrays import Doubles, Ints
 from wattsieve.runtime.errors import InputError
 
 # Far above any price in any currency, and low enough that sums stay finite.
 LARGEST_PRICE = 1e9
-_HOUR_S = 3600
 
 
 @dataclass(frozen=True)
@@ -56,7 +55,7 @@ def read_prices(path: Path, zone: str = "UTC", date_order: str | None = None) ->
 
 def _lengths_s(steps_s: Ints) -> Ints:
     """How long each price holds. In an even series a missing row is a hole; in a list of changes it cannot be."""
-    is_even = np.median(steps_s) <= _HOUR_S or 2 * np.count_nonzero(np.diff(steps_s) == 0) >= len(steps_s)
+    is_even = np.median(steps_s) <= HOUR_S or 2 * np.count_nonzero(np.diff(steps_s) == 0) >= len(steps_s)
     if not is_even:
         return np.asarray(np.r_[steps_s, steps_s.max()])
     # The usual step is taken from either side, because a market may go from hours to quarter hours.

@@ -6,14 +6,13 @@ import numpy as np
 import pandas as pd
 
 from wattsieve.appliances.activations import find_runs, rows_in_runs
-from wattsieve.insights.clock import iso_time
+from wattsieve.insights.clock import HOUR_S, iso_time
 from wattsieve.insights.energy import JOULES_PER_KWH
 from wattsieve.insights.ledger import SLOT_S, Ledger
 from wattsieve.insights.parts import Parts
 from wattsieve.readings.recording import DAY_S
 from wattsieve.runtime.arrays import Bools, Ints
 
-HOUR_S = 3600
 _PEAK_S, _PEAKS = 1800, 5
 _FROZEN_S = 6 * HOUR_S
 _ALWAYS_ON_QUANTILE = 0.05

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from wattsieve.insights.clock import iso_time
+from wattsieve.insights.clock import HOUR_S, iso_time
 from wattsieve.insights.energy import JOULES_PER_KWH
 from wattsieve.insights.flexibility import kind_of
 from wattsieve.insights.health import check_health
@@ -16,7 +16,6 @@ from wattsieve.insights.parts import MEASURED, REST, Parts, spoken_name
 from wattsieve.insights.shifting import shift_loads
 from wattsieve.insights.tariff import Tariff
 from wattsieve.insights.usage import (
-    HOUR_S,
     find_peaks,
     frozen_slots,
     hides_generation,

@@ -5,6 +5,7 @@ const create = (tag, properties) => Object.assign(document.createElement(tag), p
 const percent = (share) => `${(100 * share).toFixed(3)}%`;
 const clamp = (value, least, most) => Math.min(Math.max(value, least), most);
 const powerText = (watts) => (watts >= 999.5 ? `${+(watts / 1000).toFixed(2)} kW` : `${Math.round(watts)} W`);
+const energyText = (kwh) => (kwh >= 1000 ? `${kwh / 1000} MWh` : `${+kwh.toPrecision(3)} kWh`);
 const plotOf = (chart) => chart.querySelector(".plot");
 // Paper is about this many pixels wide.
 const tickCount = (chart) => Math.max(Math.min(plotOf(chart).clientWidth, 680) / 75, 3);
@@ -78,7 +79,7 @@ function drawBars() {
   // A bar that lacks an hour or more wears a hatched cap, so that it does not pass for low use.
   drawStack(chart, spans, kwh, top, totals.map((total, bar) => [total / top, total / top + (missing[bar] >= 1) * 0.06]));
   const [tickText, labelText] = unit === "day" ? [DATE.day, DATE.full] : [DATE.month, DATE.month];
-  drawAxes(chart, dateTicks(chart, labels, tickText), valueTicks(top, (value) => `${+value.toPrecision(3)} kWh`));
+  drawAxes(chart, dateTicks(chart, labels, tickText), valueTicks(top, energyText));
   describeUnderPointer(chart, (x) => {
     const bar = Math.floor(x * labels.length), lacks = missing[bar] ? `, with ${missing[bar]} h missing` : "";
     return [
