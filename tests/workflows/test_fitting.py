@@ -52,3 +52,9 @@ def test_the_ends_of_the_range_train(period_s, rows):
     home = simulate_home(1, period_s).with_channels({"mains": watts + 100, "heater": watts})
     scores = evaluate(home, train(home, **QUICK))
     assert scores.mae["heater"] < 0.3 * scores.mae_of_zero["heater"]
+
+
+def test_a_model_of_fast_readings_splits_slow_ones_too(tmp_path):
+    train(only(simulate_home(4, 10), "kettle"), **QUICK).save(tmp_path / "m")
+    scores = evaluate(simulate_home(2, 60, seed=3), tmp_path / "m")
+    assert scores.mae["kettle"] < 0.15 * scores.mae_of_zero["kettle"]

@@ -163,9 +163,7 @@ class _Builder:
 
     def _generated(self, traces: list[Trace]) -> Floats | None:
         watts = self._summed(traces, "solar")[0]
-        if traces[0].column.is_native:
-            return watts
-        if not np.fmax.reduce(watts) > 0 and traces[0].column.rank != CHOSEN:
+        if not np.fmax.reduce(watts) > 0 and traces[0].column.rank != CHOSEN and not traces[0].column.is_native:
             return None
         # Many inverters go silent after dusk.
         gaps = runs(np.isnan(watts))

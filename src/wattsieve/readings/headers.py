@@ -1,6 +1,7 @@
 """What a column's header says: its role, its unit, and which phase or tariff it is."""
 
 import re
+import unicodedata
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
@@ -162,6 +163,8 @@ def understand(header: str, text: str, native: bool) -> Column:
     hints = (("power", _POWER), ("energy", _ENERGY), ("state", _STATE))
     quantity = "state" if is_state else next((name for name, pattern in hints if pattern.search(words)), None)
     column = Column(header, Role.IGNORED, unit=unit, quantity=quantity, is_native=native)
+    if native and not (words or unit) and any(unicodedata.category(sign) == "So" for sign in text):
+        return replace(column, role=Role.SUBMETER, name=text.strip())
     if foreign or not (words or unit) or ((_NOT_A_READING.search(words) or _GAS.search(words)) and not is_circuit):
         return column
     if is_circuit or is_state:

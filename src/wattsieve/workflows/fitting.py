@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 
-from wattsieve.engines.context.engine import ContextEngine, shared_inputs
+from wattsieve.engines.context.engine import SLOW_FROM_S, ContextEngine, shared_inputs
 from wattsieve.engines.context.settings import Settings
 from wattsieve.engines.interface import Engine
 from wattsieve.engines.model import Model
@@ -12,7 +12,7 @@ from wattsieve.engines.registry import engine_class
 from wattsieve.learning.lessons import lessons
 from wattsieve.learning.remix import Variety
 from wattsieve.learning.stretches import is_ever_on, thinned
-from wattsieve.readings.recording import Recording
+from wattsieve.readings.recording import SLOWEST_SPLIT_S, Recording
 from wattsieve.runtime.errors import InputError
 from wattsieve.scoring.held_back import check_of, held_back_rows
 
@@ -20,6 +20,8 @@ MOST_APPLIANCES = 100
 _MOST_ROWS = 1_000_000
 # The three engines that check the model train with this share of its effort, so their errors lean to the high side.
 _CHECKING_EFFORT = 0.2
+# Trees that mostly saw readings this fast did badly at 60 s, so such a model gets a second set for slow files.
+_FAST_UNDER_S = 20
 
 
 @dataclass(frozen=True)
@@ -32,14 +34,25 @@ class Recipe:
     settings: Settings = field(default_factory=Settings)
     variety: Variety = field(default_factory=Variety)
 
-    def fit(self, homes: Sequence[Recording], appliances: Sequence[str], effort: float = 1.0) -> Engine:
+    def fit(self, homes: Sequence[Recording], appliances: Sequence[str], is_check: bool = False) -> Engine:
+        """An engine that only checks the model is lighter, and need not split slower files."""
         homes = [home for home in homes if any(is_ever_on([home], name) for name in appliances)]
         if self.engine != ContextEngine.name:
             papers_engine = engine_class(self.engine)(context=self.context_features)  # type: ignore[call-arg]
             return papers_engine.fit(homes, appliances, self.seed)
-        settings = replace(self.settings, effort=self.settings.effort * effort)
-        taught = lessons(homes, appliances, shared_inputs(homes), self.seed, settings.effort, self.variety)
-        return ContextEngine(settings).fit(taught, appliances, self.seed)
+        settings = replace(self.settings, effort=self.settings.effort * (_CHECKING_EFFORT if is_check else 1))
+
+        def taught(some: Sequence[Recording], slowest_s: int) -> list[Recording]:
+            return lessons(some, appliances, shared_inputs(homes), self.seed, settings.effort, self.variety, slowest_s)
+
+        is_fast = max(home.period_s for home in homes) < _FAST_UNDER_S
+        slowest_s = 0 if is_check else SLOW_FROM_S if is_fast else SLOWEST_SPLIT_S
+        engine = ContextEngine(settings).fit(taught(homes, slowest_s), appliances, self.seed)
+        if is_fast and not is_check:
+            engine.fit_slow(
+                taught([home.coarsened(round(60 / home.period_s)) for home in homes], SLOWEST_SPLIT_S), self.seed
+            )
+        return engine
 
 
 def span_of(homes: Sequence[Recording]) -> tuple[str, str]:
@@ -67,7 +80,7 @@ def fit_model(homes: Sequence[Recording], recipe: Recipe) -> Model:
             "over days when it ran, or mark when it ran and pass --labels."
         )
     notes = tuple(f"{name} was skipped, because it is never switched on." for name in names if name not in appliances)
-    held_back = held_back_rows(homes, appliances, lambda seen, some: recipe.fit(seen, some, _CHECKING_EFFORT))
+    held_back = held_back_rows(homes, appliances, lambda seen, some: recipe.fit(seen, some, is_check=True))
     engine = recipe.fit(homes, appliances)
     engine.heed({name: (table[0], table[1]) for name, table in held_back.items()})
     checks = {name: check_of(name, table) for name, table in held_back.items()}

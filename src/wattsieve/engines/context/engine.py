@@ -16,6 +16,8 @@ from wattsieve.engines.interface import Engine, State
 from wattsieve.readings.recording import Recording
 from wattsieve.runtime.arrays import Bools, Doubles, Floats
 
+SLOW_FROM_S = 40
+
 
 def shared_inputs(homes: Sequence[Recording]) -> list[str]:
     """The mains, then the meter's other readings that every home has wherever it has the mains, near enough."""
@@ -28,8 +30,18 @@ def shared_inputs(homes: Sequence[Recording]) -> list[str]:
     return ["mains", *(name for name in others if all(has(home, name) for home in homes))]
 
 
+def _decide(learnt: Sequence[Appliance], judged: Sequence[tuple[Shorts, Shorts]], available: Shorts) -> Floats:
+    chance, watts = np.stack(judged, axis=1)
+    is_on = np.array([judged_on(*pair, one.caution) for pair, one in zip(judged, learnt, strict=True)])
+    standby = np.array([[one.habits.standby] for one in learnt], np.float32)
+    return np.where(settle_contests(is_on, chance, watts, available), watts, standby)
+
+
 class ContextEngine(Engine):
+    """`slow_learnt_` is a second set of appliances, for slow files, in an engine that was trained on fast ones."""
+
     name = "context"
+    slow_learnt_: Sequence[Appliance] = ()
 
     def __init__(self, settings: Settings | None = None) -> None:
         self.settings = settings or Settings()
@@ -44,46 +56,51 @@ class ContextEngine(Engine):
 
     def fit(self, homes: Sequence[Recording], appliances: Sequence[str], seed: int) -> Self:
         """Even and odd homes go to different passes, so each appliance needs labels in both."""
-        # Only training needs scikit-learn and LightGBM, which are slow to import.
-        from wattsieve.engines.context.fitting import Fitting
-
         self.appliances_ = list(appliances)
         self.period_s_ = min(home.period_s for home in homes)
         self.inputs_ = shared_inputs(homes)
-        self.learnt_ = Fitting(homes, appliances, self.inputs_, self.settings, seed).fit()
+        self.learnt_ = self._learn(homes, seed)
         return self
 
+    def fit_slow(self, homes: Sequence[Recording], seed: int) -> None:
+        """Learn the same appliances again, for readings at least `SLOW_FROM_S` apart."""
+        self.slow_learnt_ = self._learn(homes, seed)
+
+    def _learn(self, homes: Sequence[Recording], seed: int) -> Sequence[Appliance]:
+        # Only training needs scikit-learn and LightGBM, which are slow to import.
+        from wattsieve.engines.context.fitting import Fitting
+
+        return Fitting(homes, self.appliances_, self.inputs_, self.settings, seed).fit()
+
+    def _learnt_for(self, block: Recording) -> Sequence[Appliance]:
+        return self.slow_learnt_ if self.slow_learnt_ and block.period_s >= SLOW_FROM_S else self.learnt_
+
     def estimate(self, block: Recording) -> Floats:
-        worktable = Worktable(block, self.inputs_, len(self.learnt_))
-        worktable.take_in([appliance.first.guess(worktable) for appliance in self.learnt_])
-        judged = [
-            one.judge(worktable.turned_to(number), block.period_s, LEAST_CHANCE)
-            for number, one in enumerate(self.learnt_)
-        ]
-        return self._decide(judged, worktable.excess)
+        learnt = self._learnt_for(block)
+        worktable = Worktable(block, self.inputs_, len(learnt))
+        worktable.take_in([appliance.first.guess(worktable) for appliance in learnt])
+        judged = [one.judge(worktable.turned_to(n), block.period_s, LEAST_CHANCE) for n, one in enumerate(learnt)]
+        return _decide(learnt, judged, worktable.excess)
 
     def estimate_latest(self, block: Recording) -> Floats:
-        latest = features.feature_table(block, self.inputs_)[:, -1:].copy()
-        return self._decide([one.live.predict(latest) for one in self.learnt_], latest[features.LEVEL_ROW])[:, 0]
-
-    def _decide(self, judged: Sequence[tuple[Shorts, Shorts]], available: Shorts) -> Floats:
-        chance, watts = np.stack(judged, axis=1)
-        is_on = np.array([judged_on(*pair, one.caution) for pair, one in zip(judged, self.learnt_, strict=True)])
-        standby = np.array([[one.habits.standby] for one in self.learnt_], np.float32)
-        return np.where(settle_contests(is_on, chance, watts, available), watts, standby)
+        learnt, latest = self._learnt_for(block), features.feature_table(block, self.inputs_)[:, -1:].copy()
+        return _decide(learnt, [one.live.predict(latest) for one in learnt], latest[features.LEVEL_ROW])[:, 0]
 
     def heed(self, held_back: Mapping[str, tuple[Doubles, Doubles]]) -> None:
-        self.learnt_ = [
-            replace(one, caution=caution_after(*held_back[name], one.habits.threshold))
-            for name, one in zip(self.appliances_, self.learnt_, strict=True)
-        ]
+        self.learnt_, self.slow_learnt_ = (
+            [
+                replace(one, caution=caution_after(*held_back[name], one.habits.threshold))
+                for name, one in zip(self.appliances_, learnt, strict=False)
+            ]
+            for learnt in (self.learnt_, self.slow_learnt_)
+        )
 
     def rules(self) -> dict[str, list[str]]:
         return {name: one.first.rulebook.sentences for name, one in zip(self.appliances_, self.learnt_, strict=True)}
 
     def rules_say_on(self, block: Recording) -> Bools:
         table = features.feature_table(block, self.inputs_)
-        return np.array([appliance.first.rulebook.logits(table) > 0 for appliance in self.learnt_])
+        return np.array([appliance.first.rulebook.logits(table) > 0 for appliance in self._learnt_for(block)])
 
     def state(self) -> State:
         return {
@@ -92,7 +109,7 @@ class ContextEngine(Engine):
             "appliances": [
                 {"name": name, **one.state()} for name, one in zip(self.appliances_, self.learnt_, strict=True)
             ],
-        }
+        } | ({"slow": [one.state() for one in self.slow_learnt_]} if self.slow_learnt_ else {})
 
     @classmethod
     def from_state(cls, state: State) -> Self:
@@ -103,5 +120,10 @@ class ContextEngine(Engine):
             raise ValueError("it lacks appliances or the mains")
         feature_rows = len(features.describe_features(tuple(engine.inputs_)))
         all_rows = table_rows(engine.inputs_, len(engine.appliances_))
-        engine.learnt_ = [Appliance.from_state(one, feature_rows, all_rows) for one in state["appliances"]]
+        engine.learnt_, engine.slow_learnt_ = (
+            [Appliance.from_state(one, feature_rows, all_rows) for one in states]
+            for states in (state["appliances"], state.get("slow", ()))
+        )
+        if len(engine.slow_learnt_) not in (0, len(engine.learnt_)):
+            raise ValueError("its two sets of appliances differ")
         return engine
