@@ -60,13 +60,14 @@ def score_home(model: Model, home: str) -> pd.DataFrame:
 
 
 def checks_from(scores: pd.DataFrame) -> dict[str, Check]:
-    """Medians over the homes. Good must hold in most homes and fail in none; rough must hold in half."""
+    """The median home's errors and verdict, except that good must have failed in no home."""
     checks = {}
-    for name, rows in scores.groupby("appliance", sort=False):
-        good, failed = (rows.proved == GOOD).mean(), (rows.proved == UNRELIABLE).mean()
-        verdict = GOOD if good > 2 / 3 and not failed else ROUGH if failed <= 0.5 else UNRELIABLE
-        medians = rows[["mae", "mae_of_zero", "energy_error", "f1", "fidelity"]].median()
-        checks[name] = Check(verdict, *(None if np.isnan(value) else float(value) for value in medians))
+    for name, rows in scores.assign(share=scores.mae / scores.mae_of_zero).groupby("appliance", sort=False):
+        share, zero, energy, f1, fidelity = rows[["share", "mae_of_zero", "energy_error", "f1", "fidelity"]].median()
+        verdict = verdict_for(share * zero, zero, energy)
+        if verdict == GOOD and (rows.proved == UNRELIABLE).any():
+            verdict = ROUGH
+        checks[name] = Check(verdict, share * zero, zero, energy, f1, None if np.isnan(fidelity) else fidelity)
     return checks
 
 

@@ -106,7 +106,7 @@ def test_discovery_finds_and_names_the_charger(garage):
     assert name == "car_charger"
     assert load["watts"] == pytest.approx(7200, rel=0.03)
     assert load["kwh"] == pytest.approx(garage.kwh(garage.channels["car"]), rel=0.15)
-    assert load["hours"].startswith("01-")
+    assert load["hours"] == "02-04"
     own = table[table.appliance == name]
     rows = np.column_stack([garage.index.searchsorted(own[column]) for column in ("start", "end")])
     assert f1_score(garage.channels["car"] > 1000, rows_in_runs(rows, len(garage))) > 0.9

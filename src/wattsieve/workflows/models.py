@@ -52,15 +52,20 @@ def _sampled(recording: Recording, period_s: int) -> list[Recording]:
     return [splittable(stretch) for stretch in stretches]
 
 
+def profiles_of(model: Model) -> Mapping[str, Profile]:
+    """What adapting found. Any other model has none."""
+    return (model.engine.profiles if isinstance(model.engine, ShippedEngine) else None) or {}
+
+
 def _findings(profiles: Mapping[str, Profile]) -> list[str]:
     notes = []
     if absent := [name for name, profile in profiles.items() if not profile.presence]:
         notes.append(
-            f"These readings show no {', '.join(absent)}, so that stays at 0 W. If you own one, list all that you own "
-            "with --appliances."
+            f"Not found in these readings, and so left at 0 W: {', '.join(absent)}. If you own one, list all that you "
+            "own with --appliances."
         )
     if faint := [name for name, profile in profiles.items() if 0 < profile.presence < _SURE_PRESENCE]:
-        notes.append(f"These readings show little sign of the {', '.join(faint)}, so its verdict is {UNRELIABLE}.")
+        notes.append(f"Barely seen in these readings, and so {UNRELIABLE}: {', '.join(faint)}.")
     return notes
 
 
@@ -97,10 +102,10 @@ def adapt(source: Source, appliances: str | None = None) -> Model:
 
 def usual_pulses(model: Model) -> dict[str, str]:
     """What adapting found for each appliance, in words."""
-    profiles = (model.engine.profiles if isinstance(model.engine, ShippedEngine) else None) or {}
-    return {
-        name: f"{in_words(one.watts, 'W')} for {in_words(one.seconds, 's')}"
-        if one.presence and one.trust
-        else "not seen"
-        for name, one in profiles.items()
-    }
+
+    def described(profile: Profile) -> str:
+        if not profile.presence:
+            return "absent"
+        return f"{in_words(profile.watts, 'W')} for {in_words(profile.seconds, 's')}" if profile.trust else "not seen"
+
+    return {name: described(profile) for name, profile in profiles_of(model).items()}

@@ -15,9 +15,10 @@ from wattsieve.learning.stretches import FINEST_PERIOD_S
 from wattsieve.readings.recording import DAY_S, Recording
 from wattsieve.runtime.errors import InputError
 from wattsieve.workflows.fitting import Recipe, fit_model
-from wattsieve.workflows.models import fit_to_home, load
+from wattsieve.workflows.models import fit_to_home, load, profiles_of
 
 _AROUND_MARKS_S = 14 * DAY_S
+_MOST_ROWS_NAMED = 20
 # Inferred labels flatter a model, so it needs a smaller error against them, as a share of always-zero's.
 _ERROR_SHARE_FOR_ROUGH = 0.6
 
@@ -76,8 +77,10 @@ def teach(home: Recording, intervals: Sequence[Interval], recipe: Recipe, start:
         )
     notes += [
         f"{one.place}: the mains shows no load of {one.appliance} in this interval, so it was left out."
-        for one in unseen
+        for one in unseen[:_MOST_ROWS_NAMED]
     ]
+    if len(unseen) > _MOST_ROWS_NAMED:
+        notes.append(f"{len(unseen) - _MOST_ROWS_NAMED} more intervals show no load, and were left out too.")
     if marks:
         known = [name for name in marks if name in start.appliances]
         estimates = fit_to_home(start, home, ",".join(known)).split(home).channels if known else {}
@@ -91,6 +94,8 @@ def teach(home: Recording, intervals: Sequence[Interval], recipe: Recipe, start:
     checks = {**taught.checks, **{name: kept.checks[name] for name in others if name in kept.checks}}
     notes += [
         *taught.notes,
-        f"{', '.join(others)}: kept from the shipped model, which learnt mostly from British homes.",
+        f"Kept from the shipped model, with its errors in other, mostly British homes: {', '.join(others)}.",
     ]
+    if absent := [name for name, profile in profiles_of(kept).items() if name in others and not profile.presence]:
+        notes.append(f"Not found in the training readings, and so left at 0 W: {', '.join(absent)}. Mark it to add it.")
     return replace(taught, engine=JoinedEngine(taught.engine, kept.engine), checks=checks, notes=tuple(notes))

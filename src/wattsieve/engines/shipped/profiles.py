@@ -6,6 +6,7 @@ from typing import Self
 
 import numpy as np
 
+from wattsieve.engines.context import windows
 from wattsieve.engines.interface import State
 from wattsieve.engines.shipped.readout import Pulses, Readout
 from wattsieve.engines.shipped.rhythm import Rhythm
@@ -13,6 +14,8 @@ from wattsieve.runtime.arrays import Doubles
 
 _MOST_PULSES = 600
 _CLOSE_CHANCES = 0.05
+# For a cold wash: the mean chance over a wash's length, at best in each part of the day, from absent to certain.
+_WASH_S, _PART_OF_A_DAY_S, _DOUBT_WITHOUT_HEATING = 2400, 14_400, (0.83, 0.91)
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,7 @@ class Kind:
     doubt: tuple[float, float]
     reward: float
     penalty: float
+    may_run_cold: bool = False
 
     def pulses(self, readout: Readout) -> Pulses:
         return readout.small if self.is_small else readout.large
@@ -44,7 +48,7 @@ KINDS = {
     "kettle": Kind(False, 40, 0.05, 1.0, 0, 0.8, (0.62, 0.88), 0.7, 0.7),
     "microwave": Kind(False, 20, 0.1, 1.8, 0, 0.5, (0.45, 0.65), 2.0, 0.5),
     "dishwasher": Kind(False, 240, 0.05, 0.7, 2400, 0.3, (0.52, 0.8), 0.1, 1.5),
-    "washing_machine": Kind(False, 120, 0.08, 1.0, 2400, 0.25, (0.3, 0.52), 0.0, 0.0),
+    "washing_machine": Kind(False, 120, 0.08, 1.0, 2400, 0.25, (0.3, 0.52), 0.0, 0.0, may_run_cold=True),
 }
 
 
@@ -82,23 +86,33 @@ def _candidates(kind: Kind, number: int, readout: Readout) -> Doubles:
     return np.array([pulses.watts, pulses.seconds, chances[number]])[:, could_be]
 
 
+def _presence_without_heating(number: int, readouts: Sequence[Readout], count: int) -> float:
+    best = []
+    for readout in readouts:
+        means = windows.mean(readout.chances[number], windows.rows_in(_WASH_S, readout.period_s), 0)
+        best += np.maximum.reduceat(means, np.arange(0, len(means), _PART_OF_A_DAY_S // readout.period_s)).tolist()
+    return float(np.interp(np.mean(sorted(best)[-count:]) / 1000, _DOUBT_WITHOUT_HEATING, (0, 1)))
+
+
 def learn_profile(kind: Kind, number: int, readouts: Sequence[Readout], days: float) -> Profile:
     """The profile of the appliance in row `number` of `readouts`, which hold `days` of readings in all."""
     found = np.hstack([_candidates(kind, number, readout) for readout in readouts])
     watts, seconds, chances = found[:, np.argsort(-found[2], kind="stable")[:_MOST_PULSES]]
+    count = max(round(days * kind.pulses_a_day), 1)
+    cold = _presence_without_heating(number, readouts, count) if kind.may_run_cold else 0.0
     if not len(chances):
-        return Profile(presence=0.0)
+        return Profile(presence=cold)
     places = np.log([watts, seconds]) / np.array([[kind.watts_spread], [kind.seconds_spread]])
     nearness = np.exp(-0.5 * np.square(places[:, :, None] - places[:, None]).sum(axis=0))
     # Cubed, so that a few sure pulses outweigh many doubtful ones.
     votes = nearness * chances**3
     best = int(votes.sum(axis=1).argmax())
     weights = votes[best] + 1e-12
-    alike = chances[nearness[best] > 0.1][: (count := max(round(days * kind.pulses_a_day), 1))]
+    alike = chances[nearness[best] > 0.1][:count]
     sureness = float(alike.sum()) / max(len(alike), count * 0.6)
     usual_watts, usual_seconds = np.exp(np.average(np.log([watts, seconds]), axis=1, weights=weights)).tolist()
     return Profile(
-        presence=float(np.interp(sureness, kind.doubt, (0, 1))),
+        presence=max(float(np.interp(sureness, kind.doubt, (0, 1))), cold),
         trust=float(weights.sum() / (weights.sum() + 1)),
         watts=usual_watts,
         seconds=usual_seconds,

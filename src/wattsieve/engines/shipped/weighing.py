@@ -15,6 +15,8 @@ from wattsieve.runtime.arrays import Floats
 _HEATING_WATTS = 500
 _ON_THOUSANDTHS = 450
 _ROWS_FOR_A_CLEAR_PULSE = 3
+# A wash lasts, so a row shares its odds with the phase beside it. The trees are shy of machines that they never met.
+_PHASE_S, _LEANING_TO_A_CYCLE = 900, 0.5
 # In log odds, for an appliance whose presence is barely above 0.
 _MOST_CAUTION = 2.0
 
@@ -32,6 +34,9 @@ def _reweighed(kind: Kind, profile: Profile, number: int, readout: Readout) -> t
     pooled = pulses.spread(pulses.means(chance), fits, len(chance))
     odds = LOG_ODDS[np.maximum(chance, chance + fit * (pooled - chance)).astype(np.intp)]
     if kind.cycle_s:
+        side = rows_in(_PHASE_S, readout.period_s)
+        sustained = LOG_ODDS[np.maximum(windows.mean(chance, side, 0), windows.mean(chance, 0, side))]
+        odds = (odds + sustained) / 2 + _LEANING_TO_A_CYCLE
         reach = rows_in(kind.cycle_s, readout.period_s)
         nearby = windows.highest((fit * pooled).astype(np.int16), reach, reach) / 1000
         fit = np.where(watts > _HEATING_WATTS, fit, nearby)
