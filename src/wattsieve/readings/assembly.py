@@ -26,7 +26,7 @@ from wattsieve.runtime.errors import InputError
 _PHASES = ("1", "2", "3")
 _DUSK_W = 100
 _LEAST_HOME_W = 50
-_LONGEST_NIGHT_MS = 20 * HOUR_MS
+_SHORTEST_NIGHT_MS, _LONGEST_NIGHT_MS = 5 * HOUR_MS, 20 * HOUR_MS
 
 
 def runs(rows: Bools) -> Ints:
@@ -168,7 +168,10 @@ class _Builder:
         # Many inverters go silent after dusk.
         gaps = runs(np.isnan(watts))
         before, after = watts[np.maximum(gaps[:, 0] - 1, 0)], watts[np.minimum(gaps[:, 1], len(watts) - 1)]
-        is_night = (np.fmax(before, after) < _DUSK_W) & (np.diff(gaps)[:, 0] * self._grid.step < _LONGEST_NIGHT_MS)
+        lengths = np.diff(gaps)[:, 0] * self._grid.step
+        # In wattsieve's own form an empty cell is a gap, so it takes a whole night of them to mean otherwise.
+        shortest = _SHORTEST_NIGHT_MS if traces[0].column.is_native else 0
+        is_night = (np.fmax(before, after) < _DUSK_W) & (lengths >= shortest) & (lengths < _LONGEST_NIGHT_MS)
         for first, end in gaps[is_night]:
             watts[first:end] = 0
         if is_night.any():
