@@ -75,6 +75,12 @@ def test_a_taught_model_saves_and_works_in_chunks_and_live(taught, garage, tmp_p
     assert list(loaded.rules()) == loaded.appliances
 
 
+def test_marking_the_fridge_keeps_the_rhythm_that_agrees_with_it(home):
+    model = train(first_week(home), labels=marks(home, "fridge", 10))
+    assert "rhythm" in " ".join(model.notes)
+    assert error_shares(model, home)["fridge"] < 0.25
+
+
 def test_a_mark_on_nothing_is_named_by_its_row(home):
     mains = np.full(2 * DAY, 100, np.float32)
     for first in (500, 2000, 3500, 5000):

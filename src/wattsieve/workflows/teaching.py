@@ -57,6 +57,12 @@ def fit_switches_and_submeters(homes: Sequence[Recording], recipe: Recipe, marke
     return _judged_without_submeters(model, {*marked, *(name for home in homes for name in home.switches)})
 
 
+def _follows_the_fridge(adapted: Model, marked_watts: float) -> bool:
+    """Whether the shipped model has locked on to the marked fridge. Its every cycle then beats a few marked ones."""
+    profile = profiles_of(adapted).get("fridge")
+    return bool(profile and profile.presence and profile.rhythm and 0.7 < profile.rhythm.step / marked_watts < 1.3)
+
+
 def teach(home: Recording, intervals: Sequence[Interval], recipe: Recipe, start: Model | None = None) -> Model:
     """Learn the marked appliances, and keep the other appliances of `start`, which is the shipped model by default."""
     start, names = start or load(), list(dict.fromkeys(interval.appliance for interval in intervals))
@@ -81,6 +87,11 @@ def teach(home: Recording, intervals: Sequence[Interval], recipe: Recipe, start:
     ]
     if len(unseen) > _MOST_ROWS_NAMED:
         notes.append(f"{len(unseen) - _MOST_ROWS_NAMED} more intervals show no load, and were left out too.")
+    if "fridge" in marks and _follows_the_fridge(adapted := fit_to_home(start, home), marks["fridge"].level):
+        del marks["fridge"]
+        notes.append("The fridge's marks agree with the rhythm that the shipped model found, so that was kept.")
+        if not marks and not home.appliances:
+            return replace(adapted, notes=(*notes, *adapted.notes))
     if marks:
         known = [name for name in marks if name in start.appliances]
         estimates = fit_to_home(start, home, ",".join(known)).split(home).channels if known else {}
