@@ -15,7 +15,6 @@ TIMES = pd.date_range("2024-06-01", periods=2880, freq="60s", tz="UTC")
 
 def test_solar_left_blank_at_night_is_zero_and_a_blank_at_noon_is_a_gap():
     solar = np.maximum(-2000 * np.cos(np.arange(2880) * 2 * np.pi / 1440), 0)
-    solar[-600:] = 0
     logged = np.where(solar > 0, solar, np.nan)
     logged[700:710] = np.nan
     used = read_recording(pd.DataFrame({"mains": 300 - solar, "solar": logged}, TIMES)).consumption
