@@ -150,7 +150,9 @@ def label(marks: Mapping[str, Marked], estimates: Mapping[str, Floats]) -> dict[
     for name, marked in marks.items():
         margin = rows_in(60, steps.period_s) if marked.is_one_pulse else marked.usual_rows // 2
         doubted = _doubted(estimated[name], estimates.get(name, nothing), 1, allotment)
-        doubted |= _doubted(similar[name], nothing + np.float32(marked.level), margin, allotment)
+        # Ovens step as a washer's heater does. Where a model can point out the cycles, the rest must be seen as off.
+        if marked.is_one_pulse or name not in estimates:
+            doubted |= _doubted(similar[name], nothing + np.float32(marked.level), margin, allotment)
         is_known = rows_in_runs(_spans(allotment.runs[name]) + np.array([-2, 2]), len(nothing))
         labels[name] = np.where(doubted & ~is_known, np.float32(np.nan), allotment.watts[name])
     return labels
