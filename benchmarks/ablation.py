@@ -39,7 +39,7 @@ def spans(task):
 
 
 def fitted(home, seed, settings=SETTINGS, **variety):
-    taught = lessons([home], home.appliances, ["mains"], seed, settings.effort, Variety(**variety), slowest_s=0)
+    taught = lessons([home], home.appliances, ["mains"], seed, settings.effort, Variety(**variety))
     return ContextEngine(settings).fit(taught, home.appliances, seed)
 
 

@@ -12,14 +12,13 @@ from wattsieve.runtime.threads import parallel_map
 _REMIXES = 40
 _ROWS_IN_A_REMIX = 20_000
 _REAL_ROWS = 80_000
-# Some remixes are averaged to one of these in turn, so that the model also splits slower files.
+# One remix in four is averaged to one of these in turn. That serves slower files, and it also lowered the error at
+# the home's own period, where trees otherwise lean on the fine detail of a few runs.
 _COARSER_PERIODS_S = (60, 30, 60, 120, 15, 60, 300)
 
 
-def _factors(period_s: int, slowest_s: int, count: int) -> list[int]:
-    slower = [
-        min(round(slow_s / period_s), slowest_s // period_s) for slow_s in _COARSER_PERIODS_S if slow_s <= slowest_s
-    ]
+def _factors(period_s: int, count: int) -> list[int]:
+    slower = [min(round(slow_s / period_s), SLOWEST_SPLIT_S // period_s) for slow_s in _COARSER_PERIODS_S]
     slower = [factor for factor in slower if factor > 1] or [1]
     # In pairs, because the engine deals its homes out to two passes in turn.
     return [slower[number // 8 % len(slower)] if number % 8 >= 6 else 1 for number in range(count)]
@@ -38,7 +37,6 @@ def lessons(
     seed: int,
     effort: float = 1.0,
     variety: Variety = Variety(),  # noqa: B008
-    slowest_s: int = SLOWEST_SPLIT_S,
 ) -> list[Recording]:
     """About a million rows at full `effort`, however long the homes are."""
     count = 2 * max(round(_REMIXES * effort / len(homes) / 2), 1 if len(homes) > 1 else 4)
@@ -49,7 +47,7 @@ def lessons(
         return remix(parts, rows, variety, np.random.default_rng([seed, number])).coarsened(factor)
 
     taken_apart = parallel_map(lambda home: take_apart(home, appliances, inputs), homes)
-    jobs = [(parts, factor) for parts in taken_apart for factor in _factors(parts.period_s, slowest_s, count)]
+    jobs = [(parts, factor) for parts in taken_apart for factor in _factors(parts.period_s, count)]
     # The real mains teaches what remixing breaks: what runs with what. Each pass gets every stretch.
     real = [piece for home in homes for piece in _real_stretches(home, _REAL_ROWS // len(homes)) for _ in range(2)]
     return real + parallel_map(make, enumerate(jobs))

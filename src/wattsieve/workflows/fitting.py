@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 
-from wattsieve.engines.context.engine import SLOW_FROM_S, ContextEngine, shared_inputs
+from wattsieve.engines.context.engine import ContextEngine, shared_inputs
 from wattsieve.engines.context.settings import Settings
 from wattsieve.engines.interface import Engine
 from wattsieve.engines.model import Model
@@ -12,7 +12,7 @@ from wattsieve.engines.registry import engine_class
 from wattsieve.learning.lessons import lessons
 from wattsieve.learning.remix import Variety
 from wattsieve.learning.stretches import is_ever_on, thinned
-from wattsieve.readings.recording import SLOWEST_SPLIT_S, Recording
+from wattsieve.readings.recording import Recording
 from wattsieve.runtime.errors import InputError
 from wattsieve.scoring.held_back import check_of, held_back_rows
 
@@ -42,16 +42,12 @@ class Recipe:
             return papers_engine.fit(homes, appliances, self.seed)
         settings = replace(self.settings, effort=self.settings.effort * (_CHECKING_EFFORT if is_check else 1))
 
-        def taught(some: Sequence[Recording], slowest_s: int) -> list[Recording]:
-            return lessons(some, appliances, shared_inputs(homes), self.seed, settings.effort, self.variety, slowest_s)
+        def taught(some: Sequence[Recording]) -> list[Recording]:
+            return lessons(some, appliances, shared_inputs(homes), self.seed, settings.effort, self.variety)
 
-        is_fast = max(home.period_s for home in homes) < _FAST_UNDER_S
-        slowest_s = 0 if is_check else SLOW_FROM_S if is_fast else SLOWEST_SPLIT_S
-        engine = ContextEngine(settings).fit(taught(homes, slowest_s), appliances, self.seed)
-        if is_fast and not is_check:
-            engine.fit_slow(
-                taught([home.coarsened(round(60 / home.period_s)) for home in homes], SLOWEST_SPLIT_S), self.seed
-            )
+        engine = ContextEngine(settings).fit(taught(homes), appliances, self.seed)
+        if max(home.period_s for home in homes) < _FAST_UNDER_S and not is_check:
+            engine.fit_slow(taught([home.coarsened(round(60 / home.period_s)) for home in homes]), self.seed)
         return engine
 
 

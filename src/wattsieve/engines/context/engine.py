@@ -16,7 +16,7 @@ from wattsieve.engines.interface import Engine, State
 from wattsieve.readings.recording import Recording
 from wattsieve.runtime.arrays import Bools, Doubles, Floats
 
-SLOW_FROM_S = 40
+_SLOW_FROM_S = 40
 
 
 def shared_inputs(homes: Sequence[Recording]) -> list[str]:
@@ -63,7 +63,7 @@ class ContextEngine(Engine):
         return self
 
     def fit_slow(self, homes: Sequence[Recording], seed: int) -> None:
-        """Learn the same appliances again, for readings at least `SLOW_FROM_S` apart."""
+        """Learn the same appliances again, for readings at least `_SLOW_FROM_S` apart."""
         self.slow_learnt_ = self._learn(homes, seed)
 
     def _learn(self, homes: Sequence[Recording], seed: int) -> Sequence[Appliance]:
@@ -73,7 +73,7 @@ class ContextEngine(Engine):
         return Fitting(homes, self.appliances_, self.inputs_, self.settings, seed).fit()
 
     def _learnt_for(self, block: Recording) -> Sequence[Appliance]:
-        return self.slow_learnt_ if self.slow_learnt_ and block.period_s >= SLOW_FROM_S else self.learnt_
+        return self.slow_learnt_ if self.slow_learnt_ and block.period_s >= _SLOW_FROM_S else self.learnt_
 
     def estimate(self, block: Recording) -> Floats:
         learnt = self._learnt_for(block)
