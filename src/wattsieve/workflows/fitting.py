@@ -10,7 +10,6 @@ from wattsieve.engines.interface import Engine
 from wattsieve.engines.model import Model
 from wattsieve.engines.registry import engine_class
 from wattsieve.learning.lessons import lessons
-from wattsieve.learning.remix import Variety
 from wattsieve.learning.stretches import is_ever_on, thinned
 from wattsieve.readings.recording import Recording
 from wattsieve.runtime.errors import InputError
@@ -26,13 +25,12 @@ _FAST_UNDER_S = 20
 
 @dataclass(frozen=True)
 class Recipe:
-    """Which engine to fit, and how. `context_features` is for the papers' engines; the last two are for `context`."""
+    """Which engine to fit, and how. `context_features` is for the papers' engines; `settings` for `context`."""
 
     engine: str = "context"
     context_features: bool = False
     seed: int = 0
     settings: Settings = field(default_factory=Settings)
-    variety: Variety = field(default_factory=Variety)
 
     def fit(self, homes: Sequence[Recording], appliances: Sequence[str], is_check: bool = False) -> Engine:
         """An engine that only checks the model is lighter, and need not split slower files."""
@@ -43,7 +41,7 @@ class Recipe:
         settings = replace(self.settings, effort=self.settings.effort * (_CHECKING_EFFORT if is_check else 1))
 
         def taught(some: Sequence[Recording]) -> list[Recording]:
-            return lessons(some, appliances, shared_inputs(homes), self.seed, settings.effort, self.variety)
+            return lessons(some, appliances, shared_inputs(homes), self.seed, settings.effort)
 
         engine = ContextEngine(settings).fit(taught(homes), appliances, self.seed)
         if max(home.period_s for home in homes) < _FAST_UNDER_S and not is_check:
