@@ -41,7 +41,7 @@ def files(home, model_path, tmp_path_factory):
     labelled[["mains"]].shift(310, "D").to_csv(folder / "exports" / "january.csv")
     for name in ("home", "house_a", "house_b", "later"):
         labelled.to_csv(folder / f"{name}.csv")
-    for name in ("readings", "history", "mains"):
+    for name in ("readings", "history", "mains", "week"):
         labelled[["mains"]].to_csv(folder / f"{name}.csv")
     for phase in "abc":
         (labelled[["mains"]] / 3).to_csv(folder / f"phase_{phase}.csv")
