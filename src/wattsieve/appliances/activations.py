@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from wattsieve.runtime.arrays import Bools, Ints
+from wattsieve.runtime.arrays import Bools, Ints, true_runs
 
 
 def find_runs(is_on: Bools, longest_pause: int = 0, shortest_run: int = 1) -> Ints:
     """Runs × (first row, row after the last). Pauses of up to `longest_pause` rows do not end a run."""
-    runs = np.flatnonzero(np.diff(is_on, prepend=False, append=False)).reshape(-1, 2)
+    runs = true_runs(is_on)
     if longest_pause and len(runs):
         is_break = runs[1:, 0] - runs[:-1, 1] > longest_pause
         runs = np.column_stack([runs[np.r_[True, is_break], 0], runs[np.r_[is_break, True], 1]])

@@ -126,5 +126,5 @@ class Model:
         block = recording.between(start_s, end_s)
         channels = {name: watts for name, watts in block.channels.items() if name in self.inputs or name == "solar"}
         if block.coarse_spans:
-            channels["mains"] = np.where(block.coarse_rows, np.float32(np.nan), block.mains)
+            channels["mains"] = block.without_coarse_rows(block.mains)
         return block.with_channels(channels)

@@ -45,7 +45,7 @@ class Parts:
         """An appliance's watts, but unknown wherever the rows are means over too long to show its runs."""
         if not self.recording.coarse_spans:
             return self.watts[name]
-        return np.where(self.recording.coarse_rows, np.float32(np.nan), self.watts[name])
+        return self.recording.without_coarse_rows(self.watts[name])
 
     def is_trusted(self, name: str) -> bool:
         """Whether advice and alerts may rest on this appliance."""

@@ -76,7 +76,7 @@ class Marked:
 
 def mark_runs(home: Recording, intervals: Sequence[Interval]) -> tuple[dict[str, Marked], list[Interval]]:
     """Each appliance's runs, lifted out of the mains, and the intervals in which the mains shows nothing."""
-    consumption = np.where(home.coarse_rows, np.float32(np.nan), home.consumption)
+    consumption = home.without_coarse_rows(home.consumption)
     steps, marks, unseen = Steps.of(consumption, home.period_s), {}, []
     for name in dict.fromkeys(interval.appliance for interval in intervals):
         own = [interval for interval in intervals if interval.appliance == name]

@@ -20,18 +20,13 @@ from wattsieve.readings.recording import Origin, Recording
 from wattsieve.readings.times import HOUR_MS, SECOND_MS
 from wattsieve.readings.traces import Trace
 from wattsieve.readings.units import IDLE_W, KILOWATT, WATT
-from wattsieve.runtime.arrays import Bools, Floats, Ints
+from wattsieve.runtime.arrays import Bools, Floats, true_runs
 from wattsieve.runtime.errors import InputError
 
 _PHASES = ("1", "2", "3")
 _DUSK_W = 100
 _LEAST_HOME_W = 50
 _SHORTEST_NIGHT_MS, _LONGEST_NIGHT_MS = 5 * HOUR_MS, 20 * HOUR_MS
-
-
-def runs(rows: Bools) -> Ints:
-    """[first, end) of each run of true rows."""
-    return np.flatnonzero(np.diff(rows, prepend=False, append=False)).reshape(-1, 2)
 
 
 def assemble(
@@ -166,7 +161,7 @@ class _Builder:
         if not np.fmax.reduce(watts) > 0 and traces[0].column.rank != CHOSEN and not traces[0].column.is_native:
             return None
         # Many inverters go silent after dusk.
-        gaps = runs(np.isnan(watts))
+        gaps = true_runs(np.isnan(watts))
         before, after = watts[np.maximum(gaps[:, 0] - 1, 0)], watts[np.minimum(gaps[:, 1], len(watts) - 1)]
         lengths = np.diff(gaps)[:, 0] * self._grid.step
         # In wattsieve's own form an empty cell is a gap, so it takes a whole night of them to mean otherwise.
@@ -228,7 +223,7 @@ class _Builder:
         start_s, period_s = self._grid.start // SECOND_MS, self._grid.step // SECOND_MS
         if not any(np.fmax.reduce(watts) > -np.inf for watts in self._channels.values()):
             raise InputError(f"{self._choices.source}: every reading is empty. Export a span that has readings.")
-        spans = np.empty((0, 2), np.int64) if self._coarse is None else start_s + period_s * runs(self._coarse)
+        spans = np.empty((0, 2), np.int64) if self._coarse is None else start_s + period_s * true_runs(self._coarse)
         if len(spans):
             self._notes.append(
                 f"{np.diff(spans).sum() / 3600:,.1f} hours hold only means over more than 5 minutes. They count in "

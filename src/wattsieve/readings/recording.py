@@ -92,6 +92,10 @@ class Recording:
                 rows[first:end] = True
         return rows
 
+    def without_coarse_rows(self, watts: Floats) -> Floats:
+        """A copy of `watts` with a gap wherever only a coarse mean is known."""
+        return np.where(self.coarse_rows, np.float32(np.nan), watts)
+
     @property
     def mains(self) -> Floats:
         if "mains" not in self.channels:

@@ -45,10 +45,10 @@ def always_on_watts(recording: Recording) -> float | None:
     """
     if recording.period_s > _HOUR_S:
         return None
-    if recording.coarse_spans and not (coarse := recording.coarse_rows).all():
+    if recording.coarse_spans and not recording.coarse_rows.all():
         # An hour's mean hides the quiet minutes in it.
         recording = recording.with_channels(
-            {**recording.channels, "mains": np.where(coarse, np.float32(np.nan), recording.mains)}
+            {**recording.channels, "mains": recording.without_coarse_rows(recording.mains)}
         )
     watts = _slots(recording)
     if "solar" not in recording.channels and any((block.exported > 0).any() for block in blocks(recording)):

@@ -1,4 +1,4 @@
-"""Names for the array types that the kernels take."""
+"""Names for the array types that the kernels take, and the runs in an array of flags."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -7,3 +7,8 @@ Floats = NDArray[np.float32]
 Doubles = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Bools = NDArray[np.bool_]
+
+
+def true_runs(rows: Bools) -> Ints:
+    """[first, end) of each run of true rows."""
+    return np.flatnonzero(np.diff(rows, prepend=False, append=False)).reshape(-1, 2)

@@ -59,7 +59,7 @@ def _as_known_appliance(found: Load, split: Recording) -> tuple[str, Load] | Non
 def describe_loads(home: Recording) -> list[Finding]:
     """The recurring loads, by falling energy, each under a name of its own."""
     home.require_splittable()
-    watts = np.where(home.coarse_rows, np.float32(np.nan), home.consumption)
+    watts = home.without_coarse_rows(home.consumption)
     home = home.with_channels({"mains": watts}).coarsened(max(WORKING_PERIOD_S // home.period_s, 1))
     if not (loads := find_loads(home)):
         return []

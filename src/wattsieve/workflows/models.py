@@ -38,7 +38,7 @@ def _sampled(recording: Recording, period_s: int) -> list[Recording]:
     """The mains on three weeks at most, spread over the parts of the recording that have readings."""
 
     def splittable(stretch: Recording) -> Recording:
-        watts = np.where(stretch.coarse_rows, np.float32(np.nan), stretch.consumption)
+        watts = stretch.without_coarse_rows(stretch.consumption)
         return stretch.with_channels({"mains": watts}).coarsened(max(round(period_s / recording.period_s), 1))
 
     size = _STRETCH_S // recording.period_s

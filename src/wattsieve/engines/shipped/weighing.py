@@ -5,14 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from wattsieve.engines.context import windows
-from wattsieve.engines.context.deciding import settle_contests
+from wattsieve.engines.context.deciding import HEATING_WATTS, settle_contests
 from wattsieve.engines.context.evidence import thousandths
 from wattsieve.engines.context.windows import Shorts, rows_in
 from wattsieve.engines.shipped.profiles import Kind, Profile
 from wattsieve.engines.shipped.readout import LOG_ODDS, Readout, nearness
 from wattsieve.runtime.arrays import Floats
 
-_HEATING_WATTS = 500
 _ON_THOUSANDTHS = 450
 _ROWS_FOR_A_CLEAR_PULSE = 3
 # A wash lasts, so a row shares its odds with the phase beside it. The trees are shy of machines that they never met.
@@ -25,7 +24,7 @@ def _reweighed(kind: Kind, profile: Profile, number: int, readout: Readout) -> t
     """The chance and the watts, raised in pulses like the home's usual one and lowered elsewhere."""
     if profile.rhythm:
         is_on = profile.rhythm.decode(number, readout)
-        return is_on * np.int16(1000), np.full(len(is_on), min(profile.rhythm.watts, _HEATING_WATTS), np.int16)
+        return is_on * np.int16(1000), np.full(len(is_on), min(profile.rhythm.watts, HEATING_WATTS), np.int16)
     chance, watts, pulses = readout.chances[number], readout.watts[number], kind.pulses(readout)
     fits = nearness(pulses.watts, profile.watts, kind.watts_spread)
     fits *= nearness(pulses.seconds, profile.seconds, kind.seconds_spread)
@@ -39,7 +38,7 @@ def _reweighed(kind: Kind, profile: Profile, number: int, readout: Readout) -> t
         odds = (odds + sustained) / 2 + _LEANING_TO_A_CYCLE
         reach = rows_in(kind.cycle_s, readout.period_s)
         nearby = windows.highest((fit * pooled).astype(np.int16), reach, reach) / 1000
-        fit = np.where(watts > _HEATING_WATTS, fit, nearby)
+        fit = np.where(watts > HEATING_WATTS, fit, nearby)
     # A run of a row or two never shows its full watts, so it cannot be expected to fit.
     penalty = kind.penalty if kind.cycle_s or profile.seconds > _ROWS_FOR_A_CLEAR_PULSE * readout.period_s else 0
     odds += profile.trust * (fit * (kind.reward + penalty) - penalty)
