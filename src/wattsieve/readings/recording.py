@@ -1,11 +1,13 @@
 """One home's readings on a regular UTC grid."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from wattsieve.readings.names import REMAINDER
 from wattsieve.runtime.arrays import Bools, Floats, Ints
@@ -45,6 +47,9 @@ class Recording:
     and off. `notes` say what reading repaired or assumed, and `source` names the files for messages.
     `coarse_spans` are stretches, as Unix times [start, end), that a fine grid fills with means over more than
     5 minutes: their energy is right, but they cannot be split. `origins` says how each column was understood.
+
+    Long empty spans take no rows. Each of `skips` is (row, seconds): that much time, in whole periods, is left out
+    before that row, and one empty row stands for it. So turn rows into times with `time_of`, and back with `row_at`.
     """
 
     start_s: int
@@ -56,6 +61,7 @@ class Recording:
     source: str = "the readings"
     coarse_spans: tuple[tuple[int, int], ...] = ()
     origins: tuple[Origin, ...] = ()
+    skips: tuple[tuple[int, int], ...] = ()
 
     def __len__(self) -> int:
         return len(next(iter(self.channels.values())))
@@ -63,12 +69,30 @@ class Recording:
     @property
     def end_s(self) -> int:
         """Unix time at which the last row ends."""
-        return self.start_s + len(self) * self.period_s
+        return self.start_s + len(self) * self.period_s + sum(seconds for _, seconds in self.skips)
 
     @property
     def seconds(self) -> Ints:
         """Unix time at which each row starts."""
+        if self.skips:
+            return self.time_of(np.arange(len(self)))
         return np.arange(self.start_s, self.end_s, self.period_s, dtype=np.int64)
+
+    def time_of(self, rows: ArrayLike) -> Ints:
+        """Unix time at which each of `rows` starts."""
+        rows = np.asarray(rows, np.int64)
+        firsts, skipped = np.array([(0, 0), *self.skips]).T
+        before = skipped.cumsum()[np.searchsorted(firsts[1:], rows, side="right")]
+        return np.asarray(self.start_s + rows * self.period_s + before)
+
+    def row_at(self, seconds: ArrayLike) -> Ints:
+        """The row that holds each Unix time; in a skipped span, its empty row. Times outside give rows outside."""
+        seconds = np.asarray(seconds, np.int64)
+        firsts = np.array([0, *(row for row, _ in self.skips)])
+        starts = self.time_of(firsts)
+        at = np.searchsorted(starts[1:], seconds, side="right")
+        lasts = np.append(firsts[1:] - 1, np.iinfo(np.int64).max)
+        return np.asarray(np.minimum(firsts[at] + (seconds - starts[at]) // self.period_s, lasts[at]))
 
     @property
     def index(self) -> pd.DatetimeIndex:
@@ -87,7 +111,7 @@ class Recording:
         """Which rows lie in `coarse_spans`."""
         rows = np.zeros(len(self), dtype=bool)
         if self.coarse_spans:
-            bounds = np.clip(-((self.start_s - np.array(self.coarse_spans)) // self.period_s), 0, len(self))
+            bounds = np.clip(self.row_at(np.array(self.coarse_spans) - 1) + 1, 0, len(self))
             for first, end in bounds[bounds[:, 0] < bounds[:, 1]]:
                 rows[first:end] = True
         return rows
@@ -130,11 +154,31 @@ class Recording:
         """A view of rows `first` to `end - 1`, clipped to the recording."""
         first, end = max(first, 0), max(end, 0)
         channels = {name: watts[first:end] for name, watts in self.channels.items()}
-        return replace(self, start_s=self.start_s + first * self.period_s, channels=channels)
+        skips = tuple((row - first, seconds) for row, seconds in self.skips if first < row < end)
+        return replace(self, start_s=int(self.time_of(first)), channels=channels, skips=skips)
 
     def between(self, start_s: int, end_s: int) -> Self:
         """A view of the rows that start in [start_s, end_s)."""
-        return self.rows(-((self.start_s - start_s) // self.period_s), -((self.start_s - end_s) // self.period_s))
+        return self.rows(*(self.row_at([start_s - 1, end_s - 1]) + 1).tolist())
+
+    def segments(self) -> list[Self]:
+        """Views of the parts between `skips`, each on an unbroken grid."""
+        bounds = [0, *(row for row, _ in self.skips), len(self) + 1]
+        return [self.rows(first, end - 1) for first, end in pairwise(bounds) if first < end - 1]
+
+    @classmethod
+    def joined(cls, segments: Sequence[Self]) -> Self:
+        """The inverse of `segments`. They share a grid and channels, are in order, and lie at least a row apart."""
+        first, gap = segments[0], np.full(1, np.nan, np.float32)
+        if len(segments) == 1:
+            return first
+        rows = np.cumsum([len(segment) + 1 for segment in segments[:-1]]).tolist()
+        seconds = [later.start_s - earlier.end_s - first.period_s for earlier, later in pairwise(segments)]
+        channels = {
+            name: np.concatenate([piece for segment in segments for piece in (gap, segment.channels[name])][1:])
+            for name in first.channels
+        }
+        return replace(first, channels=channels, skips=tuple(zip(rows, seconds, strict=True)))
 
     def with_channels(self, channels: Mapping[str, Floats]) -> Self:
         """Other channels on the same grid."""
@@ -144,6 +188,8 @@ class Recording:
         """Means over `factor` rows. Groups count from the Unix epoch, so every block of a recording groups alike."""
         if factor == 1:
             return self
+        if self.skips:
+            return self.joined([segment.coarsened(factor) for segment in self.segments()])
         lead = self.start_s // self.period_s % factor
         starts = np.maximum(np.arange(-lead, len(self), factor), 0)
 
