@@ -16,10 +16,11 @@ def adapt(
     reading: ReadOptions,
 ) -> None:
     """Save the shipped model as adapted to one home's mains, for `live` or for short files."""
+    from wattsieve.readings.listing import files_read
     from wattsieve.readings.sources import read_recording
     from wattsieve.workflows import models
 
-    refuse_overwriting(output, files)
+    refuse_overwriting(output, files_read(files))
     with progress_bars():
         home = read_recording(files, reading)
         model = models.adapt(home, reading.appliances)

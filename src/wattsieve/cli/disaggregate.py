@@ -17,11 +17,14 @@ def disaggregate(
     model: ModelPath = None,
 ) -> None:
     """Split a mains reading into watts per appliance."""
+    from wattsieve.readings.listing import files_read
     from wattsieve.readings.sources import read_recording
+    from wattsieve.readings.writing import check_output_suffix
     from wattsieve.workflows.models import fit_to_home, load
     from wattsieve.workflows.splitting import write_split
 
-    refuse_overwriting(output, [*files, model])
+    check_output_suffix(output)
+    refuse_overwriting(output, [*files_read(files), model])
     with progress_bars():
         loaded = load(model)
         recording = read_recording(files, reading)

@@ -18,10 +18,11 @@ def discover(
     """Find recurring loads with no labels, and write intervals to rename and train on."""
     from wattsieve.learning.discovery import LEAST_RUNS, LEAST_WATTS
     from wattsieve.learning.intervals import write_intervals
+    from wattsieve.readings.listing import files_read
     from wattsieve.readings.sources import read_recording
     from wattsieve.workflows.discovery import describe_loads
 
-    refuse_overwriting(output, files)
+    refuse_overwriting(output, files_read(files))
     with progress_bars():
         home = read_recording(files, reading)
         findings = describe_loads(home)

@@ -64,13 +64,14 @@ def report(
     ] = None,
 ) -> None:
     """Write a page on where the energy and money went, what to move, and what looks faulty."""
+    from wattsieve.readings.listing import files_read
     from wattsieve.report.build import make_report
 
     outputs = [path for path in (output, activations, daily) if path]
     if len({path.resolve() for path in outputs}) < len(outputs):
         raise InputError(f"{outputs[-1]}: -o, --activations and --daily each need a file of their own. Rename one.")
     for path in outputs:
-        refuse_overwriting(path, [*files, model, tariff])
+        refuse_overwriting(path, [*files_read(files), model, tariff])
     if output.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"{output}: the report is a web page. End its name with .html; --daily writes a CSV.")
     with progress_bars():

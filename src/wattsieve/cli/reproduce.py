@@ -8,6 +8,7 @@ from wattsieve.cli.options import AsJson, with_reading_options
 from wattsieve.cli.printing import print_json, print_notes, print_table, progress_bars
 from wattsieve.readings.options import ReadOptions
 from wattsieve.runtime.errors import InputError
+from wattsieve.runtime.outputs import refuse_overwriting
 
 
 class Paper(StrEnum):
@@ -30,6 +31,8 @@ def reproduce(
     as_json: AsJson = False,
 ) -> None:
     """Rerun a paper's experiment, and print its published figures beside ours."""
+    from wattsieve.readings.listing import files_read
+    from wattsieve.readings.own_outputs import require_measured
     from wattsieve.readings.sources import read_recording
 
     folder = output or Path(f"{paper}-plots")
@@ -37,8 +40,11 @@ def reproduce(
         raise InputError(f"{folder}: this is a file, and the plots need a folder. Name another with --output.")
     if signatures and paper is Paper.EVOLVED:
         raise InputError(f"{signatures}: only the anfis experiment uses signatures. Leave out --signatures.")
+    inputs = [*files_read(data), signatures]
+    for plot in folder.glob("*.png"):
+        refuse_overwriting(plot, inputs)
     with progress_bars():
-        recording = read_recording(data, reading)
+        recording = require_measured(read_recording(data, reading))
         recording.require_splittable()
         if not recording.appliances:
             raise InputError(f"{data}: it holds no appliance to compare with. Give readings that include submeters.")

@@ -43,12 +43,14 @@ def train(
     effort: Annotated[float, typer.Option(help="Scale the default engine's training time.")] = 1.0,
 ) -> None:
     """Learn a home's appliances from a stretch with submeters, on/off sensors or marked intervals."""
+    from wattsieve.readings.listing import files_read
     from wattsieve.readings.sources import read_recording
     from wattsieve.workflows import training
 
-    refuse_overwriting(output, [*files, labels])
+    sources = [[file] for file in files] if homes else [files]
+    refuse_overwriting(output, [*(file for home in sources for file in files_read(home)), labels])
     with progress_bars():
-        recordings = [read_recording(home, reading) for home in ([[file] for file in files] if homes else [files])]
+        recordings = [read_recording(home, reading) for home in sources]
         model = training.train(
             recordings,
             labels=labels,

@@ -11,30 +11,23 @@ import pandas as pd
 from wattsieve.readings.choices import Choices
 from wattsieve.readings.exports import read_tables
 from wattsieve.readings.headers import header_unit
+from wattsieve.readings.listing import list_readings
 from wattsieve.readings.options import ReadOptions
+from wattsieve.readings.own_outputs import as_estimates, is_split_frame
 from wattsieve.readings.recording import Recording
 from wattsieve.readings.research import refit
-from wattsieve.readings.research.dat_folders import house_folders, is_channel_file, read_house_folder
+from wattsieve.readings.research.dat_folders import is_channel_file, read_house_folder
 from wattsieve.readings.research.nilmtk import HDF5_SUFFIXES, read_nilmtk
-from wattsieve.readings.tables import (
-    COMPRESSIONS,
-    PARQUET_SUFFIXES,
-    WORKBOOK_SUFFIXES,
-    frame_table,
-    open_table,
-    reading_errors,
-)
+from wattsieve.readings.tables import frame_table, open_table
 from wattsieve.runtime.errors import InputError
 from wattsieve.runtime.progress import track
 
 FilePath = str | os.PathLike[str]
 Source = FilePath | Sequence[FilePath] | pd.DataFrame | pd.Series | Recording
 
-_TABLE_SUFFIXES = (".csv", ".tsv", ".txt", *PARQUET_SUFFIXES, *WORKBOOK_SUFFIXES, *HDF5_SUFFIXES)
-
 
 def read_recording(source: Source, options: ReadOptions | None = None) -> Recording:
-    """Read one home. Several files, or a folder of them, are merged by time."""
+    """Read one home. Several files, or a folder of them, are merged by time, without wattsieve's own outputs."""
     options = options or ReadOptions()
     if isinstance(source, Recording):
         if options == ReadOptions():
@@ -47,17 +40,7 @@ def read_recording(source: Source, options: ReadOptions | None = None) -> Record
     given = [source] if isinstance(source, str | os.PathLike) else source
     if not isinstance(given, Sequence) or not given or not all(isinstance(path, str | os.PathLike) for path in given):
         raise InputError("There is nothing to read. Give a path, a list of paths, or a pandas table with times.")
-    paths = [Path(path) for path in given]
-    name = str(paths[0]) if len(paths) == 1 else f"{paths[0]} and {len(paths) - 1} more"
-    return _read_paths(paths, Choices(options, name))
-
-
-def is_readings_file(path: Path) -> bool:
-    """Whether a file in a folder looks like readings, and not like notes or an editor's leftovers."""
-    inner = path.with_suffix("") if path.suffix.lower() in COMPRESSIONS else path
-    name = path.name.lower()
-    is_aside = name.startswith((".", "~$", "licen", "notes")) or "readme" in name.replace("_", "")
-    return inner.suffix.lower() in _TABLE_SUFFIXES and not is_aside and path.is_file()
+    return _read_paths([Path(path) for path in given], options)
 
 
 def _series_header(name: object) -> str:
@@ -71,33 +54,32 @@ def _read_frame(frame: pd.DataFrame, options: ReadOptions) -> Recording:
     recording = read_tables([table], Choices(options, table.source))
     notes = tuple(dict.fromkeys([*map(str, frame.attrs.get("notes", ())), *recording.notes]))
     spans = tuple((int(start), int(end)) for start, end in frame.attrs.get("coarse_spans", ()))
-    return replace(recording, notes=notes, coarse_spans=spans + recording.coarse_spans)
+    recording = replace(recording, notes=notes, coarse_spans=spans + recording.coarse_spans)
+    return as_estimates(recording) if is_split_frame(frame) else recording
 
 
-def _files_in(folder: Path) -> list[Path]:
-    with reading_errors(folder):
-        files = sorted(filter(is_readings_file, folder.iterdir()))
-    if not files:
-        raise InputError(f"{folder}: this folder has no CSV, Parquet, xlsx or HDF5 files. Give the files themselves.")
-    return files
+def _read_paths(paths: list[Path], options: ReadOptions) -> Recording:
+    listing = list_readings(paths)
+    named = [path for path in paths if path not in listing.left_out]
+    name = str(named[0]) if len(named) == 1 else f"{named[0]} and {len(named) - 1} more"
+    notes = [f"Left out {path.name}, which is {kind} and not readings." for path, kind in listing.left_out.items()]
+    try:
+        recording = _read_files(listing.paths, Choices(options, name))
+    except InputError as error:
+        # The column that is missed may be in a file that was left out.
+        error.args = (" ".join([str(error), *notes]),)
+        raise
+    recording = replace(recording, notes=(*recording.notes, *notes))
+    return as_estimates(recording) if listing.are_splits else recording
 
 
-def _read_paths(paths: list[Path], choices: Choices) -> Recording:
-    with reading_errors(choices.source):
-        are_channels = all(map(is_channel_file, paths)) and len({path.parent for path in paths}) == 1
-    if are_channels:
-        return read_house_folder(paths[0].parent, choices, {path.stem for path in paths})
-    folders = [path for path in paths if os.path.isdir(path)]  # noqa: PTH112  (Path.is_dir raises on some names)
-    data_sets = [folder for folder in folders if house_folders(folder)]
-    files = [
-        file for path in paths if path not in data_sets for file in (_files_in(path) if path in folders else [path])
-    ]
-    data_sets += [file for file in files if file.suffix.lower() in HDF5_SUFFIXES]
-    if data_sets:
-        if len({*data_sets, *files}) > 1:
-            raise InputError(f"{data_sets[0]}: a research data set is read by itself. Give it without other files.")
-        return (read_house_folder if data_sets[0] in folders else read_nilmtk)(data_sets[0], choices)
-    files = list(dict.fromkeys(files))
+def _read_files(files: list[Path], choices: Choices) -> Recording:
+    if all(map(is_channel_file, files)) and len({file.parent for file in files}) == 1:
+        return read_house_folder(files[0].parent, choices, {file.stem for file in files})
+    if data_set := next((file for file in files if file.is_dir() or file.suffix.lower() in HDF5_SUFFIXES), None):
+        if len(files) > 1:
+            raise InputError(f"{data_set}: a research data set is read by itself. Give it without other files.")
+        return (read_house_folder if data_set.is_dir() else read_nilmtk)(data_set, choices)
     first = open_table(files[0])
     if refit.is_refit(first):
         return refit.read_refit([open_table(file) for file in refit.choose_files(files, choices)], choices)

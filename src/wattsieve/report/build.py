@@ -14,8 +14,9 @@ from wattsieve.insights.parts import Parts, find_parts
 from wattsieve.insights.runs import find_activations
 from wattsieve.insights.tariff import read_tariff
 from wattsieve.insights.usage import totals
+from wattsieve.readings.listing import files_read
 from wattsieve.readings.options import ReadOptions
-from wattsieve.readings.sources import FilePath, Source, is_readings_file, read_recording
+from wattsieve.readings.sources import FilePath, Source, read_recording
 from wattsieve.report.figures import gather_figures
 from wattsieve.report.page import render_page
 from wattsieve.runtime.outputs import atomic_output, refuse_overwriting, spreadsheet_text
@@ -90,7 +91,6 @@ def make_report(
     charges = None if tariff is None else read_tariff(tariff, recording.zone, reading.date_order)
     parts = find_parts(recording, loaded, reading.appliances)
     ledger, runs = make_ledger(parts, charges), find_activations(parts)
-    given = [*(source if isinstance(source, list | tuple) else [source]), model, *(charges.files if charges else ())]
-    paths = [Path(path) for path in given if isinstance(path, str | os.PathLike)]
-    inputs = (*paths, *(file for path in paths if path.is_dir() for file in filter(is_readings_file, path.iterdir())))
+    model_file = [Path(model)] if isinstance(model, str | os.PathLike) else []
+    inputs = (*files_read(source), *model_file, *(charges.files if charges else ()))
     return Report(gather_figures(parts, ledger, runs, charges), inputs, parts, ledger, runs)

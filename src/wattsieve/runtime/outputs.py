@@ -12,11 +12,11 @@ from wattsieve.runtime.errors import InputError
 @contextmanager
 def atomic_output(path: str | os.PathLike[str]) -> Iterator[Path]:
     """Yield a scratch path beside `path`, and move it into place once the block has written it."""
-    target = Path(path).resolve()
-    if target.exists() and not target.is_file():
-        raise InputError(f"{path}: this is a folder or a device, not a file. Name a file to write.")
-    scratch = target.with_name(f".{secrets.token_hex(6)}.part{target.suffix}")
+    target = Path(os.path.realpath(path))
     try:
+        if target.exists() and not target.is_file():
+            raise InputError(f"{path}: this is a folder or a device, not a file. Name a file to write.")
+        scratch = target.with_name(f".{secrets.token_hex(6)}.part{target.suffix}")
         target.parent.mkdir(parents=True, exist_ok=True)
         # A private file stays private when it is replaced.
         scratch.touch(mode=target.stat().st_mode & 0o777 | 0o600 if target.exists() else 0o666)
@@ -35,9 +35,14 @@ def atomic_output(path: str | os.PathLike[str]) -> Iterator[Path]:
 
 
 def refuse_overwriting(output: Path, inputs: Iterable[Path | None]) -> None:
-    """Stop before an output replaces one of the inputs."""
-    for source in inputs:
-        if source is not None and output.exists() and source.exists() and output.samefile(source):
+    """Stop before an output replaces one of these files, under any name. `files_read` lists those of a home."""
+    for source in filter(None, inputs):
+        try:
+            # As `atomic_output` resolves it: `missing/../week.csv` does not exist, yet leads to `week.csv`.
+            is_same = Path(os.path.realpath(output)).samefile(source)
+        except OSError:
+            continue
+        if is_same:
             raise InputError(f"{output}: this is also an input, and writing would destroy it. Choose another output.")
 
 

@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 from wattsieve.engines.model import Model
+from wattsieve.readings.listing import files_read
 from wattsieve.readings.options import ReadOptions
 from wattsieve.readings.sources import read_recording
 from wattsieve.readings.summary import used_watts
@@ -86,7 +87,7 @@ class Job:
         # The receipt goes first and comes back last, so that it never vouches for another run's split.
         receipt.remove()
         with split.staging() as target:
-            refuse_overwriting(target, [path])
+            refuse_overwriting(target, files_read(path))
             outcome = self._split(home, path, target)
             size = target.stat().st_size
         with receipt.writing() as scratch:
