@@ -169,7 +169,8 @@ def test_a_recording_survives_a_round_trip(seed, period_s, rows):
     assert after.to_frame().attrs == before.to_frame().attrs
 
 
-FAR_APART = pd.DataFrame({"time": np.r_[0:50, 300_000_000:300_000_050] + START_S, "mains": 100})
+YEARS_OF_USE = pd.DataFrame({"time": np.r_[0:500, 300_000_000:300_000_500] + START_S})
+YEARS_OF_USE["Meter reading (kWh)"] = (YEARS_OF_USE.time - START_S) / 7200
 REFUSALS = {
     "no rows": ("", {}),
     "no rows of data": ("time,mains\n", {}),
@@ -192,7 +193,7 @@ REFUSALS = {
     "no such time zone": (CLEAN, {"zone": "../Mars"}),
     "invent detail": (CLEAN, {"period": "10s"}),
     "no readings lie between": (CLEAN, {"start": "2025"}),
-    "rows are over the limit": (FAR_APART, {}),
+    "rows are over the limit": (YEARS_OF_USE, {}),
     "columns are over the limit": ("time" + ",a" * 1500 + "\n2024-01-01" + ",1" * 1500, {}),
 }
 

@@ -11,9 +11,10 @@ import numpy as np
 from wattsieve.readings.cells import shortened
 from wattsieve.readings.choices import Choices, listed
 from wattsieve.readings.clocks import COARSE_MS, usual_spacing
-from wattsieve.readings.grid import Span, choose_grid, onto_grid
+from wattsieve.readings.grid import Grid, Span, choose_grid, no_readings_error
 from wattsieve.readings.headers import CHIEF, CHOSEN, DRAW_ROLES, VAGUE, Role
 from wattsieve.readings.limits import check_size
+from wattsieve.readings.localising import written
 from wattsieve.readings.meters import best_kind, choose_export, choose_meter, require_clear_mains, total_or_parts
 from wattsieve.readings.quantities import POWER, SWITCH
 from wattsieve.readings.recording import Origin, Recording
@@ -54,13 +55,13 @@ def assemble(
 def _with_whole_home(traces: Sequence[Trace], choices: Choices, span: Span) -> "_Builder":
     draw, solar = choose_meter(traces, DRAW_ROLES, choices), choose_meter(traces, [Role.SOLAR], choices)
     export = choose_export(traces, draw, choices)
-    builder = _Builder(choose_grid(draw or export or traces, choices, span), choices)
+    builder = _Builder(choose_grid(draw or export or traces, choices, span, traces), choices)
     builder.add_whole_home(draw, export, solar)
     return builder
 
 
 class _Builder:
-    def __init__(self, grid: range, choices: Choices) -> None:
+    def __init__(self, grid: Grid, choices: Choices) -> None:
         self._grid, self._choices, self._notes = grid, choices, choices.notes
         self._channels: dict[str, Floats] = {}
         self._switches: set[str] = set()
@@ -111,10 +112,10 @@ class _Builder:
         """One measurement from several files. The finest has the say, and the others fill its gaps."""
         if len(traces) > 1:
             traces = sorted(traces, key=lambda trace: usual_spacing(trace.edges))
-        watts, coarse = onto_grid(traces[0], self._grid)
+        watts, coarse = self._grid.means(traces[0])
         for trace in traces[1:]:
             gaps = np.isnan(watts)
-            filler, rows = onto_grid(trace, self._grid)
+            filler, rows = self._grid.means(trace)
             watts, coarse = np.where(gaps, filler, watts), _either(coarse, None if rows is None else rows & gaps)
         return watts, coarse
 
@@ -163,7 +164,7 @@ class _Builder:
         # Many inverters go silent after dusk.
         gaps = true_runs(np.isnan(watts))
         before, after = watts[np.maximum(gaps[:, 0] - 1, 0)], watts[np.minimum(gaps[:, 1], len(watts) - 1)]
-        lengths = np.diff(gaps)[:, 0] * self._grid.step
+        lengths = np.diff(self._grid.blank.time_of(gaps))[:, 0] * SECOND_MS
         # In wattsieve's own form an empty cell is a gap, so it takes a whole night of them to mean otherwise.
         shortest = _SHORTEST_NIGHT_MS if traces[0].column.is_native else 0
         is_night = (np.fmax(before, after) < _DUSK_W) & (lengths >= shortest) & (lengths < _LONGEST_NIGHT_MS)
@@ -220,26 +221,38 @@ class _Builder:
         return watts * np.float32(unit.scale / trace.unit.scale)
 
     def recording(self, zone: str) -> Recording:
-        start_s, period_s = self._grid.start // SECOND_MS, self._grid.step // SECOND_MS
+        blank = self._grid.blank
         if not any(np.fmax.reduce(watts) > -np.inf for watts in self._channels.values()):
-            raise InputError(f"{self._choices.source}: every reading is empty. Export a span that has readings.")
-        spans = np.empty((0, 2), np.int64) if self._coarse is None else start_s + period_s * true_runs(self._coarse)
+            raise no_readings_error(self._choices.source)
+        if blank.skips:
+            self._notes.append(_skips_note(blank))
+        spans = np.empty((0, 2), np.int64) if self._coarse is None else blank.time_of(true_runs(self._coarse))
         if len(spans):
             self._notes.append(
                 f"{np.diff(spans).sum() / 3600:,.1f} hours hold only means over more than 5 minutes. They count in "
                 "the totals, but are too coarse to split or to learn from."
             )
-        return Recording(
-            start_s,
-            period_s,
-            self._channels,
-            zone,
-            frozenset(self._switches),
-            tuple(dict.fromkeys(self._notes)),
-            self._choices.source,
-            tuple((start, end) for start, end in spans.tolist()),
-            tuple(self._choices.origins.values()),
+        return replace(
+            blank,
+            channels=self._channels,
+            zone=zone,
+            switches=frozenset(self._switches),
+            notes=tuple(dict.fromkeys(self._notes)),
+            source=self._choices.source,
+            coarse_spans=tuple((start, end) for start, end in spans.tolist()),
+            origins=tuple(self._choices.origins.values()),
         )
+
+
+def _skips_note(recording: Recording) -> str:
+    row, _ = max(recording.skips, key=lambda skip: skip[1])
+    start, end = map(written, recording.time_of([row - 1, row]) * SECOND_MS)
+    others = len(recording.skips) - 1
+    return (
+        f"There are no readings from {start} to {end} UTC{f', nor in {others:,} more long spans' if others else ''}. "
+        "That time is left out of the rows. If the meter's clock was reset, the dates on one side are wrong; "
+        "--start or --end leaves that side out."
+    )
 
 
 def _goes_on(draw: Floats, exported: Floats | None) -> bool:

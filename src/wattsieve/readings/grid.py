@@ -2,16 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate, pairwise
 
 import numpy as np
 import pyarrow as pa
 
 from wattsieve.readings.choices import Choices
 from wattsieve.readings.clocks import COARSE_MS, as_array, round_period_s, sampled_spacings, typical_spacing
+from wattsieve.readings.gaps import without_long_gaps
 from wattsieve.readings.headers import Role
-from wattsieve.readings.limits import check_size, check_span
+from wattsieve.readings.limits import check_size
 from wattsieve.readings.localising import written
 from wattsieve.readings.quantities import INTERVAL, REGISTER, SWITCH
+from wattsieve.readings.recording import Recording
 from wattsieve.readings.sheets import Values
 from wattsieve.readings.times import DAY_MS, HOUR_MS, NO_TIME, SECOND_MS, parse_times
 from wattsieve.readings.traces import Trace
@@ -30,6 +33,40 @@ class Span:
 
     start: int = -_FOREVER_MS
     end: int = _FOREVER_MS
+
+
+@dataclass(frozen=True)
+class Grid:
+    """`segments` give the start of each row in Unix milliseconds. One empty row stands for the time between two."""
+
+    segments: Sequence[range]
+
+    def __len__(self) -> int:
+        return sum(len(segment) + 1 for segment in self.segments) - 1
+
+    @property
+    def step(self) -> int:
+        return self.segments[0].step
+
+    @property
+    def blank(self) -> Recording:
+        """A recording on this grid, with no channels yet."""
+        rows = accumulate(len(segment) + 1 for segment in self.segments)
+        skipped = ((later.start - earlier.stop - self.step) // SECOND_MS for earlier, later in pairwise(self.segments))
+        skips = tuple(zip(rows, skipped, strict=False))
+        return Recording(self.segments[0].start // SECOND_MS, self.step // SECOND_MS, {}, skips=skips)
+
+    def means(self, trace: Trace) -> tuple[Floats, Bools | None]:
+        """As `onto_grid`, over all the segments."""
+        if len(self.segments) == 1:
+            return onto_grid(trace, self.segments[0])
+        watts, coarse, first = np.full(len(self), np.nan, np.float32), np.zeros(len(self), dtype=bool), 0
+        for segment in self.segments:
+            rows = slice(first, first + len(segment))
+            watts[rows], is_coarse = onto_grid(trace, segment)
+            coarse[rows] = False if is_coarse is None else is_coarse
+            first = rows.stop + 1
+        return watts, coarse if coarse.any() else None
 
 
 def chosen_span(choices: Choices, zone: str) -> Span:
@@ -60,6 +97,10 @@ def empty_span_error(source: str, first_ms: int, last_ms: int) -> InputError:
     )
 
 
+def no_readings_error(source: str) -> InputError:
+    return InputError(f"{source}: every reading is empty. Export a span that has readings.")
+
+
 def _native_period_s(traces: Sequence[Trace]) -> int:
     if traces[0].period_s:
         return traces[0].period_s
@@ -84,8 +125,8 @@ def _phase_ms(traces: Sequence[Trace], period: int) -> int:
     return int(different[counts.argmax()]) if counts.max() > 0.4 * len(phases) else 0
 
 
-def choose_grid(traces: Sequence[Trace], choices: Choices, span: Span) -> range:
-    """The start of each row, in Unix milliseconds."""
+def choose_grid(traces: Sequence[Trace], choices: Choices, span: Span, beside: Sequence[Trace]) -> Grid:
+    """The grid over the span of `traces`. Time in which they or those `beside` them have readings is never skipped."""
     native_s = _native_period_s(traces)
     period_s = choices.period_s or native_s
     is_exact = all(trace.is_held for trace in traces) and native_s * SECOND_MS <= COARSE_MS
@@ -103,9 +144,11 @@ def choose_grid(traces: Sequence[Trace], choices: Choices, span: Span) -> range:
     end = min(-((phase - last + slack - bool(slack)) // period), -((phase - span.end) // period))
     if end <= start:
         raise empty_span_error(choices.source, first, last)
-    check_span(choices.source, (end - start) * period_s)
-    check_size(choices.source, end - start, 1, "Choose a span with --start and --end, or a slower --period.")
-    return range(start * period + phase, end * period + phase, period)
+    grid = Grid(without_long_gaps(range(start * period + phase, end * period + phase, period), [*traces, *beside]))
+    if not grid.segments:
+        raise no_readings_error(choices.source)
+    check_size(choices.source, len(grid), 1, "Choose a span with --start and --end, or a slower --period.")
+    return grid
 
 
 def _keeps_energy(trace: Trace, period: int) -> bool:

@@ -5,7 +5,6 @@ from wattsieve.runtime.errors import InputError
 MOST_ROWS = 200_000_000
 MOST_COLUMNS = 1_000
 MOST_VALUES = 1_500_000_000
-MOST_YEARS = 40
 MOST_WORKBOOK_BYTES = 1_000_000_000
 MOST_WORKBOOK_CELLS = 50_000_000
 MOST_SMALL_TABLE_ROWS = 2_000_000
@@ -22,12 +21,3 @@ def check_size(source: str, rows: int, columns: int, remedy: str = "Split it int
     ):
         if count > most:
             raise InputError(f"{source}: {count:,} {what} are over the limit of {most:,}. {remedy}")
-
-
-def check_span(source: str, seconds: float) -> None:
-    years = seconds / 31_557_600
-    if years > MOST_YEARS:
-        raise InputError(
-            f"{source}: the times span {years:,.0f} years, over the limit of {MOST_YEARS}. "
-            "Check the dates, or choose a span with --start and --end."
-        )

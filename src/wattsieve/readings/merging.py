@@ -113,7 +113,7 @@ def _stretches(sheets: Sequence[Sheet]) -> list[list[int]]:
     found = []
     for sheet in sheets:
         times = sheet.times
-        longest = max(_STRAY_GAP_MS, 20 * usual_spacing(times) if len(times) > 4 else 0)
+        longest = max(_STRAY_GAP_MS, 20 * usual_spacing(times) if len(times) > 2 else 0)
         cuts = [] if isinstance(times, range) else (rows_before_waits(times, longest) + 1).tolist()
         for first, end in zip([0, *cuts], [*cuts, len(times)], strict=True):
             found.append([int(times[first]), int(times[end - 1]), end - first])
@@ -136,8 +136,10 @@ def without_strays(sheets: Sequence[Sheet], notes: list[str]) -> list[Sheet]:
 
     def is_real(first: int, last: int, rows: int) -> bool:
         is_far = max(bulk[0] - last, first - bulk[1]) > _FAR_GAP_MS
-        few = bulk[2] // 5 if is_far else min(3 + bulk[2] // 1000, 100, bulk[2] // 3)
-        return rows > max(few, is_far) and (first > _UNSET_CLOCK_MS or bulk[0] <= _UNSET_CLOCK_MS)
+        is_unset = first <= _UNSET_CLOCK_MS < bulk[0]
+        few = min(100, max(bulk[2] // 5, 1) if is_far else min(3 + bulk[2] // 1000, bulk[2] // 3))
+        # Daily or monthly readings are few, but a stray clock's rows are close together.
+        return rows > (100 if is_unset else few) or (last - first >= DAY_MS and not is_unset)
 
     real = [stretch for stretch in stretches if stretch is bulk or is_real(*stretch)]
     first, last = real[0][0], real[-1][1]

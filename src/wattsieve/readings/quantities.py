@@ -9,7 +9,7 @@ from wattsieve.readings.headers import DRAW_ROLES, Column, Role, names_an_applia
 from wattsieve.readings.limits import MOST_WATTS
 from wattsieve.readings.registers import is_monotone_or_net, is_register, only_rises
 from wattsieve.readings.sheets import Sheet, Values
-from wattsieve.readings.times import HOUR_MS
+from wattsieve.readings.times import HOUR_MS, YEAR_MS
 from wattsieve.readings.units import KILOWATT_HOUR, WATT, WATT_HOUR, Unit
 from wattsieve.runtime.errors import InputError
 
@@ -123,10 +123,12 @@ def _small_and_precise(column: Column, sample: Values) -> bool:
 def _register_unit(sheet: Sheet, column: Column, values: Values, choices: Choices) -> Unit:
     """The two units are a thousand times apart, so only one gives a mean power that a home could have."""
     known = np.isfinite(values)
-    ms, steps = sheet.ms[known], np.diff(values[known])
+    waits, steps = np.diff(sheet.ms[known]), np.diff(values[known])
+    # A clock that jumped by years says nothing of the pace.
+    waits, steps = waits[waits <= 2 * YEAR_MS], steps[waits <= 2 * YEAR_MS]
     # The median pace, because the highest rises may be recoveries from dips.
-    rises, lengths = steps[steps > 0], np.diff(ms)[steps > 0]
-    mean_kw = np.median(rises / lengths) * HOUR_MS * lengths.sum() / (ms[-1] - ms[0]) if len(rises) else 0
+    rises, lengths = steps[steps > 0], waits[steps > 0]
+    mean_kw = np.median(rises / lengths) * HOUR_MS * lengths.sum() / waits.sum() if len(rises) else 0
     unit = WATT_HOUR if mean_kw > (4 if column.role == Role.SUBMETER else 20) else KILOWATT_HOUR
     choices.notes.append(
         f"{shortened(column.header)} counts up and states no unit. Its pace fits {unit.name}; --unit sets another."

@@ -51,6 +51,7 @@ class Sheet:
     If `is_wall`, they are a wall clock's, in `zone` where the file names one. `offsets` pairs some times with the
     offsets written beside them. `is_tidy` marks this package's own output, whose units need no checks. A data set may
     give its `period_s`, and say that a silent plug is off. Rows logged on change were watched until `export_end_ms`.
+    `step_ms` is the spacing of rows that are regular but for their gaps, each of which is one empty row.
     """
 
     source: str
@@ -67,6 +68,7 @@ class Sheet:
     period_s: int | None = None
     silent_is_off: bool = False
     export_end_ms: int = 0
+    step_ms: int = 0
 
     @property
     def ms(self) -> Ints:

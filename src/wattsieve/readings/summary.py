@@ -25,9 +25,9 @@ def used_watts(recording: Recording) -> Floats:
 
 
 def coverage(recording: Recording, channel: str) -> float:
-    """The share of rows in which a channel has a reading."""
+    """The share of rows in which a channel has a reading. Skipped spans do not count."""
     gaps = sum(np.count_nonzero(np.isnan(block.channels[channel])) for block in blocks(recording))
-    return 1 - int(gaps) / len(recording)
+    return (len(recording) - int(gaps)) / (len(recording) - len(recording.skips))
 
 
 def _slots(recording: Recording) -> "pd.Series[float]":

@@ -19,6 +19,7 @@ NO_TIME = np.iinfo(np.int64).min
 SECOND_MS = 1_000
 HOUR_MS = 3_600_000
 DAY_MS = 86_400_000
+YEAR_MS = 366 * DAY_MS
 
 _TICKS_A_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 # Years 1700 to 2250, inside what pandas can index.

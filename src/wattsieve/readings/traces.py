@@ -19,11 +19,11 @@ from wattsieve.readings.clocks import (
     usual_spacing,
 )
 from wattsieve.readings.headers import CHOSEN, DRAW_ROLES, Column, Role
-from wattsieve.readings.limits import MOST_ROWS, MOST_WATTS, check_size
+from wattsieve.readings.limits import MOST_WATTS, check_size
 from wattsieve.readings.quantities import INTERVAL, POWER, REGISTER, SWITCH, find_quantity
 from wattsieve.readings.registers import register_watts
 from wattsieve.readings.sheets import Sheet, Values
-from wattsieve.readings.times import DAY_MS, HOUR_MS, SECOND_MS
+from wattsieve.readings.times import DAY_MS, HOUR_MS, SECOND_MS, YEAR_MS
 from wattsieve.readings.units import IDLE_W, Unit
 from wattsieve.runtime.arrays import Bools, Ints
 from wattsieve.runtime.errors import InputError
@@ -77,7 +77,7 @@ def traces_of(sheet: Sheet, choices: Choices, spacing_ms: int = 0) -> Iterator[T
                 continue
             kind, unit = quantity
             scaled = values if unit.scale == 1 else values * unit.scale
-            step_ms = sheet.times.step if isinstance(sheet.times, range) else 0
+            step_ms = sheet.times.step if isinstance(sheet.times, range) else sheet.step_ms
             trace = Trace(sheet.source, column, kind, unit, sheet.times, scaled)
             trace = replace(trace, period_s=sheet.period_s, step_ms=step_ms, export_end_ms=sheet.export_end_ms)
             if kind == REGISTER:
@@ -98,10 +98,15 @@ def _on_lattice(sheet: Sheet, spacing_ms: int, is_held: bool) -> Sheet:
         return sheet
     first, step = int(sheet.times[0]), (sheet.period_s or 0) * SECOND_MS or spacing_ms
     grid = range(first, first + step, step) if len(sheet.times) == 1 and step else lattice(sheet.times)
-    if grid is None or len(grid) > MOST_ROWS or (sheet.period_s and len(grid) > len(sheet.times)):
+    if grid is None or (sheet.period_s and len(grid) > len(sheet.times)):
         return sheet
     if len(grid) == len(sheet.times):
         return replace(sheet, times=grid)
+    if len(grid) > 2 * len(sheet.times):
+        late = rows_before_waits(sheet.times, grid.step)
+        times = np.insert(sheet.times, late + 1, sheet.times[late] + grid.step)
+        with_gaps = tuple(np.insert(values, late + 1, np.nan) for values in sheet.values)
+        return replace(sheet, times=times, values=with_gaps, step_ms=grid.step)
     check_size(sheet.source, len(grid), len(sheet.values), "Choose fewer with --appliances, or split the file.")
     rows = (sheet.times - grid.start) // grid.step
     spread = tuple(np.full(len(grid), np.nan, values.dtype) for values in sheet.values)
@@ -117,19 +122,40 @@ def _from_register(trace: Trace, sheet: Sheet, notes: list[str]) -> Trace:
         notes.append(f"Ignored {glitches:,} readings where {name} dips or leaps and then returns.")
     if resets:
         notes.append(f"{name} starts again {resets:,} times, and is counted on across each.")
+    edges, watts = _without_idle_years(edges, watts, spacing)
     lengths = np.diff(edges)
-    if not sheet.vendor.logs_changes and (lengths > 1.5 * spacing).any():
+    if not sheet.vendor.logs_changes and (lengths[~np.isnan(watts)] > 1.5 * spacing).any():
         notes.append("Where a register has no reading, the energy that it counted meanwhile is spread evenly.")
     return replace(trace, edges=edges, watts=watts, coarse=(lengths > JITTERY_COARSE_MS) & (np.abs(watts) > 4 * IDLE_W))
 
 
+def _without_idle_years(edges: Ints, watts: Values, spacing_ms: int) -> tuple[Ints, Values]:
+    """A register that counts next to nothing across years had its clock reset, or was switched off.
+
+    What it did count is put straight after the earlier reading, at its usual pace, and the rest is a gap.
+    """
+    lengths = np.diff(edges)
+    is_idle = (lengths > YEAR_MS) & (np.abs(watts) < 4 * IDLE_W)
+    is_usual = ~is_idle & ~np.isnan(watts)
+    if not (is_idle.any() and is_usual.any()):
+        return edges, watts
+    rows, pace = np.flatnonzero(is_idle), np.average(np.abs(watts[is_usual]), weights=lengths[is_usual])
+    energy = watts[rows] * lengths[rows]
+    steps = np.ceil(np.abs(energy) / max(pace, 8 * IDLE_W) / spacing_ms).clip(1).astype(np.int64)
+    lasting = np.minimum(steps * spacing_ms, lengths[rows] - 1)
+    watts[rows] = energy / lasting
+    return np.insert(edges, rows + 1, edges[rows] + lasting), np.insert(watts, rows + 1, np.nan)
+
+
 def _from_rows(trace: Trace, sheet: Sheet, spacing_ms: int, notes: list[str]) -> Trace:
-    if isinstance(sheet.times, range):
-        step = sheet.times.step
-        start = sheet.times.start - step * sheet.marks_end
+    if step := trace.step_ms:
+        shift, starts = step * sheet.marks_end, sheet.times
+        if isinstance(starts, range):
+            bounds: Ints | range = range(starts.start - shift, starts[-1] - shift + 2 * step, step)
+        else:
+            bounds = np.append(starts, starts[-1] + step) - shift
         watts = trace.watts * (HOUR_MS / step) if trace.kind == INTERVAL else trace.watts
-        coarse = np.ones(len(watts), dtype=bool) if step > COARSE_MS else None
-        return replace(trace, edges=range(start, start + step * (len(watts) + 1), step), watts=watts, coarse=coarse)
+        return replace(trace, edges=bounds, watts=watts, coarse=~np.isnan(watts) if step > COARSE_MS else None)
     times, values = sheet.times, trace.watts
     if _is_interleaved(sheet) and not np.isnan(values).all():
         times, values = times[~np.isnan(values)], values[~np.isnan(values)]

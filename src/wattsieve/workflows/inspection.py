@@ -21,16 +21,20 @@ def inspect(source: Source, **options: Any) -> dict[str, Any]:
 
 
 def describe(recording: Recording) -> dict[str, Any]:
-    """`start` and `end` are the UTC times of the first and the last row. Energy is in kWh, and power in watts."""
+    """`start` and `end` are the UTC times of the first and the last row. Energy is in kWh, and power in watts.
+
+    `skipped` has the start and end of each long empty span, which counts in neither `rows` nor `coverage`.
+    """
     has_mains = "mains" in recording.channels
     has_export = has_mains or "mains_export" in recording.channels
     profile = daily_profile(recording) if has_mains else None
     return {
         "source": recording.source,
-        "rows": len(recording),
+        "rows": len(recording) - len(recording.skips),
         "period_s": recording.period_s,
-        "start": datetime.fromtimestamp(recording.start_s, UTC).isoformat(),
-        "end": datetime.fromtimestamp(recording.end_s - recording.period_s, UTC).isoformat(),
+        "start": _iso(recording.start_s),
+        "end": _iso(recording.end_s - recording.period_s),
+        "skipped": [list(map(_iso, recording.time_of([row - 1, row]).tolist())) for row, _ in recording.skips],
         "zone": recording.zone,
         "coverage": coverage(recording, "mains" if has_mains else next(iter(recording.channels))),
         "import_kwh": _kwh(recording, lambda block: block.imported) if has_mains else 0.0,
@@ -42,6 +46,10 @@ def describe(recording: Recording) -> dict[str, Any]:
         "notes": list(recording.notes),
         "supports": _supports(recording),
     }
+
+
+def _iso(seconds: int) -> str:
+    return datetime.fromtimestamp(seconds, UTC).isoformat()
 
 
 def _kwh(recording: Recording, watts: Callable[[Recording], Floats]) -> float:
