@@ -59,11 +59,12 @@ def test_dynamic_prices_may_be_negative_and_need_not_cover_a_gap(made, written):
         make_report(made(period_s=3600, mains=np.ones(5)), tariff=tariff)
 
 
-def test_submeters_that_disagree_with_the_mains_keep_their_readings_and_get_a_note(made):
+def test_submeters_that_disagree_with_the_mains_say_by_how_much(made):
     figures = make_report(made(period_s=3600, mains=[1000, np.nan], pump=[1500, 1000])).figures
-    assert [part["kwh"] for part in figures["appliances"].values()] == approx([2.5, 0])
-    assert "0.5 kWh more than the mains" in str(figures["notes"])
-    assert "1.0 kWh in gaps of the mains" in str(figures["notes"])
+    assert [part["kwh"] for part in figures["appliances"].values()] == approx([1.5, 0])
+    assert (figures["appliances"]["pump"]["kwh_in_gaps"], figures["excess"]["kwh"]) == approx((1, 0.5))
+    assert "0.50 kWh more than the mains" in str(figures["notes"])
+    assert "in gaps of the mains: pump 1.0 kWh" in str(figures["notes"])
 
 
 def test_export_alone_is_reported_with_its_credit_and_use_stays_unknown(made, written, tmp_path):

@@ -9,7 +9,11 @@ from wattsieve.insights.tariff import read_tariff
 
 def price_at(made, path, time, zone="UTC"):
     recording = made(time, zone=zone, mains=[1])
-    return read_tariff(path).buying.prices(recording).at(np.array([recording.start_s]))[0]
+    return (
+        read_tariff(path)
+        .buying.prices(np.array([[recording.start_s, recording.end_s]]), recording.zone)
+        .at(np.array([recording.start_s]))[0]
+    )
 
 
 @pytest.mark.parametrize(
@@ -37,7 +41,12 @@ def test_a_season_may_change_mid_month_and_hours_may_wrap(made, written):
 @pytest.mark.parametrize(("day", "hours"), [("2024-03-31", 6), ("2024-10-27", 8), ("2024-07-01", 7)])
 def test_the_night_is_shorter_or_longer_when_the_clocks_change(made, night, day, hours):
     recording = made(day, zone="Europe/London", mains=np.ones(720))
-    assert (read_tariff(night()).buying.prices(recording).at(recording.seconds) == 0.1).sum() == hours * 60
+    assert (
+        read_tariff(night())
+        .buying.prices(np.array([[recording.start_s, recording.end_s]]), recording.zone)
+        .at(recording.seconds)
+        == 0.1
+    ).sum() == hours * 60
 
 
 def band(hours, more=""):

@@ -26,20 +26,31 @@ def _print_example(name: str | None) -> None:
 
 
 def _print_parts(figures: dict[str, Any]) -> None:
-    from wattsieve.report.wording import duration
+    from wattsieve.report.tables import Tables, range_words
+    from wattsieve.report.wording import duration, part_name
 
-    tariff, parts = figures["tariff"], figures["appliances"]
-    rows = [(name, part["kwh"], part["cost"], part["verdict"]) for name, part in parts.items() if len(parts) > 1]
+    tables, parts = Tables(figures, currency=""), figures["appliances"]
+    circuits = {part["behind"]: part_name(part["behind"], parts) for part in parts.values() if part["behind"]}
+    cells = [
+        [circuits.get(row.name, row.name), row.kwh, row.cost, parts.get(row.name, {}).get("verdict", "")]
+        for row in tables.parts
+    ]
     if figures["total_kwh"] is not None:
-        rows.append(("total", figures["total_kwh"], tariff and tariff["import_cost"], ""))
+        cells.append(["total", tables.total.kwh, tables.total.cost, ""])
     if figures["export_kwh"] or figures["total_kwh"] is None:
-        rows.append(("exported", figures["export_kwh"], tariff and 0 - tariff["export_credit"], ""))
-    if figures["cost"] is not None:
-        rows += [("standing charge", None, tariff["standing_cost"], ""), ("bill", None, figures["cost"], "")]
-    cells = [[name, *("" if n is None else f"{n:.2f}" for n in numbers), verdict] for name, *numbers, verdict in rows]
+        cells.append(["exported", tables.export.kwh, tables.export.cost, ""])
+    if figures["tariff"] and figures["total_kwh"] is not None:
+        cells += [["standing charge", "", tables.standing, ""], ["bill", "", tables.bill, ""]]
+    # Plain digits and minus signs, for scripts that read the table.
+    cells = [[name, *(n.replace(",", "").replace("−", "-") for n in numbers), word] for name, *numbers, word in cells]
     filled = [column for column in zip(["", "kWh", "cost", "verdict"], *cells, strict=True) if any(column[1:])]
     header, *body = zip(*filled, strict=True)
     print_table(header, body)
+    for name, part in parts.items():
+        if part["reason"]:
+            print(f"{name} ({part['verdict']}): {part['reason']}")
+    if words := range_words(figures):
+        print(words)
     if figures["missing_hours"]:
         print(f"Gaps of {duration(figures['missing_hours'])} in all are not in these totals.")
 

@@ -8,7 +8,6 @@ import numpy as np
 from wattsieve.insights.calendar_words import date_numbers, days_text, hours_text, season_text
 from wattsieve.insights.clock import minute_of_day, wall_times
 from wattsieve.insights.prices import Prices
-from wattsieve.readings.recording import Recording
 from wattsieve.runtime.arrays import Bools, Doubles, Ints
 from wattsieve.runtime.errors import InputError
 
@@ -32,9 +31,10 @@ class Timetable:
     seasons: Ints
     source: str
 
-    def prices(self, recording: Recording) -> Prices:
-        minutes_s = np.arange(recording.start_s // 60, recording.end_s // 60 + 2, dtype=np.int64) * 60
-        wall = wall_times(minutes_s[:-1], recording.zone)
+    def prices(self, spans_s: Ints, zone: str) -> Prices:
+        """The prices in each of `spans_s`, which are (start, end) in Unix time, on the clock of `zone`."""
+        minutes_s = np.concatenate([np.arange(start_s // 60, end_s // 60 + 2) for start_s, end_s in spans_s]) * 60
+        wall = wall_times(minutes_s[:-1], zone)
         per_kwh = self.per_kwh[self.seasons[date_numbers(wall)], wall.day_of_week, minute_of_day(wall)]
         changes = np.flatnonzero(np.diff(per_kwh, prepend=np.nan) != 0)
         return Prices(np.r_[minutes_s[changes], minutes_s[-1]], per_kwh[changes], self.source)

@@ -26,5 +26,11 @@ def _integrate(watts: Floats, period_s: int, starts_s: Ints, ends_s: Ints) -> tu
 
 def kwh_between(grid: Recording, watts: Floats, starts_s: Ints, ends_s: Ints) -> tuple[Doubles, Ints]:
     """kWh, and seconds with a reading, in each span of Unix time. A row on a boundary is shared out by time."""
-    joules, known_s = _integrate(watts, grid.period_s, starts_s - grid.start_s, ends_s - grid.start_s)
+    joules, known_s = _integrate(watts, grid.period_s, _along_rows(grid, starts_s), _along_rows(grid, ends_s))
     return joules / JOULES_PER_KWH, known_s
+
+
+def _along_rows(grid: Recording, seconds: Ints) -> Ints:
+    """Seconds from the start of the first row, without the time that the recording skips."""
+    rows = grid.row_at(seconds)
+    return np.asarray(rows * grid.period_s + np.minimum(seconds - grid.time_of(rows), grid.period_s))

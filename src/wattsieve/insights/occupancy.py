@@ -9,7 +9,7 @@ from wattsieve.appliances.activations import find_runs
 from wattsieve.insights.clock import DAY_MINUTES, clock_text, minute_of_day
 from wattsieve.insights.ledger import SLOT_S, Ledger
 from wattsieve.insights.parts import Parts
-from wattsieve.insights.usage import frozen_slots, hides_generation, shows_hours, span_figures
+from wattsieve.insights.usage import frozen_slots, hides_generation, span_figures
 from wattsieve.readings.recording import DAY_S
 
 _STEP_MINUTES = 30
@@ -25,17 +25,18 @@ ASLEEP_PROXY = "the stretch around the small hours in which a typical day's powe
 
 
 def find_occupancy(parts: Parts, ledger: Ledger) -> dict[str, Any] | None:
-    """None where the readings are too slow, too few, or mixed with generation that was not recorded."""
-    if not shows_hours(parts) or hides_generation(parts, ledger) or ledger.known_days < _LEAST_DAYS:
+    """None where the readings are too slow, too few, of submeters alone, or mixed with unrecorded generation."""
+    watts = ledger.timed_watts.mask(frozen_slots(parts, ledger))
+    if not parts.has_mains or hides_generation(parts, ledger) or watts.count() * SLOT_S < _LEAST_DAYS * DAY_S:
         return None
-    watts = ledger.watts(ledger.home["used"]).mask(frozen_slots(parts, ledger))
     rise = _ACTIVE_WATTS_IF_COARSE if parts.recording.is_coarse or parts.recording.coarse_spans else _ACTIVE_WATTS
     is_quiet = (watts < watts.quantile(0.05) + rise).to_numpy()
     spans = find_runs(is_quiet, shortest_run=DAY_S // SLOT_S)
+    spans_s = ledger.seconds[spans - [0, 1]] + [0, SLOT_S]
     return {
         "asleep": _quiet_hours(watts),
         "asleep_proxy": ASLEEP_PROXY,
-        "empty": [span_figures(span, parts.recording.zone) for span in ledger.seconds[0] + spans * SLOT_S],
+        "empty": [span_figures(span, parts.recording.zone) for span in spans_s],
         "empty_proxy": f"a day or more of unbroken readings, none {rise} W above the home's resting level",
     }
 

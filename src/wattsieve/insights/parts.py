@@ -1,12 +1,13 @@
 """A home's use, in parts that come from a model or from submeters."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from wattsieve.engines.model import Model
 from wattsieve.engines.verdicts import GOOD, ROUGH
+from wattsieve.insights.nesting import find_nesting, without_plugs
 from wattsieve.readings.names import REMAINDER
 from wattsieve.readings.recording import Recording
 from wattsieve.readings.summary import used_watts
@@ -23,6 +24,8 @@ class Parts:
     """`used` and each appliance's `watts` are on the grid of `recording`. `model` made them, if they are estimates.
 
     Where the readings hold only what the home exported, `used` is that instead, and `is_export_only` says so.
+    `reasons` has a sentence for an appliance's verdict: why it fell, and what would raise it. `circuits` names, for a
+    submeter that lies behind another, that other one, whose `watts` then leave it out.
     """
 
     recording: Recording
@@ -33,6 +36,8 @@ class Parts:
     model: Model | None = None
     has_mains: bool = True
     is_export_only: bool = False
+    reasons: Mapping[str, str] = field(default_factory=dict)
+    circuits: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def unsplit_rows(self) -> Bools:
@@ -40,6 +45,14 @@ class Parts:
         if self.model is None:
             return np.zeros(len(self.used), np.bool_)
         return np.asarray(np.isnan(next(iter(self.watts.values()))) & ~np.isnan(self.used))
+
+    def counted_watts(self, name: str) -> Floats:
+        """An appliance's watts, but unknown in gaps of the mains: what a submeter reads then is in no total."""
+        return np.where(np.isnan(self.used), np.float32(np.nan), self.watts[name])
+
+    def uncounted_kwh(self, name: str) -> float:
+        """What a submeter read in gaps of the mains."""
+        return self.recording.kwh(self.watts[name][np.isnan(self.used)])
 
     def timed_watts(self, name: str) -> Floats:
         """An appliance's watts, but unknown wherever the rows are means over too long to show its runs."""
@@ -95,6 +108,14 @@ def _from_columns(recording: Recording, submeters: Mapping[str, Floats]) -> Part
     notes = []
     has_mains = "mains" in recording.channels
     is_earlier_split = bool(submeters) and REMAINDER in recording.channels
+    circuits = {} if is_earlier_split else find_nesting(recording, submeters)
+    submeters = without_plugs(submeters, circuits)
+    for circuit in dict.fromkeys(circuits.values()):
+        plugs = ", ".join(spoken_name(plug) for plug in submeters if circuits.get(plug) == circuit)
+        notes.append(
+            f"The meter of the {spoken_name(circuit)} also measures what these do: {plugs}. "
+            "Its figures here leave them out, so that nothing counts twice."
+        )
     if not has_mains:
         if not submeters:
             raise InputError(
@@ -117,7 +138,7 @@ def _from_columns(recording: Recording, submeters: Mapping[str, Floats]) -> Part
             "For verdicts, advice and alerts, report on the mains readings, or pass --model."
         )
     verdicts = dict.fromkeys(submeters, UNCHECKED if is_earlier_split else MEASURED)
-    return Parts(recording, _used(recording), submeters, verdicts, tuple(notes), has_mains=has_mains)
+    return Parts(recording, _used(recording), submeters, verdicts, tuple(notes), has_mains=has_mains, circuits=circuits)
 
 
 def spoken_name(name: str) -> str:

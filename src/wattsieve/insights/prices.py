@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from wattsieve.insights.clock import HOUR_S, iso_time, time_text
+from wattsieve.insights.currencies import is_hundredth, unit_in_header
 from wattsieve.readings.small_tables import read_small_table
 from wattsieve.runtime.arrays import Doubles, Ints
 from wattsieve.runtime.errors import InputError
@@ -17,19 +18,27 @@ LARGEST_PRICE = 1e9
 
 @dataclass(frozen=True)
 class Prices:
-    """`per_kwh[i]` holds from Unix time `edges_s[i]` to `edges_s[i + 1]`. NaN is a hole."""
+    """`per_kwh[i]` holds from Unix time `edges_s[i]` to `edges_s[i + 1]`. NaN is a hole.
+
+    `currency` is the one that a table's header names. `is_converted` says that it gave pence or cents.
+    """
 
     edges_s: Ints
     per_kwh: Doubles
     source: str
+    currency: str = ""
+    is_converted: bool = False
 
     def at(self, seconds: Ints) -> Doubles:
         """The price at each time, or NaN where there is none."""
         return np.asarray(np.r_[np.nan, self.per_kwh, np.nan][np.searchsorted(self.edges_s, seconds, side="right")])
 
 
-def read_prices(path: Path, zone: str = "UTC", date_order: str | None = None) -> Prices:
-    """Read prices per kWh. Times with no offset are on the clock of `zone`."""
+def read_prices(path: Path, zone: str = "UTC", date_order: str | None = None, currency: str = "") -> Prices:
+    """Read prices per kWh. Times with no offset are on the clock of `zone`.
+
+    Prices that the header says are in pence or cents are divided by 100, unless the tariff's `currency` is those too.
+    """
     table = read_small_table(path)
     time, price = table.require("time", "start", "from", "timestamp", "datetime", "date"), table.require("price")
     if "mwh" in price.lower():
@@ -50,7 +59,10 @@ def read_prices(path: Path, zone: str = "UTC", date_order: str | None = None) ->
     starts_s = prices.index.to_numpy(np.int64)
     ends_s = starts_s + _lengths_s(np.diff(starts_s))
     edges_s = np.union1d(starts_s, ends_s)
-    return Prices(edges_s, np.asarray(prices.reindex(edges_s[:-1]), np.float64), str(path))
+    per_kwh, unit = np.asarray(prices.reindex(edges_s[:-1]), np.float64), unit_in_header(price)
+    if is_hundredth(unit):
+        return Prices(edges_s, per_kwh / (1 if is_hundredth(currency) else 100), str(path), is_converted=True)
+    return Prices(edges_s, per_kwh, str(path), unit)
 
 
 def _lengths_s(steps_s: Ints) -> Ints:

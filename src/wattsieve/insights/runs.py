@@ -1,5 +1,7 @@
 """Every activation of every appliance."""
 
+from itertools import pairwise
+
 import numpy as np
 import pandas as pd
 
@@ -33,8 +35,11 @@ def find_activations(parts: Parts) -> pd.DataFrame:
     for name in () if grid.is_coarse else parts.watts:
         watts = parts.timed_watts(name)
         pause_s = _PROGRAMME_PAUSE_S if default_flexibility(name) else _PAUSE_S
-        runs = find_runs(watts >= learn_threshold(thinned(watts)), pause_s // grid.period_s)
-        starts_s, ends_s = grid.start_s + runs.T * grid.period_s
+        is_on = watts >= learn_threshold(thinned(watts))
+        # A skipped span takes one row, but is no pause.
+        bounds = pairwise([0, *(row for row, _ in grid.skips), len(grid)])
+        runs = np.vstack([first + find_runs(is_on[first:end], pause_s // grid.period_s) for first, end in bounds])
+        starts_s, ends_s = grid.time_of(runs.T)
         kwh, _ = kwh_between(grid, watts, starts_s, ends_s)
         _, known_s = kwh_between(grid, watts, starts_s - 1, ends_s + 1)
         found = (np.full(len(runs), name, object), starts_s, ends_s, kwh, known_s == ends_s - starts_s + 2)

@@ -70,7 +70,7 @@ def shift_loads(parts: Parts, ledger: Ledger, activations: pd.DataFrame, tariff:
     cap = tariff.cap_watts / SLOT_WATTS_PER_KWH if tariff.cap_watts else max(drawn.max(), 0)
     # Where the home was over the cap already, it may stay so.
     room = np.maximum(cap, drawn) - rest
-    jobs = [_with_later_starts(job, flexible[names[job.appliance]], minutes, market) for job in fixed]
+    jobs = [_with_later_starts(job, flexible[names[job.appliance]], ledger, minutes, market) for job in fixed]
     choices = schedule(jobs, room)
     after = loads(jobs, choices)
 
@@ -83,7 +83,7 @@ def shift_loads(parts: Parts, ledger: Ledger, activations: pd.DataFrame, tariff:
 
     def days(name: str) -> float:
         """Those on which its runs can be seen. Hours of export count, because they are part of such a day."""
-        is_timed = ~np.isnan(parts.timed_watts(name)) | (parts.unsplit_rows & ~parts.recording.coarse_rows)
+        is_timed = (~np.isnan(parts.counted_watts(name)) | parts.unsplit_rows) & ~parts.recording.coarse_rows
         return int(np.count_nonzero(is_timed)) * parts.recording.period_s / DAY_S
 
     def figures(number: int, name: str) -> dict[str, Any]:
@@ -137,19 +137,20 @@ def _as_they_ran(number: int, name: str, parts: Parts, ledger: Ledger, activatio
             spans[-1][1] = end_s
         else:
             spans.append([start_s, end_s])
-    jobs = []
+    jobs, watts = [], parts.counted_watts(name)
     for start_s, end_s in spans:
         edges_s = np.arange(start_s // SLOT_S * SLOT_S, end_s + SLOT_S, SLOT_S)
         clipped_s = np.clip(edges_s, start_s, end_s)
-        kwh = np.maximum(kwh_between(parts.recording, parts.watts[name], clipped_s[:-1], clipped_s[1:])[0], 0)
+        kwh = np.maximum(kwh_between(parts.recording, watts, clipped_s[:-1], clipped_s[1:])[0], 0)
         if kwh.sum() >= _LEAST_KWH and end_s - start_s <= _LONGEST_RUN_S:
-            jobs.append(Job(number, kwh, (edges_s[:1] - ledger.seconds[0]) // SLOT_S, np.zeros(1)))
+            jobs.append(Job(number, kwh, np.searchsorted(ledger.seconds, edges_s[:1]), np.zeros(1)))
     return jobs
 
 
-def _with_later_starts(job: Job, flexibility: Flexibility, minutes: Ints, market: _Market) -> Job:
+def _with_later_starts(job: Job, flexibility: Flexibility, ledger: Ledger, minutes: Ints, market: _Market) -> Job:
     first, steps = job.starts[0], np.arange(len(job.load))
-    last = min(first + int(flexibility.longest_delay_hours * 3600 // SLOT_S), len(minutes) - len(steps))
+    latest_s = ledger.seconds[first] + int(flexibility.longest_delay_hours * 3600)
+    last = min(int(np.searchsorted(ledger.seconds, latest_s, side="right")) - 1, len(minutes) - len(steps))
     later = np.arange(first + 1, last + 1)
     later = later[minutes[later] % _START_MINUTES == 0]
     covered = minutes[later[:, None] + steps]

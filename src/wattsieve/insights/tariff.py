@@ -32,7 +32,10 @@ _CALENDAR: dict[str, tuple[Callable[[str], Bools], str, str]] = {
 
 @dataclass(frozen=True)
 class Tariff:
-    """`buying` and `selling` are per kWh, and `standing_charge` is per day. `files` are all that it was read from."""
+    """`buying` and `selling` are per kWh, and `standing_charge` is per day. `files` are all that it was read from.
+
+    `is_confirmed` says that the user vouches for prices that look unlikely.
+    """
 
     name: str
     buying: Timetable | Prices
@@ -42,6 +45,7 @@ class Tariff:
     cap_watts: float | None = None
     flexible: Mapping[str, Flexibility] = field(default_factory=dict)
     files: tuple[Path, ...] = ()
+    is_confirmed: bool = False
 
     def flexibility(self, name: str) -> Flexibility | None:
         found = self.flexible.get(name) or self.flexible.get(kind_of(name)) or default_flexibility(name)
@@ -53,27 +57,29 @@ def read_tariff(path: str | os.PathLike[str], zone: str = "UTC", date_order: str
     path = Path(path)
     # Notepad adds .txt.
     if ".toml" not in map(str.lower, path.suffixes):
-        return Tariff(path.name, read_prices(path, zone, date_order), files=(path,))
+        table = read_prices(path, zone, date_order)
+        return Tariff(path.name, table, currency=table.currency, files=(path,))
     top = _Section(path, "", _load(path))
-    top.allow("name", "currency", "price", "export_price", "standing_charge", "bands", "shifting")
-    files = [path]
+    top.allow("name", "currency", "price", "export_price", "standing_charge", "bands", "shifting", "confirm_prices")
+    files, currency = [path], top.text("currency", "")
 
     def prices(key: str) -> Timetable | Prices:
         value = top.values[key]
         if isinstance(value, str) and Path(value).suffix[1:2].isalpha() and value.isprintable():
             files.append(path.parent / value)
-            return read_prices(files[-1], zone, date_order)
+            return read_prices(files[-1], zone, date_order, currency)
         return lay_out([_Section(path, "", {key: value}).band(key, key)], None, str(path))
 
     if "bands" not in top.values and "price" not in top.values:
         raise InputError(f"{path}: it has no prices. Add a line such as `price = 0.25`, or [[bands]].")
     shifting = top.section("shifting")
+    buying = _timetable(top) if "bands" in top.values else prices("price")
     return Tariff(
         name=top.text("name", path.name),
-        buying=_timetable(top) if "bands" in top.values else prices("price"),
+        buying=buying,
         selling=prices("export_price") if "export_price" in top.values else None,
         standing_charge=top.number("standing_charge") or 0.0,
-        currency=top.text("currency", ""),
+        currency=currency or (buying.currency if isinstance(buying, Prices) else ""),
         cap_watts=shifting.number("cap_watts", least=100),
         flexible={
             canonical_name(name): _flexibility(canonical_name(name), shifting.section(name))
@@ -81,6 +87,7 @@ def read_tariff(path: str | os.PathLike[str], zone: str = "UTC", date_order: str
             if name != "cap_watts"
         },
         files=tuple(files),
+        is_confirmed=top.values.get("confirm_prices") is True,
     )
 
 

@@ -27,16 +27,17 @@ def shows_hours(parts: Parts) -> bool:
 def totals(parts: Parts, ledger: Ledger, unit: str) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The home's figures and each part's kWh, by local day (`D`) or month (`M`). With no readings, kWh are NaN."""
     keys = ledger.wall.to_numpy().astype(f"datetime64[{unit}]").view(np.int64)
-    sums = ledger.home.groupby(keys).sum()
+    sums = ledger.home.groupby(keys).sum().query("span_s > 0")
     home = pd.DataFrame({"total_kwh": sums["used"], "import_kwh": sums["imported"], "export_kwh": sums["exported"]})
-    home = home.where(sums["known_s"] > 0, axis=0)
+    home = home.where(home.gt(0).add(sums["known_s"] > 0, axis=0))
     if ledger.cost is not None:
         home["cost"] = sums["bought"] - sums["sold"] + sums["standing"]
+        home["cost"] = home["cost"].mask((sums["doubt"] > 0) & ledger.is_cost_open)
     home["known_hours"] = sums["known_s"] / HOUR_S
     home["missing_hours"] = (sums["span_s"] - sums["known_s"]) / HOUR_S
     home["unsplit_hours"] = sums["unsplit_s"] / HOUR_S
     labels = pd.Index(sums.index.to_numpy().view(f"datetime64[{unit}]").astype(str))
-    kwh = ledger.kwh.groupby(keys).sum(min_count=1)
+    kwh = ledger.kwh.groupby(keys).sum(min_count=1).loc[sums.index]
     if parts.is_export_only:
         home[home.columns.intersection(["total_kwh", "import_kwh", "cost"])] = np.nan
         kwh = kwh.iloc[:, :0]
@@ -48,7 +49,7 @@ def weekly_pattern(ledger: Ledger) -> pd.DataFrame:
     hours = ledger.wall.day_of_week * 24 + ledger.wall.hour
     # In a sunny hour, only the minutes in which something large runs can be split. They are no sample of that hour.
     unsplit_s = ledger.home["unsplit_s"].groupby(ledger.wall.floor("h")).transform("sum")
-    is_fair = unsplit_s.to_numpy() == 0
+    is_fair = (unsplit_s.to_numpy() == 0) & (ledger.home["untimed_s"].to_numpy() == 0)
     kwh, known_s = (table[is_fair].groupby(hours[is_fair]).sum() for table in (ledger.kwh, ledger.known_s))
     return pd.DataFrame(kwh * JOULES_PER_KWH / known_s.where(known_s > 0)).reindex(range(7 * 24))
 
@@ -82,28 +83,38 @@ def frozen_slots(parts: Parts, ledger: Ledger) -> Bools:
 def find_peaks(parts: Parts, ledger: Ledger) -> list[dict[str, Any]]:
     """The highest half hour of each of the highest days, and what ran in it. Slower readings give longer spans."""
     grid = parts.recording
-    width_s, origin_s = (grid.period_s, grid.start_s) if grid.period_s > _PEAK_S else (_PEAK_S, 0)
+    least_s = HOUR_S if grid.coarse_spans else _PEAK_S
+    width_s, origin_s = (grid.period_s, grid.start_s) if grid.period_s > least_s else (least_s, 0)
     starts_s = (ledger.seconds - origin_s) // width_s * width_s + origin_s
-    home, kwh = ledger.home[["used", "known_s"]].groupby(starts_s).sum(), ledger.kwh.groupby(starts_s).sum(min_count=1)
-    used = home["used"][home["known_s"] > 0].sort_values(ascending=False, kind="stable")
-    days = ledger.wall.normalize()[np.searchsorted(ledger.seconds, used.index).clip(max=len(starts_s) - 1)]
-    watts_per_kwh = JOULES_PER_KWH / width_s
+    home = ledger.home[["used", "span_s", "known_s", "untimed_s"]].groupby(starts_s).sum()
+    kwh = ledger.kwh.groupby(starts_s).sum(min_count=1)
+    # A mean stands for its span only if readings fill half of it, and are no longer than it.
+    timed_s = home["known_s"] - home["untimed_s"]
+    timed_s = timed_s if timed_s.any() else home["known_s"]
+    home = home[timed_s > timed_s.max() / 2]
+    home = home[home["span_s"] == home["span_s"].max()]
+    watts_per_kwh = JOULES_PER_KWH / home["known_s"]
+    watts = (home["used"] * watts_per_kwh).sort_values(ascending=False, kind="stable")
+    days = ledger.wall.normalize()[np.searchsorted(ledger.seconds, watts.index).clip(max=len(starts_s) - 1)]
     return [
         {
-            "start": iso_time(start_s, grid.zone),
-            "minutes": width_s / 60,
-            "watts": float(used[start_s] * watts_per_kwh),
-            "appliances": (kwh.loc[start_s].dropna().clip(lower=0) * watts_per_kwh).to_dict(),
+            "start": iso_time(max(start_s, grid.start_s), grid.zone),
+            "minutes": float(home["span_s"][start_s]) / 60,
+            "watts": float(watts[start_s]),
+            "appliances": (kwh.loc[start_s].dropna().clip(lower=0) * watts_per_kwh[start_s]).to_dict(),
         }
-        for start_s in used.index[~days.duplicated()][:_PEAKS]
+        for start_s in watts.index[~days.duplicated()][:_PEAKS]
     ]
 
 
-def longest_gaps(parts: Parts, most: int) -> list[dict[str, Any]]:
+def longest_gaps(parts: Parts, ledger: Ledger, most: int) -> list[dict[str, Any]]:
+    """Gaps in the mains, within the time that the report covers."""
     grid = parts.recording
-    gaps = find_runs(np.isnan(parts.used))
-    longest = np.sort(np.argsort(gaps[:, 0] - gaps[:, 1], kind="stable")[:most])
-    return [span_figures(seconds, grid.zone) for seconds in grid.start_s + gaps[longest] * grid.period_s]
+    gaps_s = grid.time_of(find_runs(np.isnan(parts.used)))
+    gaps_s = np.vstack([np.clip(gaps_s, *span_s) for span_s in ledger.spans_s])
+    gaps_s = gaps_s[gaps_s[:, 0] < gaps_s[:, 1]]
+    longest = np.sort(np.argsort(gaps_s[:, 0] - gaps_s[:, 1], kind="stable")[:most])
+    return [span_figures(span_s, grid.zone) for span_s in gaps_s[longest]]
 
 
 def span_figures(span_s: Ints, zone: str) -> dict[str, Any]:

@@ -11,14 +11,16 @@ from wattsieve.engines.model import Model
 from wattsieve.insights.clock import local_times
 from wattsieve.insights.ledger import Ledger, make_ledger
 from wattsieve.insights.parts import Parts, find_parts
+from wattsieve.insights.price_check import check_prices
 from wattsieve.insights.runs import find_activations
-from wattsieve.insights.tariff import read_tariff
+from wattsieve.insights.tariff import Tariff, read_tariff
 from wattsieve.insights.usage import totals
 from wattsieve.readings.listing import files_read
 from wattsieve.readings.options import ReadOptions
 from wattsieve.readings.sources import FilePath, Source, read_recording
 from wattsieve.report.figures import gather_figures
 from wattsieve.report.page import render_page
+from wattsieve.report.teaching import train_command
 from wattsieve.runtime.outputs import atomic_output, refuse_overwriting, spreadsheet_text
 from wattsieve.workflows.models import load
 
@@ -32,6 +34,7 @@ class Report:
     _parts: Parts = field(repr=False)
     _ledger: Ledger = field(repr=False)
     _runs: pd.DataFrame = field(repr=False)
+    _train_command: str = field(repr=False)
 
     @property
     def activations(self) -> pd.DataFrame:
@@ -59,7 +62,7 @@ class Report:
 
     def write_page(self, path: FilePath, banner: str = "") -> None:
         """Write one HTML file that works offline. `banner` is a line of text across its top."""
-        self._write(path, render_page(self.figures, self._parts, self._ledger, self._runs, banner))
+        self._write(path, render_page(self.figures, self._parts, self._ledger, self._runs, self._train_command, banner))
 
     def write_activations(self, path: FilePath) -> None:
         table = self.activations
@@ -89,8 +92,15 @@ def make_report(
     loaded = model if model is None or isinstance(model, Model) else load(model)
     recording = read_recording(source, reading)
     charges = None if tariff is None else read_tariff(tariff, recording.zone, reading.date_order)
+    if charges:
+        check_prices(charges, recording.zone)
     parts = find_parts(recording, loaded, reading.appliances)
-    ledger, runs = make_ledger(parts, charges), find_activations(parts)
     model_file = [Path(model)] if isinstance(model, str | os.PathLike) else []
     inputs = (*files_read(source), *model_file, *(charges.files if charges else ()))
-    return Report(gather_figures(parts, ledger, runs, charges), inputs, parts, ledger, runs)
+    return report_on(parts, charges, train_command(source, reading, recording.zone), inputs)
+
+
+def report_on(parts: Parts, tariff: Tariff | None, command: str, inputs: tuple[Path, ...] = ()) -> Report:
+    """The report on a home that is already in parts. `command` is the one that trains on the page's marks."""
+    ledger, runs = make_ledger(parts, tariff), find_activations(parts)
+    return Report(gather_figures(parts, ledger, runs, tariff), inputs, parts, ledger, runs, command)

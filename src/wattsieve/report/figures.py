@@ -1,6 +1,5 @@
 """The report's figures, as plain dicts, lists, text and numbers."""
 
-from difflib import get_close_matches
 from typing import Any
 
 import numpy as np
@@ -8,30 +7,24 @@ import pandas as pd
 
 from wattsieve.insights.clock import HOUR_S, iso_time
 from wattsieve.insights.energy import JOULES_PER_KWH
-from wattsieve.insights.flexibility import kind_of
 from wattsieve.insights.health import check_health
 from wattsieve.insights.ledger import SLOT_S, Ledger
 from wattsieve.insights.occupancy import find_occupancy
-from wattsieve.insights.parts import MEASURED, REST, Parts, spoken_name
+from wattsieve.insights.parts import REST, Parts
 from wattsieve.insights.shifting import shift_loads
 from wattsieve.insights.tariff import Tariff
-from wattsieve.insights.usage import (
-    find_peaks,
-    frozen_slots,
-    hides_generation,
-    longest_gaps,
-    totals,
-)
+from wattsieve.insights.usage import find_peaks, hides_generation, longest_gaps, span_figures, totals
 from wattsieve.readings.names import REMAINDER
+from wattsieve.readings.recording import DAY_S
 from wattsieve.readings.summary import always_on_watts
 from wattsieve.report.findings import rank_findings
-from wattsieve.report.wording import amount, duration
+from wattsieve.report.notes import report_notes
 
 _GAPS_LISTED = 20
 _PRICES_LISTED = 8
 _LEAST_DAYS_FOR_ALWAYS_ON = 0.5
-# Differences under this share of the total are rounding, or plugs that lag the mains.
-_NOTICEABLE = 0.001
+# Less than this share of the total is the rounding of 32-bit watts.
+_ROUNDING = 1e-6
 
 
 def gather_figures(parts: Parts, ledger: Ledger, activations: pd.DataFrame, tariff: Tariff | None) -> dict[str, Any]:
@@ -43,16 +36,20 @@ def gather_figures(parts: Parts, ledger: Ledger, activations: pd.DataFrame, tari
         "end": iso_time(grid.end_s, grid.zone),
         "zone": grid.zone,
         "period_s": int(grid.period_s),
+        "periods": [span_figures(span_s, grid.zone) for span_s in ledger.spans_s],
         "coverage": float(sums["known_s"] / sums["span_s"]),
         "known_days": ledger.known_days,
         "missing_hours": float(sums["span_s"] - sums["known_s"]) / HOUR_S,
         "total_kwh": float(sums["used"]),
+        "total_of": _total_of(parts, ledger),
         "import_kwh": float(sums["imported"]),
         "export_kwh": float(sums["exported"]),
-        "cost": float(sums["bought"] - sums["sold"] + sums["standing"]) if tariff else None,
+        "cost": _cost(ledger, sums["bought"] - sums["sold"] + sums["standing"]) if tariff else None,
+        "cost_range": _cost_range(ledger) if tariff else None,
         "tariff": _tariff_figures(tariff, ledger) if tariff else None,
         "appliances": {name: _part_figures(name, parts, ledger, activations) for name in (*parts.watts, REMAINDER)},
         "unsplit": _unsplit(ledger),
+        "excess": _excess(ledger),
         "always_on": _always_on(parts, ledger),
         "peaks": find_peaks(parts, ledger),
         "occupancy": find_occupancy(parts, ledger),
@@ -60,11 +57,11 @@ def gather_figures(parts: Parts, ledger: Ledger, activations: pd.DataFrame, tari
         "health": check_health(parts, ledger),
         "monthly": _records(parts, ledger, "M", "month"),
         "daily": _records(parts, ledger, "D", "date"),
-        "gaps": longest_gaps(parts, _GAPS_LISTED),
-        "notes": list(dict.fromkeys([*grid.notes, *parts.notes, *_notes(parts, ledger, tariff)])),
+        "gaps": longest_gaps(parts, ledger, _GAPS_LISTED),
+        "notes": report_notes(parts, ledger, tariff),
     }
     if parts.is_export_only:
-        figures |= dict.fromkeys(["total_kwh", "import_kwh", "cost", "always_on", "occupancy"])
+        figures |= dict.fromkeys(["total_kwh", "import_kwh", "cost", "cost_range", "always_on", "occupancy"])
         figures |= {"appliances": {}, "peaks": [{**peak, "appliances": {}} for peak in find_peaks(parts, ledger)]}
     return {"findings": rank_findings(figures), **figures}
 
@@ -73,16 +70,51 @@ def _number(value: Any) -> float | None:
     return float(value) if np.isfinite(value) else None
 
 
+def _total_of(parts: Parts, ledger: Ledger) -> str:
+    if not parts.has_mains:
+        return "export" if parts.is_export_only else "submeters"
+    return "import" if hides_generation(parts, ledger) else "use"
+
+
+def _cost(ledger: Ledger, value: float) -> float | None:
+    return None if ledger.is_cost_open else float(value)
+
+
+def _cost_range(ledger: Ledger) -> list[float] | None:
+    """The least and the most that the bill can be, where slow readings span several prices."""
+    sums = ledger.home.sum()
+    least, most = sums["bought_least"] - sums["sold_most"], sums["bought_most"] - sums["sold_least"]
+    return [float(least + sums["standing"]), float(most + sums["standing"])] if least < most else None
+
+
+def _part_cost(name: str, ledger: Ledger) -> float | None:
+    """None with no tariff, or if the cost is open and the part used energy in the readings that leave it so."""
+    if ledger.cost is None or (ledger.is_cost_open and ledger.kwh[name][ledger.home["doubt"].to_numpy() > 0].any()):
+        return None
+    return float(ledger.cost[name].sum())
+
+
+def _excess(ledger: Ledger) -> dict[str, Any] | None:
+    """What the submeters read above the mains. The remainder is then zero."""
+    kwh, cost = float(ledger.kwh[REMAINDER].sum()), _part_cost(REMAINDER, ledger)
+    if kwh >= -_ROUNDING * ledger.home["used"].sum():
+        return None
+    return {"kwh": -kwh, "cost": cost and -cost}
+
+
 def _part_figures(name: str, parts: Parts, ledger: Ledger, activations: pd.DataFrame) -> dict[str, Any]:
-    kwh, total_kwh = float(ledger.kwh[name].sum()), float(ledger.home["used"].sum())
-    is_overdrawn = name == REMAINDER and kwh <= 0
-    kwh = 0.0 if is_overdrawn else kwh
+    kwh, total_kwh, cost = float(ledger.kwh[name].sum()), float(ledger.home["used"].sum()), _part_cost(name, ledger)
+    if name == REMAINDER:
+        kwh, cost = max(kwh, 0.0), cost and (0.0 if _excess(ledger) else cost)
     runs = activations[activations["appliance"] == name]
     has_runs = name != REMAINDER and not parts.recording.is_coarse
     return {
         "kwh": kwh,
-        "cost": None if ledger.cost is None else 0.0 if is_overdrawn else float(ledger.cost[name].sum()),
+        "cost": cost,
         "verdict": parts.verdicts.get(name, REST),
+        "reason": parts.reasons.get(name),
+        "behind": parts.circuits.get(name),
+        "kwh_in_gaps": 0.0 if name == REMAINDER else parts.uncounted_kwh(name),
         "share": kwh / total_kwh if total_kwh else 0.0,
         "coverage": float(ledger.known_s[name].sum() / ledger.home["span_s"].sum()),
         "activations": len(runs) if has_runs else None,
@@ -99,36 +131,40 @@ def _unsplit(ledger: Ledger) -> dict[str, Any] | None:
     return {
         "hours": float(sums["unsplit_s"]) / HOUR_S,
         "kwh": float(sums["unsplit"]),
-        "cost": None if ledger.cost is None else float(sums["unsplit_cost"]),
+        "cost": None if ledger.cost is None else _cost(ledger, sums["unsplit_cost"]),
     }
 
 
 def _tariff_figures(tariff: Tariff, ledger: Ledger) -> dict[str, Any]:
-    home = ledger.home[ledger.home["known_s"] > 0]
-    by_price = home.groupby(home["price"].round(9))[["imported", "bought"]].sum()
-    prices = [{"price": p, "kwh": kwh, "cost": cost} for p, kwh, cost in by_price.reset_index().to_numpy().tolist()]
+    home, sums, by_price = ledger.home[ledger.home["known_s"] > 0], ledger.home.sum(), ledger.imported_by_price
+    prices = [{"price": p, "kwh": kwh, "cost": p * kwh} for p, kwh in by_price.items()]
+
+    def charge(key: str, column: str) -> dict[str, Any]:
+        bounds = [float(sums[f"{column}_least"]), float(sums[f"{column}_most"])]
+        if bounds[0] == bounds[1]:
+            return {key: float(sums[column]), f"{key}_range": None}
+        return {key: _cost(ledger, sums[column]), f"{key}_range": bounds}
+
     return {
         "name": tariff.name,
         "currency": tariff.currency,
-        "import_cost": float(home["bought"].sum()),
-        "export_credit": float(home["sold"].sum()),
-        "standing_cost": float(ledger.home["standing"].sum()),
-        "lowest_price": _number(by_price.index.min()),
-        "highest_price": _number(by_price.index.max()),
+        **charge("import_cost", "bought"),
+        **charge("export_credit", "sold"),
+        "standing_cost": float(sums["standing"]),
+        "lowest_price": min(by_price, default=None),
+        "highest_price": max(by_price, default=None),
         "mean_price": _number(home["price"].mean()),
-        "by_price": prices if len(prices) <= _PRICES_LISTED else None,
+        "by_price": prices if len(prices) <= _PRICES_LISTED and not ledger.is_cost_open else None,
     }
 
 
 def _always_on(parts: Parts, ledger: Ledger) -> dict[str, Any] | None:
     watts = always_on_watts(parts.recording)
     # A few hours may hold no quiet one.
-    if watts is None or ledger.known_days < _LEAST_DAYS_FOR_ALWAYS_ON:
+    if watts is None or ledger.timed_watts.count() * SLOT_S / DAY_S < _LEAST_DAYS_FOR_ALWAYS_ON:
         return None
-    by_slot = watts * ledger.home["known_s"] / JOULES_PER_KWH
-    if hides_generation(parts, ledger):
-        # The total is then what came from the grid, and by day this load does not.
-        by_slot = by_slot.clip(upper=ledger.home["used"].to_numpy())
+    # While the home uses less, or where the total is what came from the grid and the sun shines, it takes less.
+    by_slot = (watts * ledger.home["known_s"] / JOULES_PER_KWH).clip(upper=ledger.home["used"].to_numpy())
     kwh, total_kwh = float(by_slot.sum()), float(ledger.home["used"].sum())
     return {"watts": watts, "kwh": kwh, "share": min(kwh / total_kwh, 1.0) if total_kwh else 0.0}
 
@@ -140,49 +176,3 @@ def _records(parts: Parts, ledger: Ledger, unit: str, key: str) -> list[dict[str
     home, kwh = totals(parts, ledger, unit)
     rows = zip(home.index, plain(home), plain(kwh), strict=True)
     return [{key: str(label), **figures, "appliances": by_part} for label, figures, by_part in rows]
-
-
-def _notes(parts: Parts, ledger: Ledger, tariff: Tariff | None) -> list[str]:
-    notes = []
-    total_kwh, rest_kwh = ledger.home["used"].sum(), ledger.kwh[REMAINDER].sum()
-    if parts.recording.zone == "UTC" and not any("--zone" in note for note in parts.recording.notes):
-        notes.append("Days, hours and tariff bands follow UTC. If the home's clock differs, pass --zone.")
-    if frozen_s := int(frozen_slots(parts, ledger).sum()) * SLOT_S:
-        notes.append(
-            f"For {frozen_s / HOUR_S:,.0f} hours the mains holds one value, as a stuck logger would. Those hours count "
-            "in the totals, but raise no alert and do not count as an empty home."
-        )
-    if hides_generation(parts, ledger) and not parts.is_export_only:
-        notes.append("With no record of generation, use here means energy from the grid.")
-    if unsplit := _unsplit(ledger):
-        notes.append(
-            f"{duration(unsplit['hours'])} of readings cannot be split, so the appliances may have used more."
-            + (f" The {amount(unsplit['kwh'])} kWh of that time are in '{REMAINDER}'." if unsplit["kwh"] else "")
-        )
-    names = {*parts.watts, *map(kind_of, parts.watts)}
-    for heading in tariff.flexible if tariff else ():
-        if heading not in names and (close := get_close_matches(heading, names, n=1, cutoff=0.8)):
-            notes.append(f"The tariff's [shifting.{heading}] names no appliance here. Did you mean {close[0]}?")
-    is_measured = MEASURED in parts.verdicts.values() and not parts.recording.is_coarse
-    if is_measured and rest_kwh > total_kwh / 2:
-        notes.append(
-            "Only the submeters are shown. To estimate other appliances from the mains, run `wattsieve adapt` on "
-            "these readings, and pass its model with --model."
-        )
-    if tariff and tariff.selling is None and ledger.home["exported"].sum() > 0:
-        notes.append("The tariff has no export_price, so exported energy earns nothing here.")
-    if parts.model is None and rest_kwh < -_NOTICEABLE * total_kwh:
-        notes.append(
-            f"The submeters add up to {-rest_kwh:,.1f} kWh more than the mains. One may lie behind another, or be "
-            "fed by generation. Choose among them with --appliances."
-        )
-    if (outside_kwh := ledger.kwh.sum().sum() - total_kwh) > _NOTICEABLE * total_kwh:
-        notes.append(f"The submeters read {outside_kwh:,.1f} kWh in gaps of the mains, which the total leaves out.")
-    for name in parts.watts:
-        unknown = (ledger.home["known_s"] - ledger.known_s[name]).clip(lower=0).sum() / ledger.home["known_s"].sum()
-        if parts.model is None and unknown > 0.01:
-            notes.append(
-                f"The {spoken_name(name)} has no readings for {unknown:.0%} of the mains' time. "
-                f"What it used then is in '{REMAINDER}'."
-            )
-    return notes

@@ -6,15 +6,19 @@ from typing import Any
 
 from wattsieve.engines.verdicts import UNRELIABLE
 from wattsieve.insights.clock import date_text, time_text
-from wattsieve.insights.parts import MEASURED, spoken_name
+from wattsieve.insights.parts import MEASURED
 from wattsieve.readings.names import REMAINDER
+from wattsieve.readings.recording import DAY_S
+from wattsieve.report.tables import Tables
 from wattsieve.report.wording import (
     YEAR_DAYS,
     YEARLY_KWH_PER_WATT,
     alert_words,
     amount,
     duration,
+    is_a_day,
     money,
+    part_name,
     percent,
     power,
 )
@@ -23,20 +27,30 @@ Figures = dict[str, Any]
 # Fewer days say too little about a year.
 _LEAST_DAYS_TO_SCALE = 7
 _MOSTLY_THERE, _LITTLE = 0.8, 0.02
+_STEP_WATTS = 10
+# What `total_kwh` is, by `total_of`.
+_WHOLES = {"use": "your electricity", "import": "what you drew from the grid", "submeters": "what the submeters read"}
+_VERBS = {"use": "You used", "import": "The grid supplied", "submeters": "The submeters read", "export": "You exported"}
+_FLOWS = {"use": "demand", "import": "draw from the grid", "submeters": "submetered demand", "export": "export"}
 
 
 def rank_findings(figures: Figures) -> list[dict[str, str]]:
     """Each has the `section` of the page that backs it, a `headline` and a `detail`."""
     of_use = (_faults, _savings, _missing, _always_on, _largest, _peak, _daily)
-    sources = (_exported, _best_export_day, _peak) if figures["total_kwh"] is None else of_use
+    sources = (_daily, _best_export_day, _peak) if figures["total_kwh"] is None else of_use
     found = (finding for source in sources for finding in source(figures))
     return [dict(zip(("section", "headline", "detail"), finding, strict=True)) for finding in islice(found, 3)]
+
+
+def _can_scale(days: float) -> bool:
+    """A week counts although it lacks an hour or two."""
+    return is_a_day(days - _LEAST_DAYS_TO_SCALE + 1)
 
 
 def saving_words(saving: float, days: float, figures: Figures) -> str:
     currency = figures["tariff"]["currency"]
     text = f"{money(saving, currency)} in {duration(days * 24)}"
-    if days < _LEAST_DAYS_TO_SCALE:
+    if not _can_scale(days):
         return text
     yearly = saving / days * YEAR_DAYS
     return f"{text}, or about {money(yearly, currency, 0 if yearly >= 10 else 2)} a year at that rate"
@@ -56,7 +70,7 @@ def _savings(figures: Figures) -> Findings:
     shifted = figures["shifting"]["appliances"].values() if figures["shifting"] else []
     if advised := sorted((a for a in shifted if a["advice"]), key=lambda appliance: -appliance["advice_saving"]):
         best, *others = advised
-        more = sum(appliance["advice_saving"] for appliance in others)
+        more = sum(round(appliance["advice_saving"], 2) for appliance in others)
         detail = f"That would have saved {saving_words(best['advice_saving'], best['days'], figures)}."
         if others:
             detail += f" Moving other appliances adds {money(more, figures['tariff']['currency'])}."
@@ -69,62 +83,57 @@ def _missing(figures: Figures) -> Findings:
         yield (
             "data",
             headline,
-            f"The totals leave out {duration(figures['missing_hours'])}, so the bill will be higher.",
+            f"The totals leave out whatever was used in that time: {duration(figures['missing_hours'])}.",
         )
 
 
 def _always_on(figures: Figures) -> Findings:
-    if (always_on := figures["always_on"]) and always_on["watts"] >= 1:
-        yearly = amount(always_on["watts"] * YEARLY_KWH_PER_WATT)
-        detail = f"That is {percent(always_on['share'])} of your use, or {yearly} kWh a year."
-        tariff = figures["tariff"]
-        if tariff and (tariff["mean_price"] or 0) > 0 and not figures["export_kwh"]:
-            saved = money(10 * YEARLY_KWH_PER_WATT * tariff["mean_price"], tariff["currency"], 0)
-            detail += f" Each 10 W that you switch off saves about {saved} a year."
-        yield "habits", f"{power(always_on['watts'])} is on day and night", detail
+    always_on, tariff = figures["always_on"], figures["tariff"]
+    if not always_on or always_on["watts"] < 1 or not is_a_day(figures["known_days"]):
+        return
+    detail = f"That is {percent(always_on['share'])} of {_WHOLES[figures['total_of']]}"
+    if _can_scale(figures["known_days"]):
+        detail += f". It uses {amount(always_on['watts'] * YEARLY_KWH_PER_WATT)} kWh a year at that rate"
+        is_priced = tariff and (tariff["mean_price"] or 0) > 0 and not figures["export_kwh"]
+        if is_priced and always_on["watts"] >= _STEP_WATTS:
+            saved = money(_STEP_WATTS * YEARLY_KWH_PER_WATT * tariff["mean_price"], tariff["currency"], 0)
+            detail += f". Each {_STEP_WATTS} W that you switch off saves about {saved} a year"
+    yield "habits", f"{power(always_on['watts'])} is on day and night", f"{detail}."
 
 
 def _largest(figures: Figures) -> Findings:
-    known = {
-        n: a for n, a in figures["appliances"].items() if n != REMAINDER and a["verdict"] != UNRELIABLE and a["kwh"] > 0
-    }
-    if known:
-        name = max(known, key=lambda name: known[name]["kwh"])
-        part = known[name]
-        cost = "" if part["cost"] is None else f", costing {money(part['cost'], figures['tariff']['currency'])}"
-        share, whole = part["share"], "your electricity"
-        if (unsplit := figures["unsplit"]) and unsplit["kwh"] > _LITTLE * figures["total_kwh"]:
-            share, whole = part["kwh"] / (figures["total_kwh"] - unsplit["kwh"]), "what could be split"
-        headline = f"The {spoken_name(name)} took {percent(share)} of {whole}"
-        about = "" if part["verdict"] == MEASURED else "about "
-        yield (
-            "shares",
-            headline,
-            f"It used {about}{amount(part['kwh'])} kWh{cost}: the most of any appliance named here.",
-        )
+    parts, total_kwh = figures["appliances"], figures["total_kwh"]
+    rows = [row for row in Tables(figures).parts if row.name in parts and row.name != REMAINDER]
+    row = next((row for row in rows if parts[row.name]["verdict"] != UNRELIABLE), None)
+    # Submeters that exceed the mains have no true share of it.
+    is_overdrawn = figures["excess"] and figures["excess"]["kwh"] > _LITTLE * total_kwh
+    if row is None or is_overdrawn or not 0 < parts[row.name]["kwh"] <= total_kwh * (1 + 1e-6):
+        return
+    about = "" if parts[row.name]["verdict"] == MEASURED else "about "
+    among = "named here" if row is rows[0] else "whose figure is not unreliable"
+    detail = f"It used {about}{row.kwh} kWh{row.cost and f', costing {row.cost}'}: the most of any appliance {among}."
+    if (unsplit := figures["unsplit"]) and unsplit["kwh"] > _LITTLE * total_kwh:
+        detail += " It may have used more in the readings that could not be split."
+    yield "shares", f"The {part_name(row.name, parts)} took {row.share} of {_WHOLES[figures['total_of']]}", detail
 
 
 def _peak(figures: Figures) -> Findings:
     for peak in figures["peaks"][:1]:
         detail = f"That was the mean over {duration(peak['minutes'] / 60)} from {time_text(peak['start'])}."
-        flow = "export" if figures["total_kwh"] is None else "demand"
-        yield "habits", f"Your highest {flow} was {power(peak['watts'])}", detail
-
-
-def _exported(figures: Figures) -> Findings:
-    days, tariff = figures["known_days"], figures["tariff"]
-    detail = f"That is {amount(figures['export_kwh'])} kWh over {duration(days * 24)} of readings"
-    if tariff and tariff["export_credit"]:
-        detail += f", which earned {money(tariff['export_credit'], tariff['currency'])}"
-    yield "days", f"You exported {amount(figures['export_kwh'] / days)} kWh a day", f"{detail}."
+        yield "habits", f"Your highest recorded {_FLOWS[figures['total_of']]} was {power(peak['watts'])}", detail
 
 
 def _best_export_day(figures: Figures) -> Findings:
-    day = max(figures["daily"], key=lambda day: day["export_kwh"] or 0)
-    yield "days", f"Your best day was {date_text(day['date'])}", f"It sent {amount(day['export_kwh'] or 0)} kWh."
+    days = [day for day in figures["daily"] if day["export_kwh"]]
+    if len(days) > 1 and figures["period_s"] <= DAY_S:
+        day = max(days, key=lambda day: day["export_kwh"])
+        yield "days", f"Your best day was {date_text(day['date'])}", f"It sent {amount(day['export_kwh'])} kWh."
 
 
 def _daily(figures: Figures) -> Findings:
-    days = figures["known_days"]
-    headline = f"You used {amount(figures['total_kwh'] / days)} kWh a day"
-    yield "days", headline, f"That is the rate over {duration(days * 24)} of readings."
+    tables, days, verb = Tables(figures), figures["known_days"], _VERBS[figures["total_of"]]
+    whole = tables.months[-1]
+    detail = f"That is {whole['kwh']} kWh over {duration(days * 24)} of readings"
+    if figures["total_kwh"] is None and figures["tariff"] and figures["tariff"]["export_credit"] != 0:
+        detail += f", which earned {tables.credit}"
+    yield "days", f"{verb} {whole['daily']} kWh a day" if is_a_day(days) else f"{verb} {whole['kwh']} kWh", f"{detail}."

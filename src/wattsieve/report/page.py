@@ -12,11 +12,14 @@ from wattsieve.insights.calendar_words import WEEKDAYS
 from wattsieve.insights.clock import date_text, iso_time, time_text
 from wattsieve.insights.ledger import Ledger
 from wattsieve.insights.parts import Parts, spoken_name
-from wattsieve.insights.usage import shows_hours, weekly_pattern
+from wattsieve.insights.usage import weekly_pattern
 from wattsieve.readings.names import REMAINDER
+from wattsieve.readings.recording import DAY_S
 from wattsieve.report import wording
 from wattsieve.report.findings import saving_words
+from wattsieve.report.tables import Tables, range_words
 from wattsieve.report.timeline import pack_timeline
+from wattsieve.runtime.arrays import Ints
 
 # Okabe and Ito's colours, which stay apart under the common kinds of colour blindness.
 _COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#F0E442")
@@ -34,69 +37,74 @@ def _template() -> jinja2.Template:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    words = (wording.amount, wording.power, wording.percent, wording.duration, wording.label, wording.alert_words)
+    words = (wording.amount, wording.power, wording.percent, wording.duration, wording.alert_words)
     environment.filters.update({word.__name__: word for word in (*words, date_text, time_text, spoken_name)})
     return environment.get_template("page.html")
 
 
-def render_page(figures: dict[str, Any], parts: Parts, ledger: Ledger, runs: pd.DataFrame, banner: str = "") -> str:
+def render_page(
+    figures: dict[str, Any], parts: Parts, ledger: Ledger, runs: pd.DataFrame, train_command: str, banner: str = ""
+) -> str:
+    label = partial(wording.label, appliances=figures["appliances"])
     ranked = sorted(parts.watts, key=lambda name: -figures["appliances"][name]["kwh"])
     # More colours than these cannot be told apart, so charts count smaller appliances with the rest.
     drawn = ranked[: len(_COLOURS)]
     colours = dict.fromkeys([*ranked, REMAINDER], _REST_COLOUR) | dict(zip(drawn, _COLOURS, strict=False))
-    rest_label = wording.label(REMAINDER) if ranked else "Exported" if parts.is_export_only else "Whole home"
+    rest_label = label(REMAINDER) if ranked else "Exported" if parts.is_export_only else "Whole home"
+    if len(ranked) > len(drawn):
+        rest_label += ", with smaller appliances"
     if figures["unsplit"] and figures["unsplit"]["kwh"]:
         rest_label += ", or not split"
     charted = "export_kwh" if parts.is_export_only else "total_kwh"
     data = {
-        "parts": [{"label": wording.label(name), "colour": colours[name]} for name in drawn],
+        "parts": [{"label": label(name), "colour": colours[name]} for name in drawn],
         "rest": {"label": rest_label, "colour": _REST_COLOUR if ranked else _COLOURS[0]},
-        "timeline": pack_timeline(parts, drawn),
+        "timeline": pack_timeline(parts, drawn, ledger.spans_s),
         "bars": _bars(figures, drawn, charted),
-        "calendar": _calendar(ledger) if shows_hours(parts) else None,
+        "calendar": _calendar(ledger) if ledger.timed_watts.count() else None,
     }
     grid = parts.recording
     return _template().render(
         figures,
         banner=banner,
-        charted=charted,
+        label=label,
+        train_command=train_command,
+        can_mark=parts.has_mains and not grid.is_coarse,
         is_export_only=parts.is_export_only,
-        last_time=iso_time(grid.end_s - 1, grid.zone),
+        dates=[_dates(span_s, grid.zone) for span_s in ledger.spans_s],
+        all_dates=_dates(ledger.spans_s.ravel()[[0, -1]], grid.zone),
+        has_slower_rows=bool(grid.coarse_spans),
+        is_hourly=bool(ledger.home["untimed_s"].sum() == 0),
         colours=colours,
-        shares=_shares(figures, [*ranked, REMAINDER]) if ranked else [],
+        tables=Tables(figures),
         data=data,
-        patterns=_patterns(ledger, [*ranked, REMAINDER]) if shows_hours(parts) else {},
+        patterns=_patterns(ledger, [*ranked, REMAINDER]) if data["calendar"] else {},
         weekdays=WEEKDAYS,
         typical_runs=_typical_runs(runs),
         is_coarse=grid.is_coarse or parts.is_export_only,
         rules=parts.model.rules() if parts.model else {},
         checks=parts.model.checks if parts.model else {},
         money=partial(wording.money, currency=figures["tariff"]["currency"] if figures["tariff"] else ""),
+        range_words=range_words(figures),
         saving_words=partial(saving_words, figures=figures),
         asset=lambda name: (files("wattsieve.report") / "assets" / name).read_text(encoding="utf-8"),
     )
 
 
-def _shares(figures: dict[str, Any], names: list[str]) -> list[tuple[str | None, dict[str, Any]]]:
-    """The table's rows. What could not be split leaves the remainder, for a last row with no name."""
-    rows: dict[str | None, dict[str, Any]] = {name: figures["appliances"][name] for name in names}
-    if (unsplit := figures["unsplit"]) and unsplit["kwh"]:
-        rows[None] = {**unsplit, "share": unsplit["kwh"] / figures["total_kwh"], "activations": None}
-        rest = rows[REMAINDER]
-        rows[REMAINDER] = rest | {key: rest[key] and rest[key] - rows[None][key] for key in ("kwh", "cost", "share")}
-    return list(rows.items())
+def _dates(span_s: Ints, zone: str) -> str:
+    return " to ".join(dict.fromkeys(date_text(iso_time(second, zone)) for second in (span_s[0], span_s[1] - 1)))
 
 
 def _bars(figures: dict[str, Any], names: list[str], total: str) -> dict[str, Any]:
-    key, rows = (
-        ("date", figures["daily"]) if len(figures["daily"]) <= _MOST_DAILY_BARS else ("month", figures["monthly"])
-    )
+    is_daily = len(figures["daily"]) <= _MOST_DAILY_BARS and figures["period_s"] <= DAY_S
+    key, rows = ("date", figures["daily"]) if is_daily else ("month", figures["monthly"])
     kwh = np.array([[row["appliances"][name] or 0 for row in rows] for name in names]).reshape(len(names), len(rows))
     rest = np.maximum([row[total] or 0 for row in rows] - kwh.sum(axis=0), 0)
     return {
         "unit": "day" if key == "date" else "month",
         "labels": [row[key] for row in rows],
         "kwh": np.vstack([kwh, rest]).round(3).tolist(),
+        "used": [row[total] and round(row[total], 3) for row in rows],
         "missing": [round(row["missing_hours"], 2) for row in rows],
         "unknown": [[row["appliances"][name] is None for row in rows] for name in names],
     }
@@ -104,7 +112,9 @@ def _bars(figures: dict[str, Any], names: list[str], total: str) -> dict[str, An
 
 def _calendar(ledger: Ledger) -> dict[str, Any]:
     """Mean watts, as hours of the day × dates."""
-    hourly = ledger.watts(ledger.home["used"]).groupby([ledger.wall.hour, ledger.wall.normalize()]).mean()
+    is_covered = ledger.home["span_s"].to_numpy() > 0
+    wall = ledger.wall[is_covered]
+    hourly = ledger.timed_watts[is_covered].groupby([wall.hour, wall.normalize()]).mean()
     table = hourly.unstack().reindex(range(24)).iloc[:, -_MOST_CALENDAR_DAYS:]
     return {
         "dates": [str(date)[:10] for date in table.columns],

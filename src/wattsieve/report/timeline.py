@@ -11,7 +11,7 @@ import numpy as np
 from wattsieve.insights.clock import wall_times
 from wattsieve.insights.parts import Parts
 from wattsieve.readings.recording import Recording
-from wattsieve.runtime.arrays import Floats
+from wattsieve.runtime.arrays import Floats, Ints
 from wattsieve.runtime.threads import parallel_map
 
 # These keep the page small enough to mail, and a phone quick.
@@ -20,19 +20,40 @@ _ROUND_PERIODS_S = (2, 5, 10, 30, 60, 120, 300, 600, 1800)
 _GAP = 0xFFFF
 
 
-def pack_timeline(parts: Parts, names: Sequence[str]) -> dict[str, Any]:
-    """The home's use, then `names`, at the finest period that fits. `timeline.js` unpacks it."""
+def pack_timeline(parts: Parts, names: Sequence[str], spans_s: Ints) -> dict[str, Any]:
+    """The home's use, then `names`, at the finest period that fits. `timeline.js` unpacks it.
+
+    The rows of `spans_s` follow one another. `spans` gives each one's start in Unix time, first row and length.
+    """
     layers = [parts.used, *(parts.watts[name] for name in names)]
     full = parts.recording.with_channels({str(position): watts for position, watts in enumerate(layers)})
     rounder = sorted({max(round(period_s / full.period_s), 1) for period_s in (0, *_ROUND_PERIODS_S)})
     for factor in itertools.chain(rounder, (rounder[-1] << power for power in itertools.count(1))):
-        if len(full) * len(full.channels) > _MOST_VALUES * factor:
+        if np.diff(spans_s).sum() / full.period_s * len(layers) > _MOST_VALUES * factor:
             continue
-        grid = full.coarsened(factor)
-        packed = parallel_map(_pack, grid.channels.values())
+        pieces = [_unbroken(full.between(*span_s), factor) for span_s in spans_s.tolist()]
+        packed = parallel_map(_pack, np.hstack([watts for _, watts in pieces]))
         if sum(len(channel["bytes"]) for channel in packed) <= _MOST_BYTES * 4 / 3:
             break
-    return {"start": int(grid.start_s), "period": int(grid.period_s), "channels": packed, "offsets": _offsets(grid)}
+    lengths = [watts.shape[1] for _, watts in pieces]
+    firsts = itertools.accumulate(lengths, initial=0)
+    return {
+        "period": int(full.period_s * factor),
+        "spans": [[start_s, first, rows] for (start_s, _), first, rows in zip(pieces, firsts, lengths, strict=False)],
+        "channels": packed,
+        "offsets": _offsets(spans_s, full.zone),
+    }
+
+
+def _unbroken(recording: Recording, factor: int) -> tuple[int, Floats]:
+    """The start, and channels × rows of means over `factor` rows, with empty rows for the time that is skipped."""
+    segments = [segment.coarsened(factor) for segment in recording.segments()]
+    start_s, period_s = segments[0].start_s, segments[0].period_s
+    watts = np.full((len(recording.channels), (segments[-1].end_s - start_s) // period_s), np.nan, np.float32)
+    for segment in segments:
+        first = (segment.start_s - start_s) // period_s
+        watts[:, first : first + len(segment)] = list(segment.channels.values())
+    return int(start_s), watts
 
 
 def _pack(watts: Floats) -> dict[str, Any]:
@@ -44,9 +65,9 @@ def _pack(watts: Floats) -> dict[str, Any]:
     return {"scale": scale, "bytes": base64.b64encode(zlib.compress(planes, 3)).decode()}
 
 
-def _offsets(grid: Recording) -> list[list[int]]:
+def _offsets(spans_s: Ints, zone: str) -> list[list[int]]:
     """Each Unix time from which the home's clock has a new offset, and that offset in seconds."""
-    seconds = np.arange(grid.start_s // 900 * 900, grid.end_s + 900, 900, dtype=np.int64)
-    offsets = wall_times(seconds, grid.zone).to_numpy("datetime64[s]").view(np.int64) - seconds
+    seconds = np.concatenate([np.arange(start_s // 900 * 900, end_s + 900, 900) for start_s, end_s in spans_s])
+    offsets = wall_times(seconds, zone).to_numpy("datetime64[s]").view(np.int64) - seconds
     changes = np.flatnonzero(np.r_[True, np.diff(offsets) != 0])
     return [[int(seconds[row]), int(offsets[row])] for row in changes]

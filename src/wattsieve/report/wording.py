@@ -16,10 +16,20 @@ def amount(value: float) -> str:
     return f"{value:,.{0 if abs(value) >= 100 or value == 0 else 1 if abs(value) >= 1 else 2}f}"
 
 
-def money(value: float, currency: str, decimals: int | None = None) -> str:
-    digits = f"{abs(value):,.{(0 if abs(value) >= 1000 else 2) if decimals is None else decimals}f}"
+def is_a_day(days: float) -> bool:
+    """Whether readings cover enough of the clock to speak of a day: all but an hour or two."""
+    return days >= 0.9
+
+
+def money(value: float, currency: str, decimals: int = 2) -> str:
+    digits = f"{abs(value):,.{decimals}f}"
     sign = "−" if value < 0 and digits.strip("0.") else ""
     return f"{sign}{digits} {currency}" if currency.isalpha() else f"{sign}{currency}{digits}"
+
+
+def price(per_kwh: float, currency: str) -> str:
+    """With as many decimals as it has, from 2 to 5."""
+    return money(per_kwh, currency, max(len(f"{per_kwh:.5f}".rstrip("0").partition(".")[2]), 2))
 
 
 def power(watts: float) -> str:
@@ -38,12 +48,20 @@ def duration(hours: float) -> str:
         return f"{hours * 3600:.0f} s"
     if hours < 2:
         return f"{hours * 60:.0f} min"
-    return f"{round(hours, 1):g} hours" if hours < 48 else f"{hours / 24:,.0f} days"
+    if hours < 48:
+        return f"{round(hours, 1):g} hours"
+    return f"{round(hours / 24, 1):g} days" if hours < 240 else f"{hours / 24:,.0f} days"
 
 
-def label(name: str) -> str:
+def part_name(name: str, appliances: dict[str, Any]) -> str:
+    """A circuit's figures leave out the plugs behind it, so it is not called by its whole name."""
+    is_circuit = any(part["behind"] == name for part in appliances.values())
+    return f"rest of the {spoken_name(name)}" if is_circuit else spoken_name(name)
+
+
+def label(name: str, appliances: dict[str, Any]) -> str:
     """A part's name at the start of a line."""
-    spoken = "everything else" if name == REMAINDER else spoken_name(name)
+    spoken = "everything else" if name == REMAINDER else part_name(name, appliances)
     return spoken[:1].upper() + spoken[1:]
 
 

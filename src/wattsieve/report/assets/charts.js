@@ -72,18 +72,22 @@ function dateTicks(chart, labels, format) {
   return labels.flatMap((label, column) => (column % every ? [] : [[(column + 0.5) / labels.length, format(label)]]));
 }
 
+// Days from periods that lie a year or more apart need their year.
+const dayFormat = (dates) => (Date.parse(dates.at(-1)) - Date.parse(dates[0]) < 365e3 * DAY ? DATE.day : DATE.dated);
+
 function drawBars() {
-  const { labels, kwh, missing, unknown, unit } = data.bars, chart = element("bars-chart");
+  const { labels, kwh, used, missing, unknown, unit } = data.bars, chart = element("bars-chart");
   const totals = stackTotals(kwh), top = 1.08 * Math.max(...totals) || 1;
   const spans = labels.map((_, bar) => [(bar + 0.1) / labels.length, (bar + 0.9) / labels.length]);
   // A bar that lacks an hour or more wears a hatched cap, so that it does not pass for low use.
   drawStack(chart, spans, kwh, top, totals.map((total, bar) => [total / top, total / top + (missing[bar] >= 1) * 0.06]));
-  const [tickText, labelText] = unit === "day" ? [DATE.day, DATE.full] : [DATE.month, DATE.month];
+  const [tickText, labelText] = unit === "day" ? [dayFormat(labels), DATE.full] : [DATE.month, DATE.month];
   drawAxes(chart, dateTicks(chart, labels, tickText), valueTicks(top, energyText));
   describeUnderPointer(chart, (x) => {
     const bar = Math.floor(x * labels.length), lacks = missing[bar] ? `, with ${missing[bar]} h missing` : "";
+    if (used[bar] === null) return [`${labelText(labels[bar])}: no readings`];
     return [
-      `${labelText(labels[bar])}: ${totals[bar].toFixed(1)} kWh${lacks}`,
+      `${labelText(labels[bar])}: ${used[bar].toFixed(1)} kWh${lacks}`,
       kwh.map((energy, layer) => (unknown[layer]?.[bar] ? "unknown" : `${energy[bar].toFixed(1)} kWh`)),
     ];
   });
@@ -99,11 +103,11 @@ function drawCalendar() {
   });
   canvas.getContext("2d").putImageData(image, 0, 0);
   const hourText = (hour) => `${hour}:00`.padStart(5, "0");
-  const across = dateTicks(chart, dates, dates.length < 300 ? DATE.day : DATE.month);
+  const across = dateTicks(chart, dates, dates.length < 300 ? dayFormat(dates) : DATE.month);
   drawAxes(chart, across, [0, 6, 12, 18, 24].map((hour) => [1 - hour / 24, hourText(hour)]));
   describeUnderPointer(chart, (x, y) => {
     const day = Math.floor(x * dates.length), hour = Math.floor(y * 24), power = watts[hour][day];
-    return [`${DATE.full(dates[day])}, ${hourText(hour)}: ${power === null ? "no readings" : powerText(power)}`];
+    return [`${DATE.full(dates[day])}, ${hourText(hour)}: ${power === null ? "no hourly readings" : powerText(power)}`];
   });
 }
 

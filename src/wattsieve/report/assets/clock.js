@@ -11,6 +11,7 @@ function formatter(options, toDate = wallClock) {
 }
 const FIELDS = {
   day: { day: "numeric", month: "short" },
+  dated: { day: "numeric", month: "short", year: "numeric" },
   month: { month: "short", year: "numeric" },
   full: { weekday: "short", day: "numeric", month: "short", year: "numeric" },
 };

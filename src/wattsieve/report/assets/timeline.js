@@ -14,8 +14,17 @@ async function unpack({ bytes, scale }) {
 }
 
 const channels = await Promise.all(data.timeline.channels.map(unpack));
-const { start, period } = data.timeline, rows = channels[0].levels.length, end = start + rows * period;
-const timeline = element("timeline-chart");
+const { period, spans: periods } = data.timeline;
+const timeline = element("timeline-chart"), chooser = element("period");
+
+// Periods that lie months apart are shown one at a time.
+let start, firstRow, rows, end;
+function choosePeriod(index) {
+  [start, firstRow, rows] = periods[index];
+  end = start + rows * period;
+  if (chooser) chooser.selectedIndex = index;
+}
+choosePeriod(periods.length - 1);
 const view = (timeline.view = { from: start, to: end, bins: null });
 const timeAt = (share) => view.from + share * (view.to - view.from);
 const shareAt = (time) => clamp((time - view.from) / (view.to - view.from), 0, 1);
@@ -24,7 +33,7 @@ const shareAt = (time) => clamp((time - view.from) / (view.to - view.from), 0, 1
 function totals({ levels, scale }, first, count, size) {
   const sums = new Array(count), counts = new Array(count), missing = new Array(count);
   for (let bin = 0; bin < count; bin++) {
-    const low = first + bin * size, high = Math.min(low + size, rows);
+    const low = firstRow + first + bin * size, high = Math.min(low + size, firstRow + rows);
     let sum = 0, known = 0;
     for (let row = low; row < high; row++) {
       if (levels[row] !== GAP) { sum += levels[row]; known++; }
@@ -115,6 +124,10 @@ timeline.addEventListener("pointerup", (event) => {
 });
 timeline.addEventListener("lostpointercapture", () => ([press, selection.hidden] = [null, true]));
 addEventListener("resize", drawTimeline);
+chooser?.addEventListener("change", () => {
+  choosePeriod(chooser.selectedIndex);
+  show(start, Infinity);
+});
 drawTimeline();
 
 for (const button of document.querySelectorAll("[data-width], [data-move], [data-zoom], [data-run]")) {
@@ -122,6 +135,7 @@ for (const button of document.querySelectorAll("[data-width], [data-move], [data
     const { width, move = 0, zoom = 1, run } = button.dataset, now = view.to - view.from;
     if (run) {
       const [from, to] = run.split(" ").map(Number);
+      choosePeriod(periods.findLastIndex(([time]) => time <= from));
       show((from + to) / 2, Math.max(3 * (to - from), HOUR));
       timeline.parentElement.scrollIntoView();
     } else {
