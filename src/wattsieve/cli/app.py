@@ -5,6 +5,7 @@ import sys
 
 import typer
 
+from wattsieve.cli.terminal import text_only, visible
 from wattsieve.runtime.errors import InputError
 
 # Each is a module beside this one, with a function of the same name.
@@ -20,14 +21,15 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 for _name in _COMMANDS:
-    app.command(_name)(getattr(importlib.import_module(f"wattsieve.cli.{_name}"), _name))
+    # Only the command itself is filtered, so Typer's help keeps its colours.
+    app.command(_name)(text_only()(getattr(importlib.import_module(f"wattsieve.cli.{_name}"), _name)))
 
 
 def main() -> None:
     try:
         app(prog_name="wattsieve")
     except InputError as error:
-        print(f"error: {error}", file=sys.stderr)
+        print(f"error: {visible(str(error))}", file=sys.stderr)
         sys.exit(2)
     except MemoryError:
         print("error: there is not enough memory. Read less at once, with --start, --end or --period.", file=sys.stderr)

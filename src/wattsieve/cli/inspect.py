@@ -5,6 +5,7 @@ from typing import Any
 
 from wattsieve.cli.options import AsJson, Files, with_reading_options
 from wattsieve.cli.printing import print_json, print_table, progress_bars
+from wattsieve.cli.terminal import visible
 from wattsieve.readings.options import ReadOptions
 
 _ENERGY_UNITS = {"mains_reactive": "kvarh", "mains_apparent": "kVAh"}
@@ -31,14 +32,14 @@ def inspect(files: Files, reading: ReadOptions, as_json: AsJson = False) -> None
     _print_columns(found)
     _print_profile(found["daily_profile_w"])
     if found["notes"]:
-        print("\nRepaired or assumed", *(f"- {note}" for note in found["notes"]), sep="\n")
+        print("\nRepaired or assumed", *(f"- {visible(note)}" for note in found["notes"]), sep="\n")
     print("\nSupports")
     for job, title in _JOBS.items():
         print(f"- {title}: " + ("yes" if found["supports"][job] else f"no; {found['supports']['reasons'][job]}"))
 
 
 def _print_overview(found: dict[str, Any]) -> None:
-    print(found["source"])
+    print(visible(found["source"]))
     print(f"Span       {found['start']} to {found['end']}")
     print(f"Zone       {found['zone']}")
     print(f"Rows       {found['rows']:,}, {found['period_s']:,} s apart, {found['coverage']:.1%} with a reading")

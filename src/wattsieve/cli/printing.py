@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
+from wattsieve.cli.terminal import text_only, unfiltered, visible
 from wattsieve.runtime.progress import listening
 
 
@@ -24,7 +25,7 @@ def print_json(result: dict[str, Any]) -> None:
 
 def print_notes(notes: Iterable[str]) -> None:
     for note in notes:
-        print(f"note: {note}", file=sys.stderr)
+        print(f"note: {visible(note)}", file=sys.stderr)
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[str]], title: str | None = None) -> None:
@@ -33,12 +34,15 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[str]], title: str
     from rich.console import Console
     from rich.table import Table
 
-    table = Table(title=title, title_justify="left", box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
+    table = Table(
+        title=title and visible(title), title_justify="left", box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False
+    )
     for position, heading in enumerate(header):
-        table.add_column(heading, justify="right" if position else "left", overflow="fold")
+        table.add_column(visible(heading), justify="right" if position else "left", overflow="fold")
     for row in rows:
-        table.add_row(*row)
-    Console(markup=False, emoji=False, highlight=False, width=None if sys.stdout.isatty() else 200).print(table)
+        table.add_row(*map(visible, row))
+    width = None if sys.stdout.isatty() else 200
+    Console(file=unfiltered(sys.stdout), markup=False, emoji=False, highlight=False, width=width).print(table)
 
 
 @contextmanager
@@ -48,9 +52,15 @@ def progress_bars() -> Iterator[None]:
         yield
         return
     from rich.console import Console
+    from rich.markup import escape
     from rich.progress import Progress
 
-    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bars:
-        task = bars.add_task("Working", total=None)
-        with listening(lambda label, done, total: bars.update(task, description=label, completed=done, total=total)):
-            yield
+    bars = Progress(console=Console(file=unfiltered(sys.stderr)), transient=True, redirect_stdout=False)
+    task = bars.add_task("Working", total=None)
+
+    def show(label: str, done: int, total: int) -> None:
+        bars.update(task, description=escape(visible(label)), completed=done, total=total)
+
+    # The bars put a stream of their own in stderr's place, which obeys escape codes.
+    with bars, text_only(), listening(show):
+        yield
