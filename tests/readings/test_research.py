@@ -59,7 +59,11 @@ def test_ukdale_prefers_active_power_and_reads_only_what_is_asked(tmp_path):
     assert_allclose(hour_from(201_000).mains, [450] * 600)
     assert_allclose(hour_from(201_000).channels["mains_apparent"], [500] * 600)
     assert list(hour_from(60_000).channels) == ["mains", "kettle"]
-    assert "--mains channel_1" in hour_from(190_000, 14_400).notes[-1]
+    assert not hour_from(201_000).notes
+    around = hour_from(194_004, 18_000)
+    assert_allclose(around.mains[[0, 998, 1000, 2660, 2670, -1]], [500, 500, 450, 450, 500, 500])
+    assert not np.isnan(around.mains).any()
+    assert "Where 'mains' has no readings, the mains is 'channel_1'." in around.notes
     assert_allclose(hour_from(201_000, mains="channel_1").mains, 500)
     assert_allclose(hour_from(60_000).mains, [500] * 600)
     assert_allclose(hour_from(60_000).channels["kettle"], 7)
@@ -113,6 +117,62 @@ def test_refit_trusts_unix_time_and_its_map_can_be_overridden(tmp_path):
     assert recording.to_frame().iloc[0].to_dict() == {"mains": 900, "kettle": 8, "heater": 9}
 
 
+def pickled(value):
+    return np.bytes_(pickle.dumps(value, protocol=0))
+
+
+def write_meter(file, number, seconds, watts, unit="ns", is_fixed=False):
+    """As pandas lays out a frame. `watts` maps each kind of power to its constant value."""
+    group = file.create_group(f"building1/elec/meter{number}")
+    ticks = (START_S + np.asarray(seconds)).astype("datetime64[s]").astype(f"datetime64[{unit}]").view("i8")
+    kind, values = np.bytes_(f"datetime64[{unit}]"), np.tile(np.float32([*watts.values()]), (len(ticks), 1))
+    if is_fixed:
+        group.attrs.update(nblocks=1, block0_items_nlevels=2)
+        group.create_dataset("axis1", data=ticks).attrs["kind"] = kind
+        group["block0_values"] = values
+        group["block0_items_level0"], group["block0_items_label0"] = np.bytes_(["power"]), [0] * len(watts)
+        group["block0_items_level1"] = np.bytes_(sorted(watts))
+        group["block0_items_label1"] = [sorted(watts).index(name) for name in watts]
+    else:
+        rows = np.zeros(len(ticks), [("index", "i8"), ("values_block_0", "f4", (len(watts),))])
+        rows["index"], rows["values_block_0"] = ticks, values
+        labels = pickled([("power", name) for name in watts])
+        group.create_dataset("table", data=rows).attrs.update(index_kind=kind, values_block_0_kind=labels)
+
+
+@pytest.mark.parametrize("is_fixed", [False, True], ids=["table", "fixed"])
+@pytest.mark.parametrize("unit", ["s", "ms", "us", "ns"])
+def test_nilmtk_times_are_in_the_unit_that_pandas_names(tmp_path, unit, is_fixed):
+    with h5py.File(tmp_path / "set.h5", "w") as file:
+        write_meter(file, 1, range(0, 3600, 6), {"apparent": 1100, "active": 1000}, unit, is_fixed)
+    whole = read_recording(tmp_path / "set.h5")
+    assert (whole.start_s, whole.period_s, whole.kwh(whole.mains)) == (START_S, 6, 1)
+    part = read_recording(tmp_path / "set.h5", ReadOptions(start=str(START_S + 600), end=str(START_S + 1200)))
+    assert (part.start_s, len(part)) == (START_S + 600, 100)
+
+
+def test_a_disabled_site_meter_is_the_mains_until_the_better_one_starts(tmp_path):
+    meters = {1: {"site_meter": True, "disabled": True}, 2: {}, 54: {"site_meter": True}}
+    for number, device in ((1, "clamp"), (2, "clamp"), (54, "card")):
+        meters[number]["device_model"] = device
+    devices = {"clamp": {"sample_period": 6}, "card": {"sample_period": 1}}
+    with h5py.File(tmp_path / "ukdale.h5", "w") as file:
+        write_meter(file, 1, range(0, 7200, 6), {"apparent": 500})
+        write_meter(file, 2, range(0, 7200, 6), {"active": 70})
+        write_meter(file, 54, range(3600, 7200), {"active": 450, "apparent": 500})
+        file.attrs["metadata"] = pickled({"name": "UK-DALE", "meter_devices": devices})
+        file["building1"].attrs["metadata"] = pickled({"elec_meters": meters})
+
+    def read(**options):
+        return read_recording(tmp_path / "ukdale.h5", ReadOptions(**options))
+
+    assert_array_equal(read().mains, np.repeat([500, 450], 600))
+    assert_array_equal(read().channels["meter2"], [70] * 1200)
+    assert_array_equal(read(end=str(START_S + 600)).mains, [500] * 100)
+    assert_array_equal(read(mains="meter1").mains, [500] * 1200)
+    assert_array_equal(read(mains="meter54").mains, [450] * 600)
+
+
 class MakesFolder:
     def __init__(self, path):
         self.path = path
@@ -122,9 +182,6 @@ class MakesFolder:
 
 
 def test_nilmtk_is_read_without_running_its_pickles(tmp_path):
-    def pickled(value):
-        return np.bytes_(pickle.dumps(value, protocol=0))
-
     meters = {1: {"site_meter": True}, 2: {"site_meter": True}, 3: {"submeter_of": 0}}
     appliances = [{"type": "fridge freezer", "meters": [3], "note": MakesFolder(tmp_path / "ran")}]
     with h5py.File(tmp_path / "set.h5", "w") as file:

@@ -14,9 +14,8 @@ import pyarrow as pa
 import pyarrow.csv as arrow_csv
 
 from wattsieve.readings.choices import Choices
-from wattsieve.readings.grid import Span, chosen_span
+from wattsieve.readings.grid import Span
 from wattsieve.readings.headers import CHIEF, CLEAR, Column, Role, submeter_name
-from wattsieve.readings.localising import written
 from wattsieve.readings.numbers import parse_numbers
 from wattsieve.readings.recording import Recording
 from wattsieve.readings.research.houses import Channel, choose_house, house_number, read_channels
@@ -76,19 +75,10 @@ def read_house_folder(folder: Path, choices: Choices, only: Collection[str] = ()
     if is_redd:
         return read_channels(channels, choices, "America/New_York", _REDD_PERIOD_S)
     recording = read_channels(channels, choices, "Europe/London", _UKDALE_PERIOD_S)
-    return replace(recording, notes=(*recording.notes, *_mains_notes(recording, channels, choices)))
-
-
-def _mains_notes(recording: Recording, channels: list[Channel], choices: Choices) -> Iterator[str]:
-    """What the choice between UK-DALE's two whole-home meters costs."""
-    used = {origin.column for origin in recording.origins if origin.channel == "mains"}
-    first_channel = next((channel for channel in channels if channel.column.header == "channel_1"), None)
-    if "channel_1" in used:
-        yield "The mains is channel 1, which in UK-DALE is apparent power: a little above what a bill counts."
-    elif "mains" in used and first_channel and len(first_ms := first_channel.load(Span(0, 1))[0]):
-        start_ms = recording.start_s * SECOND_MS
-        if max(first_ms[0], chosen_span(choices, recording.zone).start) < start_ms - HOUR_MS:
-            yield f"mains.dat starts at {written(start_ms)} UTC. For the time before that, give --mains channel_1."
+    if not any((origin.column, origin.channel) == ("channel_1", "mains") for origin in recording.origins):
+        return recording
+    note = "Channel 1, as UK-DALE's mains, is apparent power: a little above what a bill counts."
+    return replace(recording, notes=(*recording.notes, note))
 
 
 def _span_bytes(content: mmap.mmap, span: Span) -> tuple[int, int]:

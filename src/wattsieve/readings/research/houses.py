@@ -9,7 +9,8 @@ from typing import TypeVar
 import numpy as np
 
 from wattsieve.readings.assembly import assemble
-from wattsieve.readings.choices import Choices
+from wattsieve.readings.choices import Choices, listed
+from wattsieve.readings.clocks import as_array
 from wattsieve.readings.grid import Span, chosen_span
 from wattsieve.readings.headers import CHOSEN, DRAW_ROLES, Column, Role
 from wattsieve.readings.merging import in_order, without_strays
@@ -85,14 +86,40 @@ def read_channels(channels: Sequence[Channel], choices: Choices, zone: str, peri
         if repairs:
             choices.notes.append("Rows were sorted, and a repeated time counts once.")
 
+    draws = [channel for channel in channels if channel.column.role in DRAW_ROLES]
+    ranks = sorted({channel.column.rank for channel in draws}, reverse=True)
+    meters = (traces([channel for channel in draws if channel.column.rank == rank]) for rank in ranks)
     mains: list[Trace] = []
     # The best meter may not have been installed yet in this span.
-    for rank in sorted({column.rank for column in columns if column.role in DRAW_ROLES}, reverse=True):
-        mains = traces([c for c in channels if c.column.role in DRAW_ROLES and c.column.rank == rank])
-        if rank == CHOSEN or any(np.any((t.edges[0] < span.end) & (t.edges[-1] > span.start)) for t in mains):
+    for mains in meters:
+        if ranks[0] == CHOSEN or any(t.edges[0] < span.end and t.edges[-1] > span.start for t in mains):
             break
     if not mains:
         raise InputError(f"{choices.source}: no whole-home meter has readings. Name one with --mains.")
     later = others({trace.column.header for trace in mains})
+    if ranks[0] != CHOSEN:
+        mains += _stand_ins(mains, next(meters, []), span, choices.notes)
     mains += traces([channel for channel in channels if channel.column.role == Role.SOLAR])
     return assemble(mains, choices, zone, span, later)
+
+
+def _stand_ins(best: list[Trace], spare: list[Trace], span: Span, notes: list[str]) -> list[Trace]:
+    """A spare whole-home meter's legs, as more readings of the best meter's, if they have any where that has none."""
+    if not any(_fills_gaps(trace, best[0], span) for trace in spare):
+        return []
+    used, unused = ([trace.column.header for trace in meter] for meter in (best, spare))
+    if len(best) != len(spare):
+        notes.append(f"For the times that {listed(used)} does not cover, give --mains {','.join(unused)}.")
+        return []
+    notes.append(f"Where {listed(used)} has no readings, the mains is {listed(unused)}.")
+    return [
+        replace(trace, column=replace(leg.column, header=trace.column.header))
+        for leg, trace in zip(best, spare, strict=True)
+    ]
+
+
+def _fills_gaps(spare: Trace, best: Trace, span: Span) -> bool:
+    ms = as_array(spare.edges)[:-1][~np.isnan(spare.watts)]
+    ms = ms[(ms >= span.start) & (ms < span.end)]
+    is_gap = np.concatenate([[True], np.isnan(best.watts), [True]])
+    return bool(is_gap[np.searchsorted(as_array(best.edges), ms, side="right")].any())
