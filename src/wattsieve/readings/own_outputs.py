@@ -1,25 +1,28 @@
 """Recognise what wattsieve wrote, so that it is never taken for measurements."""
 
 import csv
+import json
 import re
 import zipfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv as arrow_csv
 import pyarrow.parquet as pq
 
 from wattsieve.readings.names import REMAINDER
-from wattsieve.readings.recording import Recording, is_input
+from wattsieve.readings.recording import Recording
 from wattsieve.readings.tables import PARQUET_SUFFIXES
 from wattsieve.runtime.errors import InputError
 
 SPLIT = "a split"
-_ESTIMATE = "estimate"
+SPLIT_NOTE = "This is a split, so its appliances are estimates and not submeters."
 _INTERVAL_COLUMNS = ["appliance", "start", "end"]
 # Enough of each table's columns to tell it from any meter's export.
 _TABLE_COLUMNS = {
@@ -29,7 +32,8 @@ _TABLE_COLUMNS = {
     "a fleet's load by hour": {"appliance", "hour", "homes", "fleet_kw"},
 }
 _HEAD_BYTES = 1 << 14
-_BLOCK_ROWS = 1 << 14
+# How much of a file that may be a split is checked.
+_SPLIT_ROWS, _SPLIT_BYTES = 1 << 16, 1 << 22
 
 
 def output_kind(path: Path) -> str | None:
@@ -42,9 +46,13 @@ def output_kind(path: Path) -> str | None:
 
 def _parquet_kind(path: Path) -> str | None:
     with pq.ParquetFile(path) as file:
-        names = [name for name in file.schema_arrow.names if name != "time"]
-        blocks = (batch.to_pandas()[names] for batch in file.iter_batches(_BLOCK_ROWS, columns=names))
-        return SPLIT if _is_split(names, blocks) else None
+        schema = file.schema_arrow
+        attrs = json.loads((schema.metadata or {}).get(b"PANDAS_ATTRS", b"{}"))
+        if not (isinstance(attrs, dict) and _has_split_columns(schema.names) and file.metadata.num_rows):
+            return None
+        head = next(file.iter_batches(_SPLIT_ROWS)).to_pandas()
+    head.attrs = attrs
+    return SPLIT if is_split_frame(head) else None
 
 
 def _kind_by_content(path: Path) -> str | None:
@@ -61,64 +69,61 @@ def _kind_by_content(path: Path) -> str | None:
     names = next(csv.reader([re.sub(r"[;\t]", ",", re.split(r"[\r\n]", head)[0])]), [])
     if names == _INTERVAL_COLUMNS:
         return "a table of marked intervals"
-    if names[:1] == ["time"] and _is_split(names[1:], _csv_blocks(path)):
+    if names[:1] == ["time"] and _has_split_columns(names) and _is_split_csv(path, names):
         return SPLIT
     return next((kind for kind, columns in _TABLE_COLUMNS.items() if columns <= set(names)), None)
 
 
-def _csv_blocks(path: Path) -> Iterator[pd.DataFrame]:
-    with pa.input_stream(str(path)) as file:
-        yield from pd.read_csv(file, usecols=lambda name: name != "time", dtype=float, chunksize=_BLOCK_ROWS)
+def _is_split_csv(path: Path, names: Sequence[str]) -> bool:
+    """Whether the cells add up, and are spelt exactly as `write_blocks` spells them.
+
+    A plain CSV file has no room for a mark, and measurements may have the same header and add up too. Other programs
+    spell them otherwise: pandas writes `90.0` for `90`, and spreadsheets drop the offset or round.
+    """
+    as_text = arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), strings_can_be_null=True)
+    with arrow_csv.open_csv(str(path), arrow_csv.ReadOptions(block_size=_SPLIT_BYTES), convert_options=as_text) as file:
+        head = next(iter(file), None)
+    if head is None:
+        return False
+    times, *cells = head.columns
+    watts = [column.cast(pa.float32()) for column in cells]
+    return (
+        pc.all(pc.match_substring_regex(times, r"^[\d-]{10} [\d:]{8}\+00:00$")).as_py() is True
+        and all(column.cast(pa.string()) == text for column, text in zip(watts, cells, strict=True))
+        and _adds_up(pa.table(watts, names[1:]).to_pandas())
+    )
 
 
 def is_split_frame(frame: pd.DataFrame) -> bool:
-    """Whether a pandas table is a split, with its times in the index or in a column `time`."""
-    watts = frame.loc[:, [name != "time" for name in frame.columns]]
-    blocks = (watts.iloc[first : first + _BLOCK_ROWS] for first in range(0, len(watts), _BLOCK_ROWS))
-    return _is_split(list(watts.columns), blocks)
+    """Whether a pandas table came from a split, by its `attrs`, and still holds that split's columns."""
+    return _marks_a_split(frame.attrs) and _has_split_columns(list(frame.columns)) and _adds_up(frame)
+
+
+def _marks_a_split(attrs: Mapping[Hashable, Any]) -> bool:
+    """The marks of `disaggregate`, of `write_blocks`, and of `read` on a split."""
+    return "verdicts" in attrs or attrs.keys() == {"zone", "switches"} or SPLIT_NOTE in str(attrs.get("notes"))
+
+
+def _has_split_columns(names: Sequence[object]) -> bool:
+    names = [name for name in names if name != "time"]
+    return len(names) > 2 and (names[0], names[-1]) == ("mains", REMAINDER)
 
 
 @np.errstate(all="ignore")
-def _is_split(names: Sequence[object], blocks: Iterable[pd.DataFrame]) -> bool:
-    """Whether these columns are `mains`, a model's estimates and their remainder.
-
-    A CSV file has no room for a mark, and measurements may have the same header and add up too. The digits tell them
-    apart: estimates fill a float32, where a meter rounds to a milliwatt or more, and a mean of readings fills a
-    float64. Only the blocks up to the first estimate are read.
-    """
-    if len(names) < 3 or (names[0], names[-1]) != ("mains", REMAINDER):
+def _adds_up(frame: pd.DataFrame) -> bool:
+    """Whether each row has no parts, or has all of them, none negative and with the mains as their sum."""
+    table = frame.iloc[:_SPLIT_ROWS].drop(columns="time", errors="ignore")
+    if not all(dtype.kind in "fi" for dtype in table.dtypes):
         return False
-    has_run = False
-    for block in blocks:
-        if not all(dtype.kind in "fi" for dtype in block.dtypes):
-            return False
-        watts = block.to_numpy(np.float64, na_value=np.nan)
-        watts = watts[~np.isnan(watts[:, 1:]).all(axis=1)]
-        mains, parts = watts[:, 0], watts[:, 1:]
-        if not ((parts >= 0).all() and np.allclose(parts.sum(axis=1), mains, rtol=1e-6, atol=1e-5)):
-            return False
-        values = np.unique(parts)
-        shortest = pa.array(values.astype(np.float32)).cast(pa.string()).cast(pa.float64()).to_numpy()
-        if not ((values == values.astype(np.float32)) | np.isclose(values, shortest, rtol=1e-12, atol=0)).all():
-            return False
-        has_run |= bool(parts[:, :-1].any())
-        if has_run and (shortest != shortest.round(3)).any():
-            return True
-    return not has_run
-
-
-def as_estimates(split: Recording) -> Recording:
-    """The recording of a split, with `origins` that say which of its columns were never measured."""
-    origins = (
-        replace(origin, role=_ESTIMATE) if origin.channel and not is_input(origin.channel) else origin
-        for origin in split.origins
-    )
-    return replace(split, origins=tuple(origins))
+    watts = table.to_numpy(np.float64, na_value=np.nan)
+    watts = watts[~np.isnan(watts[:, 1:]).all(axis=1)]
+    mains, parts = watts[:, 0], watts[:, 1:]
+    return bool((parts >= 0).all() and np.allclose(parts.sum(axis=1), mains, rtol=1e-5, atol=1e-3))
 
 
 def require_measured(recording: Recording) -> Recording:
     """`recording` itself, unless its appliances are a split's estimates, which nothing may learn from or score by."""
-    if any(origin.role == _ESTIMATE for origin in recording.origins):
+    if SPLIT_NOTE in recording.notes:
         raise InputError(
             f"{recording.source}: this is a split, so its appliances are estimates and not submeters. Give the "
             f"measured readings. If these are measured, delete their column '{REMAINDER}'."

@@ -13,7 +13,7 @@ from wattsieve.readings.exports import read_tables
 from wattsieve.readings.headers import header_unit
 from wattsieve.readings.listing import list_readings
 from wattsieve.readings.options import ReadOptions
-from wattsieve.readings.own_outputs import as_estimates, is_split_frame
+from wattsieve.readings.own_outputs import SPLIT_NOTE, is_split_frame
 from wattsieve.readings.recording import Recording
 from wattsieve.readings.research import refit
 from wattsieve.readings.research.dat_folders import is_channel_file, read_house_folder
@@ -52,10 +52,11 @@ def _series_header(name: object) -> str:
 def _read_frame(frame: pd.DataFrame, options: ReadOptions) -> Recording:
     table = frame_table(frame)
     recording = read_tables([table], Choices(options, table.source))
-    notes = tuple(dict.fromkeys([*map(str, frame.attrs.get("notes", ())), *recording.notes]))
+    # pandas keeps `attrs` when a split's columns are replaced by measured ones.
+    earlier = [note for note in map(str, frame.attrs.get("notes", ())) if note != SPLIT_NOTE]
+    notes = tuple(dict.fromkeys([*earlier, *recording.notes, *([SPLIT_NOTE] if is_split_frame(frame) else [])]))
     spans = tuple((int(start), int(end)) for start, end in frame.attrs.get("coarse_spans", ()))
-    recording = replace(recording, notes=notes, coarse_spans=spans + recording.coarse_spans)
-    return as_estimates(recording) if is_split_frame(frame) else recording
+    return replace(recording, notes=notes, coarse_spans=spans + recording.coarse_spans)
 
 
 def _read_paths(paths: list[Path], options: ReadOptions) -> Recording:
@@ -69,8 +70,7 @@ def _read_paths(paths: list[Path], options: ReadOptions) -> Recording:
         # The column that is missed may be in a file that was left out.
         error.args = (" ".join([str(error), *notes]),)
         raise
-    recording = replace(recording, notes=(*recording.notes, *notes))
-    return as_estimates(recording) if listing.are_splits else recording
+    return replace(recording, notes=(*recording.notes, *notes, *([SPLIT_NOTE] if listing.are_splits else [])))
 
 
 def _read_files(files: list[Path], choices: Choices) -> Recording:
