@@ -173,6 +173,17 @@ def test_a_disabled_site_meter_is_the_mains_until_the_better_one_starts(tmp_path
     assert_array_equal(read(mains="meter54").mains, [450] * 600)
 
 
+@pytest.mark.parametrize("name", ["house_1", "set.h5"])
+@pytest.mark.parametrize("options", [ReadOptions(end="2001"), ReadOptions(start="2020")], ids=["before", "after"])
+def test_a_span_outside_a_data_set_is_told_the_true_one(tmp_path, name, options):
+    seconds = range(0, 86_401, 6)
+    write_house(tmp_path / "house_1", ["aggregate"], channel_1=(seconds, 500))
+    with h5py.File(tmp_path / "set.h5", "w") as file:
+        write_meter(file, 1, seconds, {"active": 500})
+    with pytest.raises(InputError, match="from 2013-09-24 05:20:00 to 2013-09-25 05:20:00"):
+        read_recording(tmp_path / name, options)
+
+
 class MakesFolder:
     def __init__(self, path):
         self.path = path

@@ -11,7 +11,7 @@ import numpy as np
 from wattsieve.readings.assembly import assemble
 from wattsieve.readings.choices import Choices, listed
 from wattsieve.readings.clocks import as_array
-from wattsieve.readings.grid import Span, chosen_span
+from wattsieve.readings.grid import Span, chosen_span, empty_span_error
 from wattsieve.readings.headers import CHOSEN, DRAW_ROLES, Column, Role
 from wattsieve.readings.merging import in_order, without_strays
 from wattsieve.readings.recording import Recording
@@ -88,19 +88,25 @@ def read_channels(channels: Sequence[Channel], choices: Choices, zone: str, peri
 
     draws = [channel for channel in channels if channel.column.role in DRAW_ROLES]
     ranks = sorted({channel.column.rank for channel in draws}, reverse=True)
+    ranks = [CHOSEN] if CHOSEN in ranks else ranks
     meters = (traces([channel for channel in draws if channel.column.rank == rank]) for rank in ranks)
-    mains: list[Trace] = []
     # The best meter may not have been installed yet in this span.
-    for mains in meters:
-        if ranks[0] == CHOSEN or any(t.edges[0] < span.end and t.edges[-1] > span.start for t in mains):
-            break
+    mains = next((legs for legs in meters if any(t.edges[0] < span.end and t.edges[-1] > span.start for t in legs)), [])
     if not mains:
-        raise InputError(f"{choices.source}: no whole-home meter has readings. Name one with --mains.")
+        raise _no_mains_error([channel for channel in draws if channel.column.rank in ranks], choices.source)
     later = others({trace.column.header for trace in mains})
-    if ranks[0] != CHOSEN:
-        mains += _stand_ins(mains, next(meters, []), span, choices.notes)
+    mains += _stand_ins(mains, next(meters, []), span, choices.notes)
     mains += traces([channel for channel in channels if channel.column.role == Role.SOLAR])
     return assemble(mains, choices, zone, span, later)
+
+
+def _no_mains_error(draws: Sequence[Channel], source: str) -> InputError:
+    """Only the rows beside the chosen span were loaded, so the meters' first and last rows are looked up."""
+    ends = (Span(end=Span().start + 1), Span(start=Span().end - 1))
+    ms = [int(time) for channel in draws for end in ends for time in channel.load(end)[0]]
+    if ms:
+        return empty_span_error(source, min(ms), max(ms))
+    return InputError(f"{source}: no whole-home meter has readings. Name one with --mains.")
 
 
 def _stand_ins(best: list[Trace], spare: list[Trace], span: Span, notes: list[str]) -> list[Trace]:

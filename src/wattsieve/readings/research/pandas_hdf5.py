@@ -84,7 +84,7 @@ def _fixed_frame(group: Any) -> StoredFrame:
     # pandas stores an empty array as one stand-in value and its true shape.
     if "shape" in index.attrs:
         return StoredFrame(np.empty(0), "datetime64[ns]", {})
-    columns = {}
+    columns: dict[tuple[str, ...], tuple[Any, int]] = {}
     for block in range(int(group.attrs["nblocks"])):
         items = f"block{block}_items"
         levels = [
