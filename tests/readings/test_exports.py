@@ -37,7 +37,6 @@ def test_home_assistant_holds_each_state_until_it_is_unavailable(read):
     recording = read(
         history(
             sensor__house_power=[*flicker(500, 0, 600), (600, 2000), (1800, "unavailable"), *flicker(500, 2400)],
-            sensor__house_energy=[(0, 10.0), (3000, 10.9)],
             sensor__kettle_plug_power=[(0, 0), (600, 1500), (900, 0)],
             sensor__kettle_plug_voltage=[(0, 231)],
             sensor__washer_status=[(0, "idle"), (50, "rinse")],

@@ -1,28 +1,33 @@
 """Traces to a Recording: phases and tariffs summed, overlaps counted once, export and solar put in their places."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import reduce
 from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 
 from wattsieve.readings.cells import shortened
 from wattsieve.readings.choices import Choices, listed
 from wattsieve.readings.clocks import COARSE_MS, usual_spacing
+from wattsieve.readings.filling import filled, switch_watts
 from wattsieve.readings.grid import Grid, Span, choose_grid, no_readings_error
 from wattsieve.readings.headers import CHIEF, CHOSEN, DRAW_ROLES, VAGUE, Role
 from wattsieve.readings.limits import check_size
 from wattsieve.readings.localising import written
-from wattsieve.readings.meters import best_kind, choose_export, choose_meter, require_clear_mains, total_or_parts
+from wattsieve.readings.meters import Meter, choose_meters, named_meters, require_clear_mains
 from wattsieve.readings.quantities import POWER, SWITCH
 from wattsieve.readings.recording import Origin, Recording
-from wattsieve.readings.times import HOUR_MS, SECOND_MS
-from wattsieve.readings.traces import Trace
+from wattsieve.readings.times import DAY_MS, HOUR_MS, SECOND_MS
+from wattsieve.readings.traces import Trace, span_of
 from wattsieve.readings.units import IDLE_W, KILOWATT, WATT
 from wattsieve.runtime.arrays import Bools, Floats, true_runs
 from wattsieve.runtime.errors import InputError
+
+# Watts in each row, and which rows come from coarse readings.
+_Measured = tuple[Floats, Bools | None]
 
 _PHASES = ("1", "2", "3")
 _DUSK_W = 100
@@ -47,17 +52,43 @@ def assemble(
     traces.clear()
     for group in chain(named.values(), later):
         if group:
-            builder.add_named(best_kind(group))
+            builder.add_named(group)
         group.clear()
     return builder.recording(zone)
 
 
 def _with_whole_home(traces: Sequence[Trace], choices: Choices, span: Span) -> "_Builder":
-    draw, solar = choose_meter(traces, DRAW_ROLES, choices), choose_meter(traces, [Role.SOLAR], choices)
-    export = choose_export(traces, draw, choices)
-    builder = _Builder(choose_grid(draw or export or traces, choices, span, traces), choices)
-    builder.add_whole_home(draw, export, solar)
+    draws, solars = choose_meters(traces, DRAW_ROLES, choices), choose_meters(traces, [Role.SOLAR], choices)
+    exports = choose_meters(traces, [Role.EXPORT], choices, beside=draws[0] if draws else ())
+    builder = _Builder(choose_grid(draws or exports or [traces], choices, span, traces), choices)
+    builder.add_whole_home(draws, exports, solars)
+    for roles, meters in ((DRAW_ROLES, draws), ([Role.SOLAR], solars), ([Role.EXPORT], exports)):
+        headers = [trace.column.header for trace in traces if trace.column.role in roles]
+        unused = [header for header in headers if choices.origins[header].channel is None]
+        if unused and meters[0][0].column.rank != CHOSEN:
+            choices.notes.append(f"Used {_headers(meters[0])} rather than {listed(unused)}.")
     return builder
+
+
+def _headers(traces: Sequence[Trace]) -> str:
+    return listed([trace.column.header for trace in traces])
+
+
+class _Flow(NamedTuple):
+    """A meter's watts, its coarse rows, and each phase's watts by number."""
+
+    watts: Floats
+    coarse: Bools | None
+    phases: dict[str, Floats]
+
+
+class _Net(NamedTuple):
+    """The net draw as one meter gives it. `exported` is None unless the export is recorded apart."""
+
+    mains: Floats
+    exported: Floats | None
+    phases: dict[str, Floats]
+    coarse: Bools | None
 
 
 class _Builder:
@@ -67,20 +98,37 @@ class _Builder:
         self._switches: set[str] = set()
         self._coarse: Bools | None = None
 
-    def _summed(self, traces: Sequence[Trace], channel: str) -> tuple[Floats, Bools | None]:
+    def _summed(self, traces: Sequence[Trace], channel: str) -> _Measured:
         """The sum of the different parts, and the rows that are coarse in any of them."""
         check_size(self._choices.source, len(self._grid), len(self._channels) + 1, "Choose fewer with --appliances.")
         parts = defaultdict(list)
         for trace in traces:
             parts[trace.column.part].append(trace)
         self._record(traces, channel)
-        total, coarse = self._overlaid(parts.pop(next(iter(parts))))
-        for part in parts.values():
+        first, *others = parts.values()
+        total, coarse = self._overlaid(first)
+        for count, part in enumerate(others, 1):
             watts, rows = self._overlaid(part)
-            total, coarse = total + watts, _either(coarse, rows)
-        if parts and traces[0].column.role in (Role.SUBMETER, Role.SOLAR):
+            coarse, column = _either(coarse, rows), part[0].column
+            if not column.phase and np.isnan(total + watts).all():
+                total = np.fmax(total, watts)
+            elif not column.phase and (column.tariff or column.role == Role.SOLAR):
+                earlier = list(chain(first, *others[: count - 1]))
+                total = self._zero_outside(total, earlier, watts) + self._zero_outside(watts, part, total)
+            else:
+                total = total + watts
+        if others and traces[0].column.role in (Role.SUBMETER, Role.SOLAR):
             self._note_sum(traces, channel)
         return total, coarse
+
+    def _zero_outside(self, watts: Floats, traces: Sequence[Trace], other: Floats) -> Floats:
+        """A tariff or an array may start later than the `other`, or stop sooner."""
+        first, last = np.clip(self._grid.blank.row_at(np.array(span_of(traces)) // SECOND_MS), 0, len(watts))
+        is_absent = np.isnan(watts) & ~np.isnan(other)
+        is_absent[first + 1 : last] = False
+        if np.count_nonzero(is_absent) * self._grid.step > DAY_MS:
+            self._notes.append(f"Counted {_headers(traces)} as 0 W before its first reading and after its last.")
+        return np.where(is_absent, np.float32(0), watts)
 
     def _record(self, traces: Sequence[Trace], channel: str, role: Role | None = None) -> None:
         for trace in traces:
@@ -89,14 +137,14 @@ class _Builder:
             self._choices.origins[origin.column] = origin
 
     def _note_sum(self, traces: Sequence[Trace], channel: str) -> None:
-        self._notes.append(f"Added up {listed([trace.column.header for trace in traces])} as {channel}.")
+        self._notes.append(f"Added up {_headers(traces)} as {channel}.")
 
-    def _by_phase(self, traces: Sequence[Trace], channel: str) -> tuple[Floats, Bools | None, dict[str, Floats]]:
+    def _by_phase(self, traces: Sequence[Trace], channel: str) -> _Flow:
         """As `_summed`, with each phase's own watts if the traces are those of two or three."""
         phases = list(dict.fromkeys(trace.column.phase for trace in traces))
         are_tariffs = any(trace.column.rank == CHOSEN and trace.column.tariff for trace in traces)
         if are_tariffs or not (1 < len(phases) <= len(_PHASES) and all(phases)):
-            return *self._summed(traces, channel), {}
+            return _Flow(*self._summed(traces, channel), {})
         sums = [self._summed([trace for trace in traces if trace.column.phase == phase], channel) for phase in phases]
         total = reduce(np.add, (watts for watts, _ in sums))
         if channel == "mains":
@@ -106,36 +154,98 @@ class _Builder:
             self._notes.append(f"In {lacking:,} rows only some phases have a reading, so their sum is a gap.")
         numbers = phases if set(phases) <= set(_PHASES) else _PHASES
         by_number = {number: watts for number, (watts, _) in zip(numbers, sums, strict=False)}
-        return total, reduce(_either, (coarse for _, coarse in sums)), by_number
+        return _Flow(total, reduce(_either, (coarse for _, coarse in sums)), by_number)
 
-    def _overlaid(self, traces: list[Trace]) -> tuple[Floats, Bools | None]:
-        """One measurement from several files. The finest has the say, and the others fill its gaps."""
+    def _overlaid(self, traces: list[Trace]) -> _Measured:
+        """One measurement from several files. The one with the shortest period is used, and others fill its gaps."""
         if len(traces) > 1:
             traces = sorted(traces, key=lambda trace: usual_spacing(trace.edges))
         watts, coarse = self._grid.means(traces[0])
         for trace in traces[1:]:
-            gaps = np.isnan(watts)
             filler, rows = self._grid.means(trace)
-            watts, coarse = np.where(gaps, filler, watts), _either(coarse, None if rows is None else rows & gaps)
+            coarse = _either(coarse, _among(rows, np.isnan(watts)))
+            watts = self._filled(watts, filler, rows)
         return watts, coarse
 
-    def add_whole_home(self, draw: list[Trace], export: list[Trace], solar: list[Trace]) -> None:
-        generated = self._generated(solar) if solar else None
-        exported, _, sent = self._by_phase(export, "mains_export") if export else (None, None, {})
-        if not draw:
+    def _filled(self, watts: Floats, filler: Floats, coarse: Bools | None) -> Floats:
+        return filled(watts, filler, np.ones(len(watts), dtype=bool) if self._grid.step > COARSE_MS else coarse)
+
+    def _fills(self, meter: Meter, rows: Bools, channel: str) -> bool:
+        """Whether a spare meter fills any `rows`. Its columns count as used only if so."""
+        if not rows.any():
+            self._choices.origins |= {trace.column.header: Origin(trace.column.header, Role.IGNORED) for trace in meter}
+            return False
+        hours = np.count_nonzero(rows) * self._grid.step / HOUR_MS
+        how = ", at its usual power while on" if meter[0].kind == SWITCH else ""
+        self._notes.append(f"Filled {hours:,.1f} hours of {channel} from {_headers(meter)}{how}.")
+        return True
+
+    def _fill_from(
+        self, meters: Sequence[Meter], watts: Floats, channel: str, measure: Callable[[Meter], _Measured]
+    ) -> _Measured:
+        """`watts` with its gaps filled from each of `meters` in turn, and the rows that are coarse as a result."""
+        coarse = None
+        for meter in meters:
+            if (gaps := np.isnan(watts)).any():
+                filler, rows = measure(meter)
+                if self._fills(meter, gaps & ~np.isnan(filler), channel):
+                    watts = self._filled(watts, filler, rows)
+                    coarse = _either(coarse, _among(rows, gaps & (watts > IDLE_W)))
+        return watts, coarse
+
+    def add_whole_home(self, draws: list[Meter], exports: list[Meter], solars: list[Meter]) -> None:
+        generated, solar_coarse = self._solar(solars) if solars else (None, None)
+        export = self._export(exports) if exports else None
+        if not draws:
             self._notes.append("Nothing here records what the home drew, so it has no mains.")
-            found = {"solar": generated, "mains_export": exported}
-            self._channels |= {name: watts for name, watts in found.items() if watts is not None}
+            self._add(solar=generated, mains_export=export.watts if export else None)
             return
-        mains, self._coarse, phases = self._by_phase(draw, "mains")
-        role, is_signed = draw[0].column.role, bool(np.fmin.reduce(mains) < -IDLE_W)
-        is_use, is_guess = role == Role.USE and not is_signed, bool(solar) and solar[0].column.rank < CHIEF
-        if generated is not None and exported is None and is_use and is_guess and _stops(mains, generated):
+        draw, drawn = draws[0], self._by_phase(draws[0], "mains")
+        is_guess = export is None and bool(solars) and solars[0][0].column.rank < CHIEF
+        if generated is not None and is_guess and _is_use(draw, drawn.watts) and _stops(drawn.watts, generated):
             self._notes.append("Consumption stops whenever there is production, so the two are import and export.")
             self._record(draw, "mains", Role.IMPORT)
-            self._record(solar, "mains_export", Role.EXPORT)
-            generated, exported = None, generated
-        is_consumption = is_use and (draw[0].column.rank > VAGUE or _goes_on(mains, exported))
+            self._record(solars[0], "mains_export", Role.EXPORT)
+            generated, export = None, _Flow(generated, None, {})
+        net = self._net(draw, drawn, generated, export)
+        for meter in draws[1:]:
+            if (gaps := np.isnan(net.mains)).any():
+                filler = self._net(meter, self._by_phase(meter, "mains"), generated, export)
+                if self._fills(meter, gaps & ~np.isnan(filler.mains), "mains"):
+                    net = self._filled_net(net, filler)
+        self._coarse = _either(net.coarse, solar_coarse)
+        self._add(mains=net.mains, solar=generated, mains_export=net.exported)
+        if self._grid.step <= COARSE_MS:
+            self._add(**{f"mains_l{number}": net.phases[number] for number in sorted(net.phases)})
+        if generated is None and (net.exported is not None or np.fmin.reduce(net.mains) < -IDLE_W):
+            self._notes.append(
+                "The home exports, and generation is not recorded. Hours of export cannot be split, and solar hides "
+                "some use at other times of day. Add the solar readings, or name their column with --solar."
+            )
+
+    def _add(self, **channels: Floats | None) -> None:
+        self._channels |= {name: watts for name, watts in channels.items() if watts is not None}
+
+    def _solar(self, meters: list[Meter]) -> tuple[Floats | None, Bools | None]:
+        watts, coarse = self._fill_from(meters[1:], self._generated(meters[0])[0], "solar", self._generated)
+        column = meters[0][0].column
+        return (
+            (watts, coarse) if np.fmax.reduce(watts) > 0 or column.rank == CHOSEN or column.is_native else (None, None)
+        )
+
+    def _export(self, meters: list[Meter]) -> _Flow:
+        best = self._by_phase(meters[0], "mains_export")
+        watts, coarse = self._fill_from(
+            meters[1:], best.watts, "mains_export", lambda m: self._summed(m, "mains_export")
+        )
+        return _Flow(watts, _either(coarse, _among(best.coarse, watts > IDLE_W)), best.phases)
+
+    def _net(self, draw: Meter, drawn: _Flow, generated: Floats | None, export: _Flow | None) -> _Net:
+        """`drawn` may be the net draw, the import or the home's use."""
+        mains, coarse, phases = drawn
+        exported, export_coarse, sent = export or (None, None, {})
+        is_signed = bool(np.fmin.reduce(mains) < -IDLE_W)
+        is_consumption = _is_use(draw, mains) and (draw[0].column.rank > VAGUE or _goes_on(mains, exported))
         if generated is not None and is_consumption:
             mains, exported = mains - generated, None
         elif exported is not None and (is_signed or not np.fmax.reduce(exported) > 0):
@@ -144,23 +254,34 @@ class _Builder:
             # An export register may begin later than the import's, when the panels went up.
             exported = np.where(np.isnan(mains), mains, np.nan_to_num(exported))
             mains = mains - exported
+            coarse = _either(coarse, _among(export_coarse, ~np.isnan(mains)))
             phases = {number: watts - np.nan_to_num(sent.get(number, 0)) for number, watts in phases.items()}
         elif generated is not None and not is_signed and not draw[0].column.is_native:
             self._notes.append("There is solar but no export, so consumption is overstated whenever the home exported.")
-        found = {"mains": mains, "solar": generated, "mains_export": exported}
-        self._channels |= {name: watts for name, watts in found.items() if watts is not None}
-        if self._grid.step <= COARSE_MS:
-            self._channels |= {f"mains_l{number}": phases[number] for number in sorted(phases)}
-        if generated is None and (is_signed or exported is not None):
-            self._notes.append(
-                "The home exports, and generation is not recorded. Hours of export cannot be split, and solar hides "
-                "some use at other times of day. Add the solar readings, or name their column with --solar."
-            )
+        return _Net(mains, exported, phases, coarse)
 
-    def _generated(self, traces: list[Trace]) -> Floats | None:
-        watts = self._summed(traces, "solar")[0]
+    def _filled_net(self, net: _Net, filler: _Net) -> _Net:
+        """Import and export are filled apart where the filler has both, since a coarse step holds some of each."""
+        gaps = np.isnan(net.mains)
+        exported = np.maximum(-net.mains, 0) if net.exported is None else net.exported
+        if filler.exported is None:
+            mains = self._filled(net.mains, filler.mains, filler.coarse)
+            exported = np.where(gaps, np.maximum(-mains, 0), exported)
+        else:
+            imported = self._filled(net.mains + exported, filler.mains + filler.exported, filler.coarse)
+            exported = self._filled(exported, filler.exported, filler.coarse)
+            mains = np.where(gaps, imported - exported, net.mains)
+        return _Net(
+            mains,
+            None if net.exported is None and filler.exported is None else exported,
+            {number: np.where(gaps, filler.phases.get(number, watts), watts) for number, watts in net.phases.items()},
+            _either(net.coarse, _among(filler.coarse, gaps)),
+        )
+
+    def _generated(self, traces: Meter) -> _Measured:
+        watts, coarse = self._summed(traces, "solar")
         if not np.fmax.reduce(watts) > 0 and traces[0].column.rank != CHOSEN and not traces[0].column.is_native:
-            return None
+            return watts, coarse
         # Many inverters go silent after dusk.
         gaps = true_runs(np.isnan(watts))
         before, after = watts[np.maximum(gaps[:, 0] - 1, 0)], watts[np.minimum(gaps[:, 1], len(watts) - 1)]
@@ -172,7 +293,7 @@ class _Builder:
             watts[first:end] = 0
         if is_night.any():
             self._notes.append("Solar counts as 0 W while the inverter is silent between dusk and dawn.")
-        return watts
+        return watts, coarse
 
     def add_named(self, traces: list[Trace]) -> None:
         column, name = traces[0].column, traces[0].column.name
@@ -180,15 +301,24 @@ class _Builder:
             if self._grid.step > COARSE_MS:
                 return
             traces = [trace for trace in traces if not trace.column.twin]
-        traces = traces if column.is_native else total_or_parts(traces)
-        watts, coarse = self._summed(traces, name)
-        if column.role == Role.SUBMETER and not column.is_native and "mains" in self._channels:
-            watts = self._in_fitting_unit(traces, watts)
-        if traces[0].kind == SWITCH:
+        best, *spares = named_meters(traces)
+
+        def measure(meter: Meter) -> _Measured:
+            own, rows = self._summed(meter, name)
+            if meter[0].kind == SWITCH and best[0].kind != SWITCH:
+                return switch_watts(own, watts), rows
+            if column.role == Role.SUBMETER and not column.is_native and "mains" in self._channels:
+                own = self._in_fitting_unit(meter, own)
+            return own, rows
+
+        watts, coarse = measure(best)
+        watts, coarse_fill = self._fill_from(spares, watts, name, measure)
+        coarse = _either(coarse, coarse_fill)
+        if best[0].kind == SWITCH:
             self._switches.add(name)
             watts = np.minimum(watts, np.float32(1))
         # An hour's mean does not say when an appliance ran, so nothing may be learnt from it.
-        unknown = _either(None if coarse is None else coarse & (watts > IDLE_W), self._coarse)
+        unknown = _either(_among(coarse, watts > IDLE_W), self._coarse)
         is_label = column.role == Role.SUBMETER
         self._channels[name] = (
             np.where(unknown, np.float32(np.nan), watts) if is_label and unknown is not None else watts
@@ -255,6 +385,10 @@ def _skips_note(recording: Recording) -> str:
     )
 
 
+def _is_use(draw: Meter, watts: Floats) -> bool:
+    return draw[0].column.role == Role.USE and not np.fmin.reduce(watts) < -IDLE_W
+
+
 def _goes_on(draw: Floats, exported: Floats | None) -> bool:
     """Whether "consumption" is the home's use, which goes on while it exports, and not import, which stops."""
     return exported is None or not (exported > IDLE_W).any() or (draw[exported > IDLE_W] > IDLE_W).mean() > 0.9
@@ -272,6 +406,10 @@ def _shows_in(home: Floats, part: Floats, high: Bools) -> bool:
         return False
     home_rise, part_rise = (np.median(watts[high]) - np.median(watts[~high]) for watts in (home, part))
     return bool(part_rise > 500 and 0.7 < home_rise / part_rise < 1.4)
+
+
+def _among(coarse: Bools | None, rows: Bools) -> Bools | None:
+    return None if coarse is None else coarse & rows
 
 
 def _either(one: Bools | None, other: Bools | None) -> Bools | None:

@@ -17,7 +17,7 @@ from wattsieve.readings.quantities import INTERVAL, REGISTER, SWITCH
 from wattsieve.readings.recording import Recording
 from wattsieve.readings.sheets import Values
 from wattsieve.readings.times import DAY_MS, HOUR_MS, NO_TIME, SECOND_MS, parse_times
-from wattsieve.readings.traces import Trace
+from wattsieve.readings.traces import Trace, lies_mostly_outside
 from wattsieve.readings.units import IDLE_W
 from wattsieve.readings.zones import wall_to_utc
 from wattsieve.runtime.arrays import Bools, Doubles, Floats, Ints
@@ -125,8 +125,17 @@ def _phase_ms(traces: Sequence[Trace], period: int) -> int:
     return int(different[counts.argmax()]) if counts.max() > 0.4 * len(phases) else 0
 
 
-def choose_grid(traces: Sequence[Trace], choices: Choices, span: Span, beside: Sequence[Trace]) -> Grid:
-    """The grid over the span of `traces`. Time in which they or those `beside` them have readings is never skipped."""
+def _leading_meter(meters: Sequence[Sequence[Trace]]) -> Sequence[Trace]:
+    """The meter whose period the grid follows: the best, unless it is too coarse to split and another goes on finer."""
+    best = meters[0]
+    if len(meters) == 1 or _native_period_s(best) * SECOND_MS <= COARSE_MS:
+        return best
+    return min((best, *(meter for meter in meters[1:] if lies_mostly_outside(meter, best))), key=_native_period_s)
+
+
+def choose_grid(meters: Sequence[Sequence[Trace]], choices: Choices, span: Span, beside: Sequence[Trace]) -> Grid:
+    """The grid over the span of all `meters`. Time in which a trace `beside` them has readings is never skipped."""
+    traces, every = _leading_meter(meters), [trace for meter in meters for trace in meter]
     native_s = _native_period_s(traces)
     period_s = choices.period_s or native_s
     is_exact = all(trace.is_held for trace in traces) and native_s * SECOND_MS <= COARSE_MS
@@ -137,14 +146,14 @@ def choose_grid(traces: Sequence[Trace], choices: Choices, span: Span, beside: S
         )
     period = period_s * SECOND_MS
     phase = _phase_ms(traces, period) if period_s == native_s else 0
-    first, last = min(int(trace.edges[0]) for trace in traces), max(int(trace.edges[-1]) for trace in traces)
+    first, last = min(int(trace.edges[0]) for trace in every), max(int(trace.edges[-1]) for trace in every)
     # A row that is mostly outside the readings would be a gap, unless it holds energy that must be counted.
-    slack = 0 if _keeps_energy(traces[0], period) or last - first < period else period // 2
+    slack = 0 if any(_keeps_energy(meter[0], period) for meter in meters) or last - first < period else period // 2
     start = max((first + slack - bool(slack) - phase) // period, -((phase - span.start) // period))
     end = min(-((phase - last + slack - bool(slack)) // period), -((phase - span.end) // period))
     if end <= start:
         raise empty_span_error(choices.source, first, last)
-    grid = Grid(without_long_gaps(range(start * period + phase, end * period + phase, period), [*traces, *beside]))
+    grid = Grid(without_long_gaps(range(start * period + phase, end * period + phase, period), [*every, *beside]))
     if not grid.segments:
         raise no_readings_error(choices.source)
     check_size(choices.source, len(grid), 1, "Choose a span with --start and --end, or a slower --period.")

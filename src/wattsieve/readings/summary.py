@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from wattsieve.readings.filling import step_starts
 from wattsieve.readings.recording import DAY_S, Recording
 from wattsieve.runtime.arrays import Doubles, Floats
 
@@ -12,6 +13,8 @@ _HOUR_S = 3_600
 _SLOT_S = 900
 _BLOCK_ROWS = 1 << 20
 _NIGHT_ENDS_HOUR = 5
+# A few hourly means in a row may be equal by chance.
+_LONGEST_STEP_S = 3 * _HOUR_S
 
 
 def blocks(recording: Recording) -> Iterator[Recording]:
@@ -60,9 +63,19 @@ def always_on_watts(recording: Recording) -> float | None:
     return float(days.loc[days["count"] >= days["count"].max() / 2, "min"].median())
 
 
+def _without_long_steps(recording: Recording) -> Recording:
+    """A day's mean, spread over a fine grid, says nothing of the time of day. An hour's does."""
+    if not recording.coarse_spans or not len(rows := np.flatnonzero(recording.coarse_rows)):
+        return recording
+    mains = recording.mains.copy()
+    lengths = np.diff(step_starts(rows, mains[rows]), append=len(rows))
+    mains[rows[np.repeat(lengths * recording.period_s > _LONGEST_STEP_S, lengths)]] = np.nan
+    return recording.with_channels({**recording.channels, "mains": mains})
+
+
 def daily_profile(recording: Recording) -> Doubles | None:
     """Mean `used_watts` in each of the 24 local hours, NaN for one never seen. None if rows are longer than an hour."""
     if recording.period_s > _HOUR_S:
         return None
-    watts = _slots(recording)
+    watts = _slots(_without_long_steps(recording))
     return np.asarray(watts.groupby(pd.DatetimeIndex(watts.index).hour).mean().reindex(range(24)), np.float64)

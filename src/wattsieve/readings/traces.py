@@ -1,6 +1,6 @@
 """One column as watts over time: each row's length, its gaps, and its impossible values."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 
@@ -55,10 +55,28 @@ class Trace:
     export_end_ms: int = 0
 
     @property
+    def span(self) -> tuple[int, int]:
+        """Unix milliseconds from the first reading to the end of the last."""
+        known = ~np.isnan(self.watts)
+        return int(self.edges[int(known.argmax())]), int(self.edges[len(known) - int(known[::-1].argmax())])
+
+    @property
     def mean_watts(self) -> float:
         known = ~np.isnan(self.watts)
         lengths = np.ones(len(known)) if isinstance(self.edges, range) else np.diff(self.edges)
         return float(np.average(self.watts[known], weights=lengths[known])) if known.any() else 0.0
+
+
+def span_of(traces: Sequence[Trace]) -> tuple[int, int]:
+    """Unix milliseconds from the first reading of any trace to the end of the last."""
+    starts, ends = zip(*(trace.span for trace in traces), strict=True)
+    return min(starts), max(ends)
+
+
+def lies_mostly_outside(traces: Sequence[Trace], others: Sequence[Trace]) -> bool:
+    """Whether over half the span of `traces` is before or after that of `others`."""
+    (start, end), (first, last) = span_of(traces), span_of(others)
+    return min(end, last) - max(start, first) < (end - start) / 2
 
 
 def traces_of(sheet: Sheet, choices: Choices, spacing_ms: int = 0) -> Iterator[Trace]:
