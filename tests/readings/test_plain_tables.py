@@ -212,3 +212,28 @@ def test_a_long_log_may_end_in_half_a_line(read):
 
 def test_a_short_burst_and_a_long_gap_keep_their_period(read):
     assert read(pd.DataFrame({"time": np.r_[0:300:6, 90_001:90_300:6] + START_S, "mains": 100})).period_s == 6
+
+
+@pytest.mark.parametrize(("step", "rows"), [("5min", [9]), ("min", [9]), ("h", [9, 30]), ("6s", [9, 10, 11])])
+def test_a_charger_and_a_water_heater_together_are_kept(read, step, rows):
+    table = minutes(40, time=pd.date_range("2024-03-01", periods=40, freq=step))
+    table.loc[rows, "mains"] += 49_000
+    assert_array_equal(read(table).mains, table.mains)
+
+
+def test_the_same_load_for_a_few_seconds_is_a_spike(read):
+    table = minutes(40, time=pd.date_range("2024-03-01", periods=40, freq="6s"))
+    table.loc[9, "mains"] += 49_000
+    assert np.flatnonzero(np.isnan(read(table).mains)).tolist() == [9]
+
+
+@pytest.mark.parametrize("header", ["mains", "Power"])
+def test_a_large_homes_kilowatts_are_not_taken_for_watts(read, header):
+    table = minutes(100, mains=np.repeat([0.35, 49.35], [90, 10])).rename(columns={"mains": header})
+    with pytest.raises(InputError, match="states no unit"):
+        read(table)
+
+
+def test_a_counter_may_restart_under_a_large_load(read):
+    table = minutes(60).drop(columns="mains").assign(**{"Energy today (kWh)": (1 + np.arange(60) % 30) * 49 / 60})
+    assert_allclose(read(table).mains, [49_000] * 59)

@@ -9,7 +9,15 @@ from wattsieve.readings.choices import Choices
 from wattsieve.readings.clocks import usual_spacing
 from wattsieve.readings.sheets import Sheet
 from wattsieve.readings.times import HOUR_MS, NO_TIME
-from wattsieve.readings.zones import EUROPEAN_ZONES, repeated_hour_zones, wall_to_utc, zone_with_offsets
+from wattsieve.readings.zones import (
+    EUROPEAN_ZONES,
+    has_offsets,
+    has_standard_offsets,
+    offset_ms,
+    repeated_hour_zones,
+    wall_to_utc,
+    zone_with_offsets,
+)
 from wattsieve.runtime.errors import InputError
 
 
@@ -27,6 +35,8 @@ def _oldest_first(sheet: Sheet) -> Sheet:
 def localise(sheets: Sequence[Sheet], choices: Choices) -> tuple[list[Sheet], str]:
     """The sheets in UTC, oldest row first, and the home's zone."""
     sheets = [_oldest_first(sheet) for sheet in sheets]
+    if choices.zone:
+        _require_fitting_zone(sheets, choices.zone)
     zone = choices.zone or next((sheet.zone for sheet in sheets if sheet.zone), None) or _shown_zone(sheets, choices)
     if zone is None and any(sheet.is_wall for sheet in sheets):
         if not all(sheet.is_wall for sheet in sheets):
@@ -39,9 +49,48 @@ def localise(sheets: Sequence[Sheet], choices: Choices) -> tuple[list[Sheet], st
     return [_in_utc(sheet, sheet.zone or zone, choices) if sheet.is_wall else sheet for sheet in sheets], zone
 
 
+def _has_local_offsets(sheet: Sheet) -> bool:
+    return any(offset for _, offset in sheet.offsets)
+
+
+def _zone_of_offsets(sheets: Sequence[Sheet]) -> str | None:
+    """Files in UTC say nothing of the home, unless its zone is on UTC in winter."""
+    for some in (sheets, list(filter(_has_local_offsets, sheets))):
+        offsets = sorted({pair for sheet in some for pair in sheet.offsets})
+        if zone := zone_with_offsets(offsets[:: len(offsets) // 200 + 1] + offsets[-1:], sheets[0].vendor.zone):
+            return zone
+    return None
+
+
+def _written_offset(offset: int) -> str:
+    hours, minutes = divmod(abs(offset) // 60_000, 60)
+    return f"{'-' if offset < 0 else '+'}{hours:02}:{minutes:02}"
+
+
+def _require_fitting_zone(sheets: Sequence[Sheet], zone: str) -> None:
+    """Local offsets and `--zone` both say what the home's clock showed, so they must agree."""
+    local = [sheet for sheet in sheets if _has_local_offsets(sheet) and sheet.zone != zone]
+    odd = [s for s in local if not has_offsets(zone, s.offsets) and not has_standard_offsets(zone, s.offsets)]
+    # Offsets that fit no zone at all leave it to the user.
+    if not odd or (shown := _zone_of_offsets(sheets)) is None:
+        return
+    ms, offset = next(pair for pair in odd[0].offsets if not has_offsets(zone, [pair]))
+    raise InputError(
+        f"{odd[0].source}: its times have the offset {_written_offset(offset)}, as at {written(ms + offset)}, but "
+        f"--zone {zone} is then at {_written_offset(offset_ms(zone, ms))}. Which is the home's clock? If the file's, "
+        f"give --zone {odd[0].zone or shown} or no --zone. If the home is in {zone} and the file was exported in "
+        f"another zone, add ({zone}) to the time column's header. If the times are the home's and only their offsets "
+        "are wrong, remove the offsets."
+    )
+
+
 def _shown_zone(sheets: Sequence[Sheet], choices: Choices) -> str | None:
-    offsets = sorted({pair for sheet in sheets for pair in sheet.offsets})
-    zone = zone_with_offsets(offsets[:: len(offsets) // 200 + 1], sheets[0].vendor.zone)
+    zone = _zone_of_offsets(sheets)
+    if zone is None and any(map(_has_local_offsets, sheets)):
+        raise InputError(
+            f"{choices.source}: the times' offsets from UTC fit no one time zone. Give the home's with --zone, such "
+            "as --zone Europe/London."
+        )
     zone = zone or next(filter(None, (_zone_of_clock_change(sheet) for sheet in sheets if sheet.is_wall)), None)
     if zone and zone != "UTC":
         choices.notes.append(f"The times fit the zone {zone}, so that is the home's. --zone sets another.")

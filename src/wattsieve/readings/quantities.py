@@ -16,6 +16,8 @@ from wattsieve.runtime.errors import InputError
 POWER, INTERVAL, REGISTER, SWITCH = "power", "energy per interval", "cumulative energy", "on/off"
 # Every home draws more than this at some time, and none draws as many kilowatts for long.
 _LEAST_PEAK_W = 25
+# A large home passes that many kilowatts at times, but is under this many for most of the day.
+_USUAL_KW = 10
 
 
 def _sample(values: Values) -> Values:
@@ -78,7 +80,9 @@ def _evident_unit(sheet: Sheet, column: Column, values: Values, choices: Choices
         return KILOWATT_HOUR if column.quantity == "energy" else WATT
     is_whole_home = column.role in DRAW_ROLES
     has_fractions = bool((sample != np.rint(sample)).any())
-    is_small = bool(np.quantile(np.abs(sample), 0.999) < _LEAST_PEAK_W)
+    usual, peak = np.quantile(np.abs(sample), [0.5, 0.999])
+    is_main_flow = column.role in (*DRAW_ROLES, Role.SOLAR, Role.EXPORT)
+    is_small = bool(peak < _LEAST_PEAK_W or (is_main_flow and usual < _USUAL_KW and peak < MOST_WATTS / 1000))
     mains_unit = next((other.unit for other in sheet.columns if other.role in DRAW_ROLES), None)
     if mains_unit and mains_unit != WATT and not is_whole_home:
         if not (column.is_native or column.role != Role.SUBMETER or names_an_appliance(column.name)):
@@ -102,7 +106,7 @@ def _evident_unit(sheet: Sheet, column: Column, values: Values, choices: Choices
         and (sheet.vendor.energy == "interval" or usual_spacing(sheet.times) > COARSE_MS)
     )
     # A phase or a plug may really draw a few watts, and a meter may export next to nothing.
-    could_be_kilowatts = is_small and ((is_whole_home and not column.phase) or _small_and_precise(column, sample))
+    could_be_kilowatts = is_small and ((is_whole_home and not column.phase) or (is_main_flow and _is_precise(sample)))
     if could_be_energy and column.role == Role.INPUT:
         return None
     if could_be_energy and column.role == Role.SUBMETER and mains_unit:
@@ -114,10 +118,9 @@ def _evident_unit(sheet: Sheet, column: Column, values: Values, choices: Choices
     return WATT
 
 
-def _small_and_precise(column: Column, sample: Values) -> bool:
+def _is_precise(sample: Values) -> bool:
     """Nobody gives a few watts to three decimals, but kilowatts need them."""
-    is_main_flow = column.role in (*DRAW_ROLES, Role.SOLAR, Role.EXPORT)
-    return is_main_flow and bool((np.abs(sample * 10 - np.rint(sample * 10)) > 0.01).mean() > 0.1)
+    return bool((np.abs(sample * 10 - np.rint(sample * 10)) > 0.01).mean() > 0.1)
 
 
 def _register_unit(sheet: Sheet, column: Column, values: Values, choices: Choices) -> Unit:

@@ -89,6 +89,8 @@ def register_watts(ms: Ints, totals: Doubles, spacing_ms: int) -> tuple[Ints, Do
     resets = np.flatnonzero(used < 0)
     # After a restart from zero the new total was all used since; after a change of meter, nothing is known.
     after = totals[resets + 1]
-    restarted = (after < totals[resets] / 2) & (after * HOUR_MS < MOST_WATTS / 4 * (ms[resets + 1] - ms[resets]))
+    paces = used * HOUR_MS / np.diff(ms)
+    fastest = max(MOST_WATTS / 4, 1.5 * paces[paces < MOST_WATTS].max(initial=0))
+    restarted = (after < totals[resets] / 2) & (after * HOUR_MS < fastest * (ms[resets + 1] - ms[resets]))
     used[resets] = np.where(restarted, np.maximum(after, 0), np.nan)
     return ms, used * HOUR_MS / np.diff(ms), int(glitches.sum()), len(resets)

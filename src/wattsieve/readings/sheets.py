@@ -167,6 +167,7 @@ class SheetReader:
         sample, attrs = self._table.sample[self._when.positions[0]], self._table.attrs
         zones = (self._when.zone, attrs.get("zone"), getattr(sample.type, "tz", None))
         is_utc = stamps.is_wall and self._when.zone == "UTC"
+        offsets = stamps.offsets or (tuple(written_offsets(as_text(sample).to_pylist())) if is_text(sample) else ())
         period_s = attrs.get("period_s") if self._is_tidy and len(times) == 1 else None
         return Sheet(
             self._table.source,
@@ -177,7 +178,7 @@ class SheetReader:
             is_wall=stamps.is_wall and not is_utc,
             zone=next((found for zone in zones if zone and (found := find_zone(str(zone))) and found != "UTC"), None),
             date_order=stamps.date_order,
-            offsets=tuple(written_offsets(as_text(sample).to_pylist())) if is_text(sample) else (),
+            offsets=() if self._when.zone == "UTC" else offsets,
             marks_end=self._when.marks_end,
             is_tidy=self._is_tidy,
             period_s=period_s if isinstance(period_s, int) and 0 < period_s < 10**8 else None,

@@ -210,9 +210,10 @@ class TextTable(Table):
         """Rows from all through the file: a season's offset or a column's first value may come late."""
         rows: list[Row] = []
         with self._path.open("rb") as file:
-            for position in np.linspace(first_byte, self._path.stat().st_size, _PROBES, endpoint=False):
+            size, length = self._path.stat().st_size, 80 * len(self.names) + 200
+            for position in np.linspace(first_byte, max(size - length, first_byte), _PROBES + 1):
                 file.seek(int(position))
-                lines = file.read(80 * len(self.names) + 200).decode(errors="replace").splitlines()[1:-1]
+                lines = file.read(length).decode(errors="replace").splitlines()[1:-1][-1:]
                 rows += islice(split_rows("\n".join(lines), self.separator), 1)
         return [row for row in rows if len(row) == len(self.names)]
 
@@ -221,6 +222,9 @@ class TextTable(Table):
         typed = {position: kind or pa.string() for position, kind in types.items()}
         if self.separator != "," and self.decimal_mark != ".":
             typed = {at: pa.string() if pa.types.is_floating(kind) else kind for at, kind in typed.items()}
+        if self._compression:
+            # Only the first rows were sampled, so a change of offset shows only in the times' own text.
+            typed = {at: pa.string() if getattr(kind, "tz", None) else kind for at, kind in typed.items()}
         # From the quickest way to the most forgiving. Each spelling of a missing value slows the parser.
         attempts = [(typed, self._seen_nulls(types)), (typed, _NULLS), (as_text, [])]
         for attempt, nulls in attempts[-1:] if typed == as_text else attempts:

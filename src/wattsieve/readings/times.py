@@ -3,9 +3,10 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -47,11 +48,15 @@ _RESPELLINGS = (
 
 @dataclass(frozen=True)
 class Stamps:
-    """Milliseconds since 1970, `NO_TIME` where unreadable. If `is_wall`, they are a wall clock's and need a zone."""
+    """Milliseconds since 1970, `NO_TIME` where unreadable. If `is_wall`, they are a wall clock's and need a zone.
+
+    `offsets` pairs times from all through the column with their offsets from UTC, both in milliseconds.
+    """
 
     ms: Ints
     is_wall: bool
     date_order: str | None = None
+    offsets: tuple[tuple[int, int], ...] = ()
 
 
 def parse_times(cells: Cells, where: str, date_order: str | None = None, usual_order: str | None = None) -> Stamps:
@@ -59,17 +64,31 @@ def parse_times(cells: Cells, where: str, date_order: str | None = None, usual_o
     if pa.types.is_date(cells.type):
         cells = cells.cast(pa.timestamp("ms"))
     if pa.types.is_timestamp(cells.type):
-        return Stamps(_timestamp_ms(cells), cells.type.tz is None)
+        ms = _timestamp_ms(cells)
+        if cells.type.tz in (None, "UTC"):
+            return Stamps(ms, cells.type.tz is None)
+        some = ms[_spread_rows(len(ms))]
+        local = pd.DatetimeIndex(some.view("datetime64[ms]"), tz="UTC").tz_convert(cells.type.tz).tz_localize(None)
+        return Stamps(ms, False, offsets=_pairs(some, local.to_numpy().view(np.int64) - some))
     if is_number(cells):
         return _from_numbers(to_numpy(cells.cast(pa.float64(), safe=False)), where)
     text = as_text(cells)
     if kind := iso_type(text.slice(0, 1)):
         with suppress(pa.ArrowInvalid):
-            return parse_times(text.cast(kind), where)
+            offsets = written_offsets(text.take(_spread_rows(len(text))).to_pylist())
+            return replace(parse_times(text.cast(kind), where), offsets=tuple(offsets))
     probe = text.take(np.arange(0, len(text), len(text) // 200 + 1))
     if matches(probe, r"\d+([.,]\d+)?([eE]\+?\d+)?|\d{1,3}([,.'\pZ]\d{3}){3,}").sum() * 2 > matches(probe, ".+").sum():
         return _from_numbers(parse_numbers(text, where, ".").values, where)
     return _from_text(text, where, date_order, usual_order)
+
+
+def _spread_rows(count: int) -> Ints:
+    return np.linspace(0, count - 1, min(count, 100), dtype=np.int64)
+
+
+def _pairs(ms: Ints, offsets: Ints | Doubles) -> tuple[tuple[int, int], ...]:
+    return tuple((int(at), int(offset)) for at, offset in zip(ms, offsets, strict=True) if at != NO_TIME)
 
 
 def iso_type(text: Cells) -> pa.DataType | None:
@@ -86,7 +105,7 @@ def written_offsets(text: Sequence[str]) -> list[tuple[int, int]]:
     """(Unix milliseconds, offset from UTC in milliseconds) for each ISO time that ends in an offset."""
     pattern = re.compile(r"(\d{4}-\d\d-\d\d[T ]\d\d:\d\d)[\d:.]* ?([-+])([01]\d):?([0-5]\d)?")
     found = []
-    for match in filter(None, (pattern.fullmatch(cell.strip()) for cell in text)):
+    for match in filter(None, (pattern.fullmatch(cell.strip().replace("Z", "+00")) for cell in text)):
         offset = int(match[2] + "1") * (int(match[3]) * 60 + int(match[4] or 0)) * 60_000
         with suppress(ValueError):
             found.append((int(np.datetime64(match[1], "ms").astype(np.int64)) - offset, offset))
@@ -163,19 +182,21 @@ def _from_text(text: Cells, where: str, date_order: str | None, usual_order: str
     day_ms = np.where(days == NO_DAY, np.nan, days * float(DAY_MS))[date_places]
     hours = np.array([int(split[2]) if split and int(split[2]) <= 24 else np.nan for split in splits])[head_places]
 
-    rest_ms, half, has_offset = _after_hour(_plain(tails))
+    rest_ms, half, offset_ms = _after_hour(_plain(tails))
     if half.any():
         half = half[tail_places]
         hours = np.where((half > 0) & (hours <= 12), hours % 12 + 12 * (half - 1), hours)
     ms = _whole_ms(day_ms[head_places] + hours * HOUR_MS + rest_ms[tail_places])
-    absolute = has_offset[tail_places].astype(bool)
+    absolute = ~np.isnan(offset_ms)[tail_places]
     wall = ~absolute & (ms != NO_TIME)
     if wall.any() and (absolute & (ms != NO_TIME)).any():
         raise InputError(
             f"{where}: some times have an offset from UTC and others, such as "
             f"{shortened(text[int(wall.argmax())].as_py())}, have none. Write them all one way."
         )
-    return Stamps(ms, bool(wall.any()), shown_order)
+    rows = _spread_rows(len(ms))
+    rows = rows[absolute[rows]]
+    return Stamps(ms, bool(wall.any()), shown_order, _pairs(ms[rows], offset_ms[tail_places[rows]]))
 
 
 def _plain(text: Cells) -> Cells:
@@ -183,7 +204,7 @@ def _plain(text: Cells) -> Cells:
 
 
 def _after_hour(tails: Cells) -> tuple[Doubles, Doubles, Doubles]:
-    """Milliseconds past the hour less the offset; 1 for AM, 2 for PM or 0; and 1 where an offset is written."""
+    """Milliseconds past the hour less the offset; 1 for AM, 2 for PM or 0; and the offset, or NaN."""
     parts = pc.extract_regex(tails, _AFTER_HOUR)
 
     def number(name: str) -> Doubles:
@@ -197,4 +218,8 @@ def _after_hour(tails: Cells) -> tuple[Doubles, Doubles, Doubles]:
     sign, named = looked_up("sign", {"+": 1, "-": -1}, 0), looked_up("zone", _ZONE_HOURS, np.nan)
     offset_hours = np.where(sign != 0, sign * (number("hours") + number("minutes") / 60), np.nan_to_num(named))
     ms = (number("minute") * 60 + number("second")) * SECOND_MS - offset_hours * HOUR_MS
-    return ms, looked_up("half", {"a": 1, "p": 2}, 0), ((sign != 0) | ~np.isnan(named)).astype(np.float64)
+    return (
+        ms,
+        looked_up("half", {"a": 1, "p": 2}, 0),
+        np.where((sign != 0) | ~np.isnan(named), offset_hours * HOUR_MS, np.nan),
+    )

@@ -30,7 +30,10 @@ from wattsieve.runtime.errors import InputError
 
 # A meter that reports every few seconds misses some reports; UK-DALE's authors hold a value for this long.
 _MISSED_REPORTS_MS = 120_000
-_LONE_SPIKE_W = 40_000
+# No load this large comes and goes within seconds. Over a minute or more, a charger and a water heater can.
+_LONE_SPIKE_W, _LONGEST_SPIKE_MS = 40_000, 30_000
+# What meters send in place of a reading that failed.
+_ERROR_CODES = (65_535, 65_536, 99_999)
 _REAL_FLOW_W = 200
 
 
@@ -291,7 +294,10 @@ def _without_spikes(trace: Trace, notes: list[str]) -> Trace:
     rows = np.flatnonzero((watts > _LONE_SPIKE_W) | (watts < -_LONE_SPIKE_W))
     sizes = np.abs(watts[rows])
     beside = np.fmax(np.abs(watts[np.abs(rows - 1) % len(watts)]), np.abs(watts[np.minimum(rows + 1, len(watts) - 1)]))
-    rows = rows[(sizes > MOST_WATTS) | (sizes > 10 * beside)]
+    edges = trace.edges
+    lengths = edges.step if isinstance(edges, range) else edges[rows + 1] - edges[rows]
+    is_lone = (sizes > 10 * beside) & ((lengths <= _LONGEST_SPIKE_MS) | np.isin(sizes, _ERROR_CODES))
+    rows = rows[(sizes > MOST_WATTS) | is_lone]
     name = shortened(trace.column.header)
     if len(rows) > 3 and len(rows) > 0.1 * (np.count_nonzero(watts) - np.count_nonzero(np.isnan(watts))):
         raise InputError(

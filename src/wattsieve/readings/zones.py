@@ -1,7 +1,7 @@
 """Wall-clock times to UTC across clock changes, and what a file shows about its zone."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from functools import cache
 from zoneinfo import ZoneInfo, available_timezones
@@ -10,9 +10,12 @@ import numpy as np
 import pandas as pd
 
 from wattsieve.readings.cells import shortened
-from wattsieve.readings.times import DAY_MS, HOUR_MS, NO_TIME
+from wattsieve.readings.times import DAY_MS, HOUR_MS, NO_TIME, YEAR_MS
 from wattsieve.runtime.arrays import Ints
 from wattsieve.runtime.errors import InputError
+
+# Pairs of a Unix time and the offset from UTC that was written beside it, in milliseconds.
+Offsets = Sequence[tuple[int, int]]
 
 # Europe changes its clocks at one instant, so there the repeated hour gives the offset away.
 EUROPEAN_ZONES = ("Europe/London", "Europe/Berlin", "Europe/Helsinki")
@@ -45,20 +48,33 @@ def require_zone(name: str) -> str:
     return zone
 
 
-def zone_with_offsets(offsets: Sequence[tuple[int, int]], usual: str | None) -> str | None:
-    """A zone that has these (Unix ms, offset ms) pairs, or None if they only say UTC. `usual` is tried first."""
+def offset_ms(zone: str, ms: int) -> int:
+    """A zone's offset from UTC at a Unix time, both in milliseconds."""
+    shift = datetime.fromtimestamp(ms // 1000, UTC).astimezone(ZoneInfo(zone)).utcoffset()
+    return round(shift.total_seconds() * 1000) if shift else 0
+
+
+def has_offsets(zone: str, offsets: Offsets) -> bool:
+    return all(offset_ms(zone, ms) == offset for ms, offset in offsets)
+
+
+def has_standard_offsets(zone: str, offsets: Offsets) -> bool:
+    """Whether these are the offsets of a clock that stays on the zone's winter time."""
+    seasons = range(0, YEAR_MS, YEAR_MS // 4)
+    return all(min(offset_ms(zone, ms + later) for later in seasons) == offset for ms, offset in offsets)
+
+
+def zone_with_offsets(offsets: Offsets, usual: str | None) -> str | None:
+    """A zone that has these offsets, or None if none does or they only say UTC. `usual` is tried first."""
     different = {offset for _, offset in offsets}
     if not different or (different == {0} and not usual):
         return None
     fixed = find_zone(f"{min(different) // HOUR_MS:+d}") if len(different) == 1 else None
-    for zone in filter(None, (usual, fixed, *_FIXED_ZONES, *CHANGING_ZONES)):
-        shifts = (datetime.fromtimestamp(ms // 1000, UTC).astimezone(ZoneInfo(zone)).utcoffset() for ms, _ in offsets)
-        if all(
-            shift is not None and shift.total_seconds() * 1000 == offset
-            for shift, (_, offset) in zip(shifts, offsets, strict=True)
-        ):
-            return zone
-    return None
+
+    def first_of(zones: Iterable[str | None]) -> str | None:
+        return next((zone for zone in zones if zone and has_offsets(zone, offsets)), None)
+
+    return first_of((usual, fixed, *_FIXED_ZONES, *CHANGING_ZONES)) or first_of(sorted(available_timezones()))
 
 
 def _localised(wall_ms: Ints, zone: str, summer: bool) -> Ints:
