@@ -206,7 +206,7 @@ class _Builder:
             self._notes.append("Consumption stops whenever there is production, so the two are import and export.")
             self._record(draw, "mains", Role.IMPORT)
             self._record(solars[0], "mains_export", Role.EXPORT)
-            generated, export = None, _Flow(generated, None, {})
+            export, generated = _Flow(generated, None, {}), None
         net = self._net(draw, drawn, generated, export)
         for meter in draws[1:]:
             if (gaps := np.isnan(net.mains)).any():

@@ -45,6 +45,6 @@ def switch_watts(is_on: Floats, watts: Floats) -> Floats:
     On is unknown if the switch is on far more than the appliance runs, as a smart plug's relay is.
     """
     running = watts[watts > IDLE_W]
-    on_share = np.count_nonzero(is_on == 1) / max(np.count_nonzero(~np.isnan(is_on)), 1)
+    on_share = np.count_nonzero(is_on == 1) / max(int(np.count_nonzero(~np.isnan(is_on))), 1)
     follows = len(running) and on_share <= 3 * len(running) / np.count_nonzero(~np.isnan(watts))
     return np.where(is_on > 0, np.float32(running.mean() if follows else np.nan), is_on)

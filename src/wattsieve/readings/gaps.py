@@ -13,6 +13,8 @@ _BLOCK_ROWS = 1 << 20
 _SHORTEST_SKIP_MS, _SHORTEST_SKIP_ROWS = 2 * DAY_MS, 1_000
 # A gap of days or weeks is ordinary, and keeps its empty rows.
 _ORDINARY_GAP_MS = 62 * DAY_MS
+# Empty rows dominate the cost once they are this many times the readings.
+_DOMINANT = 5
 _CHEAP_ROWS = 50_000
 _MOST_EMPTY_ROWS = 10_000_000
 
@@ -31,8 +33,8 @@ def without_long_gaps(rows: range, traces: Sequence[Trace]) -> list[range]:
     can_skip = lengths >= max(_SHORTEST_SKIP_MS / rows.step, _SHORTEST_SKIP_ROWS)
     gaps, lengths = gaps[can_skip], lengths[can_skip]
     filled = len(rows) - int(lengths.sum())
-    is_skipped = lengths > min(YEAR_MS / rows.step, max(_ORDINARY_GAP_MS / rows.step, 2 * filled, _CHEAP_ROWS))
-    is_skipped |= lengths[~is_skipped].sum() > max(_MOST_EMPTY_ROWS, 2 * filled)
+    is_skipped = lengths > min(YEAR_MS / rows.step, max(_ORDINARY_GAP_MS / rows.step, _DOMINANT * filled, _CHEAP_ROWS))
+    is_skipped |= lengths[~is_skipped].sum() > max(_MOST_EMPTY_ROWS, _DOMINANT * filled)
     bounds = np.array([0, *gaps[is_skipped].ravel(), len(rows)]).reshape(-1, 2)
     return [rows[first:end] for first, end in bounds.tolist() if first < end]
 

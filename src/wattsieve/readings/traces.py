@@ -177,7 +177,7 @@ def _from_rows(trace: Trace, sheet: Sheet, spacing_ms: int, notes: list[str]) ->
             bounds = np.append(starts, starts[-1] + step) - shift
         watts = trace.watts * (HOUR_MS / step) if trace.kind == INTERVAL else trace.watts
         return replace(trace, edges=bounds, watts=watts, coarse=~np.isnan(watts) if step > COARSE_MS else None)
-    times, values = sheet.times, trace.watts
+    times, values = sheet.ms, trace.watts
     if _is_interleaved(sheet) and not np.isnan(values).all():
         times, values = times[~np.isnan(values)], values[~np.isnan(values)]
     usual = usual_spacing(times) or spacing_ms or SECOND_MS
