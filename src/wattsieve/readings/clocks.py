@@ -22,6 +22,9 @@ _SAMPLED_ROWS = 50_000
 _BLOCK_ROWS = 1 << 16
 # This many equal spacings in a row are a slower stretch of readings, not a run of gaps.
 _STEADY_ROWS = 6
+# The most that rows of one burst lie apart: for meters that report seconds or minutes apart, and for faster ones.
+_WITHIN_BURST_MS = (1000, 50)
+_LONGEST_BURST_MS = 5000
 
 
 def as_array(times: Ints | range) -> Ints:
@@ -29,17 +32,37 @@ def as_array(times: Ints | range) -> Ints:
 
 
 def sampled_spacings(times: Ints | range, watts: NDArray[Any] | None = None) -> Spacings:
-    """Spacings from all through the rows, and how many rows each stands for. Gaps in `watts` are left out."""
+    """Spacings from all through the rows, and how many rows each stands for. Gaps in `watts` are left out.
+
+    A burst of rows counts as one.
+    """
     count = len(times) - 1
     if isinstance(times, range):
         return np.full(min(count, 1), times.step, dtype=np.int64), count
     rows = np.arange(count) if count <= _SAMPLED_ROWS else np.random.default_rng(0).integers(0, count, _SAMPLED_ROWS)
     rows = rows if watts is None else rows[~np.isnan(watts[rows])]
-    return times[rows + 1] - times[rows], max(count / _SAMPLED_ROWS, 1)
+    return _between_bursts(times[rows + 1] - times[rows]), max(count / _SAMPLED_ROWS, 1)
+
+
+def _between_bursts(spacings: Ints) -> Ints:
+    """The spacings from burst to burst if most rows come in short bursts, and otherwise `spacings`.
+
+    Zigbee2MQTT sends a device's whole state for each value that it reports, so one reading makes several rows.
+    """
+    for within_ms in _WITHIN_BURST_MS:
+        waits = spacings[spacings > within_ms]
+        if 0 < len(waits) <= len(spacings) / 2:
+            burst_ms, wait_ms = (spacings.sum() - waits.sum()) // len(waits), np.median(waits)
+            # A few long waits among quick rows are outages.
+            is_routine = wait_ms <= JITTERY_COARSE_MS or len(waits) >= _STEADY_ROWS
+            stand_apart = wait_ms >= min(4 * burst_ms, 20 * np.median(spacings))
+            if is_routine and stand_apart and burst_ms <= _LONGEST_BURST_MS:
+                return np.asarray(waits + burst_ms)
+    return spacings
 
 
 def usual_spacing(times: Ints | range) -> int:
-    """The median milliseconds between rows, or 0 for a single row."""
+    """The median milliseconds between rows or bursts of rows, or 0 for a single row."""
     spacings = sampled_spacings(times)[0]
     middle = (len(spacings) - 1) // 2
     return int(np.partition(spacings, middle)[middle]) if len(spacings) else 0

@@ -1,0 +1,40 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
+
+from wattsieve.readings.clocks import usual_spacing
+from wattsieve.readings.sources import read_recording
+
+START_MS = 1_709_553_600_000
+
+
+def bursts(count, every_s, copies, apart_ms):
+    return START_MS + (1000 * every_s * np.arange(count)[:, None] + apart_ms * np.arange(copies)).ravel()
+
+
+def read_watts(ms, watts):
+    return read_recording(pd.Series(watts, pd.to_datetime(ms, unit="ms", utc=True)))
+
+
+@given(st.sampled_from([1, 2, 5, 10, 30, 60, 300, 900]), st.integers(2, 12), st.integers(1, 80))
+@example(10, 6, 150)
+@example(60, 2, 1000)
+def test_copies_of_each_reading_change_no_energy(every_s, copies, apart_ms):
+    watts = np.random.default_rng(0).uniform(100, 4000, 500)
+    recording = read_watts(bursts(500, every_s, copies, apart_ms), watts.repeat(copies))
+    assert recording.kwh(recording.mains) == pytest.approx(watts.sum() * every_s / 3.6e6, rel=0.005)
+
+
+def test_a_file_of_bursts_keeps_its_period_and_its_real_gap(read):
+    ms = np.delete(bursts(10_360, 10, 6, 150), np.s_[6000 : 6000 + 6 * 360])
+    ms += np.random.default_rng(0).integers(0, 100, len(ms))
+    recording = read(pd.DataFrame({"time": pd.to_datetime(ms, unit="ms", utc=True), "power (W)": 3600}))
+    assert recording.period_s == 10
+    assert recording.kwh(recording.mains) == pytest.approx(100, abs=0.02)
+
+
+@pytest.mark.parametrize("rows", [3, 600])
+def test_an_outage_among_quick_rows_makes_no_bursts(rows):
+    assert usual_spacing(bursts(2, 18_000, rows, 1000)) == 1000
