@@ -24,7 +24,7 @@ def live(
         typer.Option(help="Where JSON holds the power, such as ENERGY.Power. Repeat it to add phases."),
     ] = None,
     time_path: Annotated[str, typer.Option(help="Where JSON holds the time. '' takes the time of arrival.")] = "time",
-    unit: Annotated[str, typer.Option(help="The power's unit: W or kW.")] = "W",
+    unit: Annotated[str | None, typer.Option(help="The power's unit: W or kW. Default: W, if the values fit.")] = None,
     username: Annotated[str | None, typer.Option(envvar="WATTSIEVE_MQTT_USERNAME", help="The broker's user.")] = None,
     password_file: Annotated[
         Path | None, typer.Option(help=f"A file that holds the password. Default: ${_PASSWORD_VARIABLE}.")

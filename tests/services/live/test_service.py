@@ -1,9 +1,11 @@
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import pytest
 
@@ -84,7 +86,7 @@ def test_home_assistant_finds_sensors_for_its_energy_dashboard(serving, broker, 
             kind = config["device_class"], config["unit_of_measurement"], config["state_class"]
             assert kind in (("power", "W", "measurement"), ("energy", "kWh", "total"))
             assert newcomer.latest(config["availability_topic"]) == "online"
-            watts += float(peer.latest(config["state_topic"])) * (kind[0] == "power")
+            watts += float(peer.latest(config["state_topic"])) if kind[0] == "power" else 0
         assert watts == pytest.approx(2500, abs=0.5)
         assert json.loads(newcomer.latest("wattsieve/home/kettle/attributes"))["verdict"] == model.verdicts["kettle"]
 
@@ -135,6 +137,94 @@ def test_untimed_readings_from_an_outage_are_laid_out_over_it(serving, broker, p
     peer.send(*["1000"] * 120)
     with serving(broker.address):
         assert sum(peer.revised(141)["kwh"].values()) == pytest.approx(1.0, rel=0.02)
+
+
+def timed(watts, offsets_s, start_s=1_709_553_600):
+    return [json.dumps({"time": start_s + offset, "watts": watts}) for offset in offsets_s]
+
+
+def test_copies_of_each_message_give_the_right_energy(serving, broker, peer):
+    with serving(broker.address):
+        peer.status()
+        peer.send(*timed(3600, [10 * burst + 0.15 * copy for burst in range(15) for copy in range(6)]))
+        status = peer.revised(90)
+    assert sum(status["kwh"].values()) == pytest.approx(0.14, abs=0.001)
+    assert status["gaps"]["count"] == 0
+
+
+def test_kilowatts_with_no_unit_are_refused_and_count_once_it_is_given(launch, serving, broker, peer):
+    process = launch(broker.address)
+    peer.status()
+    peer.send(*timed(1.47, range(0, 1800, 30)))
+    assert process.wait(60) == 2
+    assert "meter: column 'power' states no unit, and values such as 1.47" in process.stderr.read()
+    peer.send(*timed(1.47, range(1800, 3600, 30)))
+    with pytest.raises(InputError, match="--unit"), serving(broker.address) as running:
+        running.result(30)
+    assert {float(kwh) for kwh in peer.heard["wattsieve/home/other/energy"]} <= {0}
+    assert not peer.heard["wattsieve/home/other/power"]
+    with serving(broker.address, unit="kW"):
+        assert sum(peer.revised(120)["kwh"].values()) == pytest.approx(1.47)
+    # The option is forgotten.
+    peer.send(*timed(1.47, range(3600, 5400, 30)))
+    with pytest.raises(InputError, match="--unit"), serving(broker.address) as running:
+        running.result(30)
+
+
+def test_a_meter_in_watts_may_start_low_and_stay_low_after_a_restart(serving, broker, peer):
+    with serving(broker.address):
+        peer.status()
+        peer.send(*timed(0, range(0, 3000, 30)), *timed(12.5, range(3000, 3600, 30)))
+        peer.status(lambda status: status["readings"] == 120)
+        peer.send(*timed(1000, range(3600, 7200, 30)))
+        peer.revised(240)
+    with serving(broker.address):
+        peer.send(*timed(2.5, range(7200, 10_800, 30)))
+        assert sum(peer.revised(360)["kwh"].values()) == pytest.approx(0.0125 / 6 + 1 + 0.0025)
+
+
+@pytest.mark.parametrize(("missed", "is_timed"), [(2000, True), (2000, False), (1300, False)])
+def test_what_a_full_queue_drops_is_a_counted_and_logged_gap(serving, broker, peer, caplog, missed, is_timed):
+    start_s = int(time.time()) - 30 * (missed + 1)
+    with serving(broker.address):
+        peer.status()
+        peer.send(*timed(1200, range(-570, 1, 30), start_s))
+        peer.status(lambda status: status["readings"] == 20)
+    peer.send(*(timed(1200, range(30, 30 * missed + 1, 30), start_s) if is_timed else ["1200"] * missed))
+    with serving(broker.address):
+        queued = peer.status(lambda status: status["readings"] > 1000)["readings"] - 20
+        peer.send(*timed(1200, [30, 60], start_s + 30 * missed))
+        peer.revised(queued + 22)
+    with serving(broker.address):
+        peer.send(*timed(1200, [90, 120], start_s + 30 * missed))
+        status = peer.revised(queued + 24)
+    assert status["gaps"] == {"count": 1, "seconds": 30 * (missed - queued)}
+    assert sum(status["kwh"].values()) == pytest.approx((queued + 24) / 100)
+    assert caplog.text.count("max_queued_messages") == 1
+
+
+def test_only_a_new_state_tells_home_assistant_of_a_reset(serving, broker, peer, tmp_path):
+    def total():
+        with serving(broker.address):
+            peer.heard.clear()
+            peer.send("online", topic="homeassistant/status")
+            config = json.loads(peer.latest("homeassistant/sensor/wattsieve-home-other-energy/config"))
+            assert "last_reset" in config["last_reset_value_template"]
+            return json.loads(peer.latest(config["state_topic"]))
+
+    shutil.copytree(Path(__file__).parent / "states" / "1", tmp_path / "state")
+    stored = total()
+    assert stored["kwh"] > 7
+    assert stored["last_reset"] is None
+    shutil.rmtree(tmp_path / "state")
+    peer.send(*timed(3600, [0], time.time()), retain=True)
+    with serving(broker.address):
+        assert peer.status(lambda status: status["skipped"]["stale"])["readings"] == 0
+    fresh = total()
+    assert fresh["kwh"] == 0
+    assert fresh["last_reset"]
+    time.sleep(1)
+    assert total() == fresh
 
 
 def test_only_a_first_start_gives_up_on_an_absent_broker(serving, broker, peer, join):

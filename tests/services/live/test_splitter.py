@@ -1,3 +1,5 @@
+import tracemalloc
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -6,6 +8,8 @@ from hypothesis import strategies as st
 
 from wattsieve.appliances.simulator import simulate_home
 from wattsieve.readings.sources import read_recording
+from wattsieve.services.live.intake import Intake, Message
+from wattsieve.services.live.payloads import PayloadFormat
 from wattsieve.services.live.splitter import Splitter
 from wattsieve.services.live.state import open_state
 
@@ -43,6 +47,7 @@ METERS = {
     "5 min": lambda random: np.full(600, 300),
     "jitter": lambda random: random.normal(10, 0.3, 20_000),
     "dropouts": lambda random: random.choice([6, 7, 13, 100, 3000], 20_000, p=[0.8, 0.17, 0.027, 0.002, 0.001]),
+    "copies": lambda random: np.tile([0.15] * 5 + [29.25], 4000) + random.uniform(0, 0.02, 24_000),
     "bursts": lambda random: random.exponential(15, 20_000) + 0.01,
 }
 
@@ -71,6 +76,25 @@ def test_years_of_silence_add_nothing(model, tmp_path):
     state, kwh = streamed(model, tmp_path, times_s, np.full(len(times_s), 1000.0), [])
     assert sum(kwh.values()) == pytest.approx(2, abs=0.01)
     assert sum(state.settled_kwh.values()) == pytest.approx(1, abs=0.01)
+
+
+@pytest.mark.parametrize("years", [20, -20])
+def test_a_clock_that_jumps_years_costs_no_memory_and_no_readings(model, tmp_path, years):
+    jump_s = years * 365 * 86_400
+    with open_state(tmp_path) as state:
+        splitter, intake = Splitter(model, state), Intake(PayloadFormat(), None, state.counts)
+        splitter.warm_up()
+        tracemalloc.start()
+        for arrivals_s in np.split(1.7e9 + 10 * np.arange(720) + jump_s * (np.arange(720) >= 360), [300, 361, 400]):
+            splitter.add(intake.take([Message(b"1000", arrived_s) for arrived_s in arrivals_s], splitter.pace))
+            assert sum(splitter.provisional().values()) == pytest.approx(1000)
+            assert splitter.pace is None or splitter.pace.spacing_s == 10
+            kwh = splitter.revise()
+        peak_bytes = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+    assert sum(kwh.values()) == pytest.approx(2)
+    assert state.counts["gap_s"] == max(jump_s, 0)
+    assert peak_bytes < 20e6
 
 
 def test_coarse_readings_count_as_other(model, tmp_path, caplog):

@@ -7,10 +7,11 @@ from datetime import UTC, datetime
 from typing import Any
 
 from wattsieve.readings.limits import MOST_WATTS
+from wattsieve.readings.units import KILOWATT, WATT, Unit
 from wattsieve.runtime.errors import InputError
 
 MOST_PAYLOAD_BYTES = 65_536
-_WATTS_PER_UNIT = {"w": 1.0, "kw": 1000.0}
+_UNITS = {"w": WATT, "kw": KILOWATT}
 # What Home Assistant publishes for a sensor that has no value.
 _NO_VALUE = ("unavailable", "unknown")
 
@@ -33,11 +34,15 @@ class PayloadFormat:
 
     watts_paths: tuple[str, ...] = ("watts",)
     time_path: str = "time"
-    unit: str = "W"
+    unit: str | None = None
 
     def __post_init__(self) -> None:
-        if self.unit.lower() not in _WATTS_PER_UNIT:
+        if self.unit is not None and self.given_unit is None:
             raise InputError(f"--unit {self.unit}: live readings are power, so the unit is W or kW.")
+
+    @property
+    def given_unit(self) -> Unit | None:
+        return _UNITS.get((self.unit or "").lower())
 
     def parse(self, payload: bytes) -> Reading:
         if len(payload) > MOST_PAYLOAD_BYTES:
@@ -50,7 +55,7 @@ class PayloadFormat:
             raise GarbledError("it is neither a number nor JSON") from error
         is_nested = isinstance(content, dict | list)
         values = [_at(content, path) for path in self.watts_paths] if is_nested else [content]
-        watts = sum(map(_power, values)) * _WATTS_PER_UNIT[self.unit.lower()]
+        watts = sum(map(_power, values)) * (self.given_unit or WATT).scale
         if abs(watts) > MOST_WATTS:
             raise GarbledError(f"its power is over {MOST_WATTS / 1000:g} kW; check --unit")
         # Only the default is optional: a time that the user pointed to must be there.

@@ -6,6 +6,7 @@ import math
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from importlib.metadata import version
 from typing import Any
 
@@ -14,8 +15,15 @@ from wattsieve.services.live.broker import Publication
 
 _KINDS = {
     "power": {"unit_of_measurement": "W", "state_class": "measurement", "suggested_display_precision": 0},
-    # Under total_increasing, a downward revision would count as a meter's reset.
-    "energy": {"unit_of_measurement": "kWh", "state_class": "total", "suggested_display_precision": 2},
+    "energy": {
+        "unit_of_measurement": "kWh",
+        # Under total_increasing, a downward revision would count as a meter's reset.
+        "state_class": "total",
+        "suggested_display_precision": 2,
+        "value_template": "{{ value_json.kwh }}",
+        # Home Assistant ignores an empty result.
+        "last_reset_value_template": "{{ value_json.last_reset or '' }}",
+    },
 }
 _MOST_TOPIC_BYTES = 1024
 
@@ -73,8 +81,19 @@ class Sensors:
         texts = {part: "None" if math.isnan(value) else f"{value:.1f}" for part, value in watts.items()}
         return [Publication(self._topic(part, "power"), text, retain=False) for part, text in texts.items()]
 
-    def energy(self, kwh: Mapping[str, float]) -> list[Publication]:
-        return [Publication(self._topic(part, "energy"), f"{value:.4f}") for part, value in kwh.items()]
+    def energy(self, kwh: Mapping[str, float], started_s: int | None) -> list[Publication]:
+        """Each total as a number, and for Home Assistant with the Unix time `started_s` at which it was zero.
+
+        When `last_reset` changes, Home Assistant adds the whole new total to what it has. So a new state books no
+        fall, and a state that has published totals with no `last_reset` must never gain one.
+        """
+        last_reset = None if started_s is None else datetime.fromtimestamp(started_s, UTC).isoformat()
+        publications = []
+        for part, value in kwh.items():
+            total = json.dumps({"kwh": round(value, 4), "last_reset": last_reset})
+            publications.append(Publication(self._topic(part, "total"), total))
+            publications.append(Publication(self._topic(part, "energy"), f"{value:.4f}"))
+        return publications
 
     def status(self, facts: Mapping[str, Any]) -> Publication:
         return Publication(f"{self.root}/status", json.dumps(facts))
@@ -91,7 +110,7 @@ class Sensors:
             "unique_id": self._id(part, kind),
             "device_class": kind,
             **_KINDS[kind],
-            "state_topic": self._topic(part, kind),
+            "state_topic": self._topic(part, "total" if kind == "energy" else kind),
             "json_attributes_topic": self._topic(part, "attributes"),
             "availability_topic": self.availability(True).topic,
             "device": {"identifiers": [self.root], "name": f"Wattsieve {self.name}"},

@@ -20,6 +20,7 @@ from wattsieve.services.live.payloads import PayloadFormat
 from wattsieve.services.live.sensors import Sensors, check_topic
 from wattsieve.services.live.splitter import Splitter
 from wattsieve.services.live.state import State, open_state
+from wattsieve.services.live.units import UnitCheck
 
 _TICK_S = 0.25
 # Energy is revised for each minute of readings, though a replay gets one revision a second, and after a pause.
@@ -49,7 +50,10 @@ def serve(
         # A new state or topic must not inherit the subscription and the queue of an old one.
         client_id = f"wattsieve-{state.identity}-{zlib.crc32(topic.encode()):08x}"
         link = Link(broker, client_id, topic, sensors.birth_topic, sensors.availability(False))
-        service = _Service(splitter, state, link, sensors, payloads, unavailable_after_s)
+        units = UnitCheck(state, topic, payloads.given_unit)
+        splitter.add(units.release([]))
+        units.refuse_lasting_doubt()
+        service = _Service(splitter, state, link, sensors, payloads, units, unavailable_after_s)
         try:
             link.connect()
         except InputError as error:
@@ -72,11 +76,12 @@ class _Service:
         link: Link,
         sensors: Sensors,
         payloads: PayloadFormat,
+        units: UnitCheck,
         unavailable_after_s: float | None,
     ) -> None:
         self._splitter, self._state, self._link, self._sensors = splitter, state, link, sensors
-        self._unavailable_after_s = unavailable_after_s
-        self._intake = Intake(payloads, state.latest_s, state.counts)
+        self._units, self._unavailable_after_s = units, unavailable_after_s
+        self._intake = Intake(payloads, state.held[-1][0] if state.held else state.latest_s, state.counts)
         self._watts: dict[str, float] = {}
         self._is_online = False
         self._heard_at = -math.inf
@@ -86,6 +91,7 @@ class _Service:
         """Handle all that waits as one batch, so that a backlog costs one engine call."""
         with self._link.receive(_TICK_S) as messages:
             has_news = self._store(messages)
+        self._units.refuse_lasting_doubt()
         if self._link.wants_greeting:
             self._greet()
         if has_news:
@@ -108,8 +114,9 @@ class _Service:
     def _store(self, messages: list[Message]) -> bool:
         if not messages:
             return False
-        readings = self._intake.take(messages, self._splitter.mean_spacing_s)
-        self._state.append(readings)
+        pace = self._splitter.pace if any(message.was_queued for message in messages) else None
+        readings = self._units.release(self._intake.take(messages, pace))
+        self._splitter.add(readings)
         if readings:
             self._heard_at = time.monotonic()
         return bool(readings)
@@ -120,7 +127,7 @@ class _Service:
         return is_recent and not math.isnan(self._state.watts[-1])
 
     def _revision_is_due(self) -> bool:
-        behind_s, now = (self._state.latest_s or 0) - (self._revised_to_s or 0), time.monotonic()
+        behind_s, now = abs((self._state.latest_s or 0) - (self._revised_to_s or 0)), time.monotonic()
         is_routine = behind_s >= _REVISE_EVERY_S and now - self._revised_at >= _REVISE_AT_MOST_EVERY_S
         # A replay has ended as soon as it pauses, but a real meter pauses between all its readings.
         is_overdue = abs(time.time() - (self._state.latest_s or 0)) >= _PATIENCE_READINGS * self._splitter.period_s
@@ -129,7 +136,7 @@ class _Service:
     def _revise(self) -> None:
         self._kwh = self._splitter.revise()
         self._revised_to_s, self._revised_at = self._state.latest_s, time.monotonic()
-        self._link.publish(self._sensors.energy(self._kwh))
+        self._link.publish(self._sensors.energy(self._kwh, self._state.started_s))
 
     def _greet(self) -> None:
         self._link.wants_greeting = False
@@ -138,7 +145,8 @@ class _Service:
         attributes[REMAINDER] = {}
         sensors = self._sensors
         self._link.publish(sensors.discovery(attributes, retired=sorted(self._kwh.keys() - attributes.keys())))
-        self._link.publish([*sensors.energy(self._kwh), sensors.availability(self._is_online), self._status()])
+        self._link.publish(sensors.energy(self._kwh, self._state.started_s))
+        self._link.publish([sensors.availability(self._is_online), self._status()])
 
     def _status(self) -> Publication:
         state = self._state
@@ -153,6 +161,7 @@ class _Service:
                 "verdicts": self._splitter.model.verdicts,
                 "readings": state.counts["readings"],
                 "skipped": {reason: state.counts[reason] for reason in SKIP_REASONS},
+                "gaps": {"count": state.counts["gaps"], "seconds": state.counts["gap_s"]},
             }
         )
 

@@ -2,17 +2,22 @@
 
 import logging
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from wattsieve.engines.model import Model
+from wattsieve.readings.clocks import sampled_spacings
 from wattsieve.readings.names import REMAINDER
 from wattsieve.readings.options import ReadOptions
 from wattsieve.readings.recording import DAY_S, SLOWEST_SPLIT_S, Recording
 from wattsieve.readings.sources import read_recording
+from wattsieve.runtime.arrays import Doubles, Ints
 from wattsieve.runtime.errors import InputError
+from wattsieve.services.live.gaps import count_gaps
+from wattsieve.services.live.intake import Pace, Timed
 from wattsieve.services.live.state import State
 
 # The rows at either end of a window are not yet, or no longer, as the whole recording would have them.
@@ -22,6 +27,8 @@ _BREAK_S = DAY_S
 # The reader picks a grid from the spacings. Shown only some hours of an erratic meter, it would keep changing its mind.
 _HISTORY_S, _HISTORY_READINGS = 2 * DAY_S, 50_000
 _ERRATIC_SPREAD = 1.25
+# A wait this many times longer than most is an outage, and says nothing of the meter's pace.
+_OUTAGE_SPACINGS = 20
 _log = logging.getLogger(__name__)
 
 
@@ -40,9 +47,25 @@ class Splitter:
         self._warnings: set[str] = set()
 
     @property
-    def mean_spacing_s(self) -> float | None:
+    def pace(self) -> Pace | None:
         times_s = self._state.times_s
-        return float(times_s[-1] - times_s[0]) / (len(times_s) - 1) if len(times_s) > 1 else None
+        if len(times_s) < 2:
+            return None
+        short_s, long_s = np.quantile(sampled_spacings(_milliseconds(times_s))[0], [0.25, 0.75], method="lower") / 1000
+        waits_s = np.diff(times_s)
+        waits_s = waits_s[waits_s <= max(_OUTAGE_SPACINGS * long_s, waits_s.min())]
+        return Pace(float(waits_s.mean()), bool(long_s > _ERRATIC_SPREAD * short_s))
+
+    def add(self, readings: Sequence[Timed]) -> None:
+        """Store `readings`. Where their times fall, the clock was set back, and all before that is settled."""
+        falls = np.diff([self._state.latest_s or 0, *(time_s for time_s, _ in readings)]) <= 0
+        first = 0
+        for fall in np.flatnonzero(falls).tolist():
+            self._state.append(readings[first:fall])
+            unsettled = self._settle()
+            self._state.gaps_until_s, first = 0, fall
+            self._state.settle(unsettled, until_s=0, keep_from_s=math.inf)
+        self._state.append(readings[first:])
 
     def warm_up(self) -> None:
         """Load or compile the kernels, so that no reading waits for that."""
@@ -60,18 +83,22 @@ class Splitter:
             return dict.fromkeys(self._parts, math.nan) | {REMAINDER: watts if watts >= 0 else math.nan}
         self.period_s = recording.period_s
         # The row in progress is the latest reading itself, not a mean with the one before.
-        earlier = recording.mains[: max(int(times_s[-1] - recording.start_s) // recording.period_s, 0)]
+        earlier = recording.mains[: max(int(recording.row_at(times_s[-1])), 0)]
         return self.model.provisional(recording.with_channels({"mains": np.append(earlier, np.float32(watts))}))
 
     def revise(self) -> dict[str, float]:
         """Settle what can no longer change, and return each part's kWh so far, settled or not."""
-        unsettled: dict[str, float] = {}
+        unsettled = self._settle()
+        settled = self._state.settled_kwh
+        return {name: settled.get(name, 0.0) + unsettled.get(name, 0.0) for name in [*self._parts, *settled]}
+
+    def _settle(self) -> dict[str, float]:
+        """Returns the kWh that stay unsettled."""
         while len(self._state.times_s):
             is_last, unsettled = self._settle_next()
             if is_last:
-                break
-        settled = self._state.settled_kwh
-        return {name: settled.get(name, 0.0) + unsettled.get(name, 0.0) for name in [*self._parts, *settled]}
+                return unsettled
+        return {}
 
     def _settle_next(self) -> tuple[bool, dict[str, float]]:
         """Settle a few days at most. Returns whether they were the last, and their kWh that stay unsettled."""
@@ -86,17 +113,19 @@ class Splitter:
         else:
             until_s = max(from_s, float(times_s[end - 1]) - ahead_s)
             keep_from_s = self._oldest_needed_s(end, until_s)
-        split = self._split(end, from_s)
+        recording = self._on_grid(0, end)
+        split = self._split(recording, from_s)
+        if recording is not None:
+            count_gaps(recording, self._state)
         self._state.settle(_kwh_between(split, from_s, until_s), until_s, keep_from_s)
         return end == len(times_s), _kwh_between(split, until_s, math.inf)
 
     def _is_grid_in_doubt(self) -> bool:
         """Whether the meter is erratic, and too little of it has been seen to settle anything on its grid."""
         times_s = self._state.times_s
-        if not 1 < len(times_s) < _HISTORY_READINGS or times_s[-1] - times_s[0] >= _HISTORY_S:
+        if len(times_s) >= _HISTORY_READINGS or times_s[-1] - times_s[0] >= _HISTORY_S:
             return False
-        short, long = np.quantile(np.diff(times_s), [0.25, 0.75])
-        return bool(long > _ERRATIC_SPREAD * short)
+        return (pace := self.pace) is not None and pace.is_erratic
 
     def _oldest_needed_s(self, end: int, settled_until_s: float) -> float:
         times_s = self._state.times_s
@@ -105,19 +134,18 @@ class Splitter:
         for_grid = max(int(np.searchsorted(times_s, times_s[end - 1] - _HISTORY_S)) - 1, end - _HISTORY_READINGS)
         return float(times_s[max(min(for_model, for_grid), 0)])
 
-    def _split(self, end: int, from_s: float) -> Recording | None:
-        recording = self._on_grid(0, end)
+    def _split(self, recording: Recording | None, from_s: float) -> Recording | None:
         if recording is None or recording.end_s <= from_s:
             return None
         if not recording.is_coarse:
-            first = max(int(from_s - recording.start_s) // recording.period_s, 0)
+            first = max(int(recording.row_at(from_s)), 0)
             return self.model.split_rows(recording, first, len(recording))
         self._warn_once("Readings over 5 minutes apart cannot be split, and count as other. Send one every minute.")
         return replace(recording, channels={REMAINDER: recording.consumption})
 
     def _on_grid(self, first: int, end: int) -> Recording | None:
         """None where these readings fill no row."""
-        milliseconds = np.rint(self._state.times_s[first:end] * 1000).astype(np.int64)
+        milliseconds = _milliseconds(self._state.times_s[first:end])
         times = pd.DatetimeIndex(milliseconds.view("datetime64[ms]"), tz="UTC")
         period = self.period_s if milliseconds[0] == milliseconds[-1] else None
         try:
@@ -131,6 +159,10 @@ class Splitter:
         if warning not in self._warnings:
             self._warnings.add(warning)
             _log.warning(warning)
+
+
+def _milliseconds(times_s: Doubles) -> Ints:
+    return np.asarray(np.rint(times_s * 1000), np.int64)
 
 
 def _kwh_between(split: Recording | None, start_s: float, end_s: float) -> dict[str, float]:

@@ -3,6 +3,7 @@
 import json
 import secrets
 import sqlite3
+import time
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
@@ -28,6 +29,8 @@ class State:
     """The file, mirrored in memory. Each change is one transaction, so a kill leaves it before or after.
 
     `settled_kwh` is each part's energy up to Unix time `settled_until_s`. Nothing here depends on the model.
+    `started_s` is when the totals began at zero, if the state recorded it. `gaps_until_s` is the time up to which gaps
+    are in `counts`. `held` are readings whose unit is not known yet, and `unit` is that of the last that counted.
     """
 
     def __init__(self, database: sqlite3.Connection) -> None:
@@ -37,6 +40,10 @@ class State:
         self.settled_until_s = float(facts["settled_until_s"])
         self.settled_kwh = {str(name): float(kwh) for name, kwh in facts["settled_kwh"].items()}
         self.counts = Counter({str(name): int(count) for name, count in facts["counts"].items()})
+        self.started_s = int(facts["started_s"]) if "started_s" in facts else None
+        self.gaps_until_s = float(facts.get("gaps_until_s", self.settled_until_s))
+        self.held = [(float(time_s), float(value)) for time_s, value in facts.get("held", [])]
+        self.unit: str | None = facts.get("unit")
         self.times_s, self.watts = _columns(database.execute("SELECT * FROM readings ORDER BY time_s").fetchall())
 
     @property
@@ -44,10 +51,10 @@ class State:
         return float(self.times_s[-1]) if len(self.times_s) else None
 
     def append(self, readings: Sequence[Timed]) -> None:
-        """Store `readings`, and `counts` as they now stand."""
+        """Store `readings`, and `counts`, `held` and `unit` as they now stand."""
         with self._database:
             self._database.executemany("INSERT INTO readings VALUES (?, ?)", readings)
-            _store(self._database, counts=self.counts)
+            _store(self._database, counts=self.counts, held=self.held, unit=self.unit)
         times_s, watts = _columns(readings)
         self.times_s, self.watts = np.append(self.times_s, times_s), np.append(self.watts, watts)
 
@@ -56,6 +63,7 @@ class State:
         totals = self.settled_kwh | {name: self.settled_kwh.get(name, 0.0) + added for name, added in kwh.items()}
         with self._database:
             _store(self._database, settled_kwh=totals, settled_until_s=until_s)
+            _store(self._database, counts=self.counts, gaps_until_s=self.gaps_until_s)
             self._database.execute("DELETE FROM readings WHERE time_s < ?", (keep_from_s,))
         first = np.searchsorted(self.times_s, keep_from_s)
         self.times_s, self.watts = self.times_s[first:], self.watts[first:]
@@ -104,6 +112,7 @@ def _read(database: sqlite3.Connection, path: Path) -> State:
             for statement in _SCHEMA:
                 database.execute(statement)
             _store(database, identity=secrets.token_hex(8), settled_until_s=0, settled_kwh={}, counts={})
+            _store(database, started_s=int(time.time()))
     try:
         return State(database)
     except (LookupError, TypeError, ValueError, AttributeError) as error:
@@ -116,4 +125,4 @@ def _explain(error: sqlite3.Error) -> str:
         return "another `wattsieve live` is using this state. Stop it, or choose another --state."
     if code.startswith(("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_READONLY", "SQLITE_CANTOPEN")):
         return f"cannot write the state ({error}). Free some space and start again; the totals so far are intact."
-    return f"this state is damaged ({error}). Restore a copy, or choose another --state to count from zero."
+    return f"this state is damaged ({error}). Choose another --state to count from zero; Home Assistant keeps its sums."
