@@ -21,12 +21,14 @@ def fleet(
 ) -> None:
     """Split many homes on a Dask cluster. Exits 1 if any home failed."""
     import_extra("distributed", "fleet")
-    from wattsieve.services.fleet.run import SUMMARY, run_fleet
+    from wattsieve.services.fleet.layout import SUMMARY
+    from wattsieve.services.fleet.run import run_fleet
 
     # Dask logs tracebacks for failures that are reported here in words.
     logging.getLogger("distributed").setLevel(logging.CRITICAL)
     with progress_bars():
         result = run_fleet(folder, output, model, reading, scheduler, workers)
+    print_notes(f"Passed over {entry}, which is {kind} and not a home." for entry, kind in result.passed_over.items())
     print_notes(f"{home} failed: {cause}" for home, cause in result.causes.items())
     counts = {"split": result.split, "skipped": result.skipped, "failed": result.failed}
     kwh = {name: float(by_hour.sum()) for name, by_hour in result.load.kwh.items()}

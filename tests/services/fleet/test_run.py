@@ -12,7 +12,11 @@ from distributed import Client
 
 import wattsieve
 from wattsieve.readings.options import ReadOptions
+from wattsieve.readings.writing import write_blocks
 from wattsieve.runtime.errors import InputError
+from wattsieve.services.fleet.claim import Claim, claimed
+from wattsieve.services.fleet.job import Job
+from wattsieve.services.fleet.locations import Location
 from wattsieve.services.fleet.run import run_fleet
 
 
@@ -127,11 +131,82 @@ def test_results_never_land_on_the_homes(fleet, homes, out, write_home):
     for source, output in ((homes, homes), (homes, homes / "results"), (out / "splits", out)):
         with pytest.raises(InputError, match="separate folder"):
             fleet(source, output)
-    original = (out / "splits" / "a.parquet").read_bytes()
-    (homes / "a.csv").unlink()
-    (homes / "a.parquet").symlink_to(out / "splits" / "a.parquet")
-    assert "also an input" in fleet().causes["a"]
-    assert (out / "splits" / "a.parquet").read_bytes() == original
+    with pytest.raises(InputError, match="separate folder"):
+        fleet(homes, f"simplecache::file://{homes}/results")
+    assert not (homes / "results").exists()
+
+
+@pytest.mark.parametrize(
+    ("link", "file"),
+    [
+        ("homes/z.parquet", "out/splits/a.parquet"),
+        ("homes/c/third.csv", "out/summary.csv"),
+        ("out/splits/a.parquet", "homes/b.1.parquet"),
+        ("out/load_by_hour.csv", "homes/a.csv"),
+    ],
+)
+def test_no_link_leads_results_onto_readings(fleet, tmp_path, write_home, link, file):
+    original = write_home(tmp_path / file, 0).read_bytes()
+    (tmp_path / link).parent.mkdir(parents=True, exist_ok=True)
+    (tmp_path / link).symlink_to(tmp_path / file)
+    with pytest.raises(InputError, match="separate folder"):
+        fleet()
+    assert (tmp_path / file).read_bytes() == original
+
+
+@pytest.mark.parametrize("name", ["summary.csv", "receipts/a.json"])
+def test_results_never_land_on_the_model(fleet, out, model, name):
+    model.save(out / name)
+    with pytest.raises(InputError, match="separate folder"):
+        fleet(model=out / name)
+
+
+def test_results_may_lie_beside_the_homes_and_are_never_homes(fleet, homes, tmp_path, model):
+    assert counts(fleet(output=tmp_path)) == (3, 0, 0)
+    for results in (tmp_path, tmp_path / "splits"):
+        with pytest.raises(InputError, match="a fleet's results"):
+            fleet(results, tmp_path.with_name("elsewhere"))
+    for name in ("splits", "receipts"):
+        shutil.copytree(tmp_path / name, homes / "earlier" / name)
+    shutil.copytree(tmp_path / "splits", homes / "copies")
+    for name in ("summary.csv", "splits/a.parquet"):
+        shutil.copy(tmp_path / name, homes)
+    model.save(homes / "home.model")
+    result = fleet(output=tmp_path)
+    assert counts(result) == (0, 3, 0)
+    assert set(result.passed_over) == {"copies", "earlier", "home.model", "summary.csv"}
+    assert list(summary(tmp_path).index) == ["a", "b.1", "c"]
+
+
+def test_a_second_run_is_refused_and_writes_nothing(fleet, out):
+    with claimed(Location.parse(str(out))):
+        before = list(out.iterdir())
+        for output in (out, f"simplecache::file://{out}"):
+            with pytest.raises(InputError, match="another `wattsieve fleet`"):
+                fleet(output=output)
+        assert len(list(out.iterdir())) == len(before)
+    assert counts(fleet()) == (3, 0, 0)
+
+
+def test_a_worker_that_outlives_its_run_changes_nothing(fleet, homes, out, model_path):
+    fleet()
+    before = {path: path.read_bytes() for path in out.glob("*/*")}
+    claim = Claim(Location.parse(str(out)), "a run that is gone")
+    job = Job(Location.parse(str(homes)), claim, ReadOptions(zone="Asia/Tokyo"), model_path.read_bytes())
+    assert "took over" in job.run("a.csv").cause
+    assert {path: path.read_bytes() for path in out.glob("*/*")} == before
+
+
+def test_empty_years_count_in_coverage_and_take_no_rows(fleet, home, out, tmp_path):
+    days = home.with_channels({"mains": home.mains}).rows(0, 2 * 2880)
+    early = replace(days.rows(0, 2880), start_s=days.start_s - 4000 * 86_400)
+    write_blocks([early, days.rows(2880, 2 * 2880)], tmp_path / "reset" / "a.csv")
+    assert counts(fleet(tmp_path / "reset")) == (1, 0, 0)
+    row, known_days = summary(out).loc["a"], np.count_nonzero(~np.isnan(days.mains)) / 2880
+    assert row[["coverage", "split_coverage"]].tolist() == pytest.approx([known_days / 4002] * 2, abs=1e-6)
+    assert row["mains_kwh"] == pytest.approx(days.kwh(days.mains))
+    assert row.filter(like="_kwh").sum() == pytest.approx(2 * row["mains_kwh"])
+    assert len(pd.read_parquet(out / "splits" / "a.parquet")) <= len(days) + 1
 
 
 def test_a_missing_folder_and_an_unknown_storage_are_bad_input(fleet, tmp_path):

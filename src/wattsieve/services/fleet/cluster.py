@@ -11,7 +11,7 @@ import dask.config
 from distributed import Client, LocalCluster, Worker
 from distributed.comm.addressing import get_address_host_port
 
-from wattsieve.runtime.errors import InputError
+from wattsieve.runtime.errors import InputError, import_extra
 
 _CONNECT_TIMEOUT_S = 10
 _LOCAL_SETTINGS = {
@@ -37,16 +37,22 @@ _LOCAL_SETTINGS = {
 
 @contextmanager
 def local_client(workers: int) -> Iterator[Client]:
-    """One single-threaded process for each worker, on loopback alone."""
+    """One single-threaded process for each worker, on loopback alone.
+
+    Whoever reaches a Dask port can run code, so each demands a TLS certificate that is made for this run.
+    """
+    import_extra("cryptography", "fleet")
     with ExitStack() as stack:
-        stack.enter_context(dask.config.set(_LOCAL_SETTINGS))
+        # Dask imports from its scratch folders, which by default lie where other users can write.
+        private = stack.enter_context(TemporaryDirectory(prefix="wattsieve-"))
+        stack.enter_context(dask.config.set({**_LOCAL_SETTINGS, "temporary-directory": private}))
         cluster = LocalCluster(
             n_workers=workers,
             threads_per_worker=1,
             host="127.0.0.1",
             dashboard_address="127.0.0.1:0",
             scheduler_kwargs={"dashboard": False},
-            local_directory=stack.enter_context(TemporaryDirectory(prefix="wattsieve-")),
+            security=True,
             preload=[__name__],
             silence_logs=logging.CRITICAL,
         )

@@ -1,7 +1,9 @@
 """Which homes a folder holds."""
 
 import posixpath
+from pathlib import Path
 
+from wattsieve.readings.own_outputs import output_kind
 from wattsieve.readings.research.nilmtk import HDF5_SUFFIXES
 from wattsieve.readings.tables import COMPRESSIONS, PARQUET_SUFFIXES, WORKBOOK_SUFFIXES
 from wattsieve.runtime.errors import InputError
@@ -16,10 +18,16 @@ def home_name(entry: str) -> str:
     return home_name(stem) if ending.lower() in _ENDINGS else entry
 
 
+def own_output(path: Path) -> str | None:
+    """Which of wattsieve's outputs a file is, or a folder holds with nothing else. None if it may be a home."""
+    files = sorted(file for file in path.iterdir() if file.name[0] != ".") if path.is_dir() else [path]
+    return output_kind(files[0]) if files and all(map(output_kind, files)) else None
+
+
 def list_entries(folder: Location) -> list[str]:
     """The files and folders that are homes, in order of the homes' names."""
     with storage_errors(str(folder)):
-        is_folder = folder.filesystem.isdir(folder.path)
+        is_folder = folder.is_folder()
         # Hidden files, and markers such as Spark's _SUCCESS, are not homes.
         entries = [name for name in folder.entries() if name[0] != "." and name != "_SUCCESS"] if is_folder else []
     if not entries:

@@ -13,20 +13,18 @@ import numpy as np
 import pandas as pd
 
 from wattsieve.engines.model import Model
-from wattsieve.readings.listing import files_read
 from wattsieve.readings.options import ReadOptions
 from wattsieve.readings.sources import read_recording
 from wattsieve.readings.summary import used_watts
 from wattsieve.readings.writing import write_blocks
 from wattsieve.runtime.errors import InputError
-from wattsieve.runtime.outputs import refuse_overwriting
 from wattsieve.runtime.threads import limit_threads
-from wattsieve.services.fleet.homes import home_name
+from wattsieve.services.fleet.claim import Claim
+from wattsieve.services.fleet.homes import home_name, own_output
+from wattsieve.services.fleet.layout import RECEIPTS, SPLITS, is_results_folder
 from wattsieve.services.fleet.locations import Location
 from wattsieve.services.fleet.outcomes import DailyProfile, Outcome
 from wattsieve.workflows.models import fit_to_home, load
-
-SPLITS, RECEIPTS = "splits", "receipts"
 
 
 def model_bytes(model: Model) -> bytes:
@@ -41,7 +39,7 @@ class Job:
     """What all homes of a run share. Each worker gets it once."""
 
     source: Location
-    output: Location
+    claim: Claim
     options: ReadOptions
     model_file: bytes = field(repr=False)
     version: str = field(default_factory=lambda: version("wattsieve"))
@@ -49,8 +47,15 @@ class Job:
     def run(self, entry: str) -> Outcome:
         """Split the home in the source's file or folder `entry`, unless that is done. A failure is an outcome too."""
         try:
+            # A worker outlives a run, and may remember folders as they were.
+            for place in (self.source, self.claim.folder):
+                place.real.filesystem.invalidate_cache()
+            if entry == home_name(entry) and is_results_folder(self.source / entry):
+                return Outcome(entry, passed_over="a fleet's results")
             # The cluster runs a home on each core already.
             with limit_threads(1), (self.source / entry).reading() as path:
+                if kind := own_output(path):
+                    return Outcome(entry, passed_over=kind)
                 try:
                     return self._finish(home_name(entry), path)
                 except InputError as error:
@@ -77,19 +82,21 @@ class Job:
         return digest.hexdigest()
 
     def _finish(self, home: str, path: Path) -> Outcome:
-        split, receipt = self.output / SPLITS / f"{home}.parquet", self.output / RECEIPTS / f"{home}.json"
-        storage, fingerprint = self.output.filesystem, self._fingerprint(path)
+        output = self.claim.folder
+        split, receipt = output / SPLITS / f"{home}.parquet", output / RECEIPTS / f"{home}.json"
+        storage, fingerprint = output.filesystem, self._fingerprint(path)
         # A missing or damaged receipt only means doing the work again.
         with suppress(OSError, ValueError, LookupError, TypeError):
             earlier = json.loads(storage.cat_file(receipt.path))
             if (earlier["fingerprint"], earlier["bytes"]) == (fingerprint, storage.size(split.path)):
                 return replace(Outcome(**earlier["outcome"]), was_finished=True)
-        # The receipt goes first and comes back last, so that it never vouches for another run's split.
-        receipt.remove()
-        with split.staging() as target:
-            refuse_overwriting(target, files_read(path))
+        with split.writing() as target:
             outcome = self._split(home, path, target)
             size = target.stat().st_size
+            # A worker can outlive a run that was killed.
+            self.claim.require()
+            # The receipt goes first and comes back last, so that it never vouches for another run's split.
+            receipt.remove()
         with receipt.writing() as scratch:
             scratch.write_text(json.dumps({"fingerprint": fingerprint, "bytes": size, "outcome": vars(outcome)}))
         return outcome
@@ -99,15 +106,15 @@ class Job:
         model = fit_to_home(self._model, recording, self.options.appliances)
         profile = DailyProfile()
         write_blocks(map(profile.add, model.split_blocks(recording)), target)
-        used = used_watts(recording)
+        used, span_s = used_watts(recording), recording.end_s - recording.start_s
         facts: dict[str, str | float] = {
             "start": pd.Timestamp(recording.start_s, unit="s", tz="UTC").isoformat(),
             "end": pd.Timestamp(recording.end_s, unit="s", tz="UTC").isoformat(),
             "zone": recording.zone,
             "period_s": recording.period_s,
-            "coverage": float(np.mean(~np.isnan(used))),
+            "coverage": int(np.count_nonzero(~np.isnan(used))) * recording.period_s / span_s,
             "mains_kwh": recording.kwh(used),
-            "split_coverage": float(profile.hours.sum()) * 3600 / (recording.end_s - recording.start_s),
+            "split_coverage": float(profile.hours.sum()) * 3600 / span_s,
             "notes": " ".join([*recording.notes, *model.notes]).replace(str(path), path.name),
         }
         kwh = {name: by_hour.tolist() for name, by_hour in profile.kwh.items()}

@@ -1,21 +1,25 @@
 """Files anywhere that fsspec reaches, handed to code that knows only local paths."""
 
+import os
 import posixpath
 import re
 import secrets
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import fsspec
+from fsspec.implementations.cached import CachingFileSystem
 from fsspec.implementations.local import LocalFileSystem
 
 from wattsieve.runtime.errors import InputError
 from wattsieve.runtime.outputs import atomic_output
 
 _SCRATCH_NAME = re.compile(r"\.[0-9a-f]{12}\.part(\.\w+)?")
+# Hadoop marks a folder with an empty object beside it, whose name has this ending.
+_HADOOP_MARKER = "_$folder$"
 
 
 @dataclass(frozen=True)
@@ -28,7 +32,7 @@ class Location:
     @classmethod
     def parse(cls, url: str) -> "Location":
         if "://" not in url:
-            return cls(LocalFileSystem(), Path(url).expanduser().resolve().as_posix())
+            return cls(LocalFileSystem(), Path(os.path.realpath(Path(url).expanduser())).as_posix())
         with storage_errors(re.sub(r"//[^/]*@", "//", url)):
             filesystem, path = fsspec.url_to_fs(url)
         return cls.parse(path) if isinstance(filesystem, LocalFileSystem) else cls(filesystem, path)
@@ -43,23 +47,50 @@ class Location:
     def is_local(self) -> bool:
         return isinstance(self.filesystem, LocalFileSystem)
 
-    def holds(self, other: "Location") -> bool:
-        """Whether `other` is this folder or lies within it."""
-        inside = posixpath.join(other.path, "").startswith(posixpath.join(self.path, ""))
-        return inside and self.filesystem == other.filesystem
+    @property
+    def name(self) -> str:
+        return posixpath.basename(self.path)
+
+    @property
+    def parent(self) -> "Location":
+        return Location(self.filesystem, posixpath.dirname(self.path))
+
+    @property
+    def parents(self) -> list["Location"]:
+        return [] if self.parent == self else [self.parent, *self.parent.parents]
+
+    @property
+    def real(self) -> "Location":
+        """This place behind any cache and any link, so that two names for it compare equal."""
+        if isinstance(self.filesystem, CachingFileSystem):
+            return Location(self.filesystem.fs, self.path).real
+        return Location.parse(self.path) if self.is_local else Location(self.filesystem, self.path.rstrip("/"))
+
+    def exists(self) -> bool:
+        return bool(self.filesystem.exists(self.path))
+
+    def is_folder(self) -> bool:
+        return bool(self.filesystem.isdir(self.path))
 
     def entries(self) -> list[str]:
-        """The names in this folder."""
-        paths = (path.rstrip("/") for path in self.filesystem.ls(self.path, detail=False))
-        # An object store may list a folder's own marker.
-        return [posixpath.basename(path) for path in paths if path != self.path.rstrip("/")]
+        """The names in this folder now, without the markers that stand for folders in an object store."""
+        self.real.filesystem.invalidate_cache()
+        paths = {path.rstrip("/") for path in self.filesystem.ls(self.path, detail=False)} - {self.path.rstrip("/")}
+        return [posixpath.basename(path) for path in paths if not path.endswith(_HADOOP_MARKER)]
+
+    def _files(self) -> list[str]:
+        """The paths of this file, or of all the files under this folder, without the markers of folders."""
+        paths = self.filesystem.find(self.path) or [self.path]
+        folders = {parent.path for path in paths for parent in Location(self.filesystem, path).parents}
+        return [path for path in paths if path not in folders and not path.endswith(("/", _HADOOP_MARKER))]
 
     def make_folder(self) -> None:
         self.filesystem.makedirs(self.path, exist_ok=True)
 
     def remove(self) -> None:
-        if self.filesystem.exists(self.path):
-            self.filesystem.rm_file(self.path)
+        with suppress(FileNotFoundError):
+            if self.exists():
+                self.filesystem.rm_file(self.path)
 
     def remove_scratch(self) -> None:
         """Clear this folder of what killed writers left half written."""
@@ -73,8 +104,10 @@ class Location:
             yield Path(self.path)
             return
         with TemporaryDirectory(prefix="wattsieve-") as folder:
-            copy = Path(folder, posixpath.basename(self.path))
-            for path in self.filesystem.find(self.path) or [self.path]:
+            copy, paths = Path(folder, self.name), self._files()
+            if not paths:
+                copy.mkdir()
+            for path in paths:
                 target = (copy / posixpath.relpath(f"/{path.lstrip('/')}", f"/{self.path.lstrip('/')}")).resolve()
                 if not target.is_relative_to(Path(folder).resolve()):
                     raise InputError(f"{path}: this name leads out of its folder. Rename the file.")
@@ -83,24 +116,19 @@ class Location:
             yield copy
 
     @contextmanager
-    def staging(self) -> Iterator[Path]:
-        """Yield a local path for a writer that is itself atomic. The file is here once the block ends."""
+    def writing(self) -> Iterator[Path]:
+        """Yield a local scratch path, which replaces this file once the block has written it."""
         if self.is_local:
-            yield Path(self.path)
+            with atomic_output(self.path) as path:
+                yield path
             return
         with TemporaryDirectory(prefix="wattsieve-") as folder:
-            copy = Path(folder, posixpath.basename(self.path))
+            copy = Path(folder, self.name)
             yield copy
-            scratch = posixpath.join(posixpath.dirname(self.path), f".{secrets.token_hex(6)}.part")
+            scratch = (self.parent / f".{secrets.token_hex(6)}.part").path
             with storage_errors(str(self)):
                 self.filesystem.put_file(str(copy), scratch)
                 self.filesystem.mv(scratch, self.path)
-
-    @contextmanager
-    def writing(self) -> Iterator[Path]:
-        """Yield a scratch path, which replaces this file once the block has written it."""
-        with self.staging() as path, atomic_output(path) as scratch:
-            yield scratch
 
 
 @contextmanager

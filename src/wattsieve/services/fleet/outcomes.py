@@ -17,6 +17,7 @@ _QUARTER_HOUR_S = 900
 @dataclass(frozen=True)
 class Outcome:
     """A home that failed has a `cause` and nothing else. `was_finished` means that an earlier run did the work.
+    `passed_over` says which of wattsieve's own outputs this is, if it is no home.
 
     `kwh_by_hour` holds each part's energy in each hour of the home's own day, and `hours_split` the time in hours
     over which that was gathered. `facts` are the summary's columns about the readings.
@@ -25,6 +26,7 @@ class Outcome:
     home: str
     cause: str = ""
     was_finished: bool = False
+    passed_over: str = ""
     facts: dict[str, str | float] = field(default_factory=dict)
     verdicts: dict[str, str] = field(default_factory=dict)
     kwh_by_hour: dict[str, list[float]] = field(default_factory=dict)

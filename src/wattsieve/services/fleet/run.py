@@ -2,7 +2,8 @@
 
 import itertools
 import logging
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 
 from wattsieve.engines.model import Model
@@ -10,31 +11,40 @@ from wattsieve.readings.options import ReadOptions
 from wattsieve.runtime.errors import InputError
 from wattsieve.runtime.progress import track
 from wattsieve.runtime.threads import thread_count
+from wattsieve.services.fleet.claim import claimed
 from wattsieve.services.fleet.cluster import local_client, remote_client
 from wattsieve.services.fleet.dispatch import outcomes
-from wattsieve.services.fleet.homes import home_name, list_entries
-from wattsieve.services.fleet.job import RECEIPTS, SPLITS, Job, model_bytes
+from wattsieve.services.fleet.homes import home_name, list_entries, own_output
+from wattsieve.services.fleet.job import Job, model_bytes
+from wattsieve.services.fleet.layout import LOAD_BY_HOUR, RECEIPTS, SPLITS, SUMMARY, refuse_mixing
 from wattsieve.services.fleet.locations import Location, storage_errors
 from wattsieve.services.fleet.outcomes import Outcome
 from wattsieve.services.fleet.tables import LOAD_COLUMNS, FleetLoad, summary_columns, summary_row, table_writer
 from wattsieve.workflows.models import load
 
-SUMMARY, LOAD_BY_HOUR = "summary.csv", "load_by_hour.csv"
 _CAUSES_KEPT = 20
 _log = logging.getLogger(__name__)
 
 
 @dataclass
 class FleetResult:
-    """Counts of homes, and the first few failures' causes by home. The summary has them all."""
+    """Counts of homes, and the first few failures' causes by home. The summary has them all.
+
+    `passed_over` says what the first few entries are that wattsieve itself wrote, and that are therefore no homes.
+    """
 
     split: int = 0
     skipped: int = 0
     failed: int = 0
     causes: dict[str, str] = field(default_factory=dict)
+    passed_over: dict[str, str] = field(default_factory=dict)
     load: FleetLoad = field(default_factory=FleetLoad)
 
     def add(self, outcome: Outcome) -> None:
+        if outcome.passed_over:
+            if len(self.passed_over) < _CAUSES_KEPT:
+                self.passed_over[outcome.home] = outcome.passed_over
+            return
         self.load.add(outcome)
         self.skipped += outcome.was_finished
         self.split += not (outcome.was_finished or outcome.cause)
@@ -57,44 +67,64 @@ def run_fleet(
         raise InputError("--workers sizes a local cluster, and --scheduler names another one. Give only one of them.")
     source, target = Location.parse(folder), Location.parse(output)
     entries = list_entries(source)
-    loaded = _load(model)
-    _prepare(target, source)
-    job = Job(source, target, options or ReadOptions(), model_bytes(loaded))
-    homes = (list(namesakes) for _, namesakes in itertools.groupby(entries, home_name))
-    result = FleetResult()
-    with (
-        table_writer(target / SUMMARY, summary_columns(loaded.appliances)) as write_row,
-        remote_client(scheduler) if scheduler else local_client(min(workers or thread_count(), len(entries))) as client,
-        closing(outcomes(client, job, homes)) as finished,
-    ):
-        if not client.nthreads():
-            _log.warning("The scheduler has no workers yet. Waiting for one to join.")
-        for outcome in track(finished, "Splitting homes", len(entries)):
-            write_row(summary_row(outcome))
-            result.add(outcome)
-    with table_writer(target / LOAD_BY_HOUR, LOAD_COLUMNS) as write_row:
-        for row in result.load.rows():
-            write_row(row)
-    with storage_errors(str(target)):
-        for place in (target, target / SPLITS, target / RECEIPTS):
-            if place.filesystem.isdir(place.path):
+    model_place = None if model is None else Location.parse(model)
+    loaded = _load(model_place)
+    refuse_mixing(target, source, model_place)
+    with claimed(target) as claim:
+        with storage_errors(str(target)):
+            for name in (SPLITS, RECEIPTS):
+                (target / name).make_folder()
+        job = Job(source, claim, options or ReadOptions(), model_bytes(loaded))
+        result = _split_homes(job, entries, loaded.appliances, scheduler, workers or thread_count())
+        with table_writer(target / LOAD_BY_HOUR, LOAD_COLUMNS) as write_row:
+            for row in result.load.rows():
+                write_row(row)
+        with storage_errors(str(target)):
+            for place in filter(Location.is_folder, (target, target / SPLITS, target / RECEIPTS)):
                 place.remove_scratch()
     return result
 
 
-def _load(model: str | None) -> Model:
-    if model is None:
+def _split_homes(
+    job: Job, entries: list[str], appliances: list[str], scheduler: str | None, workers: int
+) -> FleetResult:
+    """Run the job on a cluster, and write the summary."""
+    result = FleetResult()
+    with (
+        table_writer(job.claim.folder / SUMMARY, summary_columns(appliances)) as write_row,
+        remote_client(scheduler) if scheduler else local_client(min(workers, len(entries))) as client,
+        closing(outcomes(client, job, _homes(job.source, entries))) as finished,
+    ):
+        if not client.nthreads():
+            _log.warning("The scheduler has no workers yet. Waiting for one to join.")
+        for outcome in track(finished, "Splitting homes", len(entries)):
+            if outcome.cause:
+                job.claim.require()
+            if not outcome.passed_over:
+                write_row(summary_row(outcome))
+            result.add(outcome)
+        if not result.split + result.skipped + result.failed:
+            raise InputError(f"{job.source}: all here was written by wattsieve. Name a folder of homes' readings.")
+        job.claim.require()
+    return result
+
+
+def _homes(source: Location, entries: list[str]) -> Iterator[list[str]]:
+    """The entries that bear each home's name. A split or a report that is named after its home is not among them."""
+
+    def is_readings(entry: str) -> bool:
+        # An entry that cannot be fetched fails later, as a home.
+        with suppress(Exception), (source / entry).reading() as path:
+            return not own_output(path)
+        return True
+
+    for _, group in itertools.groupby(entries, home_name):
+        namesakes = list(group)
+        yield namesakes if len(namesakes) == 1 else list(filter(is_readings, namesakes)) or namesakes[:1]
+
+
+def _load(place: Location | None) -> Model:
+    if place is None:
         return load()
-    place = Location.parse(model)
     with storage_errors(str(place)), place.reading() as path:
         return load(path)
-
-
-def _prepare(target: Location, source: Location) -> None:
-    folders = [target / SPLITS, target / RECEIPTS]
-    resolved = [Location.parse(folder.path) if folder.is_local else folder for folder in folders]
-    if source.holds(target) or any(folder.holds(source) for folder in resolved):
-        raise InputError(f"{target}: results here would mix with the homes in {source}. Choose a separate folder.")
-    with storage_errors(str(target)):
-        for folder in folders:
-            folder.make_folder()
