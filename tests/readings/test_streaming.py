@@ -1,9 +1,11 @@
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 from wattsieve.readings import tables
 from wattsieve.readings.sources import read_recording
+from wattsieve.readings.streaming import stream_regular
 
 ROWS = 90_000
 STEADY = 6 * np.arange(ROWS)
@@ -35,3 +37,9 @@ def test_a_streamed_file_reads_as_a_whole_one_does(tmp_path, monkeypatch, suffix
     streamed = read_recording(path)
     assert (streamed.start_s, streamed.period_s, streamed.notes) == (whole.start_s, 6, whole.notes)
     pd.testing.assert_frame_equal(streamed.to_frame(), whole.to_frame(), check_exact=True)
+
+
+@pytest.mark.parametrize(("gap_days", "is_streamed"), [(3, True), (300, False)])
+def test_months_of_empty_rows_are_never_filled_in(gap_days, is_streamed):
+    times = pa.array(1_700_000_000 + STEADY + gap_days * 86_400 * LATER)
+    assert (stream_regular("home.csv", [[times, pa.array(np.ones(ROWS))]]) is not None) == is_streamed

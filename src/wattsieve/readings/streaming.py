@@ -12,6 +12,8 @@ from wattsieve.readings.times import DAY_MS, NO_TIME, SECOND_MS, parse_times
 from wattsieve.runtime.arrays import Floats, Ints
 
 _LONGEST_GAP_MS = 366 * DAY_MS
+# Beyond this, empty rows may not outnumber the readings. The general reader can skip them.
+_CHEAP_EMPTY_ROWS = 1 << 20
 
 
 def _goes_on(times: range, ms: Ints) -> bool:
@@ -31,6 +33,7 @@ def stream_regular(source: str, batches: Iterable[list[Cells]]) -> tuple[range, 
     """
     times: range | None = None
     grids: list[Floats] = []
+    read = 0
     for cells, *columns in (batch for batch in batches if len(batch[0])):
         ms = parse_times(cells, source).ms
         if ms.min() == NO_TIME:
@@ -43,6 +46,9 @@ def stream_regular(source: str, batches: Iterable[list[Cells]]) -> tuple[range, 
         if not _goes_on(times, ms):
             return None
         filled, times = len(times), range(times.start, int(ms[-1]) + times.step, times.step)
+        read += len(ms)
+        if len(times) - read > max(read, _CHEAP_EMPTY_ROWS):
+            return None
         check_size(source, len(times), len(grids), "Choose fewer with --appliances, or split the file.")
         rows = slice(filled, None) if len(times) - filled == len(ms) else (ms - times.start) // times.step
         for grid, values in zip(grids, columns, strict=True):

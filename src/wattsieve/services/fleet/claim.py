@@ -16,7 +16,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
-import psutil
+import psutil  # type: ignore[import-untyped]
 
 from wattsieve.runtime.errors import InputError
 from wattsieve.services.fleet.locations import Location, storage_errors
