@@ -95,6 +95,18 @@ def test_daily_readings_count_in_the_total_but_not_in_the_daily_profile(read):
     assert_allclose(daily_profile(recording), daily_profile(read(fine)))
 
 
+def test_a_long_register_is_not_spread_over_single_seconds(read):
+    fine = pd.DataFrame({"time": pd.date_range(TIMES[0], periods=600, freq="s"), "Grid (W)": 500})
+    days = pd.DataFrame({"time": pd.date_range(end=TIMES[0], periods=81), "Import (kWh)": 12.0 * np.arange(81)})
+    recording = read(fine, days)
+    assert (recording.period_s, recording.kwh(recording.mains)) == (6, pytest.approx(960 + 1 / 12))
+    assert read(fine, days, start="2024-05-01").period_s == 1
+
+
+def test_a_submeter_that_outlasts_the_mains_is_reported(read):
+    assert "left out" in read(power({"Grid": USE}, end=DAY), power({"Oven": USE / 2})).notes[-1]
+
+
 def test_meters_that_differ_a_little_put_no_spike_in_a_short_gap(read):
     recording = read(power({"Grid": USE}).drop(400), register({"Import": USE * 1.03}, step=DAY))
     assert recording.mains[400] == pytest.approx(USE[DAY : 2 * DAY].mean() * 1.03)

@@ -105,6 +105,7 @@ class _Builder:
         for trace in traces:
             parts[trace.column.part].append(trace)
         self._record(traces, channel)
+        self._note_cut(traces)
         first, *others = parts.values()
         total, coarse = self._overlaid(first)
         for count, part in enumerate(others, 1):
@@ -135,6 +136,17 @@ class _Builder:
             unit = None if trace.kind == SWITCH else trace.unit.name
             origin = Origin(trace.column.header, role or trace.column.role, channel, unit, trace.kind)
             self._choices.origins[origin.column] = origin
+
+    def _note_cut(self, traces: Sequence[Trace]) -> None:
+        options, segments = self._choices.options, self._grid.segments
+        margin = max(DAY_MS, self._grid.step)
+        if options.start or options.end or traces[0].column.role in DRAW_ROLES:
+            return
+        start, end = span_of(traces)
+        if start < segments[0].start - margin or end > segments[-1].stop + margin:
+            self._notes.append(
+                "Some columns have readings from before or after those of the mains. Those are left out."
+            )
 
     def _note_sum(self, traces: Sequence[Trace], channel: str) -> None:
         self._notes.append(f"Added up {_headers(traces)} as {channel}.")

@@ -24,6 +24,7 @@ from wattsieve.runtime.arrays import Bools, Doubles, Floats, Ints
 from wattsieve.runtime.errors import InputError
 
 _BLOCK_ROWS = 1 << 16
+_MOST_SPREAD_ROWS = 6_000_000
 _FOREVER_MS = 1 << 60
 
 
@@ -133,6 +134,28 @@ def _leading_meter(meters: Sequence[Sequence[Trace]]) -> Sequence[Trace]:
     return min((best, *(meter for meter in meters[1:] if lies_mostly_outside(meter, best))), key=_native_period_s)
 
 
+def _affordable_period_s(
+    period_s: int, leading: Sequence[Trace], every: Sequence[Trace], span: Span, notes: list[str]
+) -> int:
+    """Days at 1 s beside years of a daily register would spread the register over a hundred million rows."""
+
+    def coarse_s(trace: Trace) -> int:
+        if trace.coarse is None:
+            return 0
+        return int(np.diff(as_array(trace.edges).clip(span.start, span.end))[trace.coarse].sum()) // SECOND_MS
+
+    spread_s = max(map(coarse_s, every))
+    most_rows = max(_MOST_SPREAD_ROWS, 5 * max(len(trace.watts) for trace in leading))
+    if period_s >= 60 or spread_s <= most_rows * period_s:
+        return period_s
+    slower_s = next((s for s in (6, 10, 30) if spread_s <= most_rows * s), 60)
+    notes.append(
+        f"Most of the span has only coarse readings, so rows are {slower_s} s apart, not {period_s} s. "
+        "--start and --end around the fine readings keep their period."
+    )
+    return slower_s
+
+
 def choose_grid(meters: Sequence[Sequence[Trace]], choices: Choices, span: Span, beside: Sequence[Trace]) -> Grid:
     """The grid over the span of all `meters`. Time in which a trace `beside` them has readings is never skipped."""
     traces, every = _leading_meter(meters), [trace for meter in meters for trace in meter]
@@ -144,9 +167,11 @@ def choose_grid(meters: Sequence[Sequence[Trace]], choices: Choices, span: Span,
             f"{choices.source}: readings are {native_s} s apart, and --period {period_s}s would invent detail. "
             f"Give {native_s}s or more."
         )
+    first, last = min(int(trace.edges[0]) for trace in every), max(int(trace.edges[-1]) for trace in every)
+    if len(meters) > 1 and not choices.period_s:
+        period_s = _affordable_period_s(period_s, traces, every, span, choices.notes)
     period = period_s * SECOND_MS
     phase = _phase_ms(traces, period) if period_s == native_s else 0
-    first, last = min(int(trace.edges[0]) for trace in every), max(int(trace.edges[-1]) for trace in every)
     # A row that is mostly outside the readings would be a gap, unless it holds energy that must be counted.
     slack = 0 if any(_keeps_energy(meter[0], period) for meter in meters) or last - first < period else period // 2
     start = max((first + slack - bool(slack) - phase) // period, -((phase - span.start) // period))
