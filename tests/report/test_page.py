@@ -2,6 +2,7 @@
 
 import csv
 import io
+import shlex
 import shutil
 from dataclasses import replace
 
@@ -11,7 +12,7 @@ import pytest
 
 from wattsieve.insights.example_tariffs import example_tariff
 from wattsieve.learning.intervals import read_intervals
-from wattsieve.readings.recording import Recording
+from wattsieve.readings.recording import DAY_S, Recording
 from wattsieve.report.build import make_report
 
 HOSTILE = '</script><img src="x" onerror="window.ran = 1">{{ 7 * 7 }}'
@@ -158,3 +159,47 @@ def test_an_appliance_is_unknown_and_not_zero_where_readings_cannot_be_split(ope
         for share, is_unknown in ((0.25, True), (0.75, False)):
             plot.hover(position={"x": share * plot.bounding_box()["width"], "y": 50})
             assert kettle.inner_text().endswith("unknown" if is_unknown else ("W", "kWh"))
+
+
+def test_nothing_is_hatched_before_the_readings_have_unpacked(browser, path):
+    def drawing(hide_hatch):
+        tab.locator("#timeline-chart .gap").evaluate("(gap, hide) => (gap.hidden = hide)", hide_hatch)
+        return tab.locator("#timeline-chart").screenshot()
+
+    tab = browser.new_page()
+    tab.add_init_script("Response.prototype.arrayBuffer = () => new Promise(() => {})")
+    tab.goto(path.as_uri())
+    assert drawing(False) == drawing(True)
+    tab.close()
+
+
+def test_the_train_command_reads_the_files_as_the_report_did(opened, home, tmp_path):
+    file = tmp_path / "Bob's  $(readings) <1>.csv"
+    frame = home.rows(0, 500).to_frame()[["mains", "fridge"]].rename(columns={"mains": "house; all"})
+    frame.tz_localize(None).to_csv(file)
+    options = {"zone": "Europe/Berlin", "mains": "house; all", "date_order": "dmy", "period": 60, "unit": "W"}
+    make_report(file, **options).write_page(tmp_path / "page.html")
+    tab = opened(tmp_path / "page.html")
+    tab.click("#mark-mode")
+    words = shlex.split(tab.inner_text("#marking code"))
+    assert words[:3] == ["wattsieve", "train", str(file)]
+    expected = {f"--{name.replace('_', '-')}": str(value) for name, value in options.items()}
+    assert dict(zip(words[3::2], words[4::2], strict=True)) == expected | {
+        "--labels": "intervals.csv",
+        "-o": "marked.model",
+    }
+
+
+def test_periods_that_lie_years_apart_are_each_drawn_at_their_own_time(opened, home, tmp_path):
+    early = replace(home.rows(0, 2880), start_s=home.start_s - 9000 * DAY_S)
+    late = home.rows(2880, 5760)
+    make_report(Recording.joined([early, late])).write_page(tmp_path / "page.html")
+    tab = opened(tmp_path / "page.html")
+    for index, day in enumerate((early, late)):
+        tab.select_option("#period", index=index)
+        assert shown(tab) == [day.start_s, day.end_s]
+        tab.click("[data-width='10800']")
+        bins = tab.evaluate("document.getElementById('timeline-chart').view.bins")
+        part = day.between(bins["times"][0], bins["times"][-1])
+        assert np.sum(bins["watts"], axis=0) == pytest.approx(np.nan_to_num(part.mains), abs=3)
+    assert tab.locator("#calendar-chart canvas").get_attribute("width") == "2"

@@ -25,7 +25,7 @@ def _print_example(name: str | None) -> None:
         raise typer.Exit
 
 
-def _print_parts(figures: dict[str, Any]) -> None:
+def print_parts(figures: dict[str, Any]) -> None:
     from wattsieve.report.tables import Tables, range_words
     from wattsieve.report.wording import duration, part_name
 
@@ -99,7 +99,7 @@ def report(
     if as_json:
         print_json(result.figures)
         return
-    _print_parts(result.figures)
+    print_parts(result.figures)
     print()
     print_findings(result.figures)
     print(f"\nWrote {output}. Open it in a browser.")

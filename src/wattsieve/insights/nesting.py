@@ -8,12 +8,14 @@ from wattsieve.readings.names import CANONICAL_NAMES
 from wattsieve.readings.recording import Recording
 from wattsieve.runtime.arrays import Floats, Ints
 
-# Meters report some seconds apart, which means over this long hide.
-_MEAN_S = 120
+# Meters report up to a minute apart, so a step is the change in a minute's mean over three minutes.
+_MEAN_S, _STEP_S = 60, 180
 # A smaller change of a meter's reading is noise.
 _LEAST_STEP_WATTS, _LEAST_STEP_SHARE = 10, 0.2
 # Two meters on one load differ by calibration and timing, by up to this share.
 _TOLERANCE = 0.25
+# A circuit's clamp may read apparent power, which for a motor is up to this many times its watts.
+_MOST_RATIO = 1.5
 _LEAST_STEPS = 4
 # Standard deviations above chance. A false nesting hides energy, so it takes more evidence than it does to refute one.
 _TO_FIND, _TO_REFUTE = 3, 2
@@ -31,7 +33,8 @@ def find_nesting(grid: Recording, submeters: Mapping[str, Floats]) -> dict[str, 
     means = grid.with_channels(channels).coarsened(max(_MEAN_S // grid.period_s, 1))
     home = means.consumption if "mains" in channels else None
     watts = {name: means.channels[name] for name in submeters}
-    steps = {name: _steps(own) for name, own in watts.items()}
+    lag = max(_STEP_S // means.period_s, 1)
+    steps = {name: _steps(own, lag) for name, own in watts.items()}
     # Smallest first, so that a plug goes to its nearest circuit. Of two equal meters, the appliance is the plug.
     names = sorted(watts, key=lambda name: (np.nanmean(watts[name]), name not in CANONICAL_NAMES))
     circuits: dict[str, str] = {}
@@ -40,15 +43,16 @@ def find_nesting(grid: Recording, submeters: Mapping[str, Floats]) -> dict[str, 
         own = watts[plug]
         if plug == circuit or plug in circuits or _leads_to(circuit, plug, circuits):
             return False
-        if not _follows(_ratios(left, own, steps[plug])):
+        if not _follows(_ratios(left, own, steps[plug]), lag):
             return False
         both = ~np.isnan(own + left)
-        if np.maximum(own - left, 0)[both].sum() > _TOLERANCE * own[both].sum():
+        highest = np.fmax.reduce([np.roll(left, rows) for rows in range(-(lag // 2), lag // 2 + 1)])
+        if np.maximum(own - highest, 0)[both].sum() > _TOLERANCE * own[both].sum():
             return False
         if home is None:
             # Nothing then tells a second meter on one load from that load's other leg.
             return bool(own[both].sum() < (1 - _TOLERANCE) * watts[circuit][both].sum())
-        return _evidence(_ratios(home - watts[circuit], own, steps[plug])) < _TO_REFUTE
+        return _evidence(_ratios(home - watts[circuit], own, steps[plug]), lag) < _TO_REFUTE
 
     for circuit in sorted(names, key=lambda name: name in CANONICAL_NAMES):
         left = watts[circuit]
@@ -75,24 +79,31 @@ def _leads_to(inner: str, outer: str, circuits: Mapping[str, str]) -> bool:
     return inner == outer or (inner in circuits and _leads_to(circuits[inner], outer, circuits))
 
 
-def _steps(watts: Floats) -> Ints:
-    """The rows after which a meter's reading steps."""
-    least = np.maximum(_LEAST_STEP_SHARE * np.maximum(watts[1:], watts[:-1]), _LEAST_STEP_WATTS)
-    return np.flatnonzero(np.abs(np.diff(watts)) >= least)
+def _steps(watts: Floats, lag: int) -> Ints:
+    """Pairs of rows, `lag` apart, between which a meter's reading steps. Small steps are lost in a circuit."""
+    sizes = np.abs(watts[lag:] - watts[:-lag])
+    rows = np.flatnonzero(
+        sizes >= np.maximum(_LEAST_STEP_SHARE * np.maximum(watts[lag:], watts[:-lag]), _LEAST_STEP_WATTS)
+    )
+    if len(rows):
+        rows = rows[sizes[rows] >= sizes[rows].mean() / 2]
+    return np.array([rows, rows + lag])
 
 
 def _ratios(outer: Floats, inner: Floats, steps: Ints) -> Floats:
     """The change in `outer` at each step of `inner`, as a share of that step."""
-    ratios = (outer[steps + 1] - outer[steps]) / (inner[steps + 1] - inner[steps])
+    before, after = steps
+    ratios = (outer[after] - outer[before]) / (inner[after] - inner[before])
     return np.asarray(ratios[~np.isnan(ratios)])
 
 
-def _evidence(ratios: Floats) -> float:
-    """A sign test that the ratios are nearer to 1 than to 0, in standard deviations."""
-    return float(np.sign(ratios - 0.5).sum() / np.sqrt(max(len(ratios), 1)))
+def _evidence(ratios: Floats, lag: int) -> float:
+    """A sign test that the ratios are nearer to 1 than to 0, in standard deviations. A switch gives `lag` of them."""
+    return float(np.sign(ratios - 0.5).sum() / np.sqrt(max(len(ratios), 1) * lag))
 
 
-def _follows(ratios: Floats) -> bool:
-    if len(ratios) < _LEAST_STEPS or abs(np.median(ratios) - 1) > _TOLERANCE:
+def _follows(ratios: Floats, lag: int) -> bool:
+    if len(ratios) < _LEAST_STEPS * lag or not 1 - _TOLERANCE <= np.median(ratios) <= _MOST_RATIO:
         return False
-    return _evidence(ratios) >= _TO_FIND or bool((np.abs(ratios - 1) <= _TOLERANCE).all())
+    # A load that seldom runs has too few steps for the sign test, but may match closely in most of them.
+    return _evidence(ratios, lag) >= _TO_FIND or bool(np.quantile(np.abs(ratios - 1), 0.75) <= _TOLERANCE)
