@@ -71,6 +71,12 @@ def test_a_tables_header_answers_the_question(cost, written, header, expected):
     assert cost(written(table(header), "p.csv")) == approx(expected)
 
 
+def test_a_standing_charge_is_judged_beside_the_prices_if_no_currency_is_named(cost, written):
+    assert cost(written("price = 2.5\nstanding_charge = 12")) == approx(72)
+    with pytest.raises(InputError, match="12 a day"):
+        cost(written("price = 0.25\nstanding_charge = 12"))
+
+
 def test_a_table_in_pence_takes_the_unit_of_its_tariff(cost, written):
     written(table("price (p)"), "p.csv")
     assert cost(written('currency = "£"\nprice = "p.csv"\nstanding_charge = 0.5')) == approx(6.86)

@@ -72,7 +72,7 @@ def test_years_between_two_days_add_nothing(home, night, tmp_path):
     assert (tmp_path / "apart.html").stat().st_size < 1.1 * (tmp_path / "together.html").stat().st_size
 
 
-@pytest.mark.parametrize(("days", "charged_days"), [(31, 33), (32, 2)])
+@pytest.mark.parametrize(("days", "charged_days"), [(62, 64), (63, 2)])
 def test_skipped_time_reports_as_empty_rows_do(home, night, days, charged_days):
     skipping, tariff = moved(home, days), night(top="standing_charge = 0.5")
     empty = np.full(days * 2880, np.nan, np.float32)

@@ -127,13 +127,13 @@ def check_sentences(page, figures):
         headline, detail = finding["headline"], finding["detail"]
         (section,) = map(plain, between(page, "section", f'id="{finding["section"]}"'))
         assert f"{headline} {detail}" in text
-        if found := re.fullmatch(r"The (.*) took (\S+) of .*", headline):
+        if found := re.fullmatch(r"The (.*) (?:took (\S+) of|leads in) .*", headline):
             rows = [row for row in table(page, "shares")[1] if row[-1]]
             (row,) = (row for row in rows if row[0].lower() == found[1])
             rivals = rows if "named here" in detail else [row for row in rows if row[-1] != "unreliable"]
             assert row[-1] != "unreliable"
             assert numbers(row[3]) == max(numbers(rival[3]) for rival in rivals)
-            assert (found[2], numbers(detail)) == (row[2], numbers(" ".join(row[3:-1])))
+            assert (found[2] or row[2], numbers(detail)) == (row[2], numbers(" ".join(row[3:-1])))
         elif found := re.fullmatch(r"(.*) is on day and night", headline):
             assert f"Always on: {found[1]}" in section
             assert f"kWh, {detail.split()[2]} of the total" in section
@@ -164,6 +164,7 @@ def check_sentences(page, figures):
         assert all(figures["appliances"][name]["verdict"] != "unreliable" for name in shifting["appliances"])
         each, (whole,) = (re.findall(rf"{words} saves ({NUMBER})", text) for words in ("and", "schedule"))
         assert total(each) == total([whole])
+        assert not re.search(r"have saved [£$]?0\.00 ", text)
 
 
 def check_terminal(printed, figures):
@@ -172,6 +173,7 @@ def check_terminal(printed, figures):
         above = [numbers(rest) for rest in list(rows.values())[: list(rows).index("total")]]
         sums = [sum(column) for column in zip(*above, strict=True)]
         assert sums == numbers(rows["total"])[: len(sums)]
+    assert all(part["reason"] in printed for part in figures["appliances"].values() if part["reason"])
     if "bill" in rows:
         charges = [rows[name].strip().partition("  ")[2] for name in ("total", "exported") if name in rows]
         assert total([*charges, rows["standing charge"]]) == total([rows["bill"]])
@@ -227,7 +229,7 @@ def simulated_parts(weeks, random):
         home = replace(home, coarse_spans=((home.start_s, int(home.time_of(len(home) // 2))),))
     elif has["skip"]:
         later = home.rows(len(home) // 2, len(home))
-        skipped_s = (int(random.choice([3, 50, 9000])) * DAY_S // home.period_s + 1) * home.period_s
+        skipped_s = (int(random.choice([3, 70, 9000])) * DAY_S // home.period_s + 1) * home.period_s
         home = Recording.joined([home.rows(0, len(home) // 2), replace(later, start_s=later.start_s + skipped_s)])
     parts = find_parts(home)
     return as_estimates(parts, random) if kind == "model" and not home.is_coarse else parts

@@ -6,6 +6,7 @@ import typer
 
 from wattsieve.cli.options import AsJson, Files, with_reading_options
 from wattsieve.cli.printing import print_json, print_notes, print_table, progress_bars
+from wattsieve.cli.terminal import visible
 from wattsieve.readings.options import ReadOptions
 from wattsieve.runtime.errors import InputError
 from wattsieve.runtime.outputs import refuse_overwriting
@@ -13,7 +14,7 @@ from wattsieve.runtime.outputs import refuse_overwriting
 
 def print_findings(figures: dict[str, Any]) -> None:
     for finding in figures["findings"]:
-        print(f"- {finding['headline']}. {finding['detail']}")
+        print(visible(f"- {finding['headline']}. {finding['detail']}"))
 
 
 def _print_example(name: str | None) -> None:
@@ -48,9 +49,9 @@ def print_parts(figures: dict[str, Any]) -> None:
     print_table(header, body)
     for name, part in parts.items():
         if part["reason"]:
-            print(f"{name} ({part['verdict']}): {part['reason']}")
+            print(visible(f"{name} ({part['verdict']}): {part['reason']}"))
     if words := range_words(figures):
-        print(words)
+        print(visible(words))
     if figures["missing_hours"]:
         print(f"Gaps of {duration(figures['missing_hours'])} in all are not in these totals.")
 

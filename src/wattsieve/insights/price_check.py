@@ -16,13 +16,16 @@ def check_prices(tariff: Tariff, zone: str) -> None:
     if tariff.is_confirmed:
         return
     sources = [source for source in (tariff.buying, tariff.selling) if source]
-    for table in (source for source in sources if isinstance(source, Prices) and not np.isnan(source.per_kwh).all()):
-        typical = float(np.nanmedian(np.abs(table.per_kwh)))
-        if not table.is_converted and is_unlikely(typical, tariff.currency, zone):
-            raise InputError(_table_question(table, typical, tariff.currency))
     typed = [price for source in sources if isinstance(source, Timetable) for price in np.unique(source.per_kwh)]
+    sizes = np.abs(typed).tolist()
+    for table in (source for source in sources if isinstance(source, Prices) and not np.isnan(source.per_kwh).all()):
+        sizes.append(float(np.nanmedian(np.abs(table.per_kwh))))
+        if not table.is_converted and is_unlikely(sizes[-1], tariff.currency, zone):
+            raise InputError(_table_question(table, sizes[-1], tariff.currency))
     doubts = [(price, "a kWh") for price in typed if is_unlikely(price, tariff.currency, zone)]
-    if is_unlikely(tariff.standing_charge, tariff.currency, zone, is_daily=True):
+    # Accepted prices of over one unit show that a currency with no name is a small one.
+    is_small = not tariff.currency and not doubts and max(sizes, default=0) > 1
+    if not is_small and is_unlikely(tariff.standing_charge, tariff.currency, zone, is_daily=True):
         doubts.append((tariff.standing_charge, "a day"))
     if doubts:
         raise InputError(_tariff_question(tariff, doubts))
@@ -48,6 +51,6 @@ def _tariff_question(tariff: Tariff, doubts: list[tuple[float, str]]) -> str:
     unit = f"pounds, euros or dollars, though the currency is {tariff.currency}" if is_small else "pence or cents"
     line = "`confirm_prices = true`" if tariff.currency else 'your currency, such as `currency = "JPY"`,'
     return (
-        f"{tariff.files[0]}: it has {found}{more}. Is that in {unit}? If so, write {fixed}{more}. "
+        f"{tariff.files[0]}: it has prices of {found}{more}. Are those in {unit}? If so, write {fixed}{more}. "
         f"If the prices are right as they are, add {line} at the top."
     )

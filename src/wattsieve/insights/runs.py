@@ -22,6 +22,11 @@ def thinned(watts: Floats) -> Floats:
     return watts[:: len(watts) // _SAMPLE_ROWS + 1]
 
 
+def shows_runs(parts: Parts, name: str) -> bool:
+    """Slow readings show no runs. What plugs leave of a circuit has false ones, wherever one meter lags another."""
+    return not parts.recording.is_coarse and (name not in parts.circuits.values() or bool(default_flexibility(name)))
+
+
 def find_activations(parts: Parts) -> pd.DataFrame:
     """`appliance`, `start_s`, `end_s`, `kwh` and `complete`, by start. A run that touches a gap is not complete."""
     grid = parts.recording
@@ -32,7 +37,7 @@ def find_activations(parts: Parts) -> pd.DataFrame:
         "kwh": [np.empty(0)],
         "complete": [np.empty(0, np.bool_)],
     }
-    for name in () if grid.is_coarse else parts.watts:
+    for name in (name for name in parts.watts if shows_runs(parts, name)):
         watts = parts.timed_watts(name)
         pause_s = _PROGRAMME_PAUSE_S if default_flexibility(name) else _PAUSE_S
         is_on = watts >= learn_threshold(thinned(watts))

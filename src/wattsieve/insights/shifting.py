@@ -26,6 +26,8 @@ _LEAST_KWH, _LONGEST_RUN_S = 0.05, 86_400
 _NEARLY_AS_GOOD = 0.95
 # Advice must be worth this share of what the appliance's runs cost.
 _WORTH_SAYING = 0.02
+# Less is printed as nothing.
+_LEAST_SAVING = 0.005
 
 
 @dataclass(frozen=True)
@@ -87,7 +89,7 @@ def shift_loads(parts: Parts, ledger: Ledger, activations: pd.DataFrame, tariff:
         return int(np.count_nonzero(is_timed)) * parts.recording.period_s / DAY_S
 
     def figures(number: int, name: str) -> dict[str, Any]:
-        is_worthwhile = habit_savings[number] > max(_WORTH_SAYING * abs(costs[number]), 1e-9)
+        is_worthwhile = habit_savings[number] > max(_WORTH_SAYING * abs(costs[number]), _LEAST_SAVING)
         first, last = map(clock_text, windows[number])
         when = f"at {first}" if first == last else f"after {first}, and by {last}{' the next day' * (last < first)}"
         return {

@@ -9,13 +9,13 @@ from wattsieve.readings.recording import DAY_S, Recording
 from wattsieve.runtime.arrays import Bools, Ints
 
 # A longer gap holds whole bills that the readings say nothing about, or comes from a clock that was reset.
-LONGEST_GAP_DAYS = 31
+LONGEST_GAP_DAYS = 62
 _LONGEST_GAP_ROWS = 3
 _SHORTEST_DAY_S = 23 * HOUR_S
 
 
 def covered_spans(parts: Parts) -> Ints:
-    """Spans × (start, end) in Unix time: the recording, less its breaks, which are gaps of over a month."""
+    """Spans × (start, end) in Unix time: the recording, less its breaks, which are gaps of over two months."""
     grid = parts.recording
     is_empty = np.isnan(parts.used) & np.isnan(grid.exported)
     for watts in parts.watts.values():

@@ -8,9 +8,10 @@ import pandas as pd
 from wattsieve.insights.clock import HOUR_S, iso_time
 from wattsieve.insights.energy import JOULES_PER_KWH
 from wattsieve.insights.health import check_health
-from wattsieve.insights.ledger import SLOT_S, Ledger
+from wattsieve.insights.ledger import Ledger
 from wattsieve.insights.occupancy import find_occupancy
 from wattsieve.insights.parts import REST, Parts
+from wattsieve.insights.runs import shows_runs
 from wattsieve.insights.shifting import shift_loads
 from wattsieve.insights.tariff import Tariff
 from wattsieve.insights.usage import find_peaks, hides_generation, longest_gaps, span_figures, totals
@@ -107,7 +108,7 @@ def _part_figures(name: str, parts: Parts, ledger: Ledger, activations: pd.DataF
     if name == REMAINDER:
         kwh, cost = max(kwh, 0.0), cost and (0.0 if _excess(ledger) else cost)
     runs = activations[activations["appliance"] == name]
-    has_runs = name != REMAINDER and not parts.recording.is_coarse
+    has_runs = name != REMAINDER and shows_runs(parts, name)
     return {
         "kwh": kwh,
         "cost": cost,
@@ -160,13 +161,14 @@ def _tariff_figures(tariff: Tariff, ledger: Ledger) -> dict[str, Any]:
 
 def _always_on(parts: Parts, ledger: Ledger) -> dict[str, Any] | None:
     watts = always_on_watts(parts.recording)
+    days = float((ledger.home["known_s"] - ledger.home["untimed_s"]).sum()) / DAY_S
     # A few hours may hold no quiet one.
-    if watts is None or ledger.timed_watts.count() * SLOT_S / DAY_S < _LEAST_DAYS_FOR_ALWAYS_ON:
+    if watts is None or days < _LEAST_DAYS_FOR_ALWAYS_ON:
         return None
     # While the home uses less, or where the total is what came from the grid and the sun shines, it takes less.
     by_slot = (watts * ledger.home["known_s"] / JOULES_PER_KWH).clip(upper=ledger.home["used"].to_numpy())
     kwh, total_kwh = float(by_slot.sum()), float(ledger.home["used"].sum())
-    return {"watts": watts, "kwh": kwh, "share": min(kwh / total_kwh, 1.0) if total_kwh else 0.0}
+    return {"watts": watts, "days": days, "kwh": kwh, "share": min(kwh / total_kwh, 1.0) if total_kwh else 0.0}
 
 
 def _records(parts: Parts, ledger: Ledger, unit: str, key: str) -> list[dict[str, Any]]:

@@ -89,10 +89,12 @@ def _missing(figures: Figures) -> Findings:
 
 def _always_on(figures: Figures) -> Findings:
     always_on, tariff = figures["always_on"], figures["tariff"]
-    if not always_on or always_on["watts"] < 1 or not is_a_day(figures["known_days"]):
+    if not always_on or always_on["watts"] < 1 or not is_a_day(always_on["days"]):
         return
     detail = f"That is {percent(always_on['share'])} of {_WHOLES[figures['total_of']]}"
-    if _can_scale(figures["known_days"]):
+    if always_on["days"] < _MOSTLY_THERE * figures["known_days"]:
+        detail += f", going by {duration(always_on['days'] * 24)} of readings"
+    if _can_scale(always_on["days"]):
         detail += f". It uses {amount(always_on['watts'] * YEARLY_KWH_PER_WATT)} kWh a year at that rate"
         is_priced = tariff and (tariff["mean_price"] or 0) > 0 and not figures["export_kwh"]
         if is_priced and always_on["watts"] >= _STEP_WATTS:
@@ -112,9 +114,11 @@ def _largest(figures: Figures) -> Findings:
     about = "" if parts[row.name]["verdict"] == MEASURED else "about "
     among = "named here" if row is rows[0] else "whose figure is not unreliable"
     detail = f"It used {about}{row.kwh} kWh{row.cost and f', costing {row.cost}'}: the most of any appliance {among}."
+    headline = f"The {part_name(row.name, parts)} took {row.share} of {_WHOLES[figures['total_of']]}"
     if (unsplit := figures["unsplit"]) and unsplit["kwh"] > _LITTLE * total_kwh:
-        detail += " It may have used more in the readings that could not be split."
-    yield "shares", f"The {part_name(row.name, parts)} took {row.share} of {_WHOLES[figures['total_of']]}", detail
+        # The table's share is of the whole, and the appliance is known in only a part of that.
+        headline = f"The {part_name(row.name, parts)} leads in the readings that could be split"
+    yield "shares", headline, detail
 
 
 def _peak(figures: Figures) -> Findings:

@@ -115,7 +115,9 @@ def _calendar(ledger: Ledger) -> dict[str, Any]:
     is_covered = ledger.home["span_s"].to_numpy() > 0
     wall = ledger.wall[is_covered]
     hourly = ledger.timed_watts[is_covered].groupby([wall.hour, wall.normalize()]).mean()
-    table = hourly.unstack().reindex(range(24)).iloc[:, -_MOST_CALENDAR_DAYS:]
+    table = hourly.unstack().reindex(range(24))
+    known = np.flatnonzero(table.count())
+    table = table.iloc[:, known[0] : known[-1] + 1].iloc[:, -_MOST_CALENDAR_DAYS:]
     return {
         "dates": [str(date)[:10] for date in table.columns],
         "watts": [[None if np.isnan(watts) else round(watts) for watts in row] for row in table.to_numpy().tolist()],

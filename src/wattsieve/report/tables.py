@@ -84,13 +84,6 @@ class Tables:
         return self._range(map(sum, self._charges))
 
     @property
-    def savings(self) -> dict[str, str]:
-        """What the best schedule saves on each appliance."""
-        shifting = self._figures["shifting"]
-        each = apportion([shift["saving"] for shift in shifting["appliances"].values()], shifting["saving"], 2)
-        return dict(zip(shifting["appliances"], map(self._money, each), strict=True))
-
-    @property
     def part_kwh(self) -> dict[str, float]:
         """The exact energy in each row of `parts`."""
         return self._by_part("kwh")
