@@ -74,6 +74,7 @@ def test_years_between_two_days_add_nothing(home, night, tmp_path):
 
 @pytest.mark.parametrize(("days", "charged_days"), [(62, 64), (63, 2)])
 def test_skipped_time_reports_as_empty_rows_do(home, night, days, charged_days):
+    home = home.with_channels({name: home.channels[name] for name in ("mains", "dishwasher", "kettle")})
     skipping, tariff = moved(home, days), night(top="standing_charge = 0.5")
     empty = np.full(days * 2880, np.nan, np.float32)
     channels = {name: np.r_[watts[:2880], empty, watts[2881:]] for name, watts in skipping.channels.items()}

@@ -32,7 +32,7 @@ def find_occupancy(parts: Parts, ledger: Ledger) -> dict[str, Any] | None:
     rise = _ACTIVE_WATTS_IF_COARSE if parts.recording.is_coarse or parts.recording.coarse_spans else _ACTIVE_WATTS
     is_quiet = (watts < watts.quantile(0.05) + rise).to_numpy()
     spans = find_runs(is_quiet, shortest_run=DAY_S // SLOT_S)
-    spans_s = ledger.seconds[spans - [0, 1]] + [0, SLOT_S]
+    spans_s = ledger.seconds[spans - np.array([0, 1])] + [0, SLOT_S]
     return {
         "asleep": _quiet_hours(watts),
         "asleep_proxy": ASLEEP_PROXY,

@@ -119,7 +119,7 @@ class Tables:
     def months(self) -> list[dict[str, str]]:
         """For each month and then for all: `month`, hours `known` and `missing`, `kwh`, `daily` kWh and `cost`."""
         figures, months = self._figures, self._figures["monthly"]
-        whole = figures | {"month": "", "known_hours": figures["known_days"] * 24}
+        whole: dict[str, Any] = figures | {"month": "", "known_hours": figures["known_days"] * 24}
 
         def column(key: str, total: float, decimals: int) -> list[float]:
             return [
