@@ -158,7 +158,9 @@ def _one_meter(traces: Sequence[Trace], choices: Choices) -> Meter:
     meters = defaultdict(list)
     for trace in traces:
         meters[trace.column.name, trace.column.twin].append(trace)
-    if len(meters) > 1 and _overlap(list(meters.values())):
+    if len(meters) == 1:
+        return _total_or_parts(traces)
+    if _overlap(list(meters.values())):
         headers = listed([trace.column.header for trace in traces])
         if traces[0].column.role == Role.EXPORT:
             raise InputError(f"{choices.source}: {headers} could each be the export. Drop one with --rename COLUMN=")
