@@ -106,3 +106,12 @@ def test_a_split_alone_is_reported_but_is_not_the_truth(call, tmp_path, home, mo
     assert figures["appliances"]["kettle"]["verdict"] == "unchecked"
     assert "estimates and not submeters" in call("reproduce", "evolved", "ex", status=2).stderr
     assert "also an input" in call("disaggregate", "ex", "-o", "ex/split.csv", status=2).stderr
+
+
+def test_measurements_that_look_like_a_split_are_not_replaced(call, tmp_path, home, model_path):
+    write_blocks([home.rows(0, 2880)], tmp_path / "ex/first.csv")
+    table = home.rows(2880, 5760).to_frame()[["mains", "kettle"]].astype(int)
+    table.assign(other=table["mains"] - table["kettle"]).to_csv(tmp_path / "ex/second.csv")
+    before = contents(tmp_path)
+    assert "also an input" in call("disaggregate", "ex", "--model", model_path, "-o", "ex/second.csv", status=2).stderr
+    assert contents(tmp_path) == before

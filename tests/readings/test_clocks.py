@@ -4,7 +4,7 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from wattsieve.readings.clocks import usual_spacing
+from wattsieve.readings.clocks import logs_changes, usual_spacing
 from wattsieve.readings.sources import read_recording
 
 START_MS = 1_709_553_600_000
@@ -38,3 +38,21 @@ def test_a_file_of_bursts_keeps_its_period_and_its_real_gap(read):
 @pytest.mark.parametrize("rows", [3, 600])
 def test_an_outage_among_quick_rows_makes_no_bursts(rows):
     assert usual_spacing(bursts(2, 18_000, rows, 1000)) == 1000
+
+
+@pytest.mark.parametrize("stale", [0, 1, 3])
+@pytest.mark.parametrize("apart_ms", [0, 100])
+@pytest.mark.parametrize(("header", "scale"), [("power (W)", 1), ("energy (Wh)", 1 / 360)])
+def test_a_burst_may_open_with_the_reading_before(read, header, scale, apart_ms, stale):
+    watts = np.random.default_rng(0).uniform(100, 4000, 500)
+    values = np.append(np.full(stale, watts[0]), watts.repeat(6))[:3000] * scale
+    times = pd.to_datetime(bursts(500, 10, 6, apart_ms), unit="ms", utc=True)
+    recording = read(pd.DataFrame({"time": times, header: values}))
+    assert recording.kwh(recording.mains) == pytest.approx(watts.sum() / 360_000, rel=0.005)
+
+
+def test_an_outage_does_not_make_a_lossy_log_one_of_changes():
+    random = np.random.default_rng(0)
+    ms = START_MS + 10_000 * np.flatnonzero(random.random(5000) > 0.2)
+    ms[2000:] += 30 * 86_400_000
+    assert not logs_changes(ms, [random.uniform(100, 4000, len(ms))])

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
+from wattsieve.readings.sources import read_recording
 from wattsieve.readings.summary import daily_profile
 from wattsieve.runtime.errors import InputError
 
@@ -103,8 +104,34 @@ def test_a_long_register_is_not_spread_over_single_seconds(read):
     assert read(fine, days, start="2024-05-01").period_s == 1
 
 
-def test_a_submeter_that_outlasts_the_mains_is_reported(read):
-    assert "left out" in read(power({"Grid": USE}, end=DAY), power({"Oven": USE / 2})).notes[-1]
+@pytest.mark.parametrize("mains", [{"Import": np.maximum(USE - SUN, 0)}, {"Grid": USE - SUN}, {"House load": USE}])
+def test_columns_that_outlast_the_mains_count_in_the_whole_span(read, tmp_path, mains):
+    others = {"Oven": USE / 2, "PV": SUN, "Export": np.maximum(SUN - USE, 0)}
+    beside = read(power(mains, 3 * DAY, 5 * DAY), power(others))
+    assert len(beside) == 2 * DAY
+    assert "`wattsieve inspect` counts" in beside.notes[-1]
+    whole = read_recording(tmp_path, whole_span=True)
+    assert_allclose(whole.between(beside.start_s, beside.end_s).mains, beside.mains)
+    assert whole.kwh(whole.imported) == pytest.approx(beside.kwh(beside.imported))
+    for name, watts in zip(("oven", "solar", "mains_export"), others.values(), strict=True):
+        assert whole.kwh(whole.channels[name]) == kwh(watts)
+    assert not any("left out" in note for note in whole.notes)
+
+
+def test_years_of_a_daily_register_do_not_stretch_a_fine_mains(read, tmp_path):
+    fine = pd.DataFrame({"time": pd.date_range(TIMES[0], periods=600, freq="s"), "Grid (W)": 500})
+    read(fine, pd.DataFrame({"time": pd.date_range(end=TIMES[DAY], periods=900), "PV (kWh)": 12.0 * np.arange(900)}))
+    whole = read_recording(tmp_path, whole_span=True)
+    assert (whole.period_s, len(whole)) == (1, 600)
+    assert any("solar" in note and "--period" in note for note in whole.notes)
+
+
+def test_hourly_rows_that_a_daily_register_fills_are_coarse(read):
+    hourly = power({"Grid": USE}, step=12).drop(range(30, 42))
+    recording = read(hourly, register({"Import": USE}, step=DAY), power({"Oven": USE / 2}, step=12))
+    assert_array_equal(np.flatnonzero(recording.coarse_rows), range(30, 42))
+    assert recording.kwh(recording.mains) == kwh(USE)
+    assert recording.kwh(recording.channels["oven"]) == kwh(USE / 2)
 
 
 def test_meters_that_differ_a_little_put_no_spike_in_a_short_gap(read):

@@ -9,7 +9,7 @@ import pytest
 
 from wattsieve import Model, read
 from wattsieve.learning.intervals import Interval, write_intervals
-from wattsieve.readings.own_outputs import SPLIT, output_kind, require_measured
+from wattsieve.readings.own_outputs import LIKELY_SPLIT, SPLIT, output_kind, require_measured
 from wattsieve.readings.recording import Recording
 from wattsieve.readings.sources import read_recording
 from wattsieve.readings.writing import write_blocks
@@ -55,7 +55,7 @@ def test_a_split_that_the_first_release_wrote_is_recognised(tmp_path):
         "2024-01-08 00:02:00+00:00,-40,,,\n"
         "2024-01-08 00:03:00+00:00,217.8,76,0,141.8\n"
     )
-    assert output_kind(tmp_path / "split.csv") == SPLIT
+    assert output_kind(tmp_path / "split.csv") == LIKELY_SPLIT
 
 
 def test_a_splits_mains_beside_measured_columns_is_measured(split, measured):

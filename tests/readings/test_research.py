@@ -59,11 +59,11 @@ def test_ukdale_prefers_active_power_and_reads_only_what_is_asked(tmp_path):
     assert_allclose(hour_from(201_000).mains, [450] * 600)
     assert_allclose(hour_from(201_000).channels["mains_apparent"], [500] * 600)
     assert list(hour_from(60_000).channels) == ["mains", "kettle"]
-    assert not hour_from(201_000).notes
+    assert hour_from(201_000).notes == ("Used 'mains' rather than 'channel_1'.",)
     around = hour_from(194_004, 18_000)
     assert_allclose(around.mains[[0, 998, 1000, 2660, 2670, -1]], [500, 500, 450, 450, 500, 500])
     assert not np.isnan(around.mains).any()
-    assert "Where 'mains' has no readings, the mains is 'channel_1'." in around.notes
+    assert "Filled 2.2 hours of mains from 'channel_1'." in around.notes
     assert_allclose(hour_from(201_000, mains="channel_1").mains, 500)
     assert_allclose(hour_from(60_000).mains, [500] * 600)
     assert_allclose(hour_from(60_000).channels["kettle"], 7)

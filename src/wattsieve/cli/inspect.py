@@ -24,7 +24,7 @@ def inspect(files: Files, reading: ReadOptions, as_json: AsJson = False) -> None
     from wattsieve.workflows.inspection import describe
 
     with progress_bars():
-        found = describe(read_recording(files, reading))
+        found = describe(read_recording(files, reading, whole_span=True))
     if as_json:
         print_json(found)
         return

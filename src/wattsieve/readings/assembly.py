@@ -13,7 +13,7 @@ from wattsieve.readings.cells import shortened
 from wattsieve.readings.choices import Choices, listed
 from wattsieve.readings.clocks import COARSE_MS, usual_spacing
 from wattsieve.readings.filling import filled, switch_watts
-from wattsieve.readings.grid import Grid, Span, choose_grid, no_readings_error
+from wattsieve.readings.grid import Grid, Span, choose_grid, no_readings_error, outlasts
 from wattsieve.readings.headers import CHIEF, CHOSEN, DRAW_ROLES, VAGUE, Role
 from wattsieve.readings.limits import check_size
 from wattsieve.readings.localising import written
@@ -54,6 +54,12 @@ def assemble(
         if group:
             builder.add_named(group)
         group.clear()
+    if builder.cut:
+        advice = "A slower --period fits them in" if choices.whole_span else "`wattsieve inspect` counts them"
+        choices.notes.append(
+            f"Readings of {listed(builder.cut)} from before or after those of the mains are left out here."
+            + ("" if later else f" {advice}.")
+        )
     return builder.recording(zone)
 
 
@@ -97,6 +103,7 @@ class _Builder:
         self._channels: dict[str, Floats] = {}
         self._switches: set[str] = set()
         self._coarse: Bools | None = None
+        self.cut: list[str] = []
 
     def _summed(self, traces: Sequence[Trace], channel: str) -> _Measured:
         """The sum of the different parts, and the rows that are coarse in any of them."""
@@ -105,7 +112,8 @@ class _Builder:
         for trace in traces:
             parts[trace.column.part].append(trace)
         self._record(traces, channel)
-        self._note_cut(traces)
+        if self._is_cut(traces):
+            self.cut.append(channel)
         first, *others = parts.values()
         total, coarse = self._overlaid(first)
         for count, part in enumerate(others, 1):
@@ -137,16 +145,11 @@ class _Builder:
             origin = Origin(trace.column.header, role or trace.column.role, channel, unit, trace.kind)
             self._choices.origins[origin.column] = origin
 
-    def _note_cut(self, traces: Sequence[Trace]) -> None:
+    def _is_cut(self, traces: Sequence[Trace]) -> bool:
         options, segments = self._choices.options, self._grid.segments
-        margin = max(DAY_MS, self._grid.step)
-        if options.start or options.end or traces[0].column.role in DRAW_ROLES:
-            return
-        start, end = span_of(traces)
-        if start < segments[0].start - margin or end > segments[-1].stop + margin:
-            self._notes.append(
-                "Some columns have readings from before or after those of the mains. Those are left out."
-            )
+        if options.start or options.end or traces[0].column.role in (*DRAW_ROLES, Role.INPUT):
+            return False
+        return any(outlasts(trace, segments[0].start, segments[-1].stop, self._grid.step) for trace in traces)
 
     def _note_sum(self, traces: Sequence[Trace], channel: str) -> None:
         self._notes.append(f"Added up {_headers(traces)} as {channel}.")
@@ -226,7 +229,7 @@ class _Builder:
                 if self._fills(meter, gaps & ~np.isnan(filler.mains), "mains"):
                     net = self._filled_net(net, filler)
         self._coarse = _either(net.coarse, solar_coarse)
-        self._add(mains=net.mains, solar=generated, mains_export=net.exported)
+        self._add(mains=net.mains, solar=generated, mains_export=self._whole_export(net, export))
         if self._grid.step <= COARSE_MS:
             self._add(**{f"mains_l{number}": net.phases[number] for number in sorted(net.phases)})
         if generated is None and (net.exported is not None or np.fmin.reduce(net.mains) < -IDLE_W):
@@ -234,6 +237,13 @@ class _Builder:
                 "The home exports, and generation is not recorded. Hours of export cannot be split, and solar hides "
                 "some use at other times of day. Add the solar readings, or name their column with --solar."
             )
+
+    def _whole_export(self, net: _Net, export: _Flow | None) -> Floats | None:
+        """With `whole_span`, export counts where the mains has no reading too."""
+        if export is None or not self._choices.whole_span or not (export.watts[np.isnan(net.mains)] > 0).any():
+            return net.exported
+        exported = np.maximum(-net.mains, 0) if net.exported is None else net.exported
+        return np.where(np.isnan(net.mains), export.watts, exported)
 
     def _add(self, **channels: Floats | None) -> None:
         self._channels |= {name: watts for name, watts in channels.items() if watts is not None}
@@ -331,7 +341,7 @@ class _Builder:
             watts = np.minimum(watts, np.float32(1))
         # An hour's mean does not say when an appliance ran, so nothing may be learnt from it.
         unknown = _either(_among(coarse, watts > IDLE_W), self._coarse)
-        is_label = column.role == Role.SUBMETER
+        is_label = column.role == Role.SUBMETER and self._grid.step <= COARSE_MS
         self._channels[name] = (
             np.where(unknown, np.float32(np.nan), watts) if is_label and unknown is not None else watts
         )
@@ -370,9 +380,15 @@ class _Builder:
             self._notes.append(_skips_note(blank))
         spans = np.empty((0, 2), np.int64) if self._coarse is None else blank.time_of(true_runs(self._coarse))
         if len(spans):
+            means = "several rows" if blank.is_coarse else "more than 5 minutes"
+            limit = (
+                "do not show when the energy was used"
+                if blank.is_coarse
+                else "are too coarse to split or to learn from"
+            )
+            hours = np.diff(spans).sum() / 3600
             self._notes.append(
-                f"{np.diff(spans).sum() / 3600:,.1f} hours hold only means over more than 5 minutes. They count in "
-                "the totals, but are too coarse to split or to learn from."
+                f"{hours:,.1f} hours hold only means over {means}. They count in the totals, but {limit}."
             )
         return replace(
             blank,

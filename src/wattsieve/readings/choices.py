@@ -41,8 +41,8 @@ def _is_called(column: Column, word: str) -> bool:
 class Choices:
     """One reading's options, and what it has found so far: its notes, and the columns that it saw."""
 
-    def __init__(self, options: ReadOptions, source: str) -> None:
-        self.options, self.source = options, source
+    def __init__(self, options: ReadOptions, source: str, whole_span: bool = False) -> None:
+        self.options, self.source, self.whole_span = options, source, whole_span
         self.zone = require_zone(options.zone) if options.zone else None
         self.date_order = checked_date_order(options.date_order)
         self.period_s = period_seconds(options.period)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wattsieve.readings.recording import SLOWEST_SPLIT_S
-from wattsieve.readings.times import SECOND_MS
+from wattsieve.readings.times import DAY_MS, SECOND_MS
 from wattsieve.runtime.arrays import Bools, Ints
 
 Spacings = tuple[Ints, float]
@@ -116,7 +116,9 @@ def logs_changes(times: Ints, columns: Sequence[NDArray[Any]]) -> bool:
     changes = np.abs(np.diff(columns[0][:_SAMPLED_ROWS]))
     smallest = np.fmin.reduce(changes[changes > 0], initial=np.inf)
     is_stepped = np.mean(changes < 1.5 * smallest) > 0.03
-    return bool(is_stepped or (spacings % step).any() or spacings.mean() > 2 * step)
+    # No value is held through an outage, so one says nothing here.
+    waits = spacings[spacings <= max(DAY_MS, 20 * step)]
+    return bool(is_stepped or (spacings % step).any() or waits.mean() > 2 * step)
 
 
 def typical_spacing(samples: Sequence[Spacings], enough_fine_ms: float) -> int:

@@ -8,9 +8,16 @@ import numpy as np
 import pyarrow as pa
 
 from wattsieve.readings.choices import Choices
-from wattsieve.readings.clocks import COARSE_MS, as_array, round_period_s, sampled_spacings, typical_spacing
+from wattsieve.readings.clocks import (
+    COARSE_MS,
+    as_array,
+    round_period_s,
+    sampled_spacings,
+    typical_spacing,
+    usual_spacing,
+)
 from wattsieve.readings.gaps import without_long_gaps
-from wattsieve.readings.headers import Role
+from wattsieve.readings.headers import DRAW_ROLES, Role
 from wattsieve.readings.limits import check_size
 from wattsieve.readings.localising import written
 from wattsieve.readings.quantities import INTERVAL, REGISTER, SWITCH
@@ -156,6 +163,24 @@ def _affordable_period_s(
     return slower_s
 
 
+def outlasts(trace: Trace, first: int, last: int, period: int) -> bool:
+    """Whether a trace has readings well before or after Unix milliseconds `first` to `last`."""
+    (start, end), margin = trace.span, max(HOUR_MS, period, usual_spacing(trace.edges))
+    return (start < first - margin or end > last + margin) and not np.isnan(trace.watts).all()
+
+
+def _whole_span(first: int, last: int, period: int, traces: Sequence[Trace]) -> tuple[int, int]:
+    """`first` and `last`, moved out to the other columns, unless a slow one would take far more rows than it has."""
+    spans = [
+        trace.span
+        for trace in traces
+        if trace.column.role not in (*DRAW_ROLES, Role.INPUT) and outlasts(trace, first, last, period)
+        if usual_spacing(trace.edges) / period <= max(_MOST_SPREAD_ROWS / len(trace.watts), 5)
+    ]
+    starts, ends = zip((first, last), *spans, strict=True)
+    return min(starts), max(ends)
+
+
 def choose_grid(meters: Sequence[Sequence[Trace]], choices: Choices, span: Span, beside: Sequence[Trace]) -> Grid:
     """The grid over the span of all `meters`. Time in which a trace `beside` them has readings is never skipped."""
     traces, every = _leading_meter(meters), [trace for meter in meters for trace in meter]
@@ -171,6 +196,8 @@ def choose_grid(meters: Sequence[Sequence[Trace]], choices: Choices, span: Span,
     if len(meters) > 1 and not choices.period_s:
         period_s = _affordable_period_s(period_s, traces, every, span, choices.notes)
     period = period_s * SECOND_MS
+    if choices.whole_span:
+        first, last = _whole_span(first, last, period, beside)
     phase = _phase_ms(traces, period) if period_s == native_s else 0
     # A row that is mostly outside the readings would be a gap, unless it holds energy that must be counted.
     slack = 0 if any(_keeps_energy(meter[0], period) for meter in meters) or last - first < period else period // 2
@@ -190,9 +217,11 @@ def _keeps_energy(trace: Trace, period: int) -> bool:
 
 
 def onto_grid(trace: Trace, grid: range) -> tuple[Floats, Bools | None]:
-    """Mean watts in each row, NaN where under half of it is known; and which rows come from coarse readings."""
-    edges = trace.edges
-    is_coarse = grid.step <= COARSE_MS and trace.coarse is not None and bool(trace.coarse.any())
+    """Mean watts in each row, NaN where under half of it is known; and which rows come from coarse readings.
+
+    On a grid that is coarse itself, those are the readings that span several rows.
+    """
+    edges, coarse = trace.edges, trace.coarse
     if isinstance(edges, range) and edges.step == grid.step and (edges.start - grid.start) % grid.step == 0:
         return _shifted(trace.watts, (grid.start - edges.start) // grid.step, len(grid)), None
     watts = trace.watts
@@ -205,9 +234,11 @@ def onto_grid(trace: Trace, grid: range) -> tuple[Floats, Bools | None]:
     means = _means(edges, watts, grid, _keeps_energy(trace, grid.step))
     if trace.kind == SWITCH:
         means = np.floor(means + np.float32(0.5))
-    if not is_coarse or trace.coarse is None:
+    if coarse is not None and grid.step > COARSE_MS:
+        coarse = coarse & (np.diff(as_array(trace.edges)) > 1.5 * grid.step)
+    if coarse is None or not coarse.any():
         return means, None
-    return means, _means(edges, trace.coarse.astype(np.float32), grid, False) > 0.5
+    return means, _means(edges, coarse.astype(np.float32), grid, False) > 0.5
 
 
 def _shifted(watts: Values, first: int, count: int) -> Floats:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from wattsieve.readings.own_outputs import SPLIT, output_kind
+from wattsieve.readings.own_outputs import LIKELY_SPLIT, SPLIT, output_kind
 from wattsieve.readings.research.dat_folders import house_folders, is_channel_file
 from wattsieve.readings.research.nilmtk import HDF5_SUFFIXES
 from wattsieve.readings.tables import COMPRESSIONS, PARQUET_SUFFIXES, WORKBOOK_SUFFIXES, reading_errors
@@ -26,21 +26,26 @@ class Listing:
 def list_readings(paths: Sequence[Path]) -> Listing:
     """Open the folders, and leave out wattsieve's outputs. Splits are read only where there is nothing else."""
     kinds = {file: output_kind(file) for path in paths for file in _contents(path)}
-    wanted = None if None in kinds.values() else SPLIT
-    kept = [file for file, kind in kinds.items() if kind == wanted]
-    left_out = {file: kind for file, kind in kinds.items() if kind and kind != wanted}
+    are_splits = None not in kinds.values()
+    wanted = (SPLIT, LIKELY_SPLIT) if are_splits else (None,)
+    kept = [file for file, kind in kinds.items() if kind in wanted]
+    left_out = {file: kind for file, kind in kinds.items() if kind and kind not in wanted}
     if not kept:
         file, kind = next(iter(left_out.items()))
         raise InputError(f"{file}: this is {kind}, not readings. Give the meter's own files.")
-    return Listing(kept, left_out, wanted == SPLIT)
+    return Listing(kept, left_out, are_splits)
 
 
 def files_read(source: object) -> list[Path]:
     """Every file that reading one home's `source` may open, for `refuse_overwriting`. A pandas table has none."""
     given = source if isinstance(source, Sequence) and not isinstance(source, str) else [source]
     paths = [Path(path) for path in given if isinstance(path, str | os.PathLike)]
-    files = []
-    for path in list_readings(paths).paths if paths else ():
+    if not paths:
+        return []
+    listing = list_readings(paths)
+    # A file that is left out on a guess may be measurements after all.
+    files = [file for file, kind in listing.left_out.items() if kind == LIKELY_SPLIT]
+    for path in listing.paths:
         with reading_errors(path):
             houses = house_folders(path.parent if is_channel_file(path) else path).values()
             files += [file for house in houses for file in house.glob("*.dat")] or [path]

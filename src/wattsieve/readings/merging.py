@@ -79,10 +79,13 @@ def in_order(sheet: Sheet, notes: list[str], overlap: int = 0) -> Sheet:
     last = np.append(sheet.ms[1:] != sheet.ms[:-1], True)
     kept = sheet.taken(last)
     places = np.searchsorted(kept.ms, sheet.ms[repeats])
+    # A burst of copies may open with the reading before. Times that have lost their seconds can look the same.
+    may_burst = not overlap and bool((kept.ms % 60_000).any())
     for values, result in zip(sheet.values, kept.values, strict=True):
         earlier = values[repeats]
+        is_stale = may_burst & (earlier == result[np.maximum(places - 1, 0)])
         with np.errstate(invalid="ignore", over="ignore"):
-            clashes |= np.abs(earlier - result[places]) > 0.02 * np.abs(earlier)
+            clashes |= (np.abs(earlier - result[places]) > 0.02 * np.abs(earlier)) & ~is_stale
         fills = np.isnan(result[places]) & ~np.isnan(earlier)
         result[places[fills]] = earlier[fills]
     _refuse_clashes(sheet, int(clashes.sum()), overlap)

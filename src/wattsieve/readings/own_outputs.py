@@ -21,7 +21,7 @@ from wattsieve.readings.recording import Recording
 from wattsieve.readings.tables import PARQUET_SUFFIXES
 from wattsieve.runtime.errors import InputError
 
-SPLIT = "a split"
+SPLIT, LIKELY_SPLIT = "a split", "most likely a split"
 SPLIT_NOTE = "This is a split, so its appliances are estimates and not submeters."
 _INTERVAL_COLUMNS = ["appliance", "start", "end"]
 # Enough of each table's columns to tell it from any meter's export.
@@ -69,29 +69,40 @@ def _kind_by_content(path: Path) -> str | None:
     names = next(csv.reader([re.sub(r"[;\t]", ",", re.split(r"[\r\n]", head)[0])]), [])
     if names == _INTERVAL_COLUMNS:
         return "a table of marked intervals"
-    if names[:1] == ["time"] and _has_split_columns(names) and _is_split_csv(path, names):
-        return SPLIT
+    if names[:1] == ["time"] and _has_split_columns(names) and (kind := _csv_kind(path, names)):
+        return kind
     return next((kind for kind, columns in _TABLE_COLUMNS.items() if columns <= set(names)), None)
 
 
-def _is_split_csv(path: Path, names: Sequence[str]) -> bool:
-    """Whether the cells add up, and are spelt exactly as `write_blocks` spells them.
+def marked_cells(watts: pa.Array) -> pa.Array:
+    """Float32 `watts` as text, with a needless 0 after the first number alone: a mark that changes no value."""
+    cells = watts.cast(pa.string()).to_pylist()
+    if (first := pc.index(watts.is_valid(), True).as_py()) >= 0:
+        cells[first] = np.format_float_positional(np.float32(cells[first]), trim="0") + "0"
+    return pa.array(cells, pa.string())
 
-    A plain CSV file has no room for a mark, and measurements may have the same header and add up too. Other programs
-    spell them otherwise: pandas writes `90.0` for `90`, and spreadsheets drop the offset or round.
+
+def _csv_kind(path: Path, names: Sequence[str]) -> str | None:
+    """A split's cells add up, and are spelt exactly as `write_blocks` spells them.
+
+    Most programs spell them otherwise: pandas writes `90.0` for `90`, and spreadsheets drop the offset or round. But
+    measurements in whole watts can match, so only the mark in the mains makes it certain.
     """
     as_text = arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), strings_can_be_null=True)
     with arrow_csv.open_csv(str(path), arrow_csv.ReadOptions(block_size=_SPLIT_BYTES), convert_options=as_text) as file:
         head = next(iter(file), None)
     if head is None:
-        return False
+        return None
     times, *cells = head.columns
     watts = [column.cast(pa.float32()) for column in cells]
-    return (
+    spelt = [column.cast(pa.string()) for column in watts]
+    is_split = (
         pc.all(pc.match_substring_regex(times, r"^[\d-]{10} [\d:]{8}\+00:00$")).as_py() is True
-        and all(column.cast(pa.string()) == text for column, text in zip(watts, cells, strict=True))
+        and cells[1:] == spelt[1:]
+        and (cells[0] == spelt[0] or cells[0] == marked_cells(watts[0]))
         and _adds_up(pa.table(watts, names[1:]).to_pandas())
     )
+    return None if not is_split else LIKELY_SPLIT if cells[0] == spelt[0] else SPLIT
 
 
 def is_split_frame(frame: pd.DataFrame) -> bool:

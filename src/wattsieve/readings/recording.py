@@ -45,7 +45,7 @@ class Recording:
     the grid, negative while exporting; `solar` is generation; `mains_export` is the export where a meter records it
     apart. In an appliance's channel NaN means unknown, not off. A channel named in `switches` holds 1 and 0 for on
     and off. `notes` say what reading repaired or assumed, and `source` names the files for messages.
-    `coarse_spans` are stretches, as Unix times [start, end), that a fine grid fills with means over more than
+    `coarse_spans` are stretches, as Unix times [start, end), whose rows repeat means over several rows and more than
     5 minutes: their energy is right, but they cannot be split. `origins` says how each column was understood.
 
     Long empty spans take no rows. Each of `skips` is (row, seconds): that much time, in whole periods, is left out

@@ -26,8 +26,11 @@ FilePath = str | os.PathLike[str]
 Source = FilePath | Sequence[FilePath] | pd.DataFrame | pd.Series | Recording
 
 
-def read_recording(source: Source, options: ReadOptions | None = None) -> Recording:
-    """Read one home. Several files, or a folder of them, are merged by time, without wattsieve's own outputs."""
+def read_recording(source: Source, options: ReadOptions | None = None, *, whole_span: bool = False) -> Recording:
+    """Read one home. Several files, or a folder of them, are merged by time, without wattsieve's own outputs.
+
+    The rows cover the mains. With `whole_span` they go on, with a gap in the mains, as far as any other column does.
+    """
     options = options or ReadOptions()
     if isinstance(source, Recording):
         if options == ReadOptions():
@@ -40,7 +43,7 @@ def read_recording(source: Source, options: ReadOptions | None = None) -> Record
     given = [source] if isinstance(source, str | os.PathLike) else source
     if not isinstance(given, Sequence) or not given or not all(isinstance(path, str | os.PathLike) for path in given):
         raise InputError("There is nothing to read. Give a path, a list of paths, or a pandas table with times.")
-    return _read_paths([Path(path) for path in given], options)
+    return _read_paths([Path(path) for path in given], options, whole_span)
 
 
 def _series_header(name: object) -> str:
@@ -59,13 +62,13 @@ def _read_frame(frame: pd.DataFrame, options: ReadOptions) -> Recording:
     return replace(recording, notes=notes, coarse_spans=spans + recording.coarse_spans)
 
 
-def _read_paths(paths: list[Path], options: ReadOptions) -> Recording:
+def _read_paths(paths: list[Path], options: ReadOptions, whole_span: bool) -> Recording:
     listing = list_readings(paths)
     named = [path for path in paths if path not in listing.left_out]
     name = str(named[0]) if len(named) == 1 else f"{named[0]} and {len(named) - 1} more"
     notes = [f"Left out {path.name}, which is {kind} and not readings." for path, kind in listing.left_out.items()]
     try:
-        recording = _read_files(listing.paths, Choices(options, name))
+        recording = _read_files(listing.paths, Choices(options, name, whole_span))
     except InputError as error:
         # The column that is missed may be in a file that was left out.
         error.args = (" ".join([str(error), *notes]),)

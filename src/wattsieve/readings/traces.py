@@ -181,6 +181,8 @@ def _from_rows(trace: Trace, sheet: Sheet, spacing_ms: int, notes: list[str]) ->
     if _is_interleaved(sheet) and not np.isnan(values).all():
         times, values = times[~np.isnan(values)], values[~np.isnan(values)]
     usual = usual_spacing(times) or spacing_ms or SECOND_MS
+    if trace.kind == INTERVAL:
+        times, values = _without_copies(times, values, usual)
     if sheet.marks_end:
         times = np.concatenate(
             [[times[0] - usual], np.where(np.diff(times) > 1.5 * usual, times[1:] - usual, times[:-1])]
@@ -202,6 +204,14 @@ def _from_rows(trace: Trace, sheet: Sheet, spacing_ms: int, notes: list[str]) ->
         coarse = np.zeros(len(watts), dtype=bool)
         coarse[(rows + np.cumsum(is_cut) - is_cut)[is_coarse]] = True
     return replace(trace, edges=edges, watts=watts, coarse=coarse)
+
+
+def _without_copies(times: Ints, energy: Values, usual: int) -> tuple[Ints, Values]:
+    """Where rows come in bursts that repeat one amount of energy, each burst's last value, from its first time."""
+    is_close = np.diff(times) < usual / 2
+    if np.count_nonzero(is_close) < 0.4 * len(times) or np.mean(energy[1:] == energy[:-1]) < 0.4:
+        return times, energy
+    return times[np.append(True, ~is_close)], energy[np.append(~is_close, True)]
 
 
 def _inserted(values: Values, places: Ints, new: Values) -> Values:

@@ -14,6 +14,8 @@ import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
 import pyarrow.parquet as pq
 
+from wattsieve.readings.names import REMAINDER
+from wattsieve.readings.own_outputs import marked_cells
 from wattsieve.readings.recording import Recording
 from wattsieve.runtime.arrays import Floats
 from wattsieve.runtime.errors import InputError
@@ -78,6 +80,8 @@ def _write_csv(first: Recording, blocks: Iterable[Recording], path: Path) -> Non
         columns = [pc.binary_join_element_wise(clock, "+00:00", "")]
         # Each float32 gets the fewest digits that read back as the same number.
         columns += [_nullable(piece.channels[name]) for name in names]
+        if piece.start_s == first.start_s and names[-1] == REMAINDER:
+            columns[1] = marked_cells(columns[1])
         text = pa.BufferOutputStream()
         options = arrow_csv.WriteOptions(include_header=False, quoting_style="none", batch_size=8192)
         arrow_csv.write_csv(pa.table(columns, names=["time", *names]), text, options)

@@ -6,11 +6,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
-import numpy as np
-
 from wattsieve.readings.assembly import assemble
-from wattsieve.readings.choices import Choices, listed
-from wattsieve.readings.clocks import as_array
+from wattsieve.readings.choices import Choices
 from wattsieve.readings.grid import Span, chosen_span, empty_span_error
 from wattsieve.readings.headers import CHOSEN, DRAW_ROLES, Column, Role
 from wattsieve.readings.merging import in_order, without_strays
@@ -95,7 +92,7 @@ def read_channels(channels: Sequence[Channel], choices: Choices, zone: str, peri
     if not mains:
         raise _no_mains_error([channel for channel in draws if channel.column.rank in ranks], choices.source)
     later = others({trace.column.header for trace in mains})
-    mains += _stand_ins(mains, next(meters, []), span, choices.notes)
+    mains += next(meters, [])
     mains += traces([channel for channel in channels if channel.column.role == Role.SOLAR])
     return assemble(mains, choices, zone, span, later)
 
@@ -107,25 +104,3 @@ def _no_mains_error(draws: Sequence[Channel], source: str) -> InputError:
     if ms:
         return empty_span_error(source, min(ms), max(ms))
     return InputError(f"{source}: no whole-home meter has readings. Name one with --mains.")
-
-
-def _stand_ins(best: list[Trace], spare: list[Trace], span: Span, notes: list[str]) -> list[Trace]:
-    """A spare whole-home meter's legs, as more readings of the best meter's, if they have any where that has none."""
-    if not any(_fills_gaps(trace, best[0], span) for trace in spare):
-        return []
-    used, unused = ([trace.column.header for trace in meter] for meter in (best, spare))
-    if len(best) != len(spare):
-        notes.append(f"For the times that {listed(used)} does not cover, give --mains {','.join(unused)}.")
-        return []
-    notes.append(f"Where {listed(used)} has no readings, the mains is {listed(unused)}.")
-    return [
-        replace(trace, column=replace(leg.column, header=trace.column.header))
-        for leg, trace in zip(best, spare, strict=True)
-    ]
-
-
-def _fills_gaps(spare: Trace, best: Trace, span: Span) -> bool:
-    ms = as_array(spare.edges)[:-1][~np.isnan(spare.watts)]
-    ms = ms[(ms >= span.start) & (ms < span.end)]
-    is_gap = np.concatenate([[True], np.isnan(best.watts), [True]])
-    return bool(is_gap[np.searchsorted(as_array(best.edges), ms, side="right")].any())
