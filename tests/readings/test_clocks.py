@@ -56,3 +56,9 @@ def test_an_outage_does_not_make_a_lossy_log_one_of_changes():
     ms = START_MS + 10_000 * np.flatnonzero(random.random(5000) > 0.2)
     ms[2000:] += 30 * 86_400_000
     assert not logs_changes(ms, [random.uniform(100, 4000, len(ms))])
+
+
+def test_pulses_that_come_quickly_are_not_copies(read):
+    ms = START_MS + np.tile(np.repeat([1500, 12_000], [45, 55]), 40).cumsum()
+    recording = read(pd.DataFrame({"time": pd.to_datetime(ms, unit="ms", utc=True), "energy (Wh)": 1}))
+    assert recording.kwh(recording.mains) == pytest.approx(4, rel=0.005)

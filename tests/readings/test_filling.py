@@ -217,3 +217,9 @@ def test_a_plugs_relay_does_not_say_that_its_appliance_ran(read):
     relay = pd.DataFrame({"time": TIMES[:-1], "Oven switch": np.where(HOURS < 2, "off", "on")})
     oven = read(power({"Grid": USE + OVEN}), power({"Oven": OVEN}, end=DAY), relay).channels["oven"]
     assert_array_equal(oven[DAY:], np.where(HOURS < 2, 0, np.nan)[DAY:])
+
+
+@pytest.mark.parametrize(("header", "channel"), [("Solar", "solar"), ("Export", "mains_export")])
+def test_a_few_tens_of_watts_of_sun_need_no_unit(read, header, channel):
+    recording = read(power({"Import": USE}).assign(**{header: (SUN / 25).round(2)}))
+    assert recording.kwh(recording.channels[channel]) == kwh(SUN / 25)

@@ -82,7 +82,8 @@ def _evident_unit(sheet: Sheet, column: Column, values: Values, choices: Choices
     has_fractions = bool((sample != np.rint(sample)).any())
     usual, peak = np.quantile(np.abs(sample), [0.5, 0.999])
     is_main_flow = column.role in (*DRAW_ROLES, Role.SOLAR, Role.EXPORT)
-    is_small = bool(peak < _LEAST_PEAK_W or (is_main_flow and usual < _USUAL_KW and peak < MOST_WATTS / 1000))
+    is_large_home = is_whole_home and not column.phase and usual < _USUAL_KW and peak < MOST_WATTS / 1000
+    is_small = bool(peak < _LEAST_PEAK_W or is_large_home)
     mains_unit = next((other.unit for other in sheet.columns if other.role in DRAW_ROLES), None)
     if mains_unit and mains_unit != WATT and not is_whole_home:
         if not (column.is_native or column.role != Role.SUBMETER or names_an_appliance(column.name)):

@@ -37,9 +37,9 @@ def read_recording(source: Source, options: ReadOptions | None = None, *, whole_
             return source
         return replace(read_recording(source.to_frame(), options), source=source.source, origins=source.origins)
     if isinstance(source, pd.Series):
-        return _read_frame(source.to_frame(_series_header(source.name)), options)
+        return _read_frame(source.to_frame(_series_header(source.name)), options, whole_span)
     if isinstance(source, pd.DataFrame):
-        return _read_frame(source, options)
+        return _read_frame(source, options, whole_span)
     given = [source] if isinstance(source, str | os.PathLike) else source
     if not isinstance(given, Sequence) or not given or not all(isinstance(path, str | os.PathLike) for path in given):
         raise InputError("There is nothing to read. Give a path, a list of paths, or a pandas table with times.")
@@ -52,9 +52,9 @@ def _series_header(name: object) -> str:
     return f"mains ({unit.name})" if unit else "mains"
 
 
-def _read_frame(frame: pd.DataFrame, options: ReadOptions) -> Recording:
+def _read_frame(frame: pd.DataFrame, options: ReadOptions, whole_span: bool) -> Recording:
     table = frame_table(frame)
-    recording = read_tables([table], Choices(options, table.source))
+    recording = read_tables([table], Choices(options, table.source, whole_span))
     # pandas keeps `attrs` when a split's columns are replaced by measured ones.
     earlier = [note for note in map(str, frame.attrs.get("notes", ())) if note != SPLIT_NOTE]
     notes = tuple(dict.fromkeys([*earlier, *recording.notes, *([SPLIT_NOTE] if is_split_frame(frame) else [])]))

@@ -209,7 +209,7 @@ def _from_rows(trace: Trace, sheet: Sheet, spacing_ms: int, notes: list[str]) ->
 def _without_copies(times: Ints, energy: Values, usual: int) -> tuple[Ints, Values]:
     """Where rows come in bursts that repeat one amount of energy, each burst's last value, from its first time."""
     is_close = np.diff(times) < usual / 2
-    if np.count_nonzero(is_close) < 0.4 * len(times) or np.mean(energy[1:] == energy[:-1]) < 0.4:
+    if 2 * np.count_nonzero(is_close) <= len(is_close) or np.mean(energy[1:] == energy[:-1]) < 0.4:
         return times, energy
     return times[np.append(True, ~is_close)], energy[np.append(~is_close, True)]
 
