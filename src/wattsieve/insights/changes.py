@@ -1,69 +1,128 @@
-"""Lasting rises in a daily figure, judged only by the days before them."""
+"""Lasting rises in a daily figure, told apart from weather, seasons and holidays."""
 
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-_RECENT_DAYS, _BASELINE_DAYS, _YEAR_DAYS = 7, 28, 364
-_LEAST_RECENT_DAYS, LEAST_BASELINE_DAYS = 5, 14
+from wattsieve.runtime.arrays import Doubles, Ints
+
+WEEK_DAYS = 7
+_MONTH_DAYS, _YEAR_DAYS = 28, 364
+# Eight weeks, so that coming home from a long holiday is no rise.
+_BASELINE_DAYS = 56
+_LEAST_WEEK_DAYS, _LEAST_BASELINE_DAYS, _FEW_DAYS = 5, 14, 3
+# A week is as high as five of its seven days.
+_WEEK_QUANTILE = 0.3
+# A rise that has ended is reported if its step was this many times any other. If not, the load just comes and goes.
+_STANDS_OUT = 2
 
 
 @dataclass(frozen=True)
 class RiseRule:
-    """The `quantile` of the last week must reach `sudden` times the recent past, or `creeping` times the year's low."""
+    """What counts as a rise.
 
-    quantile: float
+    A week must reach `sudden` times the level before it, or `creeping` times the year's lowest level, and exceed that
+    level by `least`, in the figure's unit, and by `noise` times the usual change from one day to the next. A rise
+    that is over within `passing_days` is ignored.
+    """
+
     sudden: float
     creeping: float
+    noise: float
     least: float
+    passing_days: int
 
 
 @dataclass(frozen=True)
 class Rise:
-    """It began on `since`, could be told on `flagged`, and was over by `until`, if it ended."""
+    """It began on `since`, could be told on `flagged`, and was over by `until`, if it ended.
+
+    `after` is the median over that time. `before` is the level that it rose from, which for a rise that `is_gradual`
+    is the lowest of the year before.
+    """
 
     since: pd.Timestamp
     flagged: pd.Timestamp
     until: pd.Timestamp | None
     before: float
     after: float
+    is_gradual: bool
 
 
 def can_judge(daily: "pd.Series[float]") -> bool:
-    return int(daily.count()) >= LEAST_BASELINE_DAYS + _RECENT_DAYS
+    """Whether any week has enough days before it to show a rise."""
+    return bool(np.isfinite(_Levels(daily.dropna()).step).any())
 
 
-def find_rises(daily: "pd.Series[float]", rule: RiseRule) -> list[Rise]:
-    """`daily` has a row for every date, and NaN where a day tells nothing."""
-    week = daily.rolling(_RECENT_DAYS, min_periods=_LEAST_RECENT_DAYS)
-    recent, weekly = week.quantile(rule.quantile).to_numpy(), week.median()
-    month = daily.rolling(_BASELINE_DAYS, min_periods=LEAST_BASELINE_DAYS).median().shift(_RECENT_DAYS)
-    # Seasons move slowly, so the week before keeps up with them where the month lags.
-    latest = month.clip(lower=weekly.shift(_RECENT_DAYS)).to_numpy()
-    lowest = month.rolling(_YEAR_DAYS, min_periods=1).min().to_numpy()
-    last_year = daily.rolling(_BASELINE_DAYS, min_periods=LEAST_BASELINE_DAYS, center=True).median().shift(_YEAR_DAYS)
-    is_seasonal = recent < rule.sudden * last_year.to_numpy()
-    sudden_limit = np.maximum(latest * rule.sudden, latest + rule.least)
-    creeping_limit = np.maximum(lowest * rule.creeping, lowest + rule.least * 2)
+def find_rise(daily: "pd.Series[float]", rule: RiseRule, last_date: pd.Timestamp) -> Rise | None:
+    """The one rise worth reporting in `daily`, a figure by date, in readings that end on `last_date`.
 
-    rises = []
-    next_sudden = next_creeping = 0
-    for day in np.flatnonzero(((recent >= sudden_limit) | (recent >= creeping_limit)) & ~is_seasonal).tolist():
-        if day >= next_sudden and recent[day] >= sudden_limit[day]:
-            before, limit = latest[day], sudden_limit[day]
-            # By then the week before has the new level too, so only a further rise can alert again.
-            next_sudden = day + _RECENT_DAYS
-        elif day >= next_creeping and recent[day] >= creeping_limit[day]:
-            before, limit = lowest[day], creeping_limit[day]
-        else:
-            continue
-        first = day - _RECENT_DAYS + 1 + int((daily.iloc[day - _RECENT_DAYS + 1 : day + 1] >= limit).argmax())
-        # It ends when half of it is gone, so that a figure near the limit does not alert again and again.
-        over = np.flatnonzero(weekly.to_numpy()[day:] < (before + limit) / 2)
-        end = int(day + over[0]) if len(over) else len(daily)
-        after = daily.iloc[first : max(day + 1, end - _RECENT_DAYS // 2)].median()
-        until = daily.index[end] if len(over) else None
-        rises.append(Rise(daily.index[first], daily.index[day], until, float(before), float(after)))
-        next_creeping = max(end, next_creeping)
-    return rises
+    That is the largest step that still holds, by preference one of the last year; or else a gradual rise that still
+    holds; or else a step that ended, if the figure is otherwise steady. Dates may be missing, or NaN.
+    """
+    if daily.count() <= _LEAST_BASELINE_DAYS:
+        return None
+    levels = _Levels(daily.dropna())
+    is_new = ~(levels.week < rule.sudden * levels.last_year)
+    least = np.maximum(rule.least, rule.noise * levels.noise)
+    is_step = is_new & (levels.week >= np.maximum(levels.before * rule.sudden, levels.before + least))
+    is_step &= levels.values >= (levels.before + levels.week) / 2
+    firsts = np.flatnonzero(is_step)
+    firsts = firsts[np.diff(levels.days[firsts], prepend=-np.inf) >= WEEK_DAYS]
+    steps = {first: levels.rise(first, levels.before[first], last_date, is_gradual=False) for first in firsts.tolist()}
+    if holding := [(first, rise) for first, rise in steps.items() if rise.until is None]:
+        return max(holding, key=lambda at: ((last_date - at[1].since).days < _YEAR_DAYS, levels.step[at[0]]))[1]
+
+    has_crept = is_new & (levels.week >= np.maximum(levels.lowest * rule.creeping, levels.lowest + 2 * least))
+    for first in np.flatnonzero(has_crept & (levels.values >= levels.week)).tolist():
+        if (rise := levels.rise(first, levels.lowest[first], last_date, is_gradual=True)).until is None:
+            return rise
+
+    for first, rise in steps.items():
+        is_elsewhere = np.abs(levels.days - levels.days[first]) > WEEK_DAYS
+        stands_out = not (_STANDS_OUT * levels.step[is_elsewhere] > levels.step[first]).any()
+        if stands_out and rise.until and (rise.until - rise.since).days > rule.passing_days:
+            return rise
+    return None
+
+
+class _Levels:
+    """For each date that has a figure, the levels before and after it. NaN where too few days are known."""
+
+    def __init__(self, daily: "pd.Series[float]") -> None:
+        self.dates, self.values = pd.DatetimeIndex(daily.index), daily.to_numpy(np.float64)
+        self.days: Ints = self.dates.to_numpy().astype("datetime64[D]").astype(np.int64)
+        self.week = self._quantile(0, WEEK_DAYS, _LEAST_WEEK_DAYS, _WEEK_QUANTILE)
+        baseline = self._quantile(-_BASELINE_DAYS, 0, _LEAST_BASELINE_DAYS)
+        # Weather takes days to warm a kitchen and a season takes weeks, so the last few days keep up with both.
+        # After a long gap there are none, and what changed in it makes no step.
+        latest = np.fmax(self._quantile(-_FEW_DAYS, 0, 2), self._quantile(-2 * WEEK_DAYS, 0, _FEW_DAYS))
+        self.before = np.maximum(baseline, latest)
+        self.step = self.week - self.before
+        self.noise = daily.diff().abs().rolling(f"{_BASELINE_DAYS}D", closed="left").median().to_numpy()
+        settled = pd.Series(self._quantile(-_BASELINE_DAYS, 0, _MONTH_DAYS - WEEK_DAYS), self.dates)
+        self.lowest = settled.rolling(f"{_YEAR_DAYS}D").min().to_numpy()
+        self.last_year = self._quantile(-_YEAR_DAYS - 2 * WEEK_DAYS, -_YEAR_DAYS + 2 * WEEK_DAYS, _LEAST_BASELINE_DAYS)
+        next_week, next_month = (self._quantile(0, days, _FEW_DAYS) for days in (WEEK_DAYS, _MONTH_DAYS))
+        self._ahead = np.maximum(self.values, np.maximum(next_week, next_month))
+
+    def _quantile(self, first: int, end: int, least_days: int, quantile: float = 0.5) -> Doubles:
+        """Over the days from `first` to `end - 1` after each date."""
+        starts, stops = np.searchsorted(self.days, self.days + first), np.searchsorted(self.days, self.days + end)
+        rows = starts[:, None] + np.arange(end - first)
+        ordered = np.sort(np.where(rows < stops[:, None], self.values.take(rows, mode="clip"), np.nan))
+        rank = (stops - starts - 1).clip(0) * quantile
+        low, high = (ordered[np.arange(len(rank)), side(rank).astype(int)] for side in (np.floor, np.ceil))
+        return np.where(stops - starts >= least_days, low + (high - low) * (rank % 1), np.nan)
+
+    def rise(self, first: int, before: float, last_date: pd.Timestamp, is_gradual: bool) -> Rise:
+        """The rise from `before` that starts at position `first`. It ends once half of it is gone, and stays gone."""
+        since = self.dates[first]
+        share_left = 0.75 if is_gradual else 0.5
+        over = first + np.flatnonzero(self._ahead[first:] < before + share_left * (self.week[first] - before))
+        end = int(over[0]) if len(over) else len(self.days)
+        is_lost = (last_date - self.dates[-1]).days > _MONTH_DAYS
+        until = self.dates[min(end, len(self.days) - 1)] if len(over) or is_lost else None
+        flagged = min(since + pd.Timedelta(days=WEEK_DAYS - 1), self.dates[-1])
+        return Rise(since, flagged, until, float(before), float(np.median(self.values[first:end])), is_gradual)
