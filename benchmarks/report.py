@@ -22,10 +22,10 @@ import numpy as np
 import pandas as pd
 
 import wattsieve
-from wattsieve.appliances.activations import find_runs
 from wattsieve.appliances.simulator import simulate_home
+from wattsieve.insights.compressors import compressor_runs
 from wattsieve.insights.example_tariffs import example_tariff
-from wattsieve.insights.health import check_health, compressor_runs
+from wattsieve.insights.health import check_health
 from wattsieve.insights.ledger import make_ledger
 from wattsieve.insights.parts import Parts, find_parts
 from wattsieve.readings.options import ReadOptions
@@ -33,6 +33,7 @@ from wattsieve.readings.recording import DAY_S, Recording
 from wattsieve.readings.sources import read_recording
 from wattsieve.readings.writing import write_blocks
 from wattsieve.report.build import make_report
+from wattsieve.report.wording import alert_words
 
 ZONE = "Europe/London"
 LONGER = 0.3
@@ -124,46 +125,36 @@ def spliced(healthy: Parts, faulty: Parts, onset: int, end: int) -> Parts:
     )
 
 
-def raw_evidence(mains: pd.Series, alert: dict) -> str:
-    """The same quantity from the raw mains between 01:00 and 05:00, with no model: four weeks before, and the week."""
-    nights = mains.tz_convert(ZONE).tz_localize(None).between_time("01:00", "05:00").dropna()
-    floor = nights.groupby(nights.index.normalize()).transform("quantile", 0.1)
-    is_on = nights > floor + 35
-    runs = find_runs(is_on.to_numpy(), shortest_run=10)
-    minutes = pd.Series(np.diff(runs).ravel() / 2, nights.index[runs[:, 0]])
-    values = {"watts": floor, "minutes": minutes}.get(alert["unit"], is_on.astype(float))
-    daily, since = values.resample("D").mean(), pd.Timestamp(alert["since"][:10])
-    before = daily[since - pd.Timedelta("28D") : since - pd.Timedelta("1D")].median()
-    return f"{before:.3g} to {daily[since : since + pd.Timedelta('6D')].median():.3g}"
+def caught_faults(healthy: Parts, faulty: Parts) -> str:
+    """How often a fault that begins in each week in turn is flagged by a report two weeks later."""
+    grid, day = healthy.recording, DAY_S // healthy.recording.period_s
+    is_known, caught = ~np.isnan(healthy.used), {}
+    for onset in range(-grid.start_s % DAY_S // grid.period_s + 28 * day, len(grid) - 14 * day, 7 * day):
+        if min(is_known[onset - 28 * day : onset].mean(), is_known[onset : onset + 14 * day].mean()) >= 0.8:
+            began = str(pd.Timestamp(int(grid.time_of(onset)), unit="s").date())
+            alerts = alerts_of(spliced(healthy, faulty, onset, onset + 14 * day - day // 24))
+            caught[began] = any(alert["kind"] == "runs_longer" and alert["flagged"] >= began for alert in alerts)
+    missed = [date for date, is_caught in caught.items() if not is_caught]
+    return f"{sum(caught.values())} of {len(caught)} faults flagged within two weeks; missed {missed}"
 
 
 def health(scratch: Path, models: Path) -> None:
+    second_fridge = home("ukdale1_6s", "30s")["fridge"].fillna(0).to_numpy(np.float32)
     for name, labels in FRIDGE_LABELS.items():
-        model = wattsieve.load(trained(models / f"{labels}.model", home(labels, "30s")[["mains", "fridge"]]))
-        mains = home(name, "30s")["mains"]
-        healthy = find_parts(read_recording(mains, ReadOptions(zone=ZONE)), model)
-        print(f"{name}, untouched (the fridge's verdict is {healthy.verdicts['fridge']}):")
-        for a in alerts_of(healthy):
-            evidence = raw_evidence(mains, a)
-            print(
-                f"  {a['since']} {a['kind']}: {a['before']:.3g} to {a['after']:.3g} {a['unit']}; raw nights {evidence}"
-            )
-        faulty, day = find_parts(with_longer_cycles(healthy), model), DAY_S // 30
-        midnight = -healthy.recording.start_s % DAY_S // 30
-        delays = {}
-        for onset in range(midnight + 28 * day, len(mains) - 7 * day, 7 * day):
-            is_known = ~np.isnan(healthy.used[onset - 28 * day : onset + 7 * day])
-            if min(is_known[: 28 * day].mean(), is_known[28 * day :].mean()) < 0.8:
-                continue
-            began = mains.index[onset].tz_localize(None)
-            alerts = alerts_of(spliced(healthy, faulty, onset, onset + 7 * day - day // 24))
-            days = [(pd.Timestamp(a["flagged"]) - began).days + 1 for a in alerts if a["kind"] == "runs_longer"]
-            delays[str(began.date())] = min((count for count in days if count > 0), default=None)
-        caught = [count for count in delays.values() if count]
-        print(
-            f"  A fault from each week in turn: {len(caught)} of {len(delays)} flagged within 7 days, on days {caught}"
-        )
-        print(f"  Missed: {[date for date, count in delays.items() if not count]}")
+        own = wattsieve.load(trained(models / f"{labels}.model", home(labels, "30s")[["mains", "fridge"]]))
+        metered = read_recording(home(name, "30s"), ReadOptions(zone=ZONE))
+        longer = with_longer_cycles(find_parts(metered.with_channels({"mains": metered.mains}), own)).mains
+        for beside, added in (("untouched", 0), ("with a second fridge", np.resize(second_fridge, len(metered)))):
+            grids = [metered.with_channels({"mains": mains + added}) for mains in (metered.mains, longer)]
+            submetered = find_parts(metered.with_channels({**metered.channels, **grids[0].channels}))
+            for source, model in (("submeters", None), ("own model", own), ("shipped model", wattsieve.load())):
+                healthy = find_parts(grids[0], model) if model else submetered
+                alerts = alerts_of(healthy)
+                print(f"{name}, {beside}, {source} (fridge: {healthy.verdicts.get('fridge')}): {len(alerts)} alerts")
+                for alert in alerts:
+                    print("  " + ". ".join(alert_words(alert)))
+                if source == "own model":
+                    print("  " + caught_faults(healthy, find_parts(grids[1], model)))
 
 
 def clocks() -> np.ndarray:

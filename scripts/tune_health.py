@@ -28,7 +28,7 @@ START = pd.Timestamp("2021-01-01")
 LONGER, MORE_WATTS = 1.3, 50
 # The share of reports on unchanged homes that may have an alert from each threshold. Smart-meter homes do gain loads.
 BUDGETS = {"minutes": 0.04, "share": 0.04, "watts": 0.15}
-CREEPING_BUDGET = 0.02
+CREEPING_BUDGET = 0.005
 SUDDEN = (1.1, 1.125, 1.15, 1.2, 1.3, 1.5)
 NOISE = (2, 3, 4)
 CREEPING = (1.5, 1.75, 2, 2.5, 3, 4)
@@ -72,7 +72,12 @@ def room_temperature(rng: np.random.Generator) -> np.ndarray:
 
 def thermostat(rng: np.random.Generator, room: np.ndarray, is_away: np.ndarray) -> np.ndarray:
     """Watts by the minute of a fridge or freezer that cools against the room's heat and against its door."""
-    inside, duty, run, watts = rng.choice([4, -7, -18]), rng.uniform(0.22, 0.5), rng.uniform(11, 35), rng.uniform(55, 140)
+    inside, duty, run, watts = (
+        rng.choice([4, -7, -18]),
+        rng.uniform(0.22, 0.5),
+        rng.uniform(11, 35),
+        rng.uniform(55, 140),
+    )
     trace, now = np.zeros(len(room) + DAY), 0.0
     while now < len(room):
         minute = int(now)
@@ -82,7 +87,9 @@ def thermostat(rng: np.random.Generator, room: np.ndarray, is_away: np.ndarray) 
         load = min(load * (1 + is_used * rng.exponential(0.12)), 0.9)
         on, off = run * (1 - duty) * rng.lognormal(0, 0.04, 2) / (1 - load, load)
         rows = np.arange(minute, int(now + on) + 1)
-        trace[rows] += watts * (1 + 0.2 * np.exp((minute - rows) / 4)) * (np.minimum(rows + 1, now + on) - np.maximum(rows, now))
+        trace[rows] += (
+            watts * (1 + 0.2 * np.exp((minute - rows) / 4)) * (np.minimum(rows + 1, now + on) - np.maximum(rows, now))
+        )
         now += on + off
     return trace[: len(room)]
 

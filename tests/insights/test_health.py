@@ -6,6 +6,8 @@ import pytest
 from wattsieve.insights.health import check_health
 from wattsieve.insights.ledger import make_ledger
 from wattsieve.insights.parts import Parts, find_parts
+from wattsieve.readings.recording import Recording
+from wattsieve.report.wording import alert_words
 
 DAY = 1440
 
@@ -110,3 +112,73 @@ def test_a_fridge_does_not_run_longer_once_its_plug_stops_dropping_out(alerts):
         watts[: 30 * DAY][np.arange(30 * DAY) % 37 < 4] = np.nan
 
     assert alerts(fridge(np.full(60, 0.35)), spoil=spoil) == []
+
+
+def cycling(days, run, cycle, watts=90.0):
+    return watts * (np.arange(days * DAY) % cycle < run)
+
+
+def alerts_from_mains(made, mains, estimate):
+    home = made(mains=mains + np.random.default_rng(0).normal(80, 2, len(mains)), fridge=estimate)
+    parts = Parts(home, home.mains, {"fridge": home.channels["fridge"]}, {"fridge": "rough"}, model=object())
+    return check_health(parts, make_ledger(parts))["alerts"]
+
+
+@pytest.mark.parametrize("freezer_watts", [90, 130])
+@pytest.mark.parametrize("later_run", [13, 17])
+def test_a_fridge_and_a_freezer_are_timed_apart_whichever_the_model_follows(made, freezer_watts, later_run):
+    cold = np.r_[cycling(50, 13, 59), cycling(10, later_run, 59)]
+    colder = cycling(60, 28, 97, freezer_watts)
+    estimate = np.where(np.arange(60 * DAY) // (20 * DAY) == 1, colder, cold)
+    found = alerts_from_mains(made, cold + colder, estimate)
+    changes = [(alert["since"], round(alert["before"]), round(alert["after"])) for alert in found]
+    assert changes == ([("2024-02-20", 13, 17)] if later_run == 17 else [])
+    assert all("like a fridge or freezer" in alert_words(alert)[0] for alert in found)
+
+
+@pytest.mark.parametrize("warmest_day", [20, 200])
+def test_a_year_with_a_heat_wave_and_a_holiday_is_no_fault_in_either_hemisphere(alerts, warmest_day):
+    duties = 0.38 + 0.08 * np.cos((np.arange(365) - warmest_day) / 365 * 2 * np.pi)
+    duties[warmest_day + 10 : warmest_day + 26] *= 1.35
+    base = np.full(365, 120.0)
+    duties[120:141] *= 0.8
+    base[120:141] = 60
+    assert alerts(fridge(duties), base.repeat(DAY)) == []
+
+
+def test_a_fridge_that_never_rests_and_so_lifts_the_night_load_is_one_alert(alerts):
+    (alert,) = alerts(fridge(np.repeat([0.35, 2], [28, 10])))
+    assert (alert["kind"], alert["also"]) == ("runs_longer", ["always-on load"])
+    assert "always-on load also rose" in alert_words(alert)[1]
+
+
+def test_a_new_load_too_large_to_be_the_fridge_is_its_own_alert(alerts):
+    found = alerts(fridge(np.repeat([0.35, 0.455], [28, 10])), np.repeat([80.0, 380], [28 * DAY, 10 * DAY]))
+    assert sorted(alert["kind"] for alert in found) == ["always_on_rose", "runs_longer"]
+
+
+@pytest.mark.parametrize(("last_watts", "expected"), [(80, []), (130, [("2024-05-30", None)])])
+def test_a_load_that_comes_and_goes_alerts_only_while_it_is_on(alerts, last_watts, expected):
+    base = np.repeat([80.0, 130, 80, 130, 80, last_watts], np.array([30, 20, 40, 20, 40, 10]) * DAY)
+    assert [(alert["since"], alert["until"]) for alert in alerts(fridge(np.full(160, 0.35)), base)] == expected
+
+
+def test_a_tripped_circuit_is_one_alert_and_switching_on_again_is_none(made):
+    watts = fridge(np.repeat([0.35, 0, 0.35], [5, 40, 10]))
+    noise = np.random.default_rng(0).normal(80, 2, len(watts))
+    parts = find_parts(made(mains=2 * watts + noise, fridge=watts, freezer=np.r_[np.zeros(9), watts[:-9]]))
+    (alert,) = check_health(parts, make_ledger(parts))["alerts"]
+    assert (alert["kind"], {alert["appliance"], *alert["also"]}) == ("stopped", {"fridge", "freezer"})
+
+
+@pytest.mark.parametrize("model", [None, object()])
+def test_alerts_keep_their_dates_after_skipped_years(made, model):
+    def segment(start, duties):
+        watts = fridge(duties)
+        return made(start, mains=watts + np.random.default_rng(0).normal(80, 2, len(watts)), fridge=watts)
+
+    later = segment("2024-01-01", np.repeat([0.35, 0.455], [28, 9]))
+    home = Recording.joined([segment("1990-01-01", np.full(30, 0.2)), later])
+    parts = Parts(home, home.mains, {"fridge": home.channels["fridge"]}, {"fridge": "good"}, model=model)
+    (alert,) = check_health(parts, make_ledger(parts))["alerts"]
+    assert (alert["kind"], alert["since"]) == ("runs_longer", "2024-01-29")

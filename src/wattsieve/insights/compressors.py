@@ -18,7 +18,7 @@ from wattsieve.runtime.arrays import Bools, Doubles, Floats, Ints
 _LEAST_METERED_WATTS = 15
 _STEP_WATTS = (30, 350)
 _FLICKER_S, _SHORTEST_RUN_S, _LONGEST_RUN_S = 120, 180, 3 * 3600
-_PULSE_PERIOD_S, _SURGE_S = 30, 60
+_PULSE_PERIOD_S, _SURGE_S, _STEADY = 30, 60, 0.3
 _LEAST_RUNS_A_DAY, _LEAST_RUNS = 3, 50
 # Histograms of logarithms: the width of a bin, and how much one machine's watts and run lengths blur.
 _BIN, _WATTS_BLUR, _MINUTES_BLUR = 0.01, 0.03, 0.08
@@ -90,7 +90,11 @@ def mains_runs(grid: Recording, mains: Floats) -> pd.DataFrame:
     # Where two rises claim one fall, two machines overlap and neither can be timed.
     is_clear = np.bincount(runs[:, 1])[runs[:, 1]] == 1
     runs = runs[is_clear & ((runs[:, 1] - runs[:, 0]) * grid.period_s >= _SHORTEST_RUN_S)]
-    return _run_table(grid, grid.mains, runs, -steps.sizes[runs[:, 1]].astype(np.float64))
+    falls = -steps.sizes[runs[:, 1]].astype(np.float64)
+    # A restless load makes steps of every size. A compressor's fall has a steady level on both sides.
+    beside = smooth.take(runs[:, 1, None, None] + np.array([[-4, -3, -2], [1, 2, 3]]), mode="clip")
+    is_steady = np.ptp(beside, axis=2).max(axis=1) <= _STEADY * falls
+    return _run_table(grid, grid.mains, runs[is_steady], falls[is_steady])
 
 
 def _run_table(grid: Recording, watts: Floats, runs: Ints, run_watts: Doubles) -> pd.DataFrame:
@@ -100,7 +104,8 @@ def _run_table(grid: Recording, watts: Floats, runs: Ints, run_watts: Doubles) -
     start_s, end_s = grid.time_of(runs).T
     seen_s = (np.diff(runs) - np.diff(np.searchsorted(gaps, runs))).ravel() * grid.period_s
     table = {"start_s": start_s, "end_s": end_s, "minutes": (end_s - start_s) / 60, "watts": run_watts}
-    return pd.DataFrame(table, wall_times(start_s, grid.zone))[~is_cut & (end_s - start_s - seen_s <= _FLICKER_S)]
+    is_whole: Bools = ~is_cut & (end_s - start_s - seen_s <= _FLICKER_S)
+    return pd.DataFrame(table, wall_times(start_s, grid.zone))[is_whole]
 
 
 def find_compressors(runs: pd.DataFrame) -> list[Compressor]:

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 from typing import Any
 
 import numpy as np
@@ -20,9 +21,9 @@ ALWAYS_ON = "always-on load"
 # By the figure's unit. scripts/tune_health.py chooses `sudden`, `creeping` and `noise`. A heat wave passes within four
 # weeks, and guests within two. 20 W is 175 kWh a year.
 RULES = {
-    "minutes": RiseRule(sudden=1.15, creeping=np.inf, noise=3, least=1, passing_days=28),
-    "share": RiseRule(sudden=1.2, creeping=1.75, noise=3, least=0.03, passing_days=28),
-    "watts": RiseRule(sudden=1.2, creeping=1.6, noise=3, least=20, passing_days=14),
+    "minutes": RiseRule(sudden=1.1, creeping=1.75, noise=2, least=1, passing_days=28),
+    "share": RiseRule(sudden=1.15, creeping=1.75, noise=2, least=0.03, passing_days=28),
+    "watts": RiseRule(sudden=1.1, creeping=2.5, noise=4, least=20, passing_days=14),
 }
 
 _LEAST_CYCLES, _LEAST_DAY_S = 20, 18 * 3600
@@ -151,8 +152,8 @@ def _one_per_event(alerts: list[Alert]) -> list[Alert]:
     return kept
 
 
-def _apart(first: Alert, second: Alert) -> pd.Timedelta:
-    return abs(pd.Timestamp(first["since"]) - pd.Timestamp(second["since"]))
+def _apart(first: Alert, second: Alert) -> timedelta:
+    return abs(datetime.fromisoformat(first["since"]) - datetime.fromisoformat(second["since"]))
 
 
 def _is_same_event(first: Alert, second: Alert) -> bool:
@@ -161,7 +162,9 @@ def _is_same_event(first: Alert, second: Alert) -> bool:
         # Two machines on a circuit that tripped stop within a cycle of each other.
         is_alike = first["kind"] == second["kind"] and bool(first["until"]) == bool(second["until"])
         return is_alike and _apart(first, second).total_seconds() <= 2 * 3600
-    overlaps = all(not one["until"] or other["since"] <= one["until"] for one, other in ((first, second), (second, first)))
+    overlaps = all(
+        not one["until"] or other["since"] <= one["until"] for one, other in ((first, second), (second, first))
+    )
     is_together = _apart(first, second).days <= WEEK_DAYS or (overlaps and (first["gradual"] or second["gradual"]))
     if second["appliance"] == ALWAYS_ON:
         return is_together and second["after"] - second["before"] <= _WATTS_MARGIN * first["watts"]

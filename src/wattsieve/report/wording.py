@@ -68,28 +68,39 @@ def label(name: str, appliances: dict[str, Any]) -> str:
 def alert_words(alert: dict[str, Any]) -> tuple[str, str]:
     """A headline, and what was seen and what to do."""
     name, before, after, until = spoken_name(alert["appliance"]), alert["before"], alert["after"], alert["until"]
+    others = " and the ".join(map(spoken_name, alert["also"]))
     if alert["kind"] == "stopped":
         return (
             f"The {name} {'stopped for a time' if until else 'seems to have stopped'}",
             f"From {time_text(alert['since'])} it was not seen to start for {duration(after)}; it usually rests for "
-            f"{duration(before)}. {'It ran again after that.' if until else 'Check that it is on and cold.'}",
+            f"{duration(before)}. {'It ran again after that.' if until else 'Check that it is on and cold.'}"
+            + (f" The {others} stopped at about the same time." if others else ""),
         )
     since = date_text(alert["since"])
-    when = f"From {since} to about {date_text(until)}" if until else f"Since {since}"
+    when = f"From about {since} to {date_text(until)}" if until else f"Since about {since}"
+    earlier = "at its lowest in the year before" if alert["gradual"] else "before"
     if alert["kind"] == "runs_longer":
         change = (
-            f"it ran {after:.0%} of the time, against {before:.0%}"
+            f"it typically ran {after:.0%} of the time, against {before:.0%}"
             if alert["unit"] == "share"
-            else f"a run took {after:.0f} minutes, against {before:.0f}"
+            else f"a typical run took {amount(after)} minutes, against {amount(before)}"
         )
+        # The mains shows a compressor, but not which machine it is in.
+        subject, seen = f"The {name}", ""
+        if alert["from_mains"]:
+            subject = "What looks like a fridge or freezer"
+            seen = f"A load of about {power(alert['watts'])} switches on and off day and night. "
         return (
-            f"The {name} {'ran longer for a time' if until else 'is running longer'}",
-            f"{when} {change} before. A hot spell or a colder setting does that, and is no fault. "
+            f"{subject} {'ran longer for a time' if until else 'is running longer'}",
+            f"{seen}{when} {change} {earlier}. "
+            + (f"The {others} also rose at about that time. " if others else "")
+            + "A warmer room or a colder setting does that, and is no fault. "
             "Otherwise look for a worn door seal, ice or dusty coils.",
         )
     yearly = amount((after - before) * YEARLY_KWH_PER_WATT)
+    advice = "Look for something new or left on, or for heating or cooling that runs all day."
     return (
         f"Always-on load {'rose for a time' if until else 'has risen'}",
-        f"{when} it was {power(after)}, against {power(before)} before."
-        + ("" if until else f" That adds {yearly} kWh a year if it lasts. Look for something new, or left on."),
+        f"{when} a typical day's lowest draw was {power(after)}, against {power(before)} {earlier}."
+        + ("" if until else f" That adds {yearly} kWh a year if it lasts. {advice}"),
     )
