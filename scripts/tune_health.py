@@ -9,6 +9,7 @@ benchmarks/report.py scores them. Each rule is the most sensitive whose alerts o
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -30,6 +31,8 @@ LONGER, MORE_WATTS = 1.3, 50
 BUDGETS = {"minutes": 0.04, "share": 0.04, "watts": 0.15}
 CREEPING_BUDGET = 0.005
 SUDDEN = (1.1, 1.125, 1.15, 1.2, 1.3, 1.5)
+# Always-on load must be up on five days in seven, because a long weekend is no lasting rise.
+QUANTILES = {"minutes": (0.3, 0.5), "share": (0.3, 0.5), "watts": (0.3,)}
 NOISE = (2, 3, 4)
 CREEPING = (1.5, 1.75, 2, 2.5, 3, 4)
 BACKGROUNDS = ("ukdale1_60s", "ideal65_60s", "redd1_3s", "redd2_3s", "ampds_60s", "redd6_3s")
@@ -192,12 +195,14 @@ def alerted(cases: list[Case], rules: dict[str, RiseRule]) -> float:
 def choose(unit: str, healthy: list[Case], faulty: list[Case]) -> RiseRule:
     """The step that catches most faults within the budget, and then the least gradual rise that keeps to its own."""
     allowed = {}
-    for noise in NOISE:
+    for quantile, noise in product(QUANTILES[unit], NOISE):
         for sudden in SUDDEN:
-            rule = replace(RULES[unit], sudden=sudden, noise=noise, creeping=np.inf)
+            rule = replace(RULES[unit], quantile=quantile, sudden=sudden, noise=noise, creeping=np.inf)
             if (false := alerted(healthy, {unit: rule})) <= BUDGETS[unit]:
                 allowed[rule] = alerted(faulty, {unit: rule}), -false
-                print(f"  {unit}: {sudden}, noise {noise} flags {allowed[rule][0]:.1%}, and {false:.1%} unchanged")
+                print(
+                    f"  {unit}: {quantile}, {sudden}, {noise} flags {allowed[rule][0]:.1%}, and {false:.1%} unchanged"
+                )
                 break
     best = max(allowed, key=allowed.__getitem__)
     rules = (replace(best, creeping=creeping) for creeping in CREEPING)

@@ -9,11 +9,8 @@ from wattsieve.runtime.arrays import Doubles, Ints
 
 WEEK_DAYS = 7
 _MONTH_DAYS, _YEAR_DAYS = 28, 364
-# Eight weeks, so that coming home from a long holiday is no rise.
-_BASELINE_DAYS = 56
+_SEASON_DAYS = 56
 _LEAST_WEEK_DAYS, _LEAST_BASELINE_DAYS, _FEW_DAYS = 5, 14, 3
-# A week is as high as five of its seven days.
-_WEEK_QUANTILE = 0.3
 # A rise that has ended is reported if its step was this many times any other. If not, the load just comes and goes.
 _STANDS_OUT = 2
 
@@ -22,16 +19,19 @@ _STANDS_OUT = 2
 class RiseRule:
     """What counts as a rise.
 
-    A week must reach `sudden` times the level before it, or `creeping` times the year's lowest level, and exceed that
+    A week's `quantile` must reach `sudden` times the level before it, or `creeping` times the year's lowest level, and exceed that
     level by `least`, in the figure's unit, and by `noise` times the usual change from one day to the next. A rise
-    that is over within `passing_days` is ignored.
+    that is over within `passing_days` is ignored. The level before is at least the median of `baseline_days`, so that
+    coming home from a holiday is no rise.
     """
 
+    quantile: float
     sudden: float
     creeping: float
     noise: float
     least: float
     passing_days: int
+    baseline_days: int
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ class Rise:
 
 def can_judge(daily: "pd.Series[float]") -> bool:
     """Whether any week has enough days before it to show a rise."""
-    return bool(np.isfinite(_Levels(daily.dropna()).step).any())
+    return bool(np.isfinite(_Levels(daily.dropna(), 0.5, _MONTH_DAYS).step).any())
 
 
 def find_rise(daily: "pd.Series[float]", rule: RiseRule, last_date: pd.Timestamp) -> Rise | None:
@@ -63,7 +63,7 @@ def find_rise(daily: "pd.Series[float]", rule: RiseRule, last_date: pd.Timestamp
     """
     if daily.count() <= _LEAST_BASELINE_DAYS:
         return None
-    levels = _Levels(daily.dropna())
+    levels = _Levels(daily.dropna(), rule.quantile, rule.baseline_days)
     is_new = ~(levels.week < rule.sudden * levels.last_year)
     least = np.maximum(rule.least, rule.noise * levels.noise)
     is_step = is_new & (levels.week >= np.maximum(levels.before * rule.sudden, levels.before + least))
@@ -90,18 +90,18 @@ def find_rise(daily: "pd.Series[float]", rule: RiseRule, last_date: pd.Timestamp
 class _Levels:
     """For each date that has a figure, the levels before and after it. NaN where too few days are known."""
 
-    def __init__(self, daily: "pd.Series[float]") -> None:
+    def __init__(self, daily: "pd.Series[float]", quantile: float, baseline_days: int) -> None:
         self.dates, self.values = pd.DatetimeIndex(daily.index), daily.to_numpy(np.float64)
         self.days: Ints = self.dates.to_numpy().astype("datetime64[D]").astype(np.int64)
-        self.week = self._quantile(0, WEEK_DAYS, _LEAST_WEEK_DAYS, _WEEK_QUANTILE)
-        baseline = self._quantile(-_BASELINE_DAYS, 0, _LEAST_BASELINE_DAYS)
+        self.week = self._quantile(0, WEEK_DAYS, _LEAST_WEEK_DAYS, quantile)
+        baseline = self._quantile(-baseline_days, 0, _LEAST_BASELINE_DAYS)
         # Weather takes days to warm a kitchen and a season takes weeks, so the last few days keep up with both.
         # After a long gap there are none, and what changed in it makes no step.
         latest = np.fmax(self._quantile(-_FEW_DAYS, 0, 2), self._quantile(-2 * WEEK_DAYS, 0, _FEW_DAYS))
         self.before = np.maximum(baseline, latest)
         self.step = self.week - self.before
-        self.noise = daily.diff().abs().rolling(f"{_BASELINE_DAYS}D", closed="left").median().to_numpy()
-        settled = pd.Series(self._quantile(-_BASELINE_DAYS, 0, _MONTH_DAYS - WEEK_DAYS), self.dates)
+        self.noise = daily.diff().abs().rolling(f"{_SEASON_DAYS}D", closed="left").median().to_numpy()
+        settled = pd.Series(self._quantile(-_SEASON_DAYS, 0, _MONTH_DAYS - WEEK_DAYS), self.dates)
         self.lowest = settled.rolling(f"{_YEAR_DAYS}D").min().to_numpy()
         self.last_year = self._quantile(-_YEAR_DAYS - 2 * WEEK_DAYS, -_YEAR_DAYS + 2 * WEEK_DAYS, _LEAST_BASELINE_DAYS)
         next_week, next_month = (self._quantile(0, days, _FEW_DAYS) for days in (WEEK_DAYS, _MONTH_DAYS))

@@ -28,6 +28,8 @@ _SIDE_BY_SIDE = 0.6
 _NIGHT_HOURS, _LEAST_NIGHT_SHARE = (1, 5), 0.1
 # A cycle this much longer than most has a run in it that other loads hid.
 _MISSED_RUN = 1.6
+# Doors, shopping and defrosting only ever lengthen a run, so a day is judged by these quantiles of its runs.
+_TYPICAL = (0.15, 0.5)
 
 
 @dataclass(frozen=True)
@@ -45,19 +47,21 @@ class Compressor:
         return float(self.runs["watts"].median())
 
     def daily_minutes(self) -> "pd.Series[float]":
-        """The length of a typical run on each date."""
+        """The length of an undisturbed run on each date."""
         return _typical_by_day(self.runs["minutes"])
 
     def daily_share(self) -> "pd.Series[float]":
-        """The share of a typical cycle for which it runs, on each date."""
+        """The share of an undisturbed cycle for which it runs, on each date."""
         cycle_s = self.runs["start_s"].diff().shift(-1)
         is_whole = (cycle_s < _MISSED_RUN * cycle_s.quantile(0.25)) & (not self.has_twin)
         return _typical_by_day((60 * self.runs["minutes"] / cycle_s)[is_whole].clip(upper=1))
 
     def cycles_like_a_fridge(self) -> bool:
-        """Whether it runs by night as by day."""
-        hours = pd.DatetimeIndex(self.runs.index).hour
-        return bool(np.mean((hours >= _NIGHT_HOURS[0]) & (hours < _NIGHT_HOURS[1])) >= _LEAST_NIGHT_SHARE)
+        """Whether it runs by night as by day, and several times on most of the days on which it runs."""
+        wall = pd.DatetimeIndex(self.runs.index)
+        is_night = (wall.hour >= _NIGHT_HOURS[0]) & (wall.hour < _NIGHT_HOURS[1])
+        runs_a_day = wall.normalize().value_counts().median()
+        return bool(is_night.mean() >= _LEAST_NIGHT_SHARE and runs_a_day >= _LEAST_RUNS_A_DAY)
 
 
 def compressor_runs(watts: Floats, period_s: int) -> Ints:
@@ -136,10 +140,10 @@ def _modes(values: "pd.Series[float]", blur: float) -> Ints:
 
 
 def _typical_by_day(values: "pd.Series[float]") -> "pd.Series[float]":
-    """The mean of the middle half of each date's values: as robust as a median, but not rounded to whole rows."""
+    """The mean of each date's `_TYPICAL` values: as robust as a quantile, but not rounded to whole rows."""
     dates = pd.DatetimeIndex(values.index).normalize()
     by_day = values.groupby(dates)
     count = by_day.transform("count")
     place = (by_day.rank(method="first") - 0.5) / count
-    is_middle: Bools = ((abs(place - 0.5) <= 0.25) & (count >= _LEAST_RUNS_A_DAY)).to_numpy()
+    is_middle: Bools = (place.between(*_TYPICAL) & (count >= _LEAST_RUNS_A_DAY)).to_numpy()
     return values[is_middle].groupby(dates[is_middle]).mean()

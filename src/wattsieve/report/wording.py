@@ -81,9 +81,9 @@ def alert_words(alert: dict[str, Any]) -> tuple[str, str]:
     earlier = "at its lowest in the year before" if alert["gradual"] else "before"
     if alert["kind"] == "runs_longer":
         change = (
-            f"it typically ran {after:.0%} of the time, against {before:.0%}"
+            f"it typically ran {after:.0%} of the time{' when undisturbed' * alert['from_mains']}, against {before:.0%}"
             if alert["unit"] == "share"
-            else f"a typical run took {amount(after)} minutes, against {amount(before)}"
+            else f"an undisturbed run took {amount(after)} minutes, against {amount(before)}"
         )
         # The mains shows a compressor, but not which machine it is in.
         subject, seen = f"The {name}", ""
