@@ -28,13 +28,14 @@ DAY, DAYS, HOMES = 1440, 300, 32
 START = pd.Timestamp("2021-01-01")
 LONGER, MORE_WATTS = 1.3, 50
 # The share of reports on unchanged homes that may have an alert from each threshold. Smart-meter homes do gain loads.
-BUDGETS = {"minutes": 0.04, "share": 0.04, "watts": 0.15}
+BUDGETS = {"minutes": 0.06, "share": 0.04, "watts": 0.15}
 CREEPING_BUDGET = 0.005
 SUDDEN = (1.1, 1.125, 1.15, 1.2, 1.3, 1.5)
 # Always-on load must be up on five days in seven, because a long weekend is no lasting rise.
 QUANTILES = {"minutes": (0.3, 0.5), "share": (0.3, 0.5), "watts": (0.3,)}
 NOISE = (2, 3, 4)
-CREEPING = (1.5, 1.75, 2, 2.5, 3, 4)
+# Run length has no gradual rule: a summer lengthens runs as much as slow wear does, and wear shows in the share too.
+CREEPING = {"minutes": (), "share": (1.5, 1.75, 2, 2.5, 3), "watts": (1.5, 1.75, 2, 2.5, 3)}
 BACKGROUNDS = ("ukdale1_60s", "ideal65_60s", "redd1_3s", "redd2_3s", "ampds_60s", "redd6_3s")
 
 Figures = dict[str, list[pd.Series]]
@@ -205,7 +206,7 @@ def choose(unit: str, healthy: list[Case], faulty: list[Case]) -> RiseRule:
                 )
                 break
     best = max(allowed, key=allowed.__getitem__)
-    rules = (replace(best, creeping=creeping) for creeping in CREEPING)
+    rules = (replace(best, creeping=creeping) for creeping in CREEPING[unit])
     return next((rule for rule in rules if alerted(healthy, {unit: rule}) + allowed[best][1] <= CREEPING_BUDGET), best)
 
 

@@ -19,10 +19,10 @@ _STANDS_OUT = 2
 class RiseRule:
     """What counts as a rise.
 
-    A week's `quantile` must reach `sudden` times the level before it, or `creeping` times the year's lowest level, and exceed that
-    level by `least`, in the figure's unit, and by `noise` times the usual change from one day to the next. A rise
-    that is over within `passing_days` is ignored. The level before is at least the median of `baseline_days`, so that
-    coming home from a holiday is no rise.
+    A week's `quantile` must reach `sudden` times the level before it, or `creeping` times the year's lowest level. It
+    must exceed that level by `least`, in the figure's unit, and by `noise` times the usual change from day to day.
+    A rise that is over within `passing_days` is ignored. The level before is at least the median of `baseline_days`,
+    so that coming home from a holiday is no rise.
     """
 
     quantile: float

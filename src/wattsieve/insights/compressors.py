@@ -28,6 +28,8 @@ _SIDE_BY_SIDE = 0.6
 _NIGHT_HOURS, _LEAST_NIGHT_SHARE = (1, 5), 0.1
 # A cycle this much longer than most has a run in it that other loads hid.
 _MISSED_RUN = 1.6
+# A thermostat never makes a run this much shorter than its short ones, so that is some other load.
+_TOO_SHORT = 0.65
 # Doors, shopping and defrosting only ever lengthen a run, so a day is judged by these quantiles of its runs.
 _TYPICAL = (0.15, 0.5)
 
@@ -122,7 +124,8 @@ def find_compressors(runs: pd.DataFrame) -> list[Compressor]:
         machines = np.r_[0, is_apart.cumsum()][weeks.columns.get_indexer(pd.Index(modes))]
         for _, own in alike.groupby(machines):
             if len(own) >= _LEAST_RUNS:
-                found.append(Compressor(own, has_twin=len(own) < 0.75 * len(alike)))
+                is_own = own["minutes"] >= _TOO_SHORT * own["minutes"].quantile(0.25)
+                found.append(Compressor(own[is_own], has_twin=len(own) < 0.75 * len(alike)))
     return found
 
 

@@ -21,7 +21,9 @@ ALWAYS_ON = "always-on load"
 # By the figure's unit. scripts/tune_health.py chooses `quantile`, `sudden`, `creeping` and `noise`.
 # A heat wave passes within four weeks, guests within two, and a holiday within three. 20 W is 175 kWh a year.
 RULES = {
-    "minutes": RiseRule(quantile=0.5, sudden=1.15, creeping=1.5, noise=2, least=1, passing_days=28, baseline_days=42),
+    "minutes": RiseRule(
+        quantile=0.5, sudden=1.15, creeping=np.inf, noise=2, least=1, passing_days=28, baseline_days=42
+    ),
     "share": RiseRule(quantile=0.3, sudden=1.1, creeping=2, noise=2, least=0.03, passing_days=28, baseline_days=42),
     "watts": RiseRule(quantile=0.3, sudden=1.1, creeping=2.5, noise=4, least=20, passing_days=14, baseline_days=56),
 }
