@@ -29,7 +29,7 @@ START = pd.Timestamp("2021-01-01")
 LONGER, MORE_WATTS = 1.3, 50
 # The share of reports on unchanged homes that may have an alert from each threshold. Smart-meter homes do gain loads.
 BUDGETS = {"minutes": 0.06, "share": 0.04, "watts": 0.15}
-CREEPING_BUDGET = 0.005
+CREEPING_BUDGET = 0.01
 SUDDEN = (1.1, 1.125, 1.15, 1.2, 1.3, 1.5)
 # Always-on load must be up on five days in seven, because a long weekend is no lasting rise.
 QUANTILES = {"minutes": (0.3, 0.5), "share": (0.3, 0.5), "watts": (0.3,)}

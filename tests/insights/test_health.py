@@ -182,3 +182,8 @@ def test_alerts_keep_their_dates_after_skipped_years(made, model):
     parts = Parts(home, home.mains, {"fridge": home.channels["fridge"]}, {"fridge": "good"}, model=model)
     (alert,) = check_health(parts, make_ledger(parts))["alerts"]
     assert (alert["kind"], alert["since"]) == ("runs_longer", "2024-01-29")
+
+
+def test_a_small_old_rise_does_not_hide_a_new_fault(alerts):
+    (alert,) = alerts(np.r_[cycling(28, 20, 60), cycling(40, 20, 50), cycling(10, 28, 70)])
+    assert (alert["since"], alert["unit"]) == ("2024-03-09", "minutes")

@@ -22,9 +22,9 @@ ALWAYS_ON = "always-on load"
 # A heat wave passes within four weeks, guests within two, and a holiday within three. 20 W is 175 kWh a year.
 RULES = {
     "minutes": RiseRule(
-        quantile=0.5, sudden=1.15, creeping=np.inf, noise=2, least=1, passing_days=28, baseline_days=42
+        quantile=0.5, sudden=1.125, creeping=np.inf, noise=2, least=1, passing_days=28, baseline_days=42
     ),
-    "share": RiseRule(quantile=0.3, sudden=1.1, creeping=2, noise=2, least=0.03, passing_days=28, baseline_days=42),
+    "share": RiseRule(quantile=0.5, sudden=1.15, creeping=1.75, noise=2, least=0.03, passing_days=28, baseline_days=42),
     "watts": RiseRule(quantile=0.3, sudden=1.1, creeping=2.5, noise=4, least=20, passing_days=14, baseline_days=56),
 }
 
@@ -143,9 +143,13 @@ def _rise_alert(name: str, kind: str, unit: str, rise: Rise) -> Alert:
 
 
 def _one_per_event(alerts: list[Alert]) -> list[Alert]:
-    """The first alert of each event, with the other loads that it showed in under `also`."""
+    """The strongest alert of each event, with the other loads that it showed in under `also`."""
+
+    def rank(alert: Alert) -> tuple[float, ...]:
+        return alert["appliance"] == ALWAYS_ON, bool(alert["until"]), alert["before"] / alert["after"]
+
     kept: list[Alert] = []
-    for alert in sorted(alerts, key=lambda one: (one["appliance"] == ALWAYS_ON, bool(one["until"]), one["flagged"])):
+    for alert in sorted(alerts, key=rank):
         first = next((other for other in kept if _is_same_event(other, alert)), None)
         if first is None:
             kept.append(alert | {"also": []})

@@ -73,7 +73,7 @@ def alert_words(alert: dict[str, Any]) -> tuple[str, str]:
         return (
             f"The {name} {'stopped for a time' if until else 'seems to have stopped'}",
             f"From {time_text(alert['since'])} it was not seen to start for {duration(after)}; it usually rests for "
-            f"{duration(before)}. {'It ran again after that.' if until else 'Check that it is on and cold.'}"
+            f"{duration(before)}. {'It seemed to run after that.' if until else 'Check that it is on and cold.'}"
             + (f" The {others} stopped at about the same time." if others else ""),
         )
     since = date_text(alert["since"])
