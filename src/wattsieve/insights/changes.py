@@ -58,8 +58,8 @@ def can_judge(daily: "pd.Series[float]") -> bool:
 def find_rise(daily: "pd.Series[float]", rule: RiseRule, last_date: pd.Timestamp) -> Rise | None:
     """The one rise worth reporting in `daily`, a figure by date, in readings that end on `last_date`.
 
-    That is the largest step that still holds, by preference one of the last year; or else a gradual rise that still
-    holds; or else a step that ended, if the figure is otherwise steady. Dates may be missing, or NaN.
+    That is the latest of the large steps that still hold; or else a gradual rise that still holds;
+    or else a step that ended, if the figure is otherwise steady. Dates may be missing, or NaN.
     """
     if daily.count() <= _LEAST_BASELINE_DAYS:
         return None
@@ -71,8 +71,10 @@ def find_rise(daily: "pd.Series[float]", rule: RiseRule, last_date: pd.Timestamp
     firsts = np.flatnonzero(is_step)
     firsts = firsts[np.diff(levels.days[firsts], prepend=-np.inf) >= WEEK_DAYS]
     steps = {first: levels.rise(first, levels.before[first], last_date, is_gradual=False) for first in firsts.tolist()}
-    if holding := [(first, rise) for first, rise in steps.items() if rise.until is None]:
-        return max(holding, key=lambda at: ((last_date - at[1].since).days < _YEAR_DAYS, levels.step[at[0]]))[1]
+    if holding := [first for first, rise in steps.items() if rise.until is None]:
+        # A new step is the news, unless it is slight beside an earlier one.
+        sizes = {first: np.nanmax(levels.step[first : first + WEEK_DAYS]) for first in holding}
+        return steps[max(first for first in holding if _STANDS_OUT * sizes[first] >= max(sizes.values()))]
 
     has_crept = is_new & (levels.week >= np.maximum(levels.lowest * rule.creeping, levels.lowest + 2 * least))
     for first in np.flatnonzero(has_crept & (levels.values >= levels.week)).tolist():

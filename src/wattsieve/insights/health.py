@@ -143,13 +143,10 @@ def _rise_alert(name: str, kind: str, unit: str, rise: Rise) -> Alert:
 
 
 def _one_per_event(alerts: list[Alert]) -> list[Alert]:
-    """The strongest alert of each event, with the other loads that it showed in under `also`."""
-
-    def rank(alert: Alert) -> tuple[float, ...]:
-        return alert["appliance"] == ALWAYS_ON, bool(alert["until"]), alert["before"] / alert["after"]
-
+    """The latest alert of each event, with the other loads that it showed in under `also`."""
+    alerts = sorted(alerts, key=lambda alert: alert["since"], reverse=True)
     kept: list[Alert] = []
-    for alert in sorted(alerts, key=rank):
+    for alert in sorted(alerts, key=lambda one: (one["appliance"] == ALWAYS_ON, bool(one["until"]))):
         first = next((other for other in kept if _is_same_event(other, alert)), None)
         if first is None:
             kept.append(alert | {"also": []})
