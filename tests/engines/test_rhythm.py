@@ -29,12 +29,12 @@ def test_the_kernel_finds_the_best_of_all_paths(seed):
 
 def test_the_rhythm_carries_the_fridge_through_an_hour_of_doubt():
     is_on = np.arange(4000) % 100 < 36
-    chances = np.where(is_on, 950, 50).astype(np.int16)
+    chances = np.where(is_on, 950, 50).astype(np.int32)
     chances[2030:2170] = 500
-    steps = (np.diff(is_on.astype(int), prepend=0) * 90).astype(np.int16)
+    steps = (np.diff(is_on.astype(int), prepend=0) * 90).astype(np.int32)
     steps[2030:2170] = 0
-    watts = np.full((1, 4000), 90, np.int16)
-    readout = Readout(chances[None], watts, steps, watts[0] * is_on, np.ones(4000, bool), 30, 0)
+    watts = np.full((1, 4000), 90, np.int32)
+    readout = Readout(chances[None], watts, steps, watts[0] * is_on, 0 * steps, np.ones(4000, bool), 30, 0)
     rhythm = Rhythm.learn(0, [readout], step=90)
     assert rhythm.watts == 90
     assert (rhythm.decode(0, readout) != is_on).sum() <= 8

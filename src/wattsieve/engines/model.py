@@ -68,9 +68,9 @@ class Model:
 
     def split(self, recording: Recording) -> Recording:
         """All of `split_blocks` as one recording."""
-        channels = {name: np.empty(len(recording), np.float32) for name in ("mains", *self.appliances, "other")}
+        channels = {name: np.full(len(recording), np.nan, np.float32) for name in ("mains", *self.appliances, "other")}
         for block in self.split_blocks(recording):
-            first = (block.start_s - recording.start_s) // recording.period_s
+            first = int(recording.row_at(block.start_s))
             for name, watts in block.channels.items():
                 channels[name][first : first + len(block)] = watts
         return recording.with_channels(channels)
@@ -79,9 +79,8 @@ class Model:
         """The split as consecutive blocks, so that a long one can be written without holding it."""
         self.require_inputs(recording)
         size = _BLOCK_ROWS * min(self._factor(recording), 6)
-        firsts = range(0, len(recording), size)
-        blocks = parallel_stream(lambda first: self.split_rows(recording, first, first + size), firsts)
-        return track(blocks, "Splitting", len(firsts))
+        jobs = [(part, first, first + size) for part in recording.segments() for first in range(0, len(part), size)]
+        return track(parallel_stream(lambda job: self.split_rows(*job), jobs), "Splitting", len(jobs))
 
     def split_rows(self, recording: Recording, first: int, end: int) -> Recording:
         """Split rows `first` to `end - 1`, with the rows around them as context. Any cut gives the same result."""

@@ -23,9 +23,10 @@ _NEAR_BINS = 6
 # A name, then its watts, the minutes of the run that holds its median kWh, and its runs a day. The first match wins.
 _KINDS = (
     ("shower", (6500, 12_000), (1, 30), (0, 12)),
-    ("car_charger", (1300, 23_000), (100, np.inf), (0, 2.5)),
+    ("car_charger", (1300, 25_000), (100, np.inf), (0, 2.5)),
     ("heat_pump", (500, 6000), (3, np.inf), (15, np.inf)),
     ("water_heater", (2600, 6500), (10, np.inf), (0, 15)),
+    ("water_heater", (12_000, 40_000), (0, 100), (0, np.inf)),
     ("kettle", (1700, 3300), (0, 5), (0, 15)),
     ("cooker", (1500, 6500), (0, 25), (0, np.inf)),
     ("heater", (900, np.inf), (10, np.inf), (0, np.inf)),
@@ -97,12 +98,12 @@ def find_loads(home: Recording) -> list[Load]:
     """The loads that recur, by falling energy. The largest is taken out first, so that it cannot hide the smaller."""
     home = home.coarsened(max(WORKING_PERIOD_S // home.period_s, 1))
     mains, loads = home.consumption, []
-    least_kwh = _LEAST_ENERGY_SHARE * home.kwh(mains)
     steps = Steps.of(mains, home.period_s)
     for level in _levels(steps):
         runs = steps.runs_at(level)
-        load = Load(level, home.start_s + runs * home.period_s)
-        if len(runs) >= LEAST_RUNS and load.kwh >= least_kwh:
+        load = Load(level, home.time_of(runs))
+        # A share of what the larger loads leave, so that a car does not make a kettle negligible.
+        if len(runs) >= LEAST_RUNS and load.kwh >= _LEAST_ENERGY_SHARE * home.kwh(mains):
             loads.append(load)
             mains = _without(mains, rows_in_runs(runs, len(mains)), level)
             steps = Steps.of(mains, home.period_s)

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from wattsieve.appliances.activations import find_runs, rows_in_runs
-from wattsieve.engines.context.windows import Shorts, rows_in
+from wattsieve.engines.context.windows import rows_in
 from wattsieve.learning.extraction import VISIBLE_WATTS, Likeness, Run, extract_runs
 from wattsieve.learning.intervals import Interval
 from wattsieve.learning.pulses import Steps
 from wattsieve.readings.recording import Recording
-from wattsieve.runtime.arrays import Bools, Doubles, Floats, Ints
+from wattsieve.runtime.arrays import Bools, Doubles, Floats, Int32s, Ints
 
 # Least spreads of a run's level, length and energy. Averaging blurs the level of a run of a few rows.
 _LEAST_SPREADS = (0.04, 0.35, 0.35)
@@ -80,7 +80,9 @@ def mark_runs(home: Recording, intervals: Sequence[Interval]) -> tuple[dict[str,
     steps, marks, unseen = Steps.of(consumption, home.period_s), {}, []
     for name in dict.fromkeys(interval.appliance for interval in intervals):
         own = [interval for interval in intervals if interval.appliance == name]
-        spans = (np.array([[one.start_s, one.end_s] for one in own]) - home.start_s) / home.period_s
+        times = np.array([[one.start_s, one.end_s] for one in own])
+        rows = home.row_at(times)
+        spans = rows + np.minimum((times - home.time_of(rows)) / home.period_s, 1)
         least = _LEAST_WATTS.get(name, 0) * min(60 / home.period_s, 1)
         runs = [run if run and run.level >= least else None for run in extract_runs(steps, spans, _MARK_SLACK_S)]
         unseen += [interval for interval, run in zip(own, runs, strict=True) if not run]
@@ -103,7 +105,7 @@ def switch_watts(steps: Steps, is_on: Floats) -> Floats:
 class _Allotment:
     """The mains above its floor, given out to runs until it is used up."""
 
-    def __init__(self, excess: Shorts, names: Iterable[str]) -> None:
+    def __init__(self, excess: Int32s, names: Iterable[str]) -> None:
         self.left = excess.astype(np.float32)
         self.watts = {name: np.zeros_like(self.left) for name in names}
         self.runs: dict[str, list[Run]] = {name: [] for name in self.watts}

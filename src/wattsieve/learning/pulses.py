@@ -7,8 +7,8 @@ import numpy as np
 from scipy import ndimage
 
 from wattsieve.engines.context import edges, windows
-from wattsieve.engines.context.windows import Shorts, rows_in
-from wattsieve.runtime.arrays import Bools, Doubles, Floats, Ints
+from wattsieve.engines.context.windows import rows_in
+from wattsieve.runtime.arrays import Bools, Doubles, Floats, Int32s, Ints
 
 # Longer than a car takes to charge, so that a charge stands above the floor.
 _FLOOR_S = 16 * 3600
@@ -26,9 +26,9 @@ _BUSY_WATTS = 1500
 class Steps:
     """A mains trace in whole watts with its gaps bridged, the step into each row, and its height above the floor."""
 
-    watts: Shorts
-    sizes: Shorts
-    excess: Shorts
+    watts: Int32s
+    sizes: Int32s
+    excess: Int32s
     period_s: int
 
     @classmethod

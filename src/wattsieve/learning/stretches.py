@@ -33,7 +33,7 @@ def _spread(days: list[int], count: int) -> list[int]:
 def thinned(home: Recording, most_rows: int) -> Recording:
     """The home at no finer than 6 s and, if it is long, on about `most_rows` of its labelled days.
 
-    The days are spread over the whole span, with some more for each appliance, and are joined by a gap of one row.
+    The days are spread over the whole span, with some more for each appliance.
     """
     factor = max(round(FINEST_PERIOD_S / home.period_s), 1)
     day_rows = DAY_S // home.period_s
@@ -50,11 +50,5 @@ def thinned(home: Recording, most_rows: int) -> Recording:
         )
     chosen.update(_spread(sorted(labelled), max(most_rows * factor // day_rows, 1)))
     runs = find_runs(np.isin(np.arange(len(days)), list(chosen) or [0])) * day_rows
-    pieces = [home.rows(first, end).coarsened(factor) for first, end in runs.tolist()]
-    gap = np.full(1, np.nan, np.float32)
-    return pieces[0].with_channels(
-        {
-            name: np.concatenate([part for piece in pieces for part in (piece.channels[name], gap)])
-            for name in home.channels
-        }
-    )
+    pieces = [segment for first, end in runs.tolist() for segment in home.rows(first, end).segments()]
+    return Recording.joined(pieces).coarsened(factor)

@@ -36,8 +36,9 @@ def _bounds(home: Recording) -> list[int]:
 
 
 def _without(home: Recording, first: int, end: int) -> Recording:
-    gap = np.full(1, np.nan, np.float32)
-    return home.with_channels({name: np.concatenate([w[:first], gap, w[end:]]) for name, w in home.channels.items()})
+    """The home with the time of rows `first` to `end - 1` skipped."""
+    segments = [*home.rows(0, first).segments(), *home.rows(end, len(home)).segments()]
+    return Recording.joined(segments) if first < end and segments else home
 
 
 def _fold_rows(homes: Sequence[Recording], appliances: Sequence[str], fit: Fit, fold: int) -> dict[str, list[Doubles]]:

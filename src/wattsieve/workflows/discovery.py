@@ -44,7 +44,7 @@ def _usual_hours(found: Load, zone: str) -> str:
 
 def _as_known_appliance(found: Load, split: Recording) -> tuple[str, Load] | None:
     """The shipped appliance that draws most of this load, with the whole cycles around it and not just its heater."""
-    is_on = rows_in_runs((found.spans - split.start_s) // split.period_s, len(split))
+    is_on = rows_in_runs(split.row_at(found.spans), len(split))
     for name in split.appliances:
         watts = np.nan_to_num(split.channels[name])
         if is_on.any() and np.minimum(watts[is_on], found.watts).mean() > 0.6 * found.watts:
@@ -52,7 +52,7 @@ def _as_known_appliance(found: Load, split: Recording) -> tuple[str, Load] | Non
                 watts >= VISIBLE_WATTS, 0 if found.seconds.mean() < 300 else _LONGEST_PAUSE_S // split.period_s
             )
             cycles = cycles[np.array([is_on[first:end].any() for first, end in cycles])]
-            return name, Load(found.watts, split.start_s + cycles * split.period_s)
+            return name, Load(found.watts, split.time_of(cycles))
     return None
 
 

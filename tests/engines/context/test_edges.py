@@ -7,7 +7,7 @@ from hypothesis.extra.numpy import arrays
 
 from wattsieve.engines.context import edges
 
-traces = arrays(np.int16, st.integers(2, 50), elements=st.sampled_from([0, 90, 100, 190, 1000, 2000, 2100]))
+traces = arrays(np.int32, st.integers(2, 50), elements=st.sampled_from([0, 90, 100, 190, 1000, 2000, 2100]))
 
 
 @given(traces)
@@ -20,7 +20,7 @@ def test_step_sizes(watts):
 
 
 def test_a_smeared_step_counts_once():
-    assert edges.step_sizes(np.array([0, 0, 700, 2000, 2000], np.int16)).tolist() == [0, 0, 0, 2000, 0]
+    assert edges.step_sizes(np.array([0, 0, 700, 2000, 2000], np.int32)).tolist() == [0, 0, 0, 2000, 0]
 
 
 @given(traces)

@@ -7,7 +7,7 @@ from hypothesis.extra.numpy import arrays
 
 from wattsieve.engines.context import windows
 
-traces = arrays(np.int16, st.integers(1, 60), elements=st.integers(-16_000, 16_000))
+traces = arrays(np.int32, st.integers(1, 60), elements=st.integers(-16_000, 16_000))
 reaches = st.integers(0, 70)
 
 
@@ -31,7 +31,7 @@ def test_opening_and_closing_bracket_the_trace(values, width):
 
 
 def test_opening_removes_only_narrower_pulses():
-    values = np.array([0, 0, 5, 5, 0, 0, 7, 7, 7, 0, 0], np.int16)
+    values = np.array([0, 0, 5, 5, 0, 0, 7, 7, 7, 0, 0], np.int32)
     assert windows.opening(values, 3).tolist() == [0, 0, 0, 0, 0, 0, 7, 7, 7, 0, 0]
 
 

@@ -10,9 +10,10 @@ from wattsieve.engines.context.deciding import Caution
 from wattsieve.engines.context.evidence import Guess
 from wattsieve.engines.context.forest import Forest
 from wattsieve.engines.context.rulebook import Rulebook
-from wattsieve.engines.context.windows import LARGEST, Shorts, to_shorts
+from wattsieve.engines.context.windows import to_whole
 from wattsieve.engines.context.worktable import Worktable
 from wattsieve.engines.interface import State
+from wattsieve.runtime.arrays import Int16s, Int32s
 
 LONGEST_SMOOTHING_S = 600
 
@@ -24,15 +25,15 @@ class Trees:
     on: Forest
     watts: Forest
 
-    def predict(self, table: Shorts) -> tuple[Shorts, Shorts]:
+    def predict(self, table: Int16s) -> tuple[Int32s, Int32s]:
         """The chance in thousandths, and the watts."""
         return self.chance(table), self.watts_if_on(table)
 
-    def chance(self, table: Shorts) -> Shorts:
+    def chance(self, table: Int16s) -> Int32s:
         return evidence.thousandths(self.on.predict(table))
 
-    def watts_if_on(self, table: Shorts) -> Shorts:
-        return to_shorts(np.clip(self.watts.predict(table), 0, LARGEST // 2))
+    def watts_if_on(self, table: Int16s) -> Int32s:
+        return to_whole(np.maximum(self.watts.predict(table), 0))
 
     def state(self) -> State:
         return {"on": self.on.state(), "watts": self.watts.state()}
@@ -78,7 +79,7 @@ class Appliance:
     live: Trees
     caution: Caution = (0, 0)
 
-    def judge(self, table: Shorts, period_s: int, least_chance: int = 0) -> tuple[Shorts, Shorts]:
+    def judge(self, table: Int16s, period_s: int, least_chance: int = 0) -> tuple[Int32s, Int32s]:
         """The second pass's chance, without runs and pauses that are too short for this appliance, and its watts.
 
         Rows under `least_chance` get 0 W, which saves their time.

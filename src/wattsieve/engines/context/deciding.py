@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from wattsieve.engines.context.windows import Shorts
-from wattsieve.runtime.arrays import Bools, Doubles
+from wattsieve.engines.context import windows
+from wattsieve.engines.context.features import FLOOR_S
+from wattsieve.runtime.arrays import Bools, Doubles, Int32s
 
 # Thousandths added to the chance that it takes to call a small and a large load on.
 Caution = tuple[int, int]
@@ -17,10 +18,12 @@ LEAST_CHANCE = min(_CHANCE_FOR_SMALL, _CHANCE_FOR_LARGE)
 _WORRYING_PAYOFFS, _MOST_CAUTION = (-0.5, 0.2), 450
 # A large load must find this share of its watts left in the mains, give or take the error of the floor.
 _ROOM_NEEDED, _FLOOR_ERROR_WATTS = 0.6, 100
+# A run that outlasts the floor's window has half that window on one side of each of its rows.
+LASTING_S = FLOOR_S // 2
 
 
-def judged_on(chance: Shorts, watts: Shorts, caution: Caution) -> Bools:
-    needed = np.add((_CHANCE_FOR_SMALL, _CHANCE_FOR_LARGE), caution).astype(np.int16)
+def judged_on(chance: Int32s, watts: Int32s, caution: Caution) -> Bools:
+    needed = np.add((_CHANCE_FOR_SMALL, _CHANCE_FOR_LARGE), caution).astype(np.int32)
     return np.asarray(chance >= np.where(watts > HEATING_WATTS, needed[1], needed[0]))
 
 
@@ -34,14 +37,32 @@ def caution_after(true: Doubles, guess: Doubles, threshold: float) -> Caution:
     return caution((guess >= threshold) & (guess <= HEATING_WATTS)), caution(guess > HEATING_WATTS)
 
 
-def settle_contests(is_on: Bools, chance: Shorts, watts: Shorts, excess: Shorts) -> Bools:
-    """Where large loads claim more than the mains holds, the likelier ones keep it. All are appliances × rows."""
+def settle_contests(is_on: Bools, chance: Int32s, watts: Int32s, excess: Int32s, floor: Int32s, period_s: int) -> Bools:
+    """Where large loads claim more than the mains holds, the likelier ones keep it.
+
+    `is_on`, `chance` and `watts` are appliances × rows. The mains is its `floor` plus the `excess` above it. A load
+    that lasts for hours has become part of the floor, so it draws on that first.
+    """
     is_large = is_on & (watts > HEATING_WATTS)
     rows = np.flatnonzero(is_large.sum(axis=0) > 1)
-    order = np.argsort(-chance[:, rows], axis=0, kind="stable")
-    claims = (watts[:, rows] * is_on[:, rows]).astype(np.int32)[order, np.arange(len(rows))]
-    taken = np.cumsum(claims, axis=0) - claims
-    room = excess[rows] + _FLOOR_ERROR_WATTS - taken
-    settled = is_on.copy()
-    settled[order, rows] &= ~((claims > HEATING_WATTS) & (taken > HEATING_WATTS) & (room < _ROOM_NEEDED * claims))
+    if not len(rows):
+        return is_on
+    lasting = np.array([_lasts(one, period_s)[rows] for one in is_large])
+    settled, taken, floor_left = is_on.copy(), np.zeros(len(rows), np.int32), floor[rows]
+    for appliance in np.argsort(-chance[:, rows], axis=0, kind="stable"):
+        claim = watts[appliance, rows] * is_on[appliance, rows]
+        can_be_floor = lasting[appliance, np.arange(len(rows))] & (floor_left >= _ROOM_NEEDED * claim)
+        from_floor = np.minimum(claim, floor_left) * can_be_floor
+        needed, room = claim - from_floor, excess[rows] + _FLOOR_ERROR_WATTS - taken
+        is_crowded = (needed > HEATING_WATTS) & (taken > HEATING_WATTS) & (room < _ROOM_NEEDED * needed)
+        loses = is_crowded & ~can_be_floor
+        settled[appliance, rows] &= ~loses
+        taken += needed * ~loses
+        floor_left = floor_left - from_floor
     return settled
+
+
+def _lasts(is_on: Bools, period_s: int) -> Bools:
+    """Whether a load is on for nearly all of the `LASTING_S` before each row, or after it."""
+    rows, share = windows.rows_in(LASTING_S, period_s), is_on * np.int32(1000)
+    return np.asarray(np.maximum(windows.mean(share, rows, 0), windows.mean(share, 0, rows)) >= 900)

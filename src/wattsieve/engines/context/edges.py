@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from wattsieve.engines.context.windows import Shorts
-from wattsieve.runtime.arrays import Ints
+from wattsieve.runtime.arrays import Int32s, Ints
 from wattsieve.runtime.kernels import exact_kernel
 
 # A fall matches a rise when their sizes differ by at most this share of the rise, after a few watts of noise.
@@ -14,13 +13,13 @@ _PASSING_COST = 0.06
 
 
 @exact_kernel
-def step_sizes(watts: Shorts) -> Shorts:
+def step_sizes(watts: Int32s) -> Int32s:
     """The signed size of the step into each row, or 0.
 
     Averaging smears a step over neighbouring rows, so the steepest row takes its neighbours' changes of the same sign.
     """
     length = len(watts)
-    sizes = np.zeros(length, np.int16)
+    sizes = np.zeros(length, np.int32)
     for row in range(1, length):
         change = watts[row] - watts[row - 1]
         sign = 1 if change > 0 else -1
@@ -32,7 +31,7 @@ def step_sizes(watts: Shorts) -> Shorts:
 
 
 @exact_kernel
-def pair_steps(sizes: Shorts, excess: Shorts, least: int, most: int, longest: int) -> Ints:
+def pair_steps(sizes: Int32s, excess: Int32s, least: int, most: int, longest: int) -> Ints:
     """Pulses × (row of the rise, row of the fall), for rises of `least` to `most` watts, in order of the rise.
 
     Each rise picks its own best fall within `longest` rows, and before `excess` drops too low to hold the pulse.

@@ -8,13 +8,12 @@ import numpy as np
 
 from wattsieve.engines.context import evidence, features
 from wattsieve.engines.context.appliance import LONGEST_SMOOTHING_S, Appliance
-from wattsieve.engines.context.deciding import LEAST_CHANCE, caution_after, judged_on, settle_contests
+from wattsieve.engines.context.deciding import LASTING_S, LEAST_CHANCE, caution_after, judged_on, settle_contests
 from wattsieve.engines.context.settings import Settings
-from wattsieve.engines.context.windows import Shorts
 from wattsieve.engines.context.worktable import Worktable, table_rows
 from wattsieve.engines.interface import Engine, State
 from wattsieve.readings.recording import Recording
-from wattsieve.runtime.arrays import Bools, Doubles, Floats
+from wattsieve.runtime.arrays import Bools, Doubles, Floats, Int32s
 
 _SLOW_FROM_S = 40
 
@@ -30,11 +29,13 @@ def shared_inputs(homes: Sequence[Recording]) -> list[str]:
     return ["mains", *(name for name in others if all(has(home, name) for home in homes))]
 
 
-def _decide(learnt: Sequence[Appliance], judged: Sequence[tuple[Shorts, Shorts]], available: Shorts) -> Floats:
+def _decide(
+    learnt: Sequence[Appliance], judged: Sequence[tuple[Int32s, Int32s]], excess: Int32s, floor: Int32s, period_s: int
+) -> Floats:
     chance, watts = np.stack(judged, axis=1)
     is_on = np.array([judged_on(*pair, one.caution) for pair, one in zip(judged, learnt, strict=True)])
     standby = np.array([[one.habits.standby] for one in learnt], np.float32)
-    return np.where(settle_contests(is_on, chance, watts, available), watts, standby)
+    return np.where(settle_contests(is_on, chance, watts, excess, floor, period_s), watts.astype(np.float32), standby)
 
 
 class ContextEngine(Engine):
@@ -48,7 +49,7 @@ class ContextEngine(Engine):
 
     @property
     def look_back_s(self) -> int:
-        return features.LOOK_BACK_S + evidence.REACH_S + 2 * LONGEST_SMOOTHING_S
+        return features.LOOK_BACK_S + evidence.REACH_S + 2 * LONGEST_SMOOTHING_S + LASTING_S
 
     @property
     def look_ahead_s(self) -> int:
@@ -80,11 +81,12 @@ class ContextEngine(Engine):
         worktable = Worktable(block, self.inputs_, len(learnt))
         worktable.take_in([appliance.first.guess(worktable) for appliance in learnt])
         judged = [one.judge(worktable.turned_to(n), block.period_s, LEAST_CHANCE) for n, one in enumerate(learnt)]
-        return _decide(learnt, judged, worktable.excess)
+        return _decide(learnt, judged, worktable.excess, worktable.watts - worktable.excess, block.period_s)
 
     def estimate_latest(self, block: Recording) -> Floats:
-        learnt, latest = self._learnt_for(block), features.feature_table(block, self.inputs_)[:, -1:].copy()
-        return _decide(learnt, [one.live.predict(latest) for one in learnt], latest[features.LEVEL_ROW])[:, 0]
+        learnt, signal = self._learnt_for(block), features.Signal.of(block, self.inputs_)
+        latest, watts = features.feature_table(signal)[:, -1:].copy(), signal.watts[-1:]
+        return _decide(learnt, [one.live.predict(latest) for one in learnt], watts, 0 * watts, block.period_s)[:, 0]
 
     def heed(self, held_back: Mapping[str, tuple[Doubles, Doubles]]) -> None:
         self.learnt_, self.slow_learnt_ = (
@@ -99,7 +101,7 @@ class ContextEngine(Engine):
         return {name: one.first.rulebook.sentences for name, one in zip(self.appliances_, self.learnt_, strict=True)}
 
     def rules_say_on(self, block: Recording) -> Bools:
-        table = features.feature_table(block, self.inputs_)
+        table = features.feature_table(features.Signal.of(block, self.inputs_))
         return np.array([appliance.first.rulebook.logits(table) > 0 for appliance in self._learnt_for(block)])
 
     def state(self) -> State:

@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from wattsieve.engines.context import windows
-from wattsieve.engines.context.windows import Shorts, rows_in, to_shorts
-from wattsieve.runtime.arrays import Floats
+from wattsieve.engines.context.windows import rows_in, to_whole
+from wattsieve.runtime.arrays import Floats, Int32s
 
 _LONGEST_S = 5400
 REACH_S = _LONGEST_S + 600
@@ -24,34 +24,34 @@ class Guess:
     that the mains' step in that row is this appliance's.
     """
 
-    chance: Shorts
-    ruled: Shorts
-    watts: Shorts
-    claim: Shorts
+    chance: Int32s
+    ruled: Int32s
+    watts: Int32s
+    claim: Int32s
 
     @cached_property
-    def expected(self) -> Shorts:
+    def expected(self) -> Int32s:
         return _portion(self.watts, self.chance)
 
 
-def _portion(watts: Shorts, chance: Shorts) -> Shorts:
-    return (chance * watts.astype(np.int32) // 1000).astype(np.int16)
+def _portion(watts: Int32s, chance: Int32s) -> Int32s:
+    return chance * watts // 1000
 
 
-def thousandths(logits: Floats) -> Shorts:
+def thousandths(logits: Floats) -> Int32s:
     # A table, because a vectorised exp may round a row differently by its place in the block.
     return _SIGMOID[np.clip(np.rint(logits * 64), -512, 512).astype(np.intp) + 512]
 
 
-_SIGMOID = to_shorts(1000 / (1 + np.exp(np.arange(512, -513, -1) / 64)))
+_SIGMOID = to_whole(1000 / (1 + np.exp(np.arange(512, -513, -1) / 64)))
 
 
-def _around(values: Shorts, seconds: int, period_s: int) -> Shorts:
+def _around(values: Int32s, seconds: int, period_s: int) -> Int32s:
     half = rows_in(seconds / 2, period_s)
     return windows.mean(values, half, half)
 
 
-def shared_evidence(guess: Guess, period_s: int) -> Iterator[Shorts]:
+def shared_evidence(guess: Guess, period_s: int) -> Iterator[Int32s]:
     """What every appliance's trees see of this one."""
     yield guess.expected
     yield guess.chance
@@ -59,7 +59,7 @@ def shared_evidence(guess: Guess, period_s: int) -> Iterator[Shorts]:
         yield _around(values, seconds, period_s)
 
 
-def own_evidence(guess: Guess, left: Shorts, steps: Shorts, period_s: int) -> Iterator[Shorts]:
+def own_evidence(guess: Guess, left: Int32s, steps: Int32s, period_s: int) -> Iterator[Int32s]:
     """What this appliance's trees alone see. `left` is the mains above its floor, less the other appliances."""
     yield from _nearby(guess, period_s)
     yield from _place_in_run(guess, steps, period_s)
@@ -67,7 +67,7 @@ def own_evidence(guess: Guess, left: Shorts, steps: Shorts, period_s: int) -> It
     yield from _claimed_steps(guess.claim, steps, period_s)
 
 
-def _nearby(guess: Guess, period_s: int) -> Iterator[Shorts]:
+def _nearby(guess: Guess, period_s: int) -> Iterator[Int32s]:
     yield from (guess.watts, guess.ruled, windows.shifted(guess.expected, -1), windows.shifted(guess.expected, 1))
     for seconds in (1800, _LONGEST_S):
         yield _around(guess.ruled, seconds, period_s)
@@ -77,19 +77,19 @@ def _nearby(guess: Guess, period_s: int) -> Iterator[Shorts]:
             yield windows.mean(values, 0, rows_in(seconds, period_s))
 
 
-def _place_in_run(guess: Guess, steps: Shorts, period_s: int) -> Iterator[Shorts]:
+def _place_in_run(guess: Guess, steps: Int32s, period_s: int) -> Iterator[Int32s]:
     limit, steady = rows_in(_LONGEST_S, period_s), _around(guess.chance, 120, period_s)
     for flags in (steady < 400, steady > 800, (guess.chance > 500) & (guess.watts > 1000)):
         since, until = windows.rows_since(flags, limit), windows.rows_until(flags, limit)
         for rows in (since, until, since + until):
-            yield rows * np.int16(period_s)
+            yield rows * np.int32(period_s)
     # Nothing switches between two steps of the mains, so the rows there can vote together.
     for least in (1, 300):
         for values in (guess.chance, guess.expected):
             yield windows.mean_between(values, np.abs(steps) >= least, rows_in(1800, period_s))
 
 
-def _contested(guess: Guess, left: Shorts, period_s: int) -> Iterator[Shorts]:
+def _contested(guess: Guess, left: Int32s, period_s: int) -> Iterator[Int32s]:
     rest = left - guess.expected
     yield from (left, rest)
     for seconds in (200, 1500, 4500):
@@ -99,13 +99,13 @@ def _contested(guess: Guess, left: Shorts, period_s: int) -> Iterator[Shorts]:
         yield windows.lowest(left, rows_in(seconds, period_s), rows_in(seconds, period_s))
 
 
-def _claimed_steps(claim: Shorts, steps: Shorts, period_s: int) -> Iterator[Shorts]:
+def _claimed_steps(claim: Int32s, steps: Int32s, period_s: int) -> Iterator[Int32s]:
     """The appliance's own rises and falls. Between a rise and a fall it is on, whatever else the mains does."""
     rises, falls = claim * (steps > 0), claim * (steps < 0)
     for claims in (rises, falls):
         for later in (False, True):
             distance, size = windows.nearest(claims > 400, steps, rows_in(_LONGEST_S, period_s), later)
-            yield distance * np.int16(period_s)
+            yield distance * np.int32(period_s)
             yield np.abs(size)
     for seconds in (600, 1800, 4500):
         rows = rows_in(seconds, period_s)

@@ -7,17 +7,16 @@ from functools import cache
 import numpy as np
 
 from wattsieve.engines.context import edges, windows
-from wattsieve.engines.context.windows import Shorts, rows_in
+from wattsieve.engines.context.packing import pack_into, unpacked
+from wattsieve.engines.context.windows import rows_in
 from wattsieve.readings.recording import SLOWEST_SPLIT_S, Recording
-from wattsieve.runtime.arrays import Floats, Ints
+from wattsieve.runtime.arrays import Bools, Floats, Int16s, Int32s, Ints
 
-_FLOOR_S = 10_800
+FLOOR_S = 10_800
 _LONGEST_PULSE_S = 5400
 _STEP_REACH_S = 5400
 # The floor, then a window over it; a pulse, then its neighbour. The rest is rounding to whole rows.
-LOOK_BACK_S = LOOK_AHEAD_S = windows.GAP_REACH_S + _FLOOR_S + 5400 + 4 * SLOWEST_SPLIT_S
-
-EXCESS_ROW, STEPS_ROW, LEVEL_ROW = 1, 2, 3
+LOOK_BACK_S = LOOK_AHEAD_S = windows.GAP_REACH_S + FLOOR_S + 5400 + 4 * SLOWEST_SPLIT_S
 
 _PULSE_WIDTHS_S = (18, 45, 90, 180, 360, 720, 1500, 3000, 6000)
 _BANDS = {"small": (35, 300), "medium": (300, 1600), "large": (1600, windows.LARGEST)}
@@ -47,33 +46,52 @@ class Feature:
         return self.words.format("…")
 
     def describe(self, value: float) -> str:
-        return self.words.format(f"about {in_words(value, self.unit)}")
+        return self.words.format(f"about {in_words(unpacked(value), self.unit)}")
 
 
-Columns = Iterator[tuple[Feature, Shorts]]
+Columns = Iterator[tuple[Feature, Int32s]]
 
 
 @dataclass(frozen=True)
-class _Signal:
-    watts: Shorts
-    excess: Shorts
-    steps: Shorts
+class Signal:
+    watts: Int32s
+    excess: Int32s
+    steps: Int32s
+    calm_sizes: Int32s
+    sharp_sizes: Int32s
+    extras: dict[str, Int32s]
     period_s: int
+
+    @classmethod
+    def of(cls, block: Recording, inputs: Sequence[str] = ("mains",)) -> "Signal":
+        watts = windows.bridged(block.consumption, block.period_s)
+        # Small steps are read off a calmer trace, without a compressor's inrush or a drum's turning.
+        calm_rows = rows_in(40, block.period_s)
+        calm = edges.step_sizes(windows.closing(windows.opening(watts, calm_rows), calm_rows))
+        sharp = edges.step_sizes(watts)
+        steps = np.where(_is_small(calm), calm, sharp * (np.abs(sharp) >= _BANDS["medium"][0]))
+        extras = {name: windows.bridged(block.channels[name], block.period_s) for name in inputs if name != "mains"}
+        excess = watts - windows.opening(watts, rows_in(FLOOR_S, block.period_s))
+        return cls(watts, excess, steps, calm, sharp, extras, block.period_s)
 
     def rows(self, seconds: float) -> int:
         return rows_in(seconds, self.period_s)
 
-    def seconds(self, rows: Shorts | Ints) -> Shorts:
-        return np.asarray(rows * self.period_s, np.int16)
+    def seconds(self, rows: Int32s | Ints) -> Int32s:
+        return np.asarray(rows * self.period_s, np.int32)
+
+
+def _is_small(sizes: Int32s) -> Bools:
+    return (np.abs(sizes) >= _BANDS["small"][0]) & (np.abs(sizes) < _BANDS["small"][1])
 
 
 def _span(seconds: int) -> str:
     return in_words(seconds, "s")
 
 
-def _levels(signal: _Signal) -> Columns:
+def _levels(signal: Signal) -> Columns:
     watts = signal.watts
-    yield Feature("readings come every {}", "s", causal=True), np.full(len(watts), signal.period_s, np.int16)
+    yield Feature("readings come every {}", "s", causal=True), np.full(len(watts), signal.period_s, np.int32)
     yield Feature("the mains is {} above its floor"), signal.excess
     yield Feature("the mains steps by {} here"), signal.steps
     yield Feature("the mains is {}", causal=True), watts
@@ -97,7 +115,7 @@ def _levels(signal: _Signal) -> Columns:
             yield Feature(f"the mains swings {{}} in the next {span}"), high_after - low_after
 
 
-def _pulses_by_width(signal: _Signal) -> Columns:
+def _pulses_by_width(signal: Signal) -> Columns:
     openings = [windows.opening(signal.watts, signal.rows(seconds) + 1) for seconds in _PULSE_WIDTHS_S]
     for seconds, opened in zip(_PULSE_WIDTHS_S, openings, strict=True):
         yield Feature(f"a pulse of {{}} lasts under {_span(seconds)}"), signal.watts - opened
@@ -112,7 +130,7 @@ def _pulses_by_width(signal: _Signal) -> Columns:
         yield Feature(f"a dip of {{}} lasts under {_span(seconds)}"), closed - signal.watts
 
 
-def _ripple(signal: _Signal) -> Columns:
+def _ripple(signal: Signal) -> Columns:
     # Capped, so that one switch of a heater does not drown a motor.
     change = np.abs(signal.watts - windows.shifted(signal.watts, -1))
     ripple = np.minimum(np.minimum(change, windows.shifted(change, -1)), 200)
@@ -126,8 +144,8 @@ def _ripple(signal: _Signal) -> Columns:
         yield Feature(f"ripple is {{}} for {_span(seconds)} on both sides"), around
 
 
-def _time_high(signal: _Signal) -> Columns:
-    is_high = (signal.watts - windows.lowest(signal.watts, signal.rows(_FLOOR_S), 0) > 1500) * np.int16(1000)
+def _time_high(signal: Signal) -> Columns:
+    is_high = (signal.watts - windows.lowest(signal.watts, signal.rows(FLOOR_S), 0) > 1500) * np.int32(1000)
     for seconds in (900, 2700, 5400):
         rows, span = signal.rows(seconds), _span(seconds)
         yield (
@@ -137,12 +155,12 @@ def _time_high(signal: _Signal) -> Columns:
         yield Feature(f"over 1.5 kW is drawn {{}} of the next {span}", "‰"), windows.mean(is_high, 0, rows)
 
 
-def _change_across(values: Shorts) -> Shorts:
+def _change_across(values: Int32s) -> Int32s:
     """The change over the step into each row, with a row to spare on each side."""
     return windows.shifted(values, 1) - windows.shifted(values, -2)
 
 
-def _steps(signal: _Signal, band: str, sizes: Shorts) -> Columns:
+def _steps(signal: Signal, band: str, sizes: Int32s) -> Columns:
     least, most = _BANDS[band]
     for kind, signed in (("rise", sizes), ("fall", -sizes)):
         in_band = (signed >= least) & (signed < most)
@@ -152,12 +170,12 @@ def _steps(signal: _Signal, band: str, sizes: Shorts) -> Columns:
             yield Feature(f"the {side} {band} {kind} is {{}}", causal=not later), size
 
 
-def _pulse_here(signal: _Signal, band: str, sizes: Shorts, pulses: Ints, extras: dict[str, Shorts]) -> Columns:
+def _pulse_here(signal: Signal, band: str, sizes: Int32s, pulses: Ints, extras: dict[str, Int32s]) -> Columns:
     starts, ends = pulses.T
     owners = edges.covering(pulses, np.argsort(ends - starts, kind="stable"), 1, len(sizes))
 
-    def spread(values: Shorts) -> Shorts:
-        return np.append(values, np.int16(0))[owners]
+    def spread(values: Int32s) -> Int32s:
+        return np.append(values, np.int32(0))[owners]
 
     since = (np.arange(len(sizes)) - np.append(starts, 0)[owners] + 2) * (owners >= 0)
     overshoot = signal.watts - windows.opening(signal.watts, signal.rows(100) + 1)
@@ -172,7 +190,7 @@ def _pulse_here(signal: _Signal, band: str, sizes: Shorts, pulses: Ints, extras:
         yield Feature(f"{name} falls by {{}} with a {band} pulse", _unit_of(name)), spread(-change[ends])
 
 
-def _heating_nearby(signal: _Signal) -> Columns:
+def _heating_nearby(signal: Signal) -> Columns:
     """Long spells of heating mark where a dishwasher or a washing machine is in its cycle."""
     heat = windows.opening(signal.watts, signal.rows(330) + 1) - windows.opening(signal.watts, signal.rows(3600))
     is_heating = heat > 1400
@@ -186,7 +204,7 @@ def _heating_nearby(signal: _Signal) -> Columns:
     yield Feature("this long heating lasts {}", "s"), length
 
 
-def _unreturned(signal: _Signal, small_steps: Shorts) -> Columns:
+def _unreturned(signal: Signal, small_steps: Int32s) -> Columns:
     for seconds in (600, 1500, 3000):
         level = windows.level_since(small_steps, signal.rows(seconds))
         yield Feature(f"small loads of {{}} came on in the last {_span(seconds)}", causal=True), level
@@ -196,7 +214,7 @@ def _unit_of(channel: str) -> str:
     return {"mains_reactive": "var", "mains_apparent": "VA"}.get(channel, "W")
 
 
-def _other_input(signal: _Signal, name: str, values: Shorts) -> Columns:
+def _other_input(signal: Signal, name: str, values: Int32s) -> Columns:
     unit = _unit_of(name)
     yield Feature(f"{name} changed by {{}}", unit, causal=True), values - windows.shifted(values, -1)
     yield Feature(f"{name} changes next by {{}}", unit), windows.shifted(values, 1) - values
@@ -212,46 +230,36 @@ def _other_input(signal: _Signal, name: str, values: Shorts) -> Columns:
         yield Feature(f"a dip of {{}} in {name} lasts under {span}", unit), windows.closing(values, width) - values
 
 
-def _columns(block: Recording, inputs: Sequence[str]) -> Columns:
-    watts = windows.bridged(block.consumption, block.period_s)
-    # Small steps are read off a calmer trace, without a compressor's inrush or a drum's turning.
-    calm_rows = rows_in(40, block.period_s)
-    calm_sizes = edges.step_sizes(windows.closing(windows.opening(watts, calm_rows), calm_rows))
-    sharp_sizes = edges.step_sizes(watts)
-    is_sharp = np.abs(sharp_sizes) >= _BANDS["medium"][0]
-    is_small = (np.abs(calm_sizes) >= _BANDS["small"][0]) & (np.abs(calm_sizes) < _BANDS["small"][1])
-    steps = np.where(is_small, calm_sizes, sharp_sizes * is_sharp)
-    signal = _Signal(watts, watts - windows.opening(watts, rows_in(_FLOOR_S, block.period_s)), steps, block.period_s)
-    extras = {name: windows.bridged(block.channels[name], block.period_s) for name in inputs if name != "mains"}
+def _columns(signal: Signal) -> Columns:
     for group in (_levels, _pulses_by_width, _ripple, _time_high, _heating_nearby):
         yield from group(signal)
     for band, (least, most) in _BANDS.items():
-        sizes = calm_sizes if band == "small" else sharp_sizes
+        sizes = signal.calm_sizes if band == "small" else signal.sharp_sizes
         yield from _steps(signal, band, sizes)
         pulses = edges.pair_steps(sizes, signal.excess, least, most, signal.rows(_LONGEST_PULSE_S))
-        yield from _pulse_here(signal, band, sizes, pulses, extras)
-    yield from _unreturned(signal, calm_sizes * is_small)
-    for name, values in extras.items():
+        yield from _pulse_here(signal, band, sizes, pulses, signal.extras)
+    yield from _unreturned(signal, signal.calm_sizes * _is_small(signal.calm_sizes))
+    for name, values in signal.extras.items():
         yield from _other_input(signal, name, values)
 
 
 @cache
 def describe_features(inputs: tuple[str, ...] = ("mains",)) -> tuple[Feature, ...]:
     blank = Recording(0, 60, {name: np.zeros(1, np.float32) for name in inputs})
-    return tuple(feature for feature, _ in _columns(blank, inputs))
+    return tuple(feature for feature, _ in _columns(Signal.of(blank, inputs)))
 
 
-def feature_table(block: Recording, inputs: Sequence[str] = ("mains",), spare_rows: int = 0) -> Shorts:
+def feature_table(signal: Signal, spare_rows: int = 0) -> Int16s:
     """Features × rows, in the order of `describe_features`, then `spare_rows` for the caller to fill."""
-    table = np.empty((len(describe_features(tuple(inputs))) + spare_rows, len(block)), np.int16)
-    for position, (_, values) in enumerate(_columns(block, inputs)):
-        table[position] = values
+    count = len(describe_features(("mains", *signal.extras)))
+    table = np.empty((count + spare_rows, len(signal.watts)), np.int16)
+    pack_into(table[:count], (values for _, values in _columns(signal)))
     return table
 
 
 def context_features(block: Recording) -> Floats:
     """The mains' features × rows, in the order of `FEATURES`."""
-    return feature_table(block).astype(np.float32)
+    return feature_table(Signal.of(block)).astype(np.float32)
 
 
 FEATURES = describe_features()

@@ -5,9 +5,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from wattsieve.engines.context.windows import Shorts
 from wattsieve.engines.interface import State
-from wattsieve.runtime.arrays import Floats, Ints
+from wattsieve.runtime.arrays import Floats, Int16s, Ints
 from wattsieve.runtime.kernels import exact_kernel, inlined
 
 # Rows whose features stay in the processor's cache while every tree passes over them.
@@ -22,7 +21,7 @@ def _after_split(leaf: Any, value: Any, split: tuple[Any, Any, Any]) -> Any:
 
 
 @exact_kernel
-def _sum_trees(table: Shorts, features: Shorts, thresholds: Shorts, parents: Shorts, values: Floats) -> Floats:
+def _sum_trees(table: Int16s, features: Int16s, thresholds: Int16s, parents: Int16s, values: Floats) -> Floats:
     """Replay each tree's splits in the order that they grew: split `s` moves rows from leaf `parents[s]` to `s + 1`.
 
     No row branches, so sixteen rows go through a split in one instruction.
@@ -59,12 +58,12 @@ def _sum_trees(table: Shorts, features: Shorts, thresholds: Shorts, parents: Sho
 class Forest:
     """Trees × splits, and `values` as trees × leaves. An unused split has the parent -1."""
 
-    features: Shorts
-    thresholds: Shorts
-    parents: Shorts
+    features: Int16s
+    thresholds: Int16s
+    parents: Int16s
     values: Floats
 
-    def predict(self, table: Shorts) -> Floats:
+    def predict(self, table: Int16s) -> Floats:
         """The summed leaves for each row of a C-contiguous features × rows table."""
         return _sum_trees(table, self.features, self.thresholds, self.parents, self.values)
 

@@ -5,13 +5,12 @@ from typing import Self
 
 import numpy as np
 
-from wattsieve.engines.context.windows import Shorts
 from wattsieve.engines.interface import State
 from wattsieve.fuzzy.rules import RuleBase
-from wattsieve.runtime.arrays import Floats, Ints
+from wattsieve.runtime.arrays import Floats, Int16s, Ints
 
 
-def rule_inputs(features: Shorts | Floats) -> Floats:
+def rule_inputs(features: Int16s | Floats) -> Floats:
     """Signed square roots, so that one width suits both 90 W and 3 kW."""
     values = features.astype(np.float32)
     return np.asarray(np.copysign(np.sqrt(np.abs(values)), values))
@@ -25,7 +24,7 @@ class Rulebook:
     base: RuleBase
     sentences: list[str]
 
-    def logits(self, table: Shorts) -> Floats:
+    def logits(self, table: Int16s) -> Floats:
         return np.asarray(self.base.predict(rule_inputs(table[self.columns]))[0])
 
     def state(self) -> State:

@@ -7,16 +7,15 @@ from itertools import pairwise
 import numpy as np
 
 from wattsieve.engines.context import windows
-from wattsieve.engines.context.windows import Shorts
 from wattsieve.engines.context.worktable import Worktable
-from wattsieve.runtime.arrays import Bools, Floats, Ints
+from wattsieve.runtime.arrays import Bools, Floats, Int16s, Ints
 
 
 @dataclass(frozen=True)
 class Sample:
     """Features × rows, where `columns` are the features' places in the worktable. `weights` undo the draw's bias."""
 
-    table: Shorts
+    table: Int16s
     columns: Ints
     watts: Floats
     is_on: Bools

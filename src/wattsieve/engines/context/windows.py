@@ -3,12 +3,11 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from wattsieve.runtime.arrays import Bools, Floats
+from wattsieve.runtime.arrays import Bools, Floats, Int32s
 from wattsieve.runtime.kernels import exact_kernel
 
-Shorts = NDArray[np.int16]
-
-LARGEST = 32_000
+# Watts. Far above any home, and small enough that watts times thousandths fit 32 bits.
+LARGEST = 500_000
 GAP_REACH_S = 1800
 _HOLD_S = 180
 
@@ -17,11 +16,11 @@ def rows_in(seconds: float, period_s: int) -> int:
     return max(1, round(seconds / period_s))
 
 
-def to_shorts(values: NDArray[np.number]) -> Shorts:
-    return np.asarray(np.clip(np.rint(values), -LARGEST, LARGEST), np.int16)
+def to_whole(values: NDArray[np.number]) -> Int32s:
+    return np.asarray(np.clip(np.rint(values), -LARGEST, LARGEST), np.int32)
 
 
-def shifted(values: Shorts, rows: int) -> Shorts:
+def shifted(values: Int32s, rows: int) -> Int32s:
     """The value `rows` later (earlier, if negative), with the ends held."""
     count = min(abs(rows), len(values))
     if rows >= 0:
@@ -29,7 +28,7 @@ def shifted(values: Shorts, rows: int) -> Shorts:
     return np.concatenate([np.full(count, values[0]), values[: len(values) - count]])
 
 
-def lowest(values: Shorts, before: int, after: int) -> Shorts:
+def lowest(values: Int32s, before: int, after: int) -> Int32s:
     """The minimum from `before` rows back to `after` rows on. The window doubles each pass, so passes are few."""
     width, covered = before + after + 1, 1
     result = np.concatenate([np.full(before, values[0]), values, np.full(after, values[-1])])
@@ -40,26 +39,26 @@ def lowest(values: Shorts, before: int, after: int) -> Shorts:
     return result
 
 
-def highest(values: Shorts, before: int, after: int) -> Shorts:
+def highest(values: Int32s, before: int, after: int) -> Int32s:
     return -lowest(-values, before, after)
 
 
-def opening(values: Shorts, width: int) -> Shorts:
+def opening(values: Int32s, width: int) -> Int32s:
     """`values` without the pulses that are narrower than `width` rows."""
     before, after = width // 2, (width - 1) // 2
     return highest(lowest(values, before, after), after, before)
 
 
-def closing(values: Shorts, width: int) -> Shorts:
+def closing(values: Int32s, width: int) -> Int32s:
     """`values` without the dips that are narrower than `width` rows."""
     return -opening(-values, width)
 
 
 @exact_kernel
-def mean(values: Shorts, before: int, after: int) -> Shorts:
+def mean(values: Int32s, before: int, after: int) -> Int32s:
     """The mean from `before` rows back to `after` rows on, rounded towards zero. Rows past the ends count as 0."""
     length = len(values)
-    result = np.empty(length, np.int16)
+    result = np.empty(length, np.int32)
     scale = 1.0 / (before + after + 1)
     total = 0
     for row in range(min(after, length)):
@@ -74,9 +73,9 @@ def mean(values: Shorts, before: int, after: int) -> Shorts:
 
 
 @exact_kernel
-def rows_since(flags: Bools, limit: int) -> Shorts:
+def rows_since(flags: Bools, limit: int) -> Int32s:
     """Rows since the last flagged row, which may be this one, up to `limit`."""
-    result = np.empty(len(flags), np.int16)
+    result = np.empty(len(flags), np.int32)
     count = limit
     for row in range(len(flags)):
         count = 0 if flags[row] else min(count + 1, limit)
@@ -84,32 +83,31 @@ def rows_since(flags: Bools, limit: int) -> Shorts:
     return result
 
 
-def rows_until(flags: Bools, limit: int) -> Shorts:
+def rows_until(flags: Bools, limit: int) -> Int32s:
     return rows_since(flags[::-1].copy(), limit)[::-1]
 
 
-def bridged(watts: Floats, period_s: int) -> Shorts:
+def bridged(watts: Floats, period_s: int) -> Int32s:
     """Whole watts, with a stand-in for each gap so that the rows beside it still have features.
 
     A short gap holds the last reading. A longer one takes the lowest reading nearby, so it looks like no appliance.
     """
     is_gap = np.isnan(watts)
-    # Half the range, so that the difference of any two rows fits too.
-    whole = np.clip(np.rint(np.where(is_gap, np.float32(np.inf), watts)), -LARGEST // 2, LARGEST // 2).astype(np.int16)
+    whole = to_whole(np.where(is_gap, np.float32(np.inf), watts))
     if not is_gap.any():
         return whole
     reach, hold = rows_in(GAP_REACH_S, period_s), rows_in(_HOLD_S, period_s)
     gaps = np.flatnonzero(is_gap)
     since = rows_since(~is_gap, hold + 1)[gaps]
     nearby = lowest(whole, reach, reach)[gaps]
-    stand_in = np.where(nearby == LARGEST // 2, 0, nearby)
+    stand_in = np.where(nearby == LARGEST, 0, nearby)
     whole[gaps] = np.where(since <= hold, whole[np.maximum(gaps - since, 0)], stand_in)
     return whole
 
 
 @exact_kernel
-def _last_flagged(flags: Bools, values: Shorts, limit: int) -> Shorts:
-    result = np.empty(len(flags), np.int16)
+def _last_flagged(flags: Bools, values: Int32s, limit: int) -> Int32s:
+    result = np.empty(len(flags), np.int32)
     count, held = limit, 0
     for row in range(len(flags)):
         count += 1
@@ -119,7 +117,7 @@ def _last_flagged(flags: Bools, values: Shorts, limit: int) -> Shorts:
     return result
 
 
-def nearest(flags: Bools, values: Shorts, limit: int, later: bool) -> tuple[Shorts, Shorts]:
+def nearest(flags: Bools, values: Int32s, limit: int, later: bool) -> tuple[Int32s, Int32s]:
     """Rows to the nearest flagged row on one side, up to `limit`, and `values` there, or 0 if there is none."""
     if later:
         distance, found = nearest(flags[::-1].copy(), values[::-1].copy(), limit, later=False)
@@ -128,12 +126,12 @@ def nearest(flags: Bools, values: Shorts, limit: int, later: bool) -> tuple[Shor
 
 
 @exact_kernel
-def level_since(changes: Shorts, reach: int) -> Shorts:
+def level_since(changes: Int32s, reach: int) -> Int32s:
     """How far the running sum of `changes` stands above its lowest point in the last `reach` rows."""
     length = len(changes)
     sums = np.zeros(length + 1, np.int64)
     queue = np.zeros(length + 1, np.int64)
-    result = np.empty(length, np.int16)
+    result = np.empty(length, np.int32)
     head, tail = 0, 1
     for row in range(1, length + 1):
         sums[row] = sums[row - 1] + changes[row - 1]
@@ -148,13 +146,13 @@ def level_since(changes: Shorts, reach: int) -> Shorts:
 
 
 @exact_kernel
-def mean_between(values: Shorts, breaks: Bools, reach: int) -> Shorts:
+def mean_between(values: Int32s, breaks: Bools, reach: int) -> Int32s:
     """The mean from the break at or before each row up to the next one, going `reach` rows each way at most."""
     length = len(values)
     sums = np.zeros(length + 1, np.int64)
     for row in range(length):
         sums[row + 1] = sums[row] + values[row]
-    result = np.empty(length, np.int16)
+    result = np.empty(length, np.int32)
     first = 0
     for end in range(1, length + 1):
         if end == length or breaks[end]:

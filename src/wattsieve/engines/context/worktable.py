@@ -1,15 +1,13 @@
 """The table that both passes of trees read."""
 
-from collections.abc import Sequence
-
-import numpy as np
+from collections.abc import Iterator, Sequence
 
 from wattsieve.engines.context import evidence
 from wattsieve.engines.context.evidence import OWN_ROWS, SHARED_ROWS, Guess
-from wattsieve.engines.context.features import EXCESS_ROW, STEPS_ROW, describe_features, feature_table
-from wattsieve.engines.context.windows import LARGEST, Shorts
+from wattsieve.engines.context.features import Signal, describe_features, feature_table
+from wattsieve.engines.context.packing import pack_into
 from wattsieve.readings.recording import Recording
-from wattsieve.runtime.arrays import Ints
+from wattsieve.runtime.arrays import Int16s, Int32s, Ints
 
 
 def table_rows(inputs: Sequence[str], appliances: int) -> int:
@@ -21,30 +19,32 @@ class Worktable:
 
     def __init__(self, block: Recording, inputs: Sequence[str], appliances: int) -> None:
         self.period_s = block.period_s
-        self.table = feature_table(block, inputs, SHARED_ROWS * appliances + OWN_ROWS)
+        signal = Signal.of(block, inputs)
+        self.table = feature_table(signal, SHARED_ROWS * appliances + OWN_ROWS)
         self.features = self.table[: len(describe_features(tuple(inputs)))]
-        self.excess, self.steps = self.table[EXCESS_ROW], self.table[STEPS_ROW]
+        self.watts, self.excess, self.steps = signal.watts, signal.excess, signal.steps
         self.guesses: Sequence[Guess] = ()
 
     def take_in(self, guesses: Sequence[Guess]) -> None:
         """Record the first pass, for the second."""
         self.guesses = guesses
         shared = [values for guess in guesses for values in evidence.shared_evidence(guess, self.period_s)]
-        np.stack(shared, out=self.table[len(self.features) : -OWN_ROWS])
-        self._unexplained = self.excess - sum(guess.expected.astype(np.int32) for guess in guesses)
+        pack_into(self.table[len(self.features) : -OWN_ROWS], shared)
+        self._unexplained = self.excess - sum(guess.expected for guess in guesses)
 
-    def _own_rows(self, appliance: int) -> list[Shorts]:
+    def _own_rows(self, appliance: int) -> Iterator[Int32s]:
         guess = self.guesses[appliance]
-        left = np.clip(self._unexplained + guess.expected, -LARGEST // 2, LARGEST // 2).astype(np.int16)
-        return list(evidence.own_evidence(guess, left, self.steps, self.period_s))
+        return evidence.own_evidence(guess, self._unexplained + guess.expected, self.steps, self.period_s)
 
-    def turned_to(self, appliance: int) -> Shorts:
+    def turned_to(self, appliance: int) -> Int16s:
         """The whole table, as one appliance's second pass reads it. The next call overwrites it."""
-        np.stack(self._own_rows(appliance), out=self.table[-OWN_ROWS:])
+        pack_into(self.table[-OWN_ROWS:], self._own_rows(appliance))
         return self.table
 
-    def take(self, appliance: int, rows: Ints) -> Shorts:
+    def take(self, appliance: int, rows: Ints) -> Int16s:
         """Some rows of what the coming pass reads. Safe to call from several threads."""
         if not self.guesses:
             return self.features.take(rows, axis=1)
-        return np.vstack([self.table[:-OWN_ROWS].take(rows, axis=1), *(own[rows] for own in self._own_rows(appliance))])
+        taken = self.table.take(rows, axis=1)
+        pack_into(taken[-OWN_ROWS:], (own[rows] for own in self._own_rows(appliance)))
+        return taken

@@ -59,9 +59,9 @@ class ShippedEngine(Engine):
         judged = [one.judge(worktable.turned_to(number), block.period_s) for number, one in enumerate(learnt)]
         chances, watts = np.stack(judged, axis=1)
         has_reading = ~np.isnan(block.consumption)
-        # Copies, so that the table's memory is let go.
-        steps, excess, first_row = worktable.steps.copy(), worktable.excess.copy(), block.start_s // block.period_s
-        return Readout(chances * has_reading, watts, steps, excess, has_reading, block.period_s, first_row)
+        signal = worktable.steps, worktable.excess, worktable.watts - worktable.excess
+        first_row = block.start_s // block.period_s
+        return Readout(chances * has_reading, watts, *signal, has_reading, block.period_s, first_row)
 
     def _all_profiles(self) -> list[Profile]:
         if self.profiles is None:

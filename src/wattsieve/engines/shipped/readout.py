@@ -6,21 +6,21 @@ from functools import cached_property
 import numpy as np
 
 from wattsieve.engines.context import edges
-from wattsieve.engines.context.windows import LARGEST, Shorts, rows_in
-from wattsieve.runtime.arrays import Bools, Doubles, Ints
+from wattsieve.engines.context.windows import LARGEST, rows_in
+from wattsieve.runtime.arrays import Bools, Doubles, Int32s, Ints
 
 LONGEST_PULSE_S = 5400
 _SMALL_WATTS = (35, 300)
 _LEAST_LARGE_WATTS = 500
 # Tables, because a vectorised log or exp may round a row differently by its place in the block.
-_LOGARITHMS = np.log(np.arange(LARGEST + 1).clip(1))
+_LOGARITHMS = np.log(np.arange(32_001).clip(1))
 LOG_ODDS = np.log(np.arange(5, 1006) / np.arange(1005, 4, -1))
 
 
-def nearness(values: Doubles | Shorts, usual: float, spread: float) -> Doubles:
+def nearness(values: Doubles | Int32s, usual: float, spread: float) -> Doubles:
     """1 at `usual`, falling away as a bell curve in the logarithm."""
     table = np.exp(-0.5 * ((_LOGARITHMS - np.log(usual)) / spread) ** 2)
-    return np.asarray(table[np.clip(values, 0, LARGEST).astype(np.intp)])
+    return np.asarray(table[np.clip(values, 0, len(table) - 1).astype(np.intp)])
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Pulses:
     watts: Doubles
     seconds: Doubles
 
-    def means(self, values: Shorts) -> Doubles:
+    def means(self, values: Int32s) -> Doubles:
         totals = np.concatenate([[0], np.cumsum(values, dtype=np.int64)])
         return np.asarray(np.diff(totals[self.rows]).ravel() / np.diff(self.rows).ravel())
 
@@ -44,13 +44,14 @@ class Pulses:
 class Readout:
     """Appliances × rows of the chance of on, in thousandths, and of the watts if so.
 
-    `steps` and `excess` are the mains' own. `first_row` counts from the Unix epoch.
+    `steps`, `floor` and the `excess` above it are the mains' own. `first_row` counts from the Unix epoch.
     """
 
-    chances: Shorts
-    watts: Shorts
-    steps: Shorts
-    excess: Shorts
+    chances: Int32s
+    watts: Int32s
+    steps: Int32s
+    excess: Int32s
+    floor: Int32s
     has_reading: Bools
     period_s: int
     first_row: int

@@ -7,10 +7,10 @@ import numpy as np
 from wattsieve.engines.context import windows
 from wattsieve.engines.context.deciding import HEATING_WATTS, settle_contests
 from wattsieve.engines.context.evidence import thousandths
-from wattsieve.engines.context.windows import Shorts, rows_in
+from wattsieve.engines.context.windows import rows_in
 from wattsieve.engines.shipped.profiles import Kind, Profile
 from wattsieve.engines.shipped.readout import LOG_ODDS, Readout, nearness
-from wattsieve.runtime.arrays import Floats
+from wattsieve.runtime.arrays import Floats, Int32s
 
 _ON_THOUSANDTHS = 450
 _ROWS_FOR_A_CLEAR_PULSE = 3
@@ -20,11 +20,11 @@ _PHASE_S, _LEANING_TO_A_CYCLE = 900, 0.5
 _MOST_CAUTION = 2.0
 
 
-def _reweighed(kind: Kind, profile: Profile, number: int, readout: Readout) -> tuple[Shorts, Shorts]:
+def _reweighed(kind: Kind, profile: Profile, number: int, readout: Readout) -> tuple[Int32s, Int32s]:
     """The chance and the watts, raised in pulses like the home's usual one and lowered elsewhere."""
     if profile.rhythm:
         is_on = profile.rhythm.decode(number, readout)
-        return is_on * np.int16(1000), np.full(len(is_on), min(profile.rhythm.watts, HEATING_WATTS), np.int16)
+        return is_on * np.int32(1000), np.full(len(is_on), min(profile.rhythm.watts, HEATING_WATTS), np.int32)
     chance, watts, pulses = readout.chances[number], readout.watts[number], kind.pulses(readout)
     fits = nearness(pulses.watts, profile.watts, kind.watts_spread)
     fits *= nearness(pulses.seconds, profile.seconds, kind.seconds_spread)
@@ -37,7 +37,7 @@ def _reweighed(kind: Kind, profile: Profile, number: int, readout: Readout) -> t
         sustained = LOG_ODDS[np.maximum(windows.mean(chance, side, 0), windows.mean(chance, 0, side))]
         odds = (odds + sustained) / 2 + _LEANING_TO_A_CYCLE
         reach = rows_in(kind.cycle_s, readout.period_s)
-        nearby = windows.highest((fit * pooled).astype(np.int16), reach, reach) / 1000
+        nearby = windows.highest((fit * pooled).astype(np.int32), reach, reach) / 1000
         fit = np.where(watts > HEATING_WATTS, fit, nearby)
     # A run of a row or two never shows its full watts, so it cannot be expected to fit.
     penalty = kind.penalty if kind.cycle_s or profile.seconds > _ROWS_FOR_A_CLEAR_PULSE * readout.period_s else 0
@@ -50,4 +50,5 @@ def weigh(kinds: Sequence[Kind], profiles: Sequence[Profile], readout: Readout) 
     pairs = [_reweighed(*one, number, readout) for number, one in enumerate(zip(kinds, profiles, strict=True))]
     chance, watts = np.stack(pairs, axis=1)
     is_on = (chance >= _ON_THOUSANDTHS) & np.array([[profile.presence > 0] for profile in profiles])
-    return np.where(settle_contests(is_on, chance, watts, readout.excess), watts, np.float32(0))
+    is_on = settle_contests(is_on, chance, watts, readout.excess, readout.floor, readout.period_s)
+    return np.where(is_on, watts, 0).astype(np.float32)
