@@ -48,7 +48,7 @@ def scored(truth, split):
 
 
 def engine_score(engine, truth):
-    return scored(truth, Model(engine, ("", ""), 0).split(truth))
+    return scored(truth, Model(engine, ("", ""), 0).split(truth).watts)
 
 
 def parts_with_seed(seen, unseen, seed):
@@ -88,7 +88,7 @@ def periods(task):
         "trained fine, fine file": engine_score(fine, unseen),
         "trained coarse, fine file": engine_score(coarse, unseen),
         "the same, averaged again": scored(
-            unseen.coarsened(factor), Model(coarse, ("", ""), 0).split(unseen).coarsened(factor)
+            unseen.coarsened(factor), Model(coarse, ("", ""), 0).split(unseen).watts.coarsened(factor)
         ),
     }
 

@@ -24,7 +24,7 @@ def measure(task):
     scores = TASKS["score"](TASKS["load"](name, "test", DATA), TASKS["read_prediction"](split))
     checks = load(model).checks
     appliances = scores.drop("mean").assign(
-        verdict=pd.Series({name: check.verdict for name, check in checks.items()}),
+        verdict=pd.Series(load(model).disaggregate(folder / "mains.parquet").attrs["verdicts"]),
         proved=lambda table: [verdict_for(row.mae, row.mae_of_zero, row.energy_error) for row in table.itertuples()],
         fidelity=pd.Series({name: check.fidelity for name, check in checks.items()}, dtype=float),
     )

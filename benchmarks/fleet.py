@@ -22,7 +22,7 @@ from wattsieve.appliances.simulator import simulate_home
 from wattsieve.readings.sources import read_recording
 from wattsieve.readings.writing import write_blocks
 from wattsieve.runtime.threads import limit_threads
-from wattsieve.workflows.models import fit_to_home, load
+from wattsieve.workflows.models import load
 from wattsieve.workflows.splitting import write_split
 from wattsieve.workflows.training import train
 
@@ -54,7 +54,7 @@ def loop_seconds_per_home(homes: Path, output: Path, model_path: Path) -> float:
     with limit_threads(1):
         for path in sorted(homes.iterdir()):
             recording = read_recording([path])
-            write_split(fit_to_home(model, recording), recording, output / path.name)
+            write_split(model.split(recording), output / path.name)
             ends.append(time.perf_counter())
     return (ends[-1] - ends[0]) / (len(ends) - 1)
 

@@ -56,7 +56,7 @@ def accuracy(model_path, truth, every):
     rows = np.flatnonzero(~np.isnan(truth.mains))[::every]
     with ProcessPoolExecutor(2) as pool:
         provisional = pd.concat(pool.map(partial(provisional_rows, model_path, truth), np.array_split(rows, 2)))
-    split, table = load(model_path).split(truth), {}
+    split, table = load(model_path).split(truth).watts, {}
     for name in split.appliances:
         true = truth.channels[name]
         score = partial(score_watts, true[rows], days=truth.seconds[rows] // DAY_S, on_watts=on_threshold(name, true))
@@ -175,7 +175,7 @@ def month(model_path, days):
         seconds = time.monotonic() - started
     status, megabytes = steps[-1][0], [megabytes for _, megabytes in steps]
     settled_s = int(pd.Timestamp(status["settled_until"]).timestamp())
-    split = load(model_path).split(home).between(home.start_s, settled_s)
+    split = load(model_path).split(home).watts.between(home.start_s, settled_s)
     worst = max(abs(kwh / split.kwh(split.channels[name]) - 1) for name, kwh in status["settled_kwh"].items())
     marks = ", ".join(f"{megabytes[len(steps) * share // 100 - 1]:.0f}" for share in (25, 50, 75, 100))
     print(f"{days} simulated days at 6 s: {status['readings']:,} of {len(times_s):,} readings in {seconds:.0f} s")

@@ -14,18 +14,17 @@ from loose_intervals import loose_intervals
 
 from wattsieve.appliances.activations import rows_in_runs
 from wattsieve.engines.model import Model
-from wattsieve.engines.verdicts import GOOD, UNRELIABLE
+from wattsieve.engines.verdicts import UNRELIABLE
 from wattsieve.learning.intervals import read_intervals
 from wattsieve.readings.recording import Recording
 from wattsieve.readings.sources import read_recording
 from wattsieve.scoring.metrics import f1_score, score_split
 from wattsieve.workflows.discovery import describe_loads
 from wattsieve.workflows.fitting import Recipe
-from wattsieve.workflows.models import fit_to_home
 from wattsieve.workflows.teaching import teach
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "scripts"))
-from build_shipped_model import checks_from, score_home
+from build_shipped_model import score_home
 from public_homes import LONG_HOMES, data_folder, read_home
 
 SHOWN = ["mae", "mae_of_zero", "f1", "energy_error"]
@@ -46,25 +45,22 @@ def show(title: str, table: pd.DataFrame) -> None:
 
 
 def show_scores(title: str, truth: Recording, model: Model) -> None:
-    table = score_split(truth, model.split(mains_of(truth)))[SHOWN]
+    split = model.split(mains_of(truth))
+    table = score_split(truth, split.watts)[SHOWN]
     table.loc["mean"] = table.mean()
-    show(title, table.assign(verdict=pd.Series(model.verdicts, dtype=str)).fillna({"verdict": ""}))
+    show(title, table.assign(verdict=pd.Series(split.verdicts, dtype=str)).fillna({"verdict": ""}))
 
 
 def unseen(left_out: dict[str, Model]) -> None:
     truth = task_span("unseen-ukdale2", "test")
-    show_scores("unseen-ukdale2, not adapted", truth, left_out["ukdale2"])
-    show_scores("unseen-ukdale2", truth, fit_to_home(left_out["ukdale2"], mains_of(truth)))
+    show_scores("unseen-ukdale2", truth, left_out["ukdale2"])
 
 
 def homes(left_out: dict[str, Model]) -> None:
-    """Each home is called what the other homes proved, so that no verdict has seen the home that tests it."""
     scores = pd.concat({home: score_home(model, home) for home, model in left_out.items()}, names=["home"])
-    scores["called"] = [checks_from(scores.drop(home))[name].verdict for home, name in scores.index]
-    show("Each home left out", scores[[*SHOWN, "proved", "called"]])
+    show("Each home left out", scores[[*SHOWN, "proved"]])
     failed = scores.proved == UNRELIABLE
-    print(f"Rough or better: {(~failed).sum()} of {len(scores)}.", end=" ")
-    print(f"Called good and proved unreliable: {(failed & (scores.called == GOOD)).sum()}.")
+    print(f"Rough or better: {(~failed).sum()} of {len(scores)}.")
 
 
 def absent(left_out: dict[str, Model]) -> None:
@@ -74,7 +70,7 @@ def absent(left_out: dict[str, Model]) -> None:
         for truth in map(read_home, LONG_HOMES[home]):
             for name in (name for name in model.appliances if name in truth.channels and (home, name) not in kwh):
                 without = truth.with_channels({"mains": np.maximum(truth.mains - truth.channels[name], 0)})
-                credited = fit_to_home(model, without).split(without).channels[name]
+                credited = model.split(without).watts.channels[name]
                 kwh[home, name] = truth.kwh(credited), truth.kwh(truth.channels[name])
     table = pd.DataFrame(kwh, index=["credited", "used"]).T
     shares = table.credited / table.used

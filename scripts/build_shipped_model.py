@@ -19,26 +19,24 @@ from wattsieve.engines.context.engine import ContextEngine
 from wattsieve.engines.context.settings import Settings
 from wattsieve.engines.model import Model
 from wattsieve.engines.shipped.engine import ShippedEngine
-from wattsieve.engines.verdicts import GOOD, ROUGH, UNRELIABLE, Check, verdict_for
+from wattsieve.engines.verdicts import GOOD, OTHER_HOMES, ROUGH, UNRELIABLE, Check, verdict_for
 from wattsieve.learning.cross_remix import Library, cross_lessons
 from wattsieve.readings.recording import DAY_S
 from wattsieve.scoring.metrics import f1_score, score_split
 from wattsieve.workflows.fitting import span_of
-from wattsieve.workflows.models import SHIPPED_MODEL, fit_to_home
+from wattsieve.workflows.models import SHIPPED_MODEL
 
 _REMIXES = 360
 _SETTINGS = Settings(rows=85_000, first_trees=64, second_trees=140, leaves=40)
 _SEED = 0
-_NOTE = (
-    "The shipped model learnt mostly from British homes, and its verdicts are from homes that it had not seen. "
-    "`train --labels` does better, from a few marked runs."
-)
+_NOTE = "The shipped model learnt mostly from British homes. `train --labels` does better, from a few marked runs."
 
 
 def train(library: Library, effort: float, span: tuple[str, str]) -> Model:
     lessons = cross_lessons(library, max(2 * round(_REMIXES * effort / 2), 40), _SEED)
     trees = ContextEngine(replace(_SETTINGS, effort=effort)).fit(lessons, list(library.devices), _SEED)
-    return Model(ShippedEngine(trees), span, _SEED, notes=(_NOTE,))
+    checks = dict.fromkeys(library.devices, Check(learnt_from=OTHER_HOMES))
+    return Model(ShippedEngine(trees), span, _SEED, checks, (_NOTE,))
 
 
 def score_home(model: Model, home: str) -> pd.DataFrame:
@@ -46,8 +44,8 @@ def score_home(model: Model, home: str) -> pd.DataFrame:
     tables = []
     for file in LONG_HOMES[home]:
         truth = read_home(file)
-        adapted = fit_to_home(model, truth)
-        split = adapted.split(truth)
+        adapted = model.adapted(truth)
+        split = adapted.split(truth).watts
         week = truth.between(truth.start_s, truth.start_s + 7 * DAY_S)
         fidelity = {
             name: f1_score(watts >= learn_threshold(watts), ruled)
@@ -67,7 +65,9 @@ def checks_from(scores: pd.DataFrame) -> dict[str, Check]:
         verdict = verdict_for(share * zero, zero, energy)
         if verdict == GOOD and (rows.proved == UNRELIABLE).any():
             verdict = ROUGH
-        checks[name] = Check(verdict, share * zero, zero, energy, f1, None if np.isnan(fidelity) else fidelity)
+        checks[name] = Check(
+            verdict, share * zero, zero, energy, f1, None if np.isnan(fidelity) else fidelity, learnt_from=OTHER_HOMES
+        )
     return checks
 
 

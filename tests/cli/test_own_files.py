@@ -89,7 +89,7 @@ def test_outputs_beside_the_readings_change_nothing(call, tmp_path, home, model_
         model = ("--model", model_path)
         tables = ("--daily", "ex/daily.csv", "--activations", "ex/runs.csv")
         found = [
-            printed("evaluate", *model, "--json"),
+            json.loads(printed("evaluate", *model, "--json"))["appliances"],
             printed("disaggregate", *model, "-o", f"ex/split.{suffix}"),
             printed("discover", "-o", "ex/found.csv"),
             json.loads(printed("report", "-o", "ex/page.html", *tables, "--json"))["appliances"],
@@ -101,7 +101,7 @@ def test_outputs_beside_the_readings_change_nothing(call, tmp_path, home, model_
 
 
 def test_a_split_alone_is_reported_but_is_not_the_truth(call, tmp_path, home, model):
-    write_blocks([model.split(home.rows(0, 2880))], tmp_path / "ex/split.csv")
+    write_blocks([model.split(home.rows(0, 2880)).watts], tmp_path / "ex/split.csv")
     figures = json.loads(call("report", "ex/split.csv", "-o", "page.html", "--json").stdout)
     assert figures["appliances"]["kettle"]["verdict"] == "unchecked"
     assert "estimates and not submeters" in call("reproduce", "evolved", "ex", status=2).stderr

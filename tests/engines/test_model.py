@@ -29,7 +29,7 @@ periods = st.sampled_from([7, 22, 30, 60, 300])
 @given(st.integers(0, 1000), periods, st.integers(0, 30))
 def test_parts_are_never_negative_add_up_and_keep_the_gaps(model, seed, period_s, hours):
     recording = rough_mains(seed, period_s, hours)
-    mains, *parts = table(model.split(recording))
+    mains, *parts = table(model.split(recording).watts)
     np.testing.assert_array_equal(mains, recording.channels["mains"])
     np.testing.assert_allclose(np.sum(parts, axis=0), recording.consumption, rtol=1e-6, atol=1e-3)
     assert (np.isnan(parts) == np.isnan(recording.consumption)).all()
@@ -42,7 +42,7 @@ def test_any_cut_gives_the_same_result_as_the_whole(model, home, seed, period_s,
     recording = home if simulated else rough_mains(seed, period_s, 48)
     first = int(where * (len(recording) - 50))
     part = model.split_rows(recording, first, first + 50)
-    np.testing.assert_array_equal(table(part), table(model.split(recording))[:, first : first + 50])
+    np.testing.assert_array_equal(table(part), table(model.split(recording).watts)[:, first : first + 50])
 
 
 def test_generation_is_added_back_before_splitting(model, home):
@@ -50,7 +50,9 @@ def test_generation_is_added_back_before_splitting(model, home):
     solar = np.linspace(0, 4096, len(day)).round().astype(np.float32)
     mains = day.channels["mains"].round()
     net = day.with_channels({"mains": mains - solar, "solar": solar})
-    np.testing.assert_array_equal(table(model.split(net)), table(model.split(day.with_channels({"mains": mains}))))
+    np.testing.assert_array_equal(
+        table(model.split(net).watts), table(model.split(day.with_channels({"mains": mains})).watts)
+    )
 
 
 @pytest.mark.parametrize("period_s", [2, 30, 60])
@@ -81,7 +83,16 @@ def test_rules_read_as_words_and_units(model):
 
 def test_hourly_means_in_a_fine_file_are_kept_but_not_split(model, home):
     day = home.rows(0, 2880)
-    split = model.split(replace(day, coarse_spans=((day.start_s, day.start_s + 3600),)))
+    split = model.split(replace(day, coarse_spans=((day.start_s, day.start_s + 3600),))).watts
     np.testing.assert_array_equal(split.mains, day.mains)
     assert np.isnan(table(split)[1:, :120]).all()
     assert not np.isnan(table(split)[1:, 120]).any()
+
+
+def test_empty_years_take_no_rows_and_each_side_splits_as_it_would_alone(model, home):
+    early, late = replace(home.rows(0, 2880), start_s=946_684_800), home.rows(2880, 5760)
+    split = model.split(Recording.joined([early, late])).watts
+    assert len(split) == 2 * 2880 + 1
+    for part, alone in zip(split.segments(), (early, late), strict=True):
+        assert part.start_s == alone.start_s
+        np.testing.assert_array_equal(table(part), table(model.split(alone).watts))

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 from wattsieve import InputError, load
 from wattsieve.engines import model_file
+from wattsieve.readings.sources import read_recording
 
 STORED = Path(__file__).parent / "stored"
 
@@ -38,11 +39,21 @@ def test_a_saved_model_is_the_same_model(model, model_path, home, tmp_path):
 
 @pytest.mark.parametrize("path", sorted(STORED.glob("*.model")), ids=lambda path: path.stem)
 def test_stored_models_give_the_results_that_they_always_gave(path):
-    expected = pd.read_parquet(path.with_suffix(".parquet"))
-    split = load(path).disaggregate(pd.read_parquet(STORED / "simulated-readings.parquet"))
-    assert list(split) == list(expected)
-    # Another processor may round a rule's output differently, and tip a rare row.
-    assert np.isclose(split, expected, atol=0.5, equal_nan=True).mean() > 0.999
+    model, [*splits] = load(path), STORED.glob(f"{path.stem.partition('-')[2]}.*.parquet")
+    assert splits
+    for stored in map(pd.read_parquet, splits):
+        readings, expected = read_recording(stored[model.inputs]), stored.drop(columns=model.inputs[1:])
+        split = model.disaggregate(readings)
+        assert list(split) == list(expected)
+        # Another processor may round a rule's output differently, and tip a rare row.
+        assert np.isclose(split, expected, atol=0.5, equal_nan=True).mean() > 0.999
+        for row, watts in stored.attrs.get("provisional", {}).items():
+            assert model.provisional(readings.rows(0, int(row) + 1)) == pytest.approx(watts, abs=0.5)
+
+
+def test_a_released_model_knows_what_each_appliance_was_learnt_from():
+    sources = {name: check.learnt_from for name, check in load(STORED / "format1-joined-shipped.model").checks.items()}
+    assert sources == {"dishwasher": "submeters", "fridge": "other homes", "kettle": "other homes"}
 
 
 def test_every_format_version_has_a_stored_model():
@@ -106,7 +117,7 @@ def test_an_edited_model_is_refused_or_still_splits(home, tmp_path_factory, sour
         np.save(altered, random.choice([array[:0], array[1:], array.T, array * 0 - 5, array + 30_000, array.ravel()]))
         contents[name] = altered.getvalue()
     path = zipped(tmp_path_factory.mktemp("fuzz") / "edited.model", contents | {"model.json": json.dumps(document)})
-    readings = pd.read_parquet(STORED / "simulated-readings.parquet").iloc[:200]
+    readings = pd.read_parquet(STORED / "context-fast.60s.parquet").filter(like="mains").iloc[:200]
     try:
         edited = load(path)
         split = edited.disaggregate(readings)

@@ -28,7 +28,7 @@ def two_loads(rows=3000, heater_watts=1000, seed=0):
 
 def share_of_zeros_error(engine, home):
     truth = np.array([home.channels[name] for name in NAMES])
-    return np.abs(engine.estimate(home) - truth).sum(axis=1) / truth.sum(axis=1)
+    return np.abs(engine.estimate(home).watts - truth).sum(axis=1) / truth.sum(axis=1)
 
 
 @pytest.fixture(scope="module")
@@ -49,7 +49,7 @@ def engine(request, fitted):
 def test_reports_both_appliances_when_they_run_at_once(engine):
     later = two_loads(seed=1)
     both = (later.channels["kettle"] > 0) & (later.channels["heater"] > 0)
-    assert np.mean(engine.estimate(later)[:, both] > 500) > 0.9
+    assert np.mean(engine.estimate(later).watts[:, both] > 500) > 0.9
     assert np.mean(engine.rules_say_on(later)[:, both]) > 0.8
     assert share_of_zeros_error(engine, later).max() < 0.1
 
@@ -68,7 +68,7 @@ def test_survives_its_file_and_any_cut(engine, tmp_path):
     model, later = Model(engine, ("", ""), 0), two_loads(seed=1)
     later.channels["mains"][1490:1495] = np.nan
     model.save(tmp_path / "home.model")
-    loaded, whole = Model.load(tmp_path / "home.model"), model.split(later)
+    loaded, whole = Model.load(tmp_path / "home.model"), model.split(later).watts
     np.testing.assert_equal(loaded.split_rows(later, 1480, 1600).channels, whole.rows(1480, 1600).channels)
     assert loaded.rules() == model.rules()
 
@@ -83,7 +83,7 @@ def test_splitting_does_not_import_scikit_learn(fitted, tmp_path):
         Model(fitted(*variant), ("", ""), 0).save(tmp_path / f"{number}.model")
     code = (
         "import sys, numpy; from wattsieve.engines.model import Model, Recording; "
-        "[Model.load(path).split(Recording(0, 60, {'mains': numpy.ones(99, 'f4')})) for path in sys.argv[1:]]; "
+        "[Model.load(path).split(Recording(0, 60, {'mains': numpy.ones(99, 'f4')})).watts for path in sys.argv[1:]]; "
         "sys.exit('sklearn' in sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code, *tmp_path.glob("*.model")], check=True)
@@ -105,8 +105,8 @@ def test_homes_may_each_lack_an_appliance(kind):
     ]
     engine = kind().fit(homes, NAMES, 0)
     alone = Recording(0, 60, {"mains": np.array([120, 2420, 1120], np.float32)})
-    assert engine.estimate(alone)[[0, 1], [1, 2]] == pytest.approx([2300, 1000], rel=0.05)
-    assert engine.estimate(alone)[:, 0].max() == 0
+    assert engine.estimate(alone).watts[[0, 1], [1, 2]] == pytest.approx([2300, 1000], rel=0.05)
+    assert engine.estimate(alone).watts[:, 0].max() == 0
     with pytest.raises(InputError, match="heater has no reading"):
         kind().fit(homes[:1], NAMES, 0)
 

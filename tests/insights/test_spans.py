@@ -74,10 +74,17 @@ def test_years_between_two_days_add_nothing(home, night, tmp_path):
 
 @pytest.mark.parametrize(("days", "charged_days"), [(62, 64), (63, 2)])
 def test_skipped_time_reports_as_empty_rows_do(home, night, days, charged_days):
-    home = home.with_channels({name: home.channels[name] for name in ("mains", "dishwasher", "kettle")})
     skipping, tariff = moved(home, days), night(top="standing_charge = 0.5")
     empty = np.full(days * 2880, np.nan, np.float32)
     channels = {name: np.r_[watts[:2880], empty, watts[2881:]] for name, watts in skipping.channels.items()}
     figures = make_report(skipping, tariff=tariff).figures
     assert figures == make_report(replace(skipping, channels=channels, skips=()), tariff=tariff).figures
     assert figures["tariff"]["standing_cost"] == approx(0.5 * charged_days)
+
+
+def test_one_long_reading_among_hourly_ones_gives_only_bounds(made, night):
+    recording = made(period_s=3600, mains=np.r_[np.full(12, 1000), np.arange(12)])
+    recording = replace(recording, coarse_spans=((recording.start_s, recording.start_s + 12 * 3600),))
+    figures = make_report(recording, tariff=night()).figures
+    assert figures["cost"] is None
+    assert figures["cost_range"] == approx([12 * 0.1, 12 * 0.3], abs=0.03)

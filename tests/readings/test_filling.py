@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
+import wattsieve
 from wattsieve.readings.sources import read_recording
 from wattsieve.readings.summary import daily_profile
 from wattsieve.runtime.errors import InputError
@@ -223,3 +224,9 @@ def test_a_plugs_relay_does_not_say_that_its_appliance_ran(read):
 def test_a_few_tens_of_watts_of_sun_need_no_unit(read, header, channel):
     recording = read(power({"Import": USE}).assign(**{header: (SUN / 25).round(2)}))
     assert recording.kwh(recording.channels[channel]) == kwh(SUN / 25)
+
+
+def test_python_reads_and_inspects_the_whole_span(read, tmp_path):
+    read(power({"Grid": USE}, end=DAY), power({"Oven": USE / 2}))
+    assert_allclose(wattsieve.read(tmp_path)["oven"], USE / 2, rtol=1e-6)
+    assert wattsieve.inspect(tmp_path)["channels"]["oven"]["kwh"] == kwh(USE / 2)

@@ -36,7 +36,9 @@ def with_balance(table):
 
 @pytest.mark.parametrize("engine", ["context", "evolved", "anfis", "joined-shipped"])
 def test_every_engines_split_is_recognised_in_files_and_tables(tmp_path, engine):
-    frame = Model.load(STORED / f"format1-{engine}.model").disaggregate(STORED / "simulated-readings.parquet")
+    frame = Model.load(STORED / f"format1-{engine}.model").disaggregate(
+        pd.read_parquet(STORED / "context.60s.parquet")[["mains"]]
+    )
     for name in ("a.csv", "b.parquet"):
         write_blocks([read_recording(frame)], tmp_path / name)
     frame.to_parquet(tmp_path / "c.parquet")

@@ -19,7 +19,7 @@ def tariff(tmp_path):
 
 
 def test_a_models_parts_are_its_split_and_add_up(home, model, tariff):
-    figures, split = make_report(home, model, tariff).figures, model.split(home)
+    figures, split = make_report(home, model, tariff).figures, model.split(home).watts
     for name, part in figures["appliances"].items():
         assert part["kwh"] == approx(split.kwh(split.channels[name]), rel=1e-5)
         assert part["verdict"] == model.verdicts.get(name, "remainder")

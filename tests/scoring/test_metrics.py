@@ -18,7 +18,7 @@ def test_scores_match_a_sum_by_hand():
 
 
 def test_scoring_by_blocks_equals_scoring_the_whole(home, model):
-    split = model.split(home)
+    split = model.split(home).watts
     blocks = [split.rows(first, first + 1000) for first in range(0, len(split), 1000)]
     np.testing.assert_allclose(score_blocks(home, blocks), score_split(home, split))
 

@@ -30,3 +30,15 @@ def test_it_takes_and_gives_nilmtks_shapes(home, tmp_path):
 def test_splitting_before_training_says_what_to_do(home):
     with pytest.raises(InputError, match="partial_fit"):
         NilmtkDisaggregator().disaggregate_chunk([meter(home, "mains")])
+
+
+def test_a_pretrained_model_answers_under_the_experiments_own_names(home, model_path):
+    adapter, day = NilmtkDisaggregator({"pretrained-model-path": model_path}), home.rows(0, 2880)
+    # NILMTK's API skips `partial_fit` for a method that has this attribute, and looks up every column that it gets.
+    assert not hasattr(adapter, "load_model_path")
+    adapter.partial_fit([], [("fridge freezer", []), ("kettle", [])])
+    [split] = adapter.disaggregate_chunk([meter(day, "mains")])
+    assert list(split) == ["fridge freezer", "kettle"]
+    assert split["fridge freezer"].mean() == pytest.approx(np.nanmean(day.channels["fridge"]), rel=0.1)
+    with pytest.raises(InputError, match="and not sauna"):
+        adapter.partial_fit([], [("sauna", [])])

@@ -5,12 +5,12 @@ import pandas as pd
 import pytest
 
 from wattsieve.appliances.simulator import simulate_home
+from wattsieve.engines.adaptation import mains_samples
 from wattsieve.engines.model import Model
 from wattsieve.readings.names import CANONICAL_NAMES
 from wattsieve.runtime.errors import InputError
 from wattsieve.scoring.metrics import score_split
-from wattsieve.workflows import models
-from wattsieve.workflows.models import SHIPPED_MODEL, adapt, fit_to_home, load
+from wattsieve.workflows.models import SHIPPED_MODEL, adapt, load
 
 
 def mains_of(home):
@@ -33,7 +33,7 @@ def test_the_shipped_model_is_small_checked_and_says_where_it_learnt():
 @pytest.mark.parametrize("period_s", [1, 10, 60])
 def test_it_beats_always_zero_on_a_simulated_home(period_s):
     home = simulate_home(3, period_s, seed=2)
-    scores = score_split(home, adapt(mains_of(home)).split(home)).loc[["fridge", "kettle", "dishwasher"]]
+    scores = score_split(home, adapt(mains_of(home)).split(home).watts).loc[["fridge", "kettle", "dishwasher"]]
     assert (scores.mae < 0.6 * scores.mae_of_zero).all()
 
 
@@ -46,26 +46,26 @@ def test_it_finds_this_kettles_watts_and_this_fridges_cycle(adapted):
 @pytest.mark.parametrize("name", ["fridge", "dishwasher", "washing_machine"])
 def test_it_does_not_invent_an_appliance(home, name):
     without = home.with_channels({"mains": home.mains - home.channels[name]})
-    assert np.nansum(adapt(without).split(without).channels[name]) < 0.1 * np.nansum(home.channels[name])
+    assert np.nansum(adapt(without).split(without).watts.channels[name]) < 0.1 * np.nansum(home.channels[name])
 
 
 def test_an_empty_home_keeps_all_five_columns_at_zero(home):
     flat = home.with_channels({"mains": np.full(3000, 120, np.float32)})
     model = adapt(flat)
-    assert not any(model.split(flat).channels[name].any() for name in CANONICAL_NAMES)
+    assert not any(model.split(flat).watts.channels[name].any() for name in CANONICAL_NAMES)
     assert "--appliances" in model.notes[-1]
 
 
 @pytest.mark.parametrize("watts", [[300], [np.nan] * 50, [-500] * 50, [1e7, 0] * 50])
 def test_odd_readings_still_split(home, watts):
     odd = home.with_channels({"mains": np.array(watts, np.float32)})
-    assert len(adapt(odd).split(odd)) == len(watts)
+    assert len(adapt(odd).split(odd).watts) == len(watts)
 
 
 def test_the_user_can_say_what_they_own(home):
     day = mains_of(home).rows(0, 2880)
     model = adapt(day, "Kettle, refrigerator, sauna")
-    assert list(model.split(day).channels) == ["mains", "fridge", "kettle", "other"]
+    assert list(model.split(day).watts.channels) == ["mains", "fridge", "kettle", "other"]
     assert set(model.provisional(day)) == {"fridge", "kettle", "other"}
     assert any(note.startswith("sauna") for note in model.notes)
     with pytest.raises(InputError, match="train --labels"):
@@ -75,19 +75,21 @@ def test_the_user_can_say_what_they_own(home):
 def test_a_saved_adaptation_splits_alike_and_adapts_no_further(adapted, home, tmp_path):
     adapted.save(tmp_path / "home.model")
     loaded, day = Model.load(tmp_path / "home.model"), home.rows(0, 2880)
-    assert fit_to_home(loaded, day) is loaded
-    pd.testing.assert_frame_equal(loaded.split(day).to_frame(), adapted.split(day).to_frame(), check_exact=True)
+    assert loaded.adapted(day) is loaded
+    pd.testing.assert_frame_equal(
+        loaded.split(day).watts.to_frame(), adapted.split(day).watts.to_frame(), check_exact=True
+    )
 
 
 def test_a_trained_model_stays_as_it_is(model, home):
-    assert fit_to_home(model, home, "kettle") is model
+    assert model.adapted(home, "kettle") is model
 
 
 @pytest.mark.parametrize(("period_s", "offset_s"), [(30, 0), (8, 3)])
 def test_chunks_give_the_same_result_as_the_whole(adapted, period_s, offset_s):
     home = simulate_home(4, period_s, seed=5)
     home = replace(home, start_s=home.start_s + offset_s)
-    whole, size = adapted.split(home), len(home) // 5 + 7
+    whole, size = adapted.split(home).watts, len(home) // 5 + 7
     for first in range(0, len(home), size):
         for name, watts in adapted.split_rows(home, first, first + size).channels.items():
             np.testing.assert_array_equal(watts, whole.channels[name][first : first + size])
@@ -96,7 +98,7 @@ def test_chunks_give_the_same_result_as_the_whole(adapted, period_s, offset_s):
 def test_adapting_reads_three_weeks_at_most_and_skips_gaps(home):
     mains = np.tile(home.mains, 30)
     mains[: len(mains) // 2] = np.nan
-    stretches = models._sampled(home.with_channels({"mains": mains}), 6)
+    stretches = mains_samples(home.with_channels({"mains": mains}), 6)
     assert sum(map(len, stretches)) == 21 * 2880
     assert all(np.isnan(stretch.mains).mean() < 0.5 for stretch in stretches)
 

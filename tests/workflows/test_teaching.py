@@ -10,6 +10,7 @@ from wattsieve.readings.names import CANONICAL_NAMES
 from wattsieve.runtime.errors import InputError
 from wattsieve.scoring.metrics import f1_score, score_split
 from wattsieve.workflows.discovery import discover
+from wattsieve.workflows.reading import read
 from wattsieve.workflows.training import train
 
 DAY = 2880
@@ -44,7 +45,7 @@ def marks(home, name, count):
 
 def error_shares(model, home):
     later = home.rows(WEEK, len(home))
-    scores = score_split(later, model.split(later))
+    scores = score_split(later, model.split(later).watts)
     return scores.mae / scores.mae_of_zero
 
 
@@ -68,7 +69,7 @@ def test_marks_alone_never_earn_good(taught):
 def test_a_taught_model_saves_and_works_in_chunks_and_live(taught, garage, tmp_path):
     taught.save(tmp_path / "taught.model")
     loaded, days = Model.load(tmp_path / "taught.model"), garage.rows(0, 3 * DAY)
-    whole = taught.split(days)
+    whole = taught.split(days).watts
     for name, watts in loaded.split_rows(days, 4000, 4500).channels.items():
         np.testing.assert_array_equal(watts, whole.channels[name][4000:4500])
     assert loaded.provisional(days.rows(0, DAY + 300))["car"] > 6000
@@ -132,3 +133,10 @@ def test_the_commands_write_intervals_and_name_a_bad_row(run, garage, tmp_path):
     found.write_text("".join(found.read_text().splitlines(True)[:3]) + "car,2020-01-01T00:00Z,2020-01-01T01:00Z\n")
     assert "row 3" in run("train", mains, "--labels", found, "-o", tmp_path / "model", status=2).stderr
     assert "also an input" in run("train", mains, "--labels", found, "-o", found, status=2).stderr
+
+
+def test_marks_on_only_a_real_heat_pumps_bursts_are_unreliable(data):
+    mains = read(data / "formats/exports/emporia_1min.csv")[["mains"]]
+    split = train(mains, labels=discover(mains), effort=EFFORT).disaggregate(mains)
+    assert (split.attrs["verdicts"]["heat_pump"], split.attrs["verdicts"]["water_heater"]) == ("unreliable", "rough")
+    assert "Mark those hours too" in split.attrs["reasons"]["heat_pump"]

@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 
 from wattsieve.cli.options import Files, ModelPath, with_reading_options
-from wattsieve.cli.printing import print_notes, print_table, progress_bars
+from wattsieve.cli.printing import print_notes, print_reasons, print_table, progress_bars
 from wattsieve.readings.options import ReadOptions
 from wattsieve.runtime.outputs import refuse_overwriting
 
@@ -20,7 +20,7 @@ def disaggregate(
     from wattsieve.readings.listing import files_read
     from wattsieve.readings.sources import read_recording
     from wattsieve.readings.writing import check_output_suffix
-    from wattsieve.workflows.models import fit_to_home, load
+    from wattsieve.workflows.models import load
     from wattsieve.workflows.splitting import write_split
 
     check_output_suffix(output)
@@ -28,8 +28,9 @@ def disaggregate(
     with progress_bars():
         loaded = load(model)
         recording = read_recording(files, reading)
-        fitted = fit_to_home(loaded, recording, reading.appliances)
-        kwh = write_split(fitted, recording, output)
-    print_notes([*recording.notes, *fitted.notes])
-    verdicts = fitted.verdicts
+        split = loaded.split(recording, reading.appliances)
+        kwh = write_split(split, output)
+    print_notes([*recording.notes, *split.notes])
+    verdicts = split.verdicts
     print_table(["appliance", "kWh", "verdict"], [[n, f"{kwh[n]:.2f}", verdicts.get(n, "")] for n in kwh])
+    print_reasons(verdicts, split.reasons)

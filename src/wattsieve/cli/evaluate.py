@@ -1,7 +1,7 @@
 from typing import TYPE_CHECKING
 
 from wattsieve.cli.options import AsJson, Files, ModelPath, with_reading_options
-from wattsieve.cli.printing import print_json, print_notes, print_table, progress_bars
+from wattsieve.cli.printing import print_json, print_notes, print_reasons, print_table, progress_bars, shown
 from wattsieve.readings.options import ReadOptions
 
 if TYPE_CHECKING:
@@ -16,19 +16,19 @@ _COLUMNS = {
     "recall": ("recall", ".2f"),
     "f1": ("F1", ".2f"),
     "energy_error": ("daily energy", ".0%"),
+    "trained_share": ("trained on", ".0%"),
     "verdict": ("verdict", ""),
 }
 
 
 def print_scores(table: "pd.DataFrame") -> None:
+    columns = {key: form for key, form in _COLUMNS.items() if key != "trained_share" or table[key].any()}
     print_table(
-        ["appliance", *(heading for heading, _ in _COLUMNS.values())],
-        [
-            [str(name), *(format(row[key], spec) for key, (_, spec) in _COLUMNS.items())]
-            for name, row in table.iterrows()
-        ],
+        ["appliance", *(heading for heading, _ in columns.values())],
+        [[str(name), *(shown(row[key], spec) for key, (_, spec) in columns.items())] for name, row in table.iterrows()],
     )
-    print("Always-zero has an F1 of 0 and a daily energy error of 100%. Verdicts are the model's own, from training.")
+    print("Always-zero has an F1 of 0 and a daily energy error of 100%. Verdicts do not use the submeters.")
+    print_reasons(dict(zip(table.index, table["verdict"], strict=True)), table.attrs["reasons"])
 
 
 @with_reading_options
@@ -41,9 +41,12 @@ def evaluate(files: Files, reading: ReadOptions, model: ModelPath = None, as_jso
     with progress_bars():
         loaded = load(model)
         truth = read_recording(files, reading)
-        table = evaluation.evaluate(truth, loaded)
-    print_notes(truth.notes)
+        table = evaluation.evaluate(truth, loaded, reading.appliances)
+    print_notes(table.attrs["notes"])
     if as_json:
-        print_json({"appliances": table.iloc[:-1].to_dict("index"), "mean": table.iloc[-1].drop("verdict").to_dict()})
+        rows = table.iloc[:-1].assign(reason=lambda rows: rows.index.map(table.attrs["reasons"])).to_dict("index")
+        print_json(
+            {"appliances": rows, "mean": table.iloc[-1].drop("verdict").to_dict(), "notes": table.attrs["notes"]}
+        )
     else:
         print_scores(table)

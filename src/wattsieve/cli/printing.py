@@ -3,7 +3,8 @@
 import json
 import math
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -64,3 +65,17 @@ def progress_bars() -> Iterator[None]:
     # The bars put a stream of their own in stderr's place, which obeys escape codes.
     with bars, text_only(), listening(show):
         yield
+
+
+def shown(value: float | str | None, spec: str) -> str:
+    """`value` in the format `spec`, or a dash if it was not measured."""
+    return "-" if value is None or (isinstance(value, float) and math.isnan(value)) else format(value, spec)
+
+
+def print_reasons(verdicts: Mapping[str, str], reasons: Mapping[str, str]) -> None:
+    """Print why each verdict is no better. Appliances that share a reason share a line."""
+    names = defaultdict(list)
+    for name, reason in reasons.items():
+        names[verdicts[name], reason].append(name)
+    for (verdict, reason), sharing in names.items():
+        print(visible(f"{', '.join(sharing)} ({verdict}): {reason}"))

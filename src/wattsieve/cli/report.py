@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import typer
 
 from wattsieve.cli.options import AsJson, Files, with_reading_options
-from wattsieve.cli.printing import print_json, print_notes, print_table, progress_bars
+from wattsieve.cli.printing import print_json, print_notes, print_reasons, print_table, progress_bars
 from wattsieve.cli.terminal import visible
 from wattsieve.readings.options import ReadOptions
 from wattsieve.runtime.errors import InputError
@@ -47,9 +47,10 @@ def print_parts(figures: dict[str, Any]) -> None:
     filled = [column for column in zip(["", "kWh", "cost", "verdict"], *cells, strict=True) if any(column[1:])]
     header, *body = zip(*filled, strict=True)
     print_table(header, body)
-    for name, part in parts.items():
-        if part["reason"]:
-            print(visible(f"{name} ({part['verdict']}): {part['reason']}"))
+    print_reasons(
+        {name: part["verdict"] for name, part in parts.items()},
+        {name: part["reason"] for name, part in parts.items() if part["reason"]},
+    )
     if words := range_words(figures):
         print(visible(words))
     if figures["missing_hours"]:

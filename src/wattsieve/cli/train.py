@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from wattsieve.cli.options import Files, with_reading_options
-from wattsieve.cli.printing import print_notes, print_table, progress_bars
+from wattsieve.cli.printing import print_notes, print_table, progress_bars, shown
 from wattsieve.readings.options import ReadOptions
 from wattsieve.runtime.outputs import refuse_overwriting
 
@@ -13,9 +13,6 @@ if TYPE_CHECKING:
 
 
 def print_checks(model: "Model") -> None:
-    def shown(value: float | None, spec: str) -> str:
-        return "-" if value is None else format(value, spec)
-
     print_table(
         ["appliance", "verdict", "MAE W", "zero's", "F1", "daily energy"],
         [

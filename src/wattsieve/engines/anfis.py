@@ -16,7 +16,7 @@ from wattsieve.engines.anfis_stages import (
 )
 from wattsieve.engines.context.features import in_words
 from wattsieve.engines.fine_tree import FineTree
-from wattsieve.engines.interface import State
+from wattsieve.engines.interface import Estimate, State
 from wattsieve.engines.paper_engine import PaperEngine
 from wattsieve.engines.views import View, candidates, candidates_at
 from wattsieve.fuzzy.rules import as_floats
@@ -55,11 +55,12 @@ class AnfisEngine(PaperEngine):
             for name, extractor, on, own in zip(self.appliances_, self.extractors_, is_on, watts, strict=True)
         }
 
-    def estimate(self, block: Recording) -> Floats:
+    def estimate(self, block: Recording) -> Estimate:
         outputs = extract(self.extractors_, candidates(block, self.context))
         shares, (rest, thresholds, _) = self.tree_.predict(outputs), self.levels_[:, :, None]
         # An ANFIS averages over on and off alike. Dividing by the share that was on leaves the watts when on.
-        return as_floats(np.where(shares > 0.5, np.maximum(outputs / shares.clip(0.5), thresholds), rest))
+        watts = np.where(shares > 0.5, np.maximum(outputs / shares.clip(0.5), thresholds), rest)
+        return Estimate.of_watts(as_floats(watts))
 
     def rules_say_on(self, block: Recording) -> Bools:
         return extract(self.extractors_, candidates(block, self.context)) >= self.levels_[2, :, None]

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from wattsieve.engines.context.features import in_words
-from wattsieve.engines.interface import State
+from wattsieve.engines.interface import Estimate, State
 from wattsieve.engines.paper_engine import PaperEngine
 from wattsieve.engines.thinning import thin
 from wattsieve.engines.views import View, candidates, candidates_at
@@ -58,8 +58,8 @@ class EvolvedEngine(PaperEngine):
         self.class_is_on_ = combinations[:, order] > 0
         self.sentences_ = {"load combinations": self._put_in_words(inputs)}
 
-    def estimate(self, block: Recording) -> Floats:
-        return self.class_watts_[:, self._classes(block)]
+    def estimate(self, block: Recording) -> Estimate:
+        return Estimate.of_watts(self.class_watts_[:, self._classes(block)])
 
     def rules_say_on(self, block: Recording) -> Bools:
         return np.asarray(self.class_is_on_[:, self._classes(block)])

@@ -1,11 +1,11 @@
 """Two engines as one: appliances taught in this home, and the shipped model's other appliances."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Self
 
 import numpy as np
 
-from wattsieve.engines.interface import Engine, State
+from wattsieve.engines.interface import Engine, Estimate, State
 from wattsieve.engines.registry import engine_class
 from wattsieve.engines.sharing import within_mains
 from wattsieve.readings.recording import Recording
@@ -31,19 +31,25 @@ class JoinedEngine(Engine):
     def look_ahead_s(self) -> int:
         return max(self.taught.look_ahead_s, self.kept.look_ahead_s)
 
+    @property
+    def presence(self) -> Mapping[str, float]:
+        return {name: sure for name, sure in self.kept.presence.items() if name not in self.taught.appliances_}
+
     def fit(self, homes: Sequence[Recording], appliances: Sequence[str], seed: int) -> Self:
         return type(self)(self.taught.fit(homes, appliances, seed), self.kept)
 
     def _shared(self, taught: Floats, kept: Floats, consumption: Floats) -> Floats:
         first, left = within_mains(taught, consumption)
-        return np.vstack([first, within_mains(kept[self.kept_rows], left)[0]])
+        return np.vstack([first, within_mains(kept, left)[0]])
 
-    def estimate(self, block: Recording) -> Floats:
-        return self._shared(self.taught.estimate(block), self.kept.estimate(block), block.consumption)
+    def estimate(self, block: Recording) -> Estimate:
+        taught, kept = self.taught.estimate(block), self.kept.estimate(block).only(self.kept_rows)
+        watts = self._shared(taught.watts, kept.watts, block.consumption)
+        return Estimate(watts, np.vstack([taught.is_on, kept.is_on]), np.vstack([taught.doubt, kept.doubt]))
 
     def estimate_latest(self, block: Recording) -> Floats:
         taught, kept = (engine.estimate_latest(block)[:, None] for engine in (self.taught, self.kept))
-        return self._shared(taught, kept, block.consumption[-1:])[:, 0]
+        return self._shared(taught, kept[self.kept_rows], block.consumption[-1:])[:, 0]
 
     def rules(self) -> dict[str, list[str]]:
         taught = self.taught.rules()

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from wattsieve.engines.interface import Engine
+from wattsieve.engines.migration import migrate
 from wattsieve.engines.registry import engine_class
 from wattsieve.engines.verdicts import Check
 from wattsieve.readings.recording import SLOWEST_SPLIT_S
@@ -18,7 +19,7 @@ from wattsieve.readings.sources import FilePath
 from wattsieve.runtime.errors import InputError
 from wattsieve.runtime.outputs import atomic_output
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 LARGEST_UNPACKED_BYTES = 256 * 2**20
 _DOCUMENT = "model.json"
 _ARRAY_KEY = "$array"
@@ -101,7 +102,7 @@ def _unpack(archive: zipfile.ZipFile) -> Contents:
         unread.remove(item[_ARRAY_KEY])
         return np.lib.format.read_array(io.BytesIO(archive.read(item[_ARRAY_KEY])), allow_pickle=False)
 
-    document = json.loads(text, object_hook=fetch)
+    document = migrate(json.loads(text, object_hook=fetch))
     engine = engine_class(document["engine"]).from_state(document["state"])
     names = [*engine.appliances_, *engine.inputs_]
     if not all(isinstance(name, str) for name in names) or len({*names, "other", "time"}) != len(names) + 2:

@@ -13,7 +13,7 @@ from wattsieve.readings.recording import Recording
 from wattsieve.readings.summary import used_watts
 from wattsieve.runtime.arrays import Bools, Floats
 from wattsieve.runtime.errors import InputError
-from wattsieve.workflows.models import fit_to_home, load
+from wattsieve.workflows.models import load
 
 # Beside a model's own verdicts: read from a submeter, read from an earlier split, and what no appliance explains.
 MEASURED, UNCHECKED, REST = "measured", "unchecked", "remainder"
@@ -78,10 +78,10 @@ def find_parts(recording: Recording, model: Model | None = None, appliances: str
         return _from_columns(recording, submeters)
     recording.require_splittable()
     used = _used(recording)
-    fitted = fit_to_home(model or load(), recording, appliances)
+    fitted = load(model).adapted(recording, appliances)
     split = fitted.split(recording)
-    watts = {name: split.channels[name] for name in fitted.appliances}
-    return Parts(recording, used, watts, fitted.verdicts, fitted.notes, fitted)
+    watts = {name: split.watts.channels[name] for name in split.appliances}
+    return Parts(recording, used, watts, split.verdicts, fitted.notes, fitted, reasons=split.reasons)
 
 
 def _from_export(recording: Recording) -> Parts:

@@ -37,9 +37,10 @@ def slow_readings(grid: Recording) -> Ints:
     is_slow = (grid.coarse_rows | grid.is_coarse) & ~np.isnan(mains)
     repeats = is_slow[1:] & is_slow[:-1] & np.isclose(mains[1:], mains[:-1], rtol=1e-5, atol=0)
     if grid.is_coarse:
-        # Equal rows are separate readings here, unless they are daily totals that were spread over hours.
+        # Equal rows are separate readings here, unless they are coarse, or daily totals spread over hours.
         days = find_runs(repeats & (mains[1:] != 0), shortest_run=max(_SHORTEST_DAY_S // grid.period_s - 1, 1))
-        repeats = rows_in_runs(days, len(repeats)) & (len(days) > 1 and grid.period_s < _SHORTEST_DAY_S)
+        is_spread = rows_in_runs(days, len(repeats)) & (len(days) > 1 and grid.period_s < _SHORTEST_DAY_S)
+        repeats &= is_spread | (grid.coarse_rows[1:] & grid.coarse_rows[:-1])
     firsts, lasts = (np.flatnonzero(is_slow & ~joined) for joined in (np.r_[False, repeats], np.r_[repeats, False]))
     return np.column_stack([grid.time_of(firsts), grid.time_of(lasts) + grid.period_s])
 

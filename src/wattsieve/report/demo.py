@@ -50,7 +50,7 @@ def run_demo(folder: Path) -> Demo:
     _write_text(folder / "tariff.toml", example_tariff("night"))
     model = train(early, effort=_EFFORT)
     model.save(folder / "home.model")
-    write_split(model, mains, folder / "split.csv")
+    write_split(model.split(mains), folder / "split.csv")
     report = make_report(mains, model, folder / "tariff.toml")
     report.write_page(folder / "report.html", _BANNER)
     return Demo(evaluate(later, model), report)

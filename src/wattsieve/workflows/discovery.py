@@ -13,7 +13,7 @@ from wattsieve.learning.extraction import VISIBLE_WATTS
 from wattsieve.learning.intervals import COLUMNS, Interval
 from wattsieve.readings.recording import Recording
 from wattsieve.readings.sources import Source, read_recording
-from wattsieve.workflows.models import fit_to_home, load
+from wattsieve.workflows.models import load
 
 _USUAL_SHARE = 0.6
 _LONGEST_PAUSE_S = 600
@@ -63,7 +63,7 @@ def describe_loads(home: Recording) -> list[Finding]:
     home = home.with_channels({"mains": watts}).coarsened(max(WORKING_PERIOD_S // home.period_s, 1))
     if not (loads := find_loads(home)):
         return []
-    split, findings, taken = fit_to_home(load(), home).split(home), [], Counter[str]()
+    split, findings, taken = load().split(home).watts, [], Counter[str]()
     for found in loads:
         guess, whole = _as_known_appliance(found, split) or (found.guess_name(days_read(home)), found)
         taken[guess] += 1

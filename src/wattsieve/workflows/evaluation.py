@@ -1,26 +1,50 @@
 """Score a model against submeters."""
 
+from datetime import datetime
+
+import numpy as np
 import pandas as pd
 
 from wattsieve.engines.model import Model
+from wattsieve.engines.verdicts import OTHER_HOMES, Check
+from wattsieve.readings.own_outputs import require_measured
+from wattsieve.readings.recording import Recording
 from wattsieve.readings.sources import FilePath, Source, read_recording
 from wattsieve.runtime.errors import InputError
 from wattsieve.scoring.metrics import score_blocks
-from wattsieve.workflows.models import fit_to_home, load
+from wattsieve.workflows.models import load
 
 
-def evaluate(source: Source, model: Model | FilePath | None = None) -> pd.DataFrame:
-    """Split the mains of a labelled home, and score each appliance beside always-zero. The last row is the mean."""
-    model = model if isinstance(model, Model) else load(model)
-    truth = read_recording(source)
-    model = fit_to_home(model, truth)
-    table = score_blocks(truth, model.split_blocks(truth))
+def evaluate(source: Source, model: Model | FilePath | None = None, appliances: str | None = None) -> pd.DataFrame:
+    """Split the mains of a labelled home as `disaggregate` does, and score each appliance beside always-zero.
+
+    The last row is the mean. `trained_share` is the share of an appliance's scored rows that lie in the model's
+    training span. `verdict` is the split's own, made without the submeters. `attrs` holds `reasons` and `notes`.
+    """
+    model, truth = load(model), require_measured(read_recording(source))
+    split = model.split(truth, appliances)
+    table = score_blocks(truth, split.blocks())
     if table.empty:
         raise InputError(
             f"{truth.source}: there is nothing to score against. Add a column of watts for at least one of the "
-            f"model's appliances: {', '.join(model.appliances)}."
+            f"model's appliances: {', '.join(split.appliances)}."
+        )
+    table["trained_share"] = [_trained_share(truth, model, name) for name in table.index]
+    notes = [*truth.notes, *split.notes]
+    if table["trained_share"].any():
+        notes.append(
+            f"Rows from {' to '.join(model.span)} lie in the model's training span. If this is a home that it learnt "
+            "from, these scores flatter it. Score later days, with --start."
         )
     mean = table.mean().to_frame("mean").T
-    return pd.concat([table.assign(verdict=pd.Series(model.verdicts)), mean.assign(verdict="")]).rename_axis(
-        "appliance"
-    )
+    table = pd.concat([table.assign(verdict=pd.Series(split.verdicts)), mean.assign(verdict="")])
+    table.attrs = {"reasons": {name: why for name, why in split.reasons.items() if name in table.index}, "notes": notes}
+    return table.rename_axis("appliance")
+
+
+def _trained_share(truth: Recording, model: Model, name: str) -> float:
+    if model.checks.get(name, Check()).learnt_from == OTHER_HOMES:
+        return 0.0
+    inside = truth.between(*(int(datetime.fromisoformat(time).timestamp()) for time in model.span))
+    trained, scored = (np.count_nonzero(~np.isnan(one.channels[name])) for one in (inside, truth))
+    return float(trained / scored)

@@ -76,6 +76,6 @@ def fit_model(homes: Sequence[Recording], recipe: Recipe) -> Model:
     notes = tuple(f"{name} was skipped, because it is never switched on." for name in names if name not in appliances)
     held_back = held_back_rows(homes, appliances, lambda seen, some: recipe.fit(seen, some, is_check=True))
     engine = recipe.fit(homes, appliances)
-    engine.heed({name: (table[0], table[1]) for name, table in held_back.items()})
-    checks = {name: check_of(name, table) for name, table in held_back.items()}
+    engine.heed({name: (rows.table[0], rows.table[1]) for name, rows in held_back.items()})
+    checks = {name: check_of(name, rows) for name, rows in held_back.items()}
     return Model(engine, span, recipe.seed, checks, notes)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from wattsieve.readings.options import ReadOptions
+from wattsieve.readings.own_outputs import SPLIT_NOTE
 from wattsieve.readings.recording import Recording, is_input
 from wattsieve.readings.sources import Source, read_recording
 from wattsieve.readings.summary import always_on_watts, blocks, coverage, daily_profile
@@ -17,7 +18,7 @@ from wattsieve.runtime.errors import InputError
 
 def inspect(source: Source, **options: Any) -> dict[str, Any]:
     """What `wattsieve inspect --json` prints. The options are the command line's: `zone`, `unit` and so on."""
-    return describe(read_recording(source, ReadOptions(**options)))
+    return describe(read_recording(source, ReadOptions(**options), whole_span=True))
 
 
 def describe(recording: Recording) -> dict[str, Any]:
@@ -74,6 +75,8 @@ def _supports(recording: Recording) -> dict[str, Any]:
     except InputError as error:
         reasons["split"] = str(error).removeprefix(f"{recording.source}: ")
         reasons["train"] = "it needs readings that can be split."
+    if not reasons and SPLIT_NOTE in recording.notes:
+        reasons["train"] = "this is a split, so its appliances are estimates and not submeters."
     if not reasons and not any(np.fmax.reduce(recording.channels[name]) > 0 for name in recording.appliances):
         reasons["train"] = "no submeter shows an appliance running. Mark when appliances ran, and give --labels."
     if "mains" not in recording.channels or recording.period_s > 3_600:

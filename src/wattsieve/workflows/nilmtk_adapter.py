@@ -30,16 +30,20 @@ class NilmtkDisaggregator:
     def __init__(self, params: Mapping[str, Any] | None = None) -> None:
         self.options = {name: value for name, value in (params or {}).items() if name != "chunk_wise_training"}
         self.save_model_path = self.options.pop("save-model-path", None)
-        self.load_model_path = self.options.pop("pretrained-model-path", None)
-        self.model: Model | None = None
+        # Not `load_model_path`: NILMTK would then skip `partial_fit`, the only call that names the appliances.
+        self._pretrained_path = self.options.pop("pretrained-model-path", None)
+        self.model = Model.load(self._pretrained_path) if self._pretrained_path else None
         self._homes: list[pd.DataFrame] = []
         self._given_names: dict[str, str] = {}
 
     def partial_fit(
         self, train_main: Sequence[Meter], train_appliances: Sequence[tuple[str, Sequence[Meter]]], **load_kwargs: Any
     ) -> None:
-        """Train on these homes, and on those of earlier calls."""
-        self._given_names |= {canonical_name(name): name for name, _ in train_appliances}
+        """Train on these homes, and on those of earlier calls. A pretrained model takes only the names."""
+        self._given_names |= {name: canonical_name(name) for name, _ in train_appliances}
+        if self._pretrained_path:
+            self._require_known(self._trained())
+            return
         for number, mains in enumerate(train_main):
             labels = {name: _watts(meters[number]) for name, meters in train_appliances if len(meters[number])}
             self._homes.append(pd.DataFrame({"mains": _watts(mains), **labels}))
@@ -58,21 +62,27 @@ class NilmtkDisaggregator:
         self.model = Model.load(path)
 
     def _trained(self) -> Model:
-        if self.model is None and self.load_model_path:
-            self.load_model(self.load_model_path)
         if self.model is None:
             raise InputError("There is no model yet. Call partial_fit or load_model first.")
         return self.model
 
+    def _require_known(self, model: Model) -> None:
+        skipped = [note.split()[0] for note in model.notes if "was skipped" in note]
+        if unknown := [given for given, name in self._given_names.items() if name not in (*model.appliances, *skipped)]:
+            raise InputError(
+                f"{self._pretrained_path}: this model knows {', '.join(model.appliances)}, and not "
+                f"{', '.join(unknown)}. Change the experiment's appliances, or train again."
+            )
+
     def _split(self, mains: pd.Series) -> pd.DataFrame:
         model = self._trained()
-        split = model.split(read_recording(mains.to_frame("mains")))
+        split = model.split(read_recording(mains.to_frame("mains"))).watts
         seconds = pd.DatetimeIndex(mains.index).as_unit("s").astype("int64").to_numpy()
-        rows = np.clip((seconds - split.start_s) // split.period_s, 0, len(split) - 1)
+        rows = np.clip(split.row_at(seconds), 0, len(split) - 1)
         # An appliance that was never on in training is 0 W, and a model from a file has NILMTK's usual spellings.
         names = self._given_names or {
-            name: _NILMTK_NAMES.get(name, name.replace("_", " ")) for name in model.appliances
+            _NILMTK_NAMES.get(name, name.replace("_", " ")): name for name in model.appliances
         }
-        watts = {given: split.channels[name][rows] if name in split.channels else 0.0 for name, given in names.items()}
+        watts = {given: split.channels[name][rows] if name in split.channels else 0.0 for given, name in names.items()}
         # NILMTK's metrics refuse NaN, which a net meter's exporting rows would give.
         return pd.DataFrame(watts, index=mains.index).fillna(0)

@@ -13,4 +13,4 @@ def read(source: Source, **options: Any) -> pd.DataFrame:
 
     The options are the command line's: `zone`, `unit` and so on.
     """
-    return read_recording(source, ReadOptions(**options)).to_frame()
+    return read_recording(source, ReadOptions(**options), whole_span=True).to_frame()

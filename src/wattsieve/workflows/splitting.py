@@ -5,22 +5,21 @@ from collections.abc import Iterator
 import pandas as pd
 
 from wattsieve.engines.model import Model
+from wattsieve.engines.split import Split
 from wattsieve.readings.recording import Recording
-from wattsieve.readings.sources import FilePath, Source, read_recording
+from wattsieve.readings.sources import FilePath, Source
 from wattsieve.readings.writing import write_blocks
-from wattsieve.workflows.models import fit_to_home, load
+from wattsieve.workflows.models import load
 
 
 def disaggregate(source: Source, model: Model | FilePath | None = None, appliances: str | None = None) -> pd.DataFrame:
     """Split as the command does: with `model`, or with the shipped model adapted to this home."""
-    model = model if isinstance(model, Model) else load(model)
-    recording = read_recording(source)
-    return fit_to_home(model, recording, appliances).disaggregate(recording)
+    return load(model).disaggregate(source, appliances)
 
 
-def write_split(model: Model, recording: Recording, path: FilePath) -> dict[str, float]:
+def write_split(split: Split, path: FilePath) -> dict[str, float]:
     """Write the split block by block, and return each part's kWh."""
-    kwh = dict.fromkeys([*model.appliances, "other"], 0.0)
+    kwh = dict.fromkeys([*split.appliances, "other"], 0.0)
 
     def counted(blocks: Iterator[Recording]) -> Iterator[Recording]:
         for block in blocks:
@@ -28,5 +27,5 @@ def write_split(model: Model, recording: Recording, path: FilePath) -> dict[str,
                 kwh[name] += block.kwh(block.channels[name])
             yield block
 
-    write_blocks(counted(model.split_blocks(recording)), path)
+    write_blocks(counted(split.blocks()), path)
     return kwh

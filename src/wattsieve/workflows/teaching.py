@@ -7,20 +7,25 @@ import numpy as np
 
 from wattsieve.engines.joined import JoinedEngine
 from wattsieve.engines.model import Model
-from wattsieve.engines.verdicts import ROUGH, UNRELIABLE, Check
+from wattsieve.engines.verdicts import MARKS, ROUGH, UNRELIABLE, Check
 from wattsieve.learning.intervals import Interval
 from wattsieve.learning.marks import label, mark_runs, switch_watts
 from wattsieve.learning.pulses import Steps
+from wattsieve.learning.steady_running import hides_steady_running
 from wattsieve.learning.stretches import FINEST_PERIOD_S
 from wattsieve.readings.recording import DAY_S, Recording
 from wattsieve.runtime.errors import InputError
 from wattsieve.workflows.fitting import Recipe, fit_model
-from wattsieve.workflows.models import fit_to_home, load, profiles_of
+from wattsieve.workflows.models import load, profiles_of
 
 _AROUND_MARKS_S = 14 * DAY_S
 _MOST_ROWS_NAMED = 20
 # Inferred labels flatter a model, so it needs a smaller error against them, as a share of always-zero's.
 _ERROR_SHARE_FOR_ROUGH = 0.6
+_ONLY_BURSTS = (
+    "Only its bursts were marked. The mains also holds a steady load whenever they stop, which may be the same "
+    "machine. Mark those hours too."
+)
 
 
 def _workable(home: Recording) -> Recording:
@@ -42,7 +47,8 @@ def _judged_without_submeters(model: Model, names: Collection[str]) -> Model:
 
     def modest(check: Check) -> Check:
         is_rough = check.verdict != UNRELIABLE and (check.mae or 0) <= _ERROR_SHARE_FOR_ROUGH * (check.mae_of_zero or 0)
-        return Check(ROUGH if is_rough else UNRELIABLE, fidelity=check.fidelity)
+        unmeasured = replace(check, mae=None, mae_of_zero=None, energy_error=None, f1=None)
+        return replace(unmeasured, verdict=ROUGH if is_rough else UNRELIABLE, learnt_from=MARKS)
 
     if not (inferred := [name for name in model.appliances if name in names]):
         return model
@@ -87,21 +93,26 @@ def teach(home: Recording, intervals: Sequence[Interval], recipe: Recipe, start:
     ]
     if len(unseen) > _MOST_ROWS_NAMED:
         notes.append(f"{len(unseen) - _MOST_ROWS_NAMED} more intervals show no load, and were left out too.")
-    if "fridge" in marks and _follows_the_fridge(adapted := fit_to_home(start, home), marks["fridge"].level):
+    if "fridge" in marks and _follows_the_fridge(adapted := start.adapted(home), marks["fridge"].level):
         del marks["fridge"]
         notes.append("The fridge's marks agree with the rhythm that the shipped model found, so that was kept.")
         if not marks and not home.appliances:
             return replace(adapted, notes=(*notes, *adapted.notes))
     if marks:
         known = [name for name in marks if name in start.appliances]
-        estimates = fit_to_home(start, home, ",".join(known)).split(home).channels if known else {}
+        estimates = start.split(home, ",".join(known)).watts.channels if known else {}
         home = home.with_channels({**home.channels, **label(marks, {name: estimates[name] for name in known})})
     taught = fit_switches_and_submeters([home], recipe, marks)
+    split = taught.split(home).watts.channels
+    for name in marks.keys() & split.keys():
+        if hides_steady_running(split[name], split["other"], home.period_s):
+            doubted = replace(taught.checks[name], verdict=UNRELIABLE, reason=_ONLY_BURSTS)
+            taught = replace(taught, checks={**taught.checks, name: doubted})
 
     if not (others := [name for name in start.appliances if name not in taught.appliances]):
         return replace(taught, notes=(*notes, *taught.notes))
     # Adapting to what is left keeps a taught heater from passing for the dishwasher.
-    kept = fit_to_home(start, home.with_channels({"mains": taught.split(home).channels["other"]}))
+    kept = start.adapted(home.with_channels({"mains": split["other"]}))
     checks = {**taught.checks, **{name: kept.checks[name] for name in others if name in kept.checks}}
     notes += [
         *taught.notes,

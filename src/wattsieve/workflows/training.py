@@ -9,6 +9,7 @@ from wattsieve.engines.context.settings import Settings
 from wattsieve.engines.model import Model
 from wattsieve.engines.registry import engine_class
 from wattsieve.learning.intervals import read_intervals
+from wattsieve.readings.own_outputs import require_measured
 from wattsieve.readings.recording import Recording
 from wattsieve.readings.sources import FilePath, Source, read_recording
 from wattsieve.runtime.errors import InputError
@@ -43,7 +44,9 @@ def train(
     if not 0 < effort <= 10:
         raise InputError(f"An effort of {effort} is out of range. Choose one above 0 and up to 10.")
     engine_class(engine, trainable=True)
-    recordings = [read_recording(home) for home in cast(Sequence[Source], source if homes else [source])]
+    recordings = [
+        require_measured(read_recording(home)) for home in cast(Sequence[Source], source if homes else [source])
+    ]
     if mains_only:
         recordings = [_mains_only(home) for home in recordings]
     recipe = Recipe(engine, features == "context", seed, Settings(effort=effort))

@@ -20,7 +20,7 @@ def test_the_kernel_predicts_what_lightgbm_does(signal):
 def test_the_likelier_heater_keeps_power_that_only_one_can_have():
     chance = np.array([[600, 900, 600], [900, 600, 900]], np.int16)
     watts, excess = np.full((2, 3), 2000, np.int16), np.array([2100, 2100, 4100], np.int16)
-    settled = settle_contests(np.ones((2, 3), bool), chance, watts, excess)
+    settled = settle_contests(np.ones((2, 3), bool), chance, watts, excess, 0 * excess, 60)
     assert settled.tolist() == [[False, True, True], [True, False, True]]
 
 

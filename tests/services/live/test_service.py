@@ -15,7 +15,7 @@ AVAILABILITY = "wattsieve/home/availability"
 
 
 def batch_kwh(model, recording):
-    split = model.split(recording)
+    split = model.split(recording).watts
     return {name: split.kwh(split.channels[name]) for name in (*split.appliances, "other")}
 
 
@@ -88,7 +88,9 @@ def test_home_assistant_finds_sensors_for_its_energy_dashboard(serving, broker, 
             assert newcomer.latest(config["availability_topic"]) == "online"
             watts += float(peer.latest(config["state_topic"])) if kind[0] == "power" else 0
         assert watts == pytest.approx(2500, abs=0.5)
-        assert json.loads(newcomer.latest("wattsieve/home/kettle/attributes"))["verdict"] == model.verdicts["kettle"]
+        fridge = json.loads(newcomer.latest("wattsieve/home/fridge/attributes"))
+        assert (model.verdicts["fridge"], fridge["verdict"]) == ("good", "unreliable")
+        assert "not found" in fridge["reason"]
 
         peer.send("online", topic="homeassistant/status")
         peer.until(topics[0], lambda _: len(peer.heard[topics[0]]) == 2)

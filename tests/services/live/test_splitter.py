@@ -36,7 +36,9 @@ def streamed(model, folder, times_s, watts, cuts):
 
 
 def batch(model, times_s, watts, until_s=None):
-    split = model.split(read_recording(pd.Series(watts, pd.to_datetime(np.rint(times_s * 1000), unit="ms", utc=True))))
+    split = model.split(
+        read_recording(pd.Series(watts, pd.to_datetime(np.rint(times_s * 1000), unit="ms", utc=True)))
+    ).watts
     split = split.between(split.start_s, int(until_s or split.end_s))
     return {name: split.kwh(split.channels[name]) for name in (*model.appliances, "other")}
 
@@ -128,3 +130,17 @@ def test_a_real_erratic_meter_equals_disaggregate(model, data, tmp_path, house):
     times_s, watts = rows["Unix"].to_numpy(float), rows["Aggregate"].to_numpy(float)
     _, kwh = streamed(model, tmp_path, times_s, watts, range(1000, len(rows), 1000))
     assert kwh == pytest.approx(batch(model, times_s, watts), rel=0.01)
+
+
+def test_live_verdicts_are_those_of_the_readings_so_far(model, home, tmp_path):
+    days = home.rows(7 * 2880, len(home))
+    known = ~np.isnan(days.mains)
+    for name, watts in (("whole", days.mains), ("no fridge", days.mains - days.channels["fridge"])):
+        with open_state(tmp_path / name) as state:
+            splitter = Splitter(model, state)
+            for piece in np.array_split(np.column_stack([days.seconds, watts])[known], 6):
+                splitter.add(list(map(tuple, piece.tolist())))
+                splitter.revise()
+        verdicts = {part: verdict for part, (verdict, _) in splitter.judged.items()}
+        assert verdicts == model.split(days.with_channels({"mains": watts})).verdicts
+        assert verdicts["fridge"] == ("good" if name == "whole" else "unreliable")

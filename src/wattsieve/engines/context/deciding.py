@@ -1,10 +1,14 @@
 """From each appliance's chance and watts to one estimate for the home."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from wattsieve.engines.context import windows
+from wattsieve.engines.context.evidence import Guess
 from wattsieve.engines.context.features import FLOOR_S
-from wattsieve.runtime.arrays import Bools, Doubles, Int32s
+from wattsieve.engines.interface import Estimate
+from wattsieve.runtime.arrays import Bools, Doubles, Floats, Int32s
 
 # Thousandths added to the chance that it takes to call a small and a large load on.
 Caution = tuple[int, int]
@@ -66,3 +70,13 @@ def _lasts(is_on: Bools, period_s: int) -> Bools:
     """Whether a load is on for nearly all of the `LASTING_S` before each row, or after it."""
     rows, share = windows.rows_in(LASTING_S, period_s), is_on * np.int32(1000)
     return np.asarray(np.maximum(windows.mean(share, rows, 0), windows.mean(share, 0, rows)) >= 900)
+
+
+def with_doubt(estimate: Floats, is_on: Bools, chance: Int32s, guesses: Sequence[Guess]) -> Estimate:
+    """Add the error to expect: the mean of what the chances imply, and of how far the first pass disagrees."""
+    doubt = np.empty_like(estimate)
+    for row, first in enumerate(guesses):
+        on_watts, share = estimate[row] * is_on[row], chance[row] * np.float32(0.001)
+        implied = np.where(is_on[row], on_watts * (1 - share), first.watts.astype(np.float32) * share)
+        doubt[row] = (implied + np.abs(first.expected.astype(np.float32) - on_watts)) / 2
+    return Estimate(estimate, is_on, doubt)

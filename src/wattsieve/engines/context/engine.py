@@ -8,10 +8,17 @@ import numpy as np
 
 from wattsieve.engines.context import evidence, features
 from wattsieve.engines.context.appliance import LONGEST_SMOOTHING_S, Appliance
-from wattsieve.engines.context.deciding import LASTING_S, LEAST_CHANCE, caution_after, judged_on, settle_contests
+from wattsieve.engines.context.deciding import (
+    LASTING_S,
+    LEAST_CHANCE,
+    caution_after,
+    judged_on,
+    settle_contests,
+    with_doubt,
+)
 from wattsieve.engines.context.settings import Settings
 from wattsieve.engines.context.worktable import Worktable, table_rows
-from wattsieve.engines.interface import Engine, State
+from wattsieve.engines.interface import Engine, Estimate, State
 from wattsieve.readings.recording import Recording
 from wattsieve.runtime.arrays import Bools, Doubles, Floats, Int32s
 
@@ -31,11 +38,12 @@ def shared_inputs(homes: Sequence[Recording]) -> list[str]:
 
 def _decide(
     learnt: Sequence[Appliance], judged: Sequence[tuple[Int32s, Int32s]], excess: Int32s, floor: Int32s, period_s: int
-) -> Floats:
+) -> tuple[Floats, Bools, Int32s]:
     chance, watts = np.stack(judged, axis=1)
     is_on = np.array([judged_on(*pair, one.caution) for pair, one in zip(judged, learnt, strict=True)])
     standby = np.array([[one.habits.standby] for one in learnt], np.float32)
-    return np.where(settle_contests(is_on, chance, watts, excess, floor, period_s), watts.astype(np.float32), standby)
+    is_on = settle_contests(is_on, chance, watts, excess, floor, period_s)
+    return np.where(is_on, watts.astype(np.float32), standby), is_on, chance
 
 
 class ContextEngine(Engine):
@@ -76,17 +84,18 @@ class ContextEngine(Engine):
     def _learnt_for(self, block: Recording) -> Sequence[Appliance]:
         return self.slow_learnt_ if self.slow_learnt_ and block.period_s >= _SLOW_FROM_S else self.learnt_
 
-    def estimate(self, block: Recording) -> Floats:
+    def estimate(self, block: Recording) -> Estimate:
         learnt = self._learnt_for(block)
         worktable = Worktable(block, self.inputs_, len(learnt))
         worktable.take_in([appliance.first.guess(worktable) for appliance in learnt])
         judged = [one.judge(worktable.turned_to(n), block.period_s, LEAST_CHANCE) for n, one in enumerate(learnt)]
-        return _decide(learnt, judged, worktable.excess, worktable.watts - worktable.excess, block.period_s)
+        decided = _decide(learnt, judged, worktable.excess, worktable.watts - worktable.excess, block.period_s)
+        return with_doubt(*decided, worktable.guesses)
 
     def estimate_latest(self, block: Recording) -> Floats:
         learnt, signal = self._learnt_for(block), features.Signal.of(block, self.inputs_)
         latest, watts = features.feature_table(signal)[:, -1:].copy(), signal.watts[-1:]
-        return _decide(learnt, [one.live.predict(latest) for one in learnt], watts, 0 * watts, block.period_s)[:, 0]
+        return _decide(learnt, [one.live.predict(latest) for one in learnt], watts, 0 * watts, block.period_s)[0][:, 0]
 
     def heed(self, held_back: Mapping[str, tuple[Doubles, Doubles]]) -> None:
         self.learnt_, self.slow_learnt_ = (

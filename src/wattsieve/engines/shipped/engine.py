@@ -8,7 +8,7 @@ import numpy as np
 
 from wattsieve.engines.context.engine import ContextEngine
 from wattsieve.engines.context.worktable import Worktable
-from wattsieve.engines.interface import Engine, State
+from wattsieve.engines.interface import Engine, Estimate, State
 from wattsieve.engines.shipped.profiles import KINDS, Profile, learn_profile
 from wattsieve.engines.shipped.readout import LONGEST_PULSE_S, Readout
 from wattsieve.engines.shipped.rhythm import RHYTHM_REACH_S
@@ -42,14 +42,22 @@ class ShippedEngine(Engine):
     def fit(self, homes: Sequence[Recording], appliances: Sequence[str], seed: int) -> Self:
         return type(self)(self.trees.fit(homes, appliances, seed))
 
-    def adapted(self, stretches: Sequence[Recording], owned: Sequence[str] | None = None) -> Self:
-        """For the home of `stretches`, which need hold only the mains. An `owned` appliance is never judged absent."""
-        readouts = parallel_map(self._read, stretches)
-        days = sum(int((~np.isnan(one.consumption)).sum()) * one.period_s for one in stretches) / DAY_S
+    @property
+    def can_adapt(self) -> bool:
+        return self.profiles is None
+
+    @property
+    def presence(self) -> Mapping[str, float]:
+        return {name: profile.presence for name, profile in (self.profiles or {}).items()}
+
+    def adapted(self, samples: Sequence[Recording], owned: Sequence[str] | None = None) -> Self:
+        """For the home of `samples`, which need hold only the mains. An `owned` appliance is never judged absent."""
+        readouts = parallel_map(self._read, samples)
+        days = sum(int((~np.isnan(one.consumption)).sum()) * one.period_s for one in samples) / DAY_S
         names = self.trees.appliances_
         profiles = {name: learn_profile(KINDS[name], number, readouts, days) for number, name in enumerate(names)}
         if owned is not None:
-            profiles = {name: replace(profiles[name], presence=1.0) for name in owned}
+            profiles = {name: replace(profiles[name], is_owned=True) for name in owned}
         return type(self)(self.trees, profiles)
 
     def _read(self, block: Recording) -> Readout:
@@ -61,7 +69,7 @@ class ShippedEngine(Engine):
         has_reading = ~np.isnan(block.consumption)
         signal = worktable.steps, worktable.excess, worktable.watts - worktable.excess
         first_row = block.start_s // block.period_s
-        return Readout(chances * has_reading, watts, *signal, has_reading, block.period_s, first_row)
+        return Readout(chances * has_reading, watts, *signal, has_reading, block.period_s, first_row, worktable.guesses)
 
     def _all_profiles(self) -> list[Profile]:
         if self.profiles is None:
@@ -72,12 +80,12 @@ class ShippedEngine(Engine):
     def _reported(self) -> list[int]:
         return [self.trees.appliances_.index(name) for name in self.appliances_]
 
-    def estimate(self, block: Recording) -> Floats:
+    def estimate(self, block: Recording) -> Estimate:
         kinds = [KINDS[name] for name in self.trees.appliances_]
-        return weigh(kinds, self._all_profiles(), self._read(block))[self._reported]
+        return weigh(kinds, self._all_profiles(), self._read(block)).only(self._reported)
 
     def estimate_latest(self, block: Recording) -> Floats:
-        is_present = np.array([profile.presence > 0 for profile in self._all_profiles()])
+        is_present = np.array([profile.belief > 0 for profile in self._all_profiles()])
         return np.asarray(self.trees.estimate_latest(block) * is_present)[self._reported]
 
     def rules(self) -> dict[str, list[str]]:

@@ -61,6 +61,12 @@ class Profile:
     watts: float = 1.0
     seconds: float = 1.0
     rhythm: Rhythm | None = None
+    is_owned: bool = False
+
+    @property
+    def belief(self) -> float:
+        """The presence that decoding assumes. Owning an appliance makes it worth looking for, but is no evidence."""
+        return 1.0 if self.is_owned else self.presence
 
     def state(self) -> State:
         return vars(self) | {"rhythm": self.rhythm and vars(self.rhythm)}
@@ -70,7 +76,8 @@ class Profile:
         presence, trust, watts, seconds = (float(state[name]) for name in ("presence", "trust", "watts", "seconds"))
         if not (0 <= presence <= 1 and 0 <= trust <= 1 and 0 < watts < np.inf and 0 < seconds < np.inf):
             raise ValueError("a profile is out of range")
-        return cls(presence, trust, watts, seconds, Rhythm.from_state(state["rhythm"]) if state["rhythm"] else None)
+        rhythm = Rhythm.from_state(state["rhythm"]) if state["rhythm"] else None
+        return cls(presence, trust, watts, seconds, rhythm, bool(state["is_owned"]))
 
 
 def _candidates(kind: Kind, number: int, readout: Readout) -> Doubles:

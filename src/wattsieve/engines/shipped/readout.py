@@ -1,11 +1,13 @@
 """What the trees, which know no home in particular, make of a block of one."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from wattsieve.engines.context import edges
+from wattsieve.engines.context.evidence import Guess
 from wattsieve.engines.context.windows import LARGEST, rows_in
 from wattsieve.runtime.arrays import Bools, Doubles, Int32s, Ints
 
@@ -45,6 +47,7 @@ class Readout:
     """Appliances × rows of the chance of on, in thousandths, and of the watts if so.
 
     `steps`, `floor` and the `excess` above it are the mains' own. `first_row` counts from the Unix epoch.
+    `guesses` are the first pass's.
     """
 
     chances: Int32s
@@ -55,6 +58,7 @@ class Readout:
     has_reading: Bools
     period_s: int
     first_row: int
+    guesses: Sequence[Guess] = ()
 
     def _pulses(self, least: int, most: int) -> Pulses:
         rows = edges.pair_steps(self.steps, self.excess, least, most, rows_in(LONGEST_PULSE_S, self.period_s))

@@ -5,12 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from wattsieve.engines.context import windows
-from wattsieve.engines.context.deciding import HEATING_WATTS, settle_contests
+from wattsieve.engines.context.deciding import HEATING_WATTS, settle_contests, with_doubt
 from wattsieve.engines.context.evidence import thousandths
 from wattsieve.engines.context.windows import rows_in
+from wattsieve.engines.interface import Estimate
 from wattsieve.engines.shipped.profiles import Kind, Profile
 from wattsieve.engines.shipped.readout import LOG_ODDS, Readout, nearness
-from wattsieve.runtime.arrays import Floats, Int32s
+from wattsieve.runtime.arrays import Int32s
 
 _ON_THOUSANDTHS = 450
 _ROWS_FOR_A_CLEAR_PULSE = 3
@@ -42,13 +43,13 @@ def _reweighed(kind: Kind, profile: Profile, number: int, readout: Readout) -> t
     # A run of a row or two never shows its full watts, so it cannot be expected to fit.
     penalty = kind.penalty if kind.cycle_s or profile.seconds > _ROWS_FOR_A_CLEAR_PULSE * readout.period_s else 0
     odds += profile.trust * (fit * (kind.reward + penalty) - penalty)
-    return thousandths((odds - _MOST_CAUTION * (1 - profile.presence)).astype(np.float32)), watts
+    return thousandths((odds - _MOST_CAUTION * (1 - profile.belief)).astype(np.float32)), watts
 
 
-def weigh(kinds: Sequence[Kind], profiles: Sequence[Profile], readout: Readout) -> Floats:
-    """Watts, as appliances × rows."""
+def weigh(kinds: Sequence[Kind], profiles: Sequence[Profile], readout: Readout) -> Estimate:
+    """The estimate of every appliance that the trees know."""
     pairs = [_reweighed(*one, number, readout) for number, one in enumerate(zip(kinds, profiles, strict=True))]
     chance, watts = np.stack(pairs, axis=1)
-    is_on = (chance >= _ON_THOUSANDTHS) & np.array([[profile.presence > 0] for profile in profiles])
+    is_on = (chance >= _ON_THOUSANDTHS) & np.array([[profile.belief > 0] for profile in profiles])
     is_on = settle_contests(is_on, chance, watts, readout.excess, readout.floor, readout.period_s)
-    return np.where(is_on, watts, 0).astype(np.float32)
+    return with_doubt(np.where(is_on, watts, 0).astype(np.float32), is_on, readout.chances, readout.guesses)

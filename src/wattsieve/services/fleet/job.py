@@ -24,7 +24,7 @@ from wattsieve.services.fleet.homes import home_name, own_output
 from wattsieve.services.fleet.layout import RECEIPTS, SPLITS, is_results_folder
 from wattsieve.services.fleet.locations import Location
 from wattsieve.services.fleet.outcomes import DailyProfile, Outcome
-from wattsieve.workflows.models import fit_to_home, load
+from wattsieve.workflows.models import load
 
 
 def model_bytes(model: Model) -> bytes:
@@ -103,9 +103,9 @@ class Job:
 
     def _split(self, home: str, path: Path, target: Path) -> Outcome:
         recording = read_recording([path], self.options)
-        model = fit_to_home(self._model, recording, self.options.appliances)
+        split = self._model.split(recording, self.options.appliances)
         profile = DailyProfile()
-        write_blocks(map(profile.add, model.split_blocks(recording)), target)
+        write_blocks(map(profile.add, split.blocks()), target)
         used, span_s = used_watts(recording), recording.end_s - recording.start_s
         facts: dict[str, str | float] = {
             "start": pd.Timestamp(recording.start_s, unit="s", tz="UTC").isoformat(),
@@ -115,7 +115,7 @@ class Job:
             "coverage": int(np.count_nonzero(~np.isnan(used))) * recording.period_s / span_s,
             "mains_kwh": recording.kwh(used),
             "split_coverage": float(profile.hours.sum()) * 3600 / span_s,
-            "notes": " ".join([*recording.notes, *model.notes]).replace(str(path), path.name),
+            "notes": " ".join([*recording.notes, *split.notes]).replace(str(path), path.name),
         }
         kwh = {name: by_hour.tolist() for name, by_hour in profile.kwh.items()}
-        return Outcome(home, facts=facts, verdicts=model.verdicts, kwh_by_hour=kwh, hours_split=profile.hours.tolist())
+        return Outcome(home, facts=facts, verdicts=split.verdicts, kwh_by_hour=kwh, hours_split=profile.hours.tolist())

@@ -66,15 +66,18 @@ class Sensors:
 
     def discovery(self, attributes: Mapping[str, Mapping[str, Any]], retired: Iterable[str]) -> list[Publication]:
         """Announce each part in `attributes`. A `retired` part, from an earlier model, keeps only its energy."""
-        publications = []
-        for part, facts in {**attributes, **{part: {"retired": True} for part in retired}}.items():
-            publications.append(Publication(self._topic(part, "attributes"), json.dumps(facts)))
+        parts = {**attributes, **{part: {"retired": True} for part in retired}}
+        publications = self.attributes(parts)
+        for part in parts:
             for kind in _KINDS:
                 config = json.dumps(self._config(part, kind)) if part in attributes or kind == "energy" else ""
                 publications.append(
                     Publication(f"{self.discovery_prefix}/sensor/{self._id(part, kind)}/config", config)
                 )
         return publications
+
+    def attributes(self, attributes: Mapping[str, Mapping[str, Any]]) -> list[Publication]:
+        return [Publication(self._topic(part, "attributes"), json.dumps(facts)) for part, facts in attributes.items()]
 
     def power(self, watts: Mapping[str, float]) -> list[Publication]:
         """Home Assistant reads "None" as unknown."""

@@ -85,6 +85,7 @@ class _Service:
         self._watts: dict[str, float] = {}
         self._is_online = False
         self._heard_at = -math.inf
+        self._judged = splitter.judged
         self._revise()
 
     def step(self) -> None:
@@ -137,13 +138,18 @@ class _Service:
         self._kwh = self._splitter.revise()
         self._revised_to_s, self._revised_at = self._state.latest_s, time.monotonic()
         self._link.publish(self._sensors.energy(self._kwh, self._state.started_s))
+        if self._judged != (judged := self._splitter.judged):
+            self._judged = judged
+            self._link.publish(self._sensors.attributes(self._attributes()))
+
+    def _attributes(self) -> dict[str, dict[str, Any]]:
+        checks = self._splitter.model.checks
+        facts = {name: _attributes(checks.get(name, Check()), *judged) for name, judged in self._judged.items()}
+        return facts | {REMAINDER: {}}
 
     def _greet(self) -> None:
         self._link.wants_greeting = False
-        model = self._splitter.model
-        attributes = {name: _attributes(model.checks.get(name, Check())) for name in model.appliances}
-        attributes[REMAINDER] = {}
-        sensors = self._sensors
+        sensors, attributes = self._sensors, self._attributes()
         self._link.publish(sensors.discovery(attributes, retired=sorted(self._kwh.keys() - attributes.keys())))
         self._link.publish(sensors.energy(self._kwh, self._state.started_s))
         self._link.publish([sensors.availability(self._is_online), self._status()])
@@ -158,7 +164,7 @@ class _Service:
                 "kwh_until": _iso(self._revised_to_s),
                 "settled_kwh": state.settled_kwh,
                 "settled_until": _iso(state.settled_until_s),
-                "verdicts": self._splitter.model.verdicts,
+                "verdicts": {name: verdict for name, (verdict, _) in self._judged.items()},
                 "readings": state.counts["readings"],
                 "skipped": {reason: state.counts[reason] for reason in SKIP_REASONS},
                 "gaps": {"count": state.counts["gaps"], "seconds": state.counts["gap_s"]},
@@ -166,10 +172,10 @@ class _Service:
         )
 
 
-def _attributes(check: Check) -> dict[str, Any]:
+def _attributes(check: Check, verdict: str, reason: str) -> dict[str, Any]:
     errors = {"mae_w": check.mae, "mae_of_zero_w": check.mae_of_zero, "daily_energy_error": check.energy_error}
     measured = {name: round(error, 2) for name, error in errors.items() if error is not None and math.isfinite(error)}
-    return {"verdict": check.verdict, **measured}
+    return {"verdict": verdict, "reason": reason, **measured}
 
 
 def _iso(time_s: float | None) -> str | None:

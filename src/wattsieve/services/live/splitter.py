@@ -4,11 +4,15 @@ import logging
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from operator import add
 
 import numpy as np
 import pandas as pd
 
+from wattsieve.engines.blocks import split_rows
+from wattsieve.engines.diagnostics import Diagnostics
 from wattsieve.engines.model import Model
+from wattsieve.engines.verdicts import judge_all
 from wattsieve.readings.clocks import sampled_spacings
 from wattsieve.readings.names import REMAINDER
 from wattsieve.readings.options import ReadOptions
@@ -45,6 +49,13 @@ class Splitter:
         self._parts = [*model.appliances, REMAINDER]
         self.period_s = model.period_s
         self._warnings: set[str] = set()
+        self._settled_seen = self._seen = [Diagnostics()] * len(model.appliances)
+
+    @property
+    def judged(self) -> dict[str, tuple[str, str]]:
+        """Each appliance's verdict and its reason, for the readings that were split since the service started."""
+        seen = dict(zip(self.model.appliances, self._seen, strict=True))
+        return judge_all(self.model.engine, self.model.checks, seen, self.period_s)
 
     @property
     def pace(self) -> Pace | None:
@@ -114,7 +125,7 @@ class Splitter:
             until_s = max(from_s, float(times_s[end - 1]) - ahead_s)
             keep_from_s = self._oldest_needed_s(end, until_s)
         recording = self._on_grid(0, end)
-        split = self._split(recording, from_s)
+        split = self._split(recording, from_s, until_s)
         if recording is not None:
             count_gaps(recording, self._state)
         self._state.settle(_kwh_between(split, from_s, until_s), until_s, keep_from_s)
@@ -134,12 +145,15 @@ class Splitter:
         for_grid = max(int(np.searchsorted(times_s, times_s[end - 1] - _HISTORY_S)) - 1, end - _HISTORY_READINGS)
         return float(times_s[max(min(for_model, for_grid), 0)])
 
-    def _split(self, recording: Recording | None, from_s: float) -> Recording | None:
+    def _split(self, recording: Recording | None, from_s: float, until_s: float) -> Recording | None:
         if recording is None or recording.end_s <= from_s:
             return None
         if not recording.is_coarse:
             first = max(int(recording.row_at(from_s)), 0)
-            return self.model.split_rows(recording, first, len(recording))
+            rows = split_rows(self.model.engine, recording, first, len(recording))
+            self._settled_seen = list(map(add, self._settled_seen, rows.diagnostics(from_s, until_s)))
+            self._seen = list(map(add, self._settled_seen, rows.diagnostics(until_s)))
+            return rows.watts
         self._warn_once("Readings over 5 minutes apart cannot be split, and count as other. Send one every minute.")
         return replace(recording, channels={REMAINDER: recording.consumption})
 
