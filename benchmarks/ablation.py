@@ -14,11 +14,11 @@ from harness import DATA, MAIN_TASKS, TASKS
 
 from wattsieve.engines.context.engine import ContextEngine
 from wattsieve.engines.context.settings import Settings
-from wattsieve.engines.model import Model
-from wattsieve.learning.lessons import lessons
-from wattsieve.learning.remix import Variety
+from wattsieve.models.model import Model
 from wattsieve.readings.sources import read_recording
 from wattsieve.scoring.metrics import score_split
+from wattsieve.training.remix.mixing import Variety
+from wattsieve.training.remix.training_sets import lessons
 from wattsieve.workflows.fitting import Recipe
 
 SETTINGS = Settings(effort=0.3)

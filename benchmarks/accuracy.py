@@ -10,7 +10,7 @@ import pandas as pd
 from harness import DATA, MAIN_TASKS, TASKS, wattsieve
 
 from wattsieve import load
-from wattsieve.engines.verdicts import verdict_for
+from wattsieve.models.verdicts import verdict_for
 
 
 def measure(task):

@@ -19,9 +19,9 @@ import numpy as np
 import psutil
 
 from wattsieve.appliances.simulator import simulate_home
+from wattsieve.core.threads import limit_threads
 from wattsieve.readings.sources import read_recording
 from wattsieve.readings.writing import write_blocks
-from wattsieve.runtime.threads import limit_threads
 from wattsieve.workflows.models import load
 from wattsieve.workflows.splitting import write_split
 from wattsieve.workflows.training import train

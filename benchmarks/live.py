@@ -29,9 +29,9 @@ from paho.mqtt.enums import CallbackAPIVersion
 
 from wattsieve.appliances.simulator import simulate_home
 from wattsieve.appliances.thresholds import on_threshold
-from wattsieve.readings.recording import DAY_S
+from wattsieve.core.recording import DAY_S
+from wattsieve.core.threads import limit_threads
 from wattsieve.readings.sources import read_recording
-from wattsieve.runtime.threads import limit_threads
 from wattsieve.scoring.metrics import score_watts
 from wattsieve.workflows.models import load
 from wattsieve.workflows.training import train

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from wattsieve.appliances.activations import find_runs
 from wattsieve.appliances.thresholds import SCORING_WATTS
-from wattsieve.readings.recording import Recording
+from wattsieve.core.recording import Recording
+from wattsieve.signal.runs import find_runs
 
 # The longest pause within a run and the shortest run, in seconds (after Kelly and Knottenbelt, 2015).
 _RUNS = {"dishwasher": (1800, 1800), "washing_machine": (600, 1800), "fridge": (60, 300)}

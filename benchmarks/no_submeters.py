@@ -12,13 +12,13 @@ import numpy as np
 import pandas as pd
 from loose_intervals import loose_intervals
 
-from wattsieve.appliances.activations import rows_in_runs
-from wattsieve.engines.model import Model
-from wattsieve.engines.verdicts import UNRELIABLE
-from wattsieve.learning.intervals import read_intervals
-from wattsieve.readings.recording import Recording
+from wattsieve.core.recording import Recording
+from wattsieve.models.model import Model
+from wattsieve.models.verdicts import UNRELIABLE
 from wattsieve.readings.sources import read_recording
 from wattsieve.scoring.metrics import f1_score, score_split
+from wattsieve.signal.runs import rows_in_runs
+from wattsieve.training.labels.intervals import read_intervals
 from wattsieve.workflows.discovery import describe_loads
 from wattsieve.workflows.fitting import Recipe
 from wattsieve.workflows.teaching import teach

@@ -22,7 +22,8 @@ from threadpoolctl import threadpool_limits
 
 from wattsieve.appliances.simulator import simulate_home
 from wattsieve.cli.printing import print_table
-from wattsieve.engines.power_states import learn_levels, load_classes, nearest_states
+from wattsieve.core.threads import limit_threads
+from wattsieve.engines.papers.power_states import learn_levels, load_classes, nearest_states
 from wattsieve.fuzzy import AnfisRegressor
 from wattsieve.fuzzy.fitness import encode, mean_squared_errors
 from wattsieve.fuzzy.genetic import Breeding, evolve, gene_bounds
@@ -30,7 +31,6 @@ from wattsieve.fuzzy.hybrid import step_factor
 from wattsieve.fuzzy.rules import as_floats
 from wattsieve.fuzzy.samples import Samples
 from wattsieve.fuzzy.start import grid_start, voting_start
-from wattsieve.runtime.threads import limit_threads
 
 PAPER = Breeding()
 NODES, EPOCHS, RIDGE, STEP = 200, 20, 0.1, 0.01

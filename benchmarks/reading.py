@@ -17,7 +17,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.csv as arrow_csv
 
-from wattsieve.readings.recording import Recording
+from wattsieve.core.recording import Recording
 from wattsieve.readings.sources import read_recording
 from wattsieve.readings.writing import write_blocks
 

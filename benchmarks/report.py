@@ -23,13 +23,13 @@ import pandas as pd
 
 import wattsieve
 from wattsieve.appliances.simulator import simulate_home
-from wattsieve.insights.compressors import compressor_runs
-from wattsieve.insights.example_tariffs import example_tariff
-from wattsieve.insights.health import check_health
-from wattsieve.insights.ledger import make_ledger
-from wattsieve.insights.parts import Parts, find_parts
+from wattsieve.core.recording import DAY_S, Recording
+from wattsieve.insights.health.alerts import check_health
+from wattsieve.insights.health.compressors import compressor_runs
+from wattsieve.insights.tariffs.example_tariffs import example_tariff
+from wattsieve.insights.usage.ledger import make_ledger
+from wattsieve.insights.usage.parts import Parts, find_parts
 from wattsieve.readings.options import ReadOptions
-from wattsieve.readings.recording import DAY_S, Recording
 from wattsieve.readings.sources import read_recording
 from wattsieve.readings.writing import write_blocks
 from wattsieve.report.build import make_report

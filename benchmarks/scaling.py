@@ -14,7 +14,7 @@ from harness import seconds_for, timed, wattsieve
 
 import wattsieve as library
 from wattsieve.appliances.simulator import simulate_home
-from wattsieve.readings.recording import DAY_S
+from wattsieve.core.recording import DAY_S
 from wattsieve.readings.writing import write_blocks
 
 FOLDER = Path("build/scaling")

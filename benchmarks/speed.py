@@ -10,9 +10,9 @@ import numpy as np
 import seq2point
 from harness import DATA, TASKS, timed, wattsieve
 
-from wattsieve.readings.recording import DAY_S, Recording
+from wattsieve.core.recording import DAY_S, Recording
+from wattsieve.core.threads import thread_count
 from wattsieve.readings.writing import write_blocks
-from wattsieve.runtime.threads import thread_count
 
 FOLDER = Path("build/speed")
 

@@ -13,15 +13,15 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from public_homes import LONG_HOMES, read_home, read_library
+from synthetic_homes import Library, cross_lessons
 
 from wattsieve.appliances.thresholds import learn_threshold
+from wattsieve.core.recording import DAY_S
 from wattsieve.engines.context.engine import ContextEngine
 from wattsieve.engines.context.settings import Settings
-from wattsieve.engines.model import Model
 from wattsieve.engines.shipped.engine import ShippedEngine
-from wattsieve.engines.verdicts import GOOD, OTHER_HOMES, ROUGH, UNRELIABLE, Check, verdict_for
-from wattsieve.learning.cross_remix import Library, cross_lessons
-from wattsieve.readings.recording import DAY_S
+from wattsieve.models.model import Model
+from wattsieve.models.verdicts import GOOD, OTHER_HOMES, ROUGH, UNRELIABLE, Check, verdict_for
 from wattsieve.scoring.metrics import f1_score, score_split
 from wattsieve.workflows.fitting import span_of
 from wattsieve.workflows.models import SHIPPED_MODEL

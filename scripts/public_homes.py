@@ -8,15 +8,15 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from synthetic_homes import Background, Device, Library
 
-from wattsieve.appliances.activations import rows_in_runs
-from wattsieve.learning.cross_remix import Background, Device, Library
-from wattsieve.learning.parts import HomeParts, Part, take_apart
-from wattsieve.learning.stretches import labels_under_mains, thinned
-from wattsieve.readings.names import CANONICAL_NAMES
+from wattsieve.appliances.names import CANONICAL_NAMES
+from wattsieve.core.recording import DAY_S, Recording
 from wattsieve.readings.options import ReadOptions
-from wattsieve.readings.recording import DAY_S, Recording
 from wattsieve.readings.sources import read_recording
+from wattsieve.signal.runs import rows_in_runs
+from wattsieve.training.days import labels_under_mains, thinned
+from wattsieve.training.remix.parts import HomeParts, Part, take_apart
 
 # The homes with a week or more, and the files that score each. The first file that has an appliance scores it.
 LONG_HOMES = {

@@ -16,13 +16,13 @@ import pandas as pd
 from public_homes import data_folder
 from scipy import signal
 
-from wattsieve.appliances.activations import rows_in_runs
-from wattsieve.insights.changes import RiseRule, find_rise
-from wattsieve.insights.compressors import compressor_runs, find_compressors, mains_runs
-from wattsieve.insights.health import RULES, daily_floor
-from wattsieve.insights.ledger import make_ledger
-from wattsieve.insights.parts import Parts
-from wattsieve.readings.recording import Recording
+from wattsieve.core.recording import Recording
+from wattsieve.insights.health.alerts import RULES, daily_floor
+from wattsieve.insights.health.changes import RiseRule, find_rise
+from wattsieve.insights.health.compressors import compressor_runs, find_compressors, mains_runs
+from wattsieve.insights.usage.ledger import make_ledger
+from wattsieve.insights.usage.parts import Parts
+from wattsieve.signal.runs import rows_in_runs
 
 DAY, DAYS, HOMES = 1440, 300, 32
 START = pd.Timestamp("2021-01-01")

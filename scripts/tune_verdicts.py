@@ -1,4 +1,4 @@
-"""Choose the constants in engines/verdicts.py, on spans that hold no row of a trained task's test span.
+"""Choose the constants in models/verdicts.py, on spans that hold no row of a trained task's test span.
 
     WATTSIEVE_DATA=FOLDER python scripts/tune_verdicts.py
 
@@ -14,8 +14,8 @@ from sklearn.linear_model import LogisticRegression
 from verdict_trials import cached, run_trials, score_verdicts
 
 from wattsieve import load, train
-from wattsieve.engines.verdicts import GOOD, RISK_WEIGHTS, ROUGH, SURE_PRESENCE, UNRELIABLE
-from wattsieve.readings.recording import Recording
+from wattsieve.core.recording import Recording
+from wattsieve.models.verdicts import GOOD, RISK_WEIGHTS, ROUGH, SURE_PRESENCE, UNRELIABLE
 from wattsieve.readings.sources import read_recording
 
 # A file, a period, the first day, the day on which training ends, and the day after the last.

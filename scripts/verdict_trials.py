@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from wattsieve.engines.model import Model
-from wattsieve.engines.verdicts import risk_terms, verdict_for
-from wattsieve.readings.recording import DAY_S, Recording
+from wattsieve.core.recording import DAY_S, Recording
+from wattsieve.models.model import Model
+from wattsieve.models.verdicts import risk_terms, verdict_for
 from wattsieve.scoring.metrics import score_blocks
 
 _SLOWER_PERIODS_S = (60, 120, 300)

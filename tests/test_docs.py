@@ -11,11 +11,11 @@ import typer.main
 from typer.testing import CliRunner
 
 import wattsieve
-from wattsieve.appliances.activations import find_runs
 from wattsieve.cli.app import app
 from wattsieve.engines.context.settings import Settings
-from wattsieve.insights.example_tariffs import example_tariff
-from wattsieve.learning import lessons
+from wattsieve.insights.tariffs.example_tariffs import example_tariff
+from wattsieve.signal.runs import find_runs
+from wattsieve.training.remix import training_sets as lessons
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -4,9 +4,9 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from wattsieve.engines.model import Model as Model
+    from wattsieve.core.errors import InputError as InputError
+    from wattsieve.models.model import Model as Model
     from wattsieve.report.build import make_report as make_report
-    from wattsieve.runtime.errors import InputError as InputError
     from wattsieve.workflows.discovery import discover as discover
     from wattsieve.workflows.evaluation import evaluate as evaluate
     from wattsieve.workflows.inspection import inspect as inspect
@@ -19,8 +19,8 @@ if TYPE_CHECKING:
 
 # Imported on first use, so that the command line starts quickly.
 _HOMES = {
-    "InputError": "runtime.errors",
-    "Model": "engines.model",
+    "InputError": "core.errors",
+    "Model": "models.model",
     "NilmtkDisaggregator": "workflows.nilmtk_adapter",
     "adapt": "workflows.models",
     "disaggregate": "workflows.splitting",

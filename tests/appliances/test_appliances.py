@@ -4,8 +4,8 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from wattsieve.appliances.activations import find_runs, rows_in_runs
 from wattsieve.appliances.thresholds import learn_threshold, standby_watts
+from wattsieve.signal.runs import find_runs, rows_in_runs
 
 
 @given(st.lists(st.booleans(), max_size=40))

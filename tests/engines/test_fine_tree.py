@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn.tree import DecisionTreeClassifier
 
-from wattsieve.engines.fine_tree import FineTree
+from wattsieve.engines.papers.fine_tree import FineTree
 
 TABLE = np.random.default_rng(0).normal(size=(2, 6000)).astype(np.float32)
 IS_ON = np.array([TABLE[0] > 0.5, TABLE[0] * TABLE[1] > 0.2])

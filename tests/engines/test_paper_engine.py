@@ -5,13 +5,13 @@ from functools import cache
 import numpy as np
 import pytest
 
-from wattsieve.engines import views
-from wattsieve.engines.anfis import AnfisEngine
-from wattsieve.engines.evolved import EvolvedEngine
-from wattsieve.engines.model import Model
-from wattsieve.readings.recording import Recording
-from wattsieve.runtime.errors import InputError
-from wattsieve.runtime.threads import limit_threads
+from wattsieve.core.errors import InputError
+from wattsieve.core.recording import Recording
+from wattsieve.core.threads import limit_threads
+from wattsieve.engines.papers import views
+from wattsieve.engines.papers.anfis import AnfisEngine
+from wattsieve.engines.papers.evolved import EvolvedEngine
+from wattsieve.models.model import Model
 
 ENGINES = [EvolvedEngine, AnfisEngine]
 VARIANTS = [(kind, context) for kind in ENGINES for context in (False, True)]
@@ -82,7 +82,7 @@ def test_splitting_does_not_import_scikit_learn(fitted, tmp_path):
     for number, variant in enumerate(VARIANTS):
         Model(fitted(*variant), ("", ""), 0).save(tmp_path / f"{number}.model")
     code = (
-        "import sys, numpy; from wattsieve.engines.model import Model, Recording; "
+        "import sys, numpy; from wattsieve.models.model import Model, Recording; "
         "[Model.load(path).split(Recording(0, 60, {'mains': numpy.ones(99, 'f4')})).watts for path in sys.argv[1:]]; "
         "sys.exit('sklearn' in sys.modules)"
     )

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from wattsieve.engines.power_states import UNKNOWN, learn_levels, load_classes, nearest_states, usable_rows
+from wattsieve.engines.papers.power_states import UNKNOWN, learn_levels, load_classes, nearest_states, usable_rows
 
 
 def test_learns_a_dishwashers_motor_and_heater():

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from wattsieve.engines.thinning import number_columns, thin
+from wattsieve.engines.papers.thinning import number_columns, thin
 
 
 @given(seed=st.integers(0, 999), lines=st.integers(1, 80))

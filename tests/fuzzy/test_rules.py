@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from wattsieve.core.threads import limit_threads
 from wattsieve.fuzzy.rules import RuleBase
-from wattsieve.runtime.threads import limit_threads
 
 
 @given(seed=st.integers(0, 999), rules=st.integers(1, 30), inputs=st.integers(1, 9), rows=st.integers(2, 700))

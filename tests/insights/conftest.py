@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from wattsieve.readings.recording import Recording
+from wattsieve.core.recording import Recording
 
 
 @pytest.fixture

@@ -2,8 +2,8 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from wattsieve.insights.energy import kwh_between
-from wattsieve.readings.recording import Recording
+from wattsieve.core.recording import Recording
+from wattsieve.insights.usage.energy import kwh_between
 
 
 @given(

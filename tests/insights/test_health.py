@@ -3,10 +3,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from wattsieve.insights.health import check_health
-from wattsieve.insights.ledger import make_ledger
-from wattsieve.insights.parts import Parts, find_parts
-from wattsieve.readings.recording import Recording
+from wattsieve.core.recording import Recording
+from wattsieve.insights.health.alerts import check_health
+from wattsieve.insights.usage.ledger import make_ledger
+from wattsieve.insights.usage.parts import Parts, find_parts
 from wattsieve.report.wording import alert_words
 
 DAY = 1440

@@ -4,9 +4,9 @@ import pytest
 from pytest import approx
 
 from wattsieve import InputError
-from wattsieve.insights.ledger import make_ledger
-from wattsieve.insights.parts import find_parts
-from wattsieve.insights.usage import weekly_pattern
+from wattsieve.insights.usage.ledger import make_ledger
+from wattsieve.insights.usage.parts import find_parts
+from wattsieve.insights.usage.totals import weekly_pattern
 from wattsieve.report.build import make_report
 
 

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from pytest import approx
 
-from wattsieve.insights.parts import find_parts
+from wattsieve.insights.usage.parts import find_parts
 from wattsieve.readings.sources import read_recording
 from wattsieve.report.build import make_report
 

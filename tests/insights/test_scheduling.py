@@ -3,7 +3,7 @@ import itertools
 import numpy as np
 import pytest
 
-from wattsieve.insights.scheduling import LARGEST_GROUP, Job, schedule
+from wattsieve.insights.advice.scheduling import LARGEST_GROUP, Job, schedule
 
 
 def random_case(seed, count, slots):

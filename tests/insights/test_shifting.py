@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from wattsieve.engines.verdicts import Check
+from wattsieve.models.verdicts import Check
 from wattsieve.report.build import make_report
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from wattsieve.readings.recording import DAY_S, Recording
+from wattsieve.core.recording import DAY_S, Recording
 from wattsieve.report.build import make_report
 
 

@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 
 from wattsieve import InputError
-from wattsieve.insights.example_tariffs import EXAMPLES, example_tariff
-from wattsieve.insights.tariff import read_tariff
+from wattsieve.insights.tariffs.example_tariffs import EXAMPLES, example_tariff
+from wattsieve.insights.tariffs.tariff import read_tariff
 
 
 def price_at(made, path, time, zone="UTC"):

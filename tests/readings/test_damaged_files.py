@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from wattsieve.core.errors import InputError
 from wattsieve.readings.small_tables import read_small_table
-from wattsieve.runtime.errors import InputError
 from wattsieve.workflows.inspection import describe
 
 TIMES = pd.date_range("2024-10-27", periods=14, freq="15min")

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from wattsieve.runtime.errors import InputError
+from wattsieve.core.errors import InputError
 
 START = pd.Timestamp("2024-06-13", tz="UTC")
 

@@ -6,9 +6,9 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import wattsieve
+from wattsieve.core.errors import InputError
 from wattsieve.readings.sources import read_recording
 from wattsieve.readings.summary import daily_profile
-from wattsieve.runtime.errors import InputError
 
 DAY, DAYS = 288, 12
 TIMES = pd.date_range("2024-05-01", periods=DAYS * DAY + 1, freq="5min", tz="UTC")

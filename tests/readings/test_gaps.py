@@ -7,10 +7,10 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
+from wattsieve.core.errors import InputError
 from wattsieve.readings.options import ReadOptions
 from wattsieve.readings.sources import read_recording
 from wattsieve.readings.writing import write_blocks
-from wattsieve.runtime.errors import InputError
 from wattsieve.workflows.inspection import describe
 
 DAY_S, ROWS = 86_400, 600

@@ -8,10 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
+from wattsieve.core.errors import InputError
 from wattsieve.readings.options import ReadOptions
 from wattsieve.readings.sources import read_recording
 from wattsieve.readings.zones import wall_to_utc
-from wattsieve.runtime.errors import InputError
 
 
 def local_table(zone, start, step, count):

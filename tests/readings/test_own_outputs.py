@@ -8,15 +8,15 @@ import pandas as pd
 import pytest
 
 from wattsieve import Model, read
-from wattsieve.learning.intervals import Interval, write_intervals
+from wattsieve.core.errors import InputError
+from wattsieve.core.recording import Recording
 from wattsieve.readings.own_outputs import LIKELY_SPLIT, SPLIT, output_kind, require_measured
-from wattsieve.readings.recording import Recording
 from wattsieve.readings.sources import read_recording
 from wattsieve.readings.writing import write_blocks
-from wattsieve.runtime.errors import InputError
 from wattsieve.services.fleet.tables import LOAD_COLUMNS, summary_columns
+from wattsieve.training.labels.intervals import Interval, write_intervals
 
-STORED = Path(__file__).parents[1] / "engines" / "stored"
+STORED = Path(__file__).parents[1] / "models" / "stored"
 
 
 @pytest.fixture

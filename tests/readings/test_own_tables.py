@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from wattsieve.readings.recording import Recording
+from wattsieve.core.recording import Recording
 from wattsieve.readings.sources import read_recording
 from wattsieve.readings.summary import always_on_watts
 

@@ -10,10 +10,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
+from wattsieve.core.errors import InputError
+from wattsieve.core.recording import Recording
 from wattsieve.readings.options import ReadOptions
-from wattsieve.readings.recording import Recording
 from wattsieve.readings.sources import read_recording
-from wattsieve.runtime.errors import InputError
 
 NAN = np.nan
 TIMES = pd.date_range("2024-01-31 23:58", periods=4, freq="min")

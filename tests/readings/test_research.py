@@ -10,12 +10,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
+from wattsieve.core.errors import InputError
 from wattsieve.readings.grid import Span
 from wattsieve.readings.options import ReadOptions
 from wattsieve.readings.research import dat_folders
 from wattsieve.readings.research.inert_pickle import plain_data
 from wattsieve.readings.sources import read_recording
-from wattsieve.runtime.errors import InputError
 
 START_S = 1_380_000_000
 

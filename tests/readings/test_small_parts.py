@@ -5,13 +5,13 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from wattsieve.readings.names import canonical_name
-from wattsieve.readings.recording import Recording
+from wattsieve.appliances.names import canonical_name
+from wattsieve.core.errors import InputError
+from wattsieve.core.recording import Recording
 from wattsieve.readings.small_tables import read_small_table
 from wattsieve.readings.sources import read_recording
 from wattsieve.readings.summary import always_on_watts, daily_profile
 from wattsieve.readings.writing import write_blocks
-from wattsieve.runtime.errors import InputError
 
 MIDNIGHT_S = 1_704_067_200
 

@@ -7,8 +7,8 @@ import pytest
 from pytest import approx
 
 from wattsieve import InputError
-from wattsieve.insights.example_tariffs import example_tariff
-from wattsieve.readings.recording import Recording
+from wattsieve.core.recording import Recording
+from wattsieve.insights.tariffs.example_tariffs import example_tariff
 from wattsieve.report.build import make_report
 
 

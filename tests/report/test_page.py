@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from wattsieve.insights.example_tariffs import example_tariff
-from wattsieve.learning.intervals import read_intervals
-from wattsieve.readings.recording import DAY_S, Recording
+from wattsieve.core.recording import DAY_S, Recording
+from wattsieve.insights.tariffs.example_tariffs import example_tariff
 from wattsieve.report.build import make_report
+from wattsieve.training.labels.intervals import read_intervals
 
 HOSTILE = '</script><img src="x" onerror="window.ran = 1">{{ 7 * 7 }}'
 # The middle of these ten days is when British clocks went back.

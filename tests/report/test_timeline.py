@@ -2,8 +2,8 @@ import json
 
 import numpy as np
 
-from wattsieve.insights.parts import find_parts
-from wattsieve.readings.recording import Recording
+from wattsieve.core.recording import Recording
+from wattsieve.insights.usage.parts import find_parts
 from wattsieve.report.timeline import pack_timeline
 
 

@@ -14,10 +14,10 @@ from pytest import approx
 
 from wattsieve.appliances.simulator import simulate_home
 from wattsieve.cli.report import print_parts
-from wattsieve.insights.example_tariffs import example_tariff
-from wattsieve.insights.parts import find_parts
-from wattsieve.insights.tariff import read_tariff
-from wattsieve.readings.recording import DAY_S, Recording
+from wattsieve.core.recording import DAY_S, Recording
+from wattsieve.insights.tariffs.example_tariffs import example_tariff
+from wattsieve.insights.tariffs.tariff import read_tariff
+from wattsieve.insights.usage.parts import find_parts
 from wattsieve.readings.sources import read_recording
 from wattsieve.report.build import report_on
 

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from wattsieve import evaluate, train
-from wattsieve.engines.verdicts import verdict_for
-from wattsieve.scoring.held_back import held_back_rows
+from wattsieve.models.verdicts import verdict_for
 from wattsieve.scoring.metrics import score_blocks, score_split, score_watts
+from wattsieve.training.validation import held_back_rows
 
 
 def test_scores_match_a_sum_by_hand():

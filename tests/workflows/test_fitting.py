@@ -3,7 +3,7 @@ import pytest
 
 from wattsieve import InputError, evaluate, train
 from wattsieve.appliances.simulator import simulate_home
-from wattsieve.runtime.threads import limit_threads
+from wattsieve.core.threads import limit_threads
 
 QUICK = {"effort": 0.05}
 

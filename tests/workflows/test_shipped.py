@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from wattsieve.appliances.names import CANONICAL_NAMES
 from wattsieve.appliances.simulator import simulate_home
-from wattsieve.engines.adaptation import mains_samples
-from wattsieve.engines.model import Model
-from wattsieve.readings.names import CANONICAL_NAMES
-from wattsieve.runtime.errors import InputError
+from wattsieve.core.errors import InputError
+from wattsieve.models.adaptation import mains_samples
+from wattsieve.models.model import Model
 from wattsieve.scoring.metrics import score_split
 from wattsieve.workflows.models import SHIPPED_MODEL, adapt, load
 

@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from wattsieve.appliances.activations import find_runs, rows_in_runs
-from wattsieve.engines.model import Model
-from wattsieve.readings.names import CANONICAL_NAMES
-from wattsieve.runtime.errors import InputError
+from wattsieve.appliances.names import CANONICAL_NAMES
+from wattsieve.core.errors import InputError
+from wattsieve.models.model import Model
 from wattsieve.scoring.metrics import f1_score, score_split
+from wattsieve.signal.runs import find_runs, rows_in_runs
 from wattsieve.workflows.discovery import discover
 from wattsieve.workflows.reading import read
 from wattsieve.workflows.training import train

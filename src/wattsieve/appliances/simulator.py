@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from wattsieve.readings.recording import DAY_S, Recording
-from wattsieve.runtime.arrays import Doubles
+from wattsieve.core.arrays import Doubles
+from wattsieve.core.recording import DAY_S, Recording
 
 _MONDAY_4_MARCH_2024 = 1_709_510_400
 Generator = np.random.Generator

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from wattsieve.runtime.arrays import Floats
+from wattsieve.core.arrays import Floats
 
 # The thresholds that published results use (Kelly and Knottenbelt, 2015, for the first five). For scoring alone.
 SCORING_WATTS = {

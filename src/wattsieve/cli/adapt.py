@@ -5,8 +5,8 @@ import typer
 
 from wattsieve.cli.options import Files, with_reading_options
 from wattsieve.cli.printing import print_notes, print_table, progress_bars
+from wattsieve.core.outputs import refuse_overwriting
 from wattsieve.readings.options import ReadOptions
-from wattsieve.runtime.outputs import refuse_overwriting
 
 
 @with_reading_options

@@ -6,7 +6,7 @@ import sys
 import typer
 
 from wattsieve.cli.terminal import text_only, visible
-from wattsieve.runtime.errors import InputError
+from wattsieve.core.errors import InputError
 
 # Each is a module beside this one, with a function of the same name.
 _COMMANDS = (

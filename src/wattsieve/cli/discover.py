@@ -5,8 +5,8 @@ import typer
 
 from wattsieve.cli.options import Files, with_reading_options
 from wattsieve.cli.printing import print_notes, print_table, progress_bars
+from wattsieve.core.outputs import refuse_overwriting
 from wattsieve.readings.options import ReadOptions
-from wattsieve.runtime.outputs import refuse_overwriting
 
 
 @with_reading_options
@@ -16,10 +16,10 @@ def discover(
     reading: ReadOptions,
 ) -> None:
     """Find recurring loads with no labels, and write intervals to rename and train on."""
-    from wattsieve.learning.discovery import LEAST_RUNS, LEAST_WATTS
-    from wattsieve.learning.intervals import write_intervals
     from wattsieve.readings.listing import files_read
     from wattsieve.readings.sources import read_recording
+    from wattsieve.training.labels.discovery import LEAST_RUNS, LEAST_WATTS
+    from wattsieve.training.labels.intervals import write_intervals
     from wattsieve.workflows.discovery import describe_loads
 
     refuse_overwriting(output, files_read(files))

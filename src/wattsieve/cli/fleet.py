@@ -5,8 +5,8 @@ import typer
 
 from wattsieve.cli.options import AsJson, with_reading_options
 from wattsieve.cli.printing import print_json, print_notes, print_table, progress_bars
+from wattsieve.core.errors import import_extra
 from wattsieve.readings.options import ReadOptions
-from wattsieve.runtime.errors import import_extra
 
 
 @with_reading_options

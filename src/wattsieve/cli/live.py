@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from wattsieve.cli.options import ModelPath
-from wattsieve.runtime.errors import InputError, import_extra
+from wattsieve.core.errors import InputError, import_extra
 
 _PASSWORD_VARIABLE = "WATTSIEVE_MQTT_PASSWORD"
 

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from wattsieve.cli.terminal import text_only, unfiltered, visible
-from wattsieve.runtime.progress import listening
+from wattsieve.core.progress import listening
 
 
 def _without_nan(value: Any) -> Any:

@@ -7,9 +7,9 @@ import typer
 from wattsieve.cli.options import AsJson, Files, with_reading_options
 from wattsieve.cli.printing import print_json, print_notes, print_reasons, print_table, progress_bars
 from wattsieve.cli.terminal import visible
+from wattsieve.core.errors import InputError
+from wattsieve.core.outputs import refuse_overwriting
 from wattsieve.readings.options import ReadOptions
-from wattsieve.runtime.errors import InputError
-from wattsieve.runtime.outputs import refuse_overwriting
 
 
 def print_findings(figures: dict[str, Any]) -> None:
@@ -19,7 +19,7 @@ def print_findings(figures: dict[str, Any]) -> None:
 
 def _print_example(name: str | None) -> None:
     if name is not None:
-        from wattsieve.insights.example_tariffs import example_tariff
+        from wattsieve.insights.tariffs.example_tariffs import example_tariff
 
         # Bytes, because TOML is UTF-8 whatever the terminal uses.
         typer.echo(example_tariff(name).encode(), nl=False)

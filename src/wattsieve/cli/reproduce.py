@@ -6,9 +6,9 @@ import typer
 
 from wattsieve.cli.options import AsJson, with_reading_options
 from wattsieve.cli.printing import print_json, print_notes, print_table, progress_bars
+from wattsieve.core.errors import InputError
+from wattsieve.core.outputs import refuse_overwriting
 from wattsieve.readings.options import ReadOptions
-from wattsieve.runtime.errors import InputError
-from wattsieve.runtime.outputs import refuse_overwriting
 
 
 class Paper(StrEnum):
@@ -31,6 +31,7 @@ def reproduce(
     as_json: AsJson = False,
 ) -> None:
     """Rerun a paper's experiment, and print its published figures beside ours."""
+    from wattsieve.engines.periods import SINGLE_RUNS
     from wattsieve.readings.listing import files_read
     from wattsieve.readings.own_outputs import require_measured
     from wattsieve.readings.sources import read_recording
@@ -45,7 +46,7 @@ def reproduce(
         refuse_overwriting(plot, inputs)
     with progress_bars():
         recording = require_measured(read_recording(data, reading))
-        recording.require_splittable()
+        SINGLE_RUNS.require(recording)
         if not recording.appliances:
             raise InputError(f"{data}: it holds no appliance to compare with. Give readings that include submeters.")
         if paper is Paper.EVOLVED:

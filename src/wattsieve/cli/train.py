@@ -5,11 +5,11 @@ import typer
 
 from wattsieve.cli.options import Files, with_reading_options
 from wattsieve.cli.printing import print_notes, print_table, progress_bars, shown
+from wattsieve.core.outputs import refuse_overwriting
 from wattsieve.readings.options import ReadOptions
-from wattsieve.runtime.outputs import refuse_overwriting
 
 if TYPE_CHECKING:
-    from wattsieve.engines.model import Model
+    from wattsieve.models.model import Model
 
 
 def print_checks(model: "Model") -> None:

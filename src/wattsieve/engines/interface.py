@@ -7,8 +7,8 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from wattsieve.readings.recording import Recording
-from wattsieve.runtime.arrays import Bools, Doubles, Floats
+from wattsieve.core.arrays import Bools, Doubles, Floats
+from wattsieve.core.recording import Recording
 
 # Dicts, lists, strings, numbers and NumPy arrays: what the model file can hold.
 State = dict[str, Any]

@@ -5,11 +5,11 @@ from typing import Self
 
 import numpy as np
 
+from wattsieve.core.arrays import Bools, Floats
+from wattsieve.core.recording import Recording
 from wattsieve.engines.interface import Engine, Estimate, State
 from wattsieve.engines.registry import engine_class
 from wattsieve.engines.sharing import within_mains
-from wattsieve.readings.recording import Recording
-from wattsieve.runtime.arrays import Bools, Floats
 
 
 class JoinedEngine(Engine):

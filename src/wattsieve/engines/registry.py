@@ -2,13 +2,13 @@
 
 import pkgutil
 
+from wattsieve.core.errors import InputError
 from wattsieve.engines.interface import Engine
-from wattsieve.runtime.errors import InputError
 
 _ENGINES = {
     "context": "wattsieve.engines.context.engine:ContextEngine",
-    "evolved": "wattsieve.engines.evolved:EvolvedEngine",
-    "anfis": "wattsieve.engines.anfis:AnfisEngine",
+    "evolved": "wattsieve.engines.papers.evolved:EvolvedEngine",
+    "anfis": "wattsieve.engines.papers.anfis:AnfisEngine",
 }
 TRAINABLE = tuple(_ENGINES)
 # These are put together from trained engines, so only a model file names them.

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from wattsieve.readings.recording import Recording
-from wattsieve.runtime.arrays import Floats
+from wattsieve.core.arrays import Floats
+from wattsieve.core.recording import Recording
 
 
 def _local_range(watts: Floats) -> Floats:

@@ -7,7 +7,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from wattsieve.runtime.kernels import inlined
+from wattsieve.core.kernels import inlined
 
 # exp(-(d / s)²) = 2^-(d · ROOT_LOG2_E / s)²
 ROOT_LOG2_E = np.float32(np.sqrt(np.log2(np.e)))

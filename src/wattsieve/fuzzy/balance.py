@@ -4,10 +4,10 @@ import numpy as np
 from imblearn.over_sampling import SMOTE
 from imblearn.under_sampling import ClusterCentroids
 
+from wattsieve.core.arrays import Floats, Ints
 from wattsieve.fuzzy.native_threads import one_native_thread
 from wattsieve.fuzzy.rules import as_floats
 from wattsieve.fuzzy.scaling import Scaling
-from wattsieve.runtime.arrays import Floats, Ints
 
 _NEIGHBOURS = 2
 

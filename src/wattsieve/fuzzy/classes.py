@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from wattsieve.runtime.arrays import Floats, Ints
+from wattsieve.core.arrays import Floats, Ints
 
 
 def class_ranks(outputs: Floats, classes: int) -> Ints:

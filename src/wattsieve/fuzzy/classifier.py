@@ -11,6 +11,8 @@ from sklearn.utils import check_scalar
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import validate_data
 
+from wattsieve.core.arrays import Doubles, Floats, Ints
+from wattsieve.core.threads import limit_threads
 from wattsieve.fuzzy.balance import rebalance
 from wattsieve.fuzzy.classes import class_ranks
 from wattsieve.fuzzy.descent import Fit, descend
@@ -21,8 +23,6 @@ from wattsieve.fuzzy.samples import Samples
 from wattsieve.fuzzy.scaling import Scaling
 from wattsieve.fuzzy.start import class_start, voting_start, without_redundant
 from wattsieve.fuzzy.tabular import as_inputs, draw_seed, rule_outputs
-from wattsieve.runtime.arrays import Doubles, Floats, Ints
-from wattsieve.runtime.threads import limit_threads
 
 Consequents = Literal["auto", "number", "per_class"]
 

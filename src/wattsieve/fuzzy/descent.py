@@ -5,12 +5,12 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from wattsieve.core.arrays import Doubles, Floats, Ints
+from wattsieve.core.kernels import exact_kernel, inlined, kernel
 from wattsieve.fuzzy.firing import TILE_ROWS, blend, fire
 from wattsieve.fuzzy.gradients import LOSSES, Loss, add_gradient, mean_loss, residuals
 from wattsieve.fuzzy.rules import RuleBase, as_floats
 from wattsieve.fuzzy.scaling import Scaling
-from wattsieve.runtime.arrays import Doubles, Floats, Ints
-from wattsieve.runtime.kernels import exact_kernel, inlined, kernel
 
 Step = Literal["adam", "plain"]
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from wattsieve.core.arrays import Floats
+from wattsieve.core.kernels import exact_kernel
 from wattsieve.fuzzy.arithmetic import ROOT_LOG2_E, multiply_add, power_of_two
-from wattsieve.runtime.arrays import Floats
-from wattsieve.runtime.kernels import exact_kernel
 
 TILE_ROWS = 256
 FARTHEST = np.float32(1e37)

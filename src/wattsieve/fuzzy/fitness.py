@@ -2,14 +2,14 @@
 
 import numpy as np
 
+from wattsieve.core.arrays import Doubles, Floats
+from wattsieve.core.kernels import exact_kernel, kernel
+from wattsieve.core.threads import parallel_map, thread_count
 from wattsieve.fuzzy.arithmetic import ROOT_LOG2_E, multiply_add, power_of_two
 from wattsieve.fuzzy.firing import FARTHEST, infer
 from wattsieve.fuzzy.reach import within_reach
 from wattsieve.fuzzy.rules import RuleBase, as_floats
 from wattsieve.fuzzy.samples import Samples
-from wattsieve.runtime.arrays import Doubles, Floats
-from wattsieve.runtime.kernels import exact_kernel, kernel
-from wattsieve.runtime.threads import parallel_map, thread_count
 
 _TILE_ROWS = 128
 

@@ -7,11 +7,11 @@ from typing import Literal
 import numpy as np
 from numpy.random import Generator
 
+from wattsieve.core.arrays import Doubles, Floats, Ints
 from wattsieve.fuzzy.descent import Fit
 from wattsieve.fuzzy.fitness import decode, encode, mean_squared_errors
 from wattsieve.fuzzy.rules import RuleBase
 from wattsieve.fuzzy.samples import Samples
-from wattsieve.runtime.arrays import Doubles, Floats, Ints
 
 Crossover = Literal["scattered", "affine"]
 Mutation = Literal["chance", "scale"]

@@ -4,9 +4,9 @@ from typing import Literal
 
 import numpy as np
 
+from wattsieve.core.arrays import Floats
+from wattsieve.core.kernels import exact_kernel, kernel
 from wattsieve.fuzzy.arithmetic import power_of_two
-from wattsieve.runtime.arrays import Floats
-from wattsieve.runtime.kernels import exact_kernel, kernel
 
 # "logistic" reads each output as a logit, and "softmax" reads the outputs as the logits of exclusive classes.
 Loss = Literal["squared", "logistic", "softmax"]

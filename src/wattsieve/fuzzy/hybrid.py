@@ -6,14 +6,14 @@ from dataclasses import replace
 import numpy as np
 from scipy.linalg import solveh_banded
 
+from wattsieve.core.arrays import Doubles, Floats
+from wattsieve.core.threads import parallel_map
 from wattsieve.fuzzy.descent import NARROWEST, Fit
 from wattsieve.fuzzy.hybrid_sums import gradient_sums, normal_sums
 from wattsieve.fuzzy.native_threads import one_native_thread
 from wattsieve.fuzzy.rules import RuleBase, as_floats
 from wattsieve.fuzzy.samples import Samples
 from wattsieve.fuzzy.scaling import Scaling
-from wattsieve.runtime.arrays import Doubles, Floats
-from wattsieve.runtime.threads import parallel_map
 
 # Rows × inputs in one piece of threaded work.
 _PIECE_VALUES = 1 << 16

@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from wattsieve.core.arrays import Doubles, Floats, Ints
+from wattsieve.core.kernels import exact_kernel, kernel
 from wattsieve.fuzzy.firing import TILE_ROWS, blend, fill_tile, fire
 from wattsieve.fuzzy.gradients import add_gradient
 from wattsieve.fuzzy.reach import within_reach
-from wattsieve.runtime.arrays import Doubles, Floats, Ints
-from wattsieve.runtime.kernels import exact_kernel, kernel
 
 # A `Samples`' inputs, targets and counts.
 Data = tuple[Floats, Floats, Floats]

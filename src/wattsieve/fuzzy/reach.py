@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from wattsieve.core.arrays import Floats, Ints
+from wattsieve.core.kernels import exact_kernel
 from wattsieve.fuzzy.arithmetic import ROOT_LOG2_E
-from wattsieve.runtime.arrays import Floats, Ints
-from wattsieve.runtime.kernels import exact_kernel
 
 # A rule that fires under 2^-24 of the nearest is lost in float32's rounding.
 _NEGLIGIBLE = np.float32(24)

@@ -8,11 +8,11 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils import check_scalar
 from sklearn.utils.validation import validate_data
 
+from wattsieve.core.arrays import Doubles
+from wattsieve.core.threads import limit_threads
 from wattsieve.fuzzy.hybrid import learn_hybrid
 from wattsieve.fuzzy.start import grid_start, on_off_start
 from wattsieve.fuzzy.tabular import as_inputs, draw_seed, rule_outputs
-from wattsieve.runtime.arrays import Doubles
-from wattsieve.runtime.threads import limit_threads
 
 
 class AnfisRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]

@@ -7,9 +7,9 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from wattsieve.core.arrays import Floats
+from wattsieve.core.threads import parallel_map
 from wattsieve.fuzzy.firing import infer
-from wattsieve.runtime.arrays import Floats
-from wattsieve.runtime.threads import parallel_map
 
 _PIECE_ROWS = 1 << 16
 

@@ -5,8 +5,8 @@ from typing import Self
 
 import numpy as np
 
+from wattsieve.core.arrays import Floats
 from wattsieve.fuzzy.rules import as_floats
-from wattsieve.runtime.arrays import Floats
 
 
 @dataclass(frozen=True)

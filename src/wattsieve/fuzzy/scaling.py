@@ -5,8 +5,8 @@ from typing import Self
 
 import numpy as np
 
+from wattsieve.core.arrays import Doubles, Floats
 from wattsieve.fuzzy.rules import RuleBase, as_floats
-from wattsieve.runtime.arrays import Doubles, Floats
 
 
 @dataclass(frozen=True)

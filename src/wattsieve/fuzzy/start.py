@@ -6,10 +6,10 @@ import numpy as np
 from scipy.spatial.distance import pdist
 from sklearn.cluster import KMeans
 
+from wattsieve.core.arrays import Bools, Floats, Ints
 from wattsieve.fuzzy.native_threads import one_native_thread
 from wattsieve.fuzzy.rules import RuleBase, as_floats
 from wattsieve.fuzzy.scaling import Scaling
-from wattsieve.runtime.arrays import Bools, Floats, Ints
 
 _CLUSTERED_ROWS = 3000
 

@@ -6,9 +6,9 @@ import numpy as np
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from wattsieve.core.arrays import Doubles, Floats
+from wattsieve.core.threads import limit_threads
 from wattsieve.fuzzy.rules import as_floats
-from wattsieve.runtime.arrays import Doubles, Floats
-from wattsieve.runtime.threads import limit_threads
 
 # Beyond this, differences and sums of values overflow float32.
 _LARGEST = 1e30

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from wattsieve.runtime.arrays import Ints
+from wattsieve.core.arrays import Ints
 
 HOUR_S, DAY_MINUTES = 3600, 1440
 

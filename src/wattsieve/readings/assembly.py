@@ -9,6 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from wattsieve.core.arrays import Bools, Floats, true_runs
+from wattsieve.core.errors import InputError
+from wattsieve.core.recording import Origin, Recording
 from wattsieve.readings.cells import shortened
 from wattsieve.readings.choices import Choices, listed
 from wattsieve.readings.clocks import COARSE_MS, usual_spacing
@@ -19,12 +22,9 @@ from wattsieve.readings.limits import check_size
 from wattsieve.readings.localising import written
 from wattsieve.readings.meters import Meter, choose_meters, named_meters, require_clear_mains
 from wattsieve.readings.quantities import POWER, SWITCH
-from wattsieve.readings.recording import Origin, Recording
 from wattsieve.readings.times import DAY_MS, HOUR_MS, SECOND_MS
 from wattsieve.readings.traces import Trace, span_of
 from wattsieve.readings.units import IDLE_W, KILOWATT, WATT
-from wattsieve.runtime.arrays import Bools, Floats, true_runs
-from wattsieve.runtime.errors import InputError
 
 # Watts in each row, and which rows come from coarse readings.
 _Measured = tuple[Floats, Bools | None]

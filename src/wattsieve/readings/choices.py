@@ -5,14 +5,14 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
+from wattsieve.appliances.names import appliance_list, canonical_name, snake_case
+from wattsieve.core.errors import InputError
+from wattsieve.core.recording import REMAINDER, Origin
 from wattsieve.readings.cells import shortened
 from wattsieve.readings.headers import CHOSEN, DRAW_ROLES, Column, Role, submeter_name
-from wattsieve.readings.names import REMAINDER, appliance_list, canonical_name, snake_case
 from wattsieve.readings.options import ReadOptions, assignments, checked_date_order, period_seconds
-from wattsieve.readings.recording import Origin
 from wattsieve.readings.units import Unit, find_unit
 from wattsieve.readings.zones import require_zone
-from wattsieve.runtime.errors import InputError
 
 
 def listed(names: Sequence[str], most: int = 12) -> str:

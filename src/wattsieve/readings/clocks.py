@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from wattsieve.readings.recording import SLOWEST_SPLIT_S
+from wattsieve.core.arrays import Bools, Ints
+from wattsieve.core.recording import FINE_PERIOD_S
 from wattsieve.readings.times import DAY_MS, SECOND_MS
-from wattsieve.runtime.arrays import Bools, Ints
 
 Spacings = tuple[Ints, float]
 
-COARSE_MS = SLOWEST_SPLIT_S * SECOND_MS
+COARSE_MS = FINE_PERIOD_S * SECOND_MS
 # Rows meant to be 5 minutes apart are sometimes a little more.
 JITTERY_COARSE_MS = COARSE_MS * 21 // 20
 _ROUND_PERIODS_S = np.array(

@@ -6,9 +6,9 @@ from datetime import date
 
 import numpy as np
 
+from wattsieve.core.arrays import Ints
+from wattsieve.core.errors import InputError
 from wattsieve.readings.cells import shortened
-from wattsieve.runtime.arrays import Ints
-from wattsieve.runtime.errors import InputError
 
 NO_DAY = -(10**7)
 _EPOCH = date(1970, 1, 1).toordinal()

@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from wattsieve.core.errors import InputError
+from wattsieve.core.recording import Recording
 from wattsieve.readings.assembly import assemble
 from wattsieve.readings.choices import Choices, listed
 from wattsieve.readings.clocks import usual_spacing
@@ -11,12 +13,10 @@ from wattsieve.readings.grid import chosen_span
 from wattsieve.readings.headers import DRAW_ROLES, Role, as_whole_home, names_an_appliance
 from wattsieve.readings.localising import localise
 from wattsieve.readings.merging import merge
-from wattsieve.readings.recording import Recording
 from wattsieve.readings.sheets import Sheet, SheetReader
 from wattsieve.readings.tables import Table, reading_errors
 from wattsieve.readings.times import SECOND_MS
 from wattsieve.readings.traces import traces_of
-from wattsieve.runtime.errors import InputError
 
 
 def read_tables(tables: Iterable[Table], choices: Choices, are_several: bool = False) -> Recording:

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from wattsieve.core.arrays import Bools, Floats, Ints
 from wattsieve.readings.units import IDLE_W
-from wattsieve.runtime.arrays import Bools, Floats, Ints
 
 # Two meters differ by a percent or so, which would swamp the energy left for a smaller share of a step.
 _LEAST_GAP_SHARE = 0.02

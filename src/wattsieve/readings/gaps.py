@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from wattsieve.core.arrays import Ints, true_runs
 from wattsieve.readings.times import DAY_MS, YEAR_MS
 from wattsieve.readings.traces import Trace
-from wattsieve.runtime.arrays import Ints, true_runs
 
 _BLOCK_ROWS = 1 << 20
 # Segments stay this far apart, so that they still are on any slower grid that an engine uses.

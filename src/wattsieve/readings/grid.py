@@ -7,6 +7,9 @@ from itertools import accumulate, pairwise
 import numpy as np
 import pyarrow as pa
 
+from wattsieve.core.arrays import Bools, Doubles, Floats, Ints
+from wattsieve.core.errors import InputError
+from wattsieve.core.recording import Recording
 from wattsieve.readings.choices import Choices
 from wattsieve.readings.clocks import (
     COARSE_MS,
@@ -21,14 +24,11 @@ from wattsieve.readings.headers import DRAW_ROLES, Role
 from wattsieve.readings.limits import check_size
 from wattsieve.readings.localising import written
 from wattsieve.readings.quantities import INTERVAL, REGISTER, SWITCH
-from wattsieve.readings.recording import Recording
 from wattsieve.readings.sheets import Values
 from wattsieve.readings.times import DAY_MS, HOUR_MS, NO_TIME, SECOND_MS, parse_times
 from wattsieve.readings.traces import Trace, lies_mostly_outside
 from wattsieve.readings.units import IDLE_W
 from wattsieve.readings.zones import wall_to_utc
-from wattsieve.runtime.arrays import Bools, Doubles, Floats, Ints
-from wattsieve.runtime.errors import InputError
 
 _BLOCK_ROWS = 1 << 16
 _MOST_SPREAD_ROWS = 6_000_000

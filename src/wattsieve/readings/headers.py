@@ -5,8 +5,8 @@ import unicodedata
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
-from wattsieve.readings.names import CANONICAL_NAMES, canonical_name, snake_case
-from wattsieve.readings.recording import is_input
+from wattsieve.appliances.names import CANONICAL_NAMES, canonical_name, snake_case
+from wattsieve.core.recording import is_input
 from wattsieve.readings.units import OTHER_UNITS_PATTERN, UNIT_PATTERN, WATT, Unit, find_unit
 
 

@@ -1,6 +1,6 @@
 """How much reading accepts. Each limit is far above a year at 1 s or ten years at 6 s."""
 
-from wattsieve.runtime.errors import InputError
+from wattsieve.core.errors import InputError
 
 MOST_ROWS = 200_000_000
 MOST_COLUMNS = 1_000

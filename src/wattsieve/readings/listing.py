@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from wattsieve.core.errors import InputError
 from wattsieve.readings.own_outputs import LIKELY_SPLIT, SPLIT, output_kind
 from wattsieve.readings.research.dat_folders import house_folders, is_channel_file
 from wattsieve.readings.research.nilmtk import HDF5_SUFFIXES
 from wattsieve.readings.tables import COMPRESSIONS, PARQUET_SUFFIXES, WORKBOOK_SUFFIXES, reading_errors
-from wattsieve.runtime.errors import InputError
 
 _TABLE_SUFFIXES = (".csv", ".tsv", ".txt", *PARQUET_SUFFIXES, *WORKBOOK_SUFFIXES, *HDF5_SUFFIXES)
 

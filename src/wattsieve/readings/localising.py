@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from wattsieve.core.errors import InputError
 from wattsieve.readings.choices import Choices
 from wattsieve.readings.clocks import usual_spacing
 from wattsieve.readings.sheets import Sheet
@@ -18,7 +19,6 @@ from wattsieve.readings.zones import (
     wall_to_utc,
     zone_with_offsets,
 )
-from wattsieve.runtime.errors import InputError
 
 
 def written(ms: int) -> str:

@@ -6,11 +6,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from wattsieve.core.errors import InputError
 from wattsieve.readings.clocks import rows_before_waits, usual_spacing
 from wattsieve.readings.localising import written
 from wattsieve.readings.sheets import Sheet
 from wattsieve.readings.times import DAY_MS, HOUR_MS
-from wattsieve.runtime.errors import InputError
 
 _STRAY_GAP_MS = 30 * DAY_MS
 _FAR_GAP_MS = 5 * 365 * DAY_MS

@@ -10,6 +10,8 @@ from itertools import pairwise
 
 import numpy as np
 
+from wattsieve.core.arrays import Floats
+from wattsieve.core.errors import InputError
 from wattsieve.readings.choices import Choices, listed
 from wattsieve.readings.clocks import usual_spacing
 from wattsieve.readings.grid import onto_grid
@@ -18,8 +20,6 @@ from wattsieve.readings.quantities import POWER, REGISTER, SWITCH
 from wattsieve.readings.times import HOUR_MS
 from wattsieve.readings.traces import Trace, lies_mostly_outside, span_of
 from wattsieve.readings.units import IDLE_W
-from wattsieve.runtime.arrays import Floats
-from wattsieve.runtime.errors import InputError
 
 Meter = list[Trace]
 

@@ -7,10 +7,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from wattsieve.core.arrays import Doubles
+from wattsieve.core.errors import InputError
 from wattsieve.readings.cells import MISSING_WORDS, Cells, as_text, distinct, is_number, matches, shortened, to_numpy
 from wattsieve.readings.units import UNIT_PATTERN, Unit, find_unit
-from wattsieve.runtime.arrays import Doubles
-from wattsieve.runtime.errors import InputError
 
 _ON, _OFF = "on|true|yes", "off|false|no"
 _PLAIN = r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?"

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from wattsieve.runtime.errors import InputError
+from wattsieve.core.errors import InputError
 
 _DATE_ORDERS = {"dmy": "dmy", "dayfirst": "dmy", "mdy": "mdy", "monthfirst": "mdy", "ymd": "ymd"}
 _SECONDS = {"": 1, "s|secs?|seconds?": 1, "m|mins?|minutes?": 60, "h|hrs?|hours?": 3_600, "d|days?": 86_400}

@@ -16,10 +16,9 @@ import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
 import pyarrow.parquet as pq
 
-from wattsieve.readings.names import REMAINDER
-from wattsieve.readings.recording import Recording
+from wattsieve.core.errors import InputError
+from wattsieve.core.recording import REMAINDER, Recording
 from wattsieve.readings.tables import PARQUET_SUFFIXES
-from wattsieve.runtime.errors import InputError
 
 SPLIT, LIKELY_SPLIT = "a split", "most likely a split"
 SPLIT_NOTE = "This is a split, so its appliances are estimates and not submeters."

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from wattsieve.core.errors import InputError
 from wattsieve.readings.cells import shortened
 from wattsieve.readings.choices import Choices
 from wattsieve.readings.clocks import COARSE_MS, usual_spacing
@@ -11,7 +12,6 @@ from wattsieve.readings.registers import is_monotone_or_net, is_register, only_r
 from wattsieve.readings.sheets import Sheet, Values
 from wattsieve.readings.times import HOUR_MS, YEAR_MS
 from wattsieve.readings.units import KILOWATT_HOUR, WATT, WATT_HOUR, Unit
-from wattsieve.runtime.errors import InputError
 
 POWER, INTERVAL, REGISTER, SWITCH = "power", "energy per interval", "cumulative energy", "on/off"
 # Every home draws more than this at some time, and none draws as many kilowatts for long.

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from wattsieve.core.arrays import Bools, Doubles, Ints
 from wattsieve.readings.limits import MOST_WATTS
 from wattsieve.readings.times import HOUR_MS
-from wattsieve.runtime.arrays import Bools, Doubles, Ints
 
 _LONGEST_DIP_ROWS = 2_000
 # No counter that restarts each day reaches this.

@@ -10,6 +10,9 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from wattsieve.appliances.names import snake_case
+from wattsieve.core.arrays import Ints
+from wattsieve.core.errors import InputError
 from wattsieve.readings.cells import Cells, as_text, distinct, is_number, is_text, shortened
 from wattsieve.readings.choices import Choices, listed
 from wattsieve.readings.clocks import as_array
@@ -25,7 +28,6 @@ from wattsieve.readings.headers import (
 )
 from wattsieve.readings.layout import cell_kind
 from wattsieve.readings.limits import check_size
-from wattsieve.readings.names import snake_case
 from wattsieve.readings.streaming import stream_regular
 from wattsieve.readings.tables import Table
 from wattsieve.readings.time_columns import find_time_columns
@@ -33,8 +35,6 @@ from wattsieve.readings.times import NO_TIME, Stamps, iso_type, parse_times, wri
 from wattsieve.readings.units import find_unit
 from wattsieve.readings.vendors import UNKNOWN_VENDOR, Vendor, find_vendor, in_common_words
 from wattsieve.readings.zones import find_zone
-from wattsieve.runtime.arrays import Ints
-from wattsieve.runtime.errors import InputError
 
 Values = NDArray[Any]
 

@@ -6,15 +6,15 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
+from wattsieve.appliances.names import snake_case
+from wattsieve.core.arrays import Doubles, Ints
+from wattsieve.core.errors import InputError
 from wattsieve.readings.cells import Cells, as_text, matches, shortened
 from wattsieve.readings.limits import MOST_SMALL_TABLE_ROWS
-from wattsieve.readings.names import snake_case
 from wattsieve.readings.options import checked_date_order
 from wattsieve.readings.tables import Table, open_table, reading_errors
 from wattsieve.readings.times import NO_TIME, SECOND_MS, parse_times
 from wattsieve.readings.zones import require_zone, wall_to_utc
-from wattsieve.runtime.arrays import Doubles, Ints
-from wattsieve.runtime.errors import InputError
 
 
 class SmallTable:

@@ -5,11 +5,11 @@ from collections.abc import Iterable
 import numpy as np
 import pyarrow as pa
 
+from wattsieve.core.arrays import Floats, Ints
 from wattsieve.readings.cells import Cells, to_numpy
 from wattsieve.readings.clocks import slower_stretches, usual_spacing
 from wattsieve.readings.limits import check_size
 from wattsieve.readings.times import DAY_MS, NO_TIME, SECOND_MS, parse_times
-from wattsieve.runtime.arrays import Floats, Ints
 
 _LONGEST_GAP_MS = 366 * DAY_MS
 # Beyond this, empty rows may not outnumber the readings. The general reader can skip them.

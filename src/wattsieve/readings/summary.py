@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from wattsieve.core.arrays import Doubles, Floats
+from wattsieve.core.recording import DAY_S, Recording
 from wattsieve.readings.filling import step_starts
-from wattsieve.readings.recording import DAY_S, Recording
-from wattsieve.runtime.arrays import Doubles, Floats
 
 _HOUR_S = 3_600
 _SLOT_S = 900

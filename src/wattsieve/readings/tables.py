@@ -17,12 +17,12 @@ import pyarrow as pa
 import pyarrow.csv as arrow_csv
 import pyarrow.parquet as pq
 
+from wattsieve.core.errors import InputError
 from wattsieve.readings.cells import MISSING_WORDS, Cells, is_text, shortened
 from wattsieve.readings.layout import HEAD_ROWS, Row, cell_kind, find_header, find_separator, split_rows
 from wattsieve.readings.limits import check_size
 from wattsieve.readings.numbers import Numbers, decimal_mark, parse_numbers
 from wattsieve.readings.workbooks import workbook_rows
-from wattsieve.runtime.errors import InputError
 
 PARQUET_SUFFIXES = (".parquet", ".pq")
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")

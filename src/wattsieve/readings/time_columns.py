@@ -7,13 +7,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from wattsieve.appliances.names import snake_case
+from wattsieve.core.errors import InputError
 from wattsieve.readings.cells import Cells, as_text, is_text
 from wattsieve.readings.choices import listed
 from wattsieve.readings.layout import cell_kind
-from wattsieve.readings.names import snake_case
 from wattsieve.readings.tables import Table
 from wattsieve.readings.zones import find_zone
-from wattsieve.runtime.errors import InputError
 
 _TIME_NAME = re.compile(
     r"(^|_)(time|date|datetime|timestamp|ts|t|unix\w*|epoch|start|end|last_changed|last_updated|utc|when|datum|zeit\w*"

@@ -10,11 +10,11 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from wattsieve.core.arrays import Doubles, Ints
+from wattsieve.core.errors import InputError
 from wattsieve.readings.cells import Cells, as_text, distinct, is_number, matches, shortened, to_numpy
 from wattsieve.readings.dates import NO_DAY, parse_dates
 from wattsieve.readings.numbers import parse_numbers
-from wattsieve.runtime.arrays import Doubles, Ints
-from wattsieve.runtime.errors import InputError
 
 NO_TIME = np.iinfo(np.int64).min
 SECOND_MS = 1_000

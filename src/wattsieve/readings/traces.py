@@ -6,6 +6,8 @@ from itertools import chain
 
 import numpy as np
 
+from wattsieve.core.arrays import Bools, Ints
+from wattsieve.core.errors import InputError
 from wattsieve.readings.cells import shortened
 from wattsieve.readings.choices import Choices
 from wattsieve.readings.clocks import (
@@ -25,8 +27,6 @@ from wattsieve.readings.registers import register_watts
 from wattsieve.readings.sheets import Sheet, Values
 from wattsieve.readings.times import DAY_MS, HOUR_MS, SECOND_MS, YEAR_MS
 from wattsieve.readings.units import IDLE_W, Unit
-from wattsieve.runtime.arrays import Bools, Ints
-from wattsieve.runtime.errors import InputError
 
 # A meter that reports every few seconds misses some reports; UK-DALE's authors hold a value for this long.
 _MISSED_REPORTS_MS = 120_000

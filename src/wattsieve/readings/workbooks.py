@@ -6,8 +6,8 @@ import zlib
 from datetime import datetime, timedelta
 from pathlib import Path
 
+from wattsieve.core.errors import InputError
 from wattsieve.readings.limits import MOST_WORKBOOK_BYTES, MOST_WORKBOOK_CELLS
-from wattsieve.runtime.errors import InputError
 
 
 def workbook_rows(path: Path) -> list[list[str]]:

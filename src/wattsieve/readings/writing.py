@@ -14,13 +14,12 @@ import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
 import pyarrow.parquet as pq
 
-from wattsieve.readings.names import REMAINDER
+from wattsieve.core.arrays import Floats
+from wattsieve.core.errors import InputError
+from wattsieve.core.outputs import atomic_output, spreadsheet_text
+from wattsieve.core.recording import REMAINDER, Recording
+from wattsieve.core.threads import parallel_stream
 from wattsieve.readings.own_outputs import marked_cells
-from wattsieve.readings.recording import Recording
-from wattsieve.runtime.arrays import Floats
-from wattsieve.runtime.errors import InputError
-from wattsieve.runtime.outputs import atomic_output, spreadsheet_text
-from wattsieve.runtime.threads import parallel_stream
 
 _CSV_ROWS = 1 << 16
 _PARQUET_ROWS = 1 << 20

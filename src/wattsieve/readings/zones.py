@@ -9,10 +9,10 @@ from zoneinfo import ZoneInfo, available_timezones
 import numpy as np
 import pandas as pd
 
+from wattsieve.core.arrays import Ints
+from wattsieve.core.errors import InputError
 from wattsieve.readings.cells import shortened
 from wattsieve.readings.times import DAY_MS, HOUR_MS, NO_TIME, YEAR_MS
-from wattsieve.runtime.arrays import Ints
-from wattsieve.runtime.errors import InputError
 
 # Pairs of a Unix time and the offset from UTC that was written beside it, in milliseconds.
 Offsets = Sequence[tuple[int, int]]

@@ -7,21 +7,21 @@ from typing import Any
 
 import pandas as pd
 
-from wattsieve.engines.model import Model
+from wattsieve.core.outputs import atomic_output, refuse_overwriting, spreadsheet_text
 from wattsieve.insights.clock import local_times
-from wattsieve.insights.ledger import Ledger, make_ledger
-from wattsieve.insights.parts import Parts, find_parts
-from wattsieve.insights.price_check import check_prices
-from wattsieve.insights.runs import find_activations
-from wattsieve.insights.tariff import Tariff, read_tariff
-from wattsieve.insights.usage import totals
+from wattsieve.insights.tariffs.price_check import check_prices
+from wattsieve.insights.tariffs.tariff import Tariff, read_tariff
+from wattsieve.insights.usage.ledger import Ledger, make_ledger
+from wattsieve.insights.usage.parts import Parts, find_parts
+from wattsieve.insights.usage.runs import find_activations
+from wattsieve.insights.usage.totals import totals
+from wattsieve.models.model import Model
 from wattsieve.readings.listing import files_read
 from wattsieve.readings.options import ReadOptions
 from wattsieve.readings.sources import FilePath, Source, read_recording
 from wattsieve.report.figures import gather_figures
 from wattsieve.report.page import render_page
 from wattsieve.report.teaching import train_command
-from wattsieve.runtime.outputs import atomic_output, refuse_overwriting, spreadsheet_text
 from wattsieve.workflows.models import load
 
 

@@ -6,12 +6,12 @@ from pathlib import Path
 import pandas as pd
 
 from wattsieve.appliances.simulator import simulate_home
-from wattsieve.insights.example_tariffs import example_tariff
-from wattsieve.readings.recording import DAY_S
+from wattsieve.core.errors import InputError
+from wattsieve.core.outputs import atomic_output
+from wattsieve.core.recording import DAY_S
+from wattsieve.insights.tariffs.example_tariffs import example_tariff
 from wattsieve.readings.writing import write_blocks
 from wattsieve.report.build import Report, make_report
-from wattsieve.runtime.errors import InputError
-from wattsieve.runtime.outputs import atomic_output
 from wattsieve.workflows.evaluation import evaluate
 from wattsieve.workflows.splitting import write_split
 from wattsieve.workflows.training import train

@@ -5,18 +5,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from wattsieve.core.recording import DAY_S, REMAINDER
+from wattsieve.insights.advice.shifting import shift_loads
 from wattsieve.insights.clock import HOUR_S, iso_time
-from wattsieve.insights.energy import JOULES_PER_KWH
-from wattsieve.insights.health import check_health
-from wattsieve.insights.ledger import Ledger
-from wattsieve.insights.occupancy import find_occupancy
-from wattsieve.insights.parts import REST, Parts
-from wattsieve.insights.runs import shows_runs
-from wattsieve.insights.shifting import shift_loads
-from wattsieve.insights.tariff import Tariff
-from wattsieve.insights.usage import find_peaks, hides_generation, longest_gaps, span_figures, totals
-from wattsieve.readings.names import REMAINDER
-from wattsieve.readings.recording import DAY_S
+from wattsieve.insights.health.alerts import check_health
+from wattsieve.insights.tariffs.tariff import Tariff
+from wattsieve.insights.usage.energy import JOULES_PER_KWH
+from wattsieve.insights.usage.ledger import Ledger
+from wattsieve.insights.usage.occupancy import find_occupancy
+from wattsieve.insights.usage.parts import REST, Parts
+from wattsieve.insights.usage.runs import shows_runs
+from wattsieve.insights.usage.totals import find_peaks, hides_generation, longest_gaps, span_figures, totals
 from wattsieve.readings.summary import always_on_watts
 from wattsieve.report.findings import rank_findings
 from wattsieve.report.notes import report_notes

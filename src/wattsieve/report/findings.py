@@ -4,11 +4,10 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
-from wattsieve.engines.verdicts import UNRELIABLE
+from wattsieve.core.recording import DAY_S, REMAINDER
 from wattsieve.insights.clock import date_text, time_text
-from wattsieve.insights.parts import MEASURED
-from wattsieve.readings.names import REMAINDER
-from wattsieve.readings.recording import DAY_S
+from wattsieve.insights.usage.parts import MEASURED
+from wattsieve.models.verdicts import UNRELIABLE
 from wattsieve.report.tables import Tables
 from wattsieve.report.wording import (
     YEAR_DAYS,

@@ -2,14 +2,14 @@
 
 from difflib import get_close_matches
 
+from wattsieve.core.recording import REMAINDER
+from wattsieve.insights.advice.flexibility import kind_of
 from wattsieve.insights.clock import HOUR_S
-from wattsieve.insights.flexibility import kind_of
-from wattsieve.insights.ledger import SLOT_S, Ledger
-from wattsieve.insights.parts import MEASURED, Parts, spoken_name
-from wattsieve.insights.spans import LONGEST_GAP_DAYS
-from wattsieve.insights.tariff import Tariff
-from wattsieve.insights.usage import frozen_slots, hides_generation
-from wattsieve.readings.names import REMAINDER
+from wattsieve.insights.tariffs.tariff import Tariff
+from wattsieve.insights.usage.ledger import SLOT_S, Ledger
+from wattsieve.insights.usage.parts import MEASURED, Parts, spoken_name
+from wattsieve.insights.usage.spans import LONGEST_GAP_DAYS
+from wattsieve.insights.usage.totals import frozen_slots, hides_generation
 from wattsieve.report.wording import amount, duration, percent
 
 # Differences under this share of the total are rounding, or plugs that lag the mains.

@@ -8,18 +8,17 @@ import jinja2
 import numpy as np
 import pandas as pd
 
-from wattsieve.insights.calendar_words import WEEKDAYS
+from wattsieve.core.arrays import Ints
+from wattsieve.core.recording import DAY_S, REMAINDER
 from wattsieve.insights.clock import date_text, iso_time, time_text
-from wattsieve.insights.ledger import Ledger
-from wattsieve.insights.parts import Parts, spoken_name
-from wattsieve.insights.usage import weekly_pattern
-from wattsieve.readings.names import REMAINDER
-from wattsieve.readings.recording import DAY_S
+from wattsieve.insights.tariffs.calendar_words import WEEKDAYS
+from wattsieve.insights.usage.ledger import Ledger
+from wattsieve.insights.usage.parts import Parts, spoken_name
+from wattsieve.insights.usage.totals import weekly_pattern
 from wattsieve.report import wording
 from wattsieve.report.findings import saving_words
 from wattsieve.report.tables import Tables, range_words
 from wattsieve.report.timeline import pack_timeline
-from wattsieve.runtime.arrays import Ints
 
 # Okabe and Ito's colours, which stay apart under the common kinds of colour blindness.
 _COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#F0E442")

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from wattsieve.readings.names import REMAINDER
+from wattsieve.core.recording import REMAINDER
 from wattsieve.report.wording import amount, is_a_day, money, price
 
 UNSPLIT, EXCESS = "could not be split", "submeters above the mains"

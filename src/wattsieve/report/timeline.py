@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
+from wattsieve.core.arrays import Floats, Ints
+from wattsieve.core.recording import Recording
+from wattsieve.core.threads import parallel_map
 from wattsieve.insights.clock import wall_times
-from wattsieve.insights.parts import Parts
-from wattsieve.readings.recording import Recording
-from wattsieve.runtime.arrays import Floats, Ints
-from wattsieve.runtime.threads import parallel_map
+from wattsieve.insights.usage.parts import Parts
 
 # These keep the page small enough to mail, and a phone quick.
 _MOST_BYTES, _MOST_VALUES = 3_000_000, 6_500_000

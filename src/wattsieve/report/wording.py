@@ -3,9 +3,9 @@
 import math
 from typing import Any
 
+from wattsieve.core.recording import REMAINDER
 from wattsieve.insights.clock import date_text, time_text
-from wattsieve.insights.parts import spoken_name
-from wattsieve.readings.names import REMAINDER
+from wattsieve.insights.usage.parts import spoken_name
 
 YEAR_DAYS = 365.25
 YEARLY_KWH_PER_WATT = 24 * YEAR_DAYS / 1000

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from wattsieve.appliances.thresholds import on_threshold
-from wattsieve.readings.recording import DAY_S, Recording
-from wattsieve.runtime.arrays import Bools, Doubles, Floats, Ints
+from wattsieve.core.arrays import Bools, Doubles, Floats, Ints
+from wattsieve.core.recording import DAY_S, Recording
 
 _ROWS_FOR_A_THRESHOLD = 2_000_000
 

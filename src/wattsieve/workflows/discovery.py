@@ -7,12 +7,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from wattsieve.appliances.activations import find_runs, rows_in_runs
-from wattsieve.learning.discovery import WORKING_PERIOD_S, Load, days_read, find_loads
-from wattsieve.learning.extraction import VISIBLE_WATTS
-from wattsieve.learning.intervals import COLUMNS, Interval
-from wattsieve.readings.recording import Recording
+from wattsieve.core.recording import Recording
+from wattsieve.engines.periods import SINGLE_RUNS
 from wattsieve.readings.sources import Source, read_recording
+from wattsieve.signal.runs import find_runs, rows_in_runs
+from wattsieve.training.labels.discovery import WORKING_PERIOD_S, Load, days_read, find_loads
+from wattsieve.training.labels.extraction import VISIBLE_WATTS
+from wattsieve.training.labels.intervals import COLUMNS, Interval
 from wattsieve.workflows.models import load
 
 _USUAL_SHARE = 0.6
@@ -58,7 +59,7 @@ def _as_known_appliance(found: Load, split: Recording) -> tuple[str, Load] | Non
 
 def describe_loads(home: Recording) -> list[Finding]:
     """The recurring loads, by falling energy, each under a name of its own."""
-    home.require_splittable()
+    SINGLE_RUNS.require(home)
     watts = home.without_coarse_rows(home.consumption)
     home = home.with_channels({"mains": watts}).coarsened(max(WORKING_PERIOD_S // home.period_s, 1))
     if not (loads := find_loads(home)):

@@ -5,12 +5,12 @@ from datetime import datetime
 import numpy as np
 import pandas as pd
 
-from wattsieve.engines.model import Model
-from wattsieve.engines.verdicts import OTHER_HOMES, Check
+from wattsieve.core.errors import InputError
+from wattsieve.core.recording import Recording
+from wattsieve.models.model import Model
+from wattsieve.models.verdicts import OTHER_HOMES, Check
 from wattsieve.readings.own_outputs import require_measured
-from wattsieve.readings.recording import Recording
 from wattsieve.readings.sources import FilePath, Source, read_recording
-from wattsieve.runtime.errors import InputError
 from wattsieve.scoring.metrics import score_blocks
 from wattsieve.workflows.models import load
 

@@ -4,16 +4,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 
+from wattsieve.core.errors import InputError
+from wattsieve.core.recording import Recording
 from wattsieve.engines.context.engine import ContextEngine, shared_inputs
 from wattsieve.engines.context.settings import Settings
 from wattsieve.engines.interface import Engine
-from wattsieve.engines.model import Model
+from wattsieve.engines.periods import SINGLE_RUNS
 from wattsieve.engines.registry import engine_class
-from wattsieve.learning.lessons import lessons
-from wattsieve.learning.stretches import is_ever_on, thinned
-from wattsieve.readings.recording import Recording
-from wattsieve.runtime.errors import InputError
-from wattsieve.scoring.held_back import check_of, held_back_rows
+from wattsieve.models.model import Model
+from wattsieve.training.days import is_ever_on, thinned
+from wattsieve.training.remix.training_sets import lessons
+from wattsieve.training.validation import check_of, held_back_rows
 
 MOST_APPLIANCES = 100
 _MOST_ROWS = 1_000_000
@@ -58,7 +59,7 @@ def fit_model(homes: Sequence[Recording], recipe: Recipe) -> Model:
     """Learn every appliance that is ever on. Labels are in watts, with NaN for unknown."""
     engine_class(recipe.engine)
     for home in homes:
-        home.require_splittable()
+        SINGLE_RUNS.require(home)
     sources, span = ", ".join(home.source for home in homes[:3]), span_of(homes)
     names = list(dict.fromkeys(name for home in homes for name in home.appliances))
     if len(names) > MOST_APPLIANCES:

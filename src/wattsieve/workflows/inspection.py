@@ -7,13 +7,14 @@ from typing import Any
 
 import numpy as np
 
+from wattsieve.core.arrays import Floats
+from wattsieve.core.errors import InputError
+from wattsieve.core.recording import Recording, is_input
+from wattsieve.engines.periods import SINGLE_RUNS
 from wattsieve.readings.options import ReadOptions
 from wattsieve.readings.own_outputs import SPLIT_NOTE
-from wattsieve.readings.recording import Recording, is_input
 from wattsieve.readings.sources import Source, read_recording
 from wattsieve.readings.summary import always_on_watts, blocks, coverage, daily_profile
-from wattsieve.runtime.arrays import Floats
-from wattsieve.runtime.errors import InputError
 
 
 def inspect(source: Source, **options: Any) -> dict[str, Any]:
@@ -71,7 +72,7 @@ def _supports(recording: Recording) -> dict[str, Any]:
     """Whether each job can be done, with the reason for those that cannot."""
     reasons = {}
     try:
-        recording.require_splittable()
+        SINGLE_RUNS.require(recording)
     except InputError as error:
         reasons["split"] = str(error).removeprefix(f"{recording.source}: ")
         reasons["train"] = "it needs readings that can be split."

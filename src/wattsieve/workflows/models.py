@@ -5,13 +5,13 @@ from dataclasses import replace
 from functools import cache
 from importlib import resources
 
-from wattsieve.engines.context.features import in_words
-from wattsieve.engines.model import Model
 from wattsieve.engines.shipped.engine import ShippedEngine
 from wattsieve.engines.shipped.profiles import Profile
+from wattsieve.features.context import in_words
+from wattsieve.models.model import Model
 from wattsieve.readings.sources import FilePath, Source, read_recording
 
-SHIPPED_MODEL = resources.files("wattsieve.engines.shipped") / "five_appliances.model"
+SHIPPED_MODEL = resources.files("wattsieve.models") / "shipped.model"
 
 
 @cache

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from wattsieve.engines.model import Model
-from wattsieve.readings.names import canonical_name
+from wattsieve.appliances.names import canonical_name
+from wattsieve.core.errors import InputError
+from wattsieve.models.model import Model
 from wattsieve.readings.sources import FilePath, read_recording
-from wattsieve.runtime.errors import InputError
 from wattsieve.workflows.training import train
 
 Meter = pd.DataFrame | pd.Series

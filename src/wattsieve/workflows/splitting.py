@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from wattsieve.engines.model import Model
-from wattsieve.engines.split import Split
-from wattsieve.readings.recording import Recording
+from wattsieve.core.recording import Recording
+from wattsieve.models.model import Model
+from wattsieve.models.split import Split
 from wattsieve.readings.sources import FilePath, Source
 from wattsieve.readings.writing import write_blocks
 from wattsieve.workflows.models import load

@@ -5,16 +5,16 @@ from dataclasses import replace
 
 import numpy as np
 
+from wattsieve.core.errors import InputError
+from wattsieve.core.recording import DAY_S, Recording
 from wattsieve.engines.joined import JoinedEngine
-from wattsieve.engines.model import Model
-from wattsieve.engines.verdicts import MARKS, ROUGH, UNRELIABLE, Check
-from wattsieve.learning.intervals import Interval
-from wattsieve.learning.marks import label, mark_runs, switch_watts
-from wattsieve.learning.pulses import Steps
-from wattsieve.learning.steady_running import hides_steady_running
-from wattsieve.learning.stretches import FINEST_PERIOD_S
-from wattsieve.readings.recording import DAY_S, Recording
-from wattsieve.runtime.errors import InputError
+from wattsieve.engines.periods import SINGLE_RUNS
+from wattsieve.models.model import Model
+from wattsieve.models.verdicts import MARKS, ROUGH, UNRELIABLE, Check
+from wattsieve.signal.steps import Steps
+from wattsieve.training.labels.intervals import Interval
+from wattsieve.training.labels.marks import label, mark_runs, switch_watts
+from wattsieve.training.labels.steady_running import hides_steady_running
 from wattsieve.workflows.fitting import Recipe, fit_model
 from wattsieve.workflows.models import load, profiles_of
 
@@ -28,15 +28,10 @@ _ONLY_BURSTS = (
 )
 
 
-def _workable(home: Recording) -> Recording:
-    home.require_splittable()
-    return home.coarsened(max(round(FINEST_PERIOD_S / home.period_s), 1))
-
-
 def _switches_in_watts(home: Recording) -> Recording:
     if not (names := [name for name in home.appliances if name in home.switches]):
         return home
-    home = _workable(home)
+    home = SINGLE_RUNS.prepared(home)
     steps = Steps.of(home.consumption, home.period_s)
     watts = {name: switch_watts(steps, home.channels[name]) for name in names}
     return replace(home, channels={**home.channels, **watts}, switches=frozenset())
@@ -79,7 +74,7 @@ def teach(home: Recording, intervals: Sequence[Interval], recipe: Recipe, start:
     if intervals and not home.appliances:
         first_s, last_s = min(one.start_s for one in intervals), max(one.end_s for one in intervals)
         home = home.between(first_s - _AROUND_MARKS_S, last_s + _AROUND_MARKS_S)
-    home = _workable(home)
+    home = SINGLE_RUNS.prepared(home)
 
     marks, unseen = mark_runs(home, intervals)
     if lost := [interval for interval in unseen if interval.appliance not in marks]:

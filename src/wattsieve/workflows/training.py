@@ -5,14 +5,14 @@ from typing import cast
 
 import pandas as pd
 
+from wattsieve.core.errors import InputError
+from wattsieve.core.recording import Recording
 from wattsieve.engines.context.settings import Settings
-from wattsieve.engines.model import Model
 from wattsieve.engines.registry import engine_class
-from wattsieve.learning.intervals import read_intervals
+from wattsieve.models.model import Model
 from wattsieve.readings.own_outputs import require_measured
-from wattsieve.readings.recording import Recording
 from wattsieve.readings.sources import FilePath, Source, read_recording
-from wattsieve.runtime.errors import InputError
+from wattsieve.training.labels.intervals import read_intervals
 from wattsieve.workflows.fitting import Recipe
 from wattsieve.workflows.teaching import fit_switches_and_submeters, teach
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from wattsieve import discover, train
 from wattsieve.appliances.simulator import simulate_home
 from wattsieve.engines.context.deciding import settle_contests
-from wattsieve.engines.context.packing import pack_into, unpacked
+from wattsieve.features.packing import pack_into, unpacked
 
 
 def with_daily(home, name, watts, minutes, hour):

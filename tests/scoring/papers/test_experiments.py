@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from wattsieve.readings.recording import Recording
+from wattsieve.core.errors import InputError
+from wattsieve.core.recording import Recording
 from wattsieve.readings.sources import read_recording
-from wattsieve.runtime.errors import InputError
 from wattsieve.scoring.papers import anfis_trials, evolved_trials, published
 from wattsieve.scoring.papers.anfis import Case, reproduce_anfis
 from wattsieve.scoring.papers.proxies import PROXIES, proxy_labels

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from wattsieve.runtime.errors import InputError
+from wattsieve.core.errors import InputError
 from wattsieve.services.fleet import claim as claims
 from wattsieve.services.fleet.claim import LEASE_S, claimed
 from wattsieve.services.fleet.locations import Location

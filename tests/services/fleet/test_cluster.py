@@ -7,8 +7,8 @@ import psutil
 import pytest
 from distributed import Client, Security
 
+from wattsieve.core.errors import InputError
 from wattsieve.readings.options import ReadOptions
-from wattsieve.runtime.errors import InputError
 from wattsieve.services.fleet.claim import Claim
 from wattsieve.services.fleet.cluster import local_client, remote_client
 from wattsieve.services.fleet.dispatch import outcomes

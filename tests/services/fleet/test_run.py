@@ -11,9 +11,9 @@ import pytest
 from distributed import Client
 
 import wattsieve
+from wattsieve.core.errors import InputError
 from wattsieve.readings.options import ReadOptions
 from wattsieve.readings.writing import write_blocks
-from wattsieve.runtime.errors import InputError
 from wattsieve.services.fleet.claim import Claim, claimed
 from wattsieve.services.fleet.job import Job
 from wattsieve.services.fleet.locations import Location

@@ -1,6 +1,6 @@
 import pytest
 
-from wattsieve.runtime.errors import InputError
+from wattsieve.core.errors import InputError
 from wattsieve.services.live.broker import Broker
 
 

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from wattsieve.runtime.errors import InputError
+from wattsieve.core.errors import InputError
 from wattsieve.services.live.sensors import Sensors, check_topic, slug
 
 

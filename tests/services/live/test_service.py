@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from wattsieve.runtime.errors import InputError
+from wattsieve.core.errors import InputError
 
 AVAILABILITY = "wattsieve/home/availability"
 

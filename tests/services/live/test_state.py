@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from wattsieve.runtime.errors import InputError
+from wattsieve.core.errors import InputError
 from wattsieve.services.live.splitter import Splitter
 from wattsieve.services.live.state import FILE_NAME, FORMAT_VERSION, open_state
 

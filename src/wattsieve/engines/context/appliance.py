@@ -5,15 +5,16 @@ from typing import Self
 
 import numpy as np
 
-from wattsieve.engines.context import evidence, windows
+from wattsieve.core.arrays import Int16s, Int32s
 from wattsieve.engines.context.deciding import Caution
-from wattsieve.engines.context.evidence import Guess
 from wattsieve.engines.context.forest import Forest
 from wattsieve.engines.context.rulebook import Rulebook
-from wattsieve.engines.context.windows import to_whole
-from wattsieve.engines.context.worktable import Worktable
 from wattsieve.engines.interface import State
-from wattsieve.runtime.arrays import Int16s, Int32s
+from wattsieve.features import evidence
+from wattsieve.features.evidence import Guess
+from wattsieve.features.matrix import Worktable
+from wattsieve.signal import windows
+from wattsieve.signal.windows import to_whole
 
 LONGEST_SMOOTHING_S = 600
 

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from wattsieve.core.arrays import Ints
+from wattsieve.core.errors import InputError
 from wattsieve.engines.context.forest import Forest
 from wattsieve.engines.context.sampling import Sample
 from wattsieve.engines.context.settings import Settings
-from wattsieve.runtime.arrays import Ints
-from wattsieve.runtime.errors import InputError
 
 
 def _lightgbm() -> ModuleType:

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from wattsieve.engines.context import windows
-from wattsieve.engines.context.evidence import Guess
-from wattsieve.engines.context.features import FLOOR_S
+from wattsieve.core.arrays import Bools, Doubles, Floats, Int32s
 from wattsieve.engines.interface import Estimate
-from wattsieve.runtime.arrays import Bools, Doubles, Floats, Int32s
+from wattsieve.features.context import FLOOR_S
+from wattsieve.features.evidence import Guess
+from wattsieve.signal import windows
 
 # Thousandths added to the chance that it takes to call a small and a large load on.
 Caution = tuple[int, int]

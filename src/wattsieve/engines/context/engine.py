@@ -6,7 +6,8 @@ from typing import Self
 
 import numpy as np
 
-from wattsieve.engines.context import evidence, features
+from wattsieve.core.arrays import Bools, Doubles, Floats, Int32s
+from wattsieve.core.recording import Recording
 from wattsieve.engines.context.appliance import LONGEST_SMOOTHING_S, Appliance
 from wattsieve.engines.context.deciding import (
     LASTING_S,
@@ -17,10 +18,10 @@ from wattsieve.engines.context.deciding import (
     with_doubt,
 )
 from wattsieve.engines.context.settings import Settings
-from wattsieve.engines.context.worktable import Worktable, table_rows
 from wattsieve.engines.interface import Engine, Estimate, State
-from wattsieve.readings.recording import Recording
-from wattsieve.runtime.arrays import Bools, Doubles, Floats, Int32s
+from wattsieve.features import context as features
+from wattsieve.features import evidence
+from wattsieve.features.matrix import Worktable, table_rows
 
 _SLOW_FROM_S = 40
 

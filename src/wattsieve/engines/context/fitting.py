@@ -6,20 +6,20 @@ from typing import TypeVar
 
 import numpy as np
 
-from wattsieve.appliances.activations import find_runs
 from wattsieve.appliances.thresholds import learn_threshold, standby_watts
+from wattsieve.core.arrays import Bools, Floats
+from wattsieve.core.progress import track
+from wattsieve.core.recording import Recording
+from wattsieve.core.threads import parallel_map, parallel_stream
 from wattsieve.engines.context.appliance import Appliance, FirstPass, Habits, Trees
 from wattsieve.engines.context.boosting import Grower
-from wattsieve.engines.context.features import describe_features
 from wattsieve.engines.context.forest import Forest
 from wattsieve.engines.context.rule_fitting import fit_rulebook
 from wattsieve.engines.context.sampling import Lesson, Sample, draw_sample
 from wattsieve.engines.context.settings import Settings
-from wattsieve.engines.context.worktable import Worktable
-from wattsieve.readings.recording import Recording
-from wattsieve.runtime.arrays import Bools, Floats
-from wattsieve.runtime.progress import track
-from wattsieve.runtime.threads import parallel_map, parallel_stream
+from wattsieve.features.context import describe_features
+from wattsieve.features.matrix import Worktable
+from wattsieve.signal.runs import find_runs
 
 Result = TypeVar("Result")
 

@@ -5,9 +5,9 @@ from typing import Any, Self
 
 import numpy as np
 
+from wattsieve.core.arrays import Floats, Int16s, Ints
+from wattsieve.core.kernels import exact_kernel, inlined
 from wattsieve.engines.interface import State
-from wattsieve.runtime.arrays import Floats, Int16s, Ints
-from wattsieve.runtime.kernels import exact_kernel, inlined
 
 # Rows whose features stay in the processor's cache while every tree passes over them.
 _TILE = 4096

@@ -5,14 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from wattsieve.engines.context.features import Feature
+from wattsieve.core.arrays import Floats, Ints
 from wattsieve.engines.context.rulebook import Rulebook, rule_inputs
 from wattsieve.engines.context.sampling import Sample
 from wattsieve.engines.context.settings import Settings
+from wattsieve.features.context import Feature
 from wattsieve.fuzzy.descent import descend
 from wattsieve.fuzzy.rules import RuleBase
 from wattsieve.fuzzy.start import on_off_start
-from wattsieve.runtime.arrays import Floats, Ints
 
 _EPOCHS = 20
 _CONDITIONS_SHOWN = 3

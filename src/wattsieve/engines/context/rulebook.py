@@ -5,9 +5,9 @@ from typing import Self
 
 import numpy as np
 
+from wattsieve.core.arrays import Floats, Int16s, Ints
 from wattsieve.engines.interface import State
 from wattsieve.fuzzy.rules import RuleBase
-from wattsieve.runtime.arrays import Floats, Int16s, Ints
 
 
 def rule_inputs(features: Int16s | Floats) -> Floats:

@@ -6,9 +6,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from wattsieve.engines.context import windows
-from wattsieve.engines.context.worktable import Worktable
-from wattsieve.runtime.arrays import Bools, Floats, Int16s, Ints
+from wattsieve.core.arrays import Bools, Floats, Int16s, Ints
+from wattsieve.features.matrix import Worktable
+from wattsieve.signal import windows
 
 
 @dataclass(frozen=True)

@@ -6,19 +6,19 @@ from typing import Self
 
 import numpy as np
 
+from wattsieve.core.arrays import Bools, Floats
+from wattsieve.core.recording import DAY_S, FINE_PERIOD_S, Recording
+from wattsieve.core.threads import parallel_map
 from wattsieve.engines.context.engine import ContextEngine
-from wattsieve.engines.context.worktable import Worktable
 from wattsieve.engines.interface import Engine, Estimate, State
 from wattsieve.engines.shipped.profiles import KINDS, Profile, learn_profile
 from wattsieve.engines.shipped.readout import LONGEST_PULSE_S, Readout
 from wattsieve.engines.shipped.rhythm import RHYTHM_REACH_S
 from wattsieve.engines.shipped.weighing import weigh
-from wattsieve.readings.recording import DAY_S, SLOWEST_SPLIT_S, Recording
-from wattsieve.runtime.arrays import Bools, Floats
-from wattsieve.runtime.threads import parallel_map
+from wattsieve.features.matrix import Worktable
 
 _PULSE_REACH_S = LONGEST_PULSE_S + max(kind.cycle_s for kind in KINDS.values())
-_PROFILE_REACH_S = max(_PULSE_REACH_S, RHYTHM_REACH_S) + 2 * SLOWEST_SPLIT_S
+_PROFILE_REACH_S = max(_PULSE_REACH_S, RHYTHM_REACH_S) + 2 * FINE_PERIOD_S
 
 
 class ShippedEngine(Engine):

@@ -6,11 +6,11 @@ from typing import Self
 
 import numpy as np
 
-from wattsieve.engines.context import windows
+from wattsieve.core.arrays import Doubles
 from wattsieve.engines.interface import State
 from wattsieve.engines.shipped.readout import Pulses, Readout
 from wattsieve.engines.shipped.rhythm import Rhythm
-from wattsieve.runtime.arrays import Doubles
+from wattsieve.signal import windows
 
 _MOST_PULSES = 600
 _CLOSE_CHANCES = 0.05

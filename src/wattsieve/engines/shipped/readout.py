@@ -6,10 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
-from wattsieve.engines.context import edges
-from wattsieve.engines.context.evidence import Guess
-from wattsieve.engines.context.windows import LARGEST, rows_in
-from wattsieve.runtime.arrays import Bools, Doubles, Int32s, Ints
+from wattsieve.core.arrays import Bools, Doubles, Int32s, Ints
+from wattsieve.features.evidence import Guess
+from wattsieve.signal import edges
+from wattsieve.signal.windows import LARGEST, rows_in
 
 LONGEST_PULSE_S = 5400
 _SMALL_WATTS = (35, 300)

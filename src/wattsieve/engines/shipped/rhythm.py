@@ -6,13 +6,13 @@ from typing import Self
 
 import numpy as np
 
-from wattsieve.appliances.activations import find_runs
-from wattsieve.engines.context import windows
-from wattsieve.engines.context.windows import rows_in
+from wattsieve.core.arrays import Bools, Doubles, Floats, Ints
+from wattsieve.core.kernels import exact_kernel
 from wattsieve.engines.interface import State
 from wattsieve.engines.shipped.readout import LOG_ODDS, Readout, nearness
-from wattsieve.runtime.arrays import Bools, Doubles, Floats, Ints
-from wattsieve.runtime.kernels import exact_kernel
+from wattsieve.signal import windows
+from wattsieve.signal.runs import find_runs
+from wattsieve.signal.windows import rows_in
 
 # Time is decoded in tiles counted from the Unix epoch, each with a margin, so that any block gives the same result.
 _TILE_S, _MARGIN_S, _CELL_S = 3600, 6000, 60

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from wattsieve.engines.context import windows
+from wattsieve.core.arrays import Int32s
 from wattsieve.engines.context.deciding import HEATING_WATTS, settle_contests, with_doubt
-from wattsieve.engines.context.evidence import thousandths
-from wattsieve.engines.context.windows import rows_in
 from wattsieve.engines.interface import Estimate
 from wattsieve.engines.shipped.profiles import Kind, Profile
 from wattsieve.engines.shipped.readout import LOG_ODDS, Readout, nearness
-from wattsieve.runtime.arrays import Int32s
+from wattsieve.features.evidence import thousandths
+from wattsieve.signal import windows
+from wattsieve.signal.windows import rows_in
 
 _ON_THOUSANDTHS = 450
 _ROWS_FOR_A_CLEAR_PULSE = 3

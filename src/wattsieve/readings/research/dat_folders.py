@@ -13,18 +13,18 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv as arrow_csv
 
+from wattsieve.core.arrays import Ints
+from wattsieve.core.errors import InputError
+from wattsieve.core.recording import Recording
 from wattsieve.readings.choices import Choices
 from wattsieve.readings.grid import Span
 from wattsieve.readings.headers import CHIEF, CLEAR, Column, Role, submeter_name
 from wattsieve.readings.numbers import parse_numbers
-from wattsieve.readings.recording import Recording
 from wattsieve.readings.research.houses import Channel, choose_house, house_number, read_channels
 from wattsieve.readings.sheets import Values
 from wattsieve.readings.tables import reading_errors
 from wattsieve.readings.times import HOUR_MS, SECOND_MS
 from wattsieve.readings.units import VOLT_AMPERE, WATT
-from wattsieve.runtime.arrays import Ints
-from wattsieve.runtime.errors import InputError
 
 # REDD's rows are only roughly in order, so the search for a span reaches this far beyond it.
 _DISORDER_MS = 6 * HOUR_MS

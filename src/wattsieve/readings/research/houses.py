@@ -6,17 +6,17 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
+from wattsieve.core.arrays import Ints
+from wattsieve.core.errors import InputError
+from wattsieve.core.progress import track
+from wattsieve.core.recording import Recording
 from wattsieve.readings.assembly import assemble
 from wattsieve.readings.choices import Choices
 from wattsieve.readings.grid import Span, chosen_span, empty_span_error
 from wattsieve.readings.headers import CHOSEN, DRAW_ROLES, Column, Role
 from wattsieve.readings.merging import in_order, without_strays
-from wattsieve.readings.recording import Recording
 from wattsieve.readings.sheets import Sheet, Values
 from wattsieve.readings.traces import Trace, traces_of
-from wattsieve.runtime.arrays import Ints
-from wattsieve.runtime.errors import InputError
-from wattsieve.runtime.progress import track
 
 House = TypeVar("House")
 

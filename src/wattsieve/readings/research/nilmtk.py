@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
+from wattsieve.core.errors import InputError, import_extra
+from wattsieve.core.recording import Recording
 from wattsieve.readings.choices import Choices
 from wattsieve.readings.headers import CHIEF, CLEAR, VAGUE, Column, Role, submeter_name
-from wattsieve.readings.recording import Recording
 from wattsieve.readings.research.houses import Channel, choose_house, house_number, read_channels
 from wattsieve.readings.research.pandas_hdf5 import StoredFrame, member, pickled_attribute, stored_frame
 from wattsieve.readings.tables import reading_errors
 from wattsieve.readings.units import VAR, VOLT_AMPERE, WATT
 from wattsieve.readings.zones import find_zone
-from wattsieve.runtime.errors import InputError, import_extra
 
 HDF5_SUFFIXES = (".h5", ".hdf5", ".hdf")
 _POWER_UNITS = {"active": WATT, "apparent": VOLT_AMPERE, "reactive": VAR}

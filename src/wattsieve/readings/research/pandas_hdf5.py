@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from wattsieve.core.arrays import Ints
 from wattsieve.readings.grid import Span
 from wattsieve.readings.limits import check_size
 from wattsieve.readings.research.inert_pickle import plain_data
 from wattsieve.readings.sheets import Values
-from wattsieve.runtime.arrays import Ints
 
 _BLOCK_ROWS = 1 << 20
 

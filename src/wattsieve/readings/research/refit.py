@@ -4,16 +4,16 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from wattsieve.appliances.names import snake_case
+from wattsieve.core.errors import InputError
+from wattsieve.core.recording import Recording
 from wattsieve.readings.choices import Choices
 from wattsieve.readings.exports import read_sheets
 from wattsieve.readings.headers import CHIEF, Column, Role
-from wattsieve.readings.names import snake_case
-from wattsieve.readings.recording import Recording
 from wattsieve.readings.research.houses import choose_house, house_number
 from wattsieve.readings.sheets import Sheet, SheetReader
 from wattsieve.readings.tables import Table, reading_errors
 from wattsieve.readings.units import WATT
-from wattsieve.runtime.errors import InputError
 
 _PERIOD_S = 8
 _HOUSES_WITH_SOLAR = (3, 11, 21)

@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wattsieve.engines.anfis_stages import CONTEXT_FEATURES, CONTEXT_NODES, NODES
-from wattsieve.readings.recording import Recording
-from wattsieve.runtime.arrays import Doubles
-from wattsieve.runtime.progress import track
-from wattsieve.runtime.threads import parallel_map, parallel_stream
+from wattsieve.core.arrays import Doubles
+from wattsieve.core.progress import track
+from wattsieve.core.recording import Recording
+from wattsieve.core.threads import parallel_map, parallel_stream
+from wattsieve.engines.papers.anfis_stages import CONTEXT_FEATURES, CONTEXT_NODES, NODES
 from wattsieve.scoring.papers import anfis_plots, published
 from wattsieve.scoring.papers.anfis_trials import Labelled, cross_validate, extraction_errors, scores
 from wattsieve.scoring.papers.proxies import DEFINITION, PROXIES

@@ -3,7 +3,7 @@
 import numpy as np
 from matplotlib.figure import Figure
 
-from wattsieve.engines.anfis_stages import CONTEXT_NODES, NODES, Extractor, extract
+from wattsieve.engines.papers.anfis_stages import CONTEXT_NODES, NODES, Extractor, extract
 from wattsieve.scoring.papers.anfis_trials import Labelled
 from wattsieve.scoring.papers.splits import TEST_SHARE
 

@@ -6,11 +6,11 @@ from typing import Self
 import numpy as np
 
 from wattsieve.appliances.thresholds import learn_threshold
-from wattsieve.engines.anfis_stages import Extractor, extract, fit_extractors, grow_tree
-from wattsieve.engines.views import candidates_at
-from wattsieve.readings.recording import DAY_S, Recording
-from wattsieve.runtime.arrays import Bools, Doubles, Floats, Ints
-from wattsieve.runtime.errors import InputError
+from wattsieve.core.arrays import Bools, Doubles, Floats, Ints
+from wattsieve.core.errors import InputError
+from wattsieve.core.recording import DAY_S, Recording
+from wattsieve.engines.papers.anfis_stages import Extractor, extract, fit_extractors, grow_tree
+from wattsieve.engines.papers.views import candidates_at
 from wattsieve.scoring.papers.proxies import PROXIES, proxy_labels
 from wattsieve.scoring.papers.semi_synthetic import HABITS
 from wattsieve.scoring.papers.splits import TEST_SHARE, positions

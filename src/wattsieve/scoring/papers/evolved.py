@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
-from wattsieve.engines.power_states import learn_levels
+from wattsieve.core.progress import track
+from wattsieve.core.recording import Recording
+from wattsieve.core.threads import parallel_stream
+from wattsieve.engines.papers.power_states import learn_levels
 from wattsieve.fuzzy.rules import as_floats
 from wattsieve.fuzzy.start import shared_width
-from wattsieve.readings.recording import Recording
-from wattsieve.runtime.progress import track
-from wattsieve.runtime.threads import parallel_stream
 from wattsieve.scoring.papers import evolved_plots, published
 from wattsieve.scoring.papers.evolved_trials import (
     COMMONEST,

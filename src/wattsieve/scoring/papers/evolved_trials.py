@@ -13,15 +13,15 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
-from wattsieve.engines import evolved
-from wattsieve.engines.power_states import learn_levels, load_classes, nearest_states
-from wattsieve.engines.views import View, candidates_at
+from wattsieve.core.arrays import Doubles, Floats, Ints
+from wattsieve.core.errors import InputError
+from wattsieve.core.recording import Recording
+from wattsieve.engines.papers import evolved
+from wattsieve.engines.papers.power_states import learn_levels, load_classes, nearest_states
+from wattsieve.engines.papers.views import View, candidates_at
 from wattsieve.fuzzy.balance import rebalance
 from wattsieve.fuzzy.classifier import EvolvedFuzzyClassifier
 from wattsieve.fuzzy.native_threads import one_native_thread
-from wattsieve.readings.recording import Recording
-from wattsieve.runtime.arrays import Doubles, Floats, Ints
-from wattsieve.runtime.errors import InputError
 from wattsieve.scoring.papers import published
 from wattsieve.scoring.papers.splits import TEST_SHARE, positions
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from wattsieve.appliances.activations import find_runs, rows_in_runs
-from wattsieve.readings.recording import Recording
-from wattsieve.runtime.arrays import Bools
+from wattsieve.core.arrays import Bools
+from wattsieve.core.recording import Recording
+from wattsieve.signal.runs import find_runs, rows_in_runs
 
 PROXIES = ("sleeping", "unoccupied")
 DEFINITION = (

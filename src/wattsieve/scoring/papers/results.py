@@ -9,7 +9,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
-from wattsieve.runtime.outputs import atomic_output
+from wattsieve.core.outputs import atomic_output
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from wattsieve.appliances.activations import find_runs
-from wattsieve.readings.recording import DAY_S, Recording
-from wattsieve.runtime.arrays import Doubles, Floats
-from wattsieve.runtime.errors import InputError
+from wattsieve.core.arrays import Doubles, Floats
+from wattsieve.core.errors import InputError
+from wattsieve.core.recording import DAY_S, Recording
+from wattsieve.signal.runs import find_runs
 
 # The traces' name for each, and its uses a day. A stove stands in for the oven.
 HABITS = {

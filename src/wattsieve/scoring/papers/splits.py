@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from wattsieve.runtime.arrays import Doubles
+from wattsieve.core.arrays import Doubles
 
 SPLITS = ("shuffled", "contiguous")
 TEST_SHARE = 0.3

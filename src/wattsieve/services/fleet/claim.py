@@ -18,7 +18,7 @@ from dataclasses import dataclass
 
 import psutil  # type: ignore[import-untyped]
 
-from wattsieve.runtime.errors import InputError
+from wattsieve.core.errors import InputError
 from wattsieve.services.fleet.locations import Location, storage_errors
 
 LEASE_S = 120

@@ -11,7 +11,7 @@ import dask.config
 from distributed import Client, LocalCluster, Worker
 from distributed.comm.addressing import get_address_host_port
 
-from wattsieve.runtime.errors import InputError, import_extra
+from wattsieve.core.errors import InputError, import_extra
 
 _CONNECT_TIMEOUT_S = 10
 _LOCAL_SETTINGS = {

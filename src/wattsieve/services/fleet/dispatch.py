@@ -13,7 +13,7 @@ from importlib.metadata import version
 
 from distributed import Client, Future, KilledWorker, Worker, WorkerPlugin, as_completed, get_worker
 
-from wattsieve.runtime.errors import InputError
+from wattsieve.core.errors import InputError
 from wattsieve.services.fleet.homes import home_name
 from wattsieve.services.fleet.job import Job
 from wattsieve.services.fleet.outcomes import Outcome

@@ -12,13 +12,13 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import pandas as pd
 
-from wattsieve.engines.model import Model
+from wattsieve.core.errors import InputError
+from wattsieve.core.threads import limit_threads
+from wattsieve.models.model import Model
 from wattsieve.readings.options import ReadOptions
 from wattsieve.readings.sources import read_recording
 from wattsieve.readings.summary import used_watts
 from wattsieve.readings.writing import write_blocks
-from wattsieve.runtime.errors import InputError
-from wattsieve.runtime.threads import limit_threads
 from wattsieve.services.fleet.claim import Claim
 from wattsieve.services.fleet.homes import home_name, own_output
 from wattsieve.services.fleet.layout import RECEIPTS, SPLITS, is_results_folder

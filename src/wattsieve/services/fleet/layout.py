@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from wattsieve.runtime.errors import InputError
+from wattsieve.core.errors import InputError
 from wattsieve.services.fleet.locations import Location, storage_errors
 
 SUMMARY, LOAD_BY_HOUR = "summary.csv", "load_by_hour.csv"

@@ -14,8 +14,8 @@ import fsspec
 from fsspec.implementations.cached import CachingFileSystem
 from fsspec.implementations.local import LocalFileSystem
 
-from wattsieve.runtime.errors import InputError
-from wattsieve.runtime.outputs import atomic_output
+from wattsieve.core.errors import InputError
+from wattsieve.core.outputs import atomic_output
 
 _SCRATCH_NAME = re.compile(r"\.[0-9a-f]{12}\.part(\.\w+)?")
 # Hadoop marks a folder with an empty object beside it, whose name has this ending.

@@ -5,9 +5,8 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from wattsieve.readings.names import REMAINDER
-from wattsieve.readings.recording import Recording
-from wattsieve.runtime.arrays import Doubles
+from wattsieve.core.arrays import Doubles
+from wattsieve.core.recording import REMAINDER, Recording
 
 HOURS = 24
 # Every zone's offset is a whole number of these, so each lies within one local hour.

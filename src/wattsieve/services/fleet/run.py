@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
 
-from wattsieve.engines.model import Model
+from wattsieve.core.errors import InputError
+from wattsieve.core.progress import track
+from wattsieve.core.threads import thread_count
+from wattsieve.models.model import Model
 from wattsieve.readings.options import ReadOptions
-from wattsieve.runtime.errors import InputError
-from wattsieve.runtime.progress import track
-from wattsieve.runtime.threads import thread_count
 from wattsieve.services.fleet.claim import claimed
 from wattsieve.services.fleet.cluster import local_client, remote_client
 from wattsieve.services.fleet.dispatch import outcomes

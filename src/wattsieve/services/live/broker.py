@@ -17,7 +17,7 @@ from paho.mqtt.packettypes import PacketTypes
 from paho.mqtt.properties import Properties
 from paho.mqtt.reasoncodes import ReasonCode
 
-from wattsieve.runtime.errors import InputError
+from wattsieve.core.errors import InputError
 from wattsieve.services.live.intake import Message
 
 MOST_PACKET_BYTES = 2**20

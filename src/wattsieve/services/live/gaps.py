@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 import numpy as np
 
-from wattsieve.readings.recording import Recording
+from wattsieve.core.recording import Recording
 from wattsieve.services.live.state import State
 
 # Shorter gaps are only counted, but for the first, so that a lossy meter cannot fill the log.

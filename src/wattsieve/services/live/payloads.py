@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
+from wattsieve.core.errors import InputError
 from wattsieve.readings.limits import MOST_WATTS
 from wattsieve.readings.units import KILOWATT, WATT, Unit
-from wattsieve.runtime.errors import InputError
 
 MOST_PAYLOAD_BYTES = 65_536
 _UNITS = {"w": WATT, "kw": KILOWATT}

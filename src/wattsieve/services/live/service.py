@@ -9,11 +9,11 @@ from pathlib import Path
 from threading import Event
 from typing import Any
 
-from wattsieve.engines.model import Model
-from wattsieve.engines.verdicts import Check
-from wattsieve.readings.names import REMAINDER
-from wattsieve.runtime.errors import InputError
-from wattsieve.runtime.threads import limit_threads
+from wattsieve.core.errors import InputError
+from wattsieve.core.recording import REMAINDER
+from wattsieve.core.threads import limit_threads
+from wattsieve.models.model import Model
+from wattsieve.models.verdicts import Check
 from wattsieve.services.live.broker import Broker, Link, Publication, RefusedError
 from wattsieve.services.live.intake import SKIP_REASONS, Intake, Message
 from wattsieve.services.live.payloads import PayloadFormat

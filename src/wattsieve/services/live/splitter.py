@@ -9,23 +9,22 @@ from operator import add
 import numpy as np
 import pandas as pd
 
-from wattsieve.engines.blocks import split_rows
-from wattsieve.engines.diagnostics import Diagnostics
-from wattsieve.engines.model import Model
-from wattsieve.engines.verdicts import judge_all
+from wattsieve.core.arrays import Doubles, Ints
+from wattsieve.core.errors import InputError
+from wattsieve.core.recording import DAY_S, FINE_PERIOD_S, REMAINDER, Recording
+from wattsieve.models.blocks import split_rows
+from wattsieve.models.diagnostics import Diagnostics
+from wattsieve.models.model import Model
+from wattsieve.models.verdicts import judge_all
 from wattsieve.readings.clocks import sampled_spacings
-from wattsieve.readings.names import REMAINDER
 from wattsieve.readings.options import ReadOptions
-from wattsieve.readings.recording import DAY_S, SLOWEST_SPLIT_S, Recording
 from wattsieve.readings.sources import read_recording
-from wattsieve.runtime.arrays import Doubles, Ints
-from wattsieve.runtime.errors import InputError
 from wattsieve.services.live.gaps import count_gaps
 from wattsieve.services.live.intake import Pace, Timed
 from wattsieve.services.live.state import State
 
 # The rows at either end of a window are not yet, or no longer, as the whole recording would have them.
-_MARGIN_S = 2 * SLOWEST_SPLIT_S
+_MARGIN_S = 2 * FINE_PERIOD_S
 # No value is held, and no model looks, across a silence this long.
 _BREAK_S = DAY_S
 # The reader picks a grid from the spacings. Shown only some hours of an erratic meter, it would keep changing its mind.
@@ -90,7 +89,7 @@ class Splitter:
         times_s, watts = self._state.times_s, float(self._state.watts[-1])
         first = int(np.searchsorted(times_s, times_s[-1] - self.model.look_back_s - _MARGIN_S))
         recording = self._on_grid(first, len(times_s))
-        if recording is None or recording.is_coarse:
+        if recording is None or not self.model.can_split(recording):
             return dict.fromkeys(self._parts, math.nan) | {REMAINDER: watts if watts >= 0 else math.nan}
         self.period_s = recording.period_s
         # The row in progress is the latest reading itself, not a mean with the one before.
@@ -148,7 +147,7 @@ class Splitter:
     def _split(self, recording: Recording | None, from_s: float, until_s: float) -> Recording | None:
         if recording is None or recording.end_s <= from_s:
             return None
-        if not recording.is_coarse:
+        if self.model.can_split(recording):
             first = max(int(recording.row_at(from_s)), 0)
             rows = split_rows(self.model.engine, recording, first, len(recording))
             self._settled_seen = list(map(add, self._settled_seen, rows.diagnostics(from_s, until_s)))

@@ -12,8 +12,8 @@ from typing import Any
 
 import numpy as np
 
-from wattsieve.runtime.arrays import Doubles
-from wattsieve.runtime.errors import InputError
+from wattsieve.core.arrays import Doubles
+from wattsieve.core.errors import InputError
 from wattsieve.services.live.intake import Timed
 
 FORMAT_VERSION = 1

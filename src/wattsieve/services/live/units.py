@@ -6,13 +6,13 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from wattsieve.core.arrays import Doubles
+from wattsieve.core.errors import InputError
 from wattsieve.readings.choices import Choices
 from wattsieve.readings.exports import read_tables
 from wattsieve.readings.options import ReadOptions
 from wattsieve.readings.tables import frame_table
 from wattsieve.readings.units import WATT, Unit
-from wattsieve.runtime.arrays import Doubles
-from wattsieve.runtime.errors import InputError
 from wattsieve.services.live.intake import Timed
 from wattsieve.services.live.state import State
 

@@ -1,0 +1,216 @@
+"""One home's readings on a regular UTC grid."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from wattsieve.core.arrays import Bools, Floats, Ints
+from wattsieve.core.errors import InputError
+
+# Rows up to this long show single runs of appliances. Longer ones are coarse.
+FINE_PERIOD_S = 300
+DAY_S = 86_400
+# The channel of a split that holds what no appliance explains.
+REMAINDER = "other"
+
+
+def is_input(channel: str) -> bool:
+    """Whether a channel describes the whole home, and so is never an appliance."""
+    return channel in ("mains", "solar") or channel.startswith("mains_")
+
+
+def _positive(watts: Floats) -> Floats:
+    return np.asarray(np.maximum(watts, np.float32(0)))
+
+
+@dataclass(frozen=True)
+class Origin:
+    """How one column of a file was understood. An ignored column has no `channel`."""
+
+    column: str
+    role: str
+    channel: str | None = None
+    unit: str | None = None
+    kind: str | None = None
+
+
+@dataclass(frozen=True)
+class Recording:
+    """Channels of equal length, in watts, with NaN for a gap.
+
+    Row `i` is the mean over `period_s` seconds from Unix time `start_s + i * period_s`. `mains` is the net draw from
+    the grid, negative while exporting; `solar` is generation; `mains_export` is the export where a meter records it
+    apart. In an appliance's channel NaN means unknown, not off. A channel named in `switches` holds 1 and 0 for on
+    and off. `notes` say what reading repaired or assumed, and `source` names the files for messages.
+    `coarse_spans` are stretches, as Unix times [start, end), whose rows repeat means over several rows and more than
+    5 minutes: their energy is right, but they cannot be split. `origins` says how each column was understood.
+
+    Long empty spans take no rows. Each of `skips` is (row, seconds): that much time, in whole periods, is left out
+    before that row, and one empty row stands for it. So turn rows into times with `time_of`, and back with `row_at`.
+    """
+
+    start_s: int
+    period_s: int
+    channels: Mapping[str, Floats]
+    zone: str = "UTC"
+    switches: frozenset[str] = frozenset()
+    notes: tuple[str, ...] = ()
+    source: str = "the readings"
+    coarse_spans: tuple[tuple[int, int], ...] = ()
+    origins: tuple[Origin, ...] = ()
+    skips: tuple[tuple[int, int], ...] = ()
+
+    def __len__(self) -> int:
+        return len(next(iter(self.channels.values())))
+
+    @property
+    def end_s(self) -> int:
+        """Unix time at which the last row ends."""
+        return self.start_s + len(self) * self.period_s + sum(seconds for _, seconds in self.skips)
+
+    @property
+    def seconds(self) -> Ints:
+        """Unix time at which each row starts."""
+        if self.skips:
+            return self.time_of(np.arange(len(self)))
+        return np.arange(self.start_s, self.end_s, self.period_s, dtype=np.int64)
+
+    def time_of(self, rows: ArrayLike) -> Ints:
+        """Unix time at which each of `rows` starts."""
+        rows = np.asarray(rows, np.int64)
+        firsts, skipped = np.array([(0, 0), *self.skips]).T
+        before = skipped.cumsum()[np.searchsorted(firsts[1:], rows, side="right")]
+        return np.asarray(self.start_s + rows * self.period_s + before)
+
+    def row_at(self, seconds: ArrayLike) -> Ints:
+        """The row that holds each Unix time; in a skipped span, its empty row. Times outside give rows outside."""
+        seconds = np.asarray(seconds, np.int64)
+        firsts = np.array([0, *(row for row, _ in self.skips)])
+        starts = self.time_of(firsts)
+        at = np.searchsorted(starts[1:], seconds, side="right")
+        lasts = np.append(firsts[1:] - 1, np.iinfo(np.int64).max)
+        return np.asarray(np.minimum(firsts[at] + (seconds - starts[at]) // self.period_s, lasts[at]))
+
+    @property
+    def index(self) -> pd.DatetimeIndex:
+        return pd.DatetimeIndex((self.seconds * 10**9).view("datetime64[ns]"), tz="UTC", name="time")
+
+    @property
+    def appliances(self) -> list[str]:
+        return [name for name in self.channels if not is_input(name) and name != REMAINDER]
+
+    @property
+    def is_coarse(self) -> bool:
+        return self.period_s > FINE_PERIOD_S
+
+    @property
+    def coarse_rows(self) -> Bools:
+        """Which rows lie in `coarse_spans`."""
+        rows = np.zeros(len(self), dtype=bool)
+        if self.coarse_spans:
+            bounds = np.clip(self.row_at(np.array(self.coarse_spans) - 1) + 1, 0, len(self))
+            for first, end in bounds[bounds[:, 0] < bounds[:, 1]]:
+                rows[first:end] = True
+        return rows
+
+    def without_coarse_rows(self, watts: Floats) -> Floats:
+        """A copy of `watts` with a gap wherever only a coarse mean is known."""
+        return np.where(self.coarse_rows, np.float32(np.nan), watts)
+
+    @property
+    def mains(self) -> Floats:
+        if "mains" not in self.channels:
+            raise InputError(f"{self.source}: no column holds the whole home's power. Name it with --mains.")
+        return self.channels["mains"]
+
+    @property
+    def consumption(self) -> Floats:
+        """Watts that the home used. Unknown while it exports, unless generation was recorded too."""
+        mains = self.mains
+        if "solar" in self.channels:
+            return _positive(mains + self.channels["solar"])
+        return np.where(mains < 0, np.float32(np.nan), mains)
+
+    @property
+    def exported(self) -> Floats:
+        """Watts sent to the grid."""
+        if "mains_export" in self.channels:
+            return self.channels["mains_export"]
+        return _positive(-self.mains)
+
+    @property
+    def imported(self) -> Floats:
+        """Watts drawn from the grid."""
+        return _positive(self.mains + self.exported)
+
+    def kwh(self, watts: Floats) -> float:
+        """Energy in the rows of `watts` that have a reading."""
+        return float(np.nansum(watts, dtype=np.float64)) * self.period_s / 3.6e6
+
+    def rows(self, first: int, end: int) -> Self:
+        """A view of rows `first` to `end - 1`, clipped to the recording."""
+        first, end = max(first, 0), max(end, 0)
+        channels = {name: watts[first:end] for name, watts in self.channels.items()}
+        skips = tuple((row - first, seconds) for row, seconds in self.skips if first < row < end)
+        return replace(self, start_s=int(self.time_of(first)), channels=channels, skips=skips)
+
+    def between(self, start_s: int, end_s: int) -> Self:
+        """A view of the rows that start in [start_s, end_s)."""
+        return self.rows(*(self.row_at([start_s - 1, end_s - 1]) + 1).tolist())
+
+    def segments(self) -> list[Self]:
+        """Views of the parts between `skips`, each on an unbroken grid."""
+        bounds = [0, *(row for row, _ in self.skips), len(self) + 1]
+        return [self.rows(first, end - 1) for first, end in pairwise(bounds) if first < end - 1]
+
+    @classmethod
+    def joined(cls, segments: Sequence[Self]) -> Self:
+        """The inverse of `segments`. They share a grid and channels, are in order, and lie at least a row apart."""
+        first, gap = segments[0], np.full(1, np.nan, np.float32)
+        if len(segments) == 1:
+            return first
+        rows = np.cumsum([len(segment) + 1 for segment in segments[:-1]]).tolist()
+        seconds = [later.start_s - earlier.end_s - first.period_s for earlier, later in pairwise(segments)]
+        channels = {
+            name: np.concatenate([piece for segment in segments for piece in (gap, segment.channels[name])][1:])
+            for name in first.channels
+        }
+        return replace(first, channels=channels, skips=tuple(zip(rows, seconds, strict=True)))
+
+    def with_channels(self, channels: Mapping[str, Floats]) -> Self:
+        """Other channels on the same grid."""
+        return replace(self, channels=channels, switches=self.switches & channels.keys())
+
+    def coarsened(self, factor: int) -> Self:
+        """Means over `factor` rows. Groups count from the Unix epoch, so every block of a recording groups alike."""
+        if factor == 1:
+            return self
+        if self.skips:
+            return self.joined([segment.coarsened(factor) for segment in self.segments()])
+        lead = self.start_s // self.period_s % factor
+        starts = np.maximum(np.arange(-lead, len(self), factor), 0)
+
+        def means(watts: Floats) -> Floats:
+            known = ~np.isnan(watts)
+            totals = np.add.reduceat(np.where(known, watts, np.float32(0)), starts)
+            with np.errstate(invalid="ignore"):
+                return np.asarray(totals / np.add.reduceat(known, starts, dtype=np.float32), dtype=np.float32)
+
+        return replace(
+            self,
+            start_s=self.start_s - lead * self.period_s,
+            period_s=self.period_s * factor,
+            channels={name: means(watts) for name, watts in self.channels.items()},
+        )
+
+    def to_frame(self) -> pd.DataFrame:
+        """The channels under a UTC `time` index. `attrs` keeps what columns cannot."""
+        frame = pd.DataFrame(dict(self.channels), index=self.index)
+        frame.attrs = {"zone": self.zone, "switches": sorted(self.switches), "notes": list(self.notes)}
+        frame.attrs |= {"period_s": self.period_s, "coarse_spans": [list(span) for span in self.coarse_spans]}
+        return frame

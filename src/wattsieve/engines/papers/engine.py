@@ -1,0 +1,70 @@
+"""What the `evolved` and `anfis` engines have in common."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from typing import Self
+
+import numpy as np
+
+from wattsieve.core.arrays import Floats
+from wattsieve.core.errors import InputError
+from wattsieve.core.recording import Recording
+from wattsieve.engines.interface import Engine, State
+from wattsieve.features.context import LOOK_AHEAD_S, LOOK_BACK_S
+
+
+class PaperEngine(Engine):
+    """Reads each row's watts alone, as published, or with `context` the context features too."""
+
+    sentences_: dict[str, list[str]]
+
+    def __init__(self, context: bool = False) -> None:
+        self.context = context
+
+    @property
+    def look_back_s(self) -> int:
+        return LOOK_BACK_S if self.context else 0
+
+    @property
+    def look_ahead_s(self) -> int:
+        return LOOK_AHEAD_S if self.context else 0
+
+    def fit(self, homes: Sequence[Recording], appliances: Sequence[str], seed: int) -> Self:
+        self.appliances_, self.period_s_ = list(appliances), min(home.period_s for home in homes)
+        mains = np.concatenate([home.consumption for home in homes])
+        watts = np.hstack(
+            [[home.channels.get(name, np.full(len(home), np.nan, np.float32)) for name in appliances] for home in homes]
+        )
+        watts[:, np.isnan(mains)] = np.nan
+        for name, own in zip(appliances, watts, strict=True):
+            if np.isnan(own).all():
+                raise InputError(
+                    f"{homes[0].source}: {name} has no reading while the mains has one. Leave it out with --appliances."
+                )
+        self._learn(homes, mains, watts, seed)
+        return self
+
+    def rules(self) -> dict[str, list[str]]:
+        return self.sentences_
+
+    def state(self) -> State:
+        common = {"appliances": self.appliances_, "period_s": self.period_s_, "sentences": self.sentences_}
+        return {"context": self.context, **common, **self._learnt()}
+
+    @classmethod
+    def from_state(cls, state: State) -> Self:
+        engine = cls(bool(state["context"]))
+        engine.appliances_, engine.period_s_ = list(state["appliances"]), int(state["period_s"])
+        engine.sentences_ = {heading: list(map(str, lines)) for heading, lines in state["sentences"].items()}
+        engine._restore(state)
+        return engine
+
+    @abstractmethod
+    def _learn(self, homes: Sequence[Recording], mains: Floats, watts: Floats, seed: int) -> None:
+        """Fit to the homes laid end to end. `watts` is appliances × rows, and NaN wherever `mains` is."""
+
+    @abstractmethod
+    def _learnt(self) -> State: ...
+
+    @abstractmethod
+    def _restore(self, state: State) -> None: ...

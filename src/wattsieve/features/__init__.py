@@ -1,0 +1,1 @@
+"""What the engines read: named features of the mains around each row."""

@@ -1,0 +1,1 @@
+"""Signs that an appliance is failing."""

@@ -1,0 +1,1 @@
+"""Tariffs, and the price of each moment."""

@@ -1,0 +1,72 @@
+"""Time-of-use prices, which follow the home's clock."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from wattsieve.core.arrays import Bools, Doubles, Ints
+from wattsieve.core.errors import InputError
+from wattsieve.insights.clock import minute_of_day, wall_times
+from wattsieve.insights.tariffs.calendar_words import date_numbers, days_text, hours_text, season_text
+from wattsieve.insights.tariffs.prices import Prices
+
+
+@dataclass(frozen=True)
+class Band:
+    """A price per kWh, and the minutes of the day, weekdays and dates in which it holds."""
+
+    name: str
+    price: float
+    minutes: Bools
+    days: Bools
+    dates: Bools
+
+
+@dataclass(frozen=True)
+class Timetable:
+    """`per_kwh` is seasons × weekdays × minutes, and `seasons` gives each date's season."""
+
+    per_kwh: Doubles
+    seasons: Ints
+    source: str
+
+    def prices(self, spans_s: Ints, zone: str) -> Prices:
+        """The prices in each of `spans_s`, which are (start, end) in Unix time, on the clock of `zone`."""
+        minutes_s = np.concatenate([np.arange(start_s // 60, end_s // 60 + 2) for start_s, end_s in spans_s]) * 60
+        wall = wall_times(minutes_s[:-1], zone)
+        per_kwh = self.per_kwh[self.seasons[date_numbers(wall)], wall.day_of_week, minute_of_day(wall)]
+        changes = np.flatnonzero(np.diff(per_kwh, prepend=np.nan) != 0)
+        return Prices(np.r_[minutes_s[changes], minutes_s[-1]], per_kwh[changes], self.source)
+
+
+def lay_out(bands: Sequence[Band], otherwise: float | None, source: str) -> Timetable:
+    """Give every minute of the year one price: a band's, or `otherwise`. Stops at a hole or an overlap."""
+    in_force, seasons = np.unique([band.dates for band in bands], axis=1, return_inverse=True)
+    seasons = seasons.ravel()
+    owners = np.full((in_force.shape[1], len(bands[0].days), len(bands[0].minutes)), -1)
+    for position, band in enumerate(bands):
+        claimed = in_force[position][:, None, None] & band.days[:, None] & band.minutes
+        if (taken := owners[claimed & (owners >= 0)]).size:
+            raise InputError(
+                f"{source}: bands '{bands[taken[0]].name}' and '{band.name}' overlap "
+                f"{_when(claimed & (owners == taken[0]), seasons)}. Shorten one of them."
+            )
+        owners[claimed] = position
+    if otherwise is None and (owners < 0).any():
+        raise InputError(
+            f"{source}: no band has a price {_when(owners < 0, seasons)}. "
+            "Add a band, or put `price` above the bands for all other hours."
+        )
+    return Timetable(np.array([*(band.price for band in bands), otherwise or 0.0])[owners], seasons, source)
+
+
+def _when(faulty: Bools, seasons: Ints) -> str:
+    """The first faulty day's hours, with the weekdays and dates that share them."""
+    season, day, _ = np.unravel_index(faulty.argmax(), faulty.shape)
+    alike = (faulty == faulty[season, day]).all(axis=2)
+    days, dates = alike[season], (alike == alike[season]).all(axis=1)[seasons]
+    text = f"at {hours_text(faulty[season, day])}"
+    return (
+        text + ("" if days.all() else f" on {days_text(days)}") + ("" if dates.all() else f" in {season_text(dates)}")
+    )

@@ -1,0 +1,102 @@
+"""Hours, weekdays and seasons, from and to the words of a tariff. A range may wrap: `23:00-07:00`, `oct-mar`."""
+
+import re
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+
+from wattsieve.core.arrays import Bools, Ints
+from wattsieve.insights.clock import DAY_MINUTES, clock_text
+from wattsieve.signal.runs import find_runs
+
+WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
+_MONTHS = (
+    "January", "February", "March", "April", "May", "June", "July", "August", "September", "October", "November",
+    "December",
+)  # fmt: skip
+# Dates are counted in a leap year, so that a date has the same number in every year.
+_MONTH_STARTS = np.cumsum([0, 31, 29, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31])
+YEAR_DAYS = 366
+
+
+def date_numbers(wall: pd.DatetimeIndex) -> Ints:
+    return np.asarray(_MONTH_STARTS[wall.month - 1] + wall.day - 1, dtype=np.int64)
+
+
+def parse_hours(text: str) -> Bools:
+    """Which minutes of the day lie in `00:30-07:30, 13:00-16:00`. Raises ValueError."""
+    if not all(len(_ends(part)) == 2 for part in text.split(",")):
+        raise ValueError(text)
+    return _parse(text, DAY_MINUTES, _minute)
+
+
+def parse_days(text: str) -> Bools:
+    """Which weekdays, from Monday, lie in `mon-fri` or `sat, sun`. Raises ValueError."""
+    text = re.sub("weekends?", "sat-sun", re.sub("weekdays?", "mon-fri", text.lower()))
+    return _parse(text, len(WEEKDAYS), lambda word: (day := _position(word, WEEKDAYS), day + 1))
+
+
+def parse_season(text: str) -> Bools:
+    """Which dates lie in `jun-sep` or `15 may-15 oct`, both ends included. Raises ValueError."""
+    return _parse(text, YEAR_DAYS, _dates)
+
+
+def hours_text(minutes: Bools) -> str:
+    runs = find_runs(minutes).tolist()
+    if len(runs) > 1 and minutes[0] and minutes[-1]:
+        runs = [*runs[1:-1], [runs[-1][0], runs[0][1]]]
+    return ", ".join(f"{clock_text(first)}-{clock_text(end)}" for first, end in runs)
+
+
+def days_text(days: Bools) -> str:
+    return _ranges_text(days, lambda day: WEEKDAYS[day][:3])
+
+
+def season_text(dates: Bools) -> str:
+    def date(number: int) -> str:
+        month = int(np.searchsorted(_MONTH_STARTS, number, side="right")) - 1
+        return f"{number - _MONTH_STARTS[month] + 1} {_MONTHS[month][:3]}"
+
+    return _ranges_text(dates, date)
+
+
+def _ranges_text(chosen: Bools, word: Callable[[int], str]) -> str:
+    return ", ".join("-".join(dict.fromkeys([word(first), word(end - 1)])) for first, end in find_runs(chosen))
+
+
+def _ends(part: str) -> list[str]:
+    return [end.strip() for end in re.split("[-–—]| to ", part.lower())]
+
+
+def _parse(text: str, size: int, extent: Callable[[str], tuple[int, int]]) -> Bools:
+    """`extent` gives the first position that a word covers, and the position after its last."""
+    chosen = np.zeros(size, np.bool_)
+    for ends in map(_ends, text.split(",")):
+        if len(ends) > 2:
+            raise ValueError(text)
+        first, end = extent(ends[0])[0], extent(ends[-1])[1]
+        chosen[np.arange(first, end if end > first else end + size) % size] = True
+    return chosen
+
+
+def _minute(word: str) -> tuple[int, int]:
+    found = re.fullmatch(r"(\d\d?):([0-5]\d)", word)
+    if not found or (minute := int(found[1]) * 60 + int(found[2])) > DAY_MINUTES:
+        raise ValueError(word)
+    return minute % DAY_MINUTES, minute % DAY_MINUTES
+
+
+def _position(word: str, names: tuple[str, ...]) -> int:
+    return [len(word) >= 3 and name.lower().startswith(word) for name in names].index(True)
+
+
+def _dates(word: str) -> tuple[int, int]:
+    day, _, name = word.rpartition(" ")
+    month = _position(name, _MONTHS)
+    first, end = int(_MONTH_STARTS[month]), int(_MONTH_STARTS[month + 1])
+    if not day:
+        return first, end
+    if not 1 <= int(day) <= end - first:
+        raise ValueError(word)
+    return first + int(day) - 1, first + int(day)

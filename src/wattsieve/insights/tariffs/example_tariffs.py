@@ -1,0 +1,14 @@
+"""The commented tariffs that ship with the package."""
+
+from importlib.resources import files
+
+from wattsieve.core.errors import InputError
+
+EXAMPLES = ("night", "seasonal")
+
+
+def example_tariff(name: str) -> str:
+    """The TOML text of one of `EXAMPLES`."""
+    if name not in EXAMPLES:
+        raise InputError(f"There is no example tariff called {name!r}. Choose {' or '.join(EXAMPLES)}.")
+    return (files("wattsieve.insights.tariffs") / "examples" / f"{name}.toml").read_text(encoding="utf-8")

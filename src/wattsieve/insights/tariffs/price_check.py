@@ -1,0 +1,56 @@
+"""The question about prices that look as if they were typed in the wrong unit."""
+
+import numpy as np
+
+from wattsieve.core.errors import InputError
+from wattsieve.insights.tariffs.bands import Timetable
+from wattsieve.insights.tariffs.currencies import is_hundredth, is_unlikely
+from wattsieve.insights.tariffs.prices import Prices
+from wattsieve.insights.tariffs.tariff import Tariff
+
+_SHOWN = 6
+
+
+def check_prices(tariff: Tariff, zone: str) -> None:
+    """Stop if a price looks a hundred times out for the tariff's currency. `zone` hints at one that is not named."""
+    if tariff.is_confirmed:
+        return
+    sources = [source for source in (tariff.buying, tariff.selling) if source]
+    typed = [price for source in sources if isinstance(source, Timetable) for price in np.unique(source.per_kwh)]
+    sizes = np.abs(typed).tolist()
+    for table in (source for source in sources if isinstance(source, Prices) and not np.isnan(source.per_kwh).all()):
+        sizes.append(float(np.nanmedian(np.abs(table.per_kwh))))
+        if not table.is_converted and is_unlikely(sizes[-1], tariff.currency, zone):
+            raise InputError(_table_question(table, sizes[-1], tariff.currency))
+    doubts = [(price, "a kWh") for price in typed if is_unlikely(price, tariff.currency, zone)]
+    # Accepted prices of over one unit show that a currency with no name is a small one.
+    is_small = not tariff.currency and not doubts and max(sizes, default=0) > 1
+    if not is_small and is_unlikely(tariff.standing_charge, tariff.currency, zone, is_daily=True):
+        doubts.append((tariff.standing_charge, "a day"))
+    if doubts:
+        raise InputError(_tariff_question(tariff, doubts))
+
+
+def _table_question(table: Prices, typical: float, currency: str) -> str:
+    start = f"{table.source}: a typical price is {typical:g} a kWh."
+    confirm = "If the prices are right as they are, add `confirm_prices = true` at the top of the tariff."
+    if is_hundredth(currency):
+        return f"{start} Is that really in {currency}? If not, multiply the prices by 100. {confirm}"
+    otherwise = "If it is in a currency such as yen, name that: 'price (JPY)'."
+    return (
+        f"{start} Is that in pence or cents? If so, call the column 'price (pence)' or 'price (cents)'. "
+        f"If it is per MWh, divide the prices by 1,000. {confirm if currency else otherwise}"
+    )
+
+
+def _tariff_question(tariff: Tariff, doubts: list[tuple[float, str]]) -> str:
+    is_small = is_hundredth(tariff.currency)
+    found = ", ".join(f"{price:g} {per}" for price, per in doubts[:_SHOWN])
+    fixed = ", ".join(f"{price * (100 if is_small else 0.01):g} for {price:g}" for price, _ in doubts[:_SHOWN])
+    more = ", and so on" * (len(doubts) > _SHOWN)
+    unit = f"pounds, euros or dollars, though the currency is {tariff.currency}" if is_small else "pence or cents"
+    line = "`confirm_prices = true`" if tariff.currency else 'your currency, such as `currency = "JPY"`,'
+    return (
+        f"{tariff.files[0]}: it has prices of {found}{more}. Are those in {unit}? If so, write {fixed}{more}. "
+        f"If the prices are right as they are, add {line} at the top."
+    )

@@ -1,0 +1,193 @@
+"""A tariff, from a TOML file or a table of prices."""
+
+import codecs
+import difflib
+import os
+import tomllib
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from wattsieve.appliances.names import canonical_name
+from wattsieve.core.arrays import Bools
+from wattsieve.core.errors import InputError
+from wattsieve.insights.advice.flexibility import ANY_TIME, Flexibility, default_flexibility, kind_of
+from wattsieve.insights.tariffs.bands import Band, Timetable, lay_out
+from wattsieve.insights.tariffs.calendar_words import parse_days, parse_hours, parse_season
+from wattsieve.insights.tariffs.prices import LARGEST_PRICE, Prices, read_prices
+from wattsieve.readings.cells import shortened
+
+MOST_BYTES = 1 << 20
+MOST_BANDS = 500
+LONGEST_DELAY_HOURS = 48
+
+# Each key's parser, its value when left out, and an example.
+_CALENDAR: dict[str, tuple[Callable[[str], Bools], str, str]] = {
+    "hours": (parse_hours, "00:00-24:00", '"23:00-07:00" or "07:00-09:00, 17:00-20:00"'),
+    "days": (parse_days, "mon-sun", '"mon-fri" or "sat, sun"'),
+    "season": (parse_season, "jan-dec", '"oct-mar" or "15 may-15 oct"'),
+}
+
+
+@dataclass(frozen=True)
+class Tariff:
+    """`buying` and `selling` are per kWh, and `standing_charge` is per day. `files` are all that it was read from.
+
+    `is_confirmed` says that the user vouches for prices that look unlikely.
+    """
+
+    name: str
+    buying: Timetable | Prices
+    selling: Timetable | Prices | None = None
+    standing_charge: float = 0.0
+    currency: str = ""
+    cap_watts: float | None = None
+    flexible: Mapping[str, Flexibility] = field(default_factory=dict)
+    files: tuple[Path, ...] = ()
+    is_confirmed: bool = False
+
+    def flexibility(self, name: str) -> Flexibility | None:
+        found = self.flexible.get(name) or self.flexible.get(kind_of(name)) or default_flexibility(name)
+        return found if found and found.longest_delay_hours else None
+
+
+def read_tariff(path: str | os.PathLike[str], zone: str = "UTC", date_order: str | None = None) -> Tariff:
+    """A file with `.toml` in its name is a tariff. Any other is a table of `time,price`, with no other charges."""
+    path = Path(path)
+    # Notepad adds .txt.
+    if ".toml" not in map(str.lower, path.suffixes):
+        table = read_prices(path, zone, date_order)
+        return Tariff(path.name, table, currency=table.currency, files=(path,))
+    top = _Section(path, "", _load(path))
+    top.allow("name", "currency", "price", "export_price", "standing_charge", "bands", "shifting", "confirm_prices")
+    files, currency = [path], top.text("currency", "")
+
+    def prices(key: str) -> Timetable | Prices:
+        value = top.values[key]
+        if isinstance(value, str) and Path(value).suffix[1:2].isalpha() and value.isprintable():
+            files.append(path.parent / value)
+            return read_prices(files[-1], zone, date_order, currency)
+        return lay_out([_Section(path, "", {key: value}).band(key, key)], None, str(path))
+
+    if "bands" not in top.values and "price" not in top.values:
+        raise InputError(f"{path}: it has no prices. Add a line such as `price = 0.25`, or [[bands]].")
+    shifting = top.section("shifting")
+    buying = _timetable(top) if "bands" in top.values else prices("price")
+    return Tariff(
+        name=top.text("name", path.name),
+        buying=buying,
+        selling=prices("export_price") if "export_price" in top.values else None,
+        standing_charge=top.number("standing_charge") or 0.0,
+        currency=currency or (buying.currency if isinstance(buying, Prices) else ""),
+        cap_watts=shifting.number("cap_watts", least=100),
+        flexible={
+            canonical_name(name): _flexibility(canonical_name(name), shifting.section(name))
+            for name in shifting.values
+            if name != "cap_watts"
+        },
+        files=tuple(files),
+        is_confirmed=top.values.get("confirm_prices") is True,
+    )
+
+
+def _load(path: Path) -> dict[str, Any]:
+    try:
+        if path.stat().st_size > MOST_BYTES:
+            raise InputError(f"{path}: it is over the limit of {MOST_BYTES:,} bytes. Put dynamic prices in a CSV.")
+        values = tomllib.loads(_decoded(path.read_bytes()))
+        # Messages quote values, and Python refuses to print an integer of thousands of digits.
+        repr(values)
+        return values
+    except InputError:
+        raise
+    except OSError as error:
+        raise InputError(f"{path}: cannot read it ({error.strerror}). Check the path.") from error
+    except (ValueError, RecursionError) as error:
+        raise InputError(
+            f"{path}: this is not TOML ({error}). Write numbers like 0.25, and text in quotes. For a start, run: "
+            "wattsieve report --example-tariff night"
+        ) from error
+
+
+def _decoded(content: bytes) -> str:
+    """PowerShell's `>` writes UTF-16, and older Windows editors write `£` in their own code page."""
+    try:
+        return content.decode("utf-16" if content[:2] in (codecs.BOM_LE, codecs.BOM_BE) else "utf-8-sig")
+    except UnicodeDecodeError:
+        return content.decode("cp1252")
+
+
+@dataclass(frozen=True)
+class _Section:
+    """One TOML table. Its errors name the file, the table and the key."""
+
+    path: Path
+    title: str
+    values: Mapping[str, Any]
+
+    def error(self, key: str, remedy: str) -> InputError:
+        where = f"in {self.title}, " if self.title else ""
+        return InputError(f"{self.path}: {where}cannot use {key} = {shortened(str(self.values[key]))}. {remedy}")
+
+    def allow(self, *keys: str) -> None:
+        for key in self.values:
+            if key not in keys:
+                guess = "".join(f"Did you mean {close}? " for close in difflib.get_close_matches(key, keys, n=1))
+                order = " Keys for the whole tariff go above the first heading in brackets." if self.title else ""
+                raise self.error(key, f"{guess}The keys here are {', '.join(keys)}.{order}")
+
+    def section(self, key: str) -> "_Section":
+        title = f"[{self.title.strip('[]')}.{key}]" if self.title else f"[{key}]"
+        if not isinstance(self.values.get(key, {}), dict):
+            raise self.error(key, f"Put it under an appliance's heading, such as [shifting.dishwasher], not {title}.")
+        return _Section(self.path, title, self.values.get(key, {}))
+
+    def text(self, key: str, default: str) -> str:
+        if not isinstance(value := self.values.get(key, default), str):
+            raise self.error(key, "Write it as text in quotes.")
+        return value
+
+    def number(self, key: str, least: float = -LARGEST_PRICE, most: float = LARGEST_PRICE) -> float | None:
+        if (value := self.values.get(key)) is None:
+            return None
+        if type(value) not in (int, float):
+            raise self.error(key, "Write a number with no quotes or unit, such as 0.25.")
+        if not least <= value <= most:
+            raise self.error(key, f"Write a number from {least:,.0f} to {most:,.0f}.")
+        return float(value)
+
+    def calendar(self, key: str) -> Bools:
+        parse, default, example = _CALENDAR[key]
+        value = self.values.get(key, default)
+        try:
+            return parse(", ".join(map(str, value)) if isinstance(value, list) else str(value))
+        except ValueError:
+            raise self.error(key, f"Write it like {example}.") from None
+
+    def band(self, name: str, price_key: str = "price") -> Band:
+        if (price := self.number(price_key)) is None:
+            raise InputError(f"{self.path}: {self.title} has no price. Add a line such as `price = 0.25`.")
+        return Band(self.text("name", name), price, *map(self.calendar, _CALENDAR))
+
+
+def _timetable(top: _Section) -> Timetable:
+    tables = top.values["bands"]
+    if not (isinstance(tables, list) and 0 < len(tables) <= MOST_BANDS and all(isinstance(t, dict) for t in tables)):
+        raise top.error("bands", f"Start each of 1 to {MOST_BANDS} bands with the line [[bands]].")
+    bands = []
+    for number, values in enumerate(tables, start=1):
+        section = _Section(top.path, f"band {number}", values)
+        section.allow("name", "price", *_CALENDAR)
+        bands.append(section.band(section.title))
+    return lay_out(bands, top.number("price"), str(top.path))
+
+
+def _flexibility(name: str, section: _Section) -> Flexibility:
+    section.allow("hours", "longest_delay_hours")
+    default = default_flexibility(name) or ANY_TIME
+    delay = section.number("longest_delay_hours", 0, LONGEST_DELAY_HOURS)
+    return Flexibility(
+        section.calendar("hours") if "hours" in section.values else default.minutes,
+        default.longest_delay_hours if delay is None else delay,
+    )

@@ -1,0 +1,143 @@
+"""A home's use, in parts that come from a model or from submeters."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from wattsieve.core.arrays import Bools, Floats
+from wattsieve.core.errors import InputError
+from wattsieve.core.recording import REMAINDER, Recording
+from wattsieve.insights.usage.nesting import find_nesting, without_plugs
+from wattsieve.models.model import Model
+from wattsieve.models.verdicts import GOOD, ROUGH
+from wattsieve.readings.summary import used_watts
+from wattsieve.workflows.models import load
+
+# Beside a model's own verdicts: read from a submeter, read from an earlier split, and what no appliance explains.
+MEASURED, UNCHECKED, REST = "measured", "unchecked", "remainder"
+
+
+@dataclass(frozen=True)
+class Parts:
+    """`used` and each appliance's `watts` are on the grid of `recording`. `model` made them, if they are estimates.
+
+    Where the readings hold only what the home exported, `used` is that instead, and `is_export_only` says so.
+    `reasons` has a sentence for an appliance's verdict: why it fell, and what would raise it. `circuits` names, for a
+    submeter that lies behind another, that other one, whose `watts` then leave it out.
+    """
+
+    recording: Recording
+    used: Floats
+    watts: Mapping[str, Floats]
+    verdicts: Mapping[str, str]
+    notes: tuple[str, ...] = ()
+    model: Model | None = None
+    has_mains: bool = True
+    is_export_only: bool = False
+    reasons: Mapping[str, str] = field(default_factory=dict)
+    circuits: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def unsplit_rows(self) -> Bools:
+        """Rows with a reading that the model cannot split: the home exports, or the row is a mean over too long."""
+        if self.model is None:
+            return np.zeros(len(self.used), np.bool_)
+        return np.asarray(np.isnan(next(iter(self.watts.values()))) & ~np.isnan(self.used))
+
+    def counted_watts(self, name: str) -> Floats:
+        """An appliance's watts, but unknown in gaps of the mains: what a submeter reads then is in no total."""
+        return np.where(np.isnan(self.used), np.float32(np.nan), self.watts[name])
+
+    def uncounted_kwh(self, name: str) -> float:
+        """What a submeter read in gaps of the mains."""
+        return self.recording.kwh(self.watts[name][np.isnan(self.used)])
+
+    def timed_watts(self, name: str) -> Floats:
+        """An appliance's watts, but unknown wherever the rows are means over too long to show its runs."""
+        if not self.recording.coarse_spans:
+            return self.watts[name]
+        return self.recording.without_coarse_rows(self.watts[name])
+
+    def is_trusted(self, name: str) -> bool:
+        """Whether advice and alerts may rest on this appliance."""
+        return self.verdicts[name] in (MEASURED, GOOD, ROUGH)
+
+
+def find_parts(recording: Recording, model: Model | None = None, appliances: str | None = None) -> Parts:
+    """Split with `model`. With none, use the submeters, or else the shipped model. Coarse readings are never split."""
+    submeters = {
+        name: recording.channels[name]
+        for name in recording.appliances
+        if name not in recording.switches and not np.isnan(recording.channels[name]).all()
+    }
+    if not submeters and "mains" not in recording.channels and "mains_export" in recording.channels:
+        return _from_export(recording)
+    if (submeters and model is None) or not load(model).can_split(recording):
+        return _from_columns(recording, submeters)
+    used = _used(recording)
+    fitted = load(model).adapted(recording, appliances)
+    split = fitted.split(recording)
+    watts = {name: split.watts.channels[name] for name in split.appliances}
+    return Parts(recording, used, watts, split.verdicts, fitted.notes, fitted, reasons=split.reasons)
+
+
+def _from_export(recording: Recording) -> Parts:
+    sent = recording.exported
+    note = "These readings hold only what the home sent to the grid. For its use and its bill, add the import readings."
+    grid = recording.with_channels({"mains": -sent})
+    charted = _used(recording.with_channels({"mains": sent}))
+    return Parts(grid, charted, {}, {}, (note,), has_mains=False, is_export_only=True)
+
+
+def _used(recording: Recording) -> Floats:
+    """Inverters fall silent at night. What the grid supplied then must still be counted and paid for."""
+    used = used_watts(recording)
+    if "solar" in recording.channels:
+        used = np.where(np.isnan(used), recording.imported, used)
+    if np.isnan(used).all():
+        raise InputError(
+            f"{recording.source}: the mains has no readings to report on. Check --mains, --start and --end."
+        )
+    return used
+
+
+def _from_columns(recording: Recording, submeters: Mapping[str, Floats]) -> Parts:
+    notes = []
+    has_mains = "mains" in recording.channels
+    is_earlier_split = bool(submeters) and REMAINDER in recording.channels
+    circuits = {} if is_earlier_split else find_nesting(recording, submeters)
+    submeters = without_plugs(submeters, circuits)
+    for circuit in dict.fromkeys(circuits.values()):
+        plugs = ", ".join(spoken_name(plug) for plug in submeters if circuits.get(plug) == circuit)
+        notes.append(
+            f"The meter of the {spoken_name(circuit)} also measures what these do: {plugs}. "
+            "Its figures here leave them out, so that nothing counts twice."
+        )
+    if not has_mains:
+        if not submeters:
+            raise InputError(
+                f"{recording.source}: no column holds what the home used or drew from the grid. "
+                "Add the file that has it, or name the column with --mains."
+            )
+        total = np.full(len(recording), np.nan, np.float32)
+        for watts in submeters.values():
+            total = np.where(np.isnan(total), watts, total + np.nan_to_num(watts))
+        recording = recording.with_channels({"mains": total})
+        notes.append("No column holds the whole home, so the totals are the sum of the submeters.")
+    if recording.is_coarse:
+        notes.append(
+            f"Readings are {recording.period_s / 60:g} minutes apart, too coarse to tell appliances apart or to time "
+            "their runs. That takes a reading every 5 minutes or faster."
+        )
+    if is_earlier_split:
+        notes.append(
+            f"With a column called '{REMAINDER}', this looks like an earlier split, whose verdicts are not known. "
+            "For verdicts, advice and alerts, report on the mains readings, or pass --model."
+        )
+    verdicts = dict.fromkeys(submeters, UNCHECKED if is_earlier_split else MEASURED)
+    return Parts(recording, _used(recording), submeters, verdicts, tuple(notes), has_mains=has_mains, circuits=circuits)
+
+
+def spoken_name(name: str) -> str:
+    return name.replace("_", " ")

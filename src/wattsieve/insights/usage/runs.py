@@ -1,0 +1,54 @@
+"""Every activation of every appliance."""
+
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+
+from wattsieve.appliances.thresholds import learn_threshold
+from wattsieve.core.arrays import Floats
+from wattsieve.insights.advice.flexibility import default_flexibility
+from wattsieve.insights.usage.energy import kwh_between
+from wattsieve.insights.usage.parts import Parts
+from wattsieve.signal.runs import find_runs
+
+# A programme soaks or rests for up to half an hour (Kelly and Knottenbelt, 2015). Other loads only flicker.
+_PROGRAMME_PAUSE_S, _PAUSE_S = 1800, 60
+_SAMPLE_ROWS = 500_000
+
+
+def thinned(watts: Floats) -> Floats:
+    """Enough evenly spaced rows to learn a level from."""
+    return watts[:: len(watts) // _SAMPLE_ROWS + 1]
+
+
+def shows_runs(parts: Parts, name: str) -> bool:
+    """Slow readings show no runs. What plugs leave of a circuit has false ones, wherever one meter lags another."""
+    return not parts.recording.is_coarse and (name not in parts.circuits.values() or bool(default_flexibility(name)))
+
+
+def find_activations(parts: Parts) -> pd.DataFrame:
+    """`appliance`, `start_s`, `end_s`, `kwh` and `complete`, by start. A run that touches a gap is not complete."""
+    grid = parts.recording
+    columns: dict[str, list[np.ndarray]] = {
+        "appliance": [np.empty(0, object)],
+        "start_s": [np.empty(0, np.int64)],
+        "end_s": [np.empty(0, np.int64)],
+        "kwh": [np.empty(0)],
+        "complete": [np.empty(0, np.bool_)],
+    }
+    for name in (name for name in parts.watts if shows_runs(parts, name)):
+        watts = parts.timed_watts(name)
+        pause_s = _PROGRAMME_PAUSE_S if default_flexibility(name) else _PAUSE_S
+        is_on = watts >= learn_threshold(thinned(watts))
+        # A skipped span takes one row, but is no pause.
+        bounds = pairwise([0, *(row for row, _ in grid.skips), len(grid)])
+        runs = np.vstack([first + find_runs(is_on[first:end], pause_s // grid.period_s) for first, end in bounds])
+        starts_s, ends_s = grid.time_of(runs.T)
+        kwh, _ = kwh_between(grid, watts, starts_s, ends_s)
+        _, known_s = kwh_between(grid, watts, starts_s - 1, ends_s + 1)
+        found = (np.full(len(runs), name, object), starts_s, ends_s, kwh, known_s == ends_s - starts_s + 2)
+        for column, values in zip(columns.values(), found, strict=True):
+            column.append(values)
+    table = pd.DataFrame({name: np.concatenate(column) for name, column in columns.items()})
+    return table.sort_values("start_s", kind="stable", ignore_index=True)

@@ -1,0 +1,122 @@
+"""Totals by day and month, the weekly pattern, always-on load, peaks and gaps."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from wattsieve.core.arrays import Bools, Ints
+from wattsieve.core.recording import DAY_S
+from wattsieve.insights.clock import HOUR_S, iso_time
+from wattsieve.insights.usage.energy import JOULES_PER_KWH
+from wattsieve.insights.usage.ledger import SLOT_S, Ledger
+from wattsieve.insights.usage.parts import Parts
+from wattsieve.signal.runs import find_runs, rows_in_runs
+
+_PEAK_S, _PEAKS = 1800, 5
+_FROZEN_S = 6 * HOUR_S
+_ALWAYS_ON_QUANTILE = 0.05
+_DAWN_HOUR = 5
+
+
+def shows_hours(parts: Parts) -> bool:
+    """Whether the readings are fine enough to tell one time of day from another."""
+    return parts.recording.period_s <= HOUR_S
+
+
+def totals(parts: Parts, ledger: Ledger, unit: str) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The home's figures and each part's kWh, by local day (`D`) or month (`M`). With no readings, kWh are NaN."""
+    keys = ledger.wall.to_numpy().astype(f"datetime64[{unit}]").view(np.int64)
+    sums = ledger.home.groupby(keys).sum().query("span_s > 0")
+    home = pd.DataFrame({"total_kwh": sums["used"], "import_kwh": sums["imported"], "export_kwh": sums["exported"]})
+    home = home.where(home.gt(0).add(sums["known_s"] > 0, axis=0))
+    if ledger.cost is not None:
+        home["cost"] = sums["bought"] - sums["sold"] + sums["standing"]
+        home["cost"] = home["cost"].mask((sums["doubt"] > 0) & ledger.is_cost_open)
+    home["known_hours"] = sums["known_s"] / HOUR_S
+    home["missing_hours"] = (sums["span_s"] - sums["known_s"]) / HOUR_S
+    home["unsplit_hours"] = sums["unsplit_s"] / HOUR_S
+    labels = pd.Index(sums.index.to_numpy().view(f"datetime64[{unit}]").astype(str))
+    kwh = ledger.kwh.groupby(keys).sum(min_count=1).loc[sums.index]
+    if parts.is_export_only:
+        home[home.columns.intersection(["total_kwh", "import_kwh", "cost"])] = np.nan
+        kwh = kwh.iloc[:, :0]
+    return home.set_axis(labels), kwh.set_axis(labels)
+
+
+def weekly_pattern(ledger: Ledger) -> pd.DataFrame:
+    """Each part's mean watts in each of the week's 168 hours, from Monday at midnight."""
+    hours = ledger.wall.day_of_week * 24 + ledger.wall.hour
+    # In a sunny hour, only the minutes in which something large runs can be split. They are no sample of that hour.
+    unsplit_s = ledger.home["unsplit_s"].groupby(ledger.wall.floor("h")).transform("sum")
+    is_fair = (unsplit_s.to_numpy() == 0) & (ledger.home["untimed_s"].to_numpy() == 0)
+    kwh, known_s = (table[is_fair].groupby(hours[is_fair]).sum() for table in (ledger.kwh, ledger.known_s))
+    return pd.DataFrame(kwh * JOULES_PER_KWH / known_s.where(known_s > 0)).reindex(range(7 * 24))
+
+
+def hides_generation(parts: Parts, ledger: Ledger) -> bool:
+    exports = ledger.home["exported"].sum() > 0.001 * ledger.home["imported"].sum()
+    return bool(exports) and "solar" not in parts.recording.channels
+
+
+def always_on_by_day(parts: Parts, ledger: Ledger) -> "pd.Series[float]":
+    """The watts that each day stays above for 95% of its time. NaN for a day that is mostly missing."""
+    watts = ledger.watts(ledger.home["used"])
+    if parts.recording.coarse_spans:
+        # An hourly mean holds a share of the fridge that a quiet five minutes does not, so all days are judged alike.
+        watts = watts.groupby(ledger.seconds // HOUR_S).transform("mean")
+    by_day = (watts.where(ledger.wall.hour < _DAWN_HOUR) if hides_generation(parts, ledger) else watts).resample("D")
+    is_live = (ledger.home["known_s"] * ~frozen_slots(parts, ledger)).resample("D").sum() >= DAY_S / 2
+    return by_day.quantile(_ALWAYS_ON_QUANTILE).where(is_live & shows_hours(parts))
+
+
+def frozen_slots(parts: Parts, ledger: Ledger) -> Bools:
+    """Where the mains holds one value for hours: a logger that repeats its last reading, and no real home."""
+    watts = ledger.net_watts.to_numpy()
+    is_same = np.isclose(watts[1:], watts[:-1], rtol=1e-9, atol=0) & parts.has_mains & shows_hours(parts)
+    if "solar" in parts.recording.channels:
+        # A battery can hold the grid at zero all night.
+        is_same &= watts[1:] != 0
+    return rows_in_runs(find_runs(is_same, shortest_run=_FROZEN_S // SLOT_S) + np.array([0, 1]), len(watts))
+
+
+def find_peaks(parts: Parts, ledger: Ledger) -> list[dict[str, Any]]:
+    """The highest half hour of each of the highest days, and what ran in it. Slower readings give longer spans."""
+    grid = parts.recording
+    least_s = HOUR_S if grid.coarse_spans else _PEAK_S
+    width_s, origin_s = (grid.period_s, grid.start_s) if grid.period_s > least_s else (least_s, 0)
+    starts_s = (ledger.seconds - origin_s) // width_s * width_s + origin_s
+    home = ledger.home[["used", "span_s", "known_s", "untimed_s"]].groupby(starts_s).sum()
+    kwh = ledger.kwh.groupby(starts_s).sum(min_count=1)
+    # A mean stands for its span only if readings fill half of it, and are no longer than it.
+    timed_s = home["known_s"] - home["untimed_s"]
+    timed_s = timed_s if timed_s.any() else home["known_s"]
+    home = home[timed_s > timed_s.max() / 2]
+    home = home[home["span_s"] == home["span_s"].max()]
+    watts_per_kwh = JOULES_PER_KWH / home["known_s"]
+    watts = (home["used"] * watts_per_kwh).sort_values(ascending=False, kind="stable")
+    days = ledger.wall.normalize()[np.searchsorted(ledger.seconds, watts.index).clip(max=len(starts_s) - 1)]
+    return [
+        {
+            "start": iso_time(max(start_s, grid.start_s), grid.zone),
+            "minutes": float(home["span_s"][start_s]) / 60,
+            "watts": float(watts[start_s]),
+            "appliances": (kwh.loc[start_s].dropna().clip(lower=0) * watts_per_kwh[start_s]).to_dict(),
+        }
+        for start_s in watts.index[~days.duplicated()][:_PEAKS]
+    ]
+
+
+def longest_gaps(parts: Parts, ledger: Ledger, most: int) -> list[dict[str, Any]]:
+    """Gaps in the mains, within the time that the report covers."""
+    grid = parts.recording
+    gaps_s = grid.time_of(find_runs(np.isnan(parts.used)))
+    gaps_s = np.vstack([np.clip(gaps_s, *span_s) for span_s in ledger.spans_s])
+    gaps_s = gaps_s[gaps_s[:, 0] < gaps_s[:, 1]]
+    longest = np.sort(np.argsort(gaps_s[:, 0] - gaps_s[:, 1], kind="stable")[:most])
+    return [span_figures(span_s, grid.zone) for span_s in gaps_s[longest]]
+
+
+def span_figures(span_s: Ints, zone: str) -> dict[str, Any]:
+    start_s, end_s = span_s
+    return {"start": iso_time(start_s, zone), "end": iso_time(end_s, zone), "hours": float(end_s - start_s) / HOUR_S}

@@ -1,0 +1,1 @@
+"""Windows, steps, pulses and runs in a series of watts. Arrays only."""

@@ -1,0 +1,114 @@
+"""Recurring loads, found in the mains with no labels."""
+
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+from scipy import ndimage, signal
+
+from wattsieve.core.arrays import Bools, Floats, Ints
+from wattsieve.core.recording import DAY_S, Recording
+from wattsieve.signal.runs import rows_in_runs
+from wattsieve.signal.steps import Steps
+
+# Under this, lamps and screens crowd out any one load.
+LEAST_WATTS = 250
+LEAST_RUNS = 3
+_LEAST_ENERGY_SHARE = 0.005
+# Slow enough that a motor's inrush and a soft start each make one step.
+WORKING_PERIOD_S = 30
+_BINS_PER_E = 100
+_NEAR_BINS = 6
+
+# A name, then its watts, the minutes of the run that holds its median kWh, and its runs a day. The first match wins.
+_KINDS = (
+    ("shower", (6500, 12_000), (1, 30), (0, 12)),
+    ("car_charger", (1300, 25_000), (100, np.inf), (0, 2.5)),
+    ("heat_pump", (500, 6000), (3, np.inf), (15, np.inf)),
+    ("water_heater", (2600, 6500), (10, np.inf), (0, 15)),
+    ("water_heater", (12_000, 40_000), (0, 100), (0, np.inf)),
+    ("kettle", (1700, 3300), (0, 5), (0, 15)),
+    ("cooker", (1500, 6500), (0, 25), (0, np.inf)),
+    ("heater", (900, np.inf), (10, np.inf), (0, np.inf)),
+    ("pump", (0, 1500), (1, np.inf), (3, np.inf)),
+)
+
+
+@dataclass(frozen=True)
+class Load:
+    """Something that keeps switching on at about `watts`. `spans` are its runs × (start, end), in Unix time."""
+
+    watts: float
+    spans: Ints
+
+    @property
+    def seconds(self) -> Ints:
+        return self.spans[:, 1] - self.spans[:, 0]
+
+    @property
+    def kwh(self) -> float:
+        return self.watts * float(self.seconds.sum()) / 3.6e6
+
+    def guess_name(self, days: float) -> str:
+        """What usually draws such watts for so long, so often. `days` is how long the mains was read."""
+        minutes = np.quantile(self.seconds, 0.5, weights=self.seconds, method="inverted_cdf") / 60
+        facts = self.watts, minutes, len(self.spans) / days
+        for name, *ranges in _KINDS:
+            if all(least <= fact <= most for fact, (least, most) in zip(facts, ranges, strict=True)):
+                return name
+        return "load"
+
+
+def _levels(steps: Steps) -> list[float]:
+    """The watts around which clean pulses gather, highest first. Long pulses count for more, being seldom chance."""
+    pulses, watts = steps.clean_pulses(LEAST_WATTS // 2)
+    if len(watts) < LEAST_RUNS:
+        return []
+    weights = np.minimum(pulses[:, 1] - pulses[:, 0], 600 / steps.period_s)
+    places = np.log(watts) * _BINS_PER_E
+    bins = np.bincount(np.rint(places).astype(int), weights)
+    density = ndimage.gaussian_filter1d(np.pad(bins, (0, 20)), 3)
+    counts = {}
+    for peak in reversed(signal.find_peaks(density, distance=10)[0]):
+        away = np.abs(places - peak)
+        near, beside = away < _NEAR_BINS, (away >= _NEAR_BINS) & (away < 4 * _NEAR_BINS)
+        # Pulses of every size happen by chance. The emptier side shows how many, as the other may hold a second load.
+        chance = min(weights[beside & side].sum() for side in (places < peak, places > peak)) / 1.5
+        noise = np.sqrt(np.square(weights[near]).sum())
+        if near.sum() >= LEAST_RUNS and weights[near].sum() > max(3 * chance, chance + 1.6 * noise):
+            counts[float(np.median(watts[near]))] = int(near.sum())
+
+    def is_coincidence(level: float) -> bool:
+        commoner = [other for other, count in counts.items() if count > 3 * counts[level] and other > level / 4]
+        return any(abs(one + other - level) < 0.06 * level for one, other in combinations(commoner, 2))
+
+    return [level for level in counts if level >= LEAST_WATTS and not is_coincidence(level)]
+
+
+def _without(mains: Floats, is_on: Bools, level: float) -> Floats:
+    """The mains less a load. The rows beside each switch, which hold part of it, take their neighbours' level."""
+    rest = mains - np.float32(level) * is_on
+    beside = ndimage.binary_dilation(is_on) & ~ndimage.binary_erosion(is_on)
+    rows = np.arange(len(rest))
+    rest[beside] = np.interp(rows[beside], rows[~beside], rest[~beside]) if not beside.all() else 0
+    return np.asarray(np.maximum(rest, 0), np.float32)
+
+
+def find_loads(home: Recording) -> list[Load]:
+    """The loads that recur, by falling energy. The largest is taken out first, so that it cannot hide the smaller."""
+    home = home.coarsened(max(WORKING_PERIOD_S // home.period_s, 1))
+    mains, loads = home.consumption, []
+    steps = Steps.of(mains, home.period_s)
+    for level in _levels(steps):
+        runs = steps.runs_at(level)
+        load = Load(level, home.time_of(runs))
+        # A share of what the larger loads leave, so that a car does not make a kettle negligible.
+        if len(runs) >= LEAST_RUNS and load.kwh >= _LEAST_ENERGY_SHARE * home.kwh(mains):
+            loads.append(load)
+            mains = _without(mains, rows_in_runs(runs, len(mains)), level)
+            steps = Steps.of(mains, home.period_s)
+    return sorted(loads, key=lambda load: -load.kwh)
+
+
+def days_read(home: Recording) -> float:
+    return float((~np.isnan(home.consumption)).sum()) * home.period_s / DAY_S

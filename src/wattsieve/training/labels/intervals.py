@@ -1,0 +1,114 @@
+"""The file of marked intervals: `appliance,start,end`, a row for each time that an appliance ran."""
+
+import csv
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+import numpy as np
+import pandas as pd
+
+from wattsieve.appliances.names import canonical_name
+from wattsieve.core.arrays import Bools, Ints
+from wattsieve.core.errors import InputError
+from wattsieve.core.outputs import atomic_output, spreadsheet_text
+from wattsieve.core.recording import REMAINDER, Recording, is_input
+from wattsieve.readings.cells import shortened
+from wattsieve.readings.dates import AmbiguousDateOrderError
+from wattsieve.readings.small_tables import SmallTable, read_small_table
+from wattsieve.readings.sources import FilePath
+from wattsieve.readings.tables import frame_table
+
+COLUMNS = ("appliance", "start", "end")
+_OFFSET = re.compile(r":\d\d(\.\d+)? ?(Z|[-+]\d\d(:?\d\d)?)\s*$")
+
+
+@dataclass(frozen=True)
+class Interval:
+    """A span of Unix time in which an appliance ran. `place` names its file and row, for messages."""
+
+    appliance: str
+    start_s: int
+    end_s: int
+    place: str = ""
+
+
+def _shown(second: int, zone: str) -> str:
+    return datetime.fromtimestamp(second, ZoneInfo(zone)).isoformat()
+
+
+def _checked(interval: Interval, home: Recording) -> Interval:
+    name, start_s, end_s = interval.appliance, interval.start_s, interval.end_s
+    if not name:
+        problem = "it names no appliance. Add a name, or delete the row."
+    elif is_input(name) or name in (REMAINDER, "time"):
+        problem = f"{shortened(name)} is a column of the split, so it cannot name an appliance. Choose another name."
+    elif end_s <= home.start_s or start_s >= home.end_s:
+        problem = (
+            f"it lies outside the recording, which runs from {_shown(home.start_s, home.zone)} to "
+            f"{_shown(home.end_s, home.zone)}. Correct its date or --zone, or delete the row."
+        )
+    else:
+        return interval
+    raise InputError(f"{interval.place}: {problem}")
+
+
+def _seconds(table: SmallTable, names: list[str], zone: str, date_order: str | None) -> Ints:
+    """Names × rows of Unix time. A person may type local times under rows that a program wrote with offsets."""
+    cells = pd.DataFrame({name: table.text(name) for name in names}).fillna("")
+    has_offset = cells.map(lambda cell: bool(_OFFSET.search(cell))).to_numpy()
+    if has_offset.all() or not has_offset.any():
+        return np.array(table.seconds(*names, zone=zone, date_order=date_order))
+
+    def read_alone(is_wanted: Bools, stand_in: str) -> list[Ints]:
+        # Stand-ins keep the other rows in place, so that a message names the right one.
+        alike = SmallTable(frame_table(cells.where(is_wanted, stand_in).assign(filled="yes")))
+        alike.source = table.source
+        return alike.seconds(*names, zone=zone, date_order=date_order)
+
+    return np.where(
+        has_offset.T, read_alone(has_offset, "2000-01-01T12:00Z"), read_alone(~has_offset, "2000-01-01 12:00")
+    )
+
+
+def _spans(table: SmallTable, names: list[str], home: Recording, date_order: str | None) -> Ints:
+    """Where 03/04 could be either way round, the reading that puts more of the times in the recording wins."""
+    try:
+        return _seconds(table, names, home.zone, date_order)
+    except AmbiguousDateOrderError:
+        readings = [_seconds(table, names, home.zone, order) for order in ("dmy", "mdy")]
+        inside = [int(((times >= home.start_s) & (times <= home.end_s)).sum()) for times in readings]
+        if inside[0] == inside[1] > 0:
+            raise
+        return readings[int(np.argmax(inside))]
+
+
+def read_intervals(source: FilePath | pd.DataFrame, home: Recording, date_order: str | None = None) -> list[Interval]:
+    """The intervals marked on `home`. Times with no offset are in its zone."""
+    table = SmallTable(frame_table(source)) if isinstance(source, pd.DataFrame) else read_small_table(source)
+    name = table.require("appliance", "device", "name", "label")
+    start, end = table.require("start", "from", "begin"), table.require("end", "to", "stop", "until")
+    if len({name, start, end}) < len(COLUMNS) or not len(table):
+        raise InputError(
+            f"{table.source}: it marks no intervals. Under the header {','.join(COLUMNS)}, add rows such as "
+            "kettle,2024-01-31 18:00,2024-01-31 18:04."
+        )
+    starts, ends = _spans(table, [start, end], home, date_order)
+    intervals = []
+    for row, (text, start_s, end_s) in enumerate(zip(table.text(name), starts.tolist(), ends.tolist(), strict=True)):
+        if end_s < start_s:
+            raise table.error(end, row, "is before the start, so the interval is reversed. Swap or correct its times.")
+        appliance = canonical_name((text or "").removeprefix("'"))
+        intervals.append(_checked(Interval(appliance, start_s, end_s, f"{table.source}, data row {row + 1}"), home))
+    return intervals
+
+
+def write_intervals(intervals: Iterable[Interval], zone: str, path: FilePath) -> None:
+    """Write local times with their offsets, which a person recognises and a program cannot mistake."""
+    with atomic_output(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
+        rows = (
+            (spreadsheet_text(one.appliance), _shown(one.start_s, zone), _shown(one.end_s, zone)) for one in intervals
+        )
+        csv.writer(file, lineterminator="\n").writerows([COLUMNS, *rows])

@@ -1,0 +1,1 @@
+"""Synthetic training homes, made by rearranging the appliances of a real one."""

@@ -1,0 +1,53 @@
+"""What the context engine trains on: stretches of the real homes, and many remixes, some at coarser periods."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from wattsieve.core.recording import FINE_PERIOD_S, Recording
+from wattsieve.core.threads import parallel_map
+from wattsieve.training.remix.mixing import Variety, remix
+from wattsieve.training.remix.parts import HomeParts, take_apart
+
+_REMIXES = 40
+_ROWS_IN_A_REMIX = 20_000
+_REAL_ROWS = 80_000
+# One remix in four is averaged to one of these in turn. That serves slower files, and it also lowered the error at
+# the home's own period, where trees otherwise lean on the fine detail of a few runs.
+_COARSER_PERIODS_S = (60, 30, 60, 120, 15, 60, 300)
+
+
+def _factors(period_s: int, count: int) -> list[int]:
+    slower = [min(round(slow_s / period_s), FINE_PERIOD_S // period_s) for slow_s in _COARSER_PERIODS_S]
+    slower = [factor for factor in slower if factor > 1] or [1]
+    # In pairs, because the engine deals its homes out to two passes in turn.
+    return [slower[number // 8 % len(slower)] if number % 8 >= 6 else 1 for number in range(count)]
+
+
+def _real_stretches(home: Recording, rows: int) -> list[Recording]:
+    pieces = max(min(rows, len(home)) // _ROWS_IN_A_REMIX, 1)
+    size = min(rows, len(home)) // pieces
+    return [home.rows(first, first + size) for first in np.linspace(0, len(home) - size, pieces).astype(int).tolist()]
+
+
+def lessons(
+    homes: Sequence[Recording],
+    appliances: Sequence[str],
+    inputs: Sequence[str],
+    seed: int,
+    effort: float = 1.0,
+    variety: Variety = Variety(),  # noqa: B008
+) -> list[Recording]:
+    """About a million rows at full `effort`, however long the homes are."""
+    count = 2 * max(round(_REMIXES * effort / len(homes) / 2), 1 if len(homes) > 1 else 4)
+
+    def make(job: tuple[int, tuple[HomeParts, int]]) -> Recording:
+        number, (parts, factor) = job
+        rows = min(_ROWS_IN_A_REMIX * factor, 8 * _ROWS_IN_A_REMIX)
+        return remix(parts, rows, variety, np.random.default_rng([seed, number])).coarsened(factor)
+
+    taken_apart = parallel_map(lambda home: take_apart(home, appliances, inputs), homes)
+    jobs = [(parts, factor) for parts in taken_apart for factor in _factors(parts.period_s, count)]
+    # The real mains teaches what remixing breaks: what runs with what. Each pass gets every stretch.
+    real = [piece for home in homes for piece in _real_stretches(home, _REAL_ROWS // len(homes)) for _ in range(2)]
+    return real + parallel_map(make, enumerate(jobs))

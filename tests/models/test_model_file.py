@@ -1,0 +1,128 @@
+import io
+import json
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from wattsieve import InputError, load
+from wattsieve.models import model_file
+from wattsieve.readings.sources import read_recording
+
+STORED = Path(__file__).parent / "stored"
+
+
+def members(path):
+    with zipfile.ZipFile(path) as archive:
+        return {name: archive.read(name) for name in archive.namelist()}
+
+
+def zipped(path, contents):
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, content in contents.items():
+            archive.writestr(name, content)
+    return path
+
+
+def test_a_saved_model_is_the_same_model(model, model_path, home, tmp_path):
+    loaded = load(model_path)
+    assert (loaded.appliances, loaded.period_s, loaded.seed, loaded.checks) == (model.appliances, 30, 0, model.checks)
+    assert loaded.span == ("2024-03-04T00:00:00+00:00", "2024-03-11T00:00:00+00:00")
+    pd.testing.assert_frame_equal(loaded.disaggregate(home), model.disaggregate(home))
+    loaded.save(tmp_path / "again.model")
+    assert (tmp_path / "again.model").read_bytes() == model_path.read_bytes()
+
+
+@pytest.mark.parametrize("path", sorted(STORED.glob("*.model")), ids=lambda path: path.stem)
+def test_stored_models_give_the_results_that_they_always_gave(path):
+    model, [*splits] = load(path), STORED.glob(f"{path.stem.partition('-')[2]}.*.parquet")
+    assert splits
+    for stored in map(pd.read_parquet, splits):
+        readings, expected = read_recording(stored[model.inputs]), stored.drop(columns=model.inputs[1:])
+        split = model.disaggregate(readings)
+        assert list(split) == list(expected)
+        # Another processor may round a rule's output differently, and tip a rare row.
+        assert np.isclose(split, expected, atol=0.5, equal_nan=True).mean() > 0.999
+        for row, watts in stored.attrs.get("provisional", {}).items():
+            assert model.provisional(readings.rows(0, int(row) + 1)) == pytest.approx(watts, abs=0.5)
+
+
+def test_a_released_model_knows_what_each_appliance_was_learnt_from():
+    sources = {name: check.learnt_from for name, check in load(STORED / "format1-joined-shipped.model").checks.items()}
+    assert sources == {"dishwasher": "submeters", "fridge": "other homes", "kettle": "other homes"}
+
+
+def test_every_format_version_has_a_stored_model():
+    versions = {json.loads(members(path)["model.json"])["format_version"] for path in STORED.glob("*.model")}
+    assert versions == set(range(1, model_file.FORMAT_VERSION + 1))
+
+
+def test_a_newer_model_says_to_upgrade(model_path, tmp_path):
+    contents = members(model_path)
+    contents["model.json"] = json.dumps(json.loads(contents["model.json"]) | {"format_version": 99})
+    with pytest.raises(InputError, match=r"new\.model: a newer wattsieve.*Upgrade"):
+        load(zipped(tmp_path / "new.model", contents))
+
+
+def test_a_pickled_array_is_refused(model_path, tmp_path):
+    pickled = io.BytesIO()
+    np.save(pickled, np.array([{"a": 1}], object), allow_pickle=True)
+    with pytest.raises(InputError, match="damaged"):
+        load(zipped(tmp_path / "bad.model", members(model_path) | {"0.npy": pickled.getvalue()}))
+
+
+def test_an_oversized_model_is_refused_before_it_is_unpacked(model_path, monkeypatch):
+    monkeypatch.setattr(model_file, "LARGEST_UNPACKED_BYTES", 1000)
+    with pytest.raises(InputError, match="the limit for a model"):
+        load(model_path)
+
+
+@given(st.floats(0, 1, exclude_max=True), st.booleans())
+def test_a_cut_or_altered_file_is_refused_or_unharmed(model_path, tmp_path_factory, where, cut):
+    original = model_path.read_bytes()
+    position, path = int(where * len(original)), tmp_path_factory.mktemp("fuzz") / "fuzzed.model"
+    path.write_bytes(
+        original[:position] + (b"" if cut else bytes([original[position] ^ 85]) + original[position + 1 :])
+    )
+    try:
+        load(path).save(path)
+    except InputError as error:
+        assert "fuzzed.model" in str(error)
+    else:
+        assert path.read_bytes() == original
+
+
+def places(node):
+    for key in node if isinstance(node, dict) else range(len(node)):
+        yield node, key
+        if isinstance(node[key], dict | list) and key != "sentences":
+            yield from places(node[key])
+
+
+@settings(max_examples=150)
+@given(st.sampled_from(sorted(STORED.glob("*.model"))), st.randoms(use_true_random=False))
+def test_an_edited_model_is_refused_or_still_splits(home, tmp_path_factory, source, random):
+    contents = members(source)
+    document = json.loads(contents["model.json"])
+    if random.random() < 0.6:
+        node, key = random.choice(list(places(document)))
+        node[key] = random.choice([None, -1, 0, 10**12, float("nan"), "text", [], {}, [[1]], True])
+    else:
+        name = random.choice(sorted(contents.keys() - {"model.json"}))
+        array, altered = np.load(io.BytesIO(contents[name])), io.BytesIO()
+        np.save(altered, random.choice([array[:0], array[1:], array.T, array * 0 - 5, array + 30_000, array.ravel()]))
+        contents[name] = altered.getvalue()
+    path = zipped(tmp_path_factory.mktemp("fuzz") / "edited.model", contents | {"model.json": json.dumps(document)})
+    readings = pd.read_parquet(STORED / "context-fast.60s.parquet").filter(like="mains").iloc[:200]
+    try:
+        edited = load(path)
+        split = edited.disaggregate(readings)
+    except InputError:
+        return
+    np.testing.assert_allclose(split.drop(columns="mains").sum(axis=1, skipna=False), split.mains, rtol=1e-4)
+    assert set(edited.verdicts.values()) <= {"good", "rough", "unreliable"}
+    assert all(isinstance(rule, str) for rules in edited.rules().values() for rule in rules)

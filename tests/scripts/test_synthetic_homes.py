@@ -1,0 +1,39 @@
+import numpy as np
+import pytest
+from synthetic_homes import Background, Device, Library, cross_lessons, cross_remix
+
+from wattsieve.appliances.names import CANONICAL_NAMES
+from wattsieve.training.remix.parts import HomeParts, take_apart
+
+
+@pytest.fixture(scope="module")
+def library(home):
+    parts = take_apart(home, CANONICAL_NAMES)
+    devices = {name: [Device("lender", home.period_s, part)] for name, part in parts.parts.items()}
+    backgrounds = [Background("host", parts, frozenset({"microwave"}))]
+    return Library(backgrounds, devices)
+
+
+def test_borrowed_appliances_lie_within_the_mains(library):
+    homes = [cross_remix(library, 60, 3000, np.random.default_rng(seed)) for seed in range(6)]
+    for name in ("fridge", "kettle", "dishwasher"):
+        watts, mains = (np.concatenate([home.channels[key] for home in homes]) for key in (name, "mains"))
+        assert watts.max() > 50
+        assert (watts <= 1.1 * mains + 20).mean() > 0.999
+
+
+def test_an_appliance_that_the_background_may_hold_is_unknown(library):
+    assert np.isnan(cross_remix(library, 30, 500, np.random.default_rng(0)).channels["microwave"]).all()
+
+
+def test_a_home_that_is_left_out_lends_nothing(library):
+    mixed = cross_remix(library.without(["lender"]), 60, 3000, np.random.default_rng(0))
+    assert not mixed.channels["kettle"].any()
+    assert not library.without(["host"]).backgrounds
+
+
+def test_lessons_come_in_pairs_of_one_period(library):
+    fine = Background("host", HomeParts(6, ("mains",), np.ones((1, 99), np.float32), {}, {}), frozenset())
+    periods = [lesson.period_s for lesson in cross_lessons(Library([fine], library.devices), 8, seed=0)]
+    assert periods[::2] == periods[1::2]
+    assert {6, 60} <= set(periods)

@@ -1,0 +1,66 @@
+"""Each sliding-window kernel beside a slow, obvious twin."""
+
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+
+from wattsieve.signal import windows
+
+traces = arrays(np.int32, st.integers(1, 60), elements=st.integers(-16_000, 16_000))
+reaches = st.integers(0, 70)
+
+
+def window(values, row, before, after):
+    return values[max(row - before, 0) : row + after + 1].astype(int)
+
+
+@given(traces, reaches, reaches)
+def test_lowest_highest_and_mean(values, before, after):
+    spans = [window(values, row, before, after) for row in range(len(values))]
+    assert windows.lowest(values, before, after).tolist() == [span.min() for span in spans]
+    assert windows.highest(values, before, after).tolist() == [span.max() for span in spans]
+    means = [span.sum() / (before + after + 1) for span in spans]
+    np.testing.assert_allclose(windows.mean(values, before, after), means, atol=1)
+
+
+@given(traces, st.integers(1, 20))
+def test_opening_and_closing_bracket_the_trace(values, width):
+    assert (windows.opening(values, width)[width:-width] <= values[width:-width]).all()
+    assert (windows.closing(values, width)[width:-width] >= values[width:-width]).all()
+
+
+def test_opening_removes_only_narrower_pulses():
+    values = np.array([0, 0, 5, 5, 0, 0, 7, 7, 7, 0, 0], np.int32)
+    assert windows.opening(values, 3).tolist() == [0, 0, 0, 0, 0, 0, 7, 7, 7, 0, 0]
+
+
+@given(traces, st.integers(1, 20), st.booleans())
+def test_nearest(values, limit, later):
+    flags = values % 5 == 1
+    distance, found = windows.nearest(flags, values, limit, later)
+    for row in range(len(values)):
+        others = [row + (step if later else -step) for step in range(limit)]
+        hits = [other for other in others if 0 <= other < len(values) and flags[other]]
+        assert (distance[row], found[row]) == ((abs(hits[0] - row), values[hits[0]]) if hits else (limit, 0))
+
+
+@given(traces, st.integers(1, 20))
+def test_level_since(changes, reach):
+    expected = [
+        min(max(window(changes, row, back, 0).sum() for back in range(reach)), windows.LARGEST)
+        for row in range(len(changes))
+    ]
+    assert windows.level_since(changes, reach).tolist() == np.maximum(expected, 0).tolist()
+
+
+@given(traces, st.integers(1, 20))
+def test_mean_between(values, reach):
+    segment, rows = np.cumsum(values % 4 == 1), np.arange(len(values))
+    expected = [int(values[(segment == segment[row]) & (abs(rows - row) <= reach)].mean()) for row in rows]
+    assert windows.mean_between(values, values % 4 == 1, reach).tolist() == expected
+
+
+def test_a_short_gap_holds_and_a_long_one_drops_to_the_floor():
+    watts = np.array([100, 2000, *[np.nan] * 6, 900], np.float32)
+    assert windows.bridged(watts, 60).tolist() == [100, 2000, 2000, 2000, 2000, 100, 100, 100, 900]
