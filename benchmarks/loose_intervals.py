@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from wattsieve.appliances.thresholds import SCORING_WATTS
+from wattsieve.appliances.catalogue import kind_of
 from wattsieve.core.recording import Recording
 from wattsieve.signal.runs import find_runs
 
@@ -17,7 +17,7 @@ def loose_intervals(home: Recording, count: int, seed: int) -> pd.DataFrame:
     random, rows = np.random.default_rng(seed), []
     for name in home.appliances:
         pause, shortest = (seconds // home.period_s for seconds in _RUNS.get(name, (30, 0)))
-        runs = find_runs(home.channels[name] >= SCORING_WATTS[name], pause, max(shortest, 1))
+        runs = find_runs(home.channels[name] >= kind_of(name).scoring_watts, pause, max(shortest, 1))
         for run in random.permutation(runs)[:count]:
             moved = home.start_s + run * home.period_s + random.integers(-_LOOSENESS_S, _LOOSENESS_S + 1, 2)
             rows.append((name, *pd.to_datetime(np.sort(moved), unit="s", utc=True)))

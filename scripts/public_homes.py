@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from synthetic_homes import Background, Device, Library
 
-from wattsieve.appliances.names import CANONICAL_NAMES
+from wattsieve.appliances.catalogue import shipped_names
 from wattsieve.core.recording import DAY_S, Recording
 from wattsieve.readings.options import ReadOptions
 from wattsieve.readings.sources import read_recording
@@ -94,19 +94,19 @@ def read_library() -> Library:
     backgrounds, kinds = [], defaultdict(list)
     for home, recording in _recordings():
         wrong = _MISLABELLED.get(home, [])
-        names = [name for name in (*CANONICAL_NAMES, *_SAME_KIND) if name in recording.channels]
+        names = [name for name in (*shipped_names(), *_SAME_KIND) if name in recording.channels]
         parts = take_apart(recording, [name for name in names if name not in wrong])
         for name, part in parts.parts.items():
             kinds[_SAME_KIND.get(name, name)].append(Device(home, parts.period_s, part))
         for name in {"shower", "heat_pump"} & recording.channels.keys():
             kinds[name].append(Device.from_plug(home, recording.period_s, labels_under_mains(recording, name)))
-        unmetered = set(CANONICAL_NAMES) - {_SAME_KIND.get(name, name) for name in parts.parts}
+        unmetered = set(shipped_names()) - {_SAME_KIND.get(name, name) for name in parts.parts}
         if home not in _UNNAMED_PLUGS:
             unmetered -= _ABSENT_IF_UNMETERED.get(home.rstrip("0123456789"), set())
         parts = _doubting_leftovers(parts)
         days = parts.rest.shape[1] * parts.period_s / DAY_S
         # A home where few appliances are known to be absent from the rest has little to teach.
-        weight = min(days, 16) ** 0.5 * (1 - len(unmetered) / len(CANONICAL_NAMES))
+        weight = min(days, 16) ** 0.5 * (1 - len(unmetered) / len(shipped_names()))
         backgrounds.append(Background(home, parts, frozenset(unmetered), weight))
     circuits = read_recording(data_folder() / "formats/exports/emporia_1min.csv")
     for name, kind in (("heat_pump", "heat_pump"), ("water_heater", "water_heater"), ("dryer", "tumble_dryer")):
@@ -118,4 +118,4 @@ def read_library() -> Library:
     def usable(names: tuple[str, ...]) -> dict[str, list[Device]]:
         return {name: [whole for one in kinds[name] if (whole := _whole_cycles(name, one))] for name in names}
 
-    return Library(backgrounds, usable(CANONICAL_NAMES), usable(_STRANGERS))
+    return Library(backgrounds, usable(shipped_names()), usable(_STRANGERS))

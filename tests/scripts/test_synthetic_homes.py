@@ -2,13 +2,13 @@ import numpy as np
 import pytest
 from synthetic_homes import Background, Device, Library, cross_lessons, cross_remix
 
-from wattsieve.appliances.names import CANONICAL_NAMES
+from wattsieve.appliances.catalogue import shipped_names
 from wattsieve.training.remix.parts import HomeParts, take_apart
 
 
 @pytest.fixture(scope="module")
 def library(home):
-    parts = take_apart(home, CANONICAL_NAMES)
+    parts = take_apart(home, shipped_names())
     devices = {name: [Device("lender", home.period_s, part)] for name, part in parts.parts.items()}
     backgrounds = [Background("host", parts, frozenset({"microwave"}))]
     return Library(backgrounds, devices)

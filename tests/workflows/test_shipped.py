@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from wattsieve.appliances.names import CANONICAL_NAMES
+from wattsieve.appliances.catalogue import shipped_names
 from wattsieve.appliances.simulator import simulate_home
 from wattsieve.core.errors import InputError
 from wattsieve.models.adaptation import mains_samples
@@ -25,7 +25,7 @@ def adapted(home):
 def test_the_shipped_model_is_small_checked_and_says_where_it_learnt():
     model = load()
     assert len(SHIPPED_MODEL.read_bytes()) <= 5e6
-    assert model.appliances == list(CANONICAL_NAMES)
+    assert model.appliances == shipped_names()
     assert all(check.mae_of_zero for check in model.checks.values())
     assert "British" in model.notes[0]
 
@@ -52,7 +52,7 @@ def test_it_does_not_invent_an_appliance(home, name):
 def test_an_empty_home_keeps_all_five_columns_at_zero(home):
     flat = home.with_channels({"mains": np.full(3000, 120, np.float32)})
     model = adapt(flat)
-    assert not any(model.split(flat).watts.channels[name].any() for name in CANONICAL_NAMES)
+    assert not any(model.split(flat).watts.channels[name].any() for name in shipped_names())
     assert "--appliances" in model.notes[-1]
 
 
@@ -107,4 +107,4 @@ def test_the_commands_need_no_model(run, home, tmp_path):
     mains_of(home).rows(0, 2880).to_frame().to_csv(tmp_path / "day.csv")
     assert " kW for " in run("adapt", tmp_path / "day.csv", "-o", tmp_path / "home.model").stdout
     assert "British" in run("disaggregate", tmp_path / "day.csv", "-o", tmp_path / "split.csv").stderr
-    assert list(pd.read_csv(tmp_path / "split.csv")) == ["time", "mains", *CANONICAL_NAMES, "other"]
+    assert list(pd.read_csv(tmp_path / "split.csv")) == ["time", "mains", *shipped_names(), "other"]

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from wattsieve.appliances.names import CANONICAL_NAMES
+from wattsieve.appliances.catalogue import shipped_names
 from wattsieve.core.errors import InputError
 from wattsieve.models.model import Model
 from wattsieve.scoring.metrics import f1_score, score_split
@@ -56,7 +56,7 @@ def taught(garage):
 
 
 def test_a_few_marks_teach_any_appliance_and_keep_the_shipped_ones(taught, garage):
-    assert set(taught.appliances) == {"car", *CANONICAL_NAMES}
+    assert set(taught.appliances) == {"car", *shipped_names()}
     shares = error_shares(taught, garage)
     assert shares["car"] < 0.1
     assert (shares[["kettle", "fridge", "dishwasher"]] < 0.45).all()

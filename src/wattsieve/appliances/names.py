@@ -3,21 +3,7 @@
 import re
 import unicodedata
 
-CANONICAL_NAMES = ("fridge", "kettle", "microwave", "dishwasher", "washing_machine")
-
-# Written without separators, so that "dish washer", "Dish-Washer" and "DishWasher" all match.
-_SYNONYMS = {
-    "fridge": "refrigerator fridgefreezer refrigeratorfreezer kühlschrank kuhlschrank kuehlschrank koelkast frigo "
-    "réfrigérateur refrigerateur",
-    "kettle": "electrickettle teakettle waterkettle wasserkocher waterkoker bouilloire",
-    "microwave": "microwaveoven mikrowelle magnetron microondes",
-    "dishwasher": "dishwaser dishwashingmachine geschirrspüler geschirrspuler geschirrspueler spülmaschine "
-    "spulmaschine spuelmaschine vaatwasser lavevaisselle",
-    "washing_machine": "washer clotheswasher laundrymachine washmachine waschmaschine wasmachine lavelinge",
-}
-_CANONICAL = {
-    spelling: name for name, spellings in _SYNONYMS.items() for spelling in (name.replace("_", ""), *spellings.split())
-}
+from wattsieve.appliances.catalogue import KINDS, kind_of
 
 
 def snake_case(text: str) -> str:
@@ -29,9 +15,23 @@ def snake_case(text: str) -> str:
 
 
 def canonical_name(text: str) -> str:
-    """One of `CANONICAL_NAMES` for any of its synonyms. Any other name is kept, in snake case."""
+    """A kind's name for any of its synonyms. Any other name is kept, in snake case."""
     name = snake_case(text) or text.strip()
-    return _CANONICAL.get(name.replace("_", ""), name)
+    spelling = name.replace("_", "")
+    for kind in KINDS:
+        if kind.synonyms and spelling in (kind.name.replace("_", ""), *kind.synonyms.split()):
+            return kind.name
+    return name
+
+
+def is_canonical(name: str) -> bool:
+    """Whether other spellings are renamed to `name`, which is so for the kinds that list synonyms."""
+    return bool(kind_of(name).synonyms)
+
+
+def without_number(name: str) -> str:
+    """The name that a home's second or third such appliance shares with its first: `dishwasher_2` is a `dishwasher`."""
+    return name.rstrip("0123456789").rstrip("_")
 
 
 def appliance_list(text: str) -> list[str]:

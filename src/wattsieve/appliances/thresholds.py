@@ -2,13 +2,11 @@
 
 import numpy as np
 
+from wattsieve.appliances.catalogue import kind_of
 from wattsieve.core.arrays import Floats
 
-# The thresholds that published results use (Kelly and Knottenbelt, 2015, for the first five). For scoring alone.
-SCORING_WATTS = {
-    "kettle": 2000.0, "fridge": 50.0, "washing_machine": 20.0, "microwave": 200.0, "dishwasher": 10.0,
-    "shower": 1000.0, "heat_pump": 500.0, "basement": 50.0,
-}  # fmt: skip
+# The published threshold of a circuit in AMPds, which is no kind of appliance.
+_CIRCUIT_WATTS = {"basement": 50.0}
 
 # Plug meters resolve about a watt, and standby circuits wander by a few.
 _LEAST_RISE_WATTS = 5.0
@@ -37,4 +35,4 @@ def learn_threshold(watts: Floats) -> float:
 
 def on_threshold(name: str, watts: Floats) -> float:
     """The threshold to score by: the published one where there is one, or else one learnt from `watts`."""
-    return SCORING_WATTS.get(name) or learn_threshold(watts)
+    return kind_of(name).scoring_watts or _CIRCUIT_WATTS.get(name) or learn_threshold(watts)

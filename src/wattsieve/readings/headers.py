@@ -5,7 +5,8 @@ import unicodedata
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
-from wattsieve.appliances.names import CANONICAL_NAMES, canonical_name, snake_case
+from wattsieve.appliances.catalogue import KINDS
+from wattsieve.appliances.names import canonical_name, is_canonical, snake_case
 from wattsieve.core.recording import is_input
 from wattsieve.readings.units import OTHER_UNITS_PATTERN, UNIT_PATTERN, WATT, Unit, find_unit
 
@@ -105,14 +106,13 @@ _POWER = _any_of("power|demand|load|leistung|vermogen|puissance|instantaneous|cu
 _STATE = _any_of("running|status|state|on|switch")
 _DOMAIN = re.compile(r"^(sensor|binary.sensor|switch|light|input.boolean|input.number|fan)\.", re.IGNORECASE)
 _BRACKETS = re.compile(r"[(\[]([^()\[\]]*)[)\]]")
-_OTHER_APPLIANCES = _any_of(
-    "freezer|dryer|oven|stove|cooker|hob|toaster|tv|television|heater|boiler|pump|shower|lights?|computer|charger|plug"
-    "|fan|socket|outlets?|kitchen|\\w*room|hvac|ev|car"
-)
+_PART_OF_A_HOME = _any_of(r"toaster|tv|television|lights?|computer|plug|fan|socket|outlets?|kitchen|\w*room|hvac")
 
 
 def names_an_appliance(name: str) -> bool:
-    return name in CANONICAL_NAMES or bool(_OTHER_APPLIANCES.search(name.replace("_", " ")))
+    words = name.replace("_", " ")
+    is_catalogued = any(name == kind.name or {*kind.header_words} & {*words.split()} for kind in KINDS)
+    return is_catalogued or bool(_PART_OF_A_HOME.search(words))
 
 
 def submeter_name(text: str) -> str:
@@ -182,7 +182,7 @@ def _is_bookkeeping(words: str) -> bool:
 
 def _submeter(column: Column, words: str, shorten: bool) -> Column:
     short = _ENDING.sub("", _without(words, _PHASE) or words)
-    if shorten or canonical_name(short) in CANONICAL_NAMES:
+    if shorten or is_canonical(canonical_name(short)):
         column, words = replace(column, phase=_phase_name(_PHASE.search(words))), short
     return replace(column, role=Role.SUBMETER, name=submeter_name(words) or "circuit")
 

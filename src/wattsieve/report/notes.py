@@ -2,8 +2,8 @@
 
 from difflib import get_close_matches
 
+from wattsieve.appliances.names import without_number
 from wattsieve.core.recording import REMAINDER
-from wattsieve.insights.advice.flexibility import kind_of
 from wattsieve.insights.clock import HOUR_S
 from wattsieve.insights.tariffs.tariff import Tariff
 from wattsieve.insights.usage.ledger import SLOT_S, Ledger
@@ -87,7 +87,7 @@ def _on_submeters(parts: Parts, ledger: Ledger) -> list[str]:
 
 
 def _on_tariff(parts: Parts, ledger: Ledger, tariff: Tariff) -> list[str]:
-    notes, names = [], {*parts.watts, *map(kind_of, parts.watts)}
+    notes, names = [], {*parts.watts, *map(without_number, parts.watts)}
     for heading in tariff.flexible:
         if heading not in names and (close := get_close_matches(heading, names, n=1, cutoff=0.8)):
             notes.append(f"The tariff's [shifting.{heading}] names no appliance here. Did you mean {close[0]}?")

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from wattsieve.appliances.catalogue import kind_of
 from wattsieve.appliances.names import canonical_name
 from wattsieve.core.errors import InputError
 from wattsieve.models.model import Model
@@ -13,7 +14,6 @@ from wattsieve.readings.sources import FilePath, read_recording
 from wattsieve.workflows.training import train
 
 Meter = pd.DataFrame | pd.Series
-_NILMTK_NAMES = {"dishwasher": "dish washer"}
 
 
 def _watts(meter: Meter) -> pd.Series:
@@ -81,7 +81,7 @@ class NilmtkDisaggregator:
         rows = np.clip(split.row_at(seconds), 0, len(split) - 1)
         # An appliance that was never on in training is 0 W, and a model from a file has NILMTK's usual spellings.
         names = self._given_names or {
-            _NILMTK_NAMES.get(name, name.replace("_", " ")): name for name in model.appliances
+            kind_of(name).nilmtk_name or name.replace("_", " "): name for name in model.appliances
         }
         watts = {given: split.channels[name][rows] if name in split.channels else 0.0 for given, name in names.items()}
         # NILMTK's metrics refuse NaN, which a net meter's exporting rows would give.

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from wattsieve.appliances.catalogue import ANY_HOUR, kind_of
+from wattsieve.appliances.names import without_number
 from wattsieve.core.arrays import Bools
 from wattsieve.insights.tariffs.calendar_words import parse_hours
 
@@ -15,20 +17,10 @@ class Flexibility:
     longest_delay_hours: float = 16.0
 
 
-ANY_TIME = Flexibility(parse_hours("00:00-24:00"))
-# Dryers are a fire risk, so they do not move into the hours in which people sleep.
-_WHILE_AWAKE = Flexibility(parse_hours("07:00-23:00"))
-_DEFAULTS = {
-    **dict.fromkeys(("dishwasher", "washing_machine", "car_charger", "ev_charger", "ev"), ANY_TIME),
-    **dict.fromkeys(("dryer", "tumble_dryer", "clothes_dryer", "washer_dryer"), _WHILE_AWAKE),
-}
-
-
-def kind_of(name: str) -> str:
-    """`dishwasher_2` is a dishwasher."""
-    return name.rstrip("0123456789").rstrip("_")
+ANY_TIME = Flexibility(parse_hours(ANY_HOUR))
 
 
 def default_flexibility(name: str) -> Flexibility | None:
     """None for an appliance that is wanted when it is switched on."""
-    return _DEFAULTS.get(kind_of(name))
+    hours = kind_of(without_number(name)).movable_hours
+    return Flexibility(parse_hours(hours)) if hours else None

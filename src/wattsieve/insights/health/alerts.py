@@ -1,6 +1,5 @@
 """Alerts when a fridge, a freezer or the always-on load departs from its own past."""
 
-import re
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from wattsieve.appliances.catalogue import KINDS
 from wattsieve.core.arrays import Bools
 from wattsieve.insights.health.changes import WEEK_DAYS, Rise, RiseRule, can_judge, find_rise
 from wattsieve.insights.health.compressors import (
@@ -85,7 +85,8 @@ def daily_floor(parts: Parts, ledger: Ledger) -> "pd.Series[float]":
 def _check_cold_appliances(parts: Parts, ledger: Ledger) -> tuple[list[Alert], list[_Figure]]:
     """The stops of each trusted fridge and freezer, and the daily figures in which to look for a rise."""
     grid = parts.recording
-    names = [name for name in parts.watts if re.search("fridge|freezer|refrigerator", name)]
+    cold = [word for kind in KINDS if kind.keeps_food_cold for word in (kind.name, *kind.aliases)]
+    names = [name for name in parts.watts if any(word in name for word in cold)]
     if grid.is_coarse or not any(map(parts.is_trusted, names)):
         return [], []
     stops, figures = [], []

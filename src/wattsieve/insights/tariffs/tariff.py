@@ -9,10 +9,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from wattsieve.appliances.names import canonical_name
+from wattsieve.appliances.names import canonical_name, without_number
 from wattsieve.core.arrays import Bools
 from wattsieve.core.errors import InputError
-from wattsieve.insights.advice.flexibility import ANY_TIME, Flexibility, default_flexibility, kind_of
+from wattsieve.insights.advice.flexibility import ANY_TIME, Flexibility, default_flexibility
 from wattsieve.insights.tariffs.bands import Band, Timetable, lay_out
 from wattsieve.insights.tariffs.calendar_words import parse_days, parse_hours, parse_season
 from wattsieve.insights.tariffs.prices import LARGEST_PRICE, Prices, read_prices
@@ -48,7 +48,7 @@ class Tariff:
     is_confirmed: bool = False
 
     def flexibility(self, name: str) -> Flexibility | None:
-        found = self.flexible.get(name) or self.flexible.get(kind_of(name)) or default_flexibility(name)
+        found = self.flexible.get(name) or self.flexible.get(without_number(name)) or default_flexibility(name)
         return found if found and found.longest_delay_hours else None
 
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from wattsieve.appliances.names import CANONICAL_NAMES
+from wattsieve.appliances.names import is_canonical
 from wattsieve.core.arrays import Floats, Ints
 from wattsieve.core.recording import Recording
 
@@ -36,7 +36,7 @@ def find_nesting(grid: Recording, submeters: Mapping[str, Floats]) -> dict[str, 
     lag = max(_STEP_S // means.period_s, 1)
     steps = {name: _steps(own, lag) for name, own in watts.items()}
     # Smallest first, so that a plug goes to its nearest circuit. Of two equal meters, the appliance is the plug.
-    names = sorted(watts, key=lambda name: (np.nanmean(watts[name]), name not in CANONICAL_NAMES))
+    names = sorted(watts, key=lambda name: (np.nanmean(watts[name]), not is_canonical(name)))
     circuits: dict[str, str] = {}
 
     def is_behind(plug: str, circuit: str, left: Floats) -> bool:
@@ -54,7 +54,7 @@ def find_nesting(grid: Recording, submeters: Mapping[str, Floats]) -> dict[str, 
             return bool(own[both].sum() < (1 - _TOLERANCE) * watts[circuit][both].sum())
         return _evidence(_ratios(home - watts[circuit], own, steps[plug]), lag) < _TO_REFUTE
 
-    for circuit in sorted(names, key=lambda name: name in CANONICAL_NAMES):
+    for circuit in sorted(names, key=is_canonical):
         left = watts[circuit]
         # Taking out a large plug uncovers the steps of smaller ones.
         while plug := next((name for name in reversed(names) if is_behind(name, circuit, left)), None):

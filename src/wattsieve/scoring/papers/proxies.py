@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from wattsieve.appliances.catalogue import kind_of
 from wattsieve.core.arrays import Bools
 from wattsieve.core.recording import Recording
 from wattsieve.signal.runs import find_runs, rows_in_runs
@@ -11,7 +12,6 @@ DEFINITION = (
     "Sleeping and unoccupied are proxies: no hand-operated appliance is on for 3 hours or more, between 23:00 and "
     "07:00 local time or outside those hours."
 )
-_UNATTENDED = ("dishwasher", "washing_machine", "tumble_dryer", "fridge")
 _QUIET_S = 3 * 3600
 
 
@@ -19,7 +19,7 @@ def proxy_labels(recording: Recording, is_on: dict[str, Bools]) -> Bools:
     """`PROXIES` × rows."""
     is_busy = np.zeros(len(recording), np.bool_)
     for name, on in is_on.items():
-        is_busy |= on & (name not in _UNATTENDED)
+        is_busy |= on & (kind_of(name).behaviour not in ("cycling", "programme"))
     is_quiet = rows_in_runs(find_runs(~is_busy, shortest_run=_QUIET_S // recording.period_s), len(recording))
     hours = recording.index.tz_convert(recording.zone).hour.to_numpy()
     is_night = (hours >= 23) | (hours < 7)

@@ -6,6 +6,7 @@ from itertools import combinations
 import numpy as np
 from scipy import ndimage, signal
 
+from wattsieve.appliances.catalogue import KINDS
 from wattsieve.core.arrays import Bools, Floats, Ints
 from wattsieve.core.recording import DAY_S, Recording
 from wattsieve.signal.runs import rows_in_runs
@@ -19,19 +20,6 @@ _LEAST_ENERGY_SHARE = 0.005
 WORKING_PERIOD_S = 30
 _BINS_PER_E = 100
 _NEAR_BINS = 6
-
-# A name, then its watts, the minutes of the run that holds its median kWh, and its runs a day. The first match wins.
-_KINDS = (
-    ("shower", (6500, 12_000), (1, 30), (0, 12)),
-    ("car_charger", (1300, 25_000), (100, np.inf), (0, 2.5)),
-    ("heat_pump", (500, 6000), (3, np.inf), (15, np.inf)),
-    ("water_heater", (2600, 6500), (10, np.inf), (0, 15)),
-    ("water_heater", (12_000, 40_000), (0, 100), (0, np.inf)),
-    ("kettle", (1700, 3300), (0, 5), (0, 15)),
-    ("cooker", (1500, 6500), (0, 25), (0, np.inf)),
-    ("heater", (900, np.inf), (10, np.inf), (0, np.inf)),
-    ("pump", (0, 1500), (1, np.inf), (3, np.inf)),
-)
 
 
 @dataclass(frozen=True)
@@ -53,10 +41,7 @@ class Load:
         """What usually draws such watts for so long, so often. `days` is how long the mains was read."""
         minutes = np.quantile(self.seconds, 0.5, weights=self.seconds, method="inverted_cdf") / 60
         facts = self.watts, minutes, len(self.spans) / days
-        for name, *ranges in _KINDS:
-            if all(least <= fact <= most for fact, (least, most) in zip(facts, ranges, strict=True)):
-                return name
-        return "load"
+        return next((kind.name for kind in KINDS if any(one.matches(*facts) for one in kind.signatures)), "load")
 
 
 def _levels(steps: Steps) -> list[float]:

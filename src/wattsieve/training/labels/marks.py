@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from wattsieve.appliances.catalogue import kind_of
 from wattsieve.core.arrays import Bools, Doubles, Floats, Int32s, Ints
 from wattsieve.core.recording import Recording
 from wattsieve.signal.runs import find_runs, rows_in_runs
@@ -19,8 +20,6 @@ _BLURRED_ROWS = 5
 _MOST_SPREADS = 2.2
 # About how far a person's mark and a sensor's report are from the switch. Six times as far is still searched.
 _MARK_SLACK_S, _SENSOR_SLACK_S = 100, 10
-# Marks that are an hour out still catch lamps, which must not be learnt under these names.
-_LEAST_WATTS = {"kettle": 400, "microwave": 150, "dishwasher": 200}
 
 
 def _measures(runs: Sequence[Run]) -> Doubles:
@@ -83,7 +82,7 @@ def mark_runs(home: Recording, intervals: Sequence[Interval]) -> tuple[dict[str,
         times = np.array([[one.start_s, one.end_s] for one in own])
         rows = home.row_at(times)
         spans = rows + np.minimum((times - home.time_of(rows)) / home.period_s, 1)
-        least = _LEAST_WATTS.get(name, 0) * min(60 / home.period_s, 1)
+        least = kind_of(name).least_marked_watts * min(60 / home.period_s, 1)
         runs = [run if run and run.level >= least else None for run in extract_runs(steps, spans, _MARK_SLACK_S)]
         unseen += [interval for interval, run in zip(own, runs, strict=True) if not run]
         if any(runs):
