@@ -4,8 +4,8 @@ from hypothesis import strategies as st
 
 from wattsieve.readings import grid
 from wattsieve.readings.headers import Column, Role
+from wattsieve.readings.power_series import PowerSeries
 from wattsieve.readings.quantities import POWER
-from wattsieve.readings.traces import Trace
 from wattsieve.readings.units import WATT
 
 
@@ -20,11 +20,11 @@ def test_a_row_is_the_mean_of_its_known_seconds(seed, period_s):
     random = np.random.default_rng(seed)
     edges_s = 100 + np.cumsum(random.integers(1, 30, 80))
     watts = np.where(random.random(79) < 0.2, np.nan, random.random(79) * 3000)
-    trace = Trace("", Column("", Role.MAINS), POWER, WATT, edges_s * 1000, watts)
+    series = PowerSeries("", Column("", Role.MAINS), POWER, WATT, edges_s * 1000, watts)
     expected = slow_means(edges_s, watts, range(0, 1600, period_s), period_s)
     usual, grid._BLOCK_ROWS = grid._BLOCK_ROWS, 7
     try:
-        means, _ = grid.onto_grid(trace, range(0, 1_600_000, period_s * 1000))
+        means, _ = grid.onto_grid(series, range(0, 1_600_000, period_s * 1000))
     finally:
         grid._BLOCK_ROWS = usual
     np.testing.assert_allclose(means, expected, rtol=1e-6)

@@ -13,17 +13,16 @@ from wattsieve.core.arrays import Bools, Floats, true_runs
 from wattsieve.core.errors import InputError
 from wattsieve.core.recording import Origin, Recording
 from wattsieve.readings.cells import shortened
-from wattsieve.readings.choices import Choices, listed
-from wattsieve.readings.clocks import COARSE_MS, usual_spacing
+from wattsieve.readings.context import ReadContext, listed
 from wattsieve.readings.filling import filled, switch_watts
 from wattsieve.readings.grid import Grid, Span, choose_grid, no_readings_error, outlasts
-from wattsieve.readings.headers import CHIEF, CHOSEN, DRAW_ROLES, VAGUE, Role
+from wattsieve.readings.headers import GENERIC, MAINS_ROLES, PREFERRED, USER_NAMED, Role
 from wattsieve.readings.limits import check_size
-from wattsieve.readings.localising import written
 from wattsieve.readings.meters import Meter, choose_meters, named_meters, require_clear_mains
+from wattsieve.readings.power_series import PowerSeries, span_of
 from wattsieve.readings.quantities import POWER, SWITCH
-from wattsieve.readings.times import DAY_MS, HOUR_MS, SECOND_MS
-from wattsieve.readings.traces import Trace, span_of
+from wattsieve.readings.spacing import COARSE_MS, usual_spacing
+from wattsieve.readings.times import DAY_MS, HOUR_MS, SECOND_MS, format_time
 from wattsieve.readings.units import IDLE_W, KILOWATT, WATT
 
 # Watts in each row, and which rows come from coarse readings.
@@ -36,48 +35,48 @@ _SHORTEST_NIGHT_MS, _LONGEST_NIGHT_MS = 5 * HOUR_MS, 20 * HOUR_MS
 
 
 def assemble(
-    traces: list[Trace], choices: Choices, zone: str, span: Span, later: Iterable[list[Trace]] = ()
+    group: list[PowerSeries], context: ReadContext, zone: str, span: Span, later: Iterable[list[PowerSeries]] = ()
 ) -> Recording:
-    """`later` yields each further channel's traces. Each list is emptied once used, to free a data set's rows."""
-    require_clear_mains(traces, choices)
-    if not traces:
+    """`later` yields each further channel's group. Each list is emptied once used, to free a data set's rows."""
+    require_clear_mains(group, context)
+    if not group:
         raise InputError(
-            f"{choices.source}: no column holds readings of power or energy. Export W or kWh, or name a column "
-            f"with --mains; the columns are {listed(list(choices.origins)) or 'only times'}."
+            f"{context.source}: no column holds readings of power or energy. Export W or kWh, or name a column "
+            f"with --mains; the columns are {listed(list(context.origins)) or 'only times'}."
         )
-    builder = _with_whole_home(traces, choices, span)
+    builder = _with_whole_home(group, context, span)
     named = defaultdict(list)
-    for trace in (trace for trace in traces if trace.column.role in (Role.INPUT, Role.SUBMETER)):
-        named[trace.column.name].append(trace)
-    traces.clear()
-    for group in chain(named.values(), later):
-        if group:
-            builder.add_named(group)
-        group.clear()
+    for series in (series for series in group if series.column.role in (Role.INPUT, Role.SUBMETER)):
+        named[series.column.name].append(series)
+    group.clear()
+    for channel_series in chain(named.values(), later):
+        if channel_series:
+            builder.add_named(channel_series)
+        channel_series.clear()
     if builder.cut:
-        advice = "A slower --period fits them in" if choices.whole_span else "`wattsieve inspect` counts them"
-        choices.notes.append(
+        advice = "A slower --period fits them in" if context.whole_span else "`wattsieve inspect` counts them"
+        context.notes.append(
             f"Readings of {listed(builder.cut)} from before or after those of the mains are left out here."
             + ("" if later else f" {advice}.")
         )
     return builder.recording(zone)
 
 
-def _with_whole_home(traces: Sequence[Trace], choices: Choices, span: Span) -> "_Builder":
-    draws, solars = choose_meters(traces, DRAW_ROLES, choices), choose_meters(traces, [Role.SOLAR], choices)
-    exports = choose_meters(traces, [Role.EXPORT], choices, beside=draws[0] if draws else ())
-    builder = _Builder(choose_grid(draws or exports or [traces], choices, span, traces), choices)
+def _with_whole_home(group: Sequence[PowerSeries], context: ReadContext, span: Span) -> "_Builder":
+    draws, solars = choose_meters(group, MAINS_ROLES, context), choose_meters(group, [Role.SOLAR], context)
+    exports = choose_meters(group, [Role.EXPORT], context, beside=draws[0] if draws else ())
+    builder = _Builder(choose_grid(draws or exports or [group], context, span, group), context)
     builder.add_whole_home(draws, exports, solars)
-    for roles, meters in ((DRAW_ROLES, draws), ([Role.SOLAR], solars), ([Role.EXPORT], exports)):
-        headers = [trace.column.header for trace in traces if trace.column.role in roles]
-        unused = [header for header in headers if choices.origins[header].channel is None]
-        if unused and meters[0][0].column.rank != CHOSEN:
-            choices.notes.append(f"Used {_headers(meters[0])} rather than {listed(unused)}.")
+    for roles, meters in ((MAINS_ROLES, draws), ([Role.SOLAR], solars), ([Role.EXPORT], exports)):
+        headers = [series.column.header for series in group if series.column.role in roles]
+        unused = [header for header in headers if context.origins[header].channel is None]
+        if unused and meters[0][0].column.rank != USER_NAMED:
+            context.notes.append(f"Used {_headers(meters[0])} rather than {listed(unused)}.")
     return builder
 
 
-def _headers(traces: Sequence[Trace]) -> str:
-    return listed([trace.column.header for trace in traces])
+def _headers(group: Sequence[PowerSeries]) -> str:
+    return listed([series.column.header for series in group])
 
 
 class _Flow(NamedTuple):
@@ -98,27 +97,27 @@ class _Net(NamedTuple):
 
 
 class _Builder:
-    def __init__(self, grid: Grid, choices: Choices) -> None:
-        self._grid, self._choices, self._notes = grid, choices, choices.notes
+    def __init__(self, grid: Grid, context: ReadContext) -> None:
+        self._grid, self._context, self._notes = grid, context, context.notes
         self._channels: dict[str, Floats] = {}
         self._switches: set[str] = set()
         self._coarse: Bools | None = None
         self.cut: list[str] = []
 
-    def _summed(self, traces: Sequence[Trace], channel: str) -> _Measured:
+    def _summed(self, group: Sequence[PowerSeries], channel: str) -> _Measured:
         """The sum of the different parts, and the rows that are coarse in any of them."""
-        check_size(self._choices.source, len(self._grid), len(self._channels) + 1, "Choose fewer with --appliances.")
+        check_size(self._context.source, len(self._grid), len(self._channels) + 1, "Choose fewer with --appliances.")
         parts = defaultdict(list)
-        for trace in traces:
-            parts[trace.column.part].append(trace)
-        self._record(traces, channel)
-        if self._is_cut(traces):
+        for series in group:
+            parts[series.column.key].append(series)
+        self._record(group, channel)
+        if self._outlasts_grid(group):
             self.cut.append(channel)
         first, *others = parts.values()
         total, coarse = self._overlaid(first)
         for count, part in enumerate(others, 1):
             watts, rows = self._overlaid(part)
-            coarse, column = _either(coarse, rows), part[0].column
+            coarse, column = union(coarse, rows), part[0].column
             if not column.phase and np.isnan(total + watts).all():
                 total = np.fmax(total, watts)
             elif not column.phase and (column.tariff or column.role == Role.SOLAR):
@@ -126,59 +125,59 @@ class _Builder:
                 total = self._zero_outside(total, earlier, watts) + self._zero_outside(watts, part, total)
             else:
                 total = total + watts
-        if others and traces[0].column.role in (Role.SUBMETER, Role.SOLAR):
-            self._note_sum(traces, channel)
+        if others and group[0].column.role in (Role.SUBMETER, Role.SOLAR):
+            self._note_sum(group, channel)
         return total, coarse
 
-    def _zero_outside(self, watts: Floats, traces: Sequence[Trace], other: Floats) -> Floats:
+    def _zero_outside(self, watts: Floats, group: Sequence[PowerSeries], other: Floats) -> Floats:
         """A tariff or an array may start later than the `other`, or stop sooner."""
-        first, last = np.clip(self._grid.blank.row_at(np.array(span_of(traces)) // SECOND_MS), 0, len(watts))
+        first, last = np.clip(self._grid.blank.row_at(np.array(span_of(group)) // SECOND_MS), 0, len(watts))
         is_absent = np.isnan(watts) & ~np.isnan(other)
         is_absent[first + 1 : last] = False
         if np.count_nonzero(is_absent) * self._grid.step > DAY_MS:
-            self._notes.append(f"Counted {_headers(traces)} as 0 W before its first reading and after its last.")
+            self._notes.append(f"Counted {_headers(group)} as 0 W before its first reading and after its last.")
         return np.where(is_absent, np.float32(0), watts)
 
-    def _record(self, traces: Sequence[Trace], channel: str, role: Role | None = None) -> None:
-        for trace in traces:
-            unit = None if trace.kind == SWITCH else trace.unit.name
-            origin = Origin(trace.column.header, role or trace.column.role, channel, unit, trace.kind)
-            self._choices.origins[origin.column] = origin
+    def _record(self, group: Sequence[PowerSeries], channel: str, role: Role | None = None) -> None:
+        for series in group:
+            unit = None if series.kind == SWITCH else series.unit.name
+            origin = Origin(series.column.header, role or series.column.role, channel, unit, series.kind)
+            self._context.origins[origin.column] = origin
 
-    def _is_cut(self, traces: Sequence[Trace]) -> bool:
-        options, segments = self._choices.options, self._grid.segments
-        if options.start or options.end or traces[0].column.role in (*DRAW_ROLES, Role.INPUT):
+    def _outlasts_grid(self, group: Sequence[PowerSeries]) -> bool:
+        options, segments = self._context.options, self._grid.segments
+        if options.start or options.end or group[0].column.role in (*MAINS_ROLES, Role.INPUT):
             return False
-        return any(outlasts(trace, segments[0].start, segments[-1].stop, self._grid.step) for trace in traces)
+        return any(outlasts(series, segments[0].start, segments[-1].stop, self._grid.step) for series in group)
 
-    def _note_sum(self, traces: Sequence[Trace], channel: str) -> None:
-        self._notes.append(f"Added up {_headers(traces)} as {channel}.")
+    def _note_sum(self, group: Sequence[PowerSeries], channel: str) -> None:
+        self._notes.append(f"Added up {_headers(group)} as {channel}.")
 
-    def _by_phase(self, traces: Sequence[Trace], channel: str) -> _Flow:
-        """As `_summed`, with each phase's own watts if the traces are those of two or three."""
-        phases = list(dict.fromkeys(trace.column.phase for trace in traces))
-        are_tariffs = any(trace.column.rank == CHOSEN and trace.column.tariff for trace in traces)
+    def _by_phase(self, group: Sequence[PowerSeries], channel: str) -> _Flow:
+        """As `_summed`, with each phase's own watts if the group are those of two or three."""
+        phases = list(dict.fromkeys(series.column.phase for series in group))
+        are_tariffs = any(series.column.rank == USER_NAMED and series.column.tariff for series in group)
         if are_tariffs or not (1 < len(phases) <= len(_PHASES) and all(phases)):
-            return _Flow(*self._summed(traces, channel), {})
-        sums = [self._summed([trace for trace in traces if trace.column.phase == phase], channel) for phase in phases]
+            return _Flow(*self._summed(group, channel), {})
+        sums = [self._summed([series for series in group if series.column.phase == phase], channel) for phase in phases]
         total = reduce(np.add, (watts for watts, _ in sums))
         if channel == "mains":
-            self._note_sum(traces, channel)
+            self._note_sum(group, channel)
         lacking = np.count_nonzero(np.isnan(total) & ~np.all([np.isnan(watts) for watts, _ in sums], axis=0))
         if lacking > len(total) / 1000:
             self._notes.append(f"In {lacking:,} rows only some phases have a reading, so their sum is a gap.")
         numbers = phases if set(phases) <= set(_PHASES) else _PHASES
         by_number = {number: watts for number, (watts, _) in zip(numbers, sums, strict=False)}
-        return _Flow(total, reduce(_either, (coarse for _, coarse in sums)), by_number)
+        return _Flow(total, reduce(union, (coarse for _, coarse in sums)), by_number)
 
-    def _overlaid(self, traces: list[Trace]) -> _Measured:
+    def _overlaid(self, group: list[PowerSeries]) -> _Measured:
         """One measurement from several files. The one with the shortest period is used, and others fill its gaps."""
-        if len(traces) > 1:
-            traces = sorted(traces, key=lambda trace: usual_spacing(trace.edges))
-        watts, coarse = self._grid.means(traces[0])
-        for trace in traces[1:]:
-            filler, rows = self._grid.means(trace)
-            coarse = _either(coarse, _among(rows, np.isnan(watts)))
+        if len(group) > 1:
+            group = sorted(group, key=lambda series: usual_spacing(series.edges))
+        watts, coarse = self._grid.means(group[0])
+        for series in group[1:]:
+            filler, rows = self._grid.means(series)
+            coarse = union(coarse, restricted(rows, np.isnan(watts)))
             watts = self._filled(watts, filler, rows)
         return watts, coarse
 
@@ -188,7 +187,9 @@ class _Builder:
     def _fills(self, meter: Meter, rows: Bools, channel: str) -> bool:
         """Whether a spare meter fills any `rows`. Its columns count as used only if so."""
         if not rows.any():
-            self._choices.origins |= {trace.column.header: Origin(trace.column.header, Role.IGNORED) for trace in meter}
+            self._context.origins |= {
+                series.column.header: Origin(series.column.header, Role.IGNORED) for series in meter
+            }
             return False
         hours = np.count_nonzero(rows) * self._grid.step / HOUR_MS
         how = ", at its usual power while on" if meter[0].kind == SWITCH else ""
@@ -205,7 +206,7 @@ class _Builder:
                 filler, rows = measure(meter)
                 if self._fills(meter, gaps & ~np.isnan(filler), channel):
                     watts = self._filled(watts, filler, rows)
-                    coarse = _either(coarse, _among(rows, gaps & (watts > IDLE_W)))
+                    coarse = union(coarse, restricted(rows, gaps & (watts > IDLE_W)))
         return watts, coarse
 
     def add_whole_home(self, draws: list[Meter], exports: list[Meter], solars: list[Meter]) -> None:
@@ -216,8 +217,13 @@ class _Builder:
             self._add(solar=generated, mains_export=export.watts if export else None)
             return
         draw, drawn = draws[0], self._by_phase(draws[0], "mains")
-        is_guess = export is None and bool(solars) and solars[0][0].column.rank < CHIEF
-        if generated is not None and is_guess and _is_use(draw, drawn.watts) and _stops(drawn.watts, generated):
+        is_guess = export is None and bool(solars) and solars[0][0].column.rank < PREFERRED
+        if (
+            generated is not None
+            and is_guess
+            and _is_consumption(draw, drawn.watts)
+            and _stops_during_production(drawn.watts, generated)
+        ):
             self._notes.append("Consumption stops whenever there is production, so the two are import and export.")
             self._record(draw, "mains", Role.IMPORT)
             self._record(solars[0], "mains_export", Role.EXPORT)
@@ -228,7 +234,7 @@ class _Builder:
                 filler = self._net(meter, self._by_phase(meter, "mains"), generated, export)
                 if self._fills(meter, gaps & ~np.isnan(filler.mains), "mains"):
                     net = self._filled_net(net, filler)
-        self._coarse = _either(net.coarse, solar_coarse)
+        self._coarse = union(net.coarse, solar_coarse)
         self._add(mains=net.mains, solar=generated, mains_export=self._whole_export(net, export))
         if self._grid.step <= COARSE_MS:
             self._add(**{f"mains_l{number}": net.phases[number] for number in sorted(net.phases)})
@@ -240,7 +246,7 @@ class _Builder:
 
     def _whole_export(self, net: _Net, export: _Flow | None) -> Floats | None:
         """With `whole_span`, export counts where the mains has no reading too."""
-        if export is None or not self._choices.whole_span or not (export.watts[np.isnan(net.mains)] > 0).any():
+        if export is None or not self._context.whole_span or not (export.watts[np.isnan(net.mains)] > 0).any():
             return net.exported
         exported = np.maximum(-net.mains, 0) if net.exported is None else net.exported
         return np.where(np.isnan(net.mains), export.watts, exported)
@@ -252,7 +258,9 @@ class _Builder:
         watts, coarse = self._fill_from(meters[1:], self._generated(meters[0])[0], "solar", self._generated)
         column = meters[0][0].column
         return (
-            (watts, coarse) if np.fmax.reduce(watts) > 0 or column.rank == CHOSEN or column.is_native else (None, None)
+            (watts, coarse)
+            if np.fmax.reduce(watts) > 0 or column.rank == USER_NAMED or column.is_native
+            else (None, None)
         )
 
     def _export(self, meters: list[Meter]) -> _Flow:
@@ -260,14 +268,16 @@ class _Builder:
         watts, coarse = self._fill_from(
             meters[1:], best.watts, "mains_export", lambda m: self._summed(m, "mains_export")
         )
-        return _Flow(watts, _either(coarse, _among(best.coarse, watts > IDLE_W)), best.phases)
+        return _Flow(watts, union(coarse, restricted(best.coarse, watts > IDLE_W)), best.phases)
 
     def _net(self, draw: Meter, drawn: _Flow, generated: Floats | None, export: _Flow | None) -> _Net:
         """`drawn` may be the net draw, the import or the home's use."""
         mains, coarse, phases = drawn
         exported, export_coarse, sent = export or (None, None, {})
         is_signed = bool(np.fmin.reduce(mains) < -IDLE_W)
-        is_consumption = _is_use(draw, mains) and (draw[0].column.rank > VAGUE or _goes_on(mains, exported))
+        is_consumption = _is_consumption(draw, mains) and (
+            draw[0].column.rank > GENERIC or _continues_during_export(mains, exported)
+        )
         if generated is not None and is_consumption:
             mains, exported = mains - generated, None
         elif exported is not None and (is_signed or not np.fmax.reduce(exported) > 0):
@@ -276,7 +286,7 @@ class _Builder:
             # An export register may begin later than the import's, when the panels went up.
             exported = np.where(np.isnan(mains), mains, np.nan_to_num(exported))
             mains = mains - exported
-            coarse = _either(coarse, _among(export_coarse, ~np.isnan(mains)))
+            coarse = union(coarse, restricted(export_coarse, ~np.isnan(mains)))
             phases = {number: watts - np.nan_to_num(sent.get(number, 0)) for number, watts in phases.items()}
         elif generated is not None and not is_signed and not draw[0].column.is_native:
             self._notes.append("There is solar but no export, so consumption is overstated whenever the home exported.")
@@ -297,19 +307,19 @@ class _Builder:
             mains,
             None if net.exported is None and filler.exported is None else exported,
             {number: np.where(gaps, filler.phases.get(number, watts), watts) for number, watts in net.phases.items()},
-            _either(net.coarse, _among(filler.coarse, gaps)),
+            union(net.coarse, restricted(filler.coarse, gaps)),
         )
 
-    def _generated(self, traces: Meter) -> _Measured:
-        watts, coarse = self._summed(traces, "solar")
-        if not np.fmax.reduce(watts) > 0 and traces[0].column.rank != CHOSEN and not traces[0].column.is_native:
+    def _generated(self, group: Meter) -> _Measured:
+        watts, coarse = self._summed(group, "solar")
+        if not np.fmax.reduce(watts) > 0 and group[0].column.rank != USER_NAMED and not group[0].column.is_native:
             return watts, coarse
         # Many inverters go silent after dusk.
         gaps = true_runs(np.isnan(watts))
         before, after = watts[np.maximum(gaps[:, 0] - 1, 0)], watts[np.minimum(gaps[:, 1], len(watts) - 1)]
         lengths = np.diff(self._grid.blank.time_of(gaps))[:, 0] * SECOND_MS
         # In wattsieve's own form an empty cell is a gap, so it takes a whole night of them to mean otherwise.
-        shortest = _SHORTEST_NIGHT_MS if traces[0].column.is_native else 0
+        shortest = _SHORTEST_NIGHT_MS if group[0].column.is_native else 0
         is_night = (np.fmax(before, after) < _DUSK_W) & (lengths >= shortest) & (lengths < _LONGEST_NIGHT_MS)
         for first, end in gaps[is_night]:
             watts[first:end] = 0
@@ -317,39 +327,39 @@ class _Builder:
             self._notes.append("Solar counts as 0 W while the inverter is silent between dusk and dawn.")
         return watts, coarse
 
-    def add_named(self, traces: list[Trace]) -> None:
-        column, name = traces[0].column, traces[0].column.name
+    def add_named(self, group: list[PowerSeries]) -> None:
+        column, name = group[0].column, group[0].column.name
         if column.role == Role.INPUT and not column.is_native:
             if self._grid.step > COARSE_MS:
                 return
-            traces = [trace for trace in traces if not trace.column.twin]
-        best, *spares = named_meters(traces)
+            group = [series for series in group if not series.column.duplicate]
+        best, *spares = named_meters(group)
 
         def measure(meter: Meter) -> _Measured:
             own, rows = self._summed(meter, name)
             if meter[0].kind == SWITCH and best[0].kind != SWITCH:
                 return switch_watts(own, watts), rows
             if column.role == Role.SUBMETER and not column.is_native and "mains" in self._channels:
-                own = self._in_fitting_unit(meter, own)
+                own = self._in_plausible_unit(meter, own)
             return own, rows
 
         watts, coarse = measure(best)
         watts, coarse_fill = self._fill_from(spares, watts, name, measure)
-        coarse = _either(coarse, coarse_fill)
+        coarse = union(coarse, coarse_fill)
         if best[0].kind == SWITCH:
             self._switches.add(name)
             watts = np.minimum(watts, np.float32(1))
         # An hour's mean does not say when an appliance ran, so nothing may be learnt from it.
-        unknown = _either(_among(coarse, watts > IDLE_W), self._coarse)
+        unknown = union(restricted(coarse, watts > IDLE_W), self._coarse)
         is_label = column.role == Role.SUBMETER and self._grid.step <= COARSE_MS
         self._channels[name] = (
             np.where(unknown, np.float32(np.nan), watts) if is_label and unknown is not None else watts
         )
 
-    def _in_fitting_unit(self, traces: list[Trace], watts: Floats) -> Floats:
+    def _in_plausible_unit(self, group: list[PowerSeries], watts: Floats) -> Floats:
         """Sensors that state no unit mix W and kW, and the home's own draw tells which a submeter has."""
-        trace = traces[0]
-        if trace.kind != POWER or any(each.column.unit or each.unit != trace.unit for each in traces):
+        series = group[0]
+        if series.kind != POWER or any(each.column.unit or each.unit != series.unit for each in group):
             return watts
         home = self._channels["mains"] + np.nan_to_num(self._channels.get("solar", 0))
         known = ~np.isnan(home + watts)
@@ -359,23 +369,23 @@ class _Builder:
             return watts
         # Unrecorded solar or a battery can supply an appliance while the grid gives nothing.
         is_too_large = home.min() >= 0 and np.mean((own[high] > 2 * home[high]) & (home[high] > _LEAST_HOME_W)) > 0.8
-        if trace.unit == KILOWATT and is_too_large:
+        if series.unit == KILOWATT and is_too_large:
             unit = WATT
-        elif trace.unit == WATT and _shows_in(home, own * np.float32(KILOWATT.scale), high):
+        elif series.unit == WATT and _is_visible_in_mains(home, own * np.float32(KILOWATT.scale), high):
             unit = KILOWATT
         else:
             return watts
-        self._record([replace(each, unit=unit) for each in traces], trace.column.name)
+        self._record([replace(each, unit=unit) for each in group], series.column.name)
         self._notes.append(
-            f"Beside the mains, {shortened(trace.column.header)} fits {unit.name} and not {trace.unit.name}. "
+            f"Beside the mains, {shortened(series.column.header)} fits {unit.name} and not {series.unit.name}. "
             "--unit COLUMN=UNIT sets another."
         )
-        return watts * np.float32(unit.scale / trace.unit.scale)
+        return watts * np.float32(unit.scale / series.unit.scale)
 
     def recording(self, zone: str) -> Recording:
         blank = self._grid.blank
         if not any(np.fmax.reduce(watts) > -np.inf for watts in self._channels.values()):
-            raise no_readings_error(self._choices.source)
+            raise no_readings_error(self._context.source)
         if blank.skips:
             self._notes.append(_skips_note(blank))
         spans = np.empty((0, 2), np.int64) if self._coarse is None else blank.time_of(true_runs(self._coarse))
@@ -396,15 +406,15 @@ class _Builder:
             zone=zone,
             switches=frozenset(self._switches),
             notes=tuple(dict.fromkeys(self._notes)),
-            source=self._choices.source,
+            source=self._context.source,
             coarse_spans=tuple((start, end) for start, end in spans.tolist()),
-            origins=tuple(self._choices.origins.values()),
+            origins=tuple(self._context.origins.values()),
         )
 
 
 def _skips_note(recording: Recording) -> str:
     row, _ = max(recording.skips, key=lambda skip: skip[1])
-    start, end = map(written, recording.time_of([row - 1, row]) * SECOND_MS)
+    start, end = map(format_time, recording.time_of([row - 1, row]) * SECOND_MS)
     others = len(recording.skips) - 1
     return (
         f"There are no readings from {start} to {end} UTC{f', nor in {others:,} more long spans' if others else ''}. "
@@ -413,22 +423,22 @@ def _skips_note(recording: Recording) -> str:
     )
 
 
-def _is_use(draw: Meter, watts: Floats) -> bool:
-    return draw[0].column.role == Role.USE and not np.fmin.reduce(watts) < -IDLE_W
+def _is_consumption(draw: Meter, watts: Floats) -> bool:
+    return draw[0].column.role == Role.CONSUMPTION and not np.fmin.reduce(watts) < -IDLE_W
 
 
-def _goes_on(draw: Floats, exported: Floats | None) -> bool:
+def _continues_during_export(draw: Floats, exported: Floats | None) -> bool:
     """Whether "consumption" is the home's use, which goes on while it exports, and not import, which stops."""
     return exported is None or not (exported > IDLE_W).any() or (draw[exported > IDLE_W] > IDLE_W).mean() > 0.9
 
 
-def _stops(draw: Floats, produced: Floats) -> bool:
+def _stops_during_production(draw: Floats, produced: Floats) -> bool:
     """Whether the draw often falls to nothing while there is production, as a home's own use never does."""
     during = draw[(produced > _DUSK_W) & ~np.isnan(draw)]
     return len(during) > 0 and bool(np.mean(during <= IDLE_W) > 0.2)
 
 
-def _shows_in(home: Floats, part: Floats, high: Bools) -> bool:
+def _is_visible_in_mains(home: Floats, part: Floats, high: Bools) -> bool:
     """Whether the home's draw has room for a part in its `high` rows, and rises by about as much."""
     if high.all() or np.mean(part[high] <= 1.1 * home[high]) < 0.9:
         return False
@@ -436,9 +446,9 @@ def _shows_in(home: Floats, part: Floats, high: Bools) -> bool:
     return bool(part_rise > 500 and 0.7 < home_rise / part_rise < 1.4)
 
 
-def _among(coarse: Bools | None, rows: Bools) -> Bools | None:
+def restricted(coarse: Bools | None, rows: Bools) -> Bools | None:
     return None if coarse is None else coarse & rows
 
 
-def _either(one: Bools | None, other: Bools | None) -> Bools | None:
+def union(one: Bools | None, other: Bools | None) -> Bools | None:
     return other if one is None else one if other is None else one | other

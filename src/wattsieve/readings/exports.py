@@ -6,63 +6,63 @@ from dataclasses import replace
 from wattsieve.core.errors import InputError
 from wattsieve.core.recording import Recording
 from wattsieve.readings.assembly import assemble
-from wattsieve.readings.choices import Choices, listed
-from wattsieve.readings.clocks import usual_spacing
+from wattsieve.readings.context import ReadContext, listed
 from wattsieve.readings.dates import AmbiguousDateOrderError
 from wattsieve.readings.grid import chosen_span
-from wattsieve.readings.headers import DRAW_ROLES, Role, as_whole_home, names_an_appliance
+from wattsieve.readings.headers import MAINS_ROLES, Role, as_whole_home, names_an_appliance
 from wattsieve.readings.localising import localise
 from wattsieve.readings.merging import merge
-from wattsieve.readings.sheets import Sheet, SheetReader
+from wattsieve.readings.parsing import ParsedTable, TableParser
+from wattsieve.readings.power_series import to_power_series
+from wattsieve.readings.spacing import usual_spacing
 from wattsieve.readings.tables import Table, reading_errors
 from wattsieve.readings.times import SECOND_MS
-from wattsieve.readings.traces import traces_of
 
 
-def read_tables(tables: Iterable[Table], choices: Choices, are_several: bool = False) -> Recording:
+def read_tables(tables: Iterable[Table], context: ReadContext, are_several: bool = False) -> Recording:
     """One home's tables, merged by time."""
-    sheets: list[Sheet] = []
+    parsed: list[ParsedTable] = []
     undecided = []
     for table in tables:
         with reading_errors(table.source):
-            reader = SheetReader(table, choices, are_several)
+            parser = TableParser(table, context, are_several)
             try:
-                sheets += reader.read()
+                parsed += parser.read()
             except AmbiguousDateOrderError:
-                undecided.append(reader)
-    shown_order = next((sheet.date_order for sheet in sheets if sheet.date_order), None)
-    for reader in undecided:
-        sheets += reader.read(shown_order)
-    return read_sheets(_with_lone_mains(sheets, choices), choices)
+                undecided.append(parser)
+    shown_order = next((each.date_order for each in parsed if each.date_order), None)
+    for parser in undecided:
+        parsed += parser.read(shown_order)
+    return read_parsed(_with_only_meter_as_mains(parsed, context), context)
 
 
-def read_sheets(sheets: Sequence[Sheet], choices: Choices) -> Recording:
-    choices.require_named_columns()
-    columns = (column for sheet in sheets for column in sheet.columns)
-    choices.some_lack_units = any(column.unit is None and column.quantity != "state" for column in columns)
-    sheets, zone = localise(sheets, choices) if sheets else ([], "UTC")
-    sheets = merge(sheets, choices.notes) if sheets else []
+def read_parsed(parsed: Sequence[ParsedTable], context: ReadContext) -> Recording:
+    context.require_named_columns()
+    columns = (column for each in parsed for column in each.columns)
+    context.some_lack_units = any(column.unit is None and column.quantity != "state" for column in columns)
+    parsed, zone = localise(parsed, context) if parsed else ([], "UTC")
+    parsed = merge(parsed, context.notes) if parsed else []
     spacing_ms = 0
-    if any(len(sheet.times) == 1 for sheet in sheets):
-        spacing_ms = max(usual_spacing(sheet.times) for sheet in sheets) or (choices.period_s or 0) * SECOND_MS
-        if not spacing_ms and not sheets[0].period_s:
-            raise InputError(f"{choices.source}: one reading shows no period. Give more rows, or --period.")
-    traces = [trace for sheet in sheets for trace in traces_of(sheet, choices, spacing_ms)]
-    return assemble(traces, choices, zone, chosen_span(choices, zone))
+    if any(len(each.times) == 1 for each in parsed):
+        spacing_ms = max(usual_spacing(each.times) for each in parsed) or (context.period_s or 0) * SECOND_MS
+        if not spacing_ms and not parsed[0].period_s:
+            raise InputError(f"{context.source}: one reading shows no period. Give more rows, or --period.")
+    all_series = [series for each in parsed for series in to_power_series(each, context, spacing_ms)]
+    return assemble(all_series, context, zone, chosen_span(context, zone))
 
 
-def _with_lone_mains(sheets: list[Sheet], choices: Choices) -> list[Sheet]:
+def _with_only_meter_as_mains(parsed: list[ParsedTable], context: ReadContext) -> list[ParsedTable]:
     """A file with a single meter's readings is a whole home's, unless it names an appliance."""
-    columns = [column for sheet in sheets for column in sheet.columns]
+    columns = [column for each in parsed for column in each.columns]
     submeters = {column.name: column for column in columns if column.role == Role.SUBMETER}
-    if len(submeters) != 1 or choices.options.appliances or any(column.role in DRAW_ROLES for column in columns):
-        return sheets
+    if len(submeters) != 1 or context.options.appliances or any(column.role in MAINS_ROLES for column in columns):
+        return parsed
     (lone,) = submeters.values()
     if names_an_appliance(lone.name) or lone.is_native or lone.quantity == "state":
-        return sheets
+        return parsed
     headers = [column.header for column in columns if column.role == Role.SUBMETER]
-    choices.notes.append(f"The only meter is {listed(headers)}, so it is taken as the whole home.")
+    context.notes.append(f"The only meter is {listed(headers)}, so it is taken as the whole home.")
     return [
-        replace(sheet, columns=tuple(as_whole_home(c) if c.role == Role.SUBMETER else c for c in sheet.columns))
-        for sheet in sheets
+        replace(each, columns=tuple(as_whole_home(c) if c.role == Role.SUBMETER else c for c in each.columns))
+        for each in parsed
     ]

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from wattsieve.core.arrays import Ints, true_runs
+from wattsieve.readings.power_series import PowerSeries
 from wattsieve.readings.times import DAY_MS, YEAR_MS
-from wattsieve.readings.traces import Trace
 
 _BLOCK_ROWS = 1 << 20
 # Segments stay this far apart, so that they still are on any slower grid that an engine uses.
@@ -19,13 +19,13 @@ _CHEAP_ROWS = 50_000
 _MOST_EMPTY_ROWS = 10_000_000
 
 
-def without_long_gaps(rows: range, traces: Sequence[Trace]) -> list[range]:
+def without_long_gaps(rows: range, group: Sequence[PowerSeries]) -> list[range]:
     """The segments of a grid, in Unix milliseconds, that remain once its costly empty spans are taken out.
 
     Those are gaps of over a year, and gaps of months that far outnumber the readings. If many shorter gaps would
     still fill the grid, they go too.
     """
-    spans = np.concatenate([np.empty((0, 2), np.int64), *(spans for trace in traces for spans in _read_spans(trace))])
+    spans = np.concatenate([np.empty((0, 2), np.int64), *(spans for series in group for spans in _read_spans(series))])
     spans = spans[np.argsort(spans[:, 0])] - rows.start
     firsts, ends = spans[:, 0] // rows.step, np.maximum.accumulate(-(-spans[:, 1] // rows.step))
     gaps = np.clip(np.column_stack([np.append(0, ends), np.append(firsts, len(rows))]), 0, len(rows))
@@ -39,15 +39,15 @@ def without_long_gaps(rows: range, traces: Sequence[Trace]) -> list[range]:
     return [rows[first:end] for first, end in bounds.tolist() if first < end]
 
 
-def _read_spans(trace: Trace) -> Iterator[Ints]:
+def _read_spans(series: PowerSeries) -> Iterator[Ints]:
     """[start, end) in Unix milliseconds of each run of readings, a block at a time.
 
     A state that is only assumed to hold for months is no reading.
     """
-    for first in range(0, len(trace.watts), _BLOCK_ROWS):
-        edges = trace.edges[first : first + _BLOCK_ROWS + 1]
-        is_read = ~np.isnan(trace.watts[first : first + _BLOCK_ROWS])
+    for first in range(0, len(series.watts), _BLOCK_ROWS):
+        edges = series.edges[first : first + _BLOCK_ROWS + 1]
+        is_read = ~np.isnan(series.watts[first : first + _BLOCK_ROWS])
         if isinstance(edges, range):
             yield edges.start + edges.step * true_runs(is_read)
         else:
-            yield edges[true_runs(is_read & (np.diff(edges) <= _ORDINARY_GAP_MS) if trace.is_held else is_read)]
+            yield edges[true_runs(is_read & (np.diff(edges) <= _ORDINARY_GAP_MS) if series.is_held else is_read)]

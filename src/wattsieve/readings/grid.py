@@ -1,4 +1,4 @@
-"""The regular grid that a home's traces share, and a trace's mean power in each of its rows."""
+"""The regular grid that a home's group share, and a series's mean power in each of its rows."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,8 +10,14 @@ import pyarrow as pa
 from wattsieve.core.arrays import Bools, Doubles, Floats, Ints
 from wattsieve.core.errors import InputError
 from wattsieve.core.recording import Recording
-from wattsieve.readings.choices import Choices
-from wattsieve.readings.clocks import (
+from wattsieve.readings.context import ReadContext
+from wattsieve.readings.gaps import without_long_gaps
+from wattsieve.readings.headers import MAINS_ROLES, Role
+from wattsieve.readings.limits import check_size
+from wattsieve.readings.parsing import Values
+from wattsieve.readings.power_series import PowerSeries, lies_mostly_outside
+from wattsieve.readings.quantities import INTERVAL, REGISTER, SWITCH
+from wattsieve.readings.spacing import (
     COARSE_MS,
     as_array,
     round_period_s,
@@ -19,14 +25,7 @@ from wattsieve.readings.clocks import (
     typical_spacing,
     usual_spacing,
 )
-from wattsieve.readings.gaps import without_long_gaps
-from wattsieve.readings.headers import DRAW_ROLES, Role
-from wattsieve.readings.limits import check_size
-from wattsieve.readings.localising import written
-from wattsieve.readings.quantities import INTERVAL, REGISTER, SWITCH
-from wattsieve.readings.sheets import Values
-from wattsieve.readings.times import DAY_MS, HOUR_MS, NO_TIME, SECOND_MS, parse_times
-from wattsieve.readings.traces import Trace, lies_mostly_outside
+from wattsieve.readings.times import DAY_MS, HOUR_MS, NO_TIME, SECOND_MS, format_time, parse_times
 from wattsieve.readings.units import IDLE_W
 from wattsieve.readings.zones import wall_to_utc
 
@@ -64,33 +63,33 @@ class Grid:
         skips = tuple(zip(rows, skipped, strict=False))
         return Recording(self.segments[0].start // SECOND_MS, self.step // SECOND_MS, {}, skips=skips)
 
-    def means(self, trace: Trace) -> tuple[Floats, Bools | None]:
+    def means(self, series: PowerSeries) -> tuple[Floats, Bools | None]:
         """As `onto_grid`, over all the segments."""
         if len(self.segments) == 1:
-            return onto_grid(trace, self.segments[0])
+            return onto_grid(series, self.segments[0])
         watts, coarse, first = np.full(len(self), np.nan, np.float32), np.zeros(len(self), dtype=bool), 0
         for segment in self.segments:
             rows = slice(first, first + len(segment))
-            watts[rows], is_coarse = onto_grid(trace, segment)
+            watts[rows], is_coarse = onto_grid(series, segment)
             coarse[rows] = False if is_coarse is None else is_coarse
             first = rows.stop + 1
         return watts, coarse if coarse.any() else None
 
 
-def chosen_span(choices: Choices, zone: str) -> Span:
+def chosen_span(context: ReadContext, zone: str) -> Span:
     """`--start` and `--end`, which are in the home's zone unless they have an offset."""
     bounds = {}
     for name in ("start", "end"):
-        if (value := getattr(choices.options, name)) is not None:
+        if (value := getattr(context.options, name)) is not None:
             text = str(value).strip()
             text += {4: "-01-01", 7: "-01"}.get(len(text), "") if text[:4].isdigit() else ""
-            stamps = parse_times(pa.array([text]), f"--{name}", choices.date_order)
+            stamps = parse_times(pa.array([text]), f"--{name}", context.date_order)
             if stamps.ms[0] == NO_TIME:
                 raise InputError(
                     f"--{name} {value!r}: this is not a date. Write it like 2024-01-31 or 2024-01-31T18:00."
                 )
             # A time that the clocks skipped means the first one after it.
-            moments = wall_to_utc(stamps.ms + np.array([0, HOUR_MS]), zone) if stamps.is_wall else stamps.ms
+            moments = wall_to_utc(stamps.ms + np.array([0, HOUR_MS]), zone) if stamps.is_naive else stamps.ms
             bounds[name] = int(moments[0] if moments[0] != NO_TIME else moments[1])
     span = Span(**bounds)
     if span.start >= span.end:
@@ -100,8 +99,8 @@ def chosen_span(choices: Choices, zone: str) -> Span:
 
 def empty_span_error(source: str, first_ms: int, last_ms: int) -> InputError:
     return InputError(
-        f"{source}: no readings lie between --start and --end. They run from {written(first_ms)} to "
-        f"{written(last_ms)} UTC; choose a span within that."
+        f"{source}: no readings lie between --start and --end. They run from {format_time(first_ms)} to "
+        f"{format_time(last_ms)} UTC; choose a span within that."
     )
 
 
@@ -109,31 +108,31 @@ def no_readings_error(source: str) -> InputError:
     return InputError(f"{source}: every reading is empty. Export a span that has readings.")
 
 
-def _native_period_s(traces: Sequence[Trace]) -> int:
-    if traces[0].period_s:
-        return traces[0].period_s
+def _native_period_s(group: Sequence[PowerSeries]) -> int:
+    if group[0].period_s:
+        return group[0].period_s
     # Home Assistant may keep only a day in full, but other meters' last fine day is a small part of what they hold.
-    fine_days = (0.9 if traces[0].is_held else 3) * len({trace.column.part for trace in traces})
-    spacing = typical_spacing([sampled_spacings(trace.edges, trace.watts) for trace in traces], fine_days * DAY_MS)
-    spacing = spacing or int(traces[0].edges[1] - traces[0].edges[0])
-    is_regular = any(trace.step_ms == spacing for trace in traces)
+    fine_days = (0.9 if group[0].is_held else 3) * len({series.column.key for series in group})
+    spacing = typical_spacing([sampled_spacings(series.edges, series.watts) for series in group], fine_days * DAY_MS)
+    spacing = spacing or int(group[0].edges[1] - group[0].edges[0])
+    is_regular = any(series.step_ms == spacing for series in group)
     period_s = spacing // SECOND_MS if is_regular else round_period_s(spacing)
     # Changes may be rare, but a few close together show that the meter is watched closely.
-    if period_s * SECOND_MS > COARSE_MS and all(trace.is_held and not np.any(trace.coarse) for trace in traces):
-        spacings = np.concatenate([sampled_spacings(trace.edges)[0] for trace in traces])
+    if period_s * SECOND_MS > COARSE_MS and all(series.is_held and not np.any(series.coarse) for series in group):
+        spacings = np.concatenate([sampled_spacings(series.edges)[0] for series in group])
         return 60 if np.count_nonzero(spacings <= COARSE_MS) > 0.1 * len(spacings) else period_s
     return max(period_s, 1)
 
 
-def _phase_ms(traces: Sequence[Trace], period: int) -> int:
+def _row_offset_ms(group: Sequence[PowerSeries], period: int) -> int:
     """Where rows start within a period: where most readings fall, if they agree, or else on round times."""
-    edges = max((trace.edges for trace in traces), key=len)
+    edges = max((series.edges for series in group), key=len)
     phases = np.asarray(edges[:: len(edges) // 1000 + 1]) % period // SECOND_MS * SECOND_MS
     different, counts = np.unique(phases, return_counts=True)
     return int(different[counts.argmax()]) if counts.max() > 0.4 * len(phases) else 0
 
 
-def _leading_meter(meters: Sequence[Sequence[Trace]]) -> Sequence[Trace]:
+def _leading_meter(meters: Sequence[Sequence[PowerSeries]]) -> Sequence[PowerSeries]:
     """The meter whose period the grid follows: the best, unless it is too coarse to split and another goes on finer."""
     best = meters[0]
     if len(meters) == 1 or _native_period_s(best) * SECOND_MS <= COARSE_MS:
@@ -142,17 +141,17 @@ def _leading_meter(meters: Sequence[Sequence[Trace]]) -> Sequence[Trace]:
 
 
 def _affordable_period_s(
-    period_s: int, leading: Sequence[Trace], every: Sequence[Trace], span: Span, notes: list[str]
+    period_s: int, leading: Sequence[PowerSeries], every: Sequence[PowerSeries], span: Span, notes: list[str]
 ) -> int:
     """Days at 1 s beside years of a daily register would spread the register over a hundred million rows."""
 
-    def coarse_s(trace: Trace) -> int:
-        if trace.coarse is None:
+    def coarse_s(series: PowerSeries) -> int:
+        if series.coarse is None:
             return 0
-        return int(np.diff(as_array(trace.edges).clip(span.start, span.end))[trace.coarse].sum()) // SECOND_MS
+        return int(np.diff(as_array(series.edges).clip(span.start, span.end))[series.coarse].sum()) // SECOND_MS
 
     spread_s = max(map(coarse_s, every))
-    most_rows = max(_MOST_SPREAD_ROWS, 5 * max(len(trace.watts) for trace in leading))
+    most_rows = max(_MOST_SPREAD_ROWS, 5 * max(len(series.watts) for series in leading))
     if period_s >= 60 or spread_s <= most_rows * period_s:
         return period_s
     slower_s = next((s for s in (6, 10, 30) if spread_s <= most_rows * s), 60)
@@ -163,79 +162,81 @@ def _affordable_period_s(
     return slower_s
 
 
-def outlasts(trace: Trace, first: int, last: int, period: int) -> bool:
-    """Whether a trace has readings well before or after Unix milliseconds `first` to `last`."""
-    (start, end), margin = trace.span, max(HOUR_MS, period, usual_spacing(trace.edges))
-    return (start < first - margin or end > last + margin) and not np.isnan(trace.watts).all()
+def outlasts(series: PowerSeries, first: int, last: int, period: int) -> bool:
+    """Whether a series has readings well before or after Unix milliseconds `first` to `last`."""
+    (start, end), margin = series.span, max(HOUR_MS, period, usual_spacing(series.edges))
+    return (start < first - margin or end > last + margin) and not np.isnan(series.watts).all()
 
 
-def _whole_span(first: int, last: int, period: int, traces: Sequence[Trace]) -> tuple[int, int]:
+def _whole_span(first: int, last: int, period: int, group: Sequence[PowerSeries]) -> tuple[int, int]:
     """`first` and `last`, moved out to the other columns, unless a slow one would take far more rows than it has."""
     spans = [
-        trace.span
-        for trace in traces
-        if trace.column.role not in (*DRAW_ROLES, Role.INPUT) and outlasts(trace, first, last, period)
-        if usual_spacing(trace.edges) / period <= max(_MOST_SPREAD_ROWS / len(trace.watts), 5)
+        series.span
+        for series in group
+        if series.column.role not in (*MAINS_ROLES, Role.INPUT) and outlasts(series, first, last, period)
+        if usual_spacing(series.edges) / period <= max(_MOST_SPREAD_ROWS / len(series.watts), 5)
     ]
     starts, ends = zip((first, last), *spans, strict=True)
     return min(starts), max(ends)
 
 
-def choose_grid(meters: Sequence[Sequence[Trace]], choices: Choices, span: Span, beside: Sequence[Trace]) -> Grid:
-    """The grid over the span of all `meters`. Time in which a trace `beside` them has readings is never skipped."""
-    traces, every = _leading_meter(meters), [trace for meter in meters for trace in meter]
-    native_s = _native_period_s(traces)
-    period_s = choices.period_s or native_s
-    is_exact = all(trace.is_held for trace in traces) and native_s * SECOND_MS <= COARSE_MS
-    if period_s < (native_s if all(trace.step_ms for trace in traces) else native_s / 2) and not is_exact:
+def choose_grid(
+    meters: Sequence[Sequence[PowerSeries]], context: ReadContext, span: Span, beside: Sequence[PowerSeries]
+) -> Grid:
+    """The grid over the span of all `meters`. Time in which a series `beside` them has readings is never skipped."""
+    group, every = _leading_meter(meters), [series for meter in meters for series in meter]
+    native_s = _native_period_s(group)
+    period_s = context.period_s or native_s
+    is_exact = all(series.is_held for series in group) and native_s * SECOND_MS <= COARSE_MS
+    if period_s < (native_s if all(series.step_ms for series in group) else native_s / 2) and not is_exact:
         raise InputError(
-            f"{choices.source}: readings are {native_s} s apart, and --period {period_s}s would invent detail. "
+            f"{context.source}: readings are {native_s} s apart, and --period {period_s}s would invent detail. "
             f"Give {native_s}s or more."
         )
-    first, last = min(int(trace.edges[0]) for trace in every), max(int(trace.edges[-1]) for trace in every)
-    if len(meters) > 1 and not choices.period_s:
-        period_s = _affordable_period_s(period_s, traces, every, span, choices.notes)
+    first, last = min(int(series.edges[0]) for series in every), max(int(series.edges[-1]) for series in every)
+    if len(meters) > 1 and not context.period_s:
+        period_s = _affordable_period_s(period_s, group, every, span, context.notes)
     period = period_s * SECOND_MS
-    if choices.whole_span:
+    if context.whole_span:
         first, last = _whole_span(first, last, period, beside)
-    phase = _phase_ms(traces, period) if period_s == native_s else 0
+    phase = _row_offset_ms(group, period) if period_s == native_s else 0
     # A row that is mostly outside the readings would be a gap, unless it holds energy that must be counted.
     slack = 0 if any(_keeps_energy(meter[0], period) for meter in meters) or last - first < period else period // 2
     start = max((first + slack - bool(slack) - phase) // period, -((phase - span.start) // period))
     end = min(-((phase - last + slack - bool(slack)) // period), -((phase - span.end) // period))
     if end <= start:
-        raise empty_span_error(choices.source, first, last)
+        raise empty_span_error(context.source, first, last)
     grid = Grid(without_long_gaps(range(start * period + phase, end * period + phase, period), [*every, *beside]))
     if not grid.segments:
-        raise no_readings_error(choices.source)
-    check_size(choices.source, len(grid), 1, "Choose a span with --start and --end, or a slower --period.")
+        raise no_readings_error(context.source)
+    check_size(context.source, len(grid), 1, "Choose a span with --start and --end, or a slower --period.")
     return grid
 
 
-def _keeps_energy(trace: Trace, period: int) -> bool:
-    return trace.kind in (INTERVAL, REGISTER) and period > COARSE_MS
+def _keeps_energy(series: PowerSeries, period: int) -> bool:
+    return series.kind in (INTERVAL, REGISTER) and period > COARSE_MS
 
 
-def onto_grid(trace: Trace, grid: range) -> tuple[Floats, Bools | None]:
+def onto_grid(series: PowerSeries, grid: range) -> tuple[Floats, Bools | None]:
     """Mean watts in each row, NaN where under half of it is known; and which rows come from coarse readings.
 
     On a grid that is coarse itself, those are the readings that span several rows.
     """
-    edges, coarse = trace.edges, trace.coarse
+    edges, coarse = series.edges, series.coarse
     if isinstance(edges, range) and edges.step == grid.step and (edges.start - grid.start) % grid.step == 0:
-        return _shifted(trace.watts, (grid.start - edges.start) // grid.step, len(grid)), None
-    watts = trace.watts
-    if trace.is_held and not isinstance(edges, range):
+        return _shifted(series.watts, (grid.start - edges.start) // grid.step, len(grid)), None
+    watts = series.watts
+    if series.is_held and not isinstance(edges, range):
         # Each entity's rows stop at its last change, not at the end of the export.
-        if abs(watts[-1]) <= 4 * IDLE_W or trace.column.role == Role.SUBMETER:
-            edges = np.append(edges[:-1], max(edges[-1] + DAY_MS, trace.export_end_ms + HOUR_MS))
+        if abs(watts[-1]) <= 4 * IDLE_W or series.column.role == Role.SUBMETER:
+            edges = np.append(edges[:-1], max(edges[-1] + DAY_MS, series.export_end_ms + HOUR_MS))
         else:
-            edges = np.append(edges[:-1], np.clip(trace.export_end_ms, edges[-1], edges[-1] + DAY_MS) + HOUR_MS)
-    means = _means(edges, watts, grid, _keeps_energy(trace, grid.step))
-    if trace.kind == SWITCH:
+            edges = np.append(edges[:-1], np.clip(series.export_end_ms, edges[-1], edges[-1] + DAY_MS) + HOUR_MS)
+    means = _means(edges, watts, grid, _keeps_energy(series, grid.step))
+    if series.kind == SWITCH:
         means = np.floor(means + np.float32(0.5))
     if coarse is not None and grid.step > COARSE_MS:
-        coarse = coarse & (np.diff(as_array(trace.edges)) > 1.5 * grid.step)
+        coarse = coarse & (np.diff(as_array(series.edges)) > 1.5 * grid.step)
     if coarse is None or not coarse.any():
         return means, None
     return means, _means(edges, coarse.astype(np.float32), grid, False) > 0.5
@@ -250,7 +251,7 @@ def _shifted(watts: Values, first: int, count: int) -> Floats:
     return result
 
 
-def _rank(edges: Ints | range, ms: int) -> int:
+def _edges_up_to(edges: Ints | range, ms: int) -> int:
     """How many edges are at or before a time."""
     if isinstance(edges, range):
         return min(max((ms - edges.start) // edges.step + 1, 0), len(edges))
@@ -263,7 +264,10 @@ def _means(edges: Ints | range, watts: Values, grid: range, keeps_energy: bool) 
     rows = max(min(_BLOCK_ROWS, _BLOCK_ROWS * len(grid) // len(watts)), 1)
     for first in range(0, len(grid), rows):
         block = grid[first : first + rows]
-        low, high = max(_rank(edges, block.start) - 1, 0), min(_rank(edges, block[-1] + grid.step), len(watts))
+        low, high = (
+            max(_edges_up_to(edges, block.start) - 1, 0),
+            min(_edges_up_to(edges, block[-1] + grid.step), len(watts)),
+        )
         if low >= high:
             continue
         piece = edges[low : high + 1]

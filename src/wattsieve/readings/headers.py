@@ -14,7 +14,7 @@ from wattsieve.readings.units import OTHER_UNITS_PATTERN, UNIT_PATTERN, WATT, Un
 class Role(StrEnum):
     MAINS = "mains"
     IMPORT = "import"
-    USE = "consumption"
+    CONSUMPTION = "consumption"
     EXPORT = "export"
     SOLAR = "solar"
     INPUT = "input"
@@ -22,17 +22,19 @@ class Role(StrEnum):
     IGNORED = "ignored"
 
 
-DRAW_ROLES = (Role.MAINS, Role.IMPORT, Role.USE)
+MAINS_ROLES = (Role.MAINS, Role.IMPORT, Role.CONSUMPTION)
 # How surely a header names the whole home: `Power`, `Grid power`, `mains`, and the user's own word.
-VAGUE, CLEAR, CHIEF, CHOSEN = range(4)
+GENERIC, SPECIFIC, PREFERRED, USER_NAMED = range(4)
 
 
 @dataclass(frozen=True)
 class Column:
-    """`name` is a submeter's or an input's channel, and for other roles it tells one meter from another.
+    """A column of a file, as its header describes it.
 
-    `quantity` is `power`, `energy` or `state`, where the header says so without giving a unit. `twin` counts earlier
-    columns of the table that mean the same, and are summed with it. `is_native` marks this package's own form.
+    `name` is the channel of a submeter or an input; for other roles it tells one meter from another. `quantity` is
+    `power`, `energy` or `state`, where the header says so. `rank` is how surely the header names its role. `duplicate`
+    counts the table's earlier columns with the same meaning. `is_native` marks a table in wattsieve's own layout:
+    `mains`, and a column for each appliance.
     """
 
     header: str
@@ -42,8 +44,8 @@ class Column:
     quantity: str | None = None
     phase: str = ""
     tariff: str = ""
-    rank: int = VAGUE
-    twin: int = 0
+    rank: int = GENERIC
+    duplicate: int = 0
     is_native: bool = False
 
     @property
@@ -56,9 +58,9 @@ class Column:
         return _REGISTER.search(_words(self.header[:200])) is not None
 
     @property
-    def part(self) -> tuple[object, ...]:
+    def key(self) -> tuple[object, ...]:
         """Equal for columns that are the same measurement, in whichever file and unit."""
-        return self.role, self.name, self.phase, self.tariff, self.twin
+        return self.role, self.name, self.phase, self.tariff, self.duplicate
 
 
 def _any_of(words: str) -> re.Pattern[str]:
@@ -154,7 +156,7 @@ def is_mains_header(header: str) -> bool:
     return _split_unit(header[:200])[0] == "mains"
 
 
-def understand(header: str, text: str, native: bool) -> Column:
+def parse_header(header: str, text: str, native: bool) -> Column:
     """Read `text`, which is `header` in common words. A `native` table has `mains`, and the rest are appliances."""
     is_circuit = text.startswith("circuit:")
     domain = _DOMAIN.match(text)
@@ -169,12 +171,12 @@ def understand(header: str, text: str, native: bool) -> Column:
         return column
     if is_circuit or is_state:
         return _submeter(column, words, shorten=not is_circuit)
-    if unit is None and _is_bookkeeping(words):
+    if unit is None and _is_not_power(words):
         return column
-    return _native(column, words) if native else _exported(column, words)
+    return _native_column(column, words) if native else _export_file_column(column, words)
 
 
-def _is_bookkeeping(words: str) -> bool:
+def _is_not_power(words: str) -> bool:
     if _OTHER_QUANTITY.search(_without(words, _TARIFF)):
         return True
     return not _without(words, _ONLY_NOT_POWER, re.compile(r"\b(meter|total|l[123])(?= )"))
@@ -193,27 +195,27 @@ def _phase_name(match: re.Match[str] | None) -> str:
 
 def as_whole_home(column: Column) -> Column:
     """A column that was taken for a submeter's, because its header starts with a device's name."""
-    return replace(column, role=Role.USE if _USE.search(_words(column.header)) else Role.MAINS)
+    return replace(column, role=Role.CONSUMPTION if _USE.search(_words(column.header)) else Role.MAINS)
 
 
-def _native(column: Column, words: str) -> Column:
+def _native_column(column: Column, words: str) -> Column:
     name = words.replace(" ", "_")
     column = replace(column, quantity="state" if column.quantity == "state" else None)
     if name == "mains":
-        return replace(column, role=Role.MAINS, rank=CHIEF)
+        return replace(column, role=Role.MAINS, rank=PREFERRED)
     if is_input(name) and name != "solar":
         return replace(column, role=Role.INPUT, name=name)
-    if (other := _exported(column, words)).role == Role.SOLAR and not other.name:
-        return replace(other, rank=CHIEF if name == "solar" else CLEAR)
+    if (other := _export_file_column(column, words)).role == Role.SOLAR and not other.name:
+        return replace(other, rank=PREFERRED if name == "solar" else SPECIFIC)
     if other.role == Role.EXPORT and not other.name:
         return other
-    is_second_total = other.role in DRAW_ROLES and not other.name and (other.rank > VAGUE or words == "total")
+    is_second_total = other.role in MAINS_ROLES and not other.name and (other.rank > GENERIC or words == "total")
     if is_second_total or (column.unit and "va" in column.unit.name.lower()):
         return column
     return _submeter(column, words or (column.unit or WATT).name, shorten=False)
 
 
-def _exported(column: Column, words: str) -> Column:
+def _export_file_column(column: Column, words: str) -> Column:
     phase, tariff = _PHASE.search(words) or _LAST_LETTER.search(words), _TARIFF.search(words)
     flow = "reactive" if "reactive" in words else "apparent" if "apparent" in words else None
     if column.unit and "va" in column.unit.name.lower():
@@ -231,11 +233,11 @@ def _exported(column: Column, words: str) -> Column:
         name="_".join([*meter.split(), *devices]),
         phase=_phase_name(phase),
         tariff=tariff[1] or tariff[2] if tariff else "",
-        rank=CHIEF if rest.startswith("chief ") else CLEAR if is_clear else VAGUE,
+        rank=PREFERRED if rest.startswith("chief ") else SPECIFIC if is_clear else GENERIC,
     )
     if not flow:
         return column
-    is_home = role in DRAW_ROLES and (column.unit is not None or not column.is_energy)
+    is_home = role in MAINS_ROLES and (column.unit is not None or not column.is_energy)
     if column.unit and "leading" in words:
         column = replace(column, tariff="leading", unit=replace(column.unit, scale=-column.unit.scale))
     return replace(column, role=Role.INPUT if is_home else Role.IGNORED, name=f"mains_{flow}")
@@ -257,4 +259,4 @@ def _whole_home_role(words: str, meter: str, has_tariff: bool) -> Role | None:
         return Role.IMPORT if re.search("consum", words) and "net" not in words.split() else Role.MAINS
     if meter:
         return None
-    return Role.USE if _USE.search(words) else Role.MAINS
+    return Role.CONSUMPTION if _USE.search(words) else Role.MAINS

@@ -1,4 +1,4 @@
-"""The home's time zone, and every sheet's times in UTC."""
+"""The home's time zone, and every table's times in UTC."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from wattsieve.core.errors import InputError
-from wattsieve.readings.choices import Choices
-from wattsieve.readings.clocks import usual_spacing
-from wattsieve.readings.sheets import Sheet
-from wattsieve.readings.times import HOUR_MS, NO_TIME
+from wattsieve.readings.context import ReadContext
+from wattsieve.readings.parsing import ParsedTable
+from wattsieve.readings.spacing import usual_spacing
+from wattsieve.readings.times import HOUR_MS, NO_TIME, format_time
 from wattsieve.readings.zones import (
     EUROPEAN_ZONES,
     has_offsets,
@@ -21,43 +21,39 @@ from wattsieve.readings.zones import (
 )
 
 
-def written(ms: int) -> str:
-    return str(np.datetime64(int(ms) // 1000, "s")).replace("T", " ")
+def _oldest_first(table: ParsedTable) -> ParsedTable:
+    if isinstance(table.times, range):
+        return table
+    steps = np.diff(table.times[:1000])
+    return table.select(slice(None, None, -1)) if (steps < 0).sum() > (steps > 0).sum() else table
 
 
-def _oldest_first(sheet: Sheet) -> Sheet:
-    if isinstance(sheet.times, range):
-        return sheet
-    steps = np.diff(sheet.times[:1000])
-    return sheet.taken(slice(None, None, -1)) if (steps < 0).sum() > (steps > 0).sum() else sheet
-
-
-def localise(sheets: Sequence[Sheet], choices: Choices) -> tuple[list[Sheet], str]:
-    """The sheets in UTC, oldest row first, and the home's zone."""
-    sheets = [_oldest_first(sheet) for sheet in sheets]
-    if choices.zone:
-        _require_fitting_zone(sheets, choices.zone)
-    zone = choices.zone or next((sheet.zone for sheet in sheets if sheet.zone), None) or _shown_zone(sheets, choices)
-    if zone is None and any(sheet.is_wall for sheet in sheets):
-        if not all(sheet.is_wall for sheet in sheets):
+def localise(tables: Sequence[ParsedTable], context: ReadContext) -> tuple[list[ParsedTable], str]:
+    """The tables in UTC, oldest row first, and the home's zone."""
+    tables = [_oldest_first(table) for table in tables]
+    if context.zone:
+        _require_fitting_zone(tables, context.zone)
+    zone = context.zone or next((table.zone for table in tables if table.zone), None) or _shown_zone(tables, context)
+    if zone is None and any(table.is_naive for table in tables):
+        if not all(table.is_naive for table in tables):
             raise InputError(
-                f"{choices.source}: some files are in UTC and others name no zone, so they cannot be lined up. "
+                f"{context.source}: some files are in UTC and others name no zone, so they cannot be lined up. "
                 "Give the home's zone with --zone, such as --zone Europe/London."
             )
-        choices.notes.append("The times name no zone, so they are kept as written and called UTC. --zone sets one.")
+        context.notes.append("The times name no zone, so they are kept as written and called UTC. --zone sets one.")
     zone = zone or "UTC"
-    return [_in_utc(sheet, sheet.zone or zone, choices) if sheet.is_wall else sheet for sheet in sheets], zone
+    return [_in_utc(table, table.zone or zone, context) if table.is_naive else table for table in tables], zone
 
 
-def _has_local_offsets(sheet: Sheet) -> bool:
-    return any(offset for _, offset in sheet.offsets)
+def _has_local_offsets(table: ParsedTable) -> bool:
+    return any(offset for _, offset in table.offsets)
 
 
-def _zone_of_offsets(sheets: Sequence[Sheet]) -> str | None:
+def _zone_of_offsets(tables: Sequence[ParsedTable]) -> str | None:
     """Files in UTC say nothing of the home, unless its zone is on UTC in winter."""
-    for some in (sheets, list(filter(_has_local_offsets, sheets))):
-        offsets = sorted({pair for sheet in some for pair in sheet.offsets})
-        if zone := zone_with_offsets(offsets[:: len(offsets) // 200 + 1] + offsets[-1:], sheets[0].vendor.zone):
+    for some in (tables, list(filter(_has_local_offsets, tables))):
+        offsets = sorted({pair for table in some for pair in table.offsets})
+        if zone := zone_with_offsets(offsets[:: len(offsets) // 200 + 1] + offsets[-1:], tables[0].vendor.zone):
             return zone
     return None
 
@@ -67,16 +63,16 @@ def _written_offset(offset: int) -> str:
     return f"{'-' if offset < 0 else '+'}{hours:02}:{minutes:02}"
 
 
-def _require_fitting_zone(sheets: Sequence[Sheet], zone: str) -> None:
+def _require_fitting_zone(tables: Sequence[ParsedTable], zone: str) -> None:
     """Local offsets and `--zone` both say what the home's clock showed, so they must agree."""
-    local = [sheet for sheet in sheets if _has_local_offsets(sheet) and sheet.zone != zone]
+    local = [table for table in tables if _has_local_offsets(table) and table.zone != zone]
     odd = [s for s in local if not has_offsets(zone, s.offsets) and not has_standard_offsets(zone, s.offsets)]
     # Offsets that fit no zone at all leave it to the user.
-    if not odd or (shown := _zone_of_offsets(sheets)) is None:
+    if not odd or (shown := _zone_of_offsets(tables)) is None:
         return
     ms, offset = next(pair for pair in odd[0].offsets if not has_offsets(zone, [pair]))
     raise InputError(
-        f"{odd[0].source}: its times have the offset {_written_offset(offset)}, as at {written(ms + offset)}, but "
+        f"{odd[0].source}: its times have the offset {_written_offset(offset)}, as at {format_time(ms + offset)}, but "
         f"--zone {zone} is then at {_written_offset(offset_ms(zone, ms))}. Which is the home's clock? If the file's, "
         f"give --zone {odd[0].zone or shown} or no --zone. If the home is in {zone} and the file was exported in "
         f"another zone, add ({zone}) to the time column's header. If the times are the home's and only their offsets "
@@ -84,27 +80,27 @@ def _require_fitting_zone(sheets: Sequence[Sheet], zone: str) -> None:
     )
 
 
-def _shown_zone(sheets: Sequence[Sheet], choices: Choices) -> str | None:
-    zone = _zone_of_offsets(sheets)
-    if zone is None and any(map(_has_local_offsets, sheets)):
+def _shown_zone(tables: Sequence[ParsedTable], context: ReadContext) -> str | None:
+    zone = _zone_of_offsets(tables)
+    if zone is None and any(map(_has_local_offsets, tables)):
         raise InputError(
-            f"{choices.source}: the times' offsets from UTC fit no one time zone. Give the home's with --zone, such "
+            f"{context.source}: the times' offsets from UTC fit no one time zone. Give the home's with --zone, such "
             "as --zone Europe/London."
         )
-    zone = zone or next(filter(None, (_zone_of_clock_change(sheet) for sheet in sheets if sheet.is_wall)), None)
+    zone = zone or next(filter(None, (_zone_of_clock_change(table) for table in tables if table.is_naive)), None)
     if zone and zone != "UTC":
-        choices.notes.append(f"The times fit the zone {zone}, so that is the home's. --zone sets another.")
+        context.notes.append(f"The times fit the zone {zone}, so that is the home's. --zone sets another.")
     return zone
 
 
-def _zone_of_clock_change(sheet: Sheet) -> str | None:
+def _zone_of_clock_change(table: ParsedTable) -> str | None:
     """A clock that goes back an hour on the night that a zone's does is local time, and needs that zone."""
-    if isinstance(sheet.times, range):
+    if isinstance(table.times, range):
         return None
-    times, spacing = sheet.times, usual_spacing(sheet.times)
+    times, spacing = table.times, usual_spacing(table.times)
     back = np.flatnonzero(times[1:] <= times[:-1]) + 1
     steps = times[back] - times[back - 1]
-    differs = np.any([(values[back] != values[back - 1]) & ~np.isnan(values[back]) for values in sheet.values], axis=0)
+    differs = np.any([(values[back] != values[back - 1]) & ~np.isnan(values[back]) for values in table.values], axis=0)
     # A row that is merely repeated, or a little late, is no clock change.
     is_change = (steps > -HOUR_MS) & ((steps <= -HOUR_MS / 2) | (differs & (spacing >= HOUR_MS / 4)))
     # In sorted rows, the two passes through the hour take turns.
@@ -117,27 +113,27 @@ def _zone_of_clock_change(sheet: Sheet) -> str | None:
         return european[0]
     if zones:
         raise InputError(
-            f"{sheet.source}: an hour repeats as the clocks go back, so these are local times, but the file names no "
+            f"{table.source}: an hour repeats as the clocks go back, so these are local times, but the file names no "
             f"zone. Give it with --zone, such as --zone {zones[0]}."
         )
     return None
 
 
-def _in_utc(sheet: Sheet, zone: str, choices: Choices) -> Sheet:
+def _in_utc(table: ParsedTable, zone: str, context: ReadContext) -> ParsedTable:
     if zone == "UTC":
-        return replace(sheet, is_wall=False)
-    wall = sheet.ms
-    converted = replace(sheet, times=wall_to_utc(wall, zone), is_wall=False)
+        return replace(table, is_naive=False)
+    wall = table.ms
+    converted = replace(table, times=wall_to_utc(wall, zone), is_naive=False)
     skipped = converted.ms == NO_TIME
     if not skipped.any():
         return converted
-    example = written(wall[skipped][0])
+    example = format_time(wall[skipped][0])
     # Some suppliers fill the skipped hour with zeros, to give every day the same rows.
-    if skipped.all() or (sheet.zone is None and any(np.count_nonzero(v[skipped] > 0) > 1 for v in sheet.values)):
+    if skipped.all() or (table.zone is None and any(np.count_nonzero(v[skipped] > 0) > 1 for v in table.values)):
         raise InputError(
-            f"{sheet.source}: it has readings at {example}, a time that the clocks skipped in {zone}, so its clock is "
+            f"{table.source}: it has readings at {example}, a time that the clocks skipped in {zone}, so its clock is "
             "not local time. Give the clock's own zone, such as --zone UTC or --zone UTC+1, or call the time column "
             "`time UTC` and keep --zone for the home."
         )
-    choices.notes.append(f"Dropped {skipped.sum():,} rows at times that the clocks skipped, such as {example}.")
-    return converted.taken(~skipped)
+    context.notes.append(f"Dropped {skipped.sum():,} rows at times that the clocks skipped, such as {example}.")
+    return converted.select(~skipped)

@@ -4,12 +4,12 @@ import numpy as np
 
 from wattsieve.core.errors import InputError
 from wattsieve.readings.cells import shortened
-from wattsieve.readings.choices import Choices
-from wattsieve.readings.clocks import COARSE_MS, usual_spacing
-from wattsieve.readings.headers import DRAW_ROLES, Column, Role, names_an_appliance
+from wattsieve.readings.context import ReadContext
+from wattsieve.readings.headers import MAINS_ROLES, Column, Role, names_an_appliance
 from wattsieve.readings.limits import MOST_WATTS
+from wattsieve.readings.parsing import ParsedTable, Values
 from wattsieve.readings.registers import is_monotone_or_net, is_register, only_rises
-from wattsieve.readings.sheets import Sheet, Values
+from wattsieve.readings.spacing import COARSE_MS, usual_spacing
 from wattsieve.readings.times import HOUR_MS, YEAR_MS
 from wattsieve.readings.units import KILOWATT_HOUR, WATT, WATT_HOUR, Unit
 
@@ -25,86 +25,86 @@ def _sample(values: Values) -> Values:
     return np.asarray(spread[np.isfinite(spread)])
 
 
-def find_quantity(sheet: Sheet, column: Column, values: Values, choices: Choices) -> tuple[str, Unit] | None:
+def find_quantity(table: ParsedTable, column: Column, values: Values, context: ReadContext) -> tuple[str, Unit] | None:
     """The column's kind and unit, or None for an extra column that may hold anything."""
     is_state = column.role == Role.SUBMETER and column.quantity == "state" and column.unit is None
     if is_state and np.isin(values[~np.isnan(values)], (0, 1)).all():
         return SWITCH, WATT
-    unit = _stated_unit(sheet, column, values, choices) or _evident_unit(sheet, column, values, choices)
+    unit = _stated_unit(table, column, values, context) or _inferred_unit(table, column, values, context)
     if unit is None:
-        choices.notes.append(
+        context.notes.append(
             f"Left out {shortened(column.header)}, which has no unit. --unit COLUMN=UNIT brings it in."
         )
         return None
     if not unit.is_energy:
         return POWER, unit
-    if sheet.vendor.energy:
-        return (REGISTER if sheet.vendor.energy == "register" else INTERVAL), unit
+    if table.vendor.energy:
+        return (REGISTER if table.vendor.energy == "register" else INTERVAL), unit
     # One column that is plainly a register speaks for those beside it that barely move.
-    spacing = usual_spacing(sheet.times)
-    pairs = zip(sheet.columns, sheet.values, strict=True)
+    spacing = usual_spacing(table.times)
+    pairs = zip(table.columns, table.values, strict=True)
     beside = any(other.unit == column.unit and only_rises(others, 20) for other, others in pairs)
     if is_register(values[:200_000] * unit.scale, spacing) or (beside and is_monotone_or_net(values)):
         return REGISTER, unit
     if only_rises(values, 1):
         if column.says_register:
             return REGISTER, unit
-        choices.notes.append(
+        context.notes.append(
             f"{shortened(column.header)} is read as the energy in each row. If it is the meter's running total, add "
             "the word 'reading' to its header."
         )
     return INTERVAL, unit
 
 
-def _stated_unit(sheet: Sheet, column: Column, values: Values, choices: Choices) -> Unit | None:
+def _stated_unit(table: ParsedTable, column: Column, values: Values, context: ReadContext) -> Unit | None:
     """`--unit` is for the columns that state none. If all state one, it overrides them."""
-    unit = choices.unit
-    if unit is None or (column.unit and choices.some_lack_units):
+    unit = context.unit
+    if unit is None or (column.unit and context.some_lack_units):
         return column.unit
     if column.unit and column.unit != unit:
-        choices.notes.append(f"--unit {unit.name} overrides the unit in the header.")
-    if column.unit or (column.role in DRAW_ROLES and not sheet.vendor.logs_changes):
+        context.notes.append(f"--unit {unit.name} overrides the unit in the header.")
+    if column.unit or (column.role in MAINS_ROLES and not table.vendor.logs_changes):
         return unit
     if column.quantity == ("power" if unit.is_energy else "energy"):
         return None
     sample = _sample(values)
     if not unit.is_energy and len(sample) and np.quantile(np.abs(sample), 0.999) * unit.scale > MOST_WATTS:
-        choices.notes.append(f"{shortened(column.header)} is too large to be in {unit.name}, so it is read as W.")
+        context.notes.append(f"{shortened(column.header)} is too large to be in {unit.name}, so it is read as W.")
         return WATT
     return unit
 
 
-def _evident_unit(sheet: Sheet, column: Column, values: Values, choices: Choices) -> Unit | None:
+def _inferred_unit(table: ParsedTable, column: Column, values: Values, context: ReadContext) -> Unit | None:
     sample = _sample(values)
-    if sheet.is_tidy or not sample.any():
+    if table.is_own_output or not sample.any():
         return KILOWATT_HOUR if column.quantity == "energy" else WATT
-    is_whole_home = column.role in DRAW_ROLES
+    is_whole_home = column.role in MAINS_ROLES
     has_fractions = bool((sample != np.rint(sample)).any())
     usual, peak = np.quantile(np.abs(sample), [0.5, 0.999])
-    is_main_flow = column.role in (*DRAW_ROLES, Role.SOLAR, Role.EXPORT)
+    is_main_flow = column.role in (*MAINS_ROLES, Role.SOLAR, Role.EXPORT)
     is_large_home = is_whole_home and not column.phase and usual < _USUAL_KW and peak < MOST_WATTS / 1000
     is_small = bool(peak < _LEAST_PEAK_W or is_large_home)
-    mains_unit = next((other.unit for other in sheet.columns if other.role in DRAW_ROLES), None)
+    mains_unit = next((other.unit for other in table.columns if other.role in MAINS_ROLES), None)
     if mains_unit and mains_unit != WATT and not is_whole_home:
         if not (column.is_native or column.role != Role.SUBMETER or names_an_appliance(column.name)):
             return None
         unit = mains_unit if mains_unit.scale == 1 or (is_small and has_fractions) or only_rises(values) else WATT
-        choices.notes.append(
+        context.notes.append(
             f"{shortened(column.header)} states no unit. Beside the mains, its values fit {unit.name}."
         )
         return unit
     if column.is_native:
         is_count = has_fractions and sample[0] > 0 and only_rises(sample, 20 if sample[0] > 9 * np.ptp(sample) else 100)
         if is_whole_home and ((is_small and has_fractions and len(sample) >= 30) or is_count):
-            raise _unit_question(sheet, column, sample)
+            raise _unit_question(table, column, sample)
         return WATT
-    is_logged_total = column.quantity == "energy" and sheet.vendor.energy == "register"
+    is_logged_total = column.quantity == "energy" and table.vendor.energy == "register"
     if is_logged_total or (column.quantity != "power" and only_rises(values)):
-        return _register_unit(sheet, column, values, choices)
+        return _register_unit(table, column, values, context)
     could_be_energy = column.quantity == "energy" or (
         column.quantity is None
-        and not sheet.vendor.logs_changes
-        and (sheet.vendor.energy == "interval" or usual_spacing(sheet.times) > COARSE_MS)
+        and not table.vendor.logs_changes
+        and (table.vendor.energy == "interval" or usual_spacing(table.times) > COARSE_MS)
     )
     # A phase or a plug may really draw a few watts, and a meter may export next to nothing.
     could_be_kilowatts = is_small and ((is_whole_home and not column.phase) or (is_main_flow and _is_precise(sample)))
@@ -113,9 +113,9 @@ def _evident_unit(sheet: Sheet, column: Column, values: Values, choices: Choices
     if could_be_energy and column.role == Role.SUBMETER and mains_unit:
         return WATT if names_an_appliance(column.name) else None
     if could_be_energy or could_be_kilowatts:
-        raise _unit_question(sheet, column, sample)
+        raise _unit_question(table, column, sample)
     if column.role != Role.INPUT:
-        choices.notes.append("Columns that state no unit are read as W, which their values fit. --unit sets another.")
+        context.notes.append("Columns that state no unit are read as W, which their values fit. --unit sets another.")
     return WATT
 
 
@@ -124,25 +124,25 @@ def _is_precise(sample: Values) -> bool:
     return bool((np.abs(sample * 10 - np.rint(sample * 10)) > 0.01).mean() > 0.1)
 
 
-def _register_unit(sheet: Sheet, column: Column, values: Values, choices: Choices) -> Unit:
+def _register_unit(table: ParsedTable, column: Column, values: Values, context: ReadContext) -> Unit:
     """The two units are a thousand times apart, so only one gives a mean power that a home could have."""
     known = np.isfinite(values)
-    waits, steps = np.diff(sheet.ms[known]), np.diff(values[known])
+    waits, steps = np.diff(table.ms[known]), np.diff(values[known])
     # A clock that jumped by years says nothing of the pace.
     waits, steps = waits[waits <= 2 * YEAR_MS], steps[waits <= 2 * YEAR_MS]
     # The median pace, because the highest rises may be recoveries from dips.
     rises, lengths = steps[steps > 0], waits[steps > 0]
     mean_kw = np.median(rises / lengths) * HOUR_MS * lengths.sum() / waits.sum() if len(rises) else 0
     unit = WATT_HOUR if mean_kw > (4 if column.role == Role.SUBMETER else 20) else KILOWATT_HOUR
-    choices.notes.append(
+    context.notes.append(
         f"{shortened(column.header)} counts up and states no unit. Its pace fits {unit.name}; --unit sets another."
     )
     return unit
 
 
-def _unit_question(sheet: Sheet, column: Column, sample: Values) -> InputError:
+def _unit_question(table: ParsedTable, column: Column, sample: Values) -> InputError:
     return InputError(
-        f"{sheet.source}: column {shortened(column.header)} states no unit, and values such as "
+        f"{table.source}: column {shortened(column.header)} states no unit, and values such as "
         f"{np.sort(sample[sample != 0])[np.count_nonzero(sample) // 2]:g} do not settle it. "
         "Give it with --unit: W or kW for power, Wh or kWh for energy."
     )

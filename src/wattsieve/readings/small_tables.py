@@ -71,7 +71,7 @@ class SmallTable:
         results = []
         for name, ms in zip(names, np.split(stamps.ms, len(names)), strict=True):
             self._require_times(name, ms, "is not a date and time. Write it like 2024-01-31 18:00.")
-            if stamps.is_wall:
+            if stamps.is_naive:
                 ms = wall_to_utc(ms, require_zone(zone))
                 self._require_times(name, ms, f"does not exist in {zone}, as the clocks went forward. Correct it.")
             results.append(ms // SECOND_MS)

@@ -11,7 +11,7 @@ import pandas as pd
 from wattsieve.core.errors import InputError
 from wattsieve.core.progress import track
 from wattsieve.core.recording import Recording
-from wattsieve.readings.choices import Choices
+from wattsieve.readings.context import ReadContext
 from wattsieve.readings.exports import read_tables
 from wattsieve.readings.headers import header_unit
 from wattsieve.readings.listing import list_readings
@@ -54,7 +54,7 @@ def _series_header(name: object) -> str:
 
 def _read_frame(frame: pd.DataFrame, options: ReadOptions, whole_span: bool) -> Recording:
     table = frame_table(frame)
-    recording = read_tables([table], Choices(options, table.source, whole_span))
+    recording = read_tables([table], ReadContext(options, table.source, whole_span))
     # pandas keeps `attrs` when a split's columns are replaced by measured ones.
     earlier = [note for note in map(str, frame.attrs.get("notes", ())) if note != SPLIT_NOTE]
     notes = tuple(dict.fromkeys([*earlier, *recording.notes, *([SPLIT_NOTE] if is_split_frame(frame) else [])]))
@@ -68,7 +68,7 @@ def _read_paths(paths: list[Path], options: ReadOptions, whole_span: bool) -> Re
     name = str(named[0]) if len(named) == 1 else f"{named[0]} and {len(named) - 1} more"
     notes = [f"Left out {path.name}, which is {kind} and not readings." for path, kind in listing.left_out.items()]
     try:
-        recording = _read_files(listing.paths, Choices(options, name, whole_span))
+        recording = _read_files(listing.paths, ReadContext(options, name, whole_span))
     except InputError as error:
         # The column that is missed may be in a file that was left out.
         error.args = (" ".join([str(error), *notes]),)
@@ -76,15 +76,15 @@ def _read_paths(paths: list[Path], options: ReadOptions, whole_span: bool) -> Re
     return replace(recording, notes=(*recording.notes, *notes, *([SPLIT_NOTE] if listing.are_splits else [])))
 
 
-def _read_files(files: list[Path], choices: Choices) -> Recording:
+def _read_files(files: list[Path], context: ReadContext) -> Recording:
     if all(map(is_channel_file, files)) and len({file.parent for file in files}) == 1:
-        return read_house_folder(files[0].parent, choices, {file.stem for file in files})
+        return read_house_folder(files[0].parent, context, {file.stem for file in files})
     if data_set := next((file for file in files if file.is_dir() or file.suffix.lower() in HDF5_SUFFIXES), None):
         if len(files) > 1:
             raise InputError(f"{data_set}: a research data set is read by itself. Give it without other files.")
-        return (read_house_folder if data_set.is_dir() else read_nilmtk)(data_set, choices)
+        return (read_house_folder if data_set.is_dir() else read_nilmtk)(data_set, context)
     first = open_table(files[0])
     if refit.is_refit(first):
-        return refit.read_refit([open_table(file) for file in refit.choose_files(files, choices)], choices)
+        return refit.read_refit([open_table(file) for file in refit.choose_files(files, context)], context)
     others = (open_table(file) for file in track(files[1:], "Reading files", len(files) - 1)) if files[1:] else ()
-    return read_tables(chain([first], others), choices, are_several=len(files) > 1)
+    return read_tables(chain([first], others), context, are_several=len(files) > 1)

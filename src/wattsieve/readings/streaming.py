@@ -7,8 +7,8 @@ import pyarrow as pa
 
 from wattsieve.core.arrays import Floats, Ints
 from wattsieve.readings.cells import Cells, to_numpy
-from wattsieve.readings.clocks import slower_stretches, usual_spacing
 from wattsieve.readings.limits import check_size
+from wattsieve.readings.spacing import slower_stretches, usual_spacing
 from wattsieve.readings.times import DAY_MS, NO_TIME, SECOND_MS, parse_times
 
 _LONGEST_GAP_MS = 366 * DAY_MS
@@ -16,7 +16,7 @@ _LONGEST_GAP_MS = 366 * DAY_MS
 _CHEAP_EMPTY_ROWS = 1 << 20
 
 
-def _goes_on(times: range, ms: Ints) -> bool:
+def _continues(times: range, ms: Ints) -> bool:
     """Whether these times carry on from `times` by whole steps, with few rows left out."""
     spacings = np.diff(ms, prepend=times.stop - times.step)
     rows = np.flatnonzero(spacings != times.step)
@@ -43,7 +43,7 @@ def stream_regular(source: str, batches: Iterable[list[Cells]]) -> tuple[range, 
             if step <= 0 or step % SECOND_MS or first % SECOND_MS:
                 return None
             times, grids = range(first, first, step), [np.empty(0, np.float32) for _ in columns]
-        if not _goes_on(times, ms):
+        if not _continues(times, ms):
             return None
         filled, times = len(times), range(times.start, int(ms[-1]) + times.step, times.step)
         read += len(ms)

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from wattsieve.appliances.names import snake_case
 from wattsieve.core.errors import InputError
 from wattsieve.readings.cells import Cells, as_text, is_text
-from wattsieve.readings.choices import listed
+from wattsieve.readings.context import listed
 from wattsieve.readings.layout import cell_kind
 from wattsieve.readings.tables import Table
 from wattsieve.readings.zones import find_zone
@@ -82,11 +82,11 @@ def find_time_columns(table: Table) -> TimeColumns:
     ends = {at for at in kinds if _END_NAME.search(names[at])}
 
     def best(*wanted: str) -> int | None:
-        def merit(at: int) -> tuple[bool, ...]:
+        def preference(at: int) -> tuple[bool, ...]:
             is_exact = re.search("unix|epoch|utc", names[at]) is not None
             return at not in ends, is_exact, kinds[at] == "moment", bool(names[at] and _TIME_NAME.search(names[at]))
 
-        return max((at for at in kinds if kinds[at] in wanted), key=merit, default=None)
+        return max((at for at in kinds if kinds[at] in wanted), key=preference, default=None)
 
     moment, date, clock = best("moment", "number"), best("date"), best("clock")
     if date is not None and clock is not None and (moment is None or (moment in ends and clock not in ends)):

@@ -47,29 +47,29 @@ _RESPELLINGS = (
 
 
 @dataclass(frozen=True)
-class Stamps:
-    """Milliseconds since 1970, `NO_TIME` where unreadable. If `is_wall`, they are a wall clock's and need a zone.
+class Timestamps:
+    """Milliseconds since 1970, `NO_TIME` where unreadable. If `is_naive`, they are a wall clock's and need a zone.
 
     `offsets` pairs times from all through the column with their offsets from UTC, both in milliseconds.
     """
 
     ms: Ints
-    is_wall: bool
+    is_naive: bool
     date_order: str | None = None
     offsets: tuple[tuple[int, int], ...] = ()
 
 
-def parse_times(cells: Cells, where: str, date_order: str | None = None, usual_order: str | None = None) -> Stamps:
+def parse_times(cells: Cells, where: str, date_order: str | None = None, usual_order: str | None = None) -> Timestamps:
     """Parse a column of times, in any of the spellings."""
     if pa.types.is_date(cells.type):
         cells = cells.cast(pa.timestamp("ms"))
     if pa.types.is_timestamp(cells.type):
         ms = _timestamp_ms(cells)
         if cells.type.tz in (None, "UTC"):
-            return Stamps(ms, cells.type.tz is None)
+            return Timestamps(ms, cells.type.tz is None)
         some = ms[_spread_rows(len(ms))]
         local = pd.DatetimeIndex(some.view("datetime64[ms]"), tz="UTC").tz_convert(cells.type.tz).tz_localize(None)
-        return Stamps(ms, False, offsets=_pairs(some, local.to_numpy().view(np.int64) - some))
+        return Timestamps(ms, False, offsets=_pairs(some, local.to_numpy().view(np.int64) - some))
     if is_number(cells):
         return _from_numbers(to_numpy(cells.cast(pa.float64(), safe=False)), where)
     text = as_text(cells)
@@ -81,6 +81,10 @@ def parse_times(cells: Cells, where: str, date_order: str | None = None, usual_o
     if matches(probe, r"\d+([.,]\d+)?([eE]\+?\d+)?|\d{1,3}([,.'\pZ]\d{3}){3,}").sum() * 2 > matches(probe, ".+").sum():
         return _from_numbers(parse_numbers(text, where, ".").values, where)
     return _from_text(text, where, date_order, usual_order)
+
+
+def format_time(ms: int) -> str:
+    return str(np.datetime64(int(ms) // 1000, "s")).replace("T", " ")
 
 
 def _spread_rows(count: int) -> Ints:
@@ -140,11 +144,11 @@ def _whole_ms(ms: Doubles) -> Ints:
     return whole
 
 
-def _from_numbers(numbers: Doubles, where: str) -> Stamps:
+def _from_numbers(numbers: Doubles, where: str) -> Timestamps:
     probe = numbers[:: len(numbers) // 10_000 + 1]
     probe = probe[np.isfinite(probe)]
     if len(probe) == 0:
-        return Stamps(np.full(len(numbers), NO_TIME), False)
+        return Timestamps(np.full(len(numbers), NO_TIME), False)
     typical = float(np.sort(probe)[len(probe) // 2])
     with np.errstate(over="ignore", invalid="ignore"):
         if 20_000 <= typical < 80_000:
@@ -152,20 +156,20 @@ def _from_numbers(numbers: Doubles, where: str) -> Stamps:
             # A day number saved with five decimals is up to half a second off.
             minutes = np.rint(ms / 60_000) * 60_000
             on_minutes = not (np.abs(ms - minutes) > 4_400).any()
-            return Stamps(_whole_ms(minutes if on_minutes else np.rint(ms / SECOND_MS) * SECOND_MS), True)
+            return Timestamps(_whole_ms(minutes if on_minutes else np.rint(ms / SECOND_MS) * SECOND_MS), True)
         if any(1990 <= typical / 10**digits < 2100 for digits in (4, 8, 10)):
             digits = np.where(np.abs(numbers) < 1e15, numbers, 0).astype(np.int64)
             return _from_text(pa.array(digits).cast(pa.string()), where, None, None)
         for per_second in _TICKS_A_SECOND.values():
             if 3e8 <= typical / per_second < 5e9:
-                return Stamps(_whole_ms(numbers * (SECOND_MS / per_second)), False)
+                return Timestamps(_whole_ms(numbers * (SECOND_MS / per_second)), False)
     raise InputError(
         f"{where}: numbers such as {typical:g} are neither Unix time nor spreadsheet dates. "
         "Give each row a date and time, such as 2024-01-31 18:00:00."
     )
 
 
-def _from_text(text: Cells, where: str, date_order: str | None, usual_order: str | None) -> Stamps:
+def _from_text(text: Cells, where: str, date_order: str | None, usual_order: str | None) -> Timestamps:
     """Split at the first colon: the dates with their hours, and what follows, each repeat a great deal."""
     if pc.any(pc.equal(pc.find_substring(text, ":"), -1)).as_py():
         text = pc.replace_substring_regex(pc.utf8_lower(text), "^$", "-")
@@ -196,7 +200,7 @@ def _from_text(text: Cells, where: str, date_order: str | None, usual_order: str
         )
     rows = _spread_rows(len(ms))
     rows = rows[absolute[rows]]
-    return Stamps(ms, bool(wall.any()), shown_order, _pairs(ms[rows], offset_ms[tail_places[rows]]))
+    return Timestamps(ms, bool(wall.any()), shown_order, _pairs(ms[rows], offset_ms[tail_places[rows]]))
 
 
 def _plain(text: Cells) -> Cells:

@@ -125,7 +125,7 @@ def find_vendor(headers: Sequence[str]) -> Vendor:
     return next((vendor for vendor in VENDORS if re.search(vendor.signature, lines, re.MULTILINE)), UNKNOWN_VENDOR)
 
 
-def in_common_words(headers: Sequence[str], vendor: Vendor) -> list[str]:
+def standard_headers(headers: Sequence[str], vendor: Vendor) -> list[str]:
     """Each header as the vendor's rules rewrite it. One that no rule matches comes back as it was."""
     devices = (re.match(vendor.device, spaced(header)) for header in headers if vendor.device)
     prefix = next((device[1] for device in devices if device), "")

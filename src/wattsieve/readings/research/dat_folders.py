@@ -16,12 +16,12 @@ import pyarrow.csv as arrow_csv
 from wattsieve.core.arrays import Ints
 from wattsieve.core.errors import InputError
 from wattsieve.core.recording import Recording
-from wattsieve.readings.choices import Choices
+from wattsieve.readings.context import ReadContext
 from wattsieve.readings.grid import Span
-from wattsieve.readings.headers import CHIEF, CLEAR, Column, Role, submeter_name
+from wattsieve.readings.headers import PREFERRED, SPECIFIC, Column, Role, submeter_name
 from wattsieve.readings.numbers import parse_numbers
+from wattsieve.readings.parsing import Values
 from wattsieve.readings.research.houses import Channel, choose_house, house_number, read_channels
-from wattsieve.readings.sheets import Values
 from wattsieve.readings.tables import reading_errors
 from wattsieve.readings.times import HOUR_MS, SECOND_MS
 from wattsieve.readings.units import VOLT_AMPERE, WATT
@@ -46,9 +46,9 @@ def is_channel_file(path: Path) -> bool:
     return is_named and path.is_file() and path.with_name("labels.dat").is_file()
 
 
-def read_house_folder(folder: Path, choices: Choices, only: Collection[str] = ()) -> Recording:
+def read_house_folder(folder: Path, context: ReadContext, only: Collection[str] = ()) -> Recording:
     """`only` names the files to read, without `.dat`. If no mains is among them, the house's own is added."""
-    house = choose_house(house_folders(folder), choices)
+    house = choose_house(house_folders(folder), context)
     with reading_errors(house / "labels.dat"):
         text = (house / "labels.dat").read_text(encoding="utf-8-sig", errors="replace")
     labels = dict(re.findall(r"^\s*(\d+)[ \t]+(\S.*?)\s*$", text, re.MULTILINE))
@@ -57,7 +57,7 @@ def read_house_folder(folder: Path, choices: Choices, only: Collection[str] = ()
     for number, label in labels.items():
         path = house / f"channel_{number}.dat"
         if label.lower() in ("mains", "aggregate"):
-            column = Column(path.stem, Role.MAINS, unit=WATT, phase=number if is_redd else "", rank=CLEAR)
+            column = Column(path.stem, Role.MAINS, unit=WATT, phase=number if is_redd else "", rank=SPECIFIC)
             if is_redd and not path.is_file():
                 raise InputError(f"{path}: this leg of the mains is missing. Unpack the data set again.")
         else:
@@ -65,7 +65,7 @@ def read_house_folder(folder: Path, choices: Choices, only: Collection[str] = ()
         if path.is_file():
             channels.append(Channel(column, partial(read_dat, path), silent_is_off=not is_redd))
     if (path := house / "mains.dat").is_file():
-        channels.append(Channel(Column("mains", Role.MAINS, unit=WATT, rank=CHIEF), partial(read_dat, path)))
+        channels.append(Channel(Column("mains", Role.MAINS, unit=WATT, rank=PREFERRED), partial(read_dat, path)))
         apparent = Column("mains apparent", Role.INPUT, "mains_apparent", VOLT_AMPERE)
         channels.append(Channel(apparent, partial(read_dat, path, position=2), meter="mains"))
     if only:
@@ -73,8 +73,8 @@ def read_house_folder(folder: Path, choices: Choices, only: Collection[str] = ()
         kept_roles = {Role.INPUT} | ({Role.MAINS} - given)
         channels = [each for each in channels if each.column.header in only or each.column.role in kept_roles]
     if is_redd:
-        return read_channels(channels, choices, "America/New_York", _REDD_PERIOD_S)
-    recording = read_channels(channels, choices, "Europe/London", _UKDALE_PERIOD_S)
+        return read_channels(channels, context, "America/New_York", _REDD_PERIOD_S)
+    recording = read_channels(channels, context, "Europe/London", _UKDALE_PERIOD_S)
     if not any((origin.column, origin.channel) == ("channel_1", "mains") for origin in recording.origins):
         return recording
     note = "Channel 1, as UK-DALE's mains, is apparent power: a little above what a bill counts."

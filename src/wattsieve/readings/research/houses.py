@@ -11,12 +11,12 @@ from wattsieve.core.errors import InputError
 from wattsieve.core.progress import track
 from wattsieve.core.recording import Recording
 from wattsieve.readings.assembly import assemble
-from wattsieve.readings.choices import Choices
+from wattsieve.readings.context import ReadContext
 from wattsieve.readings.grid import Span, chosen_span, empty_span_error
-from wattsieve.readings.headers import CHOSEN, DRAW_ROLES, Column, Role
+from wattsieve.readings.headers import MAINS_ROLES, USER_NAMED, Column, Role
 from wattsieve.readings.merging import in_order, without_strays
-from wattsieve.readings.sheets import Sheet, Values
-from wattsieve.readings.traces import Trace, traces_of
+from wattsieve.readings.parsing import ParsedTable, Values
+from wattsieve.readings.power_series import PowerSeries, to_power_series
 
 House = TypeVar("House")
 
@@ -39,62 +39,64 @@ def house_number(name: str, pattern: str) -> int | None:
     return int(match[1]) if match else None
 
 
-def choose_house(houses: Mapping[int, House], choices: Choices) -> House:
-    asked = choices.options.house
+def choose_house(houses: Mapping[int, House], context: ReadContext) -> House:
+    asked = context.options.house
     numbers = ", ".join(map(str, sorted(houses)))
     if asked is None:
         if len(houses) > 1:
-            raise InputError(f"{choices.source}: it holds the houses {numbers}. Choose one with --house.")
+            raise InputError(f"{context.source}: it holds the houses {numbers}. Choose one with --house.")
         return next(iter(houses.values()))
     number = house_number(str(asked), r"\D*(\d{1,6})")
     if number not in houses:
-        raise InputError(f"{choices.source}: there is no house {asked}. Give --house one of {numbers}.")
+        raise InputError(f"{context.source}: there is no house {asked}. Give --house one of {numbers}.")
     return houses[number or 0]
 
 
-def read_channels(channels: Sequence[Channel], choices: Choices, zone: str, period_s: int | None) -> Recording:
+def read_channels(channels: Sequence[Channel], context: ReadContext, zone: str, period_s: int | None) -> Recording:
     """Only the chosen channels are opened, and only one submeter's rows are held at a time."""
-    zone = choices.zone or zone
-    span = chosen_span(choices, zone)
-    columns = choices.apply([channel.column for channel in channels])
-    choices.require_named_columns()
+    zone = context.zone or zone
+    span = chosen_span(context, zone)
+    columns = context.apply([channel.column for channel in channels])
+    context.require_named_columns()
     channels = [replace(channel, column=column) for channel, column in zip(channels, columns, strict=True)]
     repairs: list[str] = []
 
-    def traces(group: Sequence[Channel]) -> list[Trace]:
-        found: list[Trace] = []
+    def load_series(group: Sequence[Channel]) -> list[PowerSeries]:
+        found: list[PowerSeries] = []
         for channel in group:
             is_off = channel.silent_is_off and channel.column.role == Role.SUBMETER
             ms, values = channel.load(span)
-            sheet = Sheet(choices.source, ms, (channel.column,), (values,), period_s=period_s, silent_is_off=is_off)
+            table = ParsedTable(
+                context.source, ms, (channel.column,), (values,), period_s=period_s, silent_is_off=is_off
+            )
             del ms, values
-            if len(sheet.times):
-                (sheet,) = without_strays([in_order(sheet, repairs)], choices.notes)
-                found += traces_of(sheet, choices)
+            if len(table.times):
+                (table,) = without_strays([in_order(table, repairs)], context.notes)
+                found += to_power_series(table, context)
         return found
 
-    def others(meters: set[str]) -> Iterator[list[Trace]]:
+    def others(meters: set[str]) -> Iterator[list[PowerSeries]]:
         groups = defaultdict(list)
         for channel in channels:
             # A meter's other readings are of use only beside its own power.
             if channel.column.role == Role.SUBMETER or (channel.column.role == Role.INPUT and channel.meter in meters):
                 groups[channel.column.name].append(channel)
-        yield from map(traces, track(groups.values(), "Reading channels", len(groups)))
+        yield from map(load_series, track(groups.values(), "Reading channels", len(groups)))
         if repairs:
-            choices.notes.append("Rows were sorted, and a repeated time counts once.")
+            context.notes.append("Rows were sorted, and a repeated time counts once.")
 
-    draws = [channel for channel in channels if channel.column.role in DRAW_ROLES]
+    draws = [channel for channel in channels if channel.column.role in MAINS_ROLES]
     ranks = sorted({channel.column.rank for channel in draws}, reverse=True)
-    ranks = [CHOSEN] if CHOSEN in ranks else ranks
-    meters = (traces([channel for channel in draws if channel.column.rank == rank]) for rank in ranks)
+    ranks = [USER_NAMED] if USER_NAMED in ranks else ranks
+    meters = (load_series([channel for channel in draws if channel.column.rank == rank]) for rank in ranks)
     # The best meter may not have been installed yet in this span.
     mains = next((legs for legs in meters if any(t.edges[0] < span.end and t.edges[-1] > span.start for t in legs)), [])
     if not mains:
-        raise _no_mains_error([channel for channel in draws if channel.column.rank in ranks], choices.source)
-    later = others({trace.column.header for trace in mains})
+        raise _no_mains_error([channel for channel in draws if channel.column.rank in ranks], context.source)
+    later = others({series.column.header for series in mains})
     mains += next(meters, [])
-    mains += traces([channel for channel in channels if channel.column.role == Role.SOLAR])
-    return assemble(mains, choices, zone, span, later)
+    mains += load_series([channel for channel in channels if channel.column.role == Role.SOLAR])
+    return assemble(mains, context, zone, span, later)
 
 
 def _no_mains_error(draws: Sequence[Channel], source: str) -> InputError:

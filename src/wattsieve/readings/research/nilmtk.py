@@ -8,8 +8,8 @@ import numpy as np
 
 from wattsieve.core.errors import InputError, import_extra
 from wattsieve.core.recording import Recording
-from wattsieve.readings.choices import Choices
-from wattsieve.readings.headers import CHIEF, CLEAR, VAGUE, Column, Role, submeter_name
+from wattsieve.readings.context import ReadContext
+from wattsieve.readings.headers import GENERIC, PREFERRED, SPECIFIC, Column, Role, submeter_name
 from wattsieve.readings.research.houses import Channel, choose_house, house_number, read_channels
 from wattsieve.readings.research.pandas_hdf5 import StoredFrame, member, pickled_attribute, stored_frame
 from wattsieve.readings.tables import reading_errors
@@ -21,13 +21,13 @@ _POWER_UNITS = {"active": WATT, "apparent": VOLT_AMPERE, "reactive": VAR}
 _APPLIANCE_TYPES = {"solar thermal pumping station": "solar_thermal_pump"}
 
 
-def read_nilmtk(path: Path, choices: Choices) -> Recording:
+def read_nilmtk(path: Path, context: ReadContext) -> Recording:
     h5py = import_extra("h5py", "hdf5")
     # Importing it registers the Blosc filter, which real data sets are compressed with.
     import_extra("hdf5plugin", "hdf5")
     with reading_errors(path), h5py.File(path, "r") as file:
         try:
-            return _read_building(file, choices)
+            return _read_building(file, context)
         except (KeyError, TypeError, AttributeError, IndexError, RuntimeError) as error:
             raise InputError(
                 f"{path}: this is not laid out as NILMTK writes it ({error}). Convert the data set again."
@@ -40,17 +40,17 @@ def _members(group: Any, prefix: str) -> dict[int, Any]:
     return {number: member(group, name) for name, number in numbers.items() if number is not None}
 
 
-def _read_building(file: Any, choices: Choices) -> Recording:
+def _read_building(file: Any, context: ReadContext) -> Recording:
     buildings = _members(file, "building")
     if not buildings:
         raise KeyError("no /building1")
-    building = choose_house(buildings, choices)
+    building = choose_house(buildings, context)
     dataset, about = pickled_attribute(file, "metadata") or {}, pickled_attribute(building, "metadata") or {}
     described = about.get("elec_meters") or {}
     tables = {n: stored_frame(meter) for n, meter in sorted(_members(member(building, "elec"), "meter").items())}
     sites = [number for number in tables if described.get(number, {}).get("site_meter")]
-    if not sites and not choices.options.mains:
-        choices.notes.append(f"No meter is marked as the site meter, so meter{min(tables)} is the mains.")
+    if not sites and not context.options.mains:
+        context.notes.append(f"No meter is marked as the site meter, so meter{min(tables)} is the mains.")
         sites = [min(tables)]
     is_ukdale = str(dataset.get("name", "")).upper() == "UK-DALE"
     channels, periods = [], []
@@ -59,11 +59,11 @@ def _read_building(file: Any, choices: Choices) -> Recording:
         power_type = next((kind for kind in kinds if kind != "reactive"), None)
         if power_type is None:
             continue
-        loads = {kind: partial(table.load, ("power", kind), choices.source) for kind in kinds}
+        loads = {kind: partial(table.load, ("power", kind), context.source) for kind in kinds}
         if number in sites:
             # A site meter is disabled so that it is not added to the better one that was installed beside it.
             is_spare = described.get(number, {}).get("disabled")
-            rank = VAGUE if is_spare else CHIEF if power_type == "active" else CLEAR
+            rank = GENERIC if is_spare else PREFERRED if power_type == "active" else SPECIFIC
             column = Column(f"meter{number}", Role.MAINS, unit=WATT, phase=str(number), rank=rank)
         else:
             column = Column(f"meter{number}", Role.SUBMETER, _appliance(about, number), WATT)
@@ -74,7 +74,7 @@ def _read_building(file: Any, choices: Choices) -> Recording:
         device = dataset.get("meter_devices", {}).get(described.get(number, {}).get("device_model"), {})
         periods.append(device.get("sample_period"))
     zone = find_zone(str(about.get("timezone") or dataset.get("timezone") or "UTC")) or "UTC"
-    return read_channels(channels, choices, zone, _common_period(periods, [tables[n] for n in sites or tables]))
+    return read_channels(channels, context, zone, _common_period(periods, [tables[n] for n in sites or tables]))
 
 
 def _common_period(periods: list[Any], mains: list[StoredFrame]) -> int | None:

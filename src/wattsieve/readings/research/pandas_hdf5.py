@@ -9,8 +9,8 @@ import numpy as np
 from wattsieve.core.arrays import Ints
 from wattsieve.readings.grid import Span
 from wattsieve.readings.limits import check_size
+from wattsieve.readings.parsing import Values
 from wattsieve.readings.research.inert_pickle import plain_data
-from wattsieve.readings.sheets import Values
 
 _BLOCK_ROWS = 1 << 20
 

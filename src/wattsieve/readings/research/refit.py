@@ -7,11 +7,11 @@ from pathlib import Path
 from wattsieve.appliances.names import snake_case
 from wattsieve.core.errors import InputError
 from wattsieve.core.recording import Recording
-from wattsieve.readings.choices import Choices
-from wattsieve.readings.exports import read_sheets
-from wattsieve.readings.headers import CHIEF, Column, Role
+from wattsieve.readings.context import ReadContext
+from wattsieve.readings.exports import read_parsed
+from wattsieve.readings.headers import PREFERRED, Column, Role
+from wattsieve.readings.parsing import ParsedTable, TableParser
 from wattsieve.readings.research.houses import choose_house, house_number
-from wattsieve.readings.sheets import Sheet, SheetReader
 from wattsieve.readings.tables import Table, reading_errors
 from wattsieve.readings.units import WATT
 
@@ -51,17 +51,17 @@ def is_refit(table: Table) -> bool:
     return {"unix", "aggregate", "appliance1"} <= {snake_case(name).replace("_", "") for name in table.names}
 
 
-def choose_files(paths: Sequence[Path], choices: Choices) -> list[Path]:
+def choose_files(paths: Sequence[Path], context: ReadContext) -> list[Path]:
     """Of REFIT's files, those of the chosen house."""
     numbers = {path: number for path in paths if (number := house_number(path.name, _FILE_NAME)) is not None}
     if not numbers:
         return list(paths)
-    return choose_house({n: [path for path in numbers if numbers[path] == n] for n in numbers.values()}, choices)
+    return choose_house({n: [path for path in numbers if numbers[path] == n] for n in numbers.values()}, context)
 
 
 def _column(header: str, names: Sequence[str]) -> Column:
     if snake_case(header) == "aggregate":
-        return Column(header, Role.MAINS, unit=WATT, rank=CHIEF)
+        return Column(header, Role.MAINS, unit=WATT, rank=PREFERRED)
     number = house_number(snake_case(header), r"appliance_?([1-9])")
     if number is None:
         return Column(header, Role.IGNORED)
@@ -69,24 +69,24 @@ def _column(header: str, names: Sequence[str]) -> Column:
     return Column(header, Role.SUBMETER, f"appliance_{number}" if name == "?" else _SHORT_NAMES.get(name, name), WATT)
 
 
-def read_refit(tables: Sequence[Table], choices: Choices) -> Recording:
-    asked = choices.options.house
+def read_refit(tables: Sequence[Table], context: ReadContext) -> Recording:
+    asked = context.options.house
     house = house_number(Path(tables[0].source).name, r".*house[_ ]?(\d+).*")
     if asked is not None and house is None:
-        house = choose_house({number: number for number in _APPLIANCES}, choices)
+        house = choose_house({number: number for number in _APPLIANCES}, context)
     if house not in _APPLIANCES:
-        choices.notes.append(
+        context.notes.append(
             "The file's name gives no REFIT house, so the plugs keep their numbers. --house names them."
         )
     if house in _HOUSES_WITH_SOLAR:
-        choices.notes.append(f"REFIT house {house} has solar panels, which distort its mains by day.")
+        context.notes.append(f"REFIT house {house} has solar panels, which distort its mains by day.")
     names = _APPLIANCES.get(house or 0, "").split()
-    sheets: list[Sheet] = []
+    parsed: list[ParsedTable] = []
     for table in tables:
         if not is_refit(table):
             raise InputError(f"{table.source}: this is not a REFIT file, as the others are. Give one home's files.")
         with reading_errors(table.source):
             positions = [at for at, name in enumerate(table.names) if snake_case(name) not in ("time", "unix")]
-            columns = choices.apply([_column(table.names[at], names) for at in positions])
-            sheets += SheetReader(table, choices).read_wide(dict(zip(positions, columns, strict=True)))
-    return read_sheets([replace(sheet, zone="Europe/London", period_s=_PERIOD_S) for sheet in sheets], choices)
+            columns = context.apply([_column(table.names[at], names) for at in positions])
+            parsed += TableParser(table, context).read_wide(dict(zip(positions, columns, strict=True)))
+    return read_parsed([replace(each, zone="Europe/London", period_s=_PERIOD_S) for each in parsed], context)

@@ -16,9 +16,9 @@ from wattsieve.models.blocks import split_rows
 from wattsieve.models.diagnostics import Diagnostics
 from wattsieve.models.model import Model
 from wattsieve.models.verdicts import judge_all
-from wattsieve.readings.clocks import sampled_spacings
 from wattsieve.readings.options import ReadOptions
 from wattsieve.readings.sources import read_recording
+from wattsieve.readings.spacing import sampled_spacings
 from wattsieve.services.live.gaps import count_gaps
 from wattsieve.services.live.intake import Pace, Timed
 from wattsieve.services.live.state import State

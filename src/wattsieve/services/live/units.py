@@ -8,7 +8,7 @@ import pandas as pd
 
 from wattsieve.core.arrays import Doubles
 from wattsieve.core.errors import InputError
-from wattsieve.readings.choices import Choices
+from wattsieve.readings.context import ReadContext
 from wattsieve.readings.exports import read_tables
 from wattsieve.readings.options import ReadOptions
 from wattsieve.readings.tables import frame_table
@@ -65,7 +65,7 @@ class UnitCheck:
         table = frame_table(pd.DataFrame({"power": values}, times))
         table.source = self._topic
         try:
-            read_tables([table], Choices(ReadOptions(period=1), self._topic))
+            read_tables([table], ReadContext(ReadOptions(period=1), self._topic))
         except InputError as error:
             self._doubt = error
             return None

@@ -9,7 +9,7 @@ from wattsieve.appliances.names import appliance_list, canonical_name, snake_cas
 from wattsieve.core.errors import InputError
 from wattsieve.core.recording import REMAINDER, Origin
 from wattsieve.readings.cells import shortened
-from wattsieve.readings.headers import CHOSEN, DRAW_ROLES, Column, Role, submeter_name
+from wattsieve.readings.headers import MAINS_ROLES, USER_NAMED, Column, Role, submeter_name
 from wattsieve.readings.options import ReadOptions, assignments, checked_date_order, period_seconds
 from wattsieve.readings.units import Unit, find_unit
 from wattsieve.readings.zones import require_zone
@@ -38,7 +38,7 @@ def _is_called(column: Column, word: str) -> bool:
     )
 
 
-class Choices:
+class ReadContext:
     """One reading's options, and what it has found so far: its notes, and the columns that it saw."""
 
     def __init__(self, options: ReadOptions, source: str, whole_span: bool = False) -> None:
@@ -64,8 +64,8 @@ class Choices:
         chosen = []
         for column in map(self._applied, columns):
             self.origins.setdefault(column.header, Origin(column.header, Role.IGNORED))
-            key = (column.part, column.is_energy, column.quantity == "state")
-            chosen.append(replace(column, twin=counts[key]))
+            key = (column.key, column.is_energy, column.quantity == "state")
+            chosen.append(replace(column, duplicate=counts[key]))
             counts[key] += 1
         return chosen
 
@@ -82,10 +82,10 @@ class Choices:
             column = replace(column, role=Role.SUBMETER if name else Role.IGNORED, name=name, phase="", tariff="")
         if word := self._word_for(column, "--unit", list(self._units)):
             column = replace(column, unit=self._units[word])
-        for option, roles in (("mains", DRAW_ROLES), ("solar", (Role.SOLAR,))):
+        for option, roles in (("mains", MAINS_ROLES), ("solar", (Role.SOLAR,))):
             if word := self._word_for(column, f"--{option}", self._words(getattr(self.options, option))):
                 role = column.role if column.role in roles else roles[0]
-                return replace(column, role=role, name="", phase=snake_case(word), rank=CHOSEN)
+                return replace(column, role=role, name="", phase=snake_case(word), rank=USER_NAMED)
         if column.role == Role.SUBMETER and not self.selects(column.name, column.header):
             return replace(column, role=Role.IGNORED)
         return column

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from wattsieve.readings.clocks import logs_changes, usual_spacing
 from wattsieve.readings.sources import read_recording
+from wattsieve.readings.spacing import logs_changes, usual_spacing
 
 START_MS = 1_709_553_600_000
 

@@ -84,7 +84,7 @@ def slower_stretches(rows: Ints, spacings: Ints) -> Bools:
     return np.asarray(np.bincount(runs)[runs] >= _STEADY_ROWS)
 
 
-def lattice(times: Ints) -> range | None:
+def regular_grid(times: Ints) -> range | None:
     """The even grid of whole seconds that all the times lie on, if rows are only missing from it."""
     step = usual_spacing(times)
     if step == 0 or step % SECOND_MS or times[0] % SECOND_MS:
