@@ -17,8 +17,8 @@ from wattsieve.engines.context.settings import Settings
 from wattsieve.models.model import Model
 from wattsieve.readings.sources import read_recording
 from wattsieve.scoring.metrics import score_split
-from wattsieve.training.remix.mixing import Variety
-from wattsieve.training.remix.training_sets import lessons
+from wattsieve.training.remix.mixing import Augmentation
+from wattsieve.training.remix.training_sets import training_sets
 from wattsieve.workflows.fitting import Recipe
 
 SETTINGS = Settings(effort=0.3)
@@ -39,7 +39,7 @@ def spans(task):
 
 
 def fitted(home, seed, settings=SETTINGS, **variety):
-    taught = lessons([home], home.appliances, ["mains"], seed, settings.effort, Variety(**variety))
+    taught = training_sets([home], home.appliances, ["mains"], seed, settings.effort, Augmentation(**variety))
     return ContextEngine(settings).fit(taught, home.appliances, seed)
 
 

@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from public_homes import LONG_HOMES, read_home, read_library
-from synthetic_homes import Library, cross_lessons
+from synthetic_homes import Library, synthetic_homes
 
 from wattsieve.appliances.thresholds import learn_threshold
 from wattsieve.core.recording import DAY_S
@@ -33,8 +33,8 @@ _NOTE = "The shipped model learnt mostly from British homes. `train --labels` do
 
 
 def train(library: Library, effort: float, span: tuple[str, str]) -> Model:
-    lessons = cross_lessons(library, max(2 * round(_REMIXES * effort / 2), 40), _SEED)
-    trees = ContextEngine(replace(_SETTINGS, effort=effort)).fit(lessons, list(library.devices), _SEED)
+    training_sets = synthetic_homes(library, max(2 * round(_REMIXES * effort / 2), 40), _SEED)
+    trees = ContextEngine(replace(_SETTINGS, effort=effort)).fit(training_sets, list(library.devices), _SEED)
     checks = dict.fromkeys(library.devices, Check(learnt_from=OTHER_HOMES))
     return Model(ShippedEngine(trees), span, _SEED, checks, (_NOTE,))
 

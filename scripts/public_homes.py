@@ -15,8 +15,8 @@ from wattsieve.core.recording import DAY_S, Recording
 from wattsieve.readings.options import ReadOptions
 from wattsieve.readings.sources import read_recording
 from wattsieve.signal.runs import rows_in_runs
-from wattsieve.training.days import labels_under_mains, thinned
-from wattsieve.training.remix.parts import HomeParts, Part, take_apart
+from wattsieve.training.days import known_labels, subsample_days
+from wattsieve.training.remix.separation import ApplianceTraces, SeparatedHome, separate_home
 
 # The homes with a week or more, and the files that score each. The first file that has an appliance scores it.
 LONG_HOMES = {
@@ -29,7 +29,7 @@ LONG_HOMES = {
     "ampds": ["ampds_60s"],
 }
 _SAME_KIND = {"freezer": "fridge", "washer_dryer": "washing_machine"}
-_STRANGERS = (
+_DISTRACTORS = (
     "coffee_maker", "hair_dryer", "iron", "stove", "toaster", "tumble_dryer", "vacuum_cleaner", "shower", "heat_pump",
     "water_heater",
 )  # fmt: skip
@@ -62,7 +62,7 @@ def _recordings() -> list[tuple[str, Recording]]:
     homes = [(path.stem.split("_")[0], path) for path in sorted((data / "homes").glob("*.parquet"))]
     homes += [(f"refit{path.stem.split('_')[1]}", path) for path in sorted((data / "formats/refit").glob("*.csv"))]
     homes += [("ukdale1", data / "formats/ukdale/house_1")]
-    return [(home, thinned(read_recording(path), 200_000)) for home, path in homes]
+    return [(home, subsample_days(read_recording(path), 200_000)) for home, path in homes]
 
 
 def _whole_cycles(name: str, device: Device) -> Device | None:
@@ -77,16 +77,16 @@ def _whole_cycles(name: str, device: Device) -> Device | None:
         for first, end in part.runs
         if watts[first:end].max() >= peak and shortest <= (end - first) * device.period_s / 60 <= longest
     ]
-    return replace(device, part=Part(part.traces, 0.0, np.array(runs))) if runs else None
+    return replace(device, part=ApplianceTraces(part.traces, 0.0, np.array(runs))) if runs else None
 
 
-def _doubting_leftovers(home: HomeParts) -> HomeParts:
+def _doubting_leftovers(home: SeparatedHome) -> SeparatedHome:
     """Plug and mains are read at different moments, so a motor's ripple stays in the rest. It must not count as off."""
     unknown = {name: rows.copy() for name, rows in home.unknown.items()}
-    for name, part in home.parts.items():
+    for name, part in home.appliances.items():
         if (kind := _SAME_KIND.get(name, name)) in ("washing_machine", "microwave"):
             ran = np.flatnonzero(~home.unknown[name])[rows_in_runs(part.runs, part.traces.shape[1])]
-            unknown.setdefault(kind, np.zeros(home.rest.shape[1], bool))[ran] = True
+            unknown.setdefault(kind, np.zeros(home.background.shape[1], bool))[ran] = True
     return replace(home, unknown=unknown)
 
 
@@ -95,22 +95,22 @@ def read_library() -> Library:
     for home, recording in _recordings():
         wrong = _MISLABELLED.get(home, [])
         names = [name for name in (*shipped_names(), *_SAME_KIND) if name in recording.channels]
-        parts = take_apart(recording, [name for name in names if name not in wrong])
-        for name, part in parts.parts.items():
+        parts = separate_home(recording, [name for name in names if name not in wrong])
+        for name, part in parts.appliances.items():
             kinds[_SAME_KIND.get(name, name)].append(Device(home, parts.period_s, part))
         for name in {"shower", "heat_pump"} & recording.channels.keys():
-            kinds[name].append(Device.from_plug(home, recording.period_s, labels_under_mains(recording, name)))
-        unmetered = set(shipped_names()) - {_SAME_KIND.get(name, name) for name in parts.parts}
+            kinds[name].append(Device.from_plug(home, recording.period_s, known_labels(recording, name)))
+        unmetered = set(shipped_names()) - {_SAME_KIND.get(name, name) for name in parts.appliances}
         if home not in _UNNAMED_PLUGS:
             unmetered -= _ABSENT_IF_UNMETERED.get(home.rstrip("0123456789"), set())
         parts = _doubting_leftovers(parts)
-        days = parts.rest.shape[1] * parts.period_s / DAY_S
+        days = parts.background.shape[1] * parts.period_s / DAY_S
         # A home where few appliances are known to be absent from the rest has little to teach.
         weight = min(days, 16) ** 0.5 * (1 - len(unmetered) / len(shipped_names()))
         backgrounds.append(Background(home, parts, frozenset(unmetered), weight))
     circuits = read_recording(data_folder() / "formats/exports/emporia_1min.csv")
     for name, kind in (("heat_pump", "heat_pump"), ("water_heater", "water_heater"), ("dryer", "tumble_dryer")):
-        kinds[kind].append(Device.from_plug("emporia", circuits.period_s, labels_under_mains(circuits, name)))
+        kinds[kind].append(Device.from_plug("emporia", circuits.period_s, known_labels(circuits, name)))
     signatures = pd.read_parquet(data_folder() / "signatures/tracebase_6s.parquet")
     for (name, _), rows in signatures.groupby(["appliance", "device"], observed=True):
         kinds[_SAME_KIND.get(name, name)].append(Device.from_plug("tracebase", 6, rows["watts"].to_numpy(np.float32)))
@@ -118,4 +118,4 @@ def read_library() -> Library:
     def usable(names: tuple[str, ...]) -> dict[str, list[Device]]:
         return {name: [whole for one in kinds[name] if (whole := _whole_cycles(name, one))] for name in names}
 
-    return Library(backgrounds, usable(shipped_names()), usable(_STRANGERS))
+    return Library(backgrounds, usable(shipped_names()), usable(_DISTRACTORS))

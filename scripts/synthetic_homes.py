@@ -11,8 +11,8 @@ from wattsieve.core.arrays import Floats, Ints
 from wattsieve.core.recording import DAY_S, Recording
 from wattsieve.core.threads import parallel_map
 from wattsieve.signal.runs import find_runs
-from wattsieve.training.remix.mixing import Variety, remix
-from wattsieve.training.remix.parts import HomeParts, Part
+from wattsieve.training.remix.mixing import Augmentation, remix
+from wattsieve.training.remix.separation import ApplianceTraces, SeparatedHome
 
 # Each remix takes the next of these. Most meters are at one end or the other.
 _PERIODS_S = (6, 60, 8, 30, 6, 60, 10, 8, 6, 15, 60, 6, 30, 8, 120, 6, 60, 12, 8, 300)
@@ -25,11 +25,13 @@ _CROSSED_CHANCE = 0.2
 _STUTTER_CHANCE = 0.3
 _OWNED_CHANCE = 0.85
 _SECOND_FRIDGE_CHANCE = 0.15
-_STRANGER_CHANCE = 0.2
+_DISTRACTOR_CHANCE = 0.2
 _OVEN_CHANCE = 0.4
 _RUNS_A_DAY = {"kettle": 8.0, "microwave": 6.0}
 _OTHERS_RUNS_A_DAY = 2.0
-_VARIETY = Variety(scale=0.015, more_often=1, least_runs_a_day=0, doubled_rest_chance=0.3, rest_scale=0.15)
+_AUGMENTATION = Augmentation(
+    scale=0.015, more_often=1, least_runs_a_day=0, second_background_chance=0.3, background_scale=0.15
+)
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,7 @@ class Device:
 
     home: str
     period_s: int
-    part: Part
+    part: ApplianceTraces
 
     @classmethod
     def from_plug(cls, home: str, period_s: int, watts: Floats) -> "Device":
@@ -47,7 +49,9 @@ class Device:
         above = np.maximum(watts - np.float32(standby), 0)
         runs = find_runs(watts >= learn_threshold(watts), longest_pause=600 // period_s)
         return cls(
-            home, period_s, Part(np.array([above, above]), 0.0, np.clip(runs + np.array([-2, 2]), 0, len(watts)))
+            home,
+            period_s,
+            ApplianceTraces(np.array([above, above]), 0.0, np.clip(runs + np.array([-2, 2]), 0, len(watts))),
         )
 
 
@@ -56,25 +60,25 @@ class Background:
     """A home's mains without its submetered appliances. It may still hold those in `unmetered`."""
 
     home: str
-    parts: HomeParts
+    parts: SeparatedHome
     unmetered: frozenset[str]
     weight: float = 1.0
 
 
 @dataclass(frozen=True)
 class Library:
-    """`devices` are the appliances to learn. `strangers` are other kinds, which must not be taken for them."""
+    """`devices` are the appliances to learn. `distractors` are other kinds, which must not be taken for them."""
 
     backgrounds: list[Background] = field(default_factory=list)
     devices: dict[str, list[Device]] = field(default_factory=dict)
-    strangers: dict[str, list[Device]] = field(default_factory=dict)
+    distractors: dict[str, list[Device]] = field(default_factory=dict)
 
     def without(self, homes: Sequence[str]) -> "Library":
         def kept(kinds: Mapping[str, list[Device]]) -> dict[str, list[Device]]:
             return {name: [device for device in kind if device.home not in homes] for name, kind in kinds.items()}
 
         backgrounds = [background for background in self.backgrounds if background.home not in homes]
-        return Library(backgrounds, kept(self.devices), kept(self.strangers))
+        return Library(backgrounds, kept(self.devices), kept(self.distractors))
 
 
 def _resampled(values: Floats, step: float) -> Floats:
@@ -129,7 +133,7 @@ def _crossed(run: Floats, donor: Floats) -> Floats:
     return crossed
 
 
-def _borrowed(name: str, kind: Sequence[Device], period_s: int, random: np.random.Generator) -> Part | None:
+def _borrowed(name: str, kind: Sequence[Device], period_s: int, random: np.random.Generator) -> ApplianceTraces | None:
     """One of a kind of device, of another make, at `period_s`."""
     if not (suitable := [device for device in kind if _suits(device.period_s, period_s)]):
         return None
@@ -145,7 +149,7 @@ def _borrowed(name: str, kind: Sequence[Device], period_s: int, random: np.rando
         rows = 2 * DAY_S // device.period_s
         first = int(random.integers(max(device.part.traces.shape[1] - rows, 1)))
         traces = rebuilt(device.part.traces[:, first : first + rows])
-        return Part(traces, 0.0, np.array([[0, traces.shape[1]]]))
+        return ApplianceTraces(traces, 0.0, np.array([[0, traces.shape[1]]]))
     runs = _some_runs(device, 16 if name in _RUNS_A_DAY else 4, random)
     if name in _CYCLES and _suits(donor.period_s, device.period_s) and random.random() < _CROSSED_CHANCE:
         motor = _resampled(_some_runs(donor, 1, random)[0], device.period_s / donor.period_s)
@@ -155,7 +159,7 @@ def _borrowed(name: str, kind: Sequence[Device], period_s: int, random: np.rando
     # Idle time follows, because `remix` takes from the part's length how often it runs.
     rows = max(int(len(runs) * DAY_S / _RUNS_A_DAY.get(name, _OTHERS_RUNS_A_DAY) / period_s), 5 * ends[-1])
     traces = np.pad(np.hstack(runs), ((0, 0), (0, rows - ends[-1])))
-    return Part(traces, 0.0, np.column_stack([np.r_[0, ends[:-1]], ends]))
+    return ApplianceTraces(traces, 0.0, np.column_stack([np.r_[0, ends[:-1]], ends]))
 
 
 def _simulated_oven(random: np.random.Generator) -> Device:
@@ -170,15 +174,15 @@ def _simulated_oven(random: np.random.Generator) -> Device:
     return Device.from_plug("simulated", 6, np.repeat(levels, rows.astype(int)).astype(np.float32))
 
 
-def cross_remix(library: Library, period_s: int, rows: int, random: np.random.Generator) -> Recording:
-    """A home of `rows` rows, which owns most of the library's appliances and a few of its strangers."""
+def synthetic_home(library: Library, period_s: int, rows: int, random: np.random.Generator) -> Recording:
+    """A home of `rows` rows, which owns most of the library's appliances and a few of its distractors."""
     backgrounds = [one for one in library.backgrounds if _suits(one.parts.period_s, period_s)]
     weights = np.array([one.weight for one in backgrounds])
     background = backgrounds[random.choice(len(backgrounds), p=weights / weights.sum())]
     source, step = background.parts, period_s / background.parts.period_s
-    first = int(random.integers(max(source.rest.shape[1] - int(2 * rows * step), 1)))
+    first = int(random.integers(max(source.background.shape[1] - int(2 * rows * step), 1)))
     span = slice(first, first + int(2 * rows * step))
-    rest = _resampled(source.rest[:, span], step)
+    rest = _resampled(source.background[:, span], step)
     unknown = {
         name: _resampled(rows_unknown[span].astype(np.float32), step) > 0
         for name, rows_unknown in source.unknown.items()
@@ -187,16 +191,16 @@ def cross_remix(library: Library, period_s: int, rows: int, random: np.random.Ge
 
     wanted = [(name, name, kind, _OWNED_CHANCE) for name, kind in library.devices.items()]
     wanted += [("second fridge", "fridge", library.devices.get("fridge", []), _SECOND_FRIDGE_CHANCE)]
-    wanted += [(name, name, kind, _STRANGER_CHANCE) for name, kind in library.strangers.items()]
+    wanted += [(name, name, kind, _DISTRACTOR_CHANCE) for name, kind in library.distractors.items()]
     wanted += [("oven", "oven", [_simulated_oven(random)], _OVEN_CHANCE)]
     parts = {
         key: part
         for key, name, kind, chance in wanted
         if random.random() < chance and (part := _borrowed(name, kind, period_s, random))
     }
-    nothing = Part(np.zeros((2, 1), np.float32), 0.0, np.empty((0, 2), np.int64))
-    home = HomeParts(period_s, source.inputs, rest, dict.fromkeys(library.devices, nothing) | parts, unknown)
-    mixed = remix(home, rows, _VARIETY, random)
+    nothing = ApplianceTraces(np.zeros((2, 1), np.float32), 0.0, np.empty((0, 2), np.int64))
+    home = SeparatedHome(period_s, source.inputs, rest, dict.fromkeys(library.devices, nothing) | parts, unknown)
+    mixed = remix(home, rows, _AUGMENTATION, random)
     channels = {name: mixed.channels[name] for name in ("mains", *library.devices)}
     if "second fridge" in parts:
         channels["fridge"] = channels["fridge"] + mixed.channels["second fridge"]
@@ -207,12 +211,12 @@ def cross_remix(library: Library, period_s: int, rows: int, random: np.random.Ge
     return mixed.with_channels(channels)
 
 
-def cross_lessons(library: Library, count: int, seed: int) -> list[Recording]:
+def synthetic_homes(library: Library, count: int, seed: int) -> list[Recording]:
     """`count` remixes. Periods come in pairs, because the engine deals its homes out to two passes in turn."""
 
     def make(number: int) -> Recording:
         period_s = _PERIODS_S[number // 2 % len(_PERIODS_S)]
         rows = min(_ROWS, 3 * DAY_S // period_s)
-        return cross_remix(library, period_s, rows, np.random.default_rng([seed, number]))
+        return synthetic_home(library, period_s, rows, np.random.default_rng([seed, number]))
 
     return parallel_map(make, range(count))

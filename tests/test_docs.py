@@ -15,7 +15,7 @@ from wattsieve.cli.app import app
 from wattsieve.engines.context.settings import Settings
 from wattsieve.insights.tariffs.example_tariffs import example_tariff
 from wattsieve.signal.runs import find_runs
-from wattsieve.training.remix import training_sets as lessons
+from wattsieve.training.remix import training_sets
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -59,7 +59,7 @@ def workplace(files, tmp_path, monkeypatch):
     """A copy of the files as the working folder, with training cut to its least, since accuracy is tested elsewhere."""
     monkeypatch.chdir(shutil.copytree(files, tmp_path / "work"))
     monkeypatch.setattr(Settings, "scaled", lambda self, count, least: least // 2)
-    monkeypatch.setattr(lessons, "_REMIXES", 1)
+    monkeypatch.setattr(training_sets, "_REMIXES", 1)
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if commands(page)], ids=lambda page: page.name)

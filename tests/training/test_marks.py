@@ -7,7 +7,7 @@ from wattsieve.signal.runs import find_runs
 from wattsieve.signal.steps import Steps
 from wattsieve.training.labels.extraction import extract_runs
 from wattsieve.training.labels.intervals import Interval
-from wattsieve.training.labels.marks import label, mark_runs, switch_watts
+from wattsieve.training.labels.marks import infer_labels, mark_runs, switch_watts
 
 
 def error_share(watts, true):
@@ -31,7 +31,7 @@ def test_loose_marks_give_the_appliances_own_watts(home, name):
 
 def test_unmarked_runs_are_not_labelled_off(home):
     marks, _ = mark_runs(home, loosely(home, "kettle", 6))
-    watts, true = label(marks, {})["kettle"], home.channels["kettle"]
+    watts, true = infer_labels(marks, {})["kettle"], home.channels["kettle"]
     assert np.nansum(true[watts == 0]) < 0.15 * np.nansum(true)
     assert (watts[true == 0] == 0).mean() > 0.95
 

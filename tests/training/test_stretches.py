@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 
 from wattsieve.core.recording import DAY_S
-from wattsieve.training.days import thinned
+from wattsieve.training.days import subsample_days
 from wattsieve.training.labels.steady_running import hides_steady_running
 from wattsieve.training.validation import _without
 
@@ -11,7 +11,7 @@ from wattsieve.training.validation import _without
 def test_thinned_days_keep_their_own_times(home):
     span = (home.start_s + 3 * DAY_S, home.start_s + 3 * DAY_S + 7200)
     home = replace(home.with_channels({"mains": home.mains, "fridge": home.channels["fridge"]}), coarse_spans=(span,))
-    for part in (thinned(home, 2 * 2880), _without(home, 1000, 5000)):
+    for part in (subsample_days(home, 2 * 2880), _without(home, 1000, 5000)):
         assert part.skips
         known = ~np.isnan(part.mains)
         rows = home.row_at(part.seconds[known])

@@ -14,14 +14,14 @@ _LEAST_ROWS_ON = 2
 _DAYS_FOR_A_RARE_APPLIANCE = 6
 
 
-def labels_under_mains(home: Recording, name: str) -> Floats:
+def known_labels(home: Recording, name: str) -> Floats:
     """An appliance's watts, in the rows where both it and the mains are known."""
     watts = home.channels.get(name, np.empty(0, np.float32))
     return watts[~np.isnan(watts) & ~np.isnan(home.consumption[: len(watts)])]
 
 
 def is_ever_on(homes: Sequence[Recording], name: str) -> bool:
-    watts = np.concatenate([labels_under_mains(home, name) for home in homes])
+    watts = np.concatenate([known_labels(home, name) for home in homes])
     return int((watts >= learn_threshold(watts)).sum()) >= _LEAST_ROWS_ON
 
 
@@ -29,7 +29,7 @@ def _spread(days: list[int], count: int) -> list[int]:
     return [days[i] for i in np.linspace(0, len(days) - 1, min(count, len(days))).astype(int)]
 
 
-def thinned(home: Recording, most_rows: int) -> Recording:
+def subsample_days(home: Recording, most_rows: int) -> Recording:
     """The home at no finer than 6 s and, if it is long, on about `most_rows` of its labelled days.
 
     The days are spread over the whole span, with some more for each appliance.
@@ -42,7 +42,7 @@ def thinned(home: Recording, most_rows: int) -> Recording:
     chosen, labelled = set[int](), set[int]()
     for name in home.appliances:
         threshold = learn_threshold(home.channels[name][:: max(len(home) // most_rows, 1)])
-        known = {number: watts for number, day in enumerate(days) if len(watts := labels_under_mains(day, name))}
+        known = {number: watts for number, day in enumerate(days) if len(watts := known_labels(day, name))}
         labelled |= known.keys()
         chosen.update(
             _spread([n for n, watts in known.items() if watts.max() >= threshold], _DAYS_FOR_A_RARE_APPLIANCE)

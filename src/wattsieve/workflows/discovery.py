@@ -21,7 +21,7 @@ _LONGEST_PAUSE_S = 600
 
 
 @dataclass(frozen=True)
-class Finding:
+class NamedLoad:
     """A load under a guessed name. `minutes` is a typical run's, and `hours` says when it usually runs."""
 
     name: str
@@ -57,7 +57,7 @@ def _as_known_appliance(found: Load, split: Recording) -> tuple[str, Load] | Non
     return None
 
 
-def describe_loads(home: Recording) -> list[Finding]:
+def describe_loads(home: Recording) -> list[NamedLoad]:
     """The recurring loads, by falling energy, each under a name of its own."""
     SINGLE_RUNS.require(home)
     watts = home.without_coarse_rows(home.consumption)
@@ -71,7 +71,7 @@ def describe_loads(home: Recording) -> list[Finding]:
         name = guess if taken[guess] == 1 else f"{guess}_{taken[guess]}"
         intervals = [Interval(name, start_s, end_s) for start_s, end_s in whole.spans.tolist()]
         minutes = float(np.median(whole.seconds)) / 60
-        findings.append(Finding(name, found.watts, minutes, _usual_hours(whole, home.zone), found.kwh, intervals))
+        findings.append(NamedLoad(name, found.watts, minutes, _usual_hours(whole, home.zone), found.kwh, intervals))
     return findings
 
 

@@ -12,8 +12,8 @@ from wattsieve.engines.interface import Engine
 from wattsieve.engines.periods import SINGLE_RUNS
 from wattsieve.engines.registry import engine_class
 from wattsieve.models.model import Model
-from wattsieve.training.days import is_ever_on, thinned
-from wattsieve.training.remix.training_sets import lessons
+from wattsieve.training.days import is_ever_on, subsample_days
+from wattsieve.training.remix.training_sets import training_sets
 from wattsieve.training.validation import check_of, held_back_rows
 
 MOST_APPLIANCES = 100
@@ -42,7 +42,7 @@ class Recipe:
         settings = replace(self.settings, effort=self.settings.effort * (_CHECKING_EFFORT if is_check else 1))
 
         def taught(some: Sequence[Recording]) -> list[Recording]:
-            return lessons(some, appliances, shared_inputs(homes), self.seed, settings.effort)
+            return training_sets(some, appliances, shared_inputs(homes), self.seed, settings.effort)
 
         engine = ContextEngine(settings).fit(taught(homes), appliances, self.seed)
         if max(home.period_s for home in homes) < _FAST_UNDER_S and not is_check:
@@ -66,7 +66,7 @@ def fit_model(homes: Sequence[Recording], recipe: Recipe) -> Model:
         raise InputError(
             f"{sources}: {len(names)} appliances is past the limit of {MOST_APPLIANCES}. Use --appliances."
         )
-    homes = [thinned(home, max(_MOST_ROWS // len(homes), 20_000)) for home in homes if home.appliances]
+    homes = [subsample_days(home, max(_MOST_ROWS // len(homes), 20_000)) for home in homes if home.appliances]
     appliances = [name for name in names if is_ever_on(homes, name)]
     if not appliances:
         cause = f"{', '.join(names)} never switched on while the mains was read" if names else "it holds only the mains"

@@ -13,7 +13,7 @@ from wattsieve.models.model import Model
 from wattsieve.models.verdicts import MARKS, ROUGH, UNRELIABLE, Check
 from wattsieve.signal.steps import Steps
 from wattsieve.training.labels.intervals import Interval
-from wattsieve.training.labels.marks import label, mark_runs, switch_watts
+from wattsieve.training.labels.marks import infer_labels, mark_runs, switch_watts
 from wattsieve.training.labels.steady_running import hides_steady_running
 from wattsieve.workflows.fitting import Recipe, fit_model
 from wattsieve.workflows.models import load, profiles_of
@@ -96,7 +96,7 @@ def teach(home: Recording, intervals: Sequence[Interval], recipe: Recipe, start:
     if marks:
         known = [name for name in marks if name in start.appliances]
         estimates = start.split(home, ",".join(known)).watts.channels if known else {}
-        home = home.with_channels({**home.channels, **label(marks, {name: estimates[name] for name in known})})
+        home = home.with_channels({**home.channels, **infer_labels(marks, {name: estimates[name] for name in known})})
     taught = fit_switches_and_submeters([home], recipe, marks)
     split = taught.split(home).watts.channels
     for name in marks.keys() & split.keys():

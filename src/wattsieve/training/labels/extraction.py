@@ -39,7 +39,7 @@ class Run:
 
 
 @dataclass(frozen=True)
-class Likeness:
+class RunStats:
     """What an appliance's runs have in common: the median and the spread of some logarithms."""
 
     middle: Doubles
@@ -69,7 +69,7 @@ def _edges_near(steps: Steps, row: float, sign: int, slack_s: float) -> tuple[In
     return rows[best], sizes[best], nearness[best]
 
 
-def _snapped(steps: Steps, span: Doubles, slack_s: float, usual: Likeness | None) -> tuple[Ints, Doubles]:
+def _snapped(steps: Steps, span: Doubles, slack_s: float, usual: RunStats | None) -> tuple[Ints, Doubles]:
     """The rows of the rise and the fall that best fit a span, and their sizes."""
     (rises, ups, early), (falls, downs, late) = (
         _edges_near(steps, *end, slack_s) for end in zip(span, (1, -1), strict=True)
@@ -141,7 +141,7 @@ def extract_runs(steps: Steps, spans: Doubles, slack_s: float, known: Sequence[R
     """
     if not len(spans):
         return []
-    usual = Likeness.of(np.array([_snapped(steps, span, slack_s, None)[1] for span in spans]), (0.1, 0.1))
+    usual = RunStats.of(np.array([_snapped(steps, span, slack_s, None)[1] for span in spans]), (0.1, 0.1))
     snapped = [_snapped(steps, span, slack_s, usual) for span in spans]
     runs = [_lifted(steps, *rows.tolist()) for rows, _ in snapped]
     level = float(np.median([run.level for run in known or runs if run.level >= VISIBLE_WATTS] or [0]))

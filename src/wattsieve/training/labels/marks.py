@@ -11,7 +11,7 @@ from wattsieve.core.recording import Recording
 from wattsieve.signal.runs import find_runs, rows_in_runs
 from wattsieve.signal.steps import Steps
 from wattsieve.signal.windows import rows_in
-from wattsieve.training.labels.extraction import VISIBLE_WATTS, Likeness, Run, extract_runs
+from wattsieve.training.labels.extraction import VISIBLE_WATTS, Run, RunStats, extract_runs
 from wattsieve.training.labels.intervals import Interval
 
 # Least spreads of a run's level, length and energy. Averaging blurs the level of a run of a few rows.
@@ -31,7 +31,7 @@ def _spans(runs: Sequence[Run]) -> Ints:
 
 
 @dataclass(frozen=True)
-class Marked:
+class MarkedRuns:
     """One appliance's marked runs, and the mains that they were lifted from."""
 
     steps: Steps
@@ -66,14 +66,14 @@ class Marked:
     def resembling(self, spans: Ints) -> list[tuple[float, Run]]:
         """The runs in `spans` that are like the marked ones in level, length and energy, each with its distance."""
         least = (0.15, *_LEAST_SPREADS[1:]) if self.usual_rows <= _BLURRED_ROWS else _LEAST_SPREADS
-        likeness = Likeness.of(_measures(self.runs), least)
+        likeness = RunStats.of(_measures(self.runs), least)
         slack_s = self.steps.period_s if self.is_one_pulse else _MARK_SLACK_S
         runs = [run for run in extract_runs(self.steps, spans.astype(float), slack_s, self.runs) if run]
         distances = np.abs(likeness.distance(_measures(runs)))
         return [(float(far.sum()), run) for far, run in zip(distances, runs, strict=True) if far.max() < _MOST_SPREADS]
 
 
-def mark_runs(home: Recording, intervals: Sequence[Interval]) -> tuple[dict[str, Marked], list[Interval]]:
+def mark_runs(home: Recording, intervals: Sequence[Interval]) -> tuple[dict[str, MarkedRuns], list[Interval]]:
     """Each appliance's runs, lifted out of the mains, and the intervals in which the mains shows nothing."""
     consumption = home.without_coarse_rows(home.consumption)
     steps, marks, unseen = Steps.of(consumption, home.period_s), {}, []
@@ -86,7 +86,7 @@ def mark_runs(home: Recording, intervals: Sequence[Interval]) -> tuple[dict[str,
         runs = [run if run and run.level >= least else None for run in extract_runs(steps, spans, _MARK_SLACK_S)]
         unseen += [interval for interval, run in zip(own, runs, strict=True) if not run]
         if any(runs):
-            marks[name] = Marked(steps, [run for run in runs if run])
+            marks[name] = MarkedRuns(steps, [run for run in runs if run])
     return marks, unseen
 
 
@@ -126,7 +126,7 @@ def _doubted(spans: Ints, suspected: Floats, margin: int, allotment: _Allotment)
     return rows_in_runs(spans[np.array(has_room, bool)] + np.array([-margin, margin]), len(suspected))
 
 
-def label(marks: Mapping[str, Marked], estimates: Mapping[str, Floats]) -> dict[str, Floats]:
+def infer_labels(marks: Mapping[str, MarkedRuns], estimates: Mapping[str, Floats]) -> dict[str, Floats]:
     """Watts for each marked appliance, from its marks and a model's `estimates`, which may lack it.
 
     An estimated run that resembles the marked ones is labelled too, and any other is unknown, as is

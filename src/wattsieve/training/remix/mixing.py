@@ -8,7 +8,7 @@ import numpy as np
 from wattsieve.core.arrays import Floats
 from wattsieve.core.recording import DAY_S, Recording
 from wattsieve.training.remix.decoys import decoys
-from wattsieve.training.remix.parts import HomeParts, Part
+from wattsieve.training.remix.separation import ApplianceTraces, SeparatedHome
 
 # An appliance that runs for more of the time than this, such as a fridge, moves as a whole and keeps its rhythm.
 _CYCLING_SHARE = 0.25
@@ -17,7 +17,7 @@ _KNOTS = np.linspace(0, 1, 6)
 
 
 @dataclass(frozen=True)
-class Variety:
+class Augmentation:
     """How far a remix strays from the home. `scale`, `stretch` and `warp` are relative deviations."""
 
     scale: float = 0.015
@@ -26,36 +26,41 @@ class Variety:
     more_often: float = 2.0
     least_runs_a_day: float = 2.0
     busy_chance: float = 0.5
-    doubled_rest_chance: float = 0.5
-    rest_scale: float = 0.1
+    second_background_chance: float = 0.5
+    background_scale: float = 0.1
     decoys: bool = True
 
 
-def _varied(run: Floats, variety: Variety, random: np.random.Generator) -> Floats:
+def _varied(run: Floats, augmentation: Augmentation, random: np.random.Generator) -> Floats:
     """One run at another power and pace. Its first and last rows stay, since they carry the sampling's own marks."""
     size = run.shape[1]
     if size > 8:
-        count = max(int((size - 6) * np.exp(random.normal(0, variety.stretch))), 1)
-        knots = np.exp(random.normal(0, variety.warp, len(_KNOTS))).cumsum()
+        count = max(int((size - 6) * np.exp(random.normal(0, augmentation.stretch))), 1)
+        knots = np.exp(random.normal(0, augmentation.warp, len(_KNOTS))).cumsum()
         places = np.interp(np.arange(count) / max(count - 1, 1), (knots - knots[0]) / (knots[-1] - knots[0]), _KNOTS)
         inner = run[:, np.rint(3 + places * (size - 7)).astype(int)]
         run = np.concatenate([run[:, :3], inner, run[:, -3:]], axis=1)
-    return np.asarray(run * np.float32(np.exp(random.normal(0, variety.scale))))
+    return np.asarray(run * np.float32(np.exp(random.normal(0, augmentation.scale))))
 
 
 def _placed(
-    part: Part, length: int, period_s: int, pick_row: Callable[[], int], variety: Variety, random: np.random.Generator
+    part: ApplianceTraces,
+    length: int,
+    period_s: int,
+    pick_row: Callable[[], int],
+    augmentation: Augmentation,
+    random: np.random.Generator,
 ) -> Floats:
     known = part.traces.shape[1]
     placed, taken = np.zeros((len(part.traces), length), np.float32), np.zeros(length, bool)
     if not len(part.runs):
         return placed
     if np.diff(part.runs).sum() > _CYCLING_SHARE * known:
-        rows = np.arange(length) * np.exp(random.normal(0, variety.stretch)) + random.integers(known)
-        return part.traces[:, rows.astype(np.int64) % known] * np.float32(np.exp(random.normal(0, variety.scale)))
-    per_row = max(len(part.runs) / known * variety.more_often, variety.least_runs_a_day * period_s / DAY_S)
+        rows = np.arange(length) * np.exp(random.normal(0, augmentation.stretch)) + random.integers(known)
+        return part.traces[:, rows.astype(np.int64) % known] * np.float32(np.exp(random.normal(0, augmentation.scale)))
+    per_row = max(len(part.runs) / known * augmentation.more_often, augmentation.least_runs_a_day * period_s / DAY_S)
     for first, end in part.runs[random.integers(len(part.runs), size=random.poisson(per_row * length))]:
-        run = _varied(part.traces[:, first:end], variety, random)
+        run = _varied(part.traces[:, first:end], augmentation, random)
         start = max(pick_row() - int(random.integers(run.shape[1])), 0)
         span = slice(start, start + run.shape[1])
         if not taken[span].any():
@@ -63,14 +68,16 @@ def _placed(
     return placed
 
 
-def remix(home: HomeParts, length: int, variety: Variety, random: np.random.Generator) -> Recording:
+def remix(home: SeparatedHome, length: int, augmentation: Augmentation, random: np.random.Generator) -> Recording:
     """A home of `length` rows that never was: the rest from a random moment on, under every appliance placed anew."""
-    floor = np.quantile(home.rest[:, ::7], 0.1, axis=1, keepdims=True).astype(np.float32)
+    floor = np.quantile(home.background[:, ::7], 0.1, axis=1, keepdims=True).astype(np.float32)
     readings = np.repeat(floor * np.float32(np.exp(random.normal(0, 0.3))), length, axis=1)
     unknown = {name: np.zeros(length, bool) for name in home.unknown}
-    for layer in range(2 if random.random() < variety.doubled_rest_chance else 1):
-        rows = (np.arange(length) + random.integers(home.rest.shape[1])) % home.rest.shape[1]
-        readings += (home.rest[:, rows] - floor) * np.float32(np.exp(random.normal(0, variety.rest_scale * 3**layer)))
+    for layer in range(2 if random.random() < augmentation.second_background_chance else 1):
+        rows = (np.arange(length) + random.integers(home.background.shape[1])) % home.background.shape[1]
+        readings += (home.background[:, rows] - floor) * np.float32(
+            np.exp(random.normal(0, augmentation.background_scale * 3**layer))
+        )
         for name, rows_unknown in home.unknown.items():
             unknown[name] |= rows_unknown[rows]
     busy = np.flatnonzero(readings[0] >= np.quantile(readings[0], 0.85))
@@ -78,17 +85,17 @@ def remix(home: HomeParts, length: int, variety: Variety, random: np.random.Gene
     def pick_row() -> int:
         # People use things at the same times, and overlaps are the hard cases.
         return int(
-            busy[random.integers(len(busy))] if random.random() < variety.busy_chance else random.integers(length)
+            busy[random.integers(len(busy))] if random.random() < augmentation.busy_chance else random.integers(length)
         )
 
-    if variety.decoys:
+    if augmentation.decoys:
         watts = decoys(length, home.period_s, pick_row, random)
         phases = [name for name in home.inputs if name in ("mains_l1", "mains_l2", "mains_l3")]
         carriers = {"mains", "mains_apparent", *random.permutation(phases)[:1]}
         readings[[name in carriers for name in home.inputs]] += watts
     labels = {}
-    for name, part in home.parts.items():
-        traces = _placed(part, length, home.period_s, pick_row, variety, random)
+    for name, part in home.appliances.items():
+        traces = _placed(part, length, home.period_s, pick_row, augmentation, random)
         readings += traces[1:]
         labels[name] = np.where(unknown.get(name, False), np.float32(np.nan), traces[0] + np.float32(part.standby))
     readings[0] = np.maximum(readings[0], 0)

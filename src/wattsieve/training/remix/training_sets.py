@@ -6,8 +6,8 @@ import numpy as np
 
 from wattsieve.core.recording import FINE_PERIOD_S, Recording
 from wattsieve.core.threads import parallel_map
-from wattsieve.training.remix.mixing import Variety, remix
-from wattsieve.training.remix.parts import HomeParts, take_apart
+from wattsieve.training.remix.mixing import Augmentation, remix
+from wattsieve.training.remix.separation import SeparatedHome, separate_home
 
 _REMIXES = 40
 _ROWS_IN_A_REMIX = 20_000
@@ -30,23 +30,23 @@ def _real_stretches(home: Recording, rows: int) -> list[Recording]:
     return [home.rows(first, first + size) for first in np.linspace(0, len(home) - size, pieces).astype(int).tolist()]
 
 
-def lessons(
+def training_sets(
     homes: Sequence[Recording],
     appliances: Sequence[str],
     inputs: Sequence[str],
     seed: int,
     effort: float = 1.0,
-    variety: Variety = Variety(),  # noqa: B008
+    augmentation: Augmentation = Augmentation(),  # noqa: B008
 ) -> list[Recording]:
     """About a million rows at full `effort`, however long the homes are."""
     count = 2 * max(round(_REMIXES * effort / len(homes) / 2), 1 if len(homes) > 1 else 4)
 
-    def make(job: tuple[int, tuple[HomeParts, int]]) -> Recording:
+    def make(job: tuple[int, tuple[SeparatedHome, int]]) -> Recording:
         number, (parts, factor) = job
         rows = min(_ROWS_IN_A_REMIX * factor, 8 * _ROWS_IN_A_REMIX)
-        return remix(parts, rows, variety, np.random.default_rng([seed, number])).coarsened(factor)
+        return remix(parts, rows, augmentation, np.random.default_rng([seed, number])).coarsened(factor)
 
-    taken_apart = parallel_map(lambda home: take_apart(home, appliances, inputs), homes)
+    taken_apart = parallel_map(lambda home: separate_home(home, appliances, inputs), homes)
     jobs = [(parts, factor) for parts in taken_apart for factor in _factors(parts.period_s, count)]
     # The real mains teaches what remixing breaks: what runs with what. Each pass gets every stretch.
     real = [piece for home in homes for piece in _real_stretches(home, _REAL_ROWS // len(homes)) for _ in range(2)]

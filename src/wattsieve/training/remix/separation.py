@@ -16,7 +16,7 @@ _HOLD_S = 120
 
 
 @dataclass(frozen=True)
-class Part:
+class ApplianceTraces:
     """One appliance, over the rows where it is known.
 
     `traces` holds its label above `standby`, then its footprint in each input. `runs` index those rows.
@@ -28,13 +28,13 @@ class Part:
 
 
 @dataclass(frozen=True)
-class HomeParts:
+class SeparatedHome:
     """`rest` is inputs × rows, without the gaps. Where an appliance is `unknown`, the rest may still hold it."""
 
     period_s: int
     inputs: Sequence[str]
-    rest: Floats
-    parts: Mapping[str, Part]
+    background: Floats
+    appliances: Mapping[str, ApplianceTraces]
     unknown: Mapping[str, Bools]
 
 
@@ -45,7 +45,7 @@ def _rows_kept(has_reading: Bools, period_s: int) -> Ints:
     return np.asarray(last_read[(last_read >= 0) & ((rows - last_read) * period_s <= _HOLD_S)])
 
 
-def take_apart(home: Recording, appliances: Sequence[str], inputs: Sequence[str] = ("mains",)) -> HomeParts:
+def separate_home(home: Recording, appliances: Sequence[str], inputs: Sequence[str] = ("mains",)) -> SeparatedHome:
     """Separate those of `appliances` that the home has. `inputs` starts with the mains."""
     readings = np.array([home.consumption, *(home.channels[name] for name in inputs[1:])])
     rows = _rows_kept(~np.isnan(readings[0]), home.period_s)
@@ -64,5 +64,5 @@ def take_apart(home: Recording, appliances: Sequence[str], inputs: Sequence[str]
         runs = find_runs(watts >= learn_threshold(watts), longest_pause=_LONGEST_PAUSE_S // home.period_s)
         traces = np.array([above[number, known], *(prints[number, known] for prints, _ in separated)])
         # Two rows on each side carry the lag of the footprint.
-        parts[name] = Part(traces, float(standby[number]), np.clip(runs + np.array([-2, 2]), 0, len(watts)))
-    return HomeParts(home.period_s, inputs, rest, parts, dict(zip(names, np.isnan(labels), strict=True)))
+        parts[name] = ApplianceTraces(traces, float(standby[number]), np.clip(runs + np.array([-2, 2]), 0, len(watts)))
+    return SeparatedHome(home.period_s, inputs, rest, parts, dict(zip(names, np.isnan(labels), strict=True)))
