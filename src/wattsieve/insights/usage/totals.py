@@ -65,8 +65,9 @@ def always_on_by_day(parts: Parts, ledger: Ledger) -> "pd.Series[float]":
     if parts.recording.coarse_spans:
         # An hourly mean holds a share of the fridge that a quiet five minutes does not, so all days are judged alike.
         watts = watts.groupby(ledger.seconds // HOUR_S).transform("mean")
-    by_day = (watts.where(ledger.wall.hour < _DAWN_HOUR) if hides_generation(parts, ledger) else watts).resample("D")
-    is_live = (ledger.home["known_s"] * ~frozen_slots(parts, ledger)).resample("D").sum() >= DAY_S / 2
+    dates = ledger.wall.normalize()
+    by_day = (watts.where(ledger.wall.hour < _DAWN_HOUR) if hides_generation(parts, ledger) else watts).groupby(dates)
+    is_live = (ledger.home["known_s"] * ~frozen_slots(parts, ledger)).groupby(dates).sum() >= DAY_S / 2
     return by_day.quantile(_ALWAYS_ON_QUANTILE).where(is_live & shows_hours(parts))
 
 
