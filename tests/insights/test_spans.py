@@ -10,6 +10,8 @@ from wattsieve.core.recording import DAY_S, Recording
 from wattsieve.insights.usage.ledger import make_ledger
 from wattsieve.insights.usage.parts import find_parts
 from wattsieve.insights.usage.totals import always_on_by_day
+from wattsieve.readings.options import ReadOptions
+from wattsieve.readings.sources import read_recording
 from wattsieve.report.build import make_report
 
 
@@ -100,3 +102,19 @@ def test_daily_always_on_load_has_no_rows_for_skipped_years(home):
     )
     assert len(apart) <= 3
     assert apart.dropna().tolist() == approx(together.tolist())
+
+
+@pytest.mark.parametrize("channel", ["mains", "mains_export"])
+@pytest.mark.parametrize("zone", ["UTC", "Europe/London"])
+def test_monthly_readings_say_nothing_of_single_days(written, tmp_path, channel, zone):
+    kwh = np.cumsum([5000, 300, 250, 290, 720, 310, 200, 280])
+    rows = [f"2023-{month:02}-01,{total}" for month, total in enumerate(kwh, start=1)]
+    read = read_recording(written("\n".join(["date,meter reading (kWh)", *rows]), "m.csv"), ReadOptions(zone=zone))
+    report = make_report(read.with_channels({channel: read.mains}))
+    peaks = report.figures["peaks"]
+    assert (peaks[0]["start"][:10], peaks[0]["watts"]) == ("2023-04-01", approx(1000, rel=0.01))
+    assert [peak["minutes"] / 1440 for peak in peaks] == approx([30] * 5, abs=2)
+    report.write_page(tmp_path / "page.html")
+    page = (tmp_path / "page.html").read_text(encoding="utf-8")
+    assert "days from Sat 1 Apr 2023" in page
+    assert not [words for words in ("24 hours from", "1440 minutes apart", "best day") if words in page]

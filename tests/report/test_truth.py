@@ -140,7 +140,8 @@ def check_sentences(page, figures):
             assert figures["always_on"]["kwh"] <= figures["total_kwh"] * 1.000001
         elif found := re.fullmatch(r"Your highest .* was (.*)", headline):
             head, body, _ = table(page, "habits")
-            assert (found[1], detail) == (body[0][1], f"That was the mean over {head[0][0]} {body[0][0]}.")
+            span = f"{head[0][0]} {body[0][0]}".removeprefix("Reading ")
+            assert (found[1], detail) == (body[0][1], f"That was the mean over {span}.")
             assert figures["peaks"][0]["watts"] == max(peak["watts"] for peak in figures["peaks"])
         elif finding["section"] == "advice":
             assert headline in section

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
-from wattsieve.core.recording import DAY_S, REMAINDER
+from wattsieve.core.recording import REMAINDER
 from wattsieve.insights.clock import date_text, time_text
 from wattsieve.insights.usage.parts import MEASURED
 from wattsieve.models.verdicts import UNRELIABLE
@@ -128,7 +128,8 @@ def _peak(figures: Figures) -> Findings:
 
 def _best_export_day(figures: Figures) -> Findings:
     days = [day for day in figures["daily"] if day["export_kwh"]]
-    if len(days) > 1 and figures["period_s"] <= DAY_S:
+    # A longer reading does not say how much of it fell on each day.
+    if len(days) > 1 and figures["peaks"][0]["minutes"] <= 25 * 60:
         day = max(days, key=lambda day: day["export_kwh"])
         yield "days", f"Your best day was {date_text(day['date'])}", f"It sent {amount(day['export_kwh'])} kWh."
 

@@ -2,13 +2,15 @@
 
 from difflib import get_close_matches
 
+import numpy as np
+
 from wattsieve.appliances.names import without_number
 from wattsieve.core.recording import REMAINDER
 from wattsieve.insights.clock import HOUR_S
 from wattsieve.insights.tariffs.tariff import Tariff
 from wattsieve.insights.usage.ledger import SLOT_S, Ledger
 from wattsieve.insights.usage.parts import MEASURED, Parts, spoken_name
-from wattsieve.insights.usage.spans import LONGEST_GAP_DAYS
+from wattsieve.insights.usage.spans import LONGEST_GAP_DAYS, slow_readings
 from wattsieve.insights.usage.totals import frozen_slots, hides_generation
 from wattsieve.report.wording import amount, duration, percent
 
@@ -27,7 +29,16 @@ def report_notes(parts: Parts, ledger: Ledger, tariff: Tariff | None) -> list[st
 
 
 def _on_readings(parts: Parts, ledger: Ledger) -> list[str]:
-    notes, home = [], ledger.home
+    notes, home, grid = [], ledger.home, parts.recording
+    if grid.is_coarse and not parts.model and not parts.is_export_only:
+        # Rows are a day long at most, so a monthly reading fills many.
+        lengths_s = np.diff(slow_readings(grid)).ravel()
+        apart_s = float(np.median(np.repeat(lengths_s, lengths_s // grid.period_s)))
+        apart = f"{grid.period_s / 60:g} minutes" if apart_s == grid.period_s else f"about {duration(apart_s / HOUR_S)}"
+        notes.append(
+            f"Readings are {apart} apart, too coarse to tell appliances apart or to time "
+            "their runs. That takes a reading every 5 minutes or faster."
+        )
     if parts.recording.zone == "UTC" and not any("--zone" in note for note in parts.recording.notes):
         notes.append("Days, hours and tariff bands follow UTC. If the home's clock differs, pass --zone.")
     if len(ledger.spans_s) > 1:

@@ -125,11 +125,6 @@ def _from_columns(recording: Recording, submeters: Mapping[str, Floats]) -> Part
             total = np.where(np.isnan(total), watts, total + np.nan_to_num(watts))
         recording = recording.with_channels({"mains": total})
         notes.append("No column holds the whole home, so the totals are the sum of the submeters.")
-    if recording.is_coarse:
-        notes.append(
-            f"Readings are {recording.period_s / 60:g} minutes apart, too coarse to tell appliances apart or to time "
-            "their runs. That takes a reading every 5 minutes or faster."
-        )
     if is_earlier_split:
         notes.append(
             f"With a column called '{REMAINDER}', this looks like an earlier split, whose verdicts are not known. "

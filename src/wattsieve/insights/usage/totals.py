@@ -11,6 +11,7 @@ from wattsieve.insights.clock import HOUR_S, iso_time
 from wattsieve.insights.usage.energy import JOULES_PER_KWH
 from wattsieve.insights.usage.ledger import SLOT_S, Ledger
 from wattsieve.insights.usage.parts import Parts
+from wattsieve.insights.usage.spans import slow_readings
 from wattsieve.signal.runs import find_runs, rows_in_runs
 
 _PEAK_S, _PEAKS = 1800, 5
@@ -83,17 +84,26 @@ def frozen_slots(parts: Parts, ledger: Ledger) -> Bools:
 
 def find_peaks(parts: Parts, ledger: Ledger) -> list[dict[str, Any]]:
     """The highest half hour of each of the highest days, and what ran in it. Slower readings give longer spans."""
-    grid = parts.recording
-    least_s = HOUR_S if grid.coarse_spans else _PEAK_S
-    width_s, origin_s = (grid.period_s, grid.start_s) if grid.period_s > least_s else (least_s, 0)
-    starts_s = (ledger.seconds - origin_s) // width_s * width_s + origin_s
+    grid, is_timed = parts.recording, (ledger.home["known_s"] > ledger.home["untimed_s"]).any()
+    if is_timed:
+        width_s = HOUR_S if grid.coarse_spans else _PEAK_S
+        width_s, origin_s = (grid.period_s, grid.start_s) if grid.period_s > width_s else (width_s, 0)
+        starts_s = (ledger.seconds - origin_s) // width_s * width_s + origin_s
+    else:
+        # Each span is one reading, which may cover many rows.
+        readings_s = slow_readings(grid)[:, 0]
+        starts_s = readings_s[np.searchsorted(readings_s[1:], ledger.seconds, side="right")]
     home = ledger.home[["used", "span_s", "known_s", "untimed_s"]].groupby(starts_s).sum()
     kwh = ledger.kwh.groupby(starts_s).sum(min_count=1)
-    # A mean stands for its span only if readings fill half of it, and are no longer than it.
-    timed_s = home["known_s"] - home["untimed_s"]
-    timed_s = timed_s if timed_s.any() else home["known_s"]
-    home = home[timed_s > timed_s.max() / 2]
-    home = home[home["span_s"] == home["span_s"].max()]
+    if is_timed:
+        # A mean stands for its span only if readings fill half of it, and are no longer than it.
+        timed_s = home["known_s"] - home["untimed_s"]
+        home = home[timed_s > timed_s.max() / 2]
+        home = home[home["span_s"] == home["span_s"].max()]
+    else:
+        # A single row between two long readings mixes them, and is no reading itself.
+        is_mixed = grid.coarse_rows[grid.row_at(home.index)] & (home["known_s"] <= grid.period_s)
+        home = home[~is_mixed | is_mixed.all()].assign(span_s=home["known_s"])
     watts_per_kwh = JOULES_PER_KWH / home["known_s"]
     watts = (home["used"] * watts_per_kwh).sort_values(ascending=False, kind="stable")
     days = ledger.wall.normalize()[np.searchsorted(ledger.seconds, watts.index).clip(max=len(starts_s) - 1)]
