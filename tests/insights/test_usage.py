@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 from pytest import approx
 
 from wattsieve.report.build import make_report
@@ -31,3 +32,30 @@ def test_peaks_sleep_and_absence(made):
     # The working day is the longer quiet stretch, and the gap is as long as the absence.
     assert figures["occupancy"]["asleep"] == {"from": "23:00", "to": "07:00"}
     assert [(span["start"][:13], span["hours"]) for span in figures["occupancy"]["empty"]] == [("2024-01-05T23", 56)]
+
+
+def verdicts(table):
+    return {part["verdict"] for part in make_report(table).figures["appliances"].values()} - {"remainder"}
+
+
+def test_measurements_with_a_column_called_other_are_measured(home):
+    table = home.rows(0, 5760).to_frame()[["mains", "fridge", "kettle"]]
+    assert verdicts(table.assign(other=home.channels["microwave"][:5760])) == {"measured"}
+    late = table.assign(kettle=table["kettle"].shift(1))
+    assert verdicts(late.assign(other=(late["mains"] - late["fridge"] - late["kettle"]).clip(0))) == {"measured"}
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        lambda table: table,
+        lambda table: table.round(),
+        lambda table: table.resample("5min").mean().round(1),
+        lambda table: table.drop(columns="fridge"),
+    ],
+)
+def test_a_split_that_was_saved_again_is_unchecked_and_keeps_its_total(home, model, tmp_path, edit):
+    days = home.rows(0, 5760)
+    edit(model.split(days).to_frame()).to_csv(tmp_path / "again.csv")
+    assert verdicts(tmp_path / "again.csv") == {"unchecked"}
+    assert make_report(tmp_path / "again.csv").figures["total_kwh"] == approx(days.kwh(days.mains), rel=0.01)

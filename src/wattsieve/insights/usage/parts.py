@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
+import pandas as pd
 
 from wattsieve.core.arrays import Bools, Floats
 from wattsieve.core.errors import InputError
@@ -16,6 +17,10 @@ from wattsieve.workflows.models import load
 
 # Beside a model's own verdicts: read from a submeter, read from an earlier split, and what no appliance explains.
 MEASURED, UNCHECKED, REST = "measured", "unchecked", "remainder"
+# No rounding puts a split's parts this far above its mains, in this share of rows.
+_LAG_WATTS, _LAG_SHARE = 50, 1e-4
+# A split that has lost a column still adds up while that appliance is off.
+_ADDING_UP_SHARE = 0.2
 
 
 @dataclass(frozen=True)
@@ -105,7 +110,7 @@ def _used(recording: Recording) -> Floats:
 def _from_columns(recording: Recording, submeters: Mapping[str, Floats]) -> Parts:
     notes = []
     has_mains = "mains" in recording.channels
-    is_earlier_split = bool(submeters) and REMAINDER in recording.channels
+    is_earlier_split = bool(submeters) and _may_be_split(recording, submeters)
     circuits = {} if is_earlier_split else find_nesting(recording, submeters)
     submeters = without_plugs(submeters, circuits)
     for circuit in dict.fromkeys(circuits.values()):
@@ -120,18 +125,32 @@ def _from_columns(recording: Recording, submeters: Mapping[str, Floats]) -> Part
                 f"{recording.source}: no column holds what the home used or drew from the grid. "
                 "Add the file that has it, or name the column with --mains."
             )
-        total = np.full(len(recording), np.nan, np.float32)
-        for watts in submeters.values():
-            total = np.where(np.isnan(total), watts, total + np.nan_to_num(watts))
+        total = pd.DataFrame(submeters).sum(axis=1, min_count=1).to_numpy(np.float32)
         recording = recording.with_channels({"mains": total})
         notes.append("No column holds the whole home, so the totals are the sum of the submeters.")
     if is_earlier_split:
         notes.append(
             f"With a column called '{REMAINDER}', this looks like an earlier split, whose verdicts are not known. "
-            "For verdicts, advice and alerts, report on the mains readings, or pass --model."
+            "For verdicts, advice and alerts, report on the mains readings, or pass --model. "
+            "If these are measurements, rename that column."
         )
     verdicts = dict.fromkeys(submeters, UNCHECKED if is_earlier_split else MEASURED)
     return Parts(recording, _used(recording), submeters, verdicts, tuple(notes), has_mains=has_mains, circuits=circuits)
+
+
+def _may_be_split(recording: Recording, submeters: Mapping[str, Floats]) -> bool:
+    """Whether the columns may be a split's estimates, even if another program has rounded them or dropped some.
+
+    A split's parts and `other` add up to the mains, and its parts never exceed the mains, as lagging plugs do.
+    """
+    if REMAINDER not in recording.channels or "mains" not in recording.channels:
+        return REMAINDER in recording.channels
+    left = recording.mains - sum(submeters.values())
+    rounding = 1 + len(submeters) / 2
+    if np.mean(left < -_LAG_WATTS) > _LAG_SHARE and not (recording.mains < 0).any():
+        return False
+    error = np.abs(left - recording.channels[REMAINDER])
+    return bool(np.sum(error <= rounding) >= _ADDING_UP_SHARE * np.sum(~np.isnan(error)))
 
 
 def spoken_name(name: str) -> str:
