@@ -51,8 +51,9 @@ def test_a_standing_charge_in_pounds_among_pence_gets_a_question(cost, written):
     [
         *((label, 35, "UTC") for label in ("¥", "JPY", "Ft", "₹", "Rs", "kr", "p", "ct")),
         ("SEK", 4.5, "UTC"),
-        ("", 1444, "UTC"),
-        ("", 35, "Asia/Tokyo"),
+        *(("", price, "UTC") for price in (6.5, 8, 120, 214, 1444)),
+        *(("", 35, zone) for zone in ("Asia/Tokyo", "Japan", "Etc/GMT-9", "Europe/Budapest", "Africa/Lagos")),
+        ("$", 95, "America/Argentina/Cordoba"),
         ("$", 150, "America/Santiago"),
         ("$", 1.4, "UTC"),
     ],
@@ -81,3 +82,10 @@ def test_a_table_in_pence_takes_the_unit_of_its_tariff(cost, written):
     written(table("price (p)"), "p.csv")
     assert cost(written('currency = "£"\nprice = "p.csv"\nstanding_charge = 0.5')) == approx(6.86)
     assert cost(written('currency = "p"\nprice = "p.csv"\nstanding_charge = 50')) == approx(686)
+
+
+@pytest.mark.parametrize("zone", ["UTC", "Europe/London", "America/Chicago", "Australia/Perth"])
+@pytest.mark.parametrize("text", [f"price = 35{NIGHT}7", f"price = 0.35{NIGHT}7"])
+def test_pence_with_no_currency_get_a_question_where_homes_pay_in_them(cost, written, text, zone):
+    with pytest.raises(InputError, match="pence or cents"):
+        cost(written(text), zone)

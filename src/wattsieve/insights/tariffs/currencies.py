@@ -10,12 +10,13 @@ _LIMITS = {
     r"[£€]|(us|a|au|c|ca|nz|s)?\$|gbp|eur|usd|aud|cad|nzd|sgd|chf|euros?|pounds?|dollars?": _LIKE_THE_DOLLAR,
     r"sek|nok|dkk|pln|zł|zar": (20.0, 100.0),
 }
-# No price in pence or cents is this high, so it is in a currency with a small unit.
-_MOST_HUNDREDTHS = 200.0
-# Homes in these zones pay several units of their currency for a kWh. Some write that unit as $.
-_SMALL_UNIT_ZONES = (
-    "Tokyo|Seoul|Kolkata|Calcutta|Karachi|Dhaka|Colombo|Kathmandu|Manila|Bangkok|Taipei|Almaty|Budapest|Prague|"
-    "Reykjavik|Belgrade|Moscow|Kyiv|Kiev|Nairobi|Lagos|Santiago|Bogota|Buenos_Aires|Montevideo|Mexico_City|Jamaica"
+# In pence or cents, a tariff's highest price lies in this range. In rupees it is mostly lower, and in won higher.
+_HIGHEST_IN_HUNDREDTHS = (10, 100)
+# Zones where a kWh costs a fraction of the currency's unit, and those that say too little about the country.
+_HUNDREDTH_ZONES = (
+    r"(Etc/)?(UTC|GMT)([+-]0?[012](:00)?)?|GB|Eire|[CEW]ET|(Australia|US|Canada)/.*|.*/(Auckland|Singapore|Honolulu)|"
+    r"Europe/(?!Budapest|Prague|Belgrade|Skopje|Tirane|Moscow|Kyiv|Kiev|Istanbul).*|"
+    r"America/(New_York|Chicago|Denver|Los_Angeles|Phoenix|Detroit|Anchorage|Toronto|Vancouver|Edmonton|Winnipeg|Halifax)"
 )
 _CURRENCY_WORDS = r"yen|won|ft|forints?|kr|kronor|kroner?|krona|rs|rupees?|kč|zł|pesos?|euros?|pounds?|dollars?|円"
 _NO_CURRENCIES = ("VAT", "GST", "TAX", "KWH", "INC", "NET", "PER", "DAY")
@@ -39,13 +40,17 @@ def unit_in_header(header: str) -> str:
     return next(filter(is_hundredth, words), None) or next(currencies, "")
 
 
-def is_unlikely(price: float, currency: str, zone: str, is_daily: bool = False) -> bool:
+def has_small_unit(prices: list[float], currency: str, zone: str) -> bool:
+    """Whether `prices` per kWh that name no currency, or only `$`, are likely to be in one such as the yen or peso."""
+    if currency.strip() in ("", "$") and not re.fullmatch(_HUNDREDTH_ZONES, zone):
+        return True
+    sizes, (least, most) = [abs(price) for price in prices if price] or [0.0], _HIGHEST_IN_HUNDREDTHS
+    return not currency.strip() and (max(sizes) >= most or (min(sizes) > 1 and max(sizes) < least))
+
+
+def is_unlikely(price: float, currency: str, is_daily: bool = False) -> bool:
     """Whether a price per kWh, or per day, looks a hundred times too large for `currency`, or too small for pence."""
-    label, size = currency.strip().lower(), abs(price)
+    label, size = currency.strip().lower() or "$", abs(price)
     if is_hundredth(label):
         return 0 < size < 1
-    if label in ("", "$") and re.search(f"/({_SMALL_UNIT_ZONES})$", zone):
-        return False
-    if not label:
-        return _LIKE_THE_DOLLAR[is_daily] < size < _MOST_HUNDREDTHS
     return any(re.fullmatch(labels, label) and size > limits[is_daily] for labels, limits in _LIMITS.items())

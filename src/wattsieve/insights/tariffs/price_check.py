@@ -4,7 +4,7 @@ import numpy as np
 
 from wattsieve.core.errors import InputError
 from wattsieve.insights.tariffs.bands import Timetable
-from wattsieve.insights.tariffs.currencies import is_hundredth, is_unlikely
+from wattsieve.insights.tariffs.currencies import has_small_unit, is_hundredth, is_unlikely
 from wattsieve.insights.tariffs.prices import Prices
 from wattsieve.insights.tariffs.tariff import Tariff
 
@@ -13,19 +13,17 @@ _SHOWN = 6
 
 def check_prices(tariff: Tariff, zone: str) -> None:
     """Stop if a price looks a hundred times out for the tariff's currency. `zone` hints at one that is not named."""
-    if tariff.is_confirmed:
-        return
     sources = [source for source in (tariff.buying, tariff.selling) if source]
     typed = [price for source in sources if isinstance(source, Timetable) for price in np.unique(source.per_kwh)]
-    sizes = np.abs(typed).tolist()
-    for table in (source for source in sources if isinstance(source, Prices) and not np.isnan(source.per_kwh).all()):
-        sizes.append(float(np.nanmedian(np.abs(table.per_kwh))))
-        if not table.is_converted and is_unlikely(sizes[-1], tariff.currency, zone):
-            raise InputError(_table_question(table, sizes[-1], tariff.currency))
-    doubts = [(price, "a kWh") for price in typed if is_unlikely(price, tariff.currency, zone)]
-    # Accepted prices of over one unit show that a currency with no name is a small one.
-    is_small = not tariff.currency and not doubts and max(sizes, default=0) > 1
-    if not is_small and is_unlikely(tariff.standing_charge, tariff.currency, zone, is_daily=True):
+    tables = [source for source in sources if isinstance(source, Prices) and not np.isnan(source.per_kwh).all()]
+    medians = [float(np.nanmedian(np.abs(table.per_kwh))) for table in tables]
+    if tariff.is_confirmed or has_small_unit([*typed, *medians], tariff.currency, zone):
+        return
+    for table, median in zip(tables, medians, strict=True):
+        if not table.is_converted and is_unlikely(median, tariff.currency):
+            raise InputError(_table_question(table, median, tariff.currency))
+    doubts = [(price, "a kWh") for price in typed if is_unlikely(price, tariff.currency)]
+    if is_unlikely(tariff.standing_charge, tariff.currency, is_daily=True):
         doubts.append((tariff.standing_charge, "a day"))
     if doubts:
         raise InputError(_tariff_question(tariff, doubts))
