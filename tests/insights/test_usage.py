@@ -3,6 +3,7 @@ import pytest
 from pytest import approx
 
 from wattsieve.report.build import make_report
+from wattsieve.workflows.splitting import write_split
 
 
 def test_activations_join_a_programmes_pauses_and_own_up_to_gaps(made):
@@ -59,3 +60,11 @@ def test_a_split_that_was_saved_again_is_unchecked_and_keeps_its_total(home, mod
     edit(model.split(days).to_frame()).to_csv(tmp_path / "again.csv")
     assert verdicts(tmp_path / "again.csv") == {"unchecked"}
     assert make_report(tmp_path / "again.csv").figures["total_kwh"] == approx(days.kwh(days.mains), rel=0.01)
+
+
+@pytest.mark.parametrize("name", ["split.csv", "split.parquet", "again.csv"])
+def test_a_split_stays_unchecked_when_appliances_are_chosen(home, model, tmp_path, name):
+    split = model.split(home.rows(0, 2880))
+    write_split(split, tmp_path / name)
+    split.to_frame().round(1).to_csv(tmp_path / "again.csv")
+    assert make_report(tmp_path / name, appliances="kettle").figures["appliances"]["kettle"]["verdict"] == "unchecked"

@@ -144,7 +144,8 @@ def _may_be_split(recording: Recording, submeters: Mapping[str, Floats]) -> bool
     A split's parts and `other` add up to the mains, and its parts never exceed the mains, as lagging plugs do.
     """
     if REMAINDER not in recording.channels or "mains" not in recording.channels:
-        return REMAINDER in recording.channels
+        # Choosing appliances leaves that column unread, so there is no sum to check.
+        return REMAINDER in (*recording.channels, *(origin.column for origin in recording.origins))
     left = recording.mains - sum(submeters.values())
     rounding = 1 + len(submeters) / 2
     if np.mean(left < -_LAG_WATTS) > _LAG_SHARE and not (recording.mains < 0).any():
