@@ -33,7 +33,7 @@ from wattsieve.readings.options import ReadOptions
 from wattsieve.readings.sources import read_recording
 from wattsieve.readings.writing import write_blocks
 from wattsieve.report.build import make_report
-from wattsieve.report.wording import alert_words
+from wattsieve.report.formatting import alert_words
 
 ZONE = "Europe/London"
 LONGER = 0.3

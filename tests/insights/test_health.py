@@ -7,7 +7,7 @@ from wattsieve.core.recording import Recording
 from wattsieve.insights.health.alerts import check_health
 from wattsieve.insights.usage.ledger import make_ledger
 from wattsieve.insights.usage.parts import Parts, find_parts
-from wattsieve.report.wording import alert_words
+from wattsieve.report.formatting import alert_words
 
 DAY = 1440
 

@@ -27,8 +27,8 @@ def _print_example(name: str | None) -> None:
 
 
 def print_parts(figures: dict[str, Any]) -> None:
+    from wattsieve.report.formatting import duration, part_name
     from wattsieve.report.tables import Tables, range_words
-    from wattsieve.report.wording import duration, part_name
 
     tables, parts = Tables(figures, currency=""), figures["appliances"]
     circuits = {part["behind"]: part_name(part["behind"], parts) for part in parts.values() if part["behind"]}

@@ -21,7 +21,7 @@ from wattsieve.readings.options import ReadOptions
 from wattsieve.readings.sources import FilePath, Source, read_recording
 from wattsieve.report.figures import gather_figures
 from wattsieve.report.page import render_page
-from wattsieve.report.teaching import train_command
+from wattsieve.report.train_command import train_command
 from wattsieve.workflows.models import load
 
 

@@ -15,7 +15,7 @@ from wattsieve.insights.usage.ledger import Ledger
 from wattsieve.insights.usage.occupancy import find_occupancy
 from wattsieve.insights.usage.parts import REST, Parts
 from wattsieve.insights.usage.runs import shows_runs
-from wattsieve.insights.usage.totals import find_peaks, hides_generation, longest_gaps, span_figures, totals
+from wattsieve.insights.usage.totals import find_peaks, has_unmetered_generation, longest_gaps, span_figures, totals
 from wattsieve.readings.summary import always_on_watts
 from wattsieve.report.findings import rank_findings
 from wattsieve.report.notes import report_notes
@@ -73,11 +73,11 @@ def _number(value: Any) -> float | None:
 def _total_of(parts: Parts, ledger: Ledger) -> str:
     if not parts.has_mains:
         return "export" if parts.is_export_only else "submeters"
-    return "import" if hides_generation(parts, ledger) else "use"
+    return "import" if has_unmetered_generation(parts, ledger) else "use"
 
 
 def _cost(ledger: Ledger, value: float) -> float | None:
-    return None if ledger.is_cost_open else float(value)
+    return None if ledger.has_only_cost_bounds else float(value)
 
 
 def _cost_range(ledger: Ledger) -> list[float] | None:
@@ -89,7 +89,9 @@ def _cost_range(ledger: Ledger) -> list[float] | None:
 
 def _part_cost(name: str, ledger: Ledger) -> float | None:
     """None with no tariff, or if the cost is open and the part used energy in the readings that leave it so."""
-    if ledger.cost is None or (ledger.is_cost_open and ledger.kwh[name][ledger.home["doubt"].to_numpy() > 0].any()):
+    if ledger.cost is None or (
+        ledger.has_only_cost_bounds and ledger.kwh[name][ledger.home["cost_spread"].to_numpy() > 0].any()
+    ):
         return None
     return float(ledger.cost[name].sum())
 
@@ -154,7 +156,7 @@ def _tariff_figures(tariff: Tariff, ledger: Ledger) -> dict[str, Any]:
         "lowest_price": min(by_price, default=None),
         "highest_price": max(by_price, default=None),
         "mean_price": _number(home["price"].mean()),
-        "by_price": prices if len(prices) <= _PRICES_LISTED and not ledger.is_cost_open else None,
+        "by_price": prices if len(prices) <= _PRICES_LISTED and not ledger.has_only_cost_bounds else None,
     }
 
 

@@ -8,8 +8,7 @@ from wattsieve.core.recording import REMAINDER
 from wattsieve.insights.clock import date_text, time_text
 from wattsieve.insights.usage.parts import MEASURED
 from wattsieve.models.verdicts import UNRELIABLE
-from wattsieve.report.tables import Tables
-from wattsieve.report.wording import (
+from wattsieve.report.formatting import (
     YEAR_DAYS,
     YEARLY_KWH_PER_WATT,
     alert_words,
@@ -21,6 +20,7 @@ from wattsieve.report.wording import (
     percent,
     power,
 )
+from wattsieve.report.tables import Tables
 
 Figures = dict[str, Any]
 # Fewer days say too little about a year.

@@ -9,10 +9,10 @@ from wattsieve.core.recording import REMAINDER
 from wattsieve.insights.clock import HOUR_S
 from wattsieve.insights.tariffs.tariff import Tariff
 from wattsieve.insights.usage.ledger import SLOT_S, Ledger
-from wattsieve.insights.usage.parts import MEASURED, Parts, spoken_name
+from wattsieve.insights.usage.parts import MEASURED, Parts, display_name
 from wattsieve.insights.usage.spans import LONGEST_GAP_DAYS, slow_readings
-from wattsieve.insights.usage.totals import frozen_slots, hides_generation
-from wattsieve.report.wording import amount, duration, percent
+from wattsieve.insights.usage.totals import has_unmetered_generation, stuck_slots
+from wattsieve.report.formatting import amount, duration, percent
 
 # Differences under this share of the total are rounding, or plugs that lag the mains.
 _NOTICEABLE = 0.001
@@ -47,9 +47,9 @@ def _on_readings(parts: Parts, ledger: Ledger) -> list[str]:
             "between them does not count as missing, and carries no standing charge here."
         )
     # A slow reading holds one value because it is one reading.
-    if frozen_s := int((frozen_slots(parts, ledger) & (home["untimed_s"].to_numpy() == 0)).sum()) * SLOT_S:
+    if stuck_s := int((stuck_slots(parts, ledger) & (home["untimed_s"].to_numpy() == 0)).sum()) * SLOT_S:
         notes.append(
-            f"For {frozen_s / HOUR_S:,.0f} hours the mains holds one value, as a stuck logger would. Those hours count "
+            f"For {stuck_s / HOUR_S:,.0f} hours the mains holds one value, as a stuck logger would. Those hours count "
             "in the totals, but raise no alert and do not count as an empty home."
         )
     if 0 < home["untimed_s"].sum() < home["known_s"].sum():
@@ -57,7 +57,7 @@ def _on_readings(parts: Parts, ledger: Ledger) -> list[str]:
             f"Readings of over an hour each cover {duration(home['untimed_s'].sum() / HOUR_S)}. They count in the "
             "totals, but not in the peaks or the times of day."
         )
-    if hides_generation(parts, ledger) and not parts.is_export_only:
+    if has_unmetered_generation(parts, ledger) and not parts.is_export_only:
         notes.append("With no record of generation, use here means energy from the grid.")
     if unsplit_s := home["unsplit_s"].sum():
         kwh = home["unsplit"].sum()
@@ -85,13 +85,15 @@ def _on_submeters(parts: Parts, ledger: Ledger) -> list[str]:
         )
     outside = {name: kwh for name in parts.watts if (kwh := parts.uncounted_kwh(name)) > _NOTICEABLE * total_kwh}
     if outside:
-        each = ", ".join(f"{spoken_name(name)} {amount(kwh)} kWh" for name, kwh in outside.items())
+        each = ", ".join(f"{display_name(name)} {amount(kwh)} kWh" for name, kwh in outside.items())
         notes.append(f"The totals and shares leave out what submeters read in gaps of the mains: {each}.")
     for name in parts.watts:
         if (unknown := 1 - ledger.known_s[name].sum() / known_s.sum()) > 0.01:
-            where = f"under the {spoken_name(parts.circuits[name])}" if name in parts.circuits else "under no appliance"
+            where = (
+                f"under the {display_name(parts.circuits[name])}" if name in parts.circuits else "under no appliance"
+            )
             notes.append(
-                f"The {spoken_name(name)} has no readings for {percent(unknown)} of the time. "
+                f"The {display_name(name)} has no readings for {percent(unknown)} of the time. "
                 f"What it used then {f'counts {where}' if parts.has_mains else 'is not in the totals'}."
             )
     return notes

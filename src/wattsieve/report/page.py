@@ -11,11 +11,11 @@ import pandas as pd
 from wattsieve.core.arrays import Ints
 from wattsieve.core.recording import DAY_S, REMAINDER
 from wattsieve.insights.clock import date_text, iso_time, time_text
-from wattsieve.insights.tariffs.calendar_words import WEEKDAYS
+from wattsieve.insights.tariffs.calendar_ranges import WEEKDAYS
 from wattsieve.insights.usage.ledger import Ledger
-from wattsieve.insights.usage.parts import Parts, spoken_name
+from wattsieve.insights.usage.parts import Parts, display_name
 from wattsieve.insights.usage.totals import weekly_pattern
-from wattsieve.report import wording
+from wattsieve.report import formatting
 from wattsieve.report.findings import saving_words
 from wattsieve.report.tables import Tables, range_words
 from wattsieve.report.timeline import pack_timeline
@@ -36,15 +36,15 @@ def _template() -> jinja2.Template:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    words = (wording.amount, wording.power, wording.percent, wording.duration, wording.alert_words)
-    environment.filters.update({word.__name__: word for word in (*words, date_text, time_text, spoken_name)})
+    words = (formatting.amount, formatting.power, formatting.percent, formatting.duration, formatting.alert_words)
+    environment.filters.update({word.__name__: word for word in (*words, date_text, time_text, display_name)})
     return environment.get_template("page.html")
 
 
 def render_page(
     figures: dict[str, Any], parts: Parts, ledger: Ledger, runs: pd.DataFrame, train_command: str, banner: str = ""
 ) -> str:
-    label = partial(wording.label, appliances=figures["appliances"])
+    label = partial(formatting.label, appliances=figures["appliances"])
     ranked = sorted(parts.watts, key=lambda name: -figures["appliances"][name]["kwh"])
     # More colours than these cannot be told apart, so charts count smaller appliances with the rest.
     drawn = ranked[: len(_COLOURS)]
@@ -83,7 +83,7 @@ def render_page(
         is_coarse=grid.is_coarse or parts.is_export_only,
         rules=parts.model.rules() if parts.model else {},
         checks=parts.model.checks if parts.model else {},
-        money=partial(wording.money, currency=figures["tariff"]["currency"] if figures["tariff"] else ""),
+        money=partial(formatting.money, currency=figures["tariff"]["currency"] if figures["tariff"] else ""),
         range_words=range_words(figures),
         saving_words=partial(saving_words, figures=figures),
         asset=lambda name: (files("wattsieve.report") / "assets" / name).read_text(encoding="utf-8"),

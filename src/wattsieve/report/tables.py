@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from wattsieve.core.recording import REMAINDER
-from wattsieve.report.wording import amount, is_a_day, money, price
+from wattsieve.report.formatting import amount, is_a_day, money, price
 
 UNSPLIT, EXCESS = "could not be split", "submeters above the mains"
 _FINE_BELOW_KWH = 100

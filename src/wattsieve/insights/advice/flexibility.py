@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from wattsieve.appliances.catalogue import ANY_HOUR, kind_of
 from wattsieve.appliances.names import without_number
 from wattsieve.core.arrays import Bools
-from wattsieve.insights.tariffs.calendar_words import parse_hours
+from wattsieve.insights.tariffs.calendar_ranges import parse_hours
 
 
 @dataclass(frozen=True)

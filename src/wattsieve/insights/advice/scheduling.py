@@ -31,11 +31,14 @@ class Job:
         return slice(start, start + len(self.load))
 
 
-def schedule(jobs: Sequence[Job], room: Doubles) -> Ints:
-    """An index into each job's `starts`. In each slot the jobs together may draw `room`, and must fit as they are."""
+def schedule(jobs: Sequence[Job], headroom: Doubles) -> Ints:
+    """The cheapest start of each job, as an index into its `starts`.
+
+    `headroom` is the most that the jobs together may draw in each slot. They must fit in it at their recorded starts.
+    """
     choices = np.zeros(len(jobs), np.int64)
-    # Row 0 is the room that is left. Each later row is an appliance: 1 where it is free, and 0 where it runs.
-    left = np.vstack([room + _SLACK, np.ones((max((job.appliance for job in jobs), default=0) + 1, len(room)))])
+    # Row 0 is the headroom that is left. Each later row is an appliance: 1 where it is free, and 0 where it runs.
+    left = np.vstack([headroom + _SLACK, np.ones((max((job.appliance for job in jobs), default=0) + 1, len(headroom)))])
 
     def place(members: Sequence[int], sign: int) -> None:
         for member in members:

@@ -12,11 +12,11 @@ from wattsieve.core.recording import DAY_S, REMAINDER
 from wattsieve.insights.advice.flexibility import Flexibility
 from wattsieve.insights.advice.scheduling import Job, schedule
 from wattsieve.insights.clock import DAY_MINUTES, clock_text, iso_time, minute_of_day
-from wattsieve.insights.tariffs.calendar_words import hours_text
+from wattsieve.insights.tariffs.calendar_ranges import hours_text
 from wattsieve.insights.tariffs.tariff import Tariff
 from wattsieve.insights.usage.energy import kwh_between
 from wattsieve.insights.usage.ledger import SLOT_S, SLOT_WATTS_PER_KWH, Ledger
-from wattsieve.insights.usage.parts import Parts, spoken_name
+from wattsieve.insights.usage.parts import Parts, display_name
 
 # Delay timers are no finer than this, and advice is easier to remember on the half hour.
 _START_MINUTES, _ADVICE_MINUTES = 15, 30
@@ -30,7 +30,7 @@ _LEAST_SAVING = 0.005
 
 
 @dataclass(frozen=True)
-class _Market:
+class _SlotPrices:
     """By slot: the price, the export price, and the kWh of generation that nothing but the flexible runs could use."""
 
     price: Doubles
@@ -53,7 +53,7 @@ def shift_loads(parts: Parts, ledger: Ledger, activations: pd.DataFrame, tariff:
     flexible = {name: found for name in parts.watts if (found := tariff.flexibility(name))}
     names = [name for name in flexible if parts.is_trusted(name)]
     minutes = minute_of_day(ledger.wall)
-    fixed = [job for number, name in enumerate(names) for job in _as_they_ran(number, name, parts, ledger, activations)]
+    fixed = [job for n, name in enumerate(names) for job in _recorded_jobs(n, name, parts, ledger, activations)]
     drawn = np.asarray(ledger.net_watts.fillna(0) / SLOT_WATTS_PER_KWH, np.float64)
 
     def loads(jobs: Sequence[Job], choices: Ints) -> Doubles:
@@ -65,21 +65,21 @@ def shift_loads(parts: Parts, ledger: Ledger, activations: pd.DataFrame, tariff:
     before = loads(fixed, np.zeros(len(fixed), np.int64))
     rest = drawn - before.sum(axis=0)
     generates = "solar" in parts.recording.channels or ledger.home["exported"].sum() > 0
-    market = _Market(
+    prices = _SlotPrices(
         ledger.home["price"].to_numpy(), ledger.home["export_price"].to_numpy(), np.maximum(-rest, 0) * generates
     )
     cap = tariff.cap_watts / SLOT_WATTS_PER_KWH if tariff.cap_watts else max(drawn.max(), 0)
     # Where the home was over the cap already, it may stay so.
-    room = np.maximum(cap, drawn) - rest
-    jobs = [_with_later_starts(job, flexible[names[job.appliance]], ledger, minutes, market) for job in fixed]
-    choices = schedule(jobs, room)
+    headroom = np.maximum(cap, drawn) - rest
+    jobs = [_with_later_starts(job, flexible[names[job.appliance]], ledger, minutes, prices) for job in fixed]
+    choices = schedule(jobs, headroom)
     after = loads(jobs, choices)
 
     windows = [_best_window([job for job in jobs if job.appliance == n], minutes) for n in range(len(names))]
     habitual = [_within(job, windows[job.appliance], minutes) for job in jobs]
-    costs = market.bills(before)
-    savings = costs - market.bills(after)
-    habit_savings = costs - market.bills(loads(habitual, schedule(habitual, room)))
+    costs = prices.bills(before)
+    savings = costs - prices.bills(after)
+    habit_savings = costs - prices.bills(loads(habitual, schedule(habitual, headroom)))
     moved = [(job, job.starts[choice]) for job, choice in zip(jobs, choices, strict=True) if choice]
 
     def days(name: str) -> float:
@@ -97,7 +97,7 @@ def shift_loads(parts: Parts, ledger: Ledger, activations: pd.DataFrame, tariff:
             "moved": sum(job.appliance == number for job, _ in moved),
             "cost": float(costs[number]),
             "saving": float(savings[number]),
-            "advice": f"Start the {spoken_name(name)} {when}" if is_worthwhile else None,
+            "advice": f"Start the {display_name(name)} {when}" if is_worthwhile else None,
             "advice_saving": float(habit_savings[number]) if is_worthwhile else None,
             "hours": hours_text(flexible[name].minutes),
             "longest_delay_hours": flexible[name].longest_delay_hours,
@@ -130,7 +130,7 @@ def _peaks(drawn: Doubles, ledger: Ledger, names: list[str], when: str) -> dict[
     }
 
 
-def _as_they_ran(number: int, name: str, parts: Parts, ledger: Ledger, activations: pd.DataFrame) -> list[Job]:
+def _recorded_jobs(number: int, name: str, parts: Parts, ledger: Ledger, activations: pd.DataFrame) -> list[Job]:
     """An appliance's runs, as kWh by slot. Runs that share a slot become one."""
     spans: list[list[int]] = []
     for start_s, end_s in activations.loc[activations["appliance"] == name, ["start_s", "end_s"]].to_numpy().tolist():
@@ -148,7 +148,7 @@ def _as_they_ran(number: int, name: str, parts: Parts, ledger: Ledger, activatio
     return jobs
 
 
-def _with_later_starts(job: Job, flexibility: Flexibility, ledger: Ledger, minutes: Ints, market: _Market) -> Job:
+def _with_later_starts(job: Job, flexibility: Flexibility, ledger: Ledger, minutes: Ints, prices: _SlotPrices) -> Job:
     first, steps = job.starts[0], np.arange(len(job.load))
     latest_s = ledger.seconds[first] + int(flexibility.longest_delay_hours * 3600)
     last = min(int(np.searchsorted(ledger.seconds, latest_s, side="right")) - 1, len(minutes) - len(steps))
@@ -157,7 +157,7 @@ def _with_later_starts(job: Job, flexibility: Flexibility, ledger: Ledger, minut
     covered = minutes[later[:, None] + steps]
     is_allowed = flexibility.minutes[covered] & flexibility.minutes[(covered + SLOT_S // 60 - 1) % DAY_MINUTES]
     starts = np.r_[first, later[is_allowed.all(axis=1)]]
-    costs = market.cost(job.load, starts[:, None] + steps)
+    costs = prices.cost(job.load, starts[:, None] + steps)
     # A run cannot move to or from a time that has no price.
     if np.isnan(costs[0]):
         return job

@@ -17,11 +17,11 @@ from wattsieve.insights.health.compressors import (
     mains_runs,
     metered_runs,
 )
-from wattsieve.insights.health.stops import find_stops, imagined_slots
+from wattsieve.insights.health.stops import false_positive_slots, find_stops
 from wattsieve.insights.usage.energy import kwh_between
 from wattsieve.insights.usage.ledger import SLOT_S, Ledger
 from wattsieve.insights.usage.parts import Parts
-from wattsieve.insights.usage.totals import always_on_by_day, frozen_slots, hides_generation
+from wattsieve.insights.usage.totals import always_on_by_day, has_unmetered_generation, stuck_slots
 
 ALWAYS_ON = "always-on load"
 # By the figure's unit. scripts/tune_health.py chooses `quantile`, `sudden`, `creeping` and `noise`.
@@ -76,7 +76,7 @@ def check_health(parts: Parts, ledger: Ledger) -> dict[str, Any]:
 def daily_floor(parts: Parts, ledger: Ledger) -> "pd.Series[float]":
     """Each date's lowest watts, bar glitches. Unlike always-on load, it stays put as two fridges rest together less."""
     always_on = always_on_by_day(parts, ledger)
-    if parts.recording.coarse_spans or hides_generation(parts, ledger):
+    if parts.recording.coarse_spans or has_unmetered_generation(parts, ledger):
         return always_on
     lowest = ledger.watts(ledger.home["used"]).groupby(ledger.wall.normalize()).quantile(_FLOOR_QUANTILE)
     return lowest.where(always_on.notna())
@@ -90,16 +90,16 @@ def _check_cold_appliances(parts: Parts, ledger: Ledger) -> tuple[list[Alert], l
     if grid.is_coarse or not any(map(parts.is_trusted, names)):
         return [], []
     stops, figures = [], []
-    is_frozen, in_mains = frozen_slots(parts, ledger), _mains_compressors(parts, names) if parts.model else []
+    is_stuck, in_mains = stuck_slots(parts, ledger), _mains_compressors(parts, names) if parts.model else []
     for name in filter(parts.is_trusted, names):
         watts = parts.timed_watts(name)
         runs = compressor_runs(watts, grid.period_s)
         if len(runs) < _LEAST_CYCLES:
             continue
         _, known_s = kwh_between(grid, watts, ledger.seconds, ledger.seconds + SLOT_S)
-        is_seen = (known_s > 0) & ~is_frozen
+        is_seen = (known_s > 0) & ~is_stuck
         running = ledger.running_share(grid.time_of(runs))
-        is_running = (running > 0) & ~imagined_slots(name, parts, ledger, runs, is_seen)
+        is_running = (running > 0) & ~false_positive_slots(name, parts, ledger, runs, is_seen)
         if parts.model:
             for compressor, followed in ((one, followed) for one, owner, followed in in_mains if owner == name):
                 figures.append(_Figure(name, "minutes", compressor.daily_minutes(), compressor.watts))

@@ -10,7 +10,7 @@ from wattsieve.appliances.thresholds import standby_watts
 from wattsieve.core.arrays import Bools, Doubles, Floats, Ints
 from wattsieve.core.recording import Recording
 from wattsieve.insights.clock import wall_times
-from wattsieve.insights.usage.runs import thinned
+from wattsieve.insights.usage.runs import subsample
 from wattsieve.signal.edges import pair_steps
 from wattsieve.signal.runs import find_runs
 from wattsieve.signal.steps import Steps
@@ -38,11 +38,11 @@ _TYPICAL = (0.15, 0.5)
 class Compressor:
     """One machine's `runs`: the Unix times `start_s` and `end_s`, `minutes` and `watts`, by wall-clock time.
 
-    `has_twin` says that other runs have the same watts, so that the time between its own may not be rest.
+    `shares_watts` says that other runs have the same watts, so that the time between its own may not be rest.
     """
 
     runs: pd.DataFrame
-    has_twin: bool
+    shares_watts: bool
 
     @property
     def watts(self) -> float:
@@ -55,7 +55,7 @@ class Compressor:
     def daily_share(self) -> "pd.Series[float]":
         """The share of an undisturbed cycle for which it runs, on each date."""
         cycle_s = self.runs["start_s"].diff().shift(-1)
-        is_whole = (cycle_s < _MISSED_RUN * cycle_s.quantile(0.25)) & (not self.has_twin)
+        is_whole = (cycle_s < _MISSED_RUN * cycle_s.quantile(0.25)) & (not self.shares_watts)
         return _typical_by_day((60 * self.runs["minutes"] / cycle_s)[is_whole].clip(upper=1))
 
     def cycles_like_a_fridge(self) -> bool:
@@ -68,7 +68,7 @@ class Compressor:
 
 def compressor_runs(watts: Floats, period_s: int) -> Ints:
     """Rows in which it draws over half its working power, which leaves out the door light."""
-    sample = thinned(watts)
+    sample = subsample(watts)
     standby = standby_watts(sample)
     working = sample[sample >= standby + _LEAST_METERED_WATTS]
     if not working.size:
@@ -125,7 +125,7 @@ def find_compressors(runs: pd.DataFrame) -> list[Compressor]:
         for _, own in alike.groupby(machines):
             if len(own) >= _LEAST_RUNS:
                 is_own = own["minutes"] >= _TOO_SHORT * own["minutes"].quantile(0.25)
-                found.append(Compressor(own[is_own], has_twin=len(own) < 0.75 * len(alike)))
+                found.append(Compressor(own[is_own], shares_watts=len(own) < 0.75 * len(alike)))
     return found
 
 

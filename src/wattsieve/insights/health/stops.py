@@ -44,7 +44,7 @@ def find_stops(name: str, parts: Parts, ledger: Ledger, is_running: Bools, is_se
     ]
 
 
-def imagined_slots(name: str, parts: Parts, ledger: Ledger, runs: Ints, is_seen: Bools) -> Bools:
+def false_positive_slots(name: str, parts: Parts, ledger: Ledger, runs: Ints, is_seen: Bools) -> Bools:
     """Slots in which a model only imagines the fridge: the mains shows no whole cycle, and rests for hours."""
     if parts.model is None:
         return np.zeros(len(is_seen), np.bool_)

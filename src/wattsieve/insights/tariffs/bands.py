@@ -8,7 +8,7 @@ import numpy as np
 from wattsieve.core.arrays import Bools, Doubles, Ints
 from wattsieve.core.errors import InputError
 from wattsieve.insights.clock import minute_of_day, wall_times
-from wattsieve.insights.tariffs.calendar_words import date_numbers, days_text, hours_text, season_text
+from wattsieve.insights.tariffs.calendar_ranges import date_numbers, days_text, hours_text, season_text
 from wattsieve.insights.tariffs.prices import Prices
 
 
@@ -24,7 +24,7 @@ class Band:
 
 
 @dataclass(frozen=True)
-class Timetable:
+class TimeOfUse:
     """`per_kwh` is seasons × weekdays × minutes, and `seasons` gives each date's season."""
 
     per_kwh: Doubles
@@ -40,7 +40,7 @@ class Timetable:
         return Prices(np.r_[minutes_s[changes], minutes_s[-1]], per_kwh[changes], self.source)
 
 
-def lay_out(bands: Sequence[Band], otherwise: float | None, source: str) -> Timetable:
+def combine_bands(bands: Sequence[Band], otherwise: float | None, source: str) -> TimeOfUse:
     """Give every minute of the year one price: a band's, or `otherwise`. Stops at a hole or an overlap."""
     in_force, seasons = np.unique([band.dates for band in bands], axis=1, return_inverse=True)
     seasons = seasons.ravel()
@@ -58,7 +58,7 @@ def lay_out(bands: Sequence[Band], otherwise: float | None, source: str) -> Time
             f"{source}: no band has a price {_when(owners < 0, seasons)}. "
             "Add a band, or put `price` above the bands for all other hours."
         )
-    return Timetable(np.array([*(band.price for band in bands), otherwise or 0.0])[owners], seasons, source)
+    return TimeOfUse(np.array([*(band.price for band in bands), otherwise or 0.0])[owners], seasons, source)
 
 
 def _when(faulty: Bools, seasons: Ints) -> str:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from wattsieve.core.errors import InputError
-from wattsieve.insights.tariffs.bands import Timetable
+from wattsieve.insights.tariffs.bands import TimeOfUse
 from wattsieve.insights.tariffs.currencies import has_small_unit, is_hundredth, is_unlikely
 from wattsieve.insights.tariffs.prices import Prices
 from wattsieve.insights.tariffs.tariff import Tariff
@@ -14,7 +14,7 @@ _SHOWN = 6
 def check_prices(tariff: Tariff, zone: str) -> None:
     """Stop if a price looks a hundred times out for the tariff's currency. `zone` hints at one that is not named."""
     sources = [source for source in (tariff.buying, tariff.selling) if source]
-    typed = [price for source in sources if isinstance(source, Timetable) for price in np.unique(source.per_kwh)]
+    typed = [price for source in sources if isinstance(source, TimeOfUse) for price in np.unique(source.per_kwh)]
     tables = [source for source in sources if isinstance(source, Prices) and not np.isnan(source.per_kwh).all()]
     medians = [float(np.nanmedian(np.abs(table.per_kwh))) for table in tables]
     if tariff.is_confirmed or has_small_unit([*typed, *medians], tariff.currency, zone):
@@ -22,11 +22,11 @@ def check_prices(tariff: Tariff, zone: str) -> None:
     for table, median in zip(tables, medians, strict=True):
         if not table.is_converted and is_unlikely(median, tariff.currency):
             raise InputError(_table_question(table, median, tariff.currency))
-    doubts = [(price, "a kWh") for price in typed if is_unlikely(price, tariff.currency)]
+    unlikely = [(price, "a kWh") for price in typed if is_unlikely(price, tariff.currency)]
     if is_unlikely(tariff.standing_charge, tariff.currency, is_daily=True):
-        doubts.append((tariff.standing_charge, "a day"))
-    if doubts:
-        raise InputError(_tariff_question(tariff, doubts))
+        unlikely.append((tariff.standing_charge, "a day"))
+    if unlikely:
+        raise InputError(_tariff_question(tariff, unlikely))
 
 
 def _table_question(table: Prices, typical: float, currency: str) -> str:
@@ -41,11 +41,11 @@ def _table_question(table: Prices, typical: float, currency: str) -> str:
     )
 
 
-def _tariff_question(tariff: Tariff, doubts: list[tuple[float, str]]) -> str:
+def _tariff_question(tariff: Tariff, unlikely: list[tuple[float, str]]) -> str:
     is_small = is_hundredth(tariff.currency)
-    found = ", ".join(f"{price:g} {per}" for price, per in doubts[:_SHOWN])
-    fixed = ", ".join(f"{price * (100 if is_small else 0.01):g} for {price:g}" for price, _ in doubts[:_SHOWN])
-    more = ", and so on" * (len(doubts) > _SHOWN)
+    found = ", ".join(f"{price:g} {per}" for price, per in unlikely[:_SHOWN])
+    fixed = ", ".join(f"{price * (100 if is_small else 0.01):g} for {price:g}" for price, _ in unlikely[:_SHOWN])
+    more = ", and so on" * (len(unlikely) > _SHOWN)
     unit = f"pounds, euros or dollars, though the currency is {tariff.currency}" if is_small else "pence or cents"
     line = "`confirm_prices = true`" if tariff.currency else 'your currency, such as `currency = "JPY"`,'
     return (

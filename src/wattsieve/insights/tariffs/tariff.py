@@ -13,8 +13,8 @@ from wattsieve.appliances.names import canonical_name, without_number
 from wattsieve.core.arrays import Bools
 from wattsieve.core.errors import InputError
 from wattsieve.insights.advice.flexibility import ANY_TIME, Flexibility, default_flexibility
-from wattsieve.insights.tariffs.bands import Band, Timetable, lay_out
-from wattsieve.insights.tariffs.calendar_words import parse_days, parse_hours, parse_season
+from wattsieve.insights.tariffs.bands import Band, TimeOfUse, combine_bands
+from wattsieve.insights.tariffs.calendar_ranges import parse_days, parse_hours, parse_season
 from wattsieve.insights.tariffs.prices import LARGEST_PRICE, Prices, read_prices
 from wattsieve.readings.cells import shortened
 
@@ -38,8 +38,8 @@ class Tariff:
     """
 
     name: str
-    buying: Timetable | Prices
-    selling: Timetable | Prices | None = None
+    buying: TimeOfUse | Prices
+    selling: TimeOfUse | Prices | None = None
     standing_charge: float = 0.0
     currency: str = ""
     cap_watts: float | None = None
@@ -63,17 +63,17 @@ def read_tariff(path: str | os.PathLike[str], zone: str = "UTC", date_order: str
     top.allow("name", "currency", "price", "export_price", "standing_charge", "bands", "shifting", "confirm_prices")
     files, currency = [path], top.text("currency", "")
 
-    def prices(key: str) -> Timetable | Prices:
+    def prices(key: str) -> TimeOfUse | Prices:
         value = top.values[key]
         if isinstance(value, str) and Path(value).suffix[1:2].isalpha() and value.isprintable():
             files.append(path.parent / value)
             return read_prices(files[-1], zone, date_order, currency)
-        return lay_out([_Section(path, "", {key: value}).band(key, key)], None, str(path))
+        return combine_bands([_Section(path, "", {key: value}).band(key, key)], None, str(path))
 
     if "bands" not in top.values and "price" not in top.values:
         raise InputError(f"{path}: it has no prices. Add a line such as `price = 0.25`, or [[bands]].")
     shifting = top.section("shifting")
-    buying = _timetable(top) if "bands" in top.values else prices("price")
+    buying = _time_of_use(top) if "bands" in top.values else prices("price")
     return Tariff(
         name=top.text("name", path.name),
         buying=buying,
@@ -171,7 +171,7 @@ class _Section:
         return Band(self.text("name", name), price, *map(self.calendar, _CALENDAR))
 
 
-def _timetable(top: _Section) -> Timetable:
+def _time_of_use(top: _Section) -> TimeOfUse:
     tables = top.values["bands"]
     if not (isinstance(tables, list) and 0 < len(tables) <= MOST_BANDS and all(isinstance(t, dict) for t in tables)):
         raise top.error("bands", f"Start each of 1 to {MOST_BANDS} bands with the line [[bands]].")
@@ -180,7 +180,7 @@ def _timetable(top: _Section) -> Timetable:
         section = _Section(top.path, f"band {number}", values)
         section.allow("name", "price", *_CALENDAR)
         bands.append(section.band(section.title))
-    return lay_out(bands, top.number("price"), str(top.path))
+    return combine_bands(bands, top.number("price"), str(top.path))
 
 
 def _flexibility(name: str, section: _Section) -> Flexibility:

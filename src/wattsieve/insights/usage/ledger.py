@@ -9,7 +9,7 @@ from wattsieve.core.arrays import Bools, Doubles, Floats, Ints
 from wattsieve.core.errors import InputError
 from wattsieve.core.recording import DAY_S, REMAINDER, Recording
 from wattsieve.insights.clock import HOUR_S, iso_time, time_text, wall_times
-from wattsieve.insights.tariffs.bands import Timetable
+from wattsieve.insights.tariffs.bands import TimeOfUse
 from wattsieve.insights.tariffs.prices import Prices
 from wattsieve.insights.tariffs.tariff import Tariff
 from wattsieve.insights.usage.energy import JOULES_PER_KWH, kwh_between
@@ -21,7 +21,7 @@ SLOT_S = 300
 SLOT_WATTS_PER_KWH = JOULES_PER_KWH / SLOT_S
 _HOLES_NAMED = 3
 # A cost that slow readings leave open by less than this share is still worth giving.
-_MOST_DOUBT = 0.02
+_MOST_COST_SPREAD = 0.02
 
 
 @dataclass(frozen=True)
@@ -31,11 +31,14 @@ class Ledger:
     The slots fill `spans_s`, the time that the report covers. One empty slot, whose `span_s` is 0, stands for each
     break between those.
 
-    `home` has `span_s`, `known_s`, `unsplit_s` and `untimed_s` (in readings of over an hour), and `used`, `imported`,
-    `exported` and `unsplit` in kWh. With a tariff it also has `bought`, `sold`, `standing`, `unsplit_cost`, and the
-    mean `price` and `export_price`. A slow reading that spans several prices is shared between them by time:
-    `bought_least`, `bought_most`, `sold_least` and `sold_most` are the bounds, and `doubt` is how far apart readings
-    of over an hour put them.
+    `home` has these columns:
+
+    - Seconds: `span_s` in the slot, `known_s` with a reading, `unsplit_s` that the model could not split, and
+      `untimed_s` in readings of over an hour, which do not show the time of day.
+    - kWh: `used`, `imported`, `exported` and `unsplit`.
+    - With a tariff, money: `bought`, `sold`, `standing`, `unsplit_cost`, and the mean `price` and `export_price`.
+    - A slow reading that spans several prices is shared between them by time. `bought_least`, `bought_most`,
+      `sold_least` and `sold_most` are the bounds, and `cost_spread` is their width in readings of over an hour.
 
     `kwh` has a column a part, NaN where the part or the mains has no reading, so that the parts add up to `used`.
     `known_s` is the time that this covers, and `cost` its price. `imported_by_price` is kWh at each price.
@@ -58,11 +61,13 @@ class Ledger:
         return float(self.home["known_s"].sum()) / DAY_S
 
     @property
-    def is_cost_open(self) -> bool:
+    def has_only_cost_bounds(self) -> bool:
         """Whether the readings are too long for the tariff's prices, so that only bounds on the cost are known."""
         if self.cost is None:
             return False
-        return bool(self.home["doubt"].sum() > _MOST_DOUBT * self.home[["bought", "sold"]].abs().sum().sum())
+        return bool(
+            self.home["cost_spread"].sum() > _MOST_COST_SPREAD * self.home[["bought", "sold"]].abs().sum().sum()
+        )
 
     @property
     def timed_watts(self) -> "pd.Series[float]":
@@ -141,7 +146,7 @@ def make_ledger(parts: Parts, tariff: Tariff | None = None) -> Ledger:
     """A gap adds neither energy nor cost, but the standing charge runs through it. A break adds nothing."""
     recording, spans_s = parts.recording, covered_spans(parts)
     buying, selling = (
-        source.prices(spans_s, recording.zone) if isinstance(source, Timetable) else source
+        source.prices(spans_s, recording.zone) if isinstance(source, TimeOfUse) else source
         for source in ((tariff.buying, tariff.selling) if tariff else (None, None))
     )
     slots = _Slots(recording, spans_s, [prices.edges_s for prices in (buying, selling) if prices])
@@ -166,12 +171,12 @@ def make_ledger(parts: Parts, tariff: Tariff | None = None) -> Ledger:
     unsplit_bought, _ = slots.pieces(np.where(is_split, gap, recording.imported))
     home["unsplit_cost"] = slots.total(paid * unsplit_bought)
     export_price = slots.priced(selling, exported > 0)
-    home["doubt"] = 0.0
+    home["cost_spread"] = 0.0
     for name, per_kwh, energy in (("bought", price, imported), ("sold", export_price, exported)):
         least, most = slots.bounds(per_kwh, energy)
         home[name] = slots.total(np.nan_to_num(per_kwh) * energy)
         home[f"{name}_least"], home[f"{name}_most"] = slots.total(least), slots.total(most)
-        home["doubt"] += slots.total((most - least) * slots.is_untimed)
+        home["cost_spread"] += slots.total((most - least) * slots.is_untimed)
     home["standing"] = tariff.standing_charge * home["span_s"] / _day_lengths_s(wall, recording.zone)
     home["price"] = slots.total(np.where(lengths_s > 0, price, 0) * lengths_s) / home["span_s"]
     home["export_price"] = slots.total(np.nan_to_num(export_price) * lengths_s) / home["span_s"]

@@ -9,7 +9,7 @@ from wattsieve.core.recording import DAY_S
 from wattsieve.insights.clock import DAY_MINUTES, clock_text, minute_of_day
 from wattsieve.insights.usage.ledger import SLOT_S, Ledger
 from wattsieve.insights.usage.parts import Parts
-from wattsieve.insights.usage.totals import frozen_slots, hides_generation, span_figures
+from wattsieve.insights.usage.totals import has_unmetered_generation, span_figures, stuck_slots
 from wattsieve.signal.runs import find_runs
 
 _STEP_MINUTES = 30
@@ -26,8 +26,8 @@ ASLEEP_PROXY = "the stretch around the small hours in which a typical day's powe
 
 def find_occupancy(parts: Parts, ledger: Ledger) -> dict[str, Any] | None:
     """None where the readings are too slow, too few, of submeters alone, or mixed with unrecorded generation."""
-    watts = ledger.timed_watts.mask(frozen_slots(parts, ledger))
-    if not parts.has_mains or hides_generation(parts, ledger) or watts.count() * SLOT_S < _LEAST_DAYS * DAY_S:
+    watts = ledger.timed_watts.mask(stuck_slots(parts, ledger))
+    if not parts.has_mains or has_unmetered_generation(parts, ledger) or watts.count() * SLOT_S < _LEAST_DAYS * DAY_S:
         return None
     rise = _ACTIVE_WATTS_IF_COARSE if parts.recording.is_coarse or parts.recording.coarse_spans else _ACTIVE_WATTS
     is_quiet = (watts < watts.quantile(0.05) + rise).to_numpy()

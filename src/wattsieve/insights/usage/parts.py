@@ -114,9 +114,9 @@ def _from_columns(recording: Recording, submeters: Mapping[str, Floats]) -> Part
     circuits = {} if is_earlier_split else find_nesting(recording, submeters)
     submeters = without_plugs(submeters, circuits)
     for circuit in dict.fromkeys(circuits.values()):
-        plugs = ", ".join(spoken_name(plug) for plug in submeters if circuits.get(plug) == circuit)
+        plugs = ", ".join(display_name(plug) for plug in submeters if circuits.get(plug) == circuit)
         notes.append(
-            f"The meter of the {spoken_name(circuit)} also measures what these do: {plugs}. "
+            f"The meter of the {display_name(circuit)} also measures what these do: {plugs}. "
             "Its figures here leave them out, so that nothing counts twice."
         )
     if not has_mains:
@@ -154,5 +154,5 @@ def _may_be_split(recording: Recording, submeters: Mapping[str, Floats]) -> bool
     return bool(np.sum(error <= rounding) >= _ADDING_UP_SHARE * np.sum(~np.isnan(error)))
 
 
-def spoken_name(name: str) -> str:
+def display_name(name: str) -> str:
     return name.replace("_", " ")

@@ -17,7 +17,7 @@ _PROGRAMME_PAUSE_S, _PAUSE_S = 1800, 60
 _SAMPLE_ROWS = 500_000
 
 
-def thinned(watts: Floats) -> Floats:
+def subsample(watts: Floats) -> Floats:
     """Enough evenly spaced rows to learn a level from."""
     return watts[:: len(watts) // _SAMPLE_ROWS + 1]
 
@@ -40,7 +40,7 @@ def find_activations(parts: Parts) -> pd.DataFrame:
     for name in (name for name in parts.watts if shows_runs(parts, name)):
         watts = parts.timed_watts(name)
         pause_s = _PROGRAMME_PAUSE_S if default_flexibility(name) else _PAUSE_S
-        is_on = watts >= learn_threshold(thinned(watts))
+        is_on = watts >= learn_threshold(subsample(watts))
         # A skipped span takes one row, but is no pause.
         bounds = pairwise([0, *(row for row, _ in grid.skips), len(grid)])
         runs = np.vstack([first + find_runs(is_on[first:end], pause_s // grid.period_s) for first, end in bounds])

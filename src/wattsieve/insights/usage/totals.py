@@ -15,7 +15,7 @@ from wattsieve.insights.usage.spans import slow_readings
 from wattsieve.signal.runs import find_runs, rows_in_runs
 
 _PEAK_S, _PEAKS = 1800, 5
-_FROZEN_S = 6 * HOUR_S
+_STUCK_S = 6 * HOUR_S
 _ALWAYS_ON_QUANTILE = 0.05
 _DAWN_HOUR = 5
 
@@ -33,7 +33,7 @@ def totals(parts: Parts, ledger: Ledger, unit: str) -> tuple[pd.DataFrame, pd.Da
     home = home.where(home.gt(0).add(sums["known_s"] > 0, axis=0))
     if ledger.cost is not None:
         home["cost"] = sums["bought"] - sums["sold"] + sums["standing"]
-        home["cost"] = home["cost"].mask((sums["doubt"] > 0) & ledger.is_cost_open)
+        home["cost"] = home["cost"].mask((sums["cost_spread"] > 0) & ledger.has_only_cost_bounds)
     home["known_hours"] = sums["known_s"] / HOUR_S
     home["missing_hours"] = (sums["span_s"] - sums["known_s"]) / HOUR_S
     home["unsplit_hours"] = sums["unsplit_s"] / HOUR_S
@@ -55,7 +55,7 @@ def weekly_pattern(ledger: Ledger) -> pd.DataFrame:
     return pd.DataFrame(kwh * JOULES_PER_KWH / known_s.where(known_s > 0)).reindex(range(7 * 24))
 
 
-def hides_generation(parts: Parts, ledger: Ledger) -> bool:
+def has_unmetered_generation(parts: Parts, ledger: Ledger) -> bool:
     exports = ledger.home["exported"].sum() > 0.001 * ledger.home["imported"].sum()
     return bool(exports) and "solar" not in parts.recording.channels
 
@@ -67,19 +67,21 @@ def always_on_by_day(parts: Parts, ledger: Ledger) -> "pd.Series[float]":
         # An hourly mean holds a share of the fridge that a quiet five minutes does not, so all days are judged alike.
         watts = watts.groupby(ledger.seconds // HOUR_S).transform("mean")
     dates = ledger.wall.normalize()
-    by_day = (watts.where(ledger.wall.hour < _DAWN_HOUR) if hides_generation(parts, ledger) else watts).groupby(dates)
-    is_live = (ledger.home["known_s"] * ~frozen_slots(parts, ledger)).groupby(dates).sum() >= DAY_S / 2
+    by_day = (watts.where(ledger.wall.hour < _DAWN_HOUR) if has_unmetered_generation(parts, ledger) else watts).groupby(
+        dates
+    )
+    is_live = (ledger.home["known_s"] * ~stuck_slots(parts, ledger)).groupby(dates).sum() >= DAY_S / 2
     return by_day.quantile(_ALWAYS_ON_QUANTILE).where(is_live & shows_hours(parts))
 
 
-def frozen_slots(parts: Parts, ledger: Ledger) -> Bools:
+def stuck_slots(parts: Parts, ledger: Ledger) -> Bools:
     """Where the mains holds one value for hours: a logger that repeats its last reading, and no real home."""
     watts = ledger.net_watts.to_numpy()
     is_same = np.isclose(watts[1:], watts[:-1], rtol=1e-9, atol=0) & parts.has_mains & shows_hours(parts)
     if "solar" in parts.recording.channels:
         # A battery can hold the grid at zero all night.
         is_same &= watts[1:] != 0
-    return rows_in_runs(find_runs(is_same, shortest_run=_FROZEN_S // SLOT_S) + np.array([0, 1]), len(watts))
+    return rows_in_runs(find_runs(is_same, shortest_run=_STUCK_S // SLOT_S) + np.array([0, 1]), len(watts))
 
 
 def find_peaks(parts: Parts, ledger: Ledger) -> list[dict[str, Any]]:

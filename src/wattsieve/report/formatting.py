@@ -5,7 +5,7 @@ from typing import Any
 
 from wattsieve.core.recording import REMAINDER
 from wattsieve.insights.clock import date_text, time_text
-from wattsieve.insights.usage.parts import spoken_name
+from wattsieve.insights.usage.parts import display_name
 
 YEAR_DAYS = 365.25
 YEARLY_KWH_PER_WATT = 24 * YEAR_DAYS / 1000
@@ -56,7 +56,7 @@ def duration(hours: float) -> str:
 def part_name(name: str, appliances: dict[str, Any]) -> str:
     """A circuit's figures leave out the plugs behind it, so it is not called by its whole name."""
     is_circuit = any(part["behind"] == name for part in appliances.values())
-    return f"rest of the {spoken_name(name)}" if is_circuit else spoken_name(name)
+    return f"rest of the {display_name(name)}" if is_circuit else display_name(name)
 
 
 def label(name: str, appliances: dict[str, Any]) -> str:
@@ -67,8 +67,8 @@ def label(name: str, appliances: dict[str, Any]) -> str:
 
 def alert_words(alert: dict[str, Any]) -> tuple[str, str]:
     """A headline, and what was seen and what to do."""
-    name, before, after, until = spoken_name(alert["appliance"]), alert["before"], alert["after"], alert["until"]
-    others = " and the ".join(map(spoken_name, alert["also"]))
+    name, before, after, until = display_name(alert["appliance"]), alert["before"], alert["after"], alert["until"]
+    others = " and the ".join(map(display_name, alert["also"]))
     if alert["kind"] == "stopped":
         return (
             f"The {name} {'stopped for a time' if until else 'seems to have stopped'}",
