@@ -11,11 +11,12 @@ import numpy as np
 
 from wattsieve.core.arrays import Bools, Floats, true_runs
 from wattsieve.core.errors import InputError
-from wattsieve.core.recording import Origin, Recording
-from wattsieve.readings.cells import shortened
-from wattsieve.readings.context import ReadContext, listed
+from wattsieve.core.messages import Message
+from wattsieve.core.recording import FINE_PERIOD_S, Origin, Recording
+from wattsieve.readings.cells import listed, shortened
+from wattsieve.readings.context import ReadContext
 from wattsieve.readings.filling import filled, switch_watts
-from wattsieve.readings.grid import Grid, Span, choose_grid, no_readings_error, outlasts
+from wattsieve.readings.grid import Grid, Span, choose_grid, outlasts
 from wattsieve.readings.headers import GENERIC, MAINS_ROLES, PREFERRED, USER_NAMED, Role
 from wattsieve.readings.limits import check_size
 from wattsieve.readings.meters import Meter, choose_meters, named_meters, require_clear_mains
@@ -40,10 +41,7 @@ def assemble(
     """`later` yields each further channel's group. Each list is emptied once used, to free a data set's rows."""
     require_clear_mains(group, context)
     if not group:
-        raise InputError(
-            f"{context.source}: no column holds readings of power or energy. Export W or kWh, or name a column "
-            f"with --mains; the columns are {listed(list(context.origins)) or 'only times'}."
-        )
+        raise InputError("no_power_column", context.source, columns=listed(list(context.origins)) or "only times")
     builder = _with_whole_home(group, context, span)
     named = defaultdict(list)
     for series in (series for series in group if series.column.role in (Role.INPUT, Role.SUBMETER)):
@@ -54,11 +52,8 @@ def assemble(
             builder.add_named(channel_series)
         channel_series.clear()
     if builder.cut:
-        advice = "A slower --period fits them in" if context.whole_span else "`wattsieve inspect` counts them"
-        context.notes.append(
-            f"Readings of {listed(builder.cut)} from before or after those of the mains are left out here."
-            + ("" if later else f" {advice}.")
-        )
+        code = "cut_to_fit_period" if context.whole_span else "cut_to_mains"
+        context.notes.append(Message("data_set_cut_to_mains" if later else code, channels=listed(builder.cut)))
     return builder.recording(zone)
 
 
@@ -71,7 +66,7 @@ def _with_whole_home(group: Sequence[PowerSeries], context: ReadContext, span: S
         headers = [series.column.header for series in group if series.column.role in roles]
         unused = [header for header in headers if context.origins[header].channel is None]
         if unused and meters[0][0].column.rank != USER_NAMED:
-            context.notes.append(f"Used {_headers(meters[0])} rather than {listed(unused)}.")
+            context.notes.append(Message("spare_meter_unused", used=_headers(meters[0]), unused=listed(unused)))
     return builder
 
 
@@ -106,7 +101,7 @@ class _Builder:
 
     def _summed(self, group: Sequence[PowerSeries], channel: str) -> _Measured:
         """The sum of the different parts, and the rows that are coarse in any of them."""
-        check_size(self._context.source, len(self._grid), len(self._channels) + 1, "Choose fewer with --appliances.")
+        check_size(self._context.source, len(self._grid), len(self._channels) + 1, "too_many_channels")
         parts = defaultdict(list)
         for series in group:
             parts[series.column.key].append(series)
@@ -135,7 +130,7 @@ class _Builder:
         is_absent = np.isnan(watts) & ~np.isnan(other)
         is_absent[first + 1 : last] = False
         if np.count_nonzero(is_absent) * self._grid.step > DAY_MS:
-            self._notes.append(f"Counted {_headers(group)} as 0 W before its first reading and after its last.")
+            self._notes.append(Message("zero_outside_readings", columns=_headers(group)))
         return np.where(is_absent, np.float32(0), watts)
 
     def _record(self, group: Sequence[PowerSeries], channel: str, role: Role | None = None) -> None:
@@ -151,7 +146,7 @@ class _Builder:
         return any(outlasts(series, segments[0].start, segments[-1].stop, self._grid.step) for series in group)
 
     def _note_sum(self, group: Sequence[PowerSeries], channel: str) -> None:
-        self._notes.append(f"Added up {_headers(group)} as {channel}.")
+        self._notes.append(Message("columns_summed", columns=_headers(group), channel=channel))
 
     def _by_phase(self, group: Sequence[PowerSeries], channel: str) -> _Flow:
         """As `_summed`, with each phase's own watts if the group are those of two or three."""
@@ -165,7 +160,7 @@ class _Builder:
             self._note_sum(group, channel)
         lacking = np.count_nonzero(np.isnan(total) & ~np.all([np.isnan(watts) for watts, _ in sums], axis=0))
         if lacking > len(total) / 1000:
-            self._notes.append(f"In {lacking:,} rows only some phases have a reading, so their sum is a gap.")
+            self._notes.append(Message("phases_incomplete", rows=int(lacking)))
         numbers = phases if set(phases) <= set(_PHASES) else _PHASES
         by_number = {number: watts for number, (watts, _) in zip(numbers, sums, strict=False)}
         return _Flow(total, reduce(union, (coarse for _, coarse in sums)), by_number)
@@ -192,8 +187,8 @@ class _Builder:
             }
             return False
         hours = np.count_nonzero(rows) * self._grid.step / HOUR_MS
-        how = ", at its usual power while on" if meter[0].kind == SWITCH else ""
-        self._notes.append(f"Filled {hours:,.1f} hours of {channel} from {_headers(meter)}{how}.")
+        code = "gaps_filled_from_switch" if meter[0].kind == SWITCH else "gaps_filled"
+        self._notes.append(Message(code, hours=float(hours), channel=channel, columns=_headers(meter)))
         return True
 
     def _fill_from(
@@ -213,7 +208,7 @@ class _Builder:
         generated, solar_coarse = self._solar(solars) if solars else (None, None)
         export = self._export(exports) if exports else None
         if not draws:
-            self._notes.append("Nothing here records what the home drew, so it has no mains.")
+            self._notes.append(Message("no_mains_recorded"))
             self._add(solar=generated, mains_export=export.watts if export else None)
             return
         draw, drawn = draws[0], self._by_phase(draws[0], "mains")
@@ -224,7 +219,7 @@ class _Builder:
             and _is_consumption(draw, drawn.watts)
             and _stops_during_production(drawn.watts, generated)
         ):
-            self._notes.append("Consumption stops whenever there is production, so the two are import and export.")
+            self._notes.append(Message("production_is_export"))
             self._record(draw, "mains", Role.IMPORT)
             self._record(solars[0], "mains_export", Role.EXPORT)
             export, generated = _Flow(generated, None, {}), None
@@ -239,10 +234,7 @@ class _Builder:
         if self._grid.step <= COARSE_MS:
             self._add(**{f"mains_l{number}": net.phases[number] for number in sorted(net.phases)})
         if generated is None and (net.exported is not None or np.fmin.reduce(net.mains) < -IDLE_W):
-            self._notes.append(
-                "The home exports, and generation is not recorded. Hours of export cannot be split, and solar hides "
-                "some use at other times of day. Add the solar readings, or name their column with --solar."
-            )
+            self._notes.append(Message("solar_unrecorded"))
 
     def _whole_export(self, net: _Net, export: _Flow | None) -> Floats | None:
         """With `whole_span`, export counts where the mains has no reading too."""
@@ -289,7 +281,7 @@ class _Builder:
             coarse = union(coarse, restricted(export_coarse, ~np.isnan(mains)))
             phases = {number: watts - np.nan_to_num(sent.get(number, 0)) for number, watts in phases.items()}
         elif generated is not None and not is_signed and not draw[0].column.is_native:
-            self._notes.append("There is solar but no export, so consumption is overstated whenever the home exported.")
+            self._notes.append(Message("export_unrecorded"))
         return _Net(mains, exported, phases, coarse)
 
     def _filled_net(self, net: _Net, filler: _Net) -> _Net:
@@ -324,7 +316,7 @@ class _Builder:
         for first, end in gaps[is_night]:
             watts[first:end] = 0
         if is_night.any():
-            self._notes.append("Solar counts as 0 W while the inverter is silent between dusk and dawn.")
+            self._notes.append(Message("solar_zero_at_night"))
         return watts, coarse
 
     def add_named(self, group: list[PowerSeries]) -> None:
@@ -377,29 +369,26 @@ class _Builder:
             return watts
         self._record([replace(each, unit=unit) for each in group], series.column.name)
         self._notes.append(
-            f"Beside the mains, {shortened(series.column.header)} fits {unit.name} and not {series.unit.name}. "
-            "--unit COLUMN=UNIT sets another."
+            Message(
+                "submeter_unit_corrected",
+                column=shortened(series.column.header),
+                unit=unit.name,
+                assumed=series.unit.name,
+            )
         )
         return watts * np.float32(unit.scale / series.unit.scale)
 
     def recording(self, zone: str) -> Recording:
         blank = self._grid.blank
         if not any(np.fmax.reduce(watts) > -np.inf for watts in self._channels.values()):
-            raise no_readings_error(self._context.source)
+            raise InputError("all_readings_empty", self._context.source)
         if blank.skips:
             self._notes.append(_skips_note(blank))
         spans = np.empty((0, 2), np.int64) if self._coarse is None else blank.time_of(true_runs(self._coarse))
         if len(spans):
-            means = "several rows" if blank.is_coarse else "more than 5 minutes"
-            limit = (
-                "do not show when the energy was used"
-                if blank.is_coarse
-                else "are too coarse to split or to learn from"
-            )
-            hours = np.diff(spans).sum() / 3600
-            self._notes.append(
-                f"{hours:,.1f} hours hold only means over {means}. They count in the totals, but {limit}."
-            )
+            code = "means_span_rows" if blank.is_coarse else "coarse_stretches"
+            hours = float(np.diff(spans).sum() / 3600)
+            self._notes.append(Message(code, hours=hours, minutes=FINE_PERIOD_S // 60))
         return replace(
             blank,
             channels=self._channels,
@@ -412,15 +401,11 @@ class _Builder:
         )
 
 
-def _skips_note(recording: Recording) -> str:
+def _skips_note(recording: Recording) -> Message:
     row, _ = max(recording.skips, key=lambda skip: skip[1])
     start, end = map(format_time, recording.time_of([row - 1, row]) * SECOND_MS)
     others = len(recording.skips) - 1
-    return (
-        f"There are no readings from {start} to {end} UTC{f', nor in {others:,} more long spans' if others else ''}. "
-        "That time is left out of the rows. If the meter's clock was reset, the dates on one side are wrong; "
-        "--start or --end leaves that side out."
-    )
+    return Message("empty_spans_skipped" if others else "empty_span_skipped", start=start, end=end, others=others)
 
 
 def _is_consumption(draw: Meter, watts: Floats) -> bool:

@@ -1,5 +1,6 @@
 """Small steps on a column of Arrow cells."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -51,3 +52,8 @@ def matches(cells: Cells, pattern: str) -> NDArray[np.bool_]:
 def shortened(text: str) -> str:
     """A user's text, quoted and cut to fit in a message."""
     return repr(text if len(text) <= 60 else text[:57] + "...")
+
+
+def listed(names: Sequence[str], most: int = 12) -> str:
+    different = list(dict.fromkeys(names))
+    return ", ".join(map(shortened, different[:most])) + (", ..." if len(different) > most else "")

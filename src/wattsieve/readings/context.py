@@ -7,23 +7,19 @@ from dataclasses import replace
 
 from wattsieve.appliances.names import appliance_list, canonical_name, snake_case
 from wattsieve.core.errors import InputError
+from wattsieve.core.messages import Message, as_flag
 from wattsieve.core.recording import REMAINDER, Origin
-from wattsieve.readings.cells import shortened
+from wattsieve.readings.cells import listed, shortened
 from wattsieve.readings.headers import MAINS_ROLES, USER_NAMED, Column, Role, submeter_name
 from wattsieve.readings.options import ReadOptions, assignments, checked_date_order, period_seconds
 from wattsieve.readings.units import Unit, find_unit
 from wattsieve.readings.zones import require_zone
 
 
-def listed(names: Sequence[str], most: int = 12) -> str:
-    different = list(dict.fromkeys(names))
-    return ", ".join(map(shortened, different[:most])) + (", ..." if len(different) > most else "")
-
-
 def _unit(text: str) -> Unit:
     unit = find_unit(text)
     if unit is None:
-        raise InputError(f"--unit {shortened(text)}: give W, kW, Wh or kWh, or COLUMN=UNIT for each column.")
+        raise InputError("unknown_unit", text=shortened(text))
     return unit
 
 
@@ -48,8 +44,8 @@ class ReadContext:
         self.period_s = period_seconds(options.period)
         by_column = "=" in (options.unit or "")
         self.unit = _unit(options.unit) if options.unit and not by_column else None
-        self._units = {k: _unit(v) for k, v in assignments(options.unit if by_column else None, "--unit").items()}
-        self._renames = assignments(options.rename, "--rename")
+        self._units = {k: _unit(v) for k, v in assignments(options.unit if by_column else None, "unit").items()}
+        self._renames = assignments(options.rename, "rename")
         wanted = options.appliances
         self._appliances = appliance_list(wanted if isinstance(wanted, str) else ",".join(wanted)) if wanted else None
         self._found: set[tuple[str, str]] = set()
@@ -77,13 +73,13 @@ class ReadContext:
         return wanted
 
     def _applied(self, column: Column) -> Column:
-        if old := self._word_for(column, "--rename", list(self._renames)):
+        if old := self._word_for(column, "rename", list(self._renames)):
             name = submeter_name(self._renames[old])
             column = replace(column, role=Role.SUBMETER if name else Role.IGNORED, name=name, phase="", tariff="")
-        if word := self._word_for(column, "--unit", list(self._units)):
+        if word := self._word_for(column, "unit", list(self._units)):
             column = replace(column, unit=self._units[word])
         for option, roles in (("mains", MAINS_ROLES), ("solar", (Role.SOLAR,))):
-            if word := self._word_for(column, f"--{option}", self._words(getattr(self.options, option))):
+            if word := self._word_for(column, option, self._words(getattr(self.options, option))):
                 role = column.role if column.role in roles else roles[0]
                 return replace(column, role=role, name="", phase=snake_case(word), rank=USER_NAMED)
         if column.role == Role.SUBMETER and not self.selects(column.name, column.header):
@@ -103,15 +99,18 @@ class ReadContext:
 
     def require_named_columns(self) -> None:
         """Stop if an option names a column that no file has."""
-        named = {"--rename": list(self._renames), "--unit": list(self._units)}
-        for option, text in (("--mains", self.options.mains), ("--solar", self.options.solar)):
+        named = {"rename": list(self._renames), "unit": list(self._units)}
+        for option, text in (("mains", self.options.mains), ("solar", self.options.solar)):
             named[option] = [] if (option, text) in self._found else self._words(text)[1:]
         for option, words in named.items():
             for word in words:
                 if (option, word) not in self._found:
                     raise InputError(
-                        f"{self.source}: {option} names {shortened(word)}, but no column is called that. "
-                        f"Choose from {listed(list(self.origins), 30)}."
+                        "named_column_missing",
+                        self.source,
+                        flag=as_flag(option),
+                        name=shortened(word),
+                        columns=listed(list(self.origins), 30),
                     )
         self.require_appliances()
 
@@ -121,9 +120,11 @@ class ReadContext:
             return
         if not any(self._submeters.values()):
             raise InputError(
-                f"{self.source}: no submeter is called {listed(self._appliances)}. "
-                f"Give --appliances some of {listed(list(self._submeters), 60)}."
+                "no_such_submeters",
+                self.source,
+                names=listed(self._appliances),
+                submeters=listed(list(self._submeters), 60),
             )
         missing = [name for name in self._appliances if name not in self._submeters]
         if missing and sum(self._submeters.values()) < len(self._appliances):
-            self.notes.append(f"No submeter is called {listed(missing)}.")
+            self.notes.append(Message("some_submeters_missing", names=listed(missing)))

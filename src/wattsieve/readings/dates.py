@@ -59,17 +59,11 @@ def parse_dates(
     examples = [text for text, one, other in zip(texts, *readings.values(), strict=True) if one != other] or texts
     chosen = order or _shown_order(readings, rows, examples[0]) or usual_order
     if chosen is None:
-        raise AmbiguousDateOrderError(
-            f"{where}: the date {shortened(examples[0])} could be day first or month first. "
-            "Say which with --date-order dmy or --date-order mdy."
-        )
+        raise AmbiguousDateOrderError("ambiguous_date_order", where, date=shortened(examples[0]))
     days = readings[chosen] if chosen in readings else np.array([_day(text, chosen) for text in texts], dtype=np.int64)
     misfits = np.flatnonzero(readable & (days == NO_DAY))
     if len(misfits):
-        raise InputError(
-            f"{where}: the date {shortened(texts[misfits[0]])} does not fit the date order {chosen}. "
-            "Check --date-order, and write every date in one order."
-        )
+        raise InputError("date_order_mismatch", where, date=shortened(texts[misfits[0]]), order=chosen)
     return days, chosen
 
 

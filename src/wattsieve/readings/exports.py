@@ -4,9 +4,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from wattsieve.core.errors import InputError
+from wattsieve.core.messages import Message
 from wattsieve.core.recording import Recording
 from wattsieve.readings.assembly import assemble
-from wattsieve.readings.context import ReadContext, listed
+from wattsieve.readings.cells import listed
+from wattsieve.readings.context import ReadContext
 from wattsieve.readings.dates import AmbiguousDateOrderError
 from wattsieve.readings.grid import chosen_span
 from wattsieve.readings.headers import MAINS_ROLES, Role, as_whole_home, names_an_appliance
@@ -46,7 +48,7 @@ def read_parsed(parsed: Sequence[ParsedTable], context: ReadContext) -> Recordin
     if any(len(each.times) == 1 for each in parsed):
         spacing_ms = max(usual_spacing(each.times) for each in parsed) or (context.period_s or 0) * SECOND_MS
         if not spacing_ms and not parsed[0].period_s:
-            raise InputError(f"{context.source}: one reading shows no period. Give more rows, or --period.")
+            raise InputError("single_reading", context.source)
     all_series = [series for each in parsed for series in to_power_series(each, context, spacing_ms)]
     return assemble(all_series, context, zone, chosen_span(context, zone))
 
@@ -61,7 +63,7 @@ def _with_only_meter_as_mains(parsed: list[ParsedTable], context: ReadContext) -
     if names_an_appliance(lone.name) or lone.is_native or lone.quantity == "state":
         return parsed
     headers = [column.header for column in columns if column.role == Role.SUBMETER]
-    context.notes.append(f"The only meter is {listed(headers)}, so it is taken as the whole home.")
+    context.notes.append(Message("only_meter_is_mains", columns=listed(headers)))
     return [
         replace(each, columns=tuple(as_whole_home(c) if c.role == Role.SUBMETER else c for c in each.columns))
         for each in parsed

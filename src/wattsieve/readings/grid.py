@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from wattsieve.core.arrays import Bools, Doubles, Floats, Ints
 from wattsieve.core.errors import InputError
+from wattsieve.core.messages import Message, as_flag
 from wattsieve.core.recording import Recording
 from wattsieve.readings.context import ReadContext
 from wattsieve.readings.gaps import without_long_gaps
@@ -83,29 +84,20 @@ def chosen_span(context: ReadContext, zone: str) -> Span:
         if (value := getattr(context.options, name)) is not None:
             text = str(value).strip()
             text += {4: "-01-01", 7: "-01"}.get(len(text), "") if text[:4].isdigit() else ""
-            stamps = parse_times(pa.array([text]), f"--{name}", context.date_order)
+            stamps = parse_times(pa.array([text]), as_flag(name), context.date_order)
             if stamps.ms[0] == NO_TIME:
-                raise InputError(
-                    f"--{name} {value!r}: this is not a date. Write it like 2024-01-31 or 2024-01-31T18:00."
-                )
+                raise InputError("span_bound_not_a_date", flag=as_flag(name), value=value)
             # A time that the clocks skipped means the first one after it.
             moments = wall_to_utc(stamps.ms + np.array([0, HOUR_MS]), zone) if stamps.is_naive else stamps.ms
             bounds[name] = int(moments[0] if moments[0] != NO_TIME else moments[1])
     span = Span(**bounds)
     if span.start >= span.end:
-        raise InputError("--start is not before --end. Give an earlier start; the end itself is not included.")
+        raise InputError("start_not_before_end")
     return span
 
 
 def empty_span_error(source: str, first_ms: int, last_ms: int) -> InputError:
-    return InputError(
-        f"{source}: no readings lie between --start and --end. They run from {format_time(first_ms)} to "
-        f"{format_time(last_ms)} UTC; choose a span within that."
-    )
-
-
-def no_readings_error(source: str) -> InputError:
-    return InputError(f"{source}: every reading is empty. Export a span that has readings.")
+    return InputError("no_readings_in_span", source, first=format_time(first_ms), last=format_time(last_ms))
 
 
 def _native_period_s(group: Sequence[PowerSeries]) -> int:
@@ -155,10 +147,7 @@ def _affordable_period_s(
     if period_s >= 60 or spread_s <= most_rows * period_s:
         return period_s
     slower_s = next((s for s in (6, 10, 30) if spread_s <= most_rows * s), 60)
-    notes.append(
-        f"Most of the span has only coarse readings, so rows are {slower_s} s apart, not {period_s} s. "
-        "--start and --end around the fine readings keep their period."
-    )
+    notes.append(Message("period_lengthened", period_s=slower_s, native_s=period_s))
     return slower_s
 
 
@@ -189,10 +178,7 @@ def choose_grid(
     period_s = context.period_s or native_s
     is_exact = all(series.is_held for series in group) and native_s * SECOND_MS <= COARSE_MS
     if period_s < (native_s if all(series.step_ms for series in group) else native_s / 2) and not is_exact:
-        raise InputError(
-            f"{context.source}: readings are {native_s} s apart, and --period {period_s}s would invent detail. "
-            f"Give {native_s}s or more."
-        )
+        raise InputError("period_too_short", context.source, native_s=native_s, period_s=period_s)
     first, last = min(int(series.edges[0]) for series in every), max(int(series.edges[-1]) for series in every)
     if len(meters) > 1 and not context.period_s:
         period_s = _affordable_period_s(period_s, group, every, span, context.notes)
@@ -208,8 +194,8 @@ def choose_grid(
         raise empty_span_error(context.source, first, last)
     grid = Grid(without_long_gaps(range(start * period + phase, end * period + phase, period), [*every, *beside]))
     if not grid.segments:
-        raise no_readings_error(context.source)
-    check_size(context.source, len(grid), 1, "Choose a span with --start and --end, or a slower --period.")
+        raise InputError("all_readings_empty", context.source)
+    check_size(context.source, len(grid), 1, "grid_too_large")
     return grid
 
 

@@ -12,12 +12,9 @@ MOST_SMALL_TABLE_ROWS = 2_000_000
 MOST_WATTS = 100_000.0
 
 
-def check_size(source: str, rows: int, columns: int, remedy: str = "Split it into smaller files.") -> None:
+def check_size(source: str, rows: int, columns: int, code: str = "file_too_large") -> None:
     """Stop before a table or a grid that is too large is built."""
-    for count, most, what in (
-        (columns, MOST_COLUMNS, "columns"),
-        (rows, MOST_ROWS, "rows"),
-        (rows * columns, MOST_VALUES, "values"),
-    ):
+    limits = (columns, MOST_COLUMNS, "columns"), (rows, MOST_ROWS, "rows"), (rows * columns, MOST_VALUES, "values")
+    for count, most, what in limits:
         if count > most:
-            raise InputError(f"{source}: {count:,} {what} are over the limit of {most:,}. {remedy}")
+            raise InputError(code, source, count=count, what=what, most=most)

@@ -32,7 +32,7 @@ def list_readings(paths: Sequence[Path]) -> Listing:
     left_out = {file: kind for file, kind in kinds.items() if kind and kind not in wanted}
     if not kept:
         file, kind = next(iter(left_out.items()))
-        raise InputError(f"{file}: this is {kind}, not readings. Give the meter's own files.")
+        raise InputError("output_given_as_readings", file, kind=kind)
     return Listing(kept, left_out, are_splits)
 
 
@@ -59,7 +59,7 @@ def _contents(path: Path) -> list[Path]:
             return [path]
         files = sorted(filter(_is_readings_file, path.iterdir()))
     if not files:
-        raise InputError(f"{path}: this folder has no CSV, Parquet, xlsx or HDF5 files. Give the files themselves.")
+        raise InputError("folder_without_readings", path)
     return files
 
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from wattsieve.core.errors import InputError
+from wattsieve.core.messages import Message
 from wattsieve.readings.context import ReadContext
 from wattsieve.readings.parsing import ParsedTable
 from wattsieve.readings.spacing import usual_spacing
@@ -36,11 +37,8 @@ def localise(tables: Sequence[ParsedTable], context: ReadContext) -> tuple[list[
     zone = context.zone or next((table.zone for table in tables if table.zone), None) or _shown_zone(tables, context)
     if zone is None and any(table.is_naive for table in tables):
         if not all(table.is_naive for table in tables):
-            raise InputError(
-                f"{context.source}: some files are in UTC and others name no zone, so they cannot be lined up. "
-                "Give the home's zone with --zone, such as --zone Europe/London."
-            )
-        context.notes.append("The times name no zone, so they are kept as written and called UTC. --zone sets one.")
+            raise InputError("mixed_utc_and_local", context.source)
+        context.notes.append(Message("zone_assumed_utc"))
     zone = zone or "UTC"
     return [_in_utc(table, table.zone or zone, context) if table.is_naive else table for table in tables], zone
 
@@ -72,24 +70,23 @@ def _require_fitting_zone(tables: Sequence[ParsedTable], zone: str) -> None:
         return
     ms, offset = next(pair for pair in odd[0].offsets if not has_offsets(zone, [pair]))
     raise InputError(
-        f"{odd[0].source}: its times have the offset {_written_offset(offset)}, as at {format_time(ms + offset)}, but "
-        f"--zone {zone} is then at {_written_offset(offset_ms(zone, ms))}. Which is the home's clock? If the file's, "
-        f"give --zone {odd[0].zone or shown} or no --zone. If the home is in {zone} and the file was exported in "
-        f"another zone, add ({zone}) to the time column's header. If the times are the home's and only their offsets "
-        "are wrong, remove the offsets."
+        "zone_contradicts_offsets",
+        odd[0].source,
+        offset=_written_offset(offset),
+        time=format_time(ms + offset),
+        zone=zone,
+        zone_offset=_written_offset(offset_ms(zone, ms)),
+        file_zone=odd[0].zone or shown,
     )
 
 
 def _shown_zone(tables: Sequence[ParsedTable], context: ReadContext) -> str | None:
     zone = _zone_of_offsets(tables)
     if zone is None and any(map(_has_local_offsets, tables)):
-        raise InputError(
-            f"{context.source}: the times' offsets from UTC fit no one time zone. Give the home's with --zone, such "
-            "as --zone Europe/London."
-        )
+        raise InputError("offsets_fit_no_zone", context.source)
     zone = zone or next(filter(None, (_zone_of_clock_change(table) for table in tables if table.is_naive)), None)
     if zone and zone != "UTC":
-        context.notes.append(f"The times fit the zone {zone}, so that is the home's. --zone sets another.")
+        context.notes.append(Message("zone_inferred", zone=zone))
     return zone
 
 
@@ -112,10 +109,7 @@ def _zone_of_clock_change(table: ParsedTable) -> str | None:
     if len(european) == 1:
         return european[0]
     if zones:
-        raise InputError(
-            f"{table.source}: an hour repeats as the clocks go back, so these are local times, but the file names no "
-            f"zone. Give it with --zone, such as --zone {zones[0]}."
-        )
+        raise InputError("local_times_without_zone", table.source, zone=zones[0])
     return None
 
 
@@ -130,10 +124,6 @@ def _in_utc(table: ParsedTable, zone: str, context: ReadContext) -> ParsedTable:
     example = format_time(wall[skipped][0])
     # Some suppliers fill the skipped hour with zeros, to give every day the same rows.
     if skipped.all() or (table.zone is None and any(np.count_nonzero(v[skipped] > 0) > 1 for v in table.values)):
-        raise InputError(
-            f"{table.source}: it has readings at {example}, a time that the clocks skipped in {zone}, so its clock is "
-            "not local time. Give the clock's own zone, such as --zone UTC or --zone UTC+1, or call the time column "
-            "`time UTC` and keep --zone for the home."
-        )
-    context.notes.append(f"Dropped {skipped.sum():,} rows at times that the clocks skipped, such as {example}.")
+        raise InputError("readings_in_skipped_hour", table.source, time=example, zone=zone)
+    context.notes.append(Message("skipped_hour_dropped", rows=int(skipped.sum()), time=example))
     return converted.select(~skipped)

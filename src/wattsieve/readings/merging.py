@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from wattsieve.core.errors import InputError
+from wattsieve.core.messages import Message
 from wattsieve.readings.parsing import ParsedTable
 from wattsieve.readings.spacing import rows_before_waits, usual_spacing
 from wattsieve.readings.times import DAY_MS, HOUR_MS, format_time
@@ -69,7 +70,7 @@ def in_order(table: ParsedTable, notes: list[str], overlap: int = 0) -> ParsedTa
         return table
     if (times[1:] < times[:-1]).any():
         if not overlap:
-            notes.append("Sorted rows that were out of order.")
+            notes.append(Message("rows_sorted"))
         table = table.select(np.argsort(times, kind="stable"))
     repeats = np.flatnonzero(table.ms[1:] == table.ms[:-1])
     if len(repeats) == 0:
@@ -88,8 +89,8 @@ def in_order(table: ParsedTable, notes: list[str], overlap: int = 0) -> ParsedTa
         fills = np.isnan(result[places]) & ~np.isnan(earlier)
         result[places[fills]] = earlier[fills]
     _refuse_clashes(table, int(clashes.sum()), overlap)
-    differing = f", {clashes.sum():,} of them with other values" if clashes.any() else ""
-    notes.append(f"Counted once {len(repeats):,} rows that repeat a time{differing}.")
+    code = "repeated_times_differ" if clashes.any() else "repeated_times"
+    notes.append(Message(code, rows=len(repeats), differing=int(clashes.sum())))
     return kept
 
 
@@ -98,16 +99,8 @@ def _refuse_clashes(table: ParsedTable, clashes: int, overlap: int) -> None:
     if clashes < 10 or clashes < 0.25 * (overlap or len(table.times)) or usual_spacing(np.unique(table.ms)) <= 2000:
         return
     if overlap:
-        raise InputError(
-            f"{table.source}: the files give different readings for the same {clashes:,} times, so they are not one "
-            "meter. Give one home's files. If they are phases, end their names in _l1, _l2 and _l3; if one is "
-            "export or solar, say so in its column's header."
-        )
-    raise InputError(
-        f"{table.source}: {clashes:,} rows repeat a time with a different reading. Either the times have lost their "
-        "seconds or their AM and PM, or the table holds several meters. Export it again with full times, or give "
-        "each meter its own column."
-    )
+        raise InputError("files_disagree", table.source, times=clashes)
+    raise InputError("repeated_times_conflict", table.source, rows=clashes)
 
 
 def _stretches(tables: Sequence[ParsedTable]) -> list[list[int]]:
@@ -148,7 +141,7 @@ def without_strays(tables: Sequence[ParsedTable], notes: list[str]) -> list[Pars
     strays = [stretch for stretch in stretches if not first <= stretch[0] <= last]
     if strays:
         count = sum(rows for _, _, rows in strays)
-        notes.append(f"Dropped {count:,} rows with stray times far from the rest, such as {format_time(strays[0][0])}.")
+        notes.append(Message("stray_times_dropped", rows=count, time=format_time(strays[0][0])))
     kept = [
         table
         if first <= table.times[0] and table.times[-1] <= last

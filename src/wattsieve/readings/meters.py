@@ -12,7 +12,8 @@ import numpy as np
 
 from wattsieve.core.arrays import Floats
 from wattsieve.core.errors import InputError
-from wattsieve.readings.context import ReadContext, listed
+from wattsieve.readings.cells import listed
+from wattsieve.readings.context import ReadContext
 from wattsieve.readings.grid import onto_grid
 from wattsieve.readings.headers import GENERIC, MAINS_ROLES, USER_NAMED, Role, names_an_appliance
 from wattsieve.readings.power_series import PowerSeries, lies_mostly_outside, span_of
@@ -165,11 +166,8 @@ def _one_meter(group: Sequence[PowerSeries], context: ReadContext) -> Meter:
     if _overlap(list(meters.values())):
         headers = listed([series.column.header for series in group])
         if group[0].column.role == Role.EXPORT:
-            raise InputError(f"{context.source}: {headers} could each be the export. Drop one with --rename COLUMN=")
-        raise InputError(
-            f"{context.source}: {headers} could each be the whole home. Name one with --mains, or several with "
-            "commas between them to add them up."
-        )
+            raise InputError("ambiguous_export", context.source, columns=headers)
+        raise InputError("ambiguous_mains", context.source, columns=headers)
     # Of a meter that was replaced or renamed, the earlier ones are left to fill in.
     return _total_or_parts(max(meters.values(), key=lambda meter: span_of(meter)[1]))
 
@@ -189,7 +187,4 @@ def require_clear_mains(group: Sequence[PowerSeries], context: ReadContext) -> N
         if not names_an_appliance(series.column.name)
     ]
     if unknown and not any(series.column.role in MAINS_ROLES for series in group):
-        raise InputError(
-            f"{context.source}: no column is named as the whole home's power. Name it with --mains; "
-            f"it may be one of {listed(unknown)}."
-        )
+        raise InputError("mains_not_named", context.source, columns=listed(unknown))

@@ -94,10 +94,7 @@ def _settle_mark(bare: Cells, where: str, table_mark: str | None, separator: str
         return opposite
     if table_mark or written == "." or separator == ";":
         return table_mark or written
-    raise InputError(
-        f"{where}: {shortened(example)} could have a decimal comma or a thousands comma. "
-        "Save the numbers with a decimal point and no thousands separator."
-    )
+    raise InputError("ambiguous_decimal_mark", where, cell=shortened(example))
 
 
 def _values(bare: Cells, mark: str) -> Doubles:
@@ -118,7 +115,7 @@ def _apply_units(words: Cells, values: Doubles, where: str) -> Unit | None:
     if first is None:
         return None
     if any(unit and unit.is_energy != first.is_energy for unit in units):
-        raise InputError(f"{where}: the cells mix power and energy. Keep one kind of unit in a column.")
+        raise InputError("mixed_units_in_column", where)
     with np.errstate(over="ignore"):
         values *= np.array([(unit or first).scale / first.scale for unit in units])[places]
     return first

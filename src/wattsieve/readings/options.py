@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 from wattsieve.core.errors import InputError
+from wattsieve.core.messages import as_flag
 
 _DATE_ORDERS = {"dmy": "dmy", "dayfirst": "dmy", "mdy": "mdy", "monthfirst": "mdy", "ymd": "ymd"}
 _SECONDS = {"": 1, "s|secs?|seconds?": 1, "m|mins?|minutes?": 60, "h|hrs?|hours?": 3_600, "d|days?": 86_400}
@@ -31,7 +32,7 @@ def checked_date_order(text: str | None) -> str | None:
         return None
     order = _DATE_ORDERS.get(re.sub("[^a-z]", "", text.lower()))
     if order is None:
-        raise InputError(f"--date-order {text!r}: give dmy for day first, or mdy for month first.")
+        raise InputError("unknown_date_order", text=text)
     return order
 
 
@@ -43,12 +44,12 @@ def period_seconds(period: str | int | None) -> int | None:
         seconds = float(match[1]) * next((n for unit, n in _SECONDS.items() if re.fullmatch(unit, match[2])), 0)
         if 1 <= seconds <= 366 * 86_400 and seconds.is_integer():
             return int(seconds)
-    raise InputError(f"--period {period!r}: give a whole number of seconds, from 1 s to a year, such as 30s or 5min.")
+    raise InputError("unreadable_period", period=period)
 
 
 def assignments(text: str | None, option: str) -> dict[str, str]:
     """The pairs in `column=value,column=value`."""
     pairs = [part.rpartition("=") for part in (text or "").split(",") if part.strip()]
     if not all(column.strip() for column, _, _ in pairs):
-        raise InputError(f"{option} {text!r}: write it as COLUMN=VALUE, with commas between the pairs.")
+        raise InputError("unreadable_assignments", flag=as_flag(option), text=text)
     return {column.strip(): value.strip() for column, _, value in pairs}

@@ -17,11 +17,12 @@ import pyarrow.csv as arrow_csv
 import pyarrow.parquet as pq
 
 from wattsieve.core.errors import InputError
+from wattsieve.core.messages import Message
 from wattsieve.core.recording import REMAINDER, Recording
 from wattsieve.readings.tables import PARQUET_SUFFIXES
 
 SPLIT, LIKELY_SPLIT = "a split", "most likely a split"
-SPLIT_NOTE = "This is a split, so its appliances are estimates and not submeters."
+SPLIT_NOTE = Message("split_read_as_readings")
 _INTERVAL_COLUMNS = ["appliance", "start", "end"]
 # Enough of each table's columns to tell it from any meter's export.
 _TABLE_COLUMNS = {
@@ -134,8 +135,5 @@ def _adds_up(frame: pd.DataFrame) -> bool:
 def require_measured(recording: Recording) -> Recording:
     """`recording` itself, unless its appliances are a split's estimates, which nothing may learn from or score by."""
     if SPLIT_NOTE in recording.notes:
-        raise InputError(
-            f"{recording.source}: this is a split, so its appliances are estimates and not submeters. Give the "
-            f"measured readings. If these are measured, delete their column '{REMAINDER}'."
-        )
+        raise InputError("split_given_as_submeters", recording.source, remainder=REMAINDER)
     return recording

@@ -13,8 +13,9 @@ from numpy.typing import NDArray
 from wattsieve.appliances.names import snake_case
 from wattsieve.core.arrays import Ints
 from wattsieve.core.errors import InputError
-from wattsieve.readings.cells import Cells, as_text, distinct, is_number, is_text, shortened
-from wattsieve.readings.context import ReadContext, listed
+from wattsieve.core.messages import Message
+from wattsieve.readings.cells import Cells, as_text, distinct, is_number, is_text, listed, shortened
+from wattsieve.readings.context import ReadContext
 from wattsieve.readings.headers import (
     GENERIC,
     MAINS_ROLES,
@@ -251,7 +252,7 @@ class TableParser:
         stamps = self._stamps(time_cells, date_order)
         timed = np.arange(len(labels))[self._timed_rows(stamps, time_cells)]
         different, places = distinct(as_text(labels).take(timed))
-        check_size(table.source, 0, len(different), "Export fewer entities.")
+        check_size(table.source, 0, len(different), "too_many_entities")
         order = np.argsort(places, kind="stable")
         groups = np.split(timed[order], np.flatnonzero(np.diff(places[order])) + 1)
         measure = "" if self._names[value] in ("state", "value") else f" {table.names[value]}"
@@ -275,11 +276,10 @@ class TableParser:
         bad = [cell for cell in text.to_pylist() if cell not in ("", header)]
         if not timed.any() or len(bad) > max(3, len(timed) // 20):
             raise InputError(
-                f"{self._table.source}: cannot read {len(bad) or len(timed):,} of the times, such as "
-                f"{listed(bad or [''], 2)}. Write them like 2024-01-31 18:00:00."
+                "unreadable_times", self._table.source, rows=len(bad) or len(timed), examples=listed(bad or [""], 2)
             )
         if bad:
-            self._context.notes.append(f"Skipped {len(bad):,} rows with no readable time, such as {listed(bad, 2)}.")
+            self._context.notes.append(Message("untimed_rows_skipped", rows=len(bad), examples=listed(bad, 2)))
         return timed
 
     def _parse_column(self, column: Column, cells: Cells, rows: Any) -> tuple[Column, Values] | None:
@@ -288,15 +288,11 @@ class TableParser:
         if numbers.unreadable:
             example = shortened(as_text(timed.slice(numbers.first_unreadable, 1))[0].as_py())
             if numbers.is_words and column.role in MAINS_ROLES and column.rank > GENERIC:
-                raise InputError(
-                    f"{self._table.source}: column {shortened(column.header)} holds {example}, which is not a number. "
-                    "Write the readings as plain numbers, or name another column with --mains."
-                )
+                raise InputError("mains_not_numbers", self._table.source, column=shortened(column.header), cell=example)
             if numbers.is_words:
                 return None
             self._context.notes.append(
-                f"{numbers.unreadable:,} cells in {shortened(column.header)} are not numbers, such as {example}. "
-                "They count as missing."
+                Message("unreadable_cells", count=numbers.unreadable, column=shortened(column.header), cell=example)
             )
         column = replace(column, unit=numbers.unit or column.unit)
         if numbers.is_switch:

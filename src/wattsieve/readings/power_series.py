@@ -8,6 +8,7 @@ import numpy as np
 
 from wattsieve.core.arrays import Bools, Ints
 from wattsieve.core.errors import InputError
+from wattsieve.core.messages import Message
 from wattsieve.readings.cells import shortened
 from wattsieve.readings.context import ReadContext
 from wattsieve.readings.headers import MAINS_ROLES, USER_NAMED, Column, Role
@@ -128,7 +129,7 @@ def _on_regular_grid(table: ParsedTable, spacing_ms: int, is_held: bool) -> Pars
         times = np.insert(table.times, late + 1, table.times[late] + grid.step)
         with_gaps = tuple(np.insert(values, late + 1, np.nan) for values in table.values)
         return replace(table, times=times, values=with_gaps, step_ms=grid.step)
-    check_size(table.source, len(grid), len(table.values), "Choose fewer with --appliances, or split the file.")
+    check_size(table.source, len(grid), len(table.values), "too_many_channels")
     rows = (table.times - grid.start) // grid.step
     spread = tuple(np.full(len(grid), np.nan, values.dtype) for values in table.values)
     for target, values in zip(spread, table.values, strict=True):
@@ -140,13 +141,13 @@ def _from_register(series: PowerSeries, table: ParsedTable, notes: list[str]) ->
     name, spacing = shortened(series.column.header), usual_spacing(table.times)
     edges, watts, glitches, resets = register_watts(table.ms, series.watts, spacing)
     if glitches:
-        notes.append(f"Ignored {glitches:,} readings where {name} dips or leaps and then returns.")
+        notes.append(Message("register_glitches_ignored", count=glitches, column=name))
     if resets:
-        notes.append(f"{name} starts again {resets:,} times, and is counted on across each.")
+        notes.append(Message("register_resets", column=name, count=resets))
     edges, watts = _without_idle_years(edges, watts, spacing)
     lengths = np.diff(edges)
     if not table.vendor.logs_changes and (lengths[~np.isnan(watts)] > 1.5 * spacing).any():
-        notes.append("Where a register has no reading, the energy that it counted meanwhile is spread evenly.")
+        notes.append(Message("register_gaps_spread"))
     return replace(
         series, edges=edges, watts=watts, coarse=(lengths > JITTERY_COARSE_MS) & (np.abs(watts) > 4 * IDLE_W)
     )
@@ -194,7 +195,7 @@ def _from_rows(series: PowerSeries, table: ParsedTable, spacing_ms: int, notes: 
     else:
         rows, lengths, is_coarse = _row_lengths(series, table, times, usual)
         if series.is_held:
-            notes.append("Rows seem to be logged only on a change, so each value holds until the next.")
+            notes.append(Message("logged_on_change"))
     ends = times[rows] + lengths
     is_cut = np.append(ends[:-1] < times[rows[:-1] + 1], True)
     edges, gaps = _inserted(times, rows[is_cut] + 1, ends[is_cut]), rows[is_cut][:-1] + 1
@@ -258,8 +259,7 @@ def _history_lengths(
     stuck = lengths[is_live & (lengths > max(2 * HOUR_MS, 100 * usual))]
     if len(stuck):
         notes.append(
-            f"{shortened(series.column.header)} does not change for up to {stuck.max() / HOUR_MS:.1f} hours, and its "
-            "value is held meanwhile. If Home Assistant was not running, that energy is a guess."
+            Message("value_held_for_hours", column=shortened(series.column.header), hours=float(stuck.max() / HOUR_MS))
         )
     return rows, lengths, hourly & (series.kind == POWER)
 
@@ -313,11 +313,15 @@ def _without_spikes(series: PowerSeries, notes: list[str]) -> PowerSeries:
     name = shortened(series.column.header)
     if len(rows) > 3 and len(rows) > 0.1 * (np.count_nonzero(watts) - np.count_nonzero(np.isnan(watts))):
         raise InputError(
-            f"{series.source}: read as {series.kind} in {series.unit.name}, column {name} is often over "
-            f"{MOST_WATTS / 1000:g} kW, more than a home can draw. Give the right unit with --unit."
+            "power_too_high",
+            series.source,
+            kind=series.kind,
+            unit=series.unit.name,
+            column=name,
+            most_kw=MOST_WATTS / 1000,
         )
     if len(rows):
-        notes.append(f"Removed {len(rows):,} impossible spikes from {name}.")
+        notes.append(Message("spikes_removed", count=len(rows), column=name))
         watts[rows] = np.nan
     return replace(series, watts=watts)
 
@@ -330,15 +334,8 @@ def _is_left_out_as_two_way(series: PowerSeries, notes: list[str]) -> bool:
     if min(np.mean(sample > _REAL_FLOW_W), np.mean(sample < -_REAL_FLOW_W)) < 0.05:
         return False
     if column.role == Role.SOLAR:
-        raise InputError(
-            f"{series.source}: column {shortened(column.header)} is named like generation, but it flows both ways. "
-            "Name it with --mains if it is the grid meter or with --solar if it is generation, or drop it with "
-            "--rename COLUMN="
-        )
-    notes.append(
-        f"Left out {shortened(column.header)}, which flows both ways. If it is a battery, charging counts as the "
-        "home's use, and the use that it supplies is hidden. If it is the grid meter, name it with --mains."
-    )
+        raise InputError("solar_flows_both_ways", series.source, column=shortened(column.header))
+    notes.append(Message("two_way_column_left_out", column=shortened(column.header)))
     return True
 
 
@@ -354,6 +351,6 @@ def _with_corrected_sign(series: PowerSeries, notes: list[str]) -> PowerSeries:
     else:
         is_reversed = bool(np.nansum(watts, dtype=np.float64) < 0) and -lowest > max(highest, 4 * IDLE_W)
     if is_reversed:
-        notes.append("Columns that are negative while they run were turned positive.")
+        notes.append(Message("sign_reversed"))
         watts = 0 - watts
     return replace(series, watts=watts if role in (*MAINS_ROLES, Role.SOLAR) else np.maximum(watts, 0))

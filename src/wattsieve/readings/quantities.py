@@ -3,6 +3,7 @@
 import numpy as np
 
 from wattsieve.core.errors import InputError
+from wattsieve.core.messages import Message
 from wattsieve.readings.cells import shortened
 from wattsieve.readings.context import ReadContext
 from wattsieve.readings.headers import MAINS_ROLES, Column, Role, names_an_appliance
@@ -32,9 +33,7 @@ def find_quantity(table: ParsedTable, column: Column, values: Values, context: R
         return SWITCH, WATT
     unit = _stated_unit(table, column, values, context) or _inferred_unit(table, column, values, context)
     if unit is None:
-        context.notes.append(
-            f"Left out {shortened(column.header)}, which has no unit. --unit COLUMN=UNIT brings it in."
-        )
+        context.notes.append(Message("unitless_column_left_out", column=shortened(column.header)))
         return None
     if not unit.is_energy:
         return POWER, unit
@@ -49,10 +48,7 @@ def find_quantity(table: ParsedTable, column: Column, values: Values, context: R
     if only_rises(values, 1):
         if column.says_register:
             return REGISTER, unit
-        context.notes.append(
-            f"{shortened(column.header)} is read as the energy in each row. If it is the meter's running total, add "
-            "the word 'reading' to its header."
-        )
+        context.notes.append(Message("energy_assumed_per_row", column=shortened(column.header)))
     return INTERVAL, unit
 
 
@@ -62,14 +58,14 @@ def _stated_unit(table: ParsedTable, column: Column, values: Values, context: Re
     if unit is None or (column.unit and context.some_lack_units):
         return column.unit
     if column.unit and column.unit != unit:
-        context.notes.append(f"--unit {unit.name} overrides the unit in the header.")
+        context.notes.append(Message("header_unit_overridden", unit=unit.name))
     if column.unit or (column.role in MAINS_ROLES and not table.vendor.logs_changes):
         return unit
     if column.quantity == ("power" if unit.is_energy else "energy"):
         return None
     sample = _sample(values)
     if not unit.is_energy and len(sample) and np.quantile(np.abs(sample), 0.999) * unit.scale > MOST_WATTS:
-        context.notes.append(f"{shortened(column.header)} is too large to be in {unit.name}, so it is read as W.")
+        context.notes.append(Message("too_large_for_unit", column=shortened(column.header), unit=unit.name))
         return WATT
     return unit
 
@@ -89,9 +85,7 @@ def _inferred_unit(table: ParsedTable, column: Column, values: Values, context: 
         if not (column.is_native or column.role != Role.SUBMETER or names_an_appliance(column.name)):
             return None
         unit = mains_unit if mains_unit.scale == 1 or (is_small and has_fractions) or only_rises(values) else WATT
-        context.notes.append(
-            f"{shortened(column.header)} states no unit. Beside the mains, its values fit {unit.name}."
-        )
+        context.notes.append(Message("unit_follows_mains", column=shortened(column.header), unit=unit.name))
         return unit
     if column.is_native:
         is_count = has_fractions and sample[0] > 0 and only_rises(sample, 20 if sample[0] > 9 * np.ptp(sample) else 100)
@@ -115,7 +109,7 @@ def _inferred_unit(table: ParsedTable, column: Column, values: Values, context: 
     if could_be_energy or could_be_kilowatts:
         raise _unit_question(table, column, sample)
     if column.role != Role.INPUT:
-        context.notes.append("Columns that state no unit are read as W, which their values fit. --unit sets another.")
+        context.notes.append(Message("unit_assumed_watts"))
     return WATT
 
 
@@ -134,15 +128,14 @@ def _register_unit(table: ParsedTable, column: Column, values: Values, context: 
     rises, lengths = steps[steps > 0], waits[steps > 0]
     mean_kw = np.median(rises / lengths) * HOUR_MS * lengths.sum() / waits.sum() if len(rises) else 0
     unit = WATT_HOUR if mean_kw > (4 if column.role == Role.SUBMETER else 20) else KILOWATT_HOUR
-    context.notes.append(
-        f"{shortened(column.header)} counts up and states no unit. Its pace fits {unit.name}; --unit sets another."
-    )
+    context.notes.append(Message("register_unit_inferred", column=shortened(column.header), unit=unit.name))
     return unit
 
 
 def _unit_question(table: ParsedTable, column: Column, sample: Values) -> InputError:
     return InputError(
-        f"{table.source}: column {shortened(column.header)} states no unit, and values such as "
-        f"{np.sort(sample[sample != 0])[np.count_nonzero(sample) // 2]:g} do not settle it. "
-        "Give it with --unit: W or kW for power, Wh or kWh for energy."
+        "ambiguous_unit",
+        table.source,
+        column=shortened(column.header),
+        value=float(np.sort(sample[sample != 0])[np.count_nonzero(sample) // 2]),
     )

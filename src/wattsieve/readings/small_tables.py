@@ -9,7 +9,8 @@ import pyarrow as pa
 from wattsieve.appliances.names import snake_case
 from wattsieve.core.arrays import Doubles, Ints
 from wattsieve.core.errors import InputError
-from wattsieve.readings.cells import Cells, as_text, matches, shortened
+from wattsieve.core.messages import Message
+from wattsieve.readings.cells import Cells, as_text, listed, matches, shortened
 from wattsieve.readings.limits import MOST_SMALL_TABLE_ROWS
 from wattsieve.readings.options import checked_date_order
 from wattsieve.readings.tables import Table, open_table, reading_errors
@@ -25,7 +26,7 @@ class SmallTable:
         self.source, self.names = table.source, table.names
         columns = table.read(dict.fromkeys(range(len(table.names))))
         if len(columns[0]) > MOST_SMALL_TABLE_ROWS:
-            raise InputError(f"{self.source}: it is over the limit of {MOST_SMALL_TABLE_ROWS:,} rows. Shorten it.")
+            raise InputError("small_table_too_long", self.source, most=MOST_SMALL_TABLE_ROWS)
         filled = np.any([matches(as_text(cells), "(?s).+") for cells in columns], axis=0)
         self._columns = [pa.chunked_array(getattr(cells, "chunks", [cells])).filter(filled) for cells in columns]
 
@@ -45,8 +46,8 @@ class SmallTable:
         """As `find`, but stop if there is none."""
         name = self.find(*spellings)
         if name is None:
-            found = ", ".join(map(shortened, self.names[:12]))
-            raise InputError(f"{self.source}: no column is called '{spellings[0]}'. Add one; the header has {found}.")
+            found = listed(self.names)
+            raise InputError("required_column_missing", self.source, name=spellings[0], columns=found)
         return name
 
     def text(self, name: str) -> list[str]:
@@ -58,7 +59,7 @@ class SmallTable:
         infinite = np.flatnonzero(np.isinf(numbers.values))
         if numbers.unreadable or len(infinite):
             row = numbers.first_unreadable if numbers.unreadable else int(infinite[0])
-            raise self.error(name, row, "is not a number. Write it like 0.25.")
+            raise self.error(name, row, Message("cell_not_a_number"))
         return np.array(numbers.values, dtype=np.float64)
 
     def seconds(self, *names: str, zone: str = "UTC", date_order: str | None = None) -> list[Ints]:
@@ -70,17 +71,19 @@ class SmallTable:
         stamps = parse_times(joined, self.source, checked_date_order(date_order))
         results = []
         for name, ms in zip(names, np.split(stamps.ms, len(names)), strict=True):
-            self._require_times(name, ms, "is not a date and time. Write it like 2024-01-31 18:00.")
+            self._require_times(name, ms, Message("cell_not_a_time"))
             if stamps.is_naive:
                 ms = wall_to_utc(ms, require_zone(zone))
-                self._require_times(name, ms, f"does not exist in {zone}, as the clocks went forward. Correct it.")
+                self._require_times(name, ms, Message("cell_time_skipped", zone=zone))
             results.append(ms // SECOND_MS)
         return results
 
     def error(self, name: str, row: int, problem: str) -> InputError:
         """An error about one cell. `row` counts from 0, as the columns do."""
         cell = shortened(self.text(name)[row])
-        return InputError(f"{self.source}: in data row {row + 1}, column {shortened(name)}, {cell} {problem}")
+        return InputError(
+            "bad_table_cell", self.source, row=row + 1, column=shortened(name), cell=cell, problem=problem
+        )
 
     def _require_times(self, name: str, ms: Ints, problem: str) -> None:
         if (ms == NO_TIME).any():

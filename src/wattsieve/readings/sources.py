@@ -9,6 +9,7 @@ from pathlib import Path
 import pandas as pd
 
 from wattsieve.core.errors import InputError
+from wattsieve.core.messages import Message
 from wattsieve.core.progress import track
 from wattsieve.core.recording import Recording
 from wattsieve.readings.context import ReadContext
@@ -42,7 +43,7 @@ def read_recording(source: Source, options: ReadOptions | None = None, *, whole_
         return _read_frame(source, options, whole_span)
     given = [source] if isinstance(source, str | os.PathLike) else source
     if not isinstance(given, Sequence) or not given or not all(isinstance(path, str | os.PathLike) for path in given):
-        raise InputError("There is nothing to read. Give a path, a list of paths, or a pandas table with times.")
+        raise InputError("nothing_to_read")
     return _read_paths([Path(path) for path in given], options, whole_span)
 
 
@@ -56,7 +57,9 @@ def _read_frame(frame: pd.DataFrame, options: ReadOptions, whole_span: bool) -> 
     table = frame_table(frame)
     recording = read_tables([table], ReadContext(options, table.source, whole_span))
     # pandas keeps `attrs` when a split's columns are replaced by measured ones.
-    earlier = [note for note in map(str, frame.attrs.get("notes", ())) if note != SPLIT_NOTE]
+    earlier = [
+        note if isinstance(note, str) else str(note) for note in frame.attrs.get("notes", ()) if note != SPLIT_NOTE
+    ]
     notes = tuple(dict.fromkeys([*earlier, *recording.notes, *([SPLIT_NOTE] if is_split_frame(frame) else [])]))
     spans = tuple((int(start), int(end)) for start, end in frame.attrs.get("coarse_spans", ()))
     return replace(recording, notes=notes, coarse_spans=spans + recording.coarse_spans)
@@ -66,13 +69,14 @@ def _read_paths(paths: list[Path], options: ReadOptions, whole_span: bool) -> Re
     listing = list_readings(paths)
     named = [path for path in paths if path not in listing.left_out]
     name = str(named[0]) if len(named) == 1 else f"{named[0]} and {len(named) - 1} more"
-    notes = [f"Left out {path.name}, which is {kind} and not readings." for path, kind in listing.left_out.items()]
+    notes = [Message("output_left_out", file=path.name, kind=kind) for path, kind in listing.left_out.items()]
     try:
         recording = _read_files(listing.paths, ReadContext(options, name, whole_span))
     except InputError as error:
-        # The column that is missed may be in a file that was left out.
-        error.args = (" ".join([str(error), *notes]),)
-        raise
+        # A column that the error asks for may be in a file that was left out.
+        for note in notes:
+            error = InputError("error_with_note", error=error.message, note=note)
+        raise error
     return replace(recording, notes=(*recording.notes, *notes, *([SPLIT_NOTE] if listing.are_splits else [])))
 
 
@@ -81,7 +85,7 @@ def _read_files(files: list[Path], context: ReadContext) -> Recording:
         return read_house_folder(files[0].parent, context, {file.stem for file in files})
     if data_set := next((file for file in files if file.is_dir() or file.suffix.lower() in HDF5_SUFFIXES), None):
         if len(files) > 1:
-            raise InputError(f"{data_set}: a research data set is read by itself. Give it without other files.")
+            raise InputError("data_set_with_other_files", data_set)
         return (read_house_folder if data_set.is_dir() else read_nilmtk)(data_set, context)
     first = open_table(files[0])
     if refit.is_refit(first):

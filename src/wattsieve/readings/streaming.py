@@ -49,7 +49,7 @@ def stream_regular(source: str, batches: Iterable[list[Cells]]) -> tuple[range, 
         read += len(ms)
         if len(times) - read > max(read, _CHEAP_EMPTY_ROWS):
             return None
-        check_size(source, len(times), len(grids), "Choose fewer with --appliances, or split the file.")
+        check_size(source, len(times), len(grids), "too_many_channels")
         rows = slice(filled, None) if len(times) - filled == len(ms) else (ms - times.start) // times.step
         for grid, values in zip(grids, columns, strict=True):
             # Growing in place never holds two copies.

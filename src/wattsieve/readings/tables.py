@@ -73,7 +73,7 @@ def reading_errors(source: object) -> Iterator[None]:
         raise
     except (OSError, EOFError, ValueError, pa.ArrowException, csv.Error) as error:
         cause = getattr(error, "strerror", None) or str(error).split("\n")[0][:200]
-        raise InputError(f"{source}: cannot read it ({cause}). Check the file, or export it again.") from error
+        raise InputError("unreadable_file", source, error=cause) from error
 
 
 def open_table(path: Path) -> Table:
@@ -81,9 +81,9 @@ def open_table(path: Path) -> Table:
     suffix = path.suffix.lower()
     with reading_errors(path):
         if not path.is_file():
-            raise InputError(f"{path}: {'this is not a file' if path.exists() else 'no such file'}. Check the path.")
+            raise InputError("not_a_file" if path.exists() else "no_such_file", path)
         if suffix == ".zip":
-            raise InputError(f"{path}: this is a zip archive. Unpack it, and give the files or their folder.")
+            raise InputError("zip_archive", path)
         if suffix in PARQUET_SUFFIXES:
             return ParquetTable(path)
         return _workbook_table(path) if suffix in WORKBOOK_SUFFIXES else TextTable(path)
@@ -101,7 +101,7 @@ def _text_columns(rows: Sequence[Row], positions: Sequence[int]) -> list[pa.Arra
 def _require_rows(source: str, count: int, columns: int) -> None:
     check_size(source, count, columns)
     if count == 0 or columns == 0:
-        raise InputError(f"{source}: there are no rows of data. Export it again, over a span that has readings.")
+        raise InputError("no_data_rows", source)
 
 
 class MemoryTable(Table):
@@ -153,7 +153,7 @@ class ParquetTable(Table):
         schema = self._file.schema_arrow
         _require_rows(self.source, self._file.metadata.num_rows, len(schema))
         if len(set(schema.names)) < len(schema):
-            raise InputError(f"{path}: two columns have the same name. Rename one.")
+            raise InputError("duplicate_column_names", path)
         self.names = ["" if name.startswith("__index_level_") else name for name in schema.names]
         self.sample = [_decoded(cells) for cells in next(self._file.iter_batches(HEAD_ROWS, use_threads=False)).columns]
         attrs = json.loads((schema.metadata or {}).get(b"PANDAS_ATTRS", b"{}"))
@@ -181,7 +181,7 @@ class TextTable(Table):
         with self._text() as file:
             head = file.read(_HEAD_CHARACTERS)
         if "\0" in head[:1000]:
-            raise InputError(f"{path}: this is not UTF-8 text. Save it as CSV (UTF-8), xlsx or Parquet.")
+            raise InputError("not_utf8_text", path)
         self.separator = find_separator(head)
         reader = split_rows(head, self.separator)
         numbered = [(row, reader.line_num) for row in islice(reader, HEAD_ROWS)]
@@ -283,10 +283,7 @@ class TextTable(Table):
             while rows := list(islice(reader, _BATCH_ROWS)):
                 for number, row in enumerate(rows, count + self._lines_above + 1):
                     if len(row) > width and any(cell_kind(cell) in ("number", "moment") for cell in row[width:]):
-                        raise InputError(
-                            f"{self.source}: row {number} has {len(row)} cells under a header of {width}. If numbers "
-                            "have commas in them, put them in quotes or separate the columns with semicolons."
-                        )
+                        raise InputError("row_wider_than_header", self.source, row=number, cells=len(row), width=width)
                 count += len(rows)
                 check_size(self.source, count, len(positions))
                 batches.append(_text_columns(rows, positions))

@@ -9,8 +9,7 @@ import pyarrow.compute as pc
 
 from wattsieve.appliances.names import snake_case
 from wattsieve.core.errors import InputError
-from wattsieve.readings.cells import Cells, as_text, is_text
-from wattsieve.readings.context import listed
+from wattsieve.readings.cells import Cells, as_text, is_text, listed
 from wattsieve.readings.layout import cell_kind
 from wattsieve.readings.tables import Table
 from wattsieve.readings.zones import find_zone
@@ -73,10 +72,7 @@ def _zone_in(header: str) -> str | None:
 
 def find_time_columns(table: Table) -> TimeColumns:
     if sum(_CLOCK.fullmatch(name) is not None for name in table.names) >= 12:
-        raise InputError(
-            f"{table.source}: it has a column for each time of day. Reshape it to one row a reading, with a column "
-            "for the date and time and one for the energy."
-        )
+        raise InputError("column_per_time_of_day", table.source)
     names = [snake_case(name) for name in table.names]
     kinds = {at: kind for at, cells in enumerate(table.sample) if (kind := _kind(names[at], cells))}
     ends = {at for at in kinds if _END_NAME.search(names[at])}
@@ -94,11 +90,8 @@ def find_time_columns(table: Table) -> TimeColumns:
     elif moment is not None or date is not None:
         positions = (moment if moment is not None else date or 0,)
     else:
-        cause = "the times have no dates" if clock is not None else "no column holds dates and times"
-        raise InputError(
-            f"{table.source}: {cause}. Add a `time` column with values such as 2024-01-31 18:00:00, or Unix time. "
-            f"The columns are {listed(table.names)}."
-        )
+        code = "no_time_column" if clock is None else "times_without_dates"
+        raise InputError(code, table.source, columns=listed(table.names))
     marks_end = bool(np.isin(positions[-1], list(ends)))
     zone = _zone_in(" ".join(table.names[at] for at in positions))
     return TimeColumns(positions, frozenset(kinds), zone, marks_end, bool(ends) and not marks_end)

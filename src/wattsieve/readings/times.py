@@ -163,10 +163,7 @@ def _from_numbers(numbers: Doubles, where: str) -> Timestamps:
         for per_second in _TICKS_A_SECOND.values():
             if 3e8 <= typical / per_second < 5e9:
                 return Timestamps(_whole_ms(numbers * (SECOND_MS / per_second)), False)
-    raise InputError(
-        f"{where}: numbers such as {typical:g} are neither Unix time nor spreadsheet dates. "
-        "Give each row a date and time, such as 2024-01-31 18:00:00."
-    )
+    raise InputError("numbers_not_times", where, number=typical)
 
 
 def _from_text(text: Cells, where: str, date_order: str | None, usual_order: str | None) -> Timestamps:
@@ -194,10 +191,7 @@ def _from_text(text: Cells, where: str, date_order: str | None, usual_order: str
     absolute = ~np.isnan(offset_ms)[tail_places]
     wall = ~absolute & (ms != NO_TIME)
     if wall.any() and (absolute & (ms != NO_TIME)).any():
-        raise InputError(
-            f"{where}: some times have an offset from UTC and others, such as "
-            f"{shortened(text[int(wall.argmax())].as_py())}, have none. Write them all one way."
-        )
+        raise InputError("mixed_offsets", where, time=shortened(text[int(wall.argmax())].as_py()))
     rows = _spread_rows(len(ms))
     rows = rows[absolute[rows]]
     return Timestamps(ms, bool(wall.any()), shown_order, _pairs(ms[rows], offset_ms[tail_places[rows]]))

@@ -21,14 +21,14 @@ def workbook_rows(path: Path) -> list[list[str]]:
             sheets = (book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names)
             rows = max((sheet.to_python() for sheet in sheets), key=len, default=[])
     except (CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError) as error:
-        raise InputError(f"{path}: cannot read this workbook ({error}). Save it again, or as CSV.") from error
+        raise InputError("unreadable_workbook", path, error=str(error)) from error
     return [[_text(cell) for cell in row] for row in rows]
 
 
 def _check_size(path: Path) -> None:
     with zipfile.ZipFile(path) as archive:
         if sum(member.file_size for member in archive.infolist()) > MOST_WORKBOOK_BYTES:
-            raise InputError(f"{path}: unpacked, it is over the limit of 1 GB for a workbook. Save it as CSV.")
+            raise InputError("workbook_too_large", path)
         for name in (name for name in archive.namelist() if "worksheets/" in name):
             with archive.open(name) as sheet:
                 corner = re.search(r'<dimension ref="\w+:([A-Z]{1,3})(\d{1,9})"', sheet.read(4096).decode("latin-1"))
@@ -36,8 +36,7 @@ def _check_size(path: Path) -> None:
                 columns = sum((ord(letter) - 64) * 26**place for place, letter in enumerate(reversed(corner[1])))
                 if columns * int(corner[2]) > MOST_WORKBOOK_CELLS:
                     raise InputError(
-                        f"{path}: a sheet reaches to cell {corner[1]}{corner[2]}, over the limit of "
-                        f"{MOST_WORKBOOK_CELLS:,} cells. Delete the rows and columns outside the table."
+                        "worksheet_too_large", path, column=corner[1], row=corner[2], most=MOST_WORKBOOK_CELLS
                     )
 
 

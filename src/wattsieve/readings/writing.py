@@ -28,9 +28,7 @@ _PARQUET_ROWS = 1 << 20
 def check_output_suffix(path: str | os.PathLike[str]) -> None:
     """Stop unless `write_blocks` can write this kind of file."""
     if Path(path).suffix.lower() not in (".csv", ".parquet"):
-        raise InputError(
-            f"{path}: cannot write this kind of file. Give the output a name that ends in .csv or .parquet."
-        )
+        raise InputError("unknown_output_suffix", path)
 
 
 def write_blocks(blocks: Iterable[Recording], path: str | os.PathLike[str]) -> None:
@@ -40,7 +38,7 @@ def write_blocks(blocks: Iterable[Recording], path: str | os.PathLike[str]) -> N
         remaining = iter(blocks)
         first = next(remaining, None)
         if first is None:
-            raise InputError(f"{path}: there are no rows to write. Check --start and --end.")
+            raise InputError("no_rows_to_write", path)
         write = _write_csv if Path(path).suffix.lower() == ".csv" else _write_parquet
         write(first, itertools.chain([first], remaining), scratch)
 

@@ -44,7 +44,7 @@ def find_zone(name: str) -> str | None:
 def require_zone(name: str) -> str:
     zone = find_zone(name)
     if zone is None:
-        raise InputError(f"--zone {shortened(name)}: no such time zone. Give a name such as Europe/London.")
+        raise InputError("unknown_zone", name=shortened(name))
     return zone
 
 

@@ -15,6 +15,7 @@ import pyarrow.csv as arrow_csv
 
 from wattsieve.core.arrays import Ints
 from wattsieve.core.errors import InputError
+from wattsieve.core.messages import Message
 from wattsieve.core.recording import Recording
 from wattsieve.readings.context import ReadContext
 from wattsieve.readings.grid import Span
@@ -59,7 +60,7 @@ def read_house_folder(folder: Path, context: ReadContext, only: Collection[str] 
         if label.lower() in ("mains", "aggregate"):
             column = Column(path.stem, Role.MAINS, unit=WATT, phase=number if is_redd else "", rank=SPECIFIC)
             if is_redd and not path.is_file():
-                raise InputError(f"{path}: this leg of the mains is missing. Unpack the data set again.")
+                raise InputError("mains_leg_missing", path)
         else:
             column = Column(path.stem, Role.SUBMETER, submeter_name(_LABELS.get(label, label)), WATT)
         if path.is_file():
@@ -77,8 +78,8 @@ def read_house_folder(folder: Path, context: ReadContext, only: Collection[str] 
     recording = read_channels(channels, context, "Europe/London", _UKDALE_PERIOD_S)
     if not any((origin.column, origin.channel) == ("channel_1", "mains") for origin in recording.origins):
         return recording
-    note = "Channel 1, as UK-DALE's mains, is apparent power: a little above what a bill counts."
-    return replace(recording, notes=(*recording.notes, note))
+
+    return replace(recording, notes=(*recording.notes, Message("ukdale_apparent_mains")))
 
 
 def _span_bytes(content: mmap.mmap, span: Span) -> tuple[int, int]:

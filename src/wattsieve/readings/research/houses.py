@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from wattsieve.core.arrays import Ints
 from wattsieve.core.errors import InputError
+from wattsieve.core.messages import Message
 from wattsieve.core.progress import track
 from wattsieve.core.recording import Recording
 from wattsieve.readings.assembly import assemble
@@ -44,11 +45,11 @@ def choose_house(houses: Mapping[int, House], context: ReadContext) -> House:
     numbers = ", ".join(map(str, sorted(houses)))
     if asked is None:
         if len(houses) > 1:
-            raise InputError(f"{context.source}: it holds the houses {numbers}. Choose one with --house.")
+            raise InputError("house_not_chosen", context.source, houses=numbers)
         return next(iter(houses.values()))
     number = house_number(str(asked), r"\D*(\d{1,6})")
     if number not in houses:
-        raise InputError(f"{context.source}: there is no house {asked}. Give --house one of {numbers}.")
+        raise InputError("no_such_house", context.source, house=asked, houses=numbers)
     return houses[number or 0]
 
 
@@ -83,7 +84,7 @@ def read_channels(channels: Sequence[Channel], context: ReadContext, zone: str, 
                 groups[channel.column.name].append(channel)
         yield from map(load_series, track(groups.values(), "Reading channels", len(groups)))
         if repairs:
-            context.notes.append("Rows were sorted, and a repeated time counts once.")
+            context.notes.append(Message("channel_rows_sorted"))
 
     draws = [channel for channel in channels if channel.column.role in MAINS_ROLES]
     ranks = sorted({channel.column.rank for channel in draws}, reverse=True)
@@ -105,4 +106,4 @@ def _no_mains_error(draws: Sequence[Channel], source: str) -> InputError:
     ms = [int(time) for channel in draws for end in ends for time in channel.load(end)[0]]
     if ms:
         return empty_span_error(source, min(ms), max(ms))
-    return InputError(f"{source}: no whole-home meter has readings. Name one with --mains.")
+    return InputError("no_site_meter_readings", source)

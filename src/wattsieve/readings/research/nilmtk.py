@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from wattsieve.core.errors import InputError, import_extra
+from wattsieve.core.messages import Message
 from wattsieve.core.recording import Recording
 from wattsieve.readings.context import ReadContext
 from wattsieve.readings.headers import GENERIC, PREFERRED, SPECIFIC, Column, Role, submeter_name
@@ -29,9 +30,7 @@ def read_nilmtk(path: Path, context: ReadContext) -> Recording:
         try:
             return _read_building(file, context)
         except (KeyError, TypeError, AttributeError, IndexError, RuntimeError) as error:
-            raise InputError(
-                f"{path}: this is not laid out as NILMTK writes it ({error}). Convert the data set again."
-            ) from error
+            raise InputError("not_nilmtk_layout", path, error=str(error)) from error
 
 
 def _members(group: Any, prefix: str) -> dict[int, Any]:
@@ -50,7 +49,7 @@ def _read_building(file: Any, context: ReadContext) -> Recording:
     tables = {n: stored_frame(meter) for n, meter in sorted(_members(member(building, "elec"), "meter").items())}
     sites = [number for number in tables if described.get(number, {}).get("site_meter")]
     if not sites and not context.options.mains:
-        context.notes.append(f"No meter is marked as the site meter, so meter{min(tables)} is the mains.")
+        context.notes.append(Message("site_meter_assumed", meter=min(tables)))
         sites = [min(tables)]
     is_ukdale = str(dataset.get("name", "")).upper() == "UK-DALE"
     channels, periods = [], []

@@ -54,7 +54,7 @@ class StoredFrame:
             return bisect.bisect_left(range(count), ms, key=lambda row: int(self.ms(row, row + 1)[0]))
 
         first, end = max(row_at(span.start) - 1, 0), min(row_at(span.end) + 1, count)
-        check_size(source, end - first, 1, "Choose a span with --start and --end.")
+        check_size(source, end - first, 1, "span_too_large")
         ms, values = np.empty(end - first, np.int64), np.empty(end - first, np.float32)
         for start in range(first, end, _BLOCK_ROWS):
             stop = min(start + _BLOCK_ROWS, end)

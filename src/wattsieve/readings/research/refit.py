@@ -6,6 +6,7 @@ from pathlib import Path
 
 from wattsieve.appliances.names import snake_case
 from wattsieve.core.errors import InputError
+from wattsieve.core.messages import Message
 from wattsieve.core.recording import Recording
 from wattsieve.readings.context import ReadContext
 from wattsieve.readings.exports import read_parsed
@@ -75,16 +76,14 @@ def read_refit(tables: Sequence[Table], context: ReadContext) -> Recording:
     if asked is not None and house is None:
         house = choose_house({number: number for number in _APPLIANCES}, context)
     if house not in _APPLIANCES:
-        context.notes.append(
-            "The file's name gives no REFIT house, so the plugs keep their numbers. --house names them."
-        )
+        context.notes.append(Message("refit_house_unknown"))
     if house in _HOUSES_WITH_SOLAR:
-        context.notes.append(f"REFIT house {house} has solar panels, which distort its mains by day.")
+        context.notes.append(Message("refit_house_has_solar", house=house))
     names = _APPLIANCES.get(house or 0, "").split()
     parsed: list[ParsedTable] = []
     for table in tables:
         if not is_refit(table):
-            raise InputError(f"{table.source}: this is not a REFIT file, as the others are. Give one home's files.")
+            raise InputError("not_a_refit_file", table.source)
         with reading_errors(table.source):
             positions = [at for at, name in enumerate(table.names) if snake_case(name) not in ("time", "unix")]
             columns = context.apply([_column(table.names[at], names) for at in positions])
