@@ -7,7 +7,8 @@ import sys
 from pathlib import Path
 
 import pandas as pd
-from harness import DATA, MAIN_TASKS, TASKS, wattsieve
+from harness import DATA, MAIN_TASKS, TASKS
+from timing import time_wattsieve
 
 from wattsieve import load
 from wattsieve.models.verdicts import verdict_for
@@ -19,8 +20,8 @@ def measure(task):
     folder = Path("build") / name
     TASKS["export"](name, folder, DATA)
     model, split = folder / f"{variant or 'home'}.model", folder / "split.parquet"
-    training = wattsieve("train", folder / "train.csv", "-o", model, *([f"--{variant}"] if variant else []))
-    splitting = wattsieve("disaggregate", folder / "mains.csv", "--model", model, "-o", split)
+    training = time_wattsieve("train", folder / "train.csv", "-o", model, *([f"--{variant}"] if variant else []))
+    splitting = time_wattsieve("disaggregate", folder / "mains.csv", "--model", model, "-o", split)
     scores = TASKS["score"](TASKS["load"](name, "test", DATA), TASKS["read_prediction"](split))
     checks = load(model).checks
     appliances = scores.drop("mean").assign(
@@ -37,6 +38,7 @@ def measure(task):
 
 
 def main():
+    """Measure the tasks named on the command line, or else the main ones, and print the tables."""
     results = {task: measure(task) for task in sys.argv[1:] or (*MAIN_TASKS, "ampds", "ampds:mains-only")}
     appliances = pd.concat({task: table for task, (_, table) in results.items()})
     print(appliances.round(3).to_string(), end="\n\n")

@@ -31,6 +31,8 @@ DISTINCT_HOMES = 8
 
 @dataclass
 class Run:
+    """One fleet run: its whole time, its steady rate, and the client's memory at three points."""
+
     seconds: float
     seconds_per_home: float
     client_mb: list[float]
@@ -60,6 +62,7 @@ def loop_seconds_per_home(homes: Path, output: Path, model_path: Path) -> float:
 
 
 def run_fleet(homes: Path, output: Path, model_path: Path, workers: int) -> Run:
+    """Run the real command on the folder `homes`, sampling its memory."""
     command = [sys.executable, "-m", "wattsieve", "fleet", homes, "-o", output, "--model", model_path]
     started, samples = time.time(), []
     process = psutil.Popen([*command, "--workers", str(workers)], stdout=subprocess.DEVNULL)
@@ -76,6 +79,7 @@ def run_fleet(homes: Path, output: Path, model_path: Path, workers: int) -> Run:
 
 
 def main() -> None:
+    """Time the loop, one worker and two, and print them beside the targets."""
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--homes", type=int, default=1000)
     parser.add_argument("--days", type=int, default=30)

@@ -42,10 +42,12 @@ POWER, STATUS = "wattsieve/home/other/power", "wattsieve/home/status"
 
 
 def task_span(part):
+    """The `train` or `test` span of ukdale1."""
     return read_recording(TASKS["load"]("ukdale1", part, DATA))
 
 
 def provisional_rows(model_path, truth, rows):
+    """The provisional watts at each of `rows`, from the readings up to that row alone."""
     model = load(model_path)
     with limit_threads(1):
         return pd.DataFrame([model.provisional(truth.rows(0, row + 1)) for row in rows], rows)
@@ -84,11 +86,13 @@ class Meter:
         self.client.loop_start()
 
     def send(self, times_s, watts):
+        """Publish readings without waiting for answers."""
         for time_s, value in zip(times_s.tolist(), watts.tolist(), strict=True):
             self.client.publish("meter", json.dumps({"time": time_s, "watts": value}), qos=1)
         self.sent += len(times_s)
 
     def caught_up(self, revised=False):
+        """Wait for the status that counts every reading sent and, if `revised`, has its energy up to date."""
         while True:
             status = json.loads(self.answers[STATUS].get(timeout=120)[1].payload)
             if status["readings"] == self.sent and (not revised or status["kwh_until"] == status["time"]):
@@ -101,6 +105,7 @@ class Meter:
             yield self.caught_up(revised=first + piece >= len(times_s))
 
     def round_trip_ms(self, topic, send):
+        """Milliseconds from calling `send` to the next message on `topic`."""
         self.answers[topic].queue.clear()
         started = time.perf_counter()
         send()
@@ -132,6 +137,7 @@ def running(model_path):
 
 
 def known_readings(home):
+    """The Unix times and watts of the mains, without its gaps."""
     known = ~np.isnan(home.mains)
     return home.seconds[known], home.mains[known]
 
@@ -167,6 +173,7 @@ def speed(model_path, seconds):
 
 
 def month(model_path, days):
+    """Replay `days` simulated days, and print the memory and how the energy compares with a batch split."""
     home = simulate_home(days, period_s=6)
     times_s, watts = known_readings(home)
     with running(model_path) as (process, meter):
@@ -184,6 +191,7 @@ def month(model_path, days):
 
 
 def main():
+    """Train a model unless one is given, and run the chosen parts."""
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--every", type=int, default=7, help="Score one row in this many.")

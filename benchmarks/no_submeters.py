@@ -31,20 +31,24 @@ SHOWN = ["mae", "mae_of_zero", "f1", "energy_error"]
 
 
 def task_span(task: str, part: str) -> Recording:
+    """The `train` or `test` span of a task."""
     spec = tomllib.loads((data_folder() / "tasks.toml").read_text())[task]
     file, start, end = spec[part]
     return read_home(file, start=start, end=end, period=spec["period"])
 
 
 def mains_of(home: Recording) -> Recording:
+    """The home without its submeters."""
     return home.with_channels({"mains": home.mains})
 
 
 def show(title: str, table: pd.DataFrame) -> None:
+    """Print a table under a title."""
     print(f"\n{title}\n{table.round(2).to_string()}", flush=True)
 
 
 def show_scores(title: str, truth: Recording, model: Model) -> None:
+    """Split the mains of `truth`, and print each appliance's scores and verdict."""
     split = model.split(mains_of(truth))
     table = score_split(truth, split.watts)[SHOWN]
     table.loc["mean"] = table.mean()
@@ -52,11 +56,13 @@ def show_scores(title: str, truth: Recording, model: Model) -> None:
 
 
 def unseen(left_out: dict[str, Model]) -> None:
+    """Score the unseen-ukdale2 task with the model that left that home out."""
     truth = task_span("unseen-ukdale2", "test")
     show_scores("unseen-ukdale2", truth, left_out["ukdale2"])
 
 
 def homes(left_out: dict[str, Model]) -> None:
+    """Score each long home with the model that left it out."""
     scores = pd.concat({home: score_home(model, home) for home, model in left_out.items()}, names=["home"])
     show("Each home left out", scores[[*SHOWN, "proved"]])
     failed = scores.proved == UNRELIABLE
@@ -79,6 +85,7 @@ def absent(left_out: dict[str, Model]) -> None:
 
 
 def intervals(left_out: dict[str, Model]) -> None:
+    """Teach from ten loosely marked runs of each appliance, and score the test span."""
     for task in ("ukdale2", "refit2"):
         home = task_span(task, "train")
         marks = read_intervals(loose_intervals(home, count=10, seed=0), home)
@@ -87,6 +94,7 @@ def intervals(left_out: dict[str, Model]) -> None:
 
 
 def discover(_: dict[str, Model]) -> None:
+    """Score the loads that discovery names a water heater and a shower against their submeters."""
     emporia = read_recording(data_folder() / "formats/exports/emporia_1min.csv")
     print()
     for home, name in ((emporia, "water_heater"), (read_home("ideal65_60s"), "shower")):
@@ -100,6 +108,7 @@ def discover(_: dict[str, Model]) -> None:
 
 
 def main() -> None:
+    """Run the checks named on the command line, or else all."""
     checks = {check.__name__: check for check in (unseen, homes, absent, intervals, discover)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("checks", nargs="*", metavar="CHECK")

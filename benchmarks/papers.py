@@ -15,10 +15,10 @@ from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from functools import partial
 from itertools import product
-from pathlib import Path
 
 import numpy as np
 from threadpoolctl import threadpool_limits
+from timing import peak_mb, time_call
 
 from wattsieve.appliances.simulator import simulate_home
 from wattsieve.cli.printing import print_table
@@ -34,19 +34,8 @@ from wattsieve.fuzzy.start import grid_start, voting_start
 
 PAPER = Breeding()
 NODES, EPOCHS, RIDGE, STEP = 200, 20, 0.1, 0.01
-
-
-def timed(work, repeats=1, threads=1):
-    """The shortest of `repeats` runs in seconds, and the result.
-
-    One thread is timed in CPU seconds, which other work on the machine disturbs least. More need the wall clock.
-    """
-    times, clock = [], time.process_time if threads == 1 else time.perf_counter
-    for _ in range(repeats):
-        started = clock()
-        result = work()
-        times.append(clock() - started)
-    return min(times), result
+# By thread count. CPU time is least disturbed by other work on the machine, but two threads need the wall clock.
+CLOCKS = {1: time.process_time, 2: time.perf_counter}
 
 
 def readings(rows, seed=0):
@@ -71,6 +60,7 @@ def search_problem(rows):
 
 
 def numpy_fitness(population, mains, numbers, dtype):
+    """Each genome's mean squared error, in plain NumPy."""
     errors, mains, numbers = [], mains.astype(dtype), numbers.astype(dtype)
     for centres, widths, consequents in population.astype(dtype).reshape(len(population), 3, -1):
         exponents = np.square((mains - centres[:, None]) / widths[:, None])
@@ -107,6 +97,7 @@ def pymoo_search(start, bounds, fitness, generations, seed=0):
 
 
 def genetic_search(rows, peer_generations, repeats, seeds, mutations):
+    """Print the time and final error of our GA and of pymoo's, on `rows` rows."""
     start, bounds, mains, numbers = search_problem(rows)
     samples = Samples.merged(mains, numbers)
     assert len(samples) == rows
@@ -121,7 +112,7 @@ def genetic_search(rows, peer_generations, repeats, seeds, mutations):
     times, errors = {}, {}
     for mutation, threads in product(mutations, (1, 2)):
         search = partial(ours, threads, breeding=replace(PAPER, mutation=mutation))
-        times[f"wattsieve, {mutation} mutation", threads], error = timed(search, repeats, threads)
+        times[f"wattsieve, {mutation} mutation", threads], error = time_call(search, repeats, CLOCKS[threads])
         others = [search(seed=seed) for seed in range(1, seeds)] if threads == 2 else []
         errors[f"wattsieve, {mutation} mutation"] = np.mean([error, *others])
     # Our kernel gives the same fitness, so pymoo can be run to the end for its error.
@@ -129,7 +120,7 @@ def genetic_search(rows, peer_generations, repeats, seeds, mutations):
         theirs = np.mean([pymoo_search(start, bounds, kernel, PAPER.generations, seed) for seed in range(seeds)])
     for dtype in ("float64", "float32"):
         fitness = partial(numpy_fitness, mains=mains, numbers=numbers, dtype=dtype)
-        seconds, _ = timed(partial(pymoo_search, start, bounds, fitness, peer_generations))
+        seconds, _ = time_call(partial(pymoo_search, start, bounds, fitness, peer_generations), clock=CLOCKS[1])
         times[f"pymoo, NumPy {dtype}", 1] = seconds * (PAPER.generations + 1) / (peer_generations + 1)
         errors[f"pymoo, NumPy {dtype}"] = theirs
     first = next(iter(times.values()))
@@ -146,6 +137,7 @@ def genetic_search(rows, peer_generations, repeats, seeds, mutations):
 
 
 def operators():
+    """Print the GA's final error for each pair of mutation and crossover."""
     start, bounds, mains, numbers = search_problem(2300)
     samples, rows = Samples.merged(mains, numbers), []
     for mutation, crossover in product(("chance", "scale"), ("scattered", "affine")):
@@ -216,11 +208,13 @@ def toolbox_anfis(mains, watts, epochs):
 
 
 def our_anfis(mains, watts, epochs):
+    """Fit wattsieve's ANFIS on one thread, and return its predicting function."""
     regressor = AnfisRegressor(NODES, epochs, n_jobs=1).fit(mains[:, None], watts)
     return lambda values: regressor.predict(values[:, None])
 
 
 def anfis(peer_epochs):
+    """Print the time and error of our ANFIS and of its peers, which run for `peer_epochs`."""
     mains, watts = readings(130_000)
     unit = watts["kettle"].std(dtype=np.float64)
     zero = -watts["kettle"].mean(dtype=np.float64) / unit
@@ -235,7 +229,7 @@ def anfis(peer_epochs):
     for name, fit in {"wattsieve": our_anfis, "plain NumPy": numpy_anfis, "neuro-fuzzy-toolbox": toolbox_anfis}.items():
         fit(mains[:2000], watts[:2000], 1)
         epochs = peer_epochs if ours else EPOCHS
-        seconds, predict = timed(partial(fit, mains[seen], watts[seen], epochs), 1 if ours else 5)
+        seconds, predict = time_call(partial(fit, mains[seen], watts[seen], epochs), 1 if ours else 5, CLOCKS[1])
         seconds *= EPOCHS / epochs
         ours = ours or seconds
         rows.append([name, str(epochs), f"{seconds:.3f}", f"{seconds / ours:.0f}", *errors(predict)])
@@ -257,12 +251,12 @@ def fit_at_scale(rows):
     drawn = random.integers(len(mains), size=rows)
     mains, watts = mains[drawn] * random.uniform(0.5, 1.5, rows), watts["kettle"][drawn].astype(np.float64)
     our_anfis(mains[:2000], watts[:2000], 1)
-    seconds, _ = timed(partial(our_anfis, mains, watts, EPOCHS))
-    status = dict(line.split(":") for line in Path("/proc/self/status").read_text().splitlines())
-    return seconds, int(status["VmHWM"].split()[0]) / 1024
+    seconds, _ = time_call(partial(our_anfis, mains, watts, EPOCHS), clock=CLOCKS[1])
+    return seconds, peak_mb()
 
 
 def scale():
+    """Print ANFIS's time and memory up to five million rows."""
     rows = []
     for count in (500_000, 1_500_000, 5_000_000):
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:
@@ -272,6 +266,7 @@ def scale():
 
 
 def main():
+    """Run the parts named on the command line, or else all."""
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("parts", nargs="*", help="Default: all.")
     parser.add_argument("--full", action="store_true", help="Run the ANFIS peers for all 20 epochs.")

@@ -5,7 +5,6 @@ The files are simulated, and kept in build/reading. Each measurement runs in a p
 """
 
 import json
-import resource
 import subprocess
 import sys
 import time
@@ -16,6 +15,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.csv as arrow_csv
+from timing import peak_mb, time_call
 
 from wattsieve.core.recording import Recording
 from wattsieve.readings.sources import read_recording
@@ -28,6 +28,7 @@ ROUNDS = 3
 
 
 def years(count: int, rows: int = YEAR_ROWS, period_s: int = 6) -> Iterator[Recording]:
+    """`count` consecutive blocks of random mains, each a year at 6 s by default."""
     for year in range(count):
         watts = np.random.default_rng(year).gamma(2, 200, rows).round(1).astype(np.float32)
         yield Recording(START_S + year * rows * period_s, period_s, {"mains": watts})
@@ -51,16 +52,9 @@ CASES: dict[str, tuple[str, Callable[[Path], None]]] = {
 
 
 def parse_with_pandas(path: Path) -> None:
+    """The baseline: read the table and parse its times."""
     frame = pd.read_csv(path) if path.suffix == ".csv" else pd.read_parquet(path)
     pd.to_datetime(frame["time"], utc=True)
-
-
-def peak_mb() -> float:
-    status = Path("/proc/self/status")
-    if status.exists():
-        # Linux lets a child inherit its parent's ru_maxrss.
-        return int(status.read_text().split("VmHWM:")[1].split()[0]) / 1e3
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
 
 
 def measure(reader: str, path: Path) -> None:
@@ -68,19 +62,20 @@ def measure(reader: str, path: Path) -> None:
     read = parse_with_pandas if reader == "pandas" else read_recording
     imports_mb, seconds, cpu_seconds, peaks = peak_mb(), [], [], []
     while sum(seconds) < 0.5:
-        began, began_cpu = time.perf_counter(), time.process_time()
-        read(path)
-        seconds.append(time.perf_counter() - began)
+        began_cpu = time.process_time()
+        seconds.append(time_call(lambda: read(path))[0])
         cpu_seconds.append(time.process_time() - began_cpu)
         peaks.append(peak_mb() - imports_mb)
     print(json.dumps([min(seconds), min(cpu_seconds), peaks[0]]))
 
 
 def measure_apart(reader: str, path: Path) -> list[float]:
+    """`measure` in a fresh process: wall seconds, CPU seconds and MB."""
     return list(json.loads(subprocess.check_output([sys.executable, __file__, "--measure", reader, str(path)])))
 
 
 def main(names: list[str]) -> None:
+    """Write any missing files, and print both readers' figures for each case."""
     titles = ("wall s", "CPU s", "MB")
     print(f"{'case':14}{'':10}" + "".join(f"{title:>9}" for title in titles))
     for name in names or [name for name in CASES if name != "ten-years-csv"]:

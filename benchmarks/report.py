@@ -10,9 +10,6 @@
 import argparse
 import os
 import shutil
-import subprocess
-import sys
-import time
 import tomllib
 from dataclasses import replace
 from pathlib import Path
@@ -20,6 +17,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
+from timing import time_wattsieve
 
 import wattsieve
 from wattsieve.appliances.simulator import simulate_home
@@ -42,26 +40,31 @@ FRIDGE_LABELS = {"ukdale2_30s": "ukdale2_6s", "refit2_30s": "refit2_8s"}
 
 
 def data() -> Path:
+    """The folder of recordings."""
     return Path(os.environ["WATTSIEVE_DATA"])
 
 
 def home(name: str, period: str) -> pd.DataFrame:
+    """A real home's watts, averaged to `period`."""
     return pd.read_parquet(data() / "homes" / f"{name}.parquet").resample(period).mean()
 
 
 def trained(path: Path, source: pd.DataFrame | Recording) -> Path:
+    """`path`, after training a model there from `source` if it holds none."""
     if not path.exists():
         wattsieve.train(source).save(path)
     return path
 
 
 def night_tariff(scratch: Path) -> Path:
+    """Write the example night tariff in `scratch`, and return its path."""
     path = scratch / "night.toml"
     path.write_text(example_tariff("night"), encoding="utf-8")
     return path
 
 
 def task_span(task: dict, part: str) -> pd.DataFrame:
+    """The `train` or `test` span of a task."""
     name, first, end = task[part]
     frame = home(name, task["period"])
     return frame[(frame.index >= first) & (frame.index < end)]
@@ -81,6 +84,7 @@ def sum_error(figures: dict, watts: pd.DataFrame) -> float:
 
 
 def saving(scratch: Path, models: Path) -> None:
+    """Print the saving that the report estimates, beside the one from submeters."""
     tasks, tariff = tomllib.loads((data() / "tasks.toml").read_text()), night_tariff(scratch)
     for name in ("ukdale2", "refit2"):
         model = wattsieve.load(trained(models / f"{name}.model", task_span(tasks[name], "train")))
@@ -114,10 +118,12 @@ def with_longer_cycles(parts: Parts) -> Recording:
 
 
 def alerts_of(parts: Parts) -> list[dict]:
+    """The health alerts that a report on `parts` would give."""
     return check_health(parts, make_ledger(parts))["alerts"]
 
 
 def spliced(healthy: Parts, faulty: Parts, onset: int, end: int) -> Parts:
+    """The `healthy` home up to row `onset`, then the `faulty` one up to row `end`."""
     used = np.r_[healthy.used[:onset], faulty.used[onset:end]]
     fridge = np.r_[healthy.watts["fridge"][:onset], faulty.watts["fridge"][onset:end]]
     return replace(
@@ -139,6 +145,7 @@ def caught_faults(healthy: Parts, faulty: Parts) -> str:
 
 
 def health(scratch: Path, models: Path) -> None:
+    """Print the alerts on two unchanged real homes, and how many simulated faults are caught."""
     second_fridge = home("ukdale1_6s", "30s")["fridge"].fillna(0).to_numpy(np.float32)
     for name, labels in FRIDGE_LABELS.items():
         own = wattsieve.load(trained(models / f"{labels}.model", home(labels, "30s")[["mains", "fridge"]]))
@@ -157,19 +164,8 @@ def health(scratch: Path, models: Path) -> None:
                     print("  " + caught_faults(healthy, find_parts(grids[1], model)))
 
 
-def clocks() -> np.ndarray:
-    used = os.times()
-    return np.array([time.perf_counter(), used.children_user + used.children_system])
-
-
-def timed(*arguments: object) -> np.ndarray:
-    """Seconds on the clock and seconds of CPU. On a busy machine only the second means much."""
-    began = clocks()
-    subprocess.run([sys.executable, "-m", "wattsieve", *map(str, arguments)], check=True, capture_output=True)
-    return clocks() - began
-
-
 def time_page(page: Path) -> None:
+    """Print how long Chromium takes to draw the page and to zoom."""
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
@@ -186,6 +182,7 @@ def time_page(page: Path) -> None:
 
 
 def speed(scratch: Path, models: Path) -> None:
+    """Time `report` against `disaggregate` on a simulated year."""
     model = trained(models / "simulated.model", simulate_home(7, 6, seed=1))
     year = simulate_home(365, 6, seed=2)
     year = year.with_channels({"mains": year.channels["mains"]})
@@ -194,11 +191,12 @@ def speed(scratch: Path, models: Path) -> None:
     page, common = scratch / "report.html", ("--model", model, "--zone", ZONE)
     options = (*common, "--tariff", night_tariff(scratch), "-o", page)
     # Compiles the kernels, if they are not cached yet.
-    timed("report", scratch / "days.parquet", *options)
-    splitting = timed("disaggregate", scratch / "year.parquet", *common, "-o", scratch / "split.parquet")
-    reporting = timed("report", scratch / "year.parquet", *options)
+    time_wattsieve("report", scratch / "days.parquet", *options)
+    splitting = time_wattsieve("disaggregate", scratch / "year.parquet", *common, "-o", scratch / "split.parquet")
+    reporting = time_wattsieve("report", scratch / "year.parquet", *options)
     print("A simulated year at 6 s")
-    for kind, split_s, report_s in zip(("Clock", "CPU"), splitting, reporting, strict=True):
+    for kind, field in (("Clock", "seconds"), ("CPU", "cpu_seconds")):
+        split_s, report_s = getattr(splitting, field), getattr(reporting, field)
         print(f"  {kind}: disaggregate {split_s:.1f} s, report {report_s:.1f} s ({report_s / split_s:.2f}×)")
     print(f"  The page is {page.stat().st_size / 1e6:.1f} MB")
     if shutil.which("chromium"):
@@ -206,6 +204,7 @@ def speed(scratch: Path, models: Path) -> None:
 
 
 def main() -> None:
+    """Run the part named on the command line."""
     parts = {part.__name__: part for part in (saving, health, speed)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("part", choices=parts)

@@ -1,6 +1,6 @@
 """Time every command, and the Python calls, on simulated inputs of many sizes and shapes.
 
-WATTSIEVE_DATA=FOLDER python benchmarks/scaling.py [SHAPE ...]
+python benchmarks/scaling.py [SHAPE ...]
 """
 
 import shutil
@@ -10,9 +10,9 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from harness import seconds_for, timed, wattsieve
+from timing import time_call, time_command, time_wattsieve
 
-import wattsieve as library
+import wattsieve
 from wattsieve.appliances.simulator import simulate_home
 from wattsieve.core.recording import DAY_S
 from wattsieve.readings.writing import write_blocks
@@ -59,6 +59,7 @@ def write(name, days, period_s, oddity):
 
 
 def measure(name):
+    """Print the time and memory of each command on the input of this shape."""
     labelled, mains = write(name, *SHAPES[name])
     out, model = FOLDER / name, FOLDER / name / "home.model"
     commands = {
@@ -71,12 +72,15 @@ def measure(name):
         "report": ("report", mains, "--model", model, "-o", out / "report.html"),
     }
     for label, arguments in commands.items():
-        cost = wattsieve(*arguments)
+        cost = time_wattsieve(*arguments)
         print(f"{name:26}{label:24}{cost.seconds:7.1f} s{cost.megabytes:7.0f} MB", flush=True)
-    table = library.read(mains)
-    calls = {"read()": lambda: library.read(mains), "disaggregate(table)": lambda: library.disaggregate(table, model)}
+    table = wattsieve.read(mains)
+    calls = {
+        "read()": lambda: wattsieve.read(mains),
+        "disaggregate(table)": lambda: wattsieve.disaggregate(table, model),
+    }
     for label, call in calls.items():
-        print(f"{name:26}{label:24}{seconds_for(call):7.1f} s", flush=True)
+        print(f"{name:26}{label:24}{time_call(call)[0]:7.1f} s", flush=True)
 
 
 if __name__ == "__main__":
@@ -84,5 +88,5 @@ if __name__ == "__main__":
         measure(shape)
     with tempfile.TemporaryDirectory() as empty:
         first = ("disaggregate", FOLDER / shape / "mains", "--end", "2024-03-05", "-o", FOLDER / "first.csv")
-        cost = timed("env", f"NUMBA_CACHE_DIR={empty}", sys.executable, "-m", "wattsieve", *first)
+        cost = time_command("env", f"NUMBA_CACHE_DIR={empty}", sys.executable, "-m", "wattsieve", *first)
     print(f"The first split, which compiles its kernels: {cost.seconds:.1f} s")

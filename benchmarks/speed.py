@@ -8,7 +8,8 @@ from pathlib import Path
 
 import numpy as np
 import seq2point
-from harness import DATA, TASKS, timed, wattsieve
+from harness import DATA, TASKS
+from timing import time_command, time_wattsieve
 
 from wattsieve.core.recording import DAY_S, Recording
 from wattsieve.core.threads import thread_count
@@ -32,13 +33,14 @@ def long_mains(days):
 
 
 def main():
+    """Time training, splitting and start-up, and print them beside the peer's."""
     for task in ("ukdale1", "ukdale2", "refit2-fast"):
         TASKS["export"](task, FOLDER / task, DATA)
     model = FOLDER / "five.model"
-    wattsieve("train", FOLDER / "ukdale1/train.parquet", "-o", model)
+    time_wattsieve("train", FOLDER / "ukdale1/train.parquet", "-o", model)
 
     def split(path):
-        return wattsieve("disaggregate", path, "--model", model, "-o", FOLDER / "split.parquet")
+        return time_wattsieve("disaggregate", path, "--model", model, "-o", FOLDER / "split.parquet")
 
     day = long_mains(1)
     split(day)
@@ -47,7 +49,7 @@ def main():
     for task in ("ukdale2", "refit2-fast"):
         table = TASKS["load"](task, "train", DATA)
         peer = to_train * len(table) * (table.shape[1] - 1)
-        ours = wattsieve("train", FOLDER / task / "train.parquet", "-o", FOLDER / "trained.model")
+        ours = time_wattsieve("train", FOLDER / task / "train.parquet", "-o", FOLDER / "trained.model")
         print(f"{task}: {ours.seconds:.1f} s, {ours.megabytes:.0f} MB; peer {peer:.0f} s, {peer / ours.seconds:.0f}×")
     year, peer = split(long_mains(365)), to_predict * 5 * 365 * DAY_S / 6
     print(f"A year: {year.seconds:.1f} s, {year.megabytes:.0f} MB; peer {peer:.0f} s; {peer / year.seconds:.0f}×")
@@ -55,10 +57,10 @@ def main():
     print(
         f"Ten years: {decade.seconds / year.seconds:.1f}× the time, {decade.megabytes / year.megabytes:.2f}× the memory"
     )
-    imports = min(timed(sys.executable, "-c", "import pandas, numba").seconds for _ in range(5))
+    imports = min(time_command(sys.executable, "-c", "import pandas, numba").seconds for _ in range(5))
     one_day = min(split(day).seconds for _ in range(5))
     print(f"One day: {one_day:.2f} s; importing pandas and numba {imports:.2f} s; {one_day / imports:.1f}×")
-    print(f"--help: {min(wattsieve('--help').seconds for _ in range(5)):.2f} s")
+    print(f"--help: {min(time_wattsieve('--help').seconds for _ in range(5)):.2f} s")
 
 
 if __name__ == "__main__":

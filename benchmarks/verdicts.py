@@ -20,10 +20,12 @@ from verdict_trials import cached, run_trials, score_verdicts
 
 
 def home_of(file):
+    """The home that a file is from: `ukdale2_6s` is from `ukdale2`."""
     return file.split("_")[0]
 
 
 def trained(task, spec):
+    """Every trial of a model trained on the task, whose test span is `spec`."""
     model = cached(Path("build/verdicts", f"task-{task}.model"), lambda: train(TASKS["load"](task, "train", DATA)))
     files = [path for path in sorted((DATA / "homes").rglob("*.parquet")) if home_of(path.stem) != home_of(spec[0])]
     return run_trials(
@@ -32,6 +34,7 @@ def trained(task, spec):
 
 
 def unseen(task, spec):
+    """The verdicts on a task's test span, from a shipped model that never saw that home."""
     path = Path("build/left_out", f"{home_of(spec[0])}.model")
     # The shipped model has never seen a REDD home.
     model = load(None if spec[0].startswith("redd") else path)
@@ -39,6 +42,7 @@ def unseen(task, spec):
 
 
 def main():
+    """Run every task's trials, and print what was called against what proved."""
     specs = tomllib.loads((DATA / "tasks.toml").read_text())
     # That home has none of the shipped model's appliances.
     del specs["unseen-emporia1"]

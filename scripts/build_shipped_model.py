@@ -33,8 +33,9 @@ _NOTE = "The shipped model learnt mostly from British homes. `train --labels` do
 
 
 def train(library: Library, effort: float, span: tuple[str, str]) -> Model:
-    training_sets = synthetic_homes(library, max(2 * round(_REMIXES * effort / 2), 40), _SEED)
-    trees = ContextEngine(replace(_SETTINGS, effort=effort)).fit(training_sets, list(library.devices), _SEED)
+    """An unchecked shipped model, from synthetic homes. `span` is the training data's start and end."""
+    homes = synthetic_homes(library, max(2 * round(_REMIXES * effort / 2), 40), _SEED)
+    trees = ContextEngine(replace(_SETTINGS, effort=effort)).fit(homes, list(library.devices), _SEED)
     checks = dict.fromkeys(library.devices, Check(learnt_from=OTHER_HOMES))
     return Model(ShippedEngine(trees), span, _SEED, checks, (_NOTE,))
 
@@ -72,6 +73,7 @@ def checks_from(scores: pd.DataFrame) -> dict[str, Check]:
 
 
 def main() -> None:
+    """Train without each long home and score it, then train on all of them and save."""
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--effort", type=float, default=1.0, help="scales the remixes, rows and trees")
     parser.add_argument("--left-out", type=Path, default=Path("build/left_out"))

@@ -1,4 +1,4 @@
-"""Homes that never were: one home's background, under appliances borrowed from all the others."""
+"""Synthetic training homes: one home's background load plus appliances from other homes."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -6,6 +6,8 @@ from typing import Self
 
 import numpy as np
 
+from wattsieve.appliances.catalogue import kind_of
+from wattsieve.appliances.kind import Kind
 from wattsieve.appliances.thresholds import learn_threshold, standby_watts
 from wattsieve.core.arrays import Floats, Ints
 from wattsieve.core.recording import DAY_S, Recording
@@ -14,24 +16,25 @@ from wattsieve.signal.runs import find_runs
 from wattsieve.training.remix.mixing import Augmentation, remix
 from wattsieve.training.remix.separation import ApplianceTraces, SeparatedHome
 
-# Each remix takes the next of these. Most meters are at one end or the other.
+# Homes take these periods in turn. Most real meters report about every 6 s or every 60 s.
 _PERIODS_S = (6, 60, 8, 30, 6, 60, 10, 8, 6, 15, 60, 6, 30, 8, 120, 6, 60, 12, 8, 300)
 _ROWS = 7000
 _MOTOR_WATTS = 260
 _HEATING_WATTS = 700
-_CYCLES = ("dishwasher", "washing_machine")
+# Exceptions to how makes differ. Microwaves are sold at a wide range of powers.
+_EXTRA_HEATER_RANGE = {"microwave": (0.92, 1.22)}
+# North American machines take in hot water, and heat it little or not at all.
+_WEAK_HEATER_SHARE = {"dishwasher": 0.4, "washing_machine": 0.1}
 _WEAK_HEATER_CHANCE = 0.03
 _CROSSED_CHANCE = 0.2
-_STUTTER_CHANCE = 0.3
+_REPEATED_READINGS_CHANCE = 0.3
 _OWNED_CHANCE = 0.85
-_SECOND_FRIDGE_CHANCE = 0.15
+_SECOND_COMPRESSOR_CHANCE = 0.15
 _DISTRACTOR_CHANCE = 0.2
 _OVEN_CHANCE = 0.4
-_RUNS_A_DAY = {"kettle": 8.0, "microwave": 6.0}
-_OTHERS_RUNS_A_DAY = 2.0
-_AUGMENTATION = Augmentation(
-    scale=0.015, more_often=1, least_runs_a_day=0, second_background_chance=0.3, background_scale=0.15
-)
+# Distractors are all varied alike: run by run, with heater and motor scaled apart.
+DISTRACTOR = Kind(name="distractor", behaviour="long")
+_AUGMENTATION = Augmentation(more_often=1, least_runs_a_day=0, second_background_chance=0.3, background_scale=0.15)
 
 
 @dataclass(frozen=True)
@@ -40,11 +43,11 @@ class Device:
 
     home: str
     period_s: int
-    part: ApplianceTraces
+    recorded: ApplianceTraces
 
     @classmethod
     def from_plug(cls, home: str, period_s: int, watts: Floats) -> "Device":
-        """A signature with no mains, whose footprint is therefore the plug's own reading."""
+        """A device recorded with no mains beside it. Its footprint is taken to be the plug's own watts."""
         standby = standby_watts(watts)
         above = np.maximum(watts - np.float32(standby), 0)
         runs = find_runs(watts >= learn_threshold(watts), longest_pause=600 // period_s)
@@ -60,20 +63,25 @@ class Background:
     """A home's mains without its submetered appliances. It may still hold those in `unmetered`."""
 
     home: str
-    parts: SeparatedHome
+    separated: SeparatedHome
     unmetered: frozenset[str]
     weight: float = 1.0
 
 
 @dataclass(frozen=True)
 class Library:
-    """`devices` are the appliances to learn. `distractors` are other kinds, which must not be taken for them."""
+    """The recordings from which synthetic homes are made.
+
+    `devices` are the appliances to learn, by kind. `distractors` are other kinds, which must not be taken for them.
+    """
 
     backgrounds: list[Background] = field(default_factory=list)
     devices: dict[str, list[Device]] = field(default_factory=dict)
     distractors: dict[str, list[Device]] = field(default_factory=dict)
 
     def without(self, homes: Sequence[str]) -> "Library":
+        """The library less everything that was recorded in `homes`."""
+
         def kept(kinds: Mapping[str, list[Device]]) -> dict[str, list[Device]]:
             return {name: [device for device in kind if device.home not in homes] for name, kind in kinds.items()}
 
@@ -82,19 +90,19 @@ class Library:
 
 
 def _resampled(values: Floats, step: float) -> Floats:
-    """Along the last axis, a row for every `step` rows: means of as many whole rows as fit, so edges stay as sharp."""
+    """Resample the last axis to one row in `step`. Only whole rows are averaged, so that edges stay sharp."""
     width = max(int(step + 0.3), 1)
     firsts = np.arange(0, max(values.shape[-1] - width + 1, 1), step).astype(np.int64)
     rows = np.minimum(firsts[:, None] + np.arange(width), values.shape[-1] - 1)
     return np.asarray(values[..., rows].mean(axis=-1, dtype=np.float32))
 
 
-def _suits(source_period_s: int, period_s: int) -> bool:
+def _is_fast_enough(source_period_s: int, period_s: int) -> bool:
     return source_period_s <= max(period_s, 8)
 
 
 @dataclass(frozen=True)
-class _Make:
+class _Variant:
     """How another maker might build a device: factors on its heater's and its motor's watts and on their pace."""
 
     heater: float
@@ -103,16 +111,16 @@ class _Make:
     motor_pace: float
 
     @classmethod
-    def drawn(cls, name: str, random: np.random.Generator) -> Self:
+    def drawn(cls, kind: Kind, random: np.random.Generator) -> Self:
         heater, motor, heating_pace, motor_pace = np.exp(random.normal(0, (0.1, 0.22, 0.18, 0.2))).tolist()
-        if name == "microwave":
-            heater *= random.uniform(0.92, 1.22)
-        # North American machines take in hot water, and heat it little or not at all.
-        if name in _CYCLES and random.random() < _WEAK_HEATER_CHANCE:
-            heater *= 0.4 if name == "dishwasher" else 0.1
-        return cls(heater, heater if name in _RUNS_A_DAY else motor, heating_pace, motor_pace)
+        if kind.name in _EXTRA_HEATER_RANGE:
+            heater *= random.uniform(*_EXTRA_HEATER_RANGE[kind.name])
+        if kind.name in _WEAK_HEATER_SHARE and random.random() < _WEAK_HEATER_CHANCE:
+            heater *= _WEAK_HEATER_SHARE[kind.name]
+        return cls(heater, heater if kind.behaviour == "burst" else motor, heating_pace, motor_pace)
 
     def of(self, traces: Floats) -> Floats:
+        """The traces, rescaled and paced as this variant would run."""
         ends = np.cumsum(np.where(traces[0] > _HEATING_WATTS, 1 / self.heating_pace, 1 / self.motor_pace))
         paced = traces[:, np.searchsorted(ends, np.arange(0, ends[-1]), side="right")]
         low = np.minimum(paced, _MOTOR_WATTS)
@@ -120,7 +128,7 @@ class _Make:
 
 
 def _some_runs(device: Device, count: int, random: np.random.Generator) -> list[Floats]:
-    return [device.part.traces[:, first:end] for first, end in random.permutation(device.part.runs)[:count]]
+    return [device.recorded.traces[:, first:end] for first, end in random.permutation(device.recorded.runs)[:count]]
 
 
 def _crossed(run: Floats, donor: Floats) -> Floats:
@@ -133,37 +141,43 @@ def _crossed(run: Floats, donor: Floats) -> Floats:
     return crossed
 
 
-def _borrowed(name: str, kind: Sequence[Device], period_s: int, random: np.random.Generator) -> ApplianceTraces | None:
-    """One of a kind of device, of another make, at `period_s`."""
-    if not (suitable := [device for device in kind if _suits(device.period_s, period_s)]):
+def _borrowed(
+    kind: Kind, devices: Sequence[Device], period_s: int, random: np.random.Generator
+) -> ApplianceTraces | None:
+    """A random variant of one of `devices`, at `period_s`. None if none was recorded fast enough."""
+    if not (suitable := [device for device in devices if _is_fast_enough(device.period_s, period_s)]):
         return None
     # A device with many recorded runs has more to teach, but not in proportion.
-    weights = np.array([min(len(device.part.runs), 9) ** 0.5 for device in suitable])
+    weights = np.array([min(len(device.recorded.runs), 9) ** 0.5 for device in suitable])
     device, donor = (suitable[at] for at in random.choice(len(suitable), 2, p=weights / weights.sum()))
-    make, step = _Make.drawn(name, random), period_s / device.period_s
+    make, step = _Variant.drawn(kind, random), period_s / device.period_s
 
     def rebuilt(traces: Floats) -> Floats:
         return _resampled(np.pad(make.of(traces), ((0, 0), (int(random.integers(int(step) + 1)), int(step)))), step)
 
-    if name == "fridge":
+    if kind.behaviour == "cycling":
         rows = 2 * DAY_S // device.period_s
-        first = int(random.integers(max(device.part.traces.shape[1] - rows, 1)))
-        traces = rebuilt(device.part.traces[:, first : first + rows])
+        first = int(random.integers(max(device.recorded.traces.shape[1] - rows, 1)))
+        traces = rebuilt(device.recorded.traces[:, first : first + rows])
         return ApplianceTraces(traces, 0.0, np.array([[0, traces.shape[1]]]))
-    runs = _some_runs(device, 16 if name in _RUNS_A_DAY else 4, random)
-    if name in _CYCLES and _suits(donor.period_s, device.period_s) and random.random() < _CROSSED_CHANCE:
+    runs = _some_runs(device, 16 if kind.behaviour == "burst" else 4, random)
+    if (
+        kind.behaviour == "programme"
+        and _is_fast_enough(donor.period_s, device.period_s)
+        and random.random() < _CROSSED_CHANCE
+    ):
         motor = _resampled(_some_runs(donor, 1, random)[0], device.period_s / donor.period_s)
         runs = [_crossed(run, motor) for run in runs]
     runs = [rebuilt(run) for run in runs]
     ends: Ints = np.cumsum([run.shape[1] for run in runs])
-    # Idle time follows, because `remix` takes from the part's length how often it runs.
-    rows = max(int(len(runs) * DAY_S / _RUNS_A_DAY.get(name, _OTHERS_RUNS_A_DAY) / period_s), 5 * ends[-1])
+    # Idle time follows, because `remix` takes from the traces' length how often it runs.
+    rows = max(int(len(runs) * DAY_S / kind.runs_a_day / period_s), 5 * ends[-1])
     traces = np.pad(np.hstack(runs), ((0, 0), (0, rows - ends[-1])))
     return ApplianceTraces(traces, 0.0, np.column_stack([np.r_[0, ends[:-1]], ends]))
 
 
 def _simulated_oven(random: np.random.Generator) -> Device:
-    """Ovens pass for kettles and dishwashers more than anything does, and no data set has one on a plug."""
+    """An oven. Ovens are the commonest lookalike of kettles and dishwashers, but none was on a plug."""
     watts, spells = random.uniform(1500, 3100), []
     for _ in range(4):
         on_rows, off_rows = random.uniform(4, 35), random.uniform(10, 55)
@@ -176,10 +190,10 @@ def _simulated_oven(random: np.random.Generator) -> Device:
 
 def synthetic_home(library: Library, period_s: int, rows: int, random: np.random.Generator) -> Recording:
     """A home of `rows` rows, which owns most of the library's appliances and a few of its distractors."""
-    backgrounds = [one for one in library.backgrounds if _suits(one.parts.period_s, period_s)]
+    backgrounds = [one for one in library.backgrounds if _is_fast_enough(one.separated.period_s, period_s)]
     weights = np.array([one.weight for one in backgrounds])
     background = backgrounds[random.choice(len(backgrounds), p=weights / weights.sum())]
-    source, step = background.parts, period_s / background.parts.period_s
+    source, step = background.separated, period_s / background.separated.period_s
     first = int(random.integers(max(source.background.shape[1] - int(2 * rows * step), 1)))
     span = slice(first, first + int(2 * rows * step))
     rest = _resampled(source.background[:, span], step)
@@ -189,22 +203,24 @@ def synthetic_home(library: Library, period_s: int, rows: int, random: np.random
     }
     unknown |= {name: np.ones(rest.shape[1], bool) for name in background.unmetered}
 
-    wanted = [(name, name, kind, _OWNED_CHANCE) for name, kind in library.devices.items()]
-    wanted += [("second fridge", "fridge", library.devices.get("fridge", []), _SECOND_FRIDGE_CHANCE)]
-    wanted += [(name, name, kind, _DISTRACTOR_CHANCE) for name, kind in library.distractors.items()]
-    wanted += [("oven", "oven", [_simulated_oven(random)], _OVEN_CHANCE)]
+    # A home may have two of a cycling kind, such as a fridge and a freezer. One label covers both.
+    twins = {f"second {name}": name for name in library.devices if kind_of(name).behaviour == "cycling"}
+    wanted = [(name, kind_of(name), devices, _OWNED_CHANCE) for name, devices in library.devices.items()]
+    wanted += [(key, kind_of(name), library.devices[name], _SECOND_COMPRESSOR_CHANCE) for key, name in twins.items()]
+    wanted += [(name, DISTRACTOR, devices, _DISTRACTOR_CHANCE) for name, devices in library.distractors.items()]
+    if "oven" not in library.devices:
+        wanted += [("oven", DISTRACTOR, [_simulated_oven(random)], _OVEN_CHANCE)]
     parts = {
         key: part
-        for key, name, kind, chance in wanted
-        if random.random() < chance and (part := _borrowed(name, kind, period_s, random))
+        for key, kind, devices, chance in wanted
+        if random.random() < chance and (part := _borrowed(kind, devices, period_s, random))
     }
     nothing = ApplianceTraces(np.zeros((2, 1), np.float32), 0.0, np.empty((0, 2), np.int64))
     home = SeparatedHome(period_s, source.inputs, rest, dict.fromkeys(library.devices, nothing) | parts, unknown)
     mixed = remix(home, rows, _AUGMENTATION, random)
     channels = {name: mixed.channels[name] for name in ("mains", *library.devices)}
-    if "second fridge" in parts:
-        channels["fridge"] = channels["fridge"] + mixed.channels["second fridge"]
-    if period_s <= 15 and random.random() < _STUTTER_CHANCE:
+    channels |= {name: channels[name] + mixed.channels[key] for key, name in twins.items() if key in parts}
+    if period_s <= 15 and random.random() < _REPEATED_READINGS_CHANCE:
         # A meter that reports less often than the grid repeats its last reading.
         fresh = np.maximum.accumulate(np.arange(rows) * (random.random(rows) > random.uniform(0.1, 0.6)))
         channels = {name: watts[fresh] for name, watts in channels.items()}
@@ -212,7 +228,7 @@ def synthetic_home(library: Library, period_s: int, rows: int, random: np.random
 
 
 def synthetic_homes(library: Library, count: int, seed: int) -> list[Recording]:
-    """`count` remixes. Periods come in pairs, because the engine deals its homes out to two passes in turn."""
+    """`count` homes. Periods come in pairs, because the engine gives alternate homes to its two passes."""
 
     def make(number: int) -> Recording:
         period_s = _PERIODS_S[number // 2 % len(_PERIODS_S)]

@@ -1,4 +1,4 @@
-"""Choose the thresholds of the health alerts, in `RULES` of insights/health.py.
+"""Choose the thresholds of the health alerts, in `RULES` of insights/health/alerts.py.
 
     WATTSIEVE_DATA=FOLDER python scripts/tune_health.py
 
@@ -51,6 +51,7 @@ class Case:
 
 
 def by_minute(path: str) -> pd.DataFrame:
+    """A Parquet file of the data folder, averaged to minutes."""
     return pd.read_parquet(data_folder() / f"{path}.parquet").resample("60s").mean()
 
 
@@ -138,15 +139,18 @@ def homes() -> Iterator[tuple[np.ndarray, np.ndarray]]:
 
 
 def recording(watts: np.ndarray, period_s: int = 60, start: pd.Timestamp = START) -> Recording:
+    """A recording whose mains is `watts`."""
     return Recording(int(start.timestamp()), period_s, {"mains": watts.astype(np.float32)})
 
 
 def cycle_figures(runs: pd.DataFrame) -> Figures:
+    """The daily run length and duty cycle of each fridge-like compressor in `runs`."""
     found = [one for one in find_compressors(runs) if one.cycles_like_a_fridge()]
     return {"minutes": [one.daily_minutes() for one in found], "share": [one.daily_share() for one in found]}
 
 
 def report_dates(daily: pd.Series | pd.DataFrame) -> pd.DatetimeIndex:
+    """Monthly dates on which a report is made, from 45 days in."""
     return pd.date_range(daily.index[0].normalize() + pd.Timedelta("45D"), daily.index[-1], freq="31D")
 
 
@@ -211,6 +215,7 @@ def choose(unit: str, healthy: list[Case], faulty: list[Case]) -> RiseRule:
 
 
 def main() -> None:
+    """Choose each rule, and print it with its rates of detection and false alerts."""
     healthy, faulty = fridge_cases()
     rules = {unit: choose(unit, healthy, cases) for unit, cases in faulty.items()}
     print(f"{rules}\nUnchanged fridges: alerts in {alerted(healthy, rules):.1%} of {len(healthy)} reports")

@@ -66,6 +66,7 @@ def _best_cut(risks: pd.Series, fails: pd.Series) -> float:
 
 
 def trained_trials(spans: dict[str, tuple[Recording, Recording]]) -> pd.DataFrame:
+    """Every trial of a model trained on each span's early days."""
     tables = {}
     for name, (early, later) in spans.items():
         model = cached(Path("build/verdicts", f"{name}.model"), lambda early=early: train(early, effort=_EFFORT))
@@ -75,6 +76,7 @@ def trained_trials(spans: dict[str, tuple[Recording, Recording]]) -> pd.DataFram
 
 
 def shipped_trials(spans: dict[str, tuple[Recording, Recording]]) -> pd.DataFrame:
+    """The verdicts of shipped models on the spans of homes that they never saw."""
     tables = []
     for name, pair in spans.items():
         if _home(name) in _UNSEEN:
@@ -85,6 +87,7 @@ def shipped_trials(spans: dict[str, tuple[Recording, Recording]]) -> pd.DataFram
 
 
 def main() -> None:
+    """Fit the risk weights and limits, and print them as constants."""
     spans = {name: read_spans(name) for name in SPANS}
     trials, terms = trained_trials(spans), list(RISK_WEIGHTS)
     clear = trials[trials.is_found & (trials.proved != ROUGH)]

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from wattsieve.workflows.training import train as train
 
 # Imported on first use, so that the command line starts quickly.
-_HOMES = {
+_MODULES = {
     "InputError": "core.errors",
     "Model": "models.model",
     "NilmtkDisaggregator": "workflows.nilmtk_adapter",
@@ -32,10 +32,10 @@ _HOMES = {
     "read": "workflows.reading",
     "train": "workflows.training",
 }
-__all__ = list(_HOMES)
+__all__ = list(_MODULES)
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
+    if name not in _MODULES:
         raise AttributeError(f"module 'wattsieve' has no attribute '{name}'")
-    return getattr(importlib.import_module(f"wattsieve.{_HOMES[name]}"), name)
+    return getattr(importlib.import_module(f"wattsieve.{_MODULES[name]}"), name)

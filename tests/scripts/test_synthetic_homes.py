@@ -32,8 +32,8 @@ def test_a_home_that_is_left_out_lends_nothing(library):
     assert not library.without(["host"]).backgrounds
 
 
-def test_lessons_come_in_pairs_of_one_period(library):
+def test_homes_come_in_pairs_of_one_period(library):
     fine = Background("host", SeparatedHome(6, ("mains",), np.ones((1, 99), np.float32), {}, {}), frozenset())
-    periods = [lesson.period_s for lesson in synthetic_homes(Library([fine], library.devices), 8, seed=0)]
+    periods = [one.period_s for one in synthetic_homes(Library([fine], library.devices), 8, seed=0)]
     assert periods[::2] == periods[1::2]
     assert {6, 60} <= set(periods)

@@ -56,7 +56,7 @@ def test_an_on_off_sensor_gives_watts_and_keeps_its_unknown_rows(home):
     st.lists(st.tuples(st.integers(-5, 65), st.integers(0, 70)), min_size=1, max_size=4),
     st.sampled_from([6, 60, 300]),
 )
-def test_a_lifted_run_lies_within_the_mains(levels, spans, period_s):
+def test_an_extracted_run_lies_within_the_mains(levels, spans, period_s):
     steps = Steps.of(np.array(levels, np.float32), period_s)
     for run in filter(None, extract_runs(steps, np.cumsum(spans, axis=1).astype(float), 100)):
         assert 0 <= run.first < run.end <= len(levels)

@@ -31,7 +31,7 @@ def test_what_a_plug_did_not_cover_stays_unknown(home):
     assert 0.45 < np.isnan(mixed.channels["kettle"]).mean() < 0.55
 
 
-def test_a_long_home_is_thinned_but_keeps_a_rare_appliance():
+def test_a_long_home_is_subsampled_but_keeps_a_rare_appliance():
     long = simulate_home(40, 60)
     rare = np.zeros(len(long), np.float32)
     rare[17 * 1440 + 600 :][:20] = 3000

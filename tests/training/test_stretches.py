@@ -8,7 +8,7 @@ from wattsieve.training.labels.steady_running import hides_steady_running
 from wattsieve.training.validation import _without
 
 
-def test_thinned_days_keep_their_own_times(home):
+def test_subsampled_days_keep_their_own_times(home):
     span = (home.start_s + 3 * DAY_S, home.start_s + 3 * DAY_S + 7200)
     home = replace(home.with_channels({"mains": home.mains, "fridge": home.channels["fridge"]}), coarse_spans=(span,))
     for part in (subsample_days(home, 2 * 2880), _without(home, 1000, 5000)):

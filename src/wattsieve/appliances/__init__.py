@@ -1,1 +1,1 @@
-"""Appliance names, on-thresholds, activations and the household simulator."""
+"""The appliance catalogue, names, on-thresholds and the household simulator."""

@@ -54,28 +54,28 @@ def _lights(random: Generator) -> Doubles:
     return _phases(random, (random.uniform(10, 150), random.uniform(15, 160)))
 
 
-# A cycle, the hours around which it starts, and the chance of each on a day.
-_Habit = tuple[Callable[[Generator], Doubles], Sequence[float], float]
-_SUBMETERED: dict[str, _Habit] = {
+# What draws one run, the hours around which runs start, and the chance of a run at each of those hours.
+_Schedule = tuple[Callable[[Generator], Doubles], Sequence[float], float]
+_SUBMETERED: dict[str, _Schedule] = {
     "kettle": (_kettle, (7, 8, 11, 15, 18, 21), 0.7),
     "microwave": (_microwave, (8, 12.5, 18.5), 0.6),
     "dishwasher": (_dishwasher, (19,), 0.75),
     "washing_machine": (_washing_machine, (10, 17), 0.35),
 }
-_UNMETERED: list[_Habit] = [
+_UNMETERED: list[_Schedule] = [
     (_oven, (18,), 0.5), (_toaster, (7.5,), 0.6), (_television, (19.5,), 0.9), (_lights, (6.5, 18, 20, 21), 0.9),
 ]  # fmt: skip
 
 
-def _habitual(random: Generator, days: int, habit: _Habit) -> Doubles:
-    cycle, hours, chance = habit
+def _scheduled(random: Generator, days: int, schedule: _Schedule) -> Doubles:
+    draw_run, hours, chance = schedule
     watts = np.zeros((days + 1) * DAY_S)
     free_from = 0
     for day in range(days):
         for hour in hours:
             if random.random() < chance:
                 start = max(int(day * DAY_S + random.normal(hour, 0.7) * 3600), free_from)
-                run = cycle(random)
+                run = draw_run(random)
                 watts[start : start + len(run)] = run
                 free_from = start + len(run) + 60
     return watts[: days * DAY_S]
@@ -87,7 +87,10 @@ def _fridge(random: Generator, days: int) -> Doubles:
 
 
 def simulate_home(days: int, period_s: int = 10, seed: int = 0) -> Recording:
-    """A home with five submeters, unmetered and always-on loads, meter noise, and a gap about every three days."""
+    """A simulated home of `days` days, in mean watts every `period_s` seconds.
+
+    It has five submeters, unmetered and always-on loads, meter noise, and a gap about every three days.
+    """
     random = np.random.default_rng(seed)
     rows = days * DAY_S // period_s
 
@@ -95,8 +98,8 @@ def simulate_home(days: int, period_s: int = 10, seed: int = 0) -> Recording:
         return np.asarray(watts[: rows * period_s].reshape(rows, period_s).mean(axis=1))
 
     parts = {"fridge": sampled(_fridge(random, days))}
-    parts |= {name: sampled(_habitual(random, days, habit)) for name, habit in _SUBMETERED.items()}
-    unmetered = sum(sampled(_habitual(random, days, habit)) for habit in _UNMETERED)
+    parts |= {name: sampled(_scheduled(random, days, schedule)) for name, schedule in _SUBMETERED.items()}
+    unmetered = sum(sampled(_scheduled(random, days, schedule)) for schedule in _UNMETERED)
     mains = (85 + unmetered + sum(parts.values())) * random.normal(1, 0.004, rows) + random.normal(0, 2, rows)
     channels = {name: watts.astype(np.float32) for name, watts in {"mains": mains, **parts}.items()}
     for start in random.integers(0, rows, days // 3):

@@ -1,4 +1,4 @@
-"""Cut labelled homes down to what training can use."""
+"""Choose the labelled rows and days that training uses."""
 
 from collections.abc import Sequence
 
@@ -21,18 +21,19 @@ def known_labels(home: Recording, name: str) -> Floats:
 
 
 def is_ever_on(homes: Sequence[Recording], name: str) -> bool:
+    """Whether an appliance runs in any of `homes` while the mains is read."""
     watts = np.concatenate([known_labels(home, name) for home in homes])
     return int((watts >= learn_threshold(watts)).sum()) >= _LEAST_ROWS_ON
 
 
-def _spread(days: list[int], count: int) -> list[int]:
+def _evenly_spaced(days: list[int], count: int) -> list[int]:
     return [days[i] for i in np.linspace(0, len(days) - 1, min(count, len(days))).astype(int)]
 
 
 def subsample_days(home: Recording, most_rows: int) -> Recording:
     """The home at no finer than 6 s and, if it is long, on about `most_rows` of its labelled days.
 
-    The days are spread over the whole span, with some more for each appliance.
+    The days are spread over the whole span. A few on which each appliance ran are added, so that rare ones are kept.
     """
     factor = SINGLE_RUNS.averaging_factor(home)
     day_rows = DAY_S // home.period_s
@@ -45,9 +46,9 @@ def subsample_days(home: Recording, most_rows: int) -> Recording:
         known = {number: watts for number, day in enumerate(days) if len(watts := known_labels(day, name))}
         labelled |= known.keys()
         chosen.update(
-            _spread([n for n, watts in known.items() if watts.max() >= threshold], _DAYS_FOR_A_RARE_APPLIANCE)
+            _evenly_spaced([n for n, watts in known.items() if watts.max() >= threshold], _DAYS_FOR_A_RARE_APPLIANCE)
         )
-    chosen.update(_spread(sorted(labelled), max(most_rows * factor // day_rows, 1)))
+    chosen.update(_evenly_spaced(sorted(labelled), max(most_rows * factor // day_rows, 1)))
     runs = find_runs(np.isin(np.arange(len(days)), list(chosen) or [0])) * day_rows
     pieces = [segment for first, end in runs.tolist() for segment in home.rows(first, end).segments()]
     return Recording.joined(pieces).coarsened(factor)

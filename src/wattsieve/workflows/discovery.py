@@ -22,7 +22,7 @@ _LONGEST_PAUSE_S = 600
 
 @dataclass(frozen=True)
 class NamedLoad:
-    """A load under a guessed name. `minutes` is a typical run's, and `hours` says when it usually runs."""
+    """A discovered load with a guessed name. `minutes` is a typical run's length, and `hours` when it usually runs."""
 
     name: str
     watts: float
@@ -58,21 +58,21 @@ def _as_known_appliance(found: Load, split: Recording) -> tuple[str, Load] | Non
 
 
 def describe_loads(home: Recording) -> list[NamedLoad]:
-    """The recurring loads, by falling energy, each under a name of its own."""
+    """The recurring loads, by falling energy, with names made unique by a number: `heater`, `heater_2`."""
     SINGLE_RUNS.require(home)
     watts = home.without_coarse_rows(home.consumption)
     home = home.with_channels({"mains": watts}).coarsened(max(WORKING_PERIOD_S // home.period_s, 1))
     if not (loads := find_loads(home)):
         return []
-    split, findings, taken = load().split(home).watts, [], Counter[str]()
+    split, named, taken = load().split(home).watts, [], Counter[str]()
     for found in loads:
         guess, whole = _as_known_appliance(found, split) or (found.guess_name(days_read(home)), found)
         taken[guess] += 1
         name = guess if taken[guess] == 1 else f"{guess}_{taken[guess]}"
         intervals = [Interval(name, start_s, end_s) for start_s, end_s in whole.spans.tolist()]
         minutes = float(np.median(whole.seconds)) / 60
-        findings.append(NamedLoad(name, found.watts, minutes, _usual_hours(whole, home.zone), found.kwh, intervals))
-    return findings
+        named.append(NamedLoad(name, found.watts, minutes, _usual_hours(whole, home.zone), found.kwh, intervals))
+    return named
 
 
 def discover(source: Source) -> pd.DataFrame:
@@ -80,11 +80,11 @@ def discover(source: Source) -> pd.DataFrame:
 
     `attrs["loads"]` holds each load's watts, typical minutes, usual hours and kWh.
     """
-    findings = describe_loads(read_recording(source))
-    rows = [(one.appliance, one.start_s, one.end_s) for finding in findings for one in finding.intervals]
+    named = describe_loads(read_recording(source))
+    rows = [(one.appliance, one.start_s, one.end_s) for found in named for one in found.intervals]
     table = pd.DataFrame(rows, columns=list(COLUMNS))
     table = table.assign(**{column: pd.to_datetime(table[column], unit="s", utc=True) for column in COLUMNS[1:]})
     table.attrs["loads"] = {
-        one.name: {"watts": one.watts, "minutes": one.minutes, "hours": one.hours, "kwh": one.kwh} for one in findings
+        one.name: {"watts": one.watts, "minutes": one.minutes, "hours": one.hours, "kwh": one.kwh} for one in named
     }
     return table

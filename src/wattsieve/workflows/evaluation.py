@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from wattsieve.core.errors import InputError
+from wattsieve.core.messages import Message
 from wattsieve.core.recording import Recording
 from wattsieve.models.model import Model
 from wattsieve.models.verdicts import OTHER_HOMES, Check
@@ -25,17 +26,11 @@ def evaluate(source: Source, model: Model | FilePath | None = None, appliances: 
     split = model.split(truth, appliances)
     table = score_blocks(truth, split.blocks())
     if table.empty:
-        raise InputError(
-            f"{truth.source}: there is nothing to score against. Add a column of watts for at least one of the "
-            f"model's appliances: {', '.join(split.appliances)}."
-        )
+        raise InputError("no_submeter_to_score", truth.source, appliances=", ".join(split.appliances))
     table["trained_share"] = [_trained_share(truth, model, name) for name in table.index]
     notes = [*truth.notes, *split.notes]
     if table["trained_share"].any():
-        notes.append(
-            f"Rows from {' to '.join(model.span)} lie in the model's training span. If this is a home that it learnt "
-            "from, these scores flatter it. Score later days, with --start."
-        )
+        notes.append(Message("scored_on_training_span", start=model.span[0], end=model.span[1]))
     mean = table.mean().to_frame("mean").T
     table = pd.concat([table.assign(verdict=pd.Series(split.verdicts)), mean.assign(verdict="")])
     table.attrs = {"reasons": {name: why for name, why in split.reasons.items() if name in table.index}, "notes": notes}

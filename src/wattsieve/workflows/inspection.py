@@ -9,6 +9,7 @@ import numpy as np
 
 from wattsieve.core.arrays import Floats
 from wattsieve.core.errors import InputError
+from wattsieve.core.messages import Message
 from wattsieve.core.recording import Recording, is_input
 from wattsieve.engines.periods import SINGLE_RUNS
 from wattsieve.readings.options import ReadOptions
@@ -23,8 +24,9 @@ def inspect(source: Source, **options: Any) -> dict[str, Any]:
 
 
 def describe(recording: Recording) -> dict[str, Any]:
-    """`start` and `end` are the UTC times of the first and the last row. Energy is in kWh, and power in watts.
+    """A recording's span, totals, channels and notes, and the jobs that it supports, as `inspect` returns them.
 
+    `start` and `end` are the UTC times of the first and the last row. Energy is in kWh, and power in watts.
     `skipped` has the start and end of each long empty span, which counts in neither `rows` nor `coverage`.
     """
     has_mains = "mains" in recording.channels
@@ -74,12 +76,12 @@ def _supports(recording: Recording) -> dict[str, Any]:
     try:
         SINGLE_RUNS.require(recording)
     except InputError as error:
-        reasons["split"] = str(error).removeprefix(f"{recording.source}: ")
-        reasons["train"] = "it needs readings that can be split."
+        reasons["split"] = error.about("").message
+        reasons["train"] = Message("training_needs_split")
     if not reasons and SPLIT_NOTE in recording.notes:
-        reasons["train"] = "this is a split, so its appliances are estimates and not submeters."
+        reasons["train"] = Message("training_needs_measurements")
     if not reasons and not any(np.fmax.reduce(recording.channels[name]) > 0 for name in recording.appliances):
-        reasons["train"] = "no submeter shows an appliance running. Mark when appliances ran, and give --labels."
+        reasons["train"] = Message("training_needs_labels")
     if "mains" not in recording.channels or recording.period_s > 3_600:
-        reasons["profile"] = "it needs the whole home's readings, an hour apart or less."
+        reasons["profile"] = Message("profile_needs_mains")
     return {job: job not in reasons for job in ("totals", "profile", "split", "train")} | {"reasons": reasons}

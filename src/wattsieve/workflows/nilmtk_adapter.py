@@ -22,7 +22,10 @@ def _watts(meter: Meter) -> pd.Series:
 
 
 class NilmtkDisaggregator:
-    """`params` takes NILMTK's `save-model-path` and `pretrained-model-path`, and any keyword of `wattsieve.train`."""
+    """A disaggregator for NILMTK's experiment API.
+
+    `params` takes NILMTK's `save-model-path` and `pretrained-model-path`, and any keyword of `wattsieve.train`.
+    """
 
     MODEL_NAME = "wattsieve"
     chunk_wise_training = False
@@ -56,23 +59,23 @@ class NilmtkDisaggregator:
         return [self._split(_watts(mains)) for mains in test_mains]
 
     def save_model(self, path: FilePath) -> None:
+        """Write the model to a wattsieve model file."""
         self._trained().save(path)
 
     def load_model(self, path: FilePath) -> None:
+        """Use the model in a wattsieve model file."""
         self.model = Model.load(path)
 
     def _trained(self) -> Model:
         if self.model is None:
-            raise InputError("There is no model yet. Call partial_fit or load_model first.")
+            raise InputError("nilmtk_untrained")
         return self.model
 
     def _require_known(self, model: Model) -> None:
         skipped = [note.split()[0] for note in model.notes if "was skipped" in note]
         if unknown := [given for given, name in self._given_names.items() if name not in (*model.appliances, *skipped)]:
-            raise InputError(
-                f"{self._pretrained_path}: this model knows {', '.join(model.appliances)}, and not "
-                f"{', '.join(unknown)}. Change the experiment's appliances, or train again."
-            )
+            known, missing = ", ".join(model.appliances), ", ".join(unknown)
+            raise InputError("nilmtk_unknown_appliances", self._pretrained_path, known=known, unknown=missing)
 
     def _split(self, mains: pd.Series) -> pd.DataFrame:
         model = self._trained()

@@ -13,7 +13,10 @@ from wattsieve.workflows.models import load
 
 
 def disaggregate(source: Source, model: Model | FilePath | None = None, appliances: str | None = None) -> pd.DataFrame:
-    """Split as the command does: with `model`, or with the shipped model adapted to this home."""
+    """Split files or a table into `mains`, watts per appliance, and `other`, as the command does.
+
+    Without `model`, the shipped model adapts to this home; `appliances` then lists, with commas, those that it owns.
+    """
     return load(model).disaggregate(source, appliances)
 
 

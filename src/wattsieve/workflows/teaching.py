@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from wattsieve.core.errors import InputError
+from wattsieve.core.messages import Message
 from wattsieve.core.recording import DAY_S, Recording
 from wattsieve.engines.joined import JoinedEngine
 from wattsieve.engines.periods import SINGLE_RUNS
@@ -22,10 +23,6 @@ _AROUND_MARKS_S = 14 * DAY_S
 _MOST_ROWS_NAMED = 20
 # Inferred labels flatter a model, so it needs a smaller error against them, as a share of always-zero's.
 _ERROR_SHARE_FOR_ROUGH = 0.6
-_ONLY_BURSTS = (
-    "Only its bursts were marked. The mains also holds a steady load whenever they stop, which may be the same "
-    "machine. Mark those hours too."
-)
 
 
 def _switches_in_watts(home: Recording) -> Recording:
@@ -38,17 +35,17 @@ def _switches_in_watts(home: Recording) -> Recording:
 
 
 def _judged_without_submeters(model: Model, names: Collection[str]) -> Model:
-    """With no true watts there is no true error to quote, and no appliance can prove good."""
+    """The model with no errors quoted for `names`, and their verdicts rough at best, since nothing measured them."""
 
-    def modest(check: Check) -> Check:
+    def capped(check: Check) -> Check:
         is_rough = check.verdict != UNRELIABLE and (check.mae or 0) <= _ERROR_SHARE_FOR_ROUGH * (check.mae_of_zero or 0)
         unmeasured = replace(check, mae=None, mae_of_zero=None, energy_error=None, f1=None)
         return replace(unmeasured, verdict=ROUGH if is_rough else UNRELIABLE, learnt_from=MARKS)
 
     if not (inferred := [name for name in model.appliances if name in names]):
         return model
-    note = f"The watts of {', '.join(inferred)} were inferred from the mains, so the verdict is {ROUGH} at best."
-    checks = {name: modest(check) if name in inferred else check for name, check in model.checks.items()}
+    note = Message("watts_inferred", appliances=", ".join(inferred))
+    checks = {name: capped(check) if name in inferred else check for name, check in model.checks.items()}
     return replace(model, checks=checks, notes=(*model.notes, note))
 
 
@@ -59,7 +56,7 @@ def fit_switches_and_submeters(homes: Sequence[Recording], recipe: Recipe, marke
 
 
 def _follows_the_fridge(adapted: Model, marked_watts: float) -> bool:
-    """Whether the shipped model has locked on to the marked fridge. Its every cycle then beats a few marked ones."""
+    """Whether adapting found the marked fridge's rhythm, which rests on far more cycles than the marks do."""
     profile = profiles_of(adapted).get("fridge")
     return bool(profile and profile.presence and profile.rhythm and 0.7 < profile.rhythm.step / marked_watts < 1.3)
 
@@ -69,7 +66,7 @@ def teach(home: Recording, intervals: Sequence[Interval], recipe: Recipe, start:
     start, names = start or load(), list(dict.fromkeys(interval.appliance for interval in intervals))
     notes = []
     if metered := [name for name in names if name in home.channels and not np.isnan(home.channels[name]).all()]:
-        notes.append(f"{', '.join(metered)}: the readings have a column for it, which was used in place of the marks.")
+        notes.append(Message("column_replaces_marks", ", ".join(metered)))
     intervals = [interval for interval in intervals if interval.appliance not in metered]
     if intervals and not home.appliances:
         first_s, last_s = min(one.start_s for one in intervals), max(one.end_s for one in intervals)
@@ -78,19 +75,13 @@ def teach(home: Recording, intervals: Sequence[Interval], recipe: Recipe, start:
 
     marks, unseen = mark_runs(home, intervals)
     if lost := [interval for interval in unseen if interval.appliance not in marks]:
-        raise InputError(
-            f"{lost[0].place}: the mains shows no load in this interval, nor in any other of {lost[0].appliance}. "
-            f"Check its times, which were read in {home.zone} unless they have an offset, or delete its rows."
-        )
-    notes += [
-        f"{one.place}: the mains shows no load of {one.appliance} in this interval, so it was left out."
-        for one in unseen[:_MOST_ROWS_NAMED]
-    ]
+        raise InputError("no_load_in_any_interval", lost[0].place, appliance=lost[0].appliance, zone=home.zone)
+    notes += [Message("no_load_in_interval", one.place, appliance=one.appliance) for one in unseen[:_MOST_ROWS_NAMED]]
     if len(unseen) > _MOST_ROWS_NAMED:
-        notes.append(f"{len(unseen) - _MOST_ROWS_NAMED} more intervals show no load, and were left out too.")
+        notes.append(Message("no_load_in_more_intervals", count=len(unseen) - _MOST_ROWS_NAMED))
     if "fridge" in marks and _follows_the_fridge(adapted := start.adapted(home), marks["fridge"].level):
         del marks["fridge"]
-        notes.append("The fridge's marks agree with the rhythm that the shipped model found, so that was kept.")
+        notes.append(Message("marks_agree_with_rhythm", appliance="fridge"))
         if not marks and not home.appliances:
             return replace(adapted, notes=(*notes, *adapted.notes))
     if marks:
@@ -101,7 +92,7 @@ def teach(home: Recording, intervals: Sequence[Interval], recipe: Recipe, start:
     split = taught.split(home).watts.channels
     for name in marks.keys() & split.keys():
         if hides_steady_running(split[name], split["other"], home.period_s):
-            doubted = replace(taught.checks[name], verdict=UNRELIABLE, reason=_ONLY_BURSTS)
+            doubted = replace(taught.checks[name], verdict=UNRELIABLE, reason=Message("only_bursts_marked"))
             taught = replace(taught, checks={**taught.checks, name: doubted})
 
     if not (others := [name for name in start.appliances if name not in taught.appliances]):
@@ -109,10 +100,7 @@ def teach(home: Recording, intervals: Sequence[Interval], recipe: Recipe, start:
     # Adapting to what is left keeps a taught heater from passing for the dishwasher.
     kept = start.adapted(home.with_channels({"mains": split["other"]}))
     checks = {**taught.checks, **{name: kept.checks[name] for name in others if name in kept.checks}}
-    notes += [
-        *taught.notes,
-        f"Kept from the shipped model, with its errors in other, mostly British homes: {', '.join(others)}.",
-    ]
+    notes += [*taught.notes, Message("kept_from_shipped_model", appliances=", ".join(others))]
     if absent := [name for name, profile in profiles_of(kept).items() if name in others and not profile.presence]:
-        notes.append(f"Not found in the training readings, and so left at 0 W: {', '.join(absent)}. Mark it to add it.")
+        notes.append(Message("absent_from_training", appliances=", ".join(absent)))
     return replace(taught, engine=JoinedEngine(taught.engine, kept.engine), checks=checks, notes=tuple(notes))

@@ -40,9 +40,9 @@ def train(
     `effort` scales the default engine's training time.
     """
     if features not in (None, "watts", "context") or (engine, features) == ("context", "watts"):
-        raise InputError("--features is watts or context, and only the evolved and anfis engines can take watts.")
+        raise InputError("features_unsupported")
     if not 0 < effort <= 10:
-        raise InputError(f"An effort of {effort} is out of range. Choose one above 0 and up to 10.")
+        raise InputError("effort_out_of_range", effort=effort)
     engine_class(engine, trainable=True)
     recordings = [
         require_measured(read_recording(home)) for home in cast(Sequence[Source], source if homes else [source])
@@ -53,5 +53,5 @@ def train(
     if labels is None:
         return fit_switches_and_submeters(recordings, recipe)
     if len(recordings) != 1:
-        raise InputError("--labels marks the readings of one home. Leave out --homes, or give one home.")
+        raise InputError("labels_need_one_home")
     return teach(recordings[0], read_intervals(labels, recordings[0], date_order), recipe)

@@ -18,34 +18,40 @@ LEAST_RUNS = 3
 _LEAST_ENERGY_SHARE = 0.005
 # Slow enough that a motor's inrush and a soft start each make one step.
 WORKING_PERIOD_S = 30
+# Pulses are binned by the logarithm of their watts, so a bin is 1% wide.
 _BINS_PER_E = 100
 _NEAR_BINS = 6
 
 
 @dataclass(frozen=True)
 class Load:
-    """Something that keeps switching on at about `watts`. `spans` are its runs × (start, end), in Unix time."""
+    """A load that keeps switching on at about `watts`. `spans` are its runs × (start, end), in Unix time."""
 
     watts: float
     spans: Ints
 
     @property
     def seconds(self) -> Ints:
+        """The length of each run."""
         return self.spans[:, 1] - self.spans[:, 0]
 
     @property
     def kwh(self) -> float:
+        """The energy of all its runs."""
         return self.watts * float(self.seconds.sum()) / 3.6e6
 
     def guess_name(self, days: float) -> str:
-        """What usually draws such watts for so long, so often. `days` is how long the mains was read."""
+        """The first kind in the catalogue with a matching signature, or else "load".
+
+        `days` is how long the mains was read. The length compared is the median, weighted by each run's energy.
+        """
         minutes = np.quantile(self.seconds, 0.5, weights=self.seconds, method="inverted_cdf") / 60
         facts = self.watts, minutes, len(self.spans) / days
         return next((kind.name for kind in KINDS if any(one.matches(*facts) for one in kind.signatures)), "load")
 
 
 def _levels(steps: Steps) -> list[float]:
-    """The watts around which clean pulses gather, highest first. Long pulses count for more, being seldom chance."""
+    """The watts around which clean pulses gather, highest first. Long pulses are seldom chance, so they weigh more."""
     pulses, watts = steps.clean_pulses(LEAST_WATTS // 2)
     if len(watts) < LEAST_RUNS:
         return []
@@ -64,6 +70,7 @@ def _levels(steps: Steps) -> list[float]:
             counts[float(np.median(watts[near]))] = int(near.sum())
 
     def is_coincidence(level: float) -> bool:
+        """Whether it is just two commoner loads switching together."""
         commoner = [other for other, count in counts.items() if count > 3 * counts[level] and other > level / 4]
         return any(abs(one + other - level) < 0.06 * level for one, other in combinations(commoner, 2))
 
@@ -96,4 +103,5 @@ def find_loads(home: Recording) -> list[Load]:
 
 
 def days_read(home: Recording) -> float:
+    """How many days of readings the mains holds, leaving out its gaps."""
     return float((~np.isnan(home.consumption)).sum()) * home.period_s / DAY_S

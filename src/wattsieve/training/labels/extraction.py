@@ -1,4 +1,4 @@
-"""An appliance's watts, lifted out of the mains in the spans where it is said to have run."""
+"""Estimate an appliance's watts from the mains, within the spans in which it is said to have run."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,20 +16,22 @@ from wattsieve.signal.windows import rows_in
 VISIBLE_WATTS = 20
 _SMALL_WATTS = 150
 _CANDIDATES = 12
+# A run this long may be a programme, whose quiet phases lie under this share of its heater's watts.
 _CYCLE_S = 900
 _QUIET_SHARE = 0.3
-_WITNESSES = 10
+_MOST_REFERENCES = 10
 
 
 @dataclass(frozen=True)
 class Run:
-    """Watts from row `first` on."""
+    """One run of an appliance: its watts in each row, from row `first` of the recording on."""
 
     first: int
     watts: Floats
 
     @property
     def end(self) -> int:
+        """The row after its last."""
         return self.first + len(self.watts)
 
     @property
@@ -40,26 +42,26 @@ class Run:
 
 @dataclass(frozen=True)
 class RunStats:
-    """What an appliance's runs have in common: the median and the spread of some logarithms."""
+    """The median and the spread, over an appliance's runs, of the logarithm of each measure, such as its length."""
 
     middle: Doubles
     spread: Doubles
 
     @classmethod
     def of(cls, values: Doubles, least_spread: Sequence[float]) -> Self:
-        """From runs × measures. A few runs understate the spread, so it is widened for them."""
+        """The statistics of `values`, which is runs × measures. A few runs understate the spread, so it is widened."""
         logs = np.log(np.maximum(values, 1))
         middle = np.median(logs, axis=0)
         spread = np.maximum(1.5 * np.median(np.abs(logs - middle), axis=0), least_spread)
         return cls(middle, spread * (1 + 1 / len(values)))
 
     def distance(self, values: Doubles) -> Doubles:
-        """In spreads, for each measure."""
+        """How far each of `values` lies from its measure's median, in spreads, with its sign."""
         return np.asarray((np.log(np.maximum(values, 1)) - self.middle) / self.spread)
 
 
 def _edges_near(steps: Steps, row: float, sign: int, slack_s: float) -> tuple[Ints, Doubles, Doubles]:
-    """The likeliest steps near `row`, with their sizes and how well each suits. Making no step is one choice."""
+    """The likeliest steps near `row`, their sizes and their scores for nearness. `row` itself is a candidate."""
     reach, own = rows_in(6 * slack_s, steps.period_s) + 1, int(np.clip(round(row), 0, len(steps.sizes) - 1))
     rows = np.arange(max(own - reach, 0), min(own + reach + 1, len(steps.sizes)))
     rows = np.append(rows[sign * steps.sizes[rows] > VISIBLE_WATTS], own)
@@ -86,7 +88,7 @@ def _snapped(steps: Steps, span: Doubles, slack_s: float, usual: RunStats | None
     return np.array([rises[rise], max(falls[fall], rises[rise])]), sizes[rise, fall]
 
 
-def _lifted(steps: Steps, rise: int, fall: int) -> Run:
+def _above_baseline(steps: Steps, rise: int, fall: int) -> Run:
     """The mains above the line from just before the rise to just after the fall."""
     first, end = max(rise - 1, 0), min(fall + 1, len(steps.watts))
     watts = steps.watts[first:end].astype(np.float32)
@@ -114,7 +116,7 @@ def _slow_level(watts: Floats, level: float, period_s: int) -> Floats:
     return np.asarray(ndimage.median_filter(filled, rows_in(_CYCLE_S, period_s) | 1, mode="nearest"))
 
 
-def _agreed(run: Run, others: Sequence[Run], level: float, steps: Steps) -> Run:
+def _corrected_by_others(run: Run, others: Sequence[Run], level: float, steps: Steps) -> Run:
     """A long run, corrected by what the other runs show at about that point of their cycles."""
     length, period_s = len(run.watts), steps.period_s
     if len(others) < 2 or length * period_s < _CYCLE_S:
@@ -143,7 +145,7 @@ def extract_runs(steps: Steps, spans: Doubles, slack_s: float, known: Sequence[R
         return []
     usual = RunStats.of(np.array([_snapped(steps, span, slack_s, None)[1] for span in spans]), (0.1, 0.1))
     snapped = [_snapped(steps, span, slack_s, usual) for span in spans]
-    runs = [_lifted(steps, *rows.tolist()) for rows, _ in snapped]
+    runs = [_above_baseline(steps, *rows.tolist()) for rows, _ in snapped]
     level = float(np.median([run.level for run in known or runs if run.level >= VISIBLE_WATTS] or [0]))
     least = max(VISIBLE_WATTS, 0.1 * level)
     # Some lamp or compressor is always near, so a small load must show both its rise and its fall.
@@ -151,5 +153,8 @@ def extract_runs(steps: Steps, spans: Doubles, slack_s: float, known: Sequence[R
         _without_others(run, level) if run.level >= max(least, _SMALL_WATTS * (sizes.min() < VISIBLE_WATTS)) else None
         for run, (_, sizes) in zip(runs, snapped, strict=True)
     ]
-    witnesses = (known or [run for run in visible if run])[:_WITNESSES]
-    return [run and _agreed(run, [other for other in witnesses if other is not run], level, steps) for run in visible]
+    references = (known or [run for run in visible if run])[:_MOST_REFERENCES]
+    return [
+        run and _corrected_by_others(run, [other for other in references if other is not run], level, steps)
+        for run in visible
+    ]

@@ -35,24 +35,20 @@ class Interval:
     place: str = ""
 
 
-def _shown(second: int, zone: str) -> str:
+def _local_iso(second: int, zone: str) -> str:
     return datetime.fromtimestamp(second, ZoneInfo(zone)).isoformat()
 
 
 def _checked(interval: Interval, home: Recording) -> Interval:
-    name, start_s, end_s = interval.appliance, interval.start_s, interval.end_s
+    name = interval.appliance
     if not name:
-        problem = "it names no appliance. Add a name, or delete the row."
-    elif is_input(name) or name in (REMAINDER, "time"):
-        problem = f"{shortened(name)} is a column of the split, so it cannot name an appliance. Choose another name."
-    elif end_s <= home.start_s or start_s >= home.end_s:
-        problem = (
-            f"it lies outside the recording, which runs from {_shown(home.start_s, home.zone)} to "
-            f"{_shown(home.end_s, home.zone)}. Correct its date or --zone, or delete the row."
-        )
-    else:
-        return interval
-    raise InputError(f"{interval.place}: {problem}")
+        raise InputError("interval_unnamed", interval.place)
+    if is_input(name) or name in (REMAINDER, "time"):
+        raise InputError("interval_name_reserved", interval.place, name=shortened(name))
+    if interval.end_s <= home.start_s or interval.start_s >= home.end_s:
+        start, end = _local_iso(home.start_s, home.zone), _local_iso(home.end_s, home.zone)
+        raise InputError("interval_outside_recording", interval.place, start=start, end=end)
+    return interval
 
 
 def _seconds(table: SmallTable, names: list[str], zone: str, date_order: str | None) -> Ints:
@@ -86,15 +82,12 @@ def _spans(table: SmallTable, names: list[str], home: Recording, date_order: str
 
 
 def read_intervals(source: FilePath | pd.DataFrame, home: Recording, date_order: str | None = None) -> list[Interval]:
-    """The intervals marked on `home`. Times with no offset are in its zone."""
+    """Read and check the intervals marked on `home`. Times with no offset are in its zone."""
     table = SmallTable(frame_table(source)) if isinstance(source, pd.DataFrame) else read_small_table(source)
     name = table.require("appliance", "device", "name", "label")
     start, end = table.require("start", "from", "begin"), table.require("end", "to", "stop", "until")
     if len({name, start, end}) < len(COLUMNS) or not len(table):
-        raise InputError(
-            f"{table.source}: it marks no intervals. Under the header {','.join(COLUMNS)}, add rows such as "
-            "kettle,2024-01-31 18:00,2024-01-31 18:04."
-        )
+        raise InputError("no_intervals", table.source)
     starts, ends = _spans(table, [start, end], home, date_order)
     intervals = []
     for row, (text, start_s, end_s) in enumerate(zip(table.text(name), starts.tolist(), ends.tolist(), strict=True)):
@@ -106,9 +99,10 @@ def read_intervals(source: FilePath | pd.DataFrame, home: Recording, date_order:
 
 
 def write_intervals(intervals: Iterable[Interval], zone: str, path: FilePath) -> None:
-    """Write local times with their offsets, which a person recognises and a program cannot mistake."""
+    """Write intervals as CSV. Times are local to `zone`, for people, and have offsets, so none is ambiguous."""
     with atomic_output(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
         rows = (
-            (spreadsheet_text(one.appliance), _shown(one.start_s, zone), _shown(one.end_s, zone)) for one in intervals
+            (spreadsheet_text(one.appliance), _local_iso(one.start_s, zone), _local_iso(one.end_s, zone))
+            for one in intervals
         )
         csv.writer(file, lineterminator="\n").writerows([COLUMNS, *rows])

@@ -1,4 +1,4 @@
-"""From a few marked runs to labels for a whole recording. What is unmarked is unknown until shown otherwise."""
+"""Labels for a whole recording, inferred from a few marked runs or from an on/off sensor."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -32,17 +32,19 @@ def _spans(runs: Sequence[Run]) -> Ints:
 
 @dataclass(frozen=True)
 class MarkedRuns:
-    """One appliance's marked runs, and the mains that they were lifted from."""
+    """One appliance's marked runs, and the steps of the mains from which they were extracted."""
 
     steps: Steps
     runs: Sequence[Run]
 
     @property
     def level(self) -> float:
+        """The median run's working watts."""
         return float(np.median([run.level for run in self.runs]))
 
     @property
     def usual_rows(self) -> int:
+        """The median run's length."""
         return int(np.median([len(run.watts) for run in self.runs]))
 
     @property
@@ -52,12 +54,12 @@ class MarkedRuns:
         return self.usual_rows <= 2 * _BLURRED_ROWS or float(np.median(shares)) > 0.7
 
     def spans_in(self, estimate: Floats) -> Ints:
-        """The runs in a model's estimate of this appliance."""
+        """The (first, end) rows of each run in a model's estimate of this appliance's watts."""
         pause = 0 if self.is_one_pulse else self.usual_rows // 5
         return find_runs(estimate >= max(VISIBLE_WATTS, 0.01 * self.level), longest_pause=pause)
 
     def lookalikes(self) -> Ints:
-        """Where the mains steps by this appliance's level, for about as long as it does."""
+        """The (first, end) rows where the mains steps by this appliance's level, for about as long as it does."""
         spans = self.steps.runs_at(self.level)
         longest = np.median([np.diff(find_runs(run.watts > 0.6 * run.level)).max(initial=1) for run in self.runs])
         lengths = spans[:, 1] - spans[:, 0]
@@ -66,15 +68,15 @@ class MarkedRuns:
     def resembling(self, spans: Ints) -> list[tuple[float, Run]]:
         """The runs in `spans` that are like the marked ones in level, length and energy, each with its distance."""
         least = (0.15, *_LEAST_SPREADS[1:]) if self.usual_rows <= _BLURRED_ROWS else _LEAST_SPREADS
-        likeness = RunStats.of(_measures(self.runs), least)
+        usual = RunStats.of(_measures(self.runs), least)
         slack_s = self.steps.period_s if self.is_one_pulse else _MARK_SLACK_S
         runs = [run for run in extract_runs(self.steps, spans.astype(float), slack_s, self.runs) if run]
-        distances = np.abs(likeness.distance(_measures(runs)))
+        distances = np.abs(usual.distance(_measures(runs)))
         return [(float(far.sum()), run) for far, run in zip(distances, runs, strict=True) if far.max() < _MOST_SPREADS]
 
 
 def mark_runs(home: Recording, intervals: Sequence[Interval]) -> tuple[dict[str, MarkedRuns], list[Interval]]:
-    """Each appliance's runs, lifted out of the mains, and the intervals in which the mains shows nothing."""
+    """Each appliance's runs, extracted from the mains, and the intervals in which the mains shows nothing."""
     consumption = home.without_coarse_rows(home.consumption)
     steps, marks, unseen = Steps.of(consumption, home.period_s), {}, []
     for name in dict.fromkeys(interval.appliance for interval in intervals):
@@ -101,8 +103,8 @@ def switch_watts(steps: Steps, is_on: Floats) -> Floats:
     return watts
 
 
-class _Allotment:
-    """The mains above its floor, given out to runs until it is used up."""
+class _Allocation:
+    """The mains above its floor, shared out among runs. `left` is what no run has taken yet."""
 
     def __init__(self, excess: Int32s, names: Iterable[str]) -> None:
         self.left = excess.astype(np.float32)
@@ -120,9 +122,9 @@ class _Allotment:
         self.runs[name].append(run)
 
 
-def _doubted(spans: Ints, suspected: Floats, margin: int, allotment: _Allotment) -> Bools:
+def _uncertain_rows(spans: Ints, suspected: Floats, margin: int, allocation: _Allocation) -> Bools:
     """The rows in and around those `spans` where the mains still has room for the `suspected` watts."""
-    has_room = [allotment.has_room(first, suspected[first:end]) for first, end in spans]
+    has_room = [allocation.has_room(first, suspected[first:end]) for first, end in spans]
     return rows_in_runs(spans[np.array(has_room, bool)] + np.array([-margin, margin]), len(suspected))
 
 
@@ -130,30 +132,30 @@ def infer_labels(marks: Mapping[str, MarkedRuns], estimates: Mapping[str, Floats
     """Watts for each marked appliance, from its marks and a model's `estimates`, which may lack it.
 
     An estimated run that resembles the marked ones is labelled too, and any other is unknown, as is
-    whatever steps like the appliance. Where two appliances claim the same watts, the closer likeness wins. The
+    whatever steps like the appliance. Where two appliances claim the same watts, the closer match wins. The
     remaining rows are taken for off.
     """
     steps = next(iter(marks.values())).steps
-    allotment, nothing = _Allotment(steps.excess, marks), np.zeros(len(steps.watts), np.float32)
+    allocation, nothing = _Allocation(steps.excess, marks), np.zeros(len(steps.watts), np.float32)
     estimated = {name: marked.spans_in(estimates.get(name, nothing)) for name, marked in marks.items()}
     similar = {name: marked.lookalikes() for name, marked in marks.items()}
     claims = []
     for name, marked in marks.items():
         for run in marked.runs:
-            allotment.give(name, run)
+            allocation.give(name, run)
         spans = similar[name] if marked.is_one_pulse and name not in estimates else estimated[name]
         claims += [(distance, name, run) for distance, run in marked.resembling(spans)]
     for _, name, run in sorted(claims, key=lambda claim: claim[0]):
-        if not allotment.watts[name][run.first + 1 : run.end - 1].any() and allotment.has_room(run.first, run.watts):
-            allotment.give(name, run)
+        if not allocation.watts[name][run.first + 1 : run.end - 1].any() and allocation.has_room(run.first, run.watts):
+            allocation.give(name, run)
 
     labels = {}
     for name, marked in marks.items():
         margin = rows_in(60, steps.period_s) if marked.is_one_pulse else marked.usual_rows // 2
-        doubted = _doubted(estimated[name], estimates.get(name, nothing), 1, allotment)
-        # Ovens step as a washer's heater does. Where a model can point out the cycles, the rest must be seen as off.
+        uncertain = _uncertain_rows(estimated[name], estimates.get(name, nothing), 1, allocation)
+        # An oven looks like a washer's heater. If a model can find the programmes, label such lookalikes as off.
         if marked.is_one_pulse or name not in estimates:
-            doubted |= _doubted(similar[name], nothing + np.float32(marked.level), margin, allotment)
-        is_known = rows_in_runs(_spans(allotment.runs[name]) + np.array([-2, 2]), len(nothing))
-        labels[name] = np.where(doubted & ~is_known, np.float32(np.nan), allotment.watts[name])
+            uncertain |= _uncertain_rows(similar[name], nothing + np.float32(marked.level), margin, allocation)
+        is_known = rows_in_runs(_spans(allocation.runs[name]) + np.array([-2, 2]), len(nothing))
+        labels[name] = np.where(uncertain & ~is_known, np.float32(np.nan), allocation.watts[name])
     return labels

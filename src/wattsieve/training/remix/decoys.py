@@ -1,4 +1,4 @@
-"""Plain loads that belong to no appliance. Against them an engine learns what sets each appliance apart."""
+"""Decoys: simulated, unlabelled loads added to a remix, so that an engine learns not to claim every pulse."""
 
 from collections.abc import Callable
 
@@ -7,19 +7,22 @@ import numpy as np
 from wattsieve.core.arrays import Floats
 from wattsieve.core.recording import DAY_S
 
-# How many a day on average, their least and most watts, and their longest run in seconds.
-_KINDS = ((6.0, 15, 300, 10_800), (3.0, 600, 3400, 2400))
+# Small loads, then heaters: how many a day, their least and most watts, and their longest run in seconds.
+_SIZES = ((6.0, 15, 300, 10_800), (3.0, 600, 3400, 2400))
 _THERMOSTAT_CHANCE = 0.25
 
 
 def decoys(length: int, period_s: int, pick_row: Callable[[], int], random: np.random.Generator) -> Floats:
-    """Watts of lamps, screens and heaters, some of which go on to cycle under a thermostat."""
+    """`length` rows of the watts of lamps, screens and heaters, some of which go on to cycle under a thermostat.
+
+    `pick_row` draws the row at which each one starts.
+    """
 
     def between(least: float, most: float) -> float:
         return float(np.exp(random.uniform(np.log(least), np.log(most))))
 
     changes = np.zeros(length + 2)
-    for per_day, least, most, longest_s in _KINDS:
+    for per_day, least, most, longest_s in _SIZES:
         for _ in range(random.poisson(per_day * random.uniform(0, 2) * length * period_s / DAY_S)):
             watts, start, rows = between(least, most), pick_row() + random.random(), between(60, longest_s) / period_s
             for _ in range(random.integers(2, 10) if random.random() < _THERMOSTAT_CHANCE else 1):

@@ -1,4 +1,4 @@
-"""New mains with exact labels, from a home's own appliances moved against the rest of it."""
+"""Remixing: a synthetic mains with exact labels, made by moving a home's appliance runs over its background load."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -14,53 +14,60 @@ from wattsieve.training.remix.separation import ApplianceTraces, SeparatedHome
 _CYCLING_SHARE = 0.25
 # Each fifth of a run gets its own pace.
 _KNOTS = np.linspace(0, 1, 6)
+# Standard deviations of the logarithms of a run's watts, of its length, and of the pace of each fifth.
+_WATTS_SPREAD, _LENGTH_SPREAD, _PACE_SPREAD = 0.015, 0.12, 0.2
+# People use things at the same times, and overlaps are the hard cases, so this share of runs goes to busy rows.
+_BUSY_CHANCE = 0.5
 
 
 @dataclass(frozen=True)
 class Augmentation:
-    """How far a remix strays from the home. `scale`, `stretch` and `warp` are relative deviations."""
+    """How much busier a remix is than its home.
 
-    scale: float = 0.015
-    stretch: float = 0.12
-    warp: float = 0.2
+    An appliance runs `more_often` times as often as it did, and `least_runs_a_day` at least. The background is scaled
+    by a factor whose logarithm has the deviation `background_scale`. With `second_background_chance`, another stretch
+    of it is added.
+    """
+
     more_often: float = 2.0
     least_runs_a_day: float = 2.0
-    busy_chance: float = 0.5
     second_background_chance: float = 0.5
     background_scale: float = 0.1
-    decoys: bool = True
 
 
-def _varied(run: Floats, augmentation: Augmentation, random: np.random.Generator) -> Floats:
-    """One run at another power and pace. Its first and last rows stay, since they carry the sampling's own marks."""
+def _varied(run: Floats, random: np.random.Generator) -> Floats:
+    """One run at another power and pace. The three rows at each end keep their pace, so edges stay as sampled."""
     size = run.shape[1]
     if size > 8:
-        count = max(int((size - 6) * np.exp(random.normal(0, augmentation.stretch))), 1)
-        knots = np.exp(random.normal(0, augmentation.warp, len(_KNOTS))).cumsum()
+        count = max(int((size - 6) * np.exp(random.normal(0, _LENGTH_SPREAD))), 1)
+        knots = np.exp(random.normal(0, _PACE_SPREAD, len(_KNOTS))).cumsum()
         places = np.interp(np.arange(count) / max(count - 1, 1), (knots - knots[0]) / (knots[-1] - knots[0]), _KNOTS)
         inner = run[:, np.rint(3 + places * (size - 7)).astype(int)]
         run = np.concatenate([run[:, :3], inner, run[:, -3:]], axis=1)
-    return np.asarray(run * np.float32(np.exp(random.normal(0, augmentation.scale))))
+    return np.asarray(run * np.float32(np.exp(random.normal(0, _WATTS_SPREAD))))
 
 
 def _placed(
-    part: ApplianceTraces,
+    appliance: ApplianceTraces,
     length: int,
     period_s: int,
     pick_row: Callable[[], int],
     augmentation: Augmentation,
     random: np.random.Generator,
 ) -> Floats:
-    known = part.traces.shape[1]
-    placed, taken = np.zeros((len(part.traces), length), np.float32), np.zeros(length, bool)
-    if not len(part.runs):
+    """The appliance's traces over `length` rows, with its runs redrawn and moved. They never overlap."""
+    known = appliance.traces.shape[1]
+    placed, taken = np.zeros((len(appliance.traces), length), np.float32), np.zeros(length, bool)
+    if not len(appliance.runs):
         return placed
-    if np.diff(part.runs).sum() > _CYCLING_SHARE * known:
-        rows = np.arange(length) * np.exp(random.normal(0, augmentation.stretch)) + random.integers(known)
-        return part.traces[:, rows.astype(np.int64) % known] * np.float32(np.exp(random.normal(0, augmentation.scale)))
-    per_row = max(len(part.runs) / known * augmentation.more_often, augmentation.least_runs_a_day * period_s / DAY_S)
-    for first, end in part.runs[random.integers(len(part.runs), size=random.poisson(per_row * length))]:
-        run = _varied(part.traces[:, first:end], augmentation, random)
+    if np.diff(appliance.runs).sum() > _CYCLING_SHARE * known:
+        rows = np.arange(length) * np.exp(random.normal(0, _LENGTH_SPREAD)) + random.integers(known)
+        return appliance.traces[:, rows.astype(np.int64) % known] * np.float32(np.exp(random.normal(0, _WATTS_SPREAD)))
+    per_row = max(
+        len(appliance.runs) / known * augmentation.more_often, augmentation.least_runs_a_day * period_s / DAY_S
+    )
+    for first, end in appliance.runs[random.integers(len(appliance.runs), size=random.poisson(per_row * length))]:
+        run = _varied(appliance.traces[:, first:end], random)
         start = max(pick_row() - int(random.integers(run.shape[1])), 0)
         span = slice(start, start + run.shape[1])
         if not taken[span].any():
@@ -69,7 +76,10 @@ def _placed(
 
 
 def remix(home: SeparatedHome, length: int, augmentation: Augmentation, random: np.random.Generator) -> Recording:
-    """A home of `length` rows that never was: the rest from a random moment on, under every appliance placed anew."""
+    """A synthetic home of `length` rows: the background from a random row on, plus decoys, plus runs at new times.
+
+    An appliance's label is NaN wherever the background may still hold that appliance.
+    """
     floor = np.quantile(home.background[:, ::7], 0.1, axis=1, keepdims=True).astype(np.float32)
     readings = np.repeat(floor * np.float32(np.exp(random.normal(0, 0.3))), length, axis=1)
     unknown = {name: np.zeros(length, bool) for name in home.unknown}
@@ -83,20 +93,16 @@ def remix(home: SeparatedHome, length: int, augmentation: Augmentation, random: 
     busy = np.flatnonzero(readings[0] >= np.quantile(readings[0], 0.85))
 
     def pick_row() -> int:
-        # People use things at the same times, and overlaps are the hard cases.
-        return int(
-            busy[random.integers(len(busy))] if random.random() < augmentation.busy_chance else random.integers(length)
-        )
+        return int(busy[random.integers(len(busy))] if random.random() < _BUSY_CHANCE else random.integers(length))
 
-    if augmentation.decoys:
-        watts = decoys(length, home.period_s, pick_row, random)
-        phases = [name for name in home.inputs if name in ("mains_l1", "mains_l2", "mains_l3")]
-        carriers = {"mains", "mains_apparent", *random.permutation(phases)[:1]}
-        readings[[name in carriers for name in home.inputs]] += watts
+    watts = decoys(length, home.period_s, pick_row, random)
+    phases = [name for name in home.inputs if name in ("mains_l1", "mains_l2", "mains_l3")]
+    carriers = {"mains", "mains_apparent", *random.permutation(phases)[:1]}
+    readings[[name in carriers for name in home.inputs]] += watts
     labels = {}
-    for name, part in home.appliances.items():
-        traces = _placed(part, length, home.period_s, pick_row, augmentation, random)
+    for name, appliance in home.appliances.items():
+        traces = _placed(appliance, length, home.period_s, pick_row, augmentation, random)
         readings += traces[1:]
-        labels[name] = np.where(unknown.get(name, False), np.float32(np.nan), traces[0] + np.float32(part.standby))
+        labels[name] = np.where(unknown.get(name, False), np.float32(np.nan), traces[0] + np.float32(appliance.standby))
     readings[0] = np.maximum(readings[0], 0)
     return Recording(0, home.period_s, {**dict(zip(home.inputs, readings, strict=True)), **labels}, source="a remix")

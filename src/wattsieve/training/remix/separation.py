@@ -1,4 +1,4 @@
-"""A labelled home taken apart, into each appliance's runs and the rest of the home."""
+"""Separate a labelled home into each appliance's runs and the background load."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -19,7 +19,8 @@ _HOLD_S = 120
 class ApplianceTraces:
     """One appliance, over the rows where it is known.
 
-    `traces` holds its label above `standby`, then its footprint in each input. `runs` index those rows.
+    `traces` is (1 + inputs) × rows: its submeter's watts above `standby`, then its footprint in each input. `runs` is
+    runs × (first, end), in those rows.
     """
 
     traces: Floats
@@ -29,7 +30,10 @@ class ApplianceTraces:
 
 @dataclass(frozen=True)
 class SeparatedHome:
-    """`rest` is inputs × rows, without the gaps. Where an appliance is `unknown`, the rest may still hold it."""
+    """A home as its appliances and its background load, with the gaps cut out.
+
+    `background` is `inputs` × rows. In the rows where an appliance is `unknown`, the background may still hold it.
+    """
 
     period_s: int
     inputs: Sequence[str]
@@ -39,7 +43,7 @@ class SeparatedHome:
 
 
 def _rows_kept(has_reading: Bools, period_s: int) -> Ints:
-    """Long gaps are cut out. A short one repeats the last reading, since cutting it would shorten the run around it."""
+    """The rows to use. Long gaps are cut. A short one repeats the last reading, or it would shorten its run."""
     rows = np.arange(len(has_reading))
     last_read = np.maximum.accumulate(np.where(has_reading, rows, -1))
     return np.asarray(last_read[(last_read >= 0) & ((rows - last_read) * period_s <= _HOLD_S)])
@@ -55,14 +59,16 @@ def separate_home(home: Recording, appliances: Sequence[str], inputs: Sequence[s
     standby = np.array([standby_watts(watts) for watts in labels], np.float32)
     above = np.clip(np.nan_to_num(labels - standby[:, None]), 0, max(readings[0].max(), 1))
     separated = [footprints(reading, above, home.period_s, row == 0) for row, reading in enumerate(readings)]
-    rest = np.array([rest for _, rest in separated])
-    rest[0] = np.maximum(rest[0], np.quantile(rest[0], 0.005))
-    parts = {}
+    background = np.array([background for _, background in separated])
+    background[0] = np.maximum(background[0], np.quantile(background[0], 0.005))
+    separate = {}
     for number, name in enumerate(names):
         known = ~np.isnan(labels[number])
         watts = labels[number, known]
         runs = find_runs(watts >= learn_threshold(watts), longest_pause=_LONGEST_PAUSE_S // home.period_s)
         traces = np.array([above[number, known], *(prints[number, known] for prints, _ in separated)])
         # Two rows on each side carry the lag of the footprint.
-        parts[name] = ApplianceTraces(traces, float(standby[number]), np.clip(runs + np.array([-2, 2]), 0, len(watts)))
-    return SeparatedHome(home.period_s, inputs, rest, parts, dict(zip(names, np.isnan(labels), strict=True)))
+        separate[name] = ApplianceTraces(
+            traces, float(standby[number]), np.clip(runs + np.array([-2, 2]), 0, len(watts))
+        )
+    return SeparatedHome(home.period_s, inputs, background, separate, dict(zip(names, np.isnan(labels), strict=True)))

@@ -20,7 +20,7 @@ _COARSER_PERIODS_S = (60, 30, 60, 120, 15, 60, 300)
 def _factors(period_s: int, count: int) -> list[int]:
     slower = [min(round(slow_s / period_s), FINE_PERIOD_S // period_s) for slow_s in _COARSER_PERIODS_S]
     slower = [factor for factor in slower if factor > 1] or [1]
-    # In pairs, because the engine deals its homes out to two passes in turn.
+    # In pairs, because the engine gives alternate recordings to its first and its second pass.
     return [slower[number // 8 % len(slower)] if number % 8 >= 6 else 1 for number in range(count)]
 
 
@@ -31,23 +31,21 @@ def _real_stretches(home: Recording, rows: int) -> list[Recording]:
 
 
 def training_sets(
-    homes: Sequence[Recording],
-    appliances: Sequence[str],
-    inputs: Sequence[str],
-    seed: int,
-    effort: float = 1.0,
-    augmentation: Augmentation = Augmentation(),  # noqa: B008
+    homes: Sequence[Recording], appliances: Sequence[str], inputs: Sequence[str], seed: int, effort: float = 1.0
 ) -> list[Recording]:
-    """About a million rows at full `effort`, however long the homes are."""
+    """Stretches of `homes`, then remixes of them: about a million rows at an `effort` of 1, however long the homes are.
+
+    `inputs` are the whole-home channels that the engine reads, starting with the mains.
+    """
     count = 2 * max(round(_REMIXES * effort / len(homes) / 2), 1 if len(homes) > 1 else 4)
 
     def make(job: tuple[int, tuple[SeparatedHome, int]]) -> Recording:
-        number, (parts, factor) = job
+        number, (home, factor) = job
         rows = min(_ROWS_IN_A_REMIX * factor, 8 * _ROWS_IN_A_REMIX)
-        return remix(parts, rows, augmentation, np.random.default_rng([seed, number])).coarsened(factor)
+        return remix(home, rows, Augmentation(), np.random.default_rng([seed, number])).coarsened(factor)
 
-    taken_apart = parallel_map(lambda home: separate_home(home, appliances, inputs), homes)
-    jobs = [(parts, factor) for parts in taken_apart for factor in _factors(parts.period_s, count)]
-    # The real mains teaches what remixing breaks: what runs with what. Each pass gets every stretch.
+    separated = parallel_map(lambda home: separate_home(home, appliances, inputs), homes)
+    jobs = [(home, factor) for home in separated for factor in _factors(home.period_s, count)]
+    # Only the real mains shows which appliances run together. Each stretch is listed twice, once for each pass.
     real = [piece for home in homes for piece in _real_stretches(home, _REAL_ROWS // len(homes)) for _ in range(2)]
     return real + parallel_map(make, enumerate(jobs))
