@@ -54,7 +54,7 @@ def test_home_assistant_holds_each_state_until_it_is_unavailable(read):
     assert_array_equal(recording.channels["dishwasher"], np.repeat([0, 1], 180))
 
 
-def test_home_assistant_hourly_means_count_but_teach_nothing(read):
+def test_home_assistant_hourly_means_count_in_totals_but_are_not_labels(read):
     old = [(hour * 3600, 400 + hour) for hour in range(-5, 0)]
     recording = read(history(sensor__grid_power=old + flicker(500, 3), sensor__kettle_power=[*old, (3, 0)]))
     assert recording.period_s == 10
@@ -86,7 +86,7 @@ def test_nothing_is_held_between_two_exports(read):
     assert totals(recording) == (1, 0)
 
 
-def test_kilowatts_in_home_assistant_are_asked_for(read):
+def test_home_assistant_values_that_may_be_kilowatts_need_a_unit(read):
     table = history(sensor__power_consumption=[(s, w / 1000) for s, w in flicker(500)], sensor__tv_power=flicker(120))
     with pytest.raises(InputError, match="--unit"):
         read(table)
@@ -166,7 +166,7 @@ def test_shelly_phases_with_a_changing_interval(read):
     assert_allclose(recording.mains, 900)
 
 
-def test_like_headers_with_other_readings_need_their_phases_named(read):
+def test_files_with_equal_headers_and_different_readings_need_their_phases_named(read):
     with pytest.raises(InputError, match="not one meter"):
         read(shelly("", 50), shelly("", 100))
     assert_allclose(read(("em_l1.csv", shelly("", 50)), ("em_l2.csv", shelly("", 100))).mains, 900)
@@ -216,7 +216,7 @@ def test_daily_energy_follows_local_midnight(read):
     assert (recording.period_s, totals(recording)) == (86_400, (270, 0))
 
 
-def test_the_finer_of_two_overlapping_exports_has_the_say(read):
+def test_the_shorter_period_is_used_where_exports_overlap(read):
     fine = pd.DataFrame({"time": times(240, "min"), "Usage (kWh)": np.tile([0.01, 0.03], 120)})
     coarse = pd.DataFrame({"time": times(8, "h"), "Usage (kWh)": 1.2})
     recording = read(coarse, fine)

@@ -82,7 +82,7 @@ def test_a_home_cut_into_spans_and_forms_keeps_its_energy(read, seed):
     assert_allclose(recording.mains[fine], net[fine], atol=0.1)
 
 
-def test_a_register_gives_a_gap_what_the_power_did_not_count(read):
+def test_a_register_fills_a_gap_with_the_energy_that_power_readings_missed(read):
     gap = range(5 * DAY + 200, 5 * DAY + 260)
     recording = read(power({"Grid": USE}).drop(gap), register({"Import": USE}, step=DAY))
     assert_array_equal(np.flatnonzero(recording.coarse_rows), gap)

@@ -107,7 +107,7 @@ def test_a_register_that_really_counted_through_a_long_gap_keeps_its_total(read)
     assert_allclose(recording.mains, 500, rtol=1e-5)
 
 
-def test_a_short_export_from_years_before_is_no_stray(read):
+def test_a_short_export_from_years_before_is_kept(read):
     recording = read(FORMS["regular"](60, 3000)[0][ROWS - 110 :])
     assert recording.kwh(recording.mains) == pytest.approx(WATTS[ROWS - 110 :].sum() / 60_000)
 

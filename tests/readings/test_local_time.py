@@ -50,7 +50,7 @@ def test_a_european_clock_change_settles_the_zone_for_every_file(read, zone):
     assert_array_equal(recording.mains, table.mains)
 
 
-def test_an_american_clock_change_does_not(read):
+def test_an_american_clock_change_does_not_settle_the_zone(read):
     with pytest.raises(InputError, match=r"clocks go back.*--zone"):
         read(local_table("America/Denver", "2024-11-02", "h", 72)[1])
 

@@ -43,7 +43,7 @@ def test_an_outage_among_quick_rows_makes_no_bursts(rows):
 @pytest.mark.parametrize("stale", [0, 1, 3])
 @pytest.mark.parametrize("apart_ms", [0, 100])
 @pytest.mark.parametrize(("header", "scale"), [("power (W)", 1), ("energy (Wh)", 1 / 360)])
-def test_a_burst_may_open_with_the_reading_before(read, header, scale, apart_ms, stale):
+def test_a_burst_may_start_by_repeating_the_previous_reading(read, header, scale, apart_ms, stale):
     watts = np.random.default_rng(0).uniform(100, 4000, 500)
     values = np.append(np.full(stale, watts[0]), watts.repeat(6))[:3000] * scale
     times = pd.to_datetime(bursts(500, 10, 6, apart_ms), unit="ms", utc=True)
@@ -51,7 +51,7 @@ def test_a_burst_may_open_with_the_reading_before(read, header, scale, apart_ms,
     assert recording.kwh(recording.mains) == pytest.approx(watts.sum() / 360_000, rel=0.005)
 
 
-def test_an_outage_does_not_make_a_lossy_log_one_of_changes():
+def test_a_lossy_log_with_an_outage_is_not_taken_as_logged_on_change():
     random = np.random.default_rng(0)
     ms = START_MS + 10_000 * np.flatnonzero(random.random(5000) > 0.2)
     ms[2000:] += 30 * 86_400_000

@@ -1,1 +1,1 @@
-"""Files to one Recording."""
+"""Reads meter exports, research data sets and pandas tables into one `Recording`."""

@@ -1,4 +1,4 @@
-"""Small steps on a column of Arrow cells."""
+"""Helpers for a column of Arrow cells, and for quoting a user's text in a message."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -17,10 +17,12 @@ MISSING_WORDS = (
 
 
 def is_text(cells: Cells) -> bool:
+    """Whether the column's type is a string type."""
     return bool(pa.types.is_string(cells.type) or pa.types.is_large_string(cells.type))
 
 
 def is_number(cells: Cells) -> bool:
+    """Whether the column's type is integer, floating point or decimal."""
     kind = cells.type
     return bool(pa.types.is_floating(kind) or pa.types.is_integer(kind) or pa.types.is_decimal(kind))
 
@@ -35,12 +37,13 @@ def as_text(cells: Cells) -> Cells:
 
 
 def distinct(cells: Cells) -> tuple[pa.Array, NDArray[np.int32]]:
-    """The different cells, and each row's place among them. Parsing only those is what makes text quick to read."""
+    """The distinct cells, and each row's index among them. Parsing only the distinct ones makes text quick to read."""
     different = pc.unique(cells)
     return different, to_numpy(pc.index_in(cells, different))
 
 
 def to_numpy(cells: Cells) -> NDArray[Any]:
+    """The cells as a NumPy array, which may be a read-only view."""
     return np.asarray(cells.to_numpy(zero_copy_only=False))
 
 
@@ -55,5 +58,6 @@ def shortened(text: str) -> str:
 
 
 def listed(names: Sequence[str], most: int = 12) -> str:
+    """Up to `most` distinct names, quoted and joined with commas, for a message."""
     different = list(dict.fromkeys(names))
     return ", ".join(map(shortened, different[:most])) + (", ..." if len(different) > most else "")

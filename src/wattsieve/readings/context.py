@@ -1,4 +1,4 @@
-"""The user's options, checked once and applied to each table's columns."""
+"""The state of one read: the user's options, and what has been found so far."""
 
 import re
 from collections import Counter
@@ -35,7 +35,10 @@ def _is_called(column: Column, word: str) -> bool:
 
 
 class ReadContext:
-    """One reading's options, and what it has found so far: its notes, and the columns that it saw."""
+    """The validated options of one read, and the notes and column origins that it collects.
+
+    `source` names the files in messages. With `whole_span`, the rows cover every column and not only the mains.
+    """
 
     def __init__(self, options: ReadOptions, source: str, whole_span: bool = False) -> None:
         self.options, self.source, self.whole_span = options, source, whole_span
@@ -66,7 +69,7 @@ class ReadContext:
         return chosen
 
     def selects(self, name: str, header: str = "") -> bool:
-        """Whether a submeter was asked for."""
+        """Whether the user wants this submeter. It is also remembered, for `require_appliances`."""
         wanted = self._appliances is None or bool({name, canonical_name(header)} & set(self._appliances))
         if name != REMAINDER:
             self._submeters[name] = self._submeters.get(name, False) or wanted
@@ -88,7 +91,7 @@ class ReadContext:
 
     @staticmethod
     def _words(text: str | None) -> list[str]:
-        """The whole text first, since a header may have a comma in it."""
+        """The column names in an option's value. The whole text comes first, since a header may hold a comma."""
         return [text, *(word.strip() for word in re.split("[,+]", text) if word.strip())] if text else []
 
     def _word_for(self, column: Column, option: str, words: Sequence[str]) -> str | None:
@@ -115,6 +118,7 @@ class ReadContext:
         self.require_appliances()
 
     def require_appliances(self) -> None:
+        """Stop if there are submeters and none was asked for. Add a note if only some of those asked for exist."""
         # With no submeters at all, the list says which appliances the home owns.
         if not (self._appliances and self._submeters):
             return

@@ -1,4 +1,4 @@
-"""Written dates to days, and whether the day or the month comes first."""
+"""Parses written dates, and finds whether the day or the month comes first."""
 
 import re
 from collections.abc import Sequence
@@ -22,7 +22,7 @@ _ROWS_OF_A_FULL_DAY = 6
 
 
 class AmbiguousDateOrderError(InputError):
-    """Another of the home's files may still settle the order."""
+    """The dates could be day first or month first. A caller may catch it and take the order from another file."""
 
 
 def _day(text: str, order: str) -> int:
@@ -48,9 +48,10 @@ def _day(text: str, order: str) -> int:
 def parse_dates(
     texts: Sequence[str], rows: int, where: str, order: str | None, usual_order: str | None
 ) -> tuple[Ints, str | None]:
-    """Days since 1970 for different lower-case dates (`NO_DAY` if unreadable), and the order if they showed one.
+    """Days since 1970 for distinct lower-case dates (`NO_DAY` if unreadable), and the date order if it mattered.
 
-    `order` is the user's word. `usual_order` is the vendor's, and counts only where the dates leave it open.
+    `rows` is how many rows have these dates, and `where` names them in errors. `order` is the one that the user gave.
+    `usual_order` is the vendor's, and is used only if the dates fit either order.
     """
     readings = {each: np.array([_day(text, each) for text in texts], dtype=np.int64) for each in ("dmy", "mdy")}
     if np.array_equal(readings["dmy"], readings["mdy"]) and order != "ymd":

@@ -1,4 +1,4 @@
-"""Meter exports and other tables, from the first cell to a Recording."""
+"""Reads meter exports and other tables into a `Recording`."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -9,20 +9,20 @@ from wattsieve.core.recording import Recording
 from wattsieve.readings.assembly import assemble
 from wattsieve.readings.cells import listed
 from wattsieve.readings.context import ReadContext
+from wattsieve.readings.conversion import to_power_series
 from wattsieve.readings.dates import AmbiguousDateOrderError
 from wattsieve.readings.grid import chosen_span
 from wattsieve.readings.headers import MAINS_ROLES, Role, as_whole_home, names_an_appliance
 from wattsieve.readings.localising import localise
 from wattsieve.readings.merging import merge
 from wattsieve.readings.parsing import ParsedTable, TableParser
-from wattsieve.readings.power_series import to_power_series
 from wattsieve.readings.spacing import usual_spacing
 from wattsieve.readings.tables import Table, reading_errors
 from wattsieve.readings.times import SECOND_MS
 
 
 def read_tables(tables: Iterable[Table], context: ReadContext, are_several: bool = False) -> Recording:
-    """One home's tables, merged by time."""
+    """Read one home's tables, merged by time. If they `are_several` files, a file's name may name its column."""
     parsed: list[ParsedTable] = []
     undecided = []
     for table in tables:
@@ -39,6 +39,7 @@ def read_tables(tables: Iterable[Table], context: ReadContext, are_several: bool
 
 
 def read_parsed(parsed: Sequence[ParsedTable], context: ReadContext) -> Recording:
+    """Convert parsed tables to UTC, merge them, and assemble their columns into a recording."""
     context.require_named_columns()
     columns = (column for each in parsed for column in each.columns)
     context.some_lack_units = any(column.unit is None and column.quantity != "state" for column in columns)
@@ -54,7 +55,7 @@ def read_parsed(parsed: Sequence[ParsedTable], context: ReadContext) -> Recordin
 
 
 def _with_only_meter_as_mains(parsed: list[ParsedTable], context: ReadContext) -> list[ParsedTable]:
-    """A file with a single meter's readings is a whole home's, unless it names an appliance."""
+    """Take the only meter in the files as the mains, unless its header names an appliance."""
     columns = [column for each in parsed for column in each.columns]
     submeters = {column.name: column for column in columns if column.role == Role.SUBMETER}
     if len(submeters) != 1 or context.options.appliances or any(column.role in MAINS_ROLES for column in columns):

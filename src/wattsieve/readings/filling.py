@@ -32,7 +32,7 @@ def filled(watts: Floats, filler: Floats, is_coarse: Bools | None) -> Floats:
     surplus = np.add.reduceat(np.nan_to_num(means - watts[rows]), firsts, dtype=np.float64)
     mean = means[firsts]
     rest = np.where(missing >= _LEAST_GAP_SHARE * lengths, mean + surplus / np.maximum(missing, 1), mean)
-    # Meters that disagree must not make up a load that neither has seen.
+    # Clip, so that a disagreement between the two meters cannot create a large false load.
     lowest = np.minimum(3 * mean, min(np.fmin.reduce(watts), 0))
     highest = np.maximum(3 * mean, max(np.fmax.reduce(watts), 0))
     result[rows[is_gap]] = np.repeat(np.clip(rest, lowest, highest), missing)

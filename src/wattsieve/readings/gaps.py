@@ -42,7 +42,7 @@ def without_long_gaps(rows: range, group: Sequence[PowerSeries]) -> list[range]:
 def _read_spans(series: PowerSeries) -> Iterator[Ints]:
     """[start, end) in Unix milliseconds of each run of readings, a block at a time.
 
-    A state that is only assumed to hold for months is no reading.
+    A value logged on change that would be held for months does not count as a reading.
     """
     for first in range(0, len(series.watts), _BLOCK_ROWS):
         edges = series.edges[first : first + _BLOCK_ROWS + 1]

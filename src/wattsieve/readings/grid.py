@@ -1,4 +1,4 @@
-"""The regular grid that a home's group share, and a series's mean power in each of its rows."""
+"""The regular time grid that a home's series share, and resampling onto it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -45,7 +45,10 @@ class Span:
 
 @dataclass(frozen=True)
 class Grid:
-    """`segments` give the start of each row in Unix milliseconds. One empty row stands for the time between two."""
+    """The rows of a recording: unbroken `segments` of row starts, in Unix milliseconds.
+
+    One empty row stands for the time between two segments.
+    """
 
     segments: Sequence[range]
 
@@ -54,6 +57,7 @@ class Grid:
 
     @property
     def step(self) -> int:
+        """The length of a row in milliseconds."""
         return self.segments[0].step
 
     @property
@@ -65,7 +69,7 @@ class Grid:
         return Recording(self.segments[0].start // SECOND_MS, self.step // SECOND_MS, {}, skips=skips)
 
     def means(self, series: PowerSeries) -> tuple[Floats, Bools | None]:
-        """As `onto_grid`, over all the segments."""
+        """A series' mean watts in each row, and its coarse rows: `onto_grid` over all the segments."""
         if len(self.segments) == 1:
             return onto_grid(series, self.segments[0])
         watts, coarse, first = np.full(len(self), np.nan, np.float32), np.zeros(len(self), dtype=bool), 0
@@ -78,7 +82,7 @@ class Grid:
 
 
 def chosen_span(context: ReadContext, zone: str) -> Span:
-    """`--start` and `--end`, which are in the home's zone unless they have an offset."""
+    """The span between the `start` and `end` options, which are in `zone` unless they have an offset."""
     bounds = {}
     for name in ("start", "end"):
         if (value := getattr(context.options, name)) is not None:
@@ -97,19 +101,21 @@ def chosen_span(context: ReadContext, zone: str) -> Span:
 
 
 def empty_span_error(source: str, first_ms: int, last_ms: int) -> InputError:
+    """The error for a chosen span that misses the readings, which run from `first_ms` to `last_ms`."""
     return InputError("no_readings_in_span", source, first=format_time(first_ms), last=format_time(last_ms))
 
 
 def _native_period_s(group: Sequence[PowerSeries]) -> int:
+    """The period at which a meter's readings were taken, in whole seconds."""
     if group[0].period_s:
         return group[0].period_s
-    # Home Assistant may keep only a day in full, but other meters' last fine day is a small part of what they hold.
+    # Home Assistant may keep only one day at full resolution, so that is enough. Other meters need three fine days.
     fine_days = (0.9 if group[0].is_held else 3) * len({series.column.key for series in group})
     spacing = typical_spacing([sampled_spacings(series.edges, series.watts) for series in group], fine_days * DAY_MS)
     spacing = spacing or int(group[0].edges[1] - group[0].edges[0])
     is_regular = any(series.step_ms == spacing for series in group)
     period_s = spacing // SECOND_MS if is_regular else round_period_s(spacing)
-    # Changes may be rare, but a few close together show that the meter is watched closely.
+    # A log of changes may have few rows, but some close together show that it is sampled often.
     if period_s * SECOND_MS > COARSE_MS and all(series.is_held and not np.any(series.coarse) for series in group):
         spacings = np.concatenate([sampled_spacings(series.edges)[0] for series in group])
         return 60 if np.count_nonzero(spacings <= COARSE_MS) > 0.1 * len(spacings) else period_s
@@ -135,7 +141,10 @@ def _leading_meter(meters: Sequence[Sequence[PowerSeries]]) -> Sequence[PowerSer
 def _affordable_period_s(
     period_s: int, leading: Sequence[PowerSeries], every: Sequence[PowerSeries], span: Span, notes: list[str]
 ) -> int:
-    """Days at 1 s beside years of a daily register would spread the register over a hundred million rows."""
+    """`period_s`, lengthened if it would spread coarse readings over too many rows.
+
+    Days at 1 s beside years of a daily register would otherwise take a hundred million rows.
+    """
 
     def coarse_s(series: PowerSeries) -> int:
         if series.coarse is None:
@@ -158,7 +167,7 @@ def outlasts(series: PowerSeries, first: int, last: int, period: int) -> bool:
 
 
 def _whole_span(first: int, last: int, period: int, group: Sequence[PowerSeries]) -> tuple[int, int]:
-    """`first` and `last`, moved out to the other columns, unless a slow one would take far more rows than it has."""
+    """`first` and `last`, widened to cover the other columns, except a slow one that would add too many rows."""
     spans = [
         series.span
         for series in group
@@ -172,7 +181,7 @@ def _whole_span(first: int, last: int, period: int, group: Sequence[PowerSeries]
 def choose_grid(
     meters: Sequence[Sequence[PowerSeries]], context: ReadContext, span: Span, beside: Sequence[PowerSeries]
 ) -> Grid:
-    """The grid over the span of all `meters`. Time in which a series `beside` them has readings is never skipped."""
+    """The grid that covers all `meters` within `span`. Time in which a series in `beside` has readings is kept."""
     group, every = _leading_meter(meters), [series for meter in meters for series in meter]
     native_s = _native_period_s(group)
     period_s = context.period_s or native_s
@@ -200,6 +209,7 @@ def choose_grid(
 
 
 def _keeps_energy(series: PowerSeries, period: int) -> bool:
+    """Whether a partly known row keeps its measured energy, and not its mean power."""
     return series.kind in (INTERVAL, REGISTER) and period > COARSE_MS
 
 
@@ -245,7 +255,7 @@ def _edges_up_to(edges: Ints | range, ms: int) -> int:
 
 
 def _means(edges: Ints | range, watts: Values, grid: range, keeps_energy: bool) -> Floats:
-    """Differences of the running energy at the rows' bounds, a block at a time so that the sums stay exact."""
+    """Time-weighted mean watts in each row, from the running energy. Blocks keep the float sums accurate."""
     means = np.full(len(grid), np.nan, np.float32)
     rows = max(min(_BLOCK_ROWS, _BLOCK_ROWS * len(grid) // len(watts)), 1)
     for first in range(0, len(grid), rows):
@@ -272,6 +282,7 @@ def _means(edges: Ints | range, watts: Values, grid: range, keeps_energy: bool) 
 
 
 def _within(bounds: Doubles, edges: Values, amounts: Values) -> Doubles:
+    """How much of `amounts`, each spread evenly between its `edges`, lies between each pair of `bounds`."""
     running = np.zeros(len(edges))
     np.cumsum(amounts, out=running[1:])
     return np.diff(np.interp(bounds, edges, running))

@@ -12,6 +12,12 @@ from wattsieve.readings.units import OTHER_UNITS_PATTERN, UNIT_PATTERN, WATT, Un
 
 
 class Role(StrEnum):
+    """What a column measures.
+
+    `MAINS` is the net draw from the grid, `IMPORT` and `EXPORT` are its two directions, and `CONSUMPTION` is the home's
+    use, including what solar supplies. `INPUT` is an auxiliary whole-home reading, such as reactive power.
+    """
+
     MAINS = "mains"
     IMPORT = "import"
     CONSUMPTION = "consumption"
@@ -23,7 +29,7 @@ class Role(StrEnum):
 
 
 MAINS_ROLES = (Role.MAINS, Role.IMPORT, Role.CONSUMPTION)
-# How surely a header names the whole home: `Power`, `Grid power`, `mains`, and the user's own word.
+# A column's rank, by how surely it is the whole home: `Power`, `Grid power`, `mains`, and one that the user named.
 GENERIC, SPECIFIC, PREFERRED, USER_NAMED = range(4)
 
 
@@ -50,6 +56,7 @@ class Column:
 
     @property
     def is_energy(self) -> bool:
+        """Whether the header or unit says energy, and not power."""
         return self.unit.is_energy if self.unit else self.quantity == "energy"
 
     @property
@@ -59,7 +66,7 @@ class Column:
 
     @property
     def key(self) -> tuple[object, ...]:
-        """Equal for columns that are the same measurement, in whichever file and unit."""
+        """An identity that is equal for columns with the same measurement, whatever their file or unit."""
         return self.role, self.name, self.phase, self.tariff, self.duplicate
 
 
@@ -112,13 +119,14 @@ _PART_OF_A_HOME = _any_of(r"toaster|tv|television|lights?|computer|plug|fan|sock
 
 
 def names_an_appliance(name: str) -> bool:
+    """Whether a channel's name is that of a known appliance, room or circuit."""
     words = name.replace("_", " ")
     is_catalogued = any(name == kind.name or {*kind.header_words} & {*words.split()} for kind in KINDS)
     return is_catalogued or bool(_PART_OF_A_HOME.search(words))
 
 
 def submeter_name(text: str) -> str:
-    """A canonical name that no whole-home channel has."""
+    """The canonical channel name for a submeter. It gains `circuit_` if it would clash with a whole-home channel."""
     name = canonical_name(text)
     return f"circuit_{name}" if is_input(name) else name
 
@@ -149,15 +157,20 @@ def _without(text: str, *patterns: re.Pattern[str]) -> str:
 
 
 def header_unit(header: str) -> Unit | None:
+    """The unit of power or energy that a header states, if any."""
     return _split_unit(header[:200])[1]
 
 
 def is_mains_header(header: str) -> bool:
+    """Whether a header is just `mains`, with or without a unit."""
     return _split_unit(header[:200])[0] == "mains"
 
 
 def parse_header(header: str, text: str, native: bool) -> Column:
-    """Read `text`, which is `header` in common words. A `native` table has `mains`, and the rest are appliances."""
+    """Describe a column from `text`, which is its `header` as `standard_headers` rewrote it.
+
+    A `native` table has a column called `mains`, and its other columns are appliances.
+    """
     is_circuit = text.startswith("circuit:")
     domain = _DOMAIN.match(text)
     words, unit, foreign = _split_unit(_DOMAIN.sub("", text[:200].removeprefix("circuit:")))
@@ -177,6 +190,7 @@ def parse_header(header: str, text: str, native: bool) -> Column:
 
 
 def _is_not_power(words: str) -> bool:
+    """Whether a header with no unit names something else, such as a voltage or a row number."""
     if _OTHER_QUANTITY.search(_without(words, _TARIFF)):
         return True
     return not _without(words, _ONLY_NOT_POWER, re.compile(r"\b(meter|total|l[123])(?= )"))
@@ -194,7 +208,7 @@ def _phase_name(match: re.Match[str] | None) -> str:
 
 
 def as_whole_home(column: Column) -> Column:
-    """A column that was taken for a submeter's, because its header starts with a device's name."""
+    """A submeter's column as the whole home's. Its header may only have started with a device's name."""
     return replace(column, role=Role.CONSUMPTION if _USE.search(_words(column.header)) else Role.MAINS)
 
 
@@ -244,7 +258,7 @@ def _export_file_column(column: Column, words: str) -> Column:
 
 
 def _whole_home_role(words: str, meter: str, has_tariff: bool) -> Role | None:
-    """`meter` is what remains of the words once every known one is taken out."""
+    """The role that a header's words give, or None for a submeter. `meter` is the words that are not known ones."""
     if "batter" in meter or names_an_appliance(canonical_name(meter)):
         return None
     if _EXPORT.search(words):

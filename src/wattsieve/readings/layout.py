@@ -24,11 +24,12 @@ _UNIT = re.compile(rf"[(\[]?({UNIT_PATTERN}|{OTHER_UNITS_PATTERN}|utc|-|\S+/\S+|
 
 
 def split_rows(text: str, separator: str) -> "csv._reader":  # type: ignore[name-defined]
+    """A CSV reader over `text`."""
     return csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
 
 
 def find_separator(text: str) -> str:
-    """The separator that cuts the most rows into one number of cells. A comma may be a decimal mark, so it yields."""
+    """The separator that gives the most rows of equal width. A comma scores lower, since it may be a decimal mark."""
     scores = {}
     for separator in "\t;|,":
         if separator in text:
@@ -39,7 +40,7 @@ def find_separator(text: str) -> str:
 
 
 def cell_kind(cell: str) -> str:
-    """`moment`, `number`, `text`, or empty."""
+    """What a cell holds: `moment` for a date or time, `number`, `text`, or an empty string if it is blank."""
     cell = cell.strip()[:80]
     if not cell:
         return ""
@@ -49,6 +50,7 @@ def cell_kind(cell: str) -> str:
 
 
 def plain_header(cell: str) -> str:
+    """A header with its Unicode and whitespace normalised."""
     return " ".join(unicodedata.normalize("NFKC", cell).split())
 
 

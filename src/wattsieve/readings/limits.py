@@ -13,7 +13,7 @@ MOST_WATTS = 100_000.0
 
 
 def check_size(source: str, rows: int, columns: int, code: str = "file_too_large") -> None:
-    """Stop before a table or a grid that is too large is built."""
+    """Stop before a table or grid that is too large is built. `code` is the error's, and so chooses its remedy."""
     limits = (columns, MOST_COLUMNS, "columns"), (rows, MOST_ROWS, "rows"), (rows * columns, MOST_VALUES, "values")
     for count, most, what in limits:
         if count > most:

@@ -16,7 +16,10 @@ _TABLE_SUFFIXES = (".csv", ".tsv", ".txt", *PARQUET_SUFFIXES, *WORKBOOK_SUFFIXES
 
 @dataclass(frozen=True)
 class Listing:
-    """`paths` are the files and data-set folders to read. `left_out` says what each of wattsieve's own files is."""
+    """The files and data-set folders to read, as `paths`.
+
+    `left_out` says what each skipped output of wattsieve is. `are_splits` is true if `paths` are themselves splits.
+    """
 
     paths: list[Path]
     left_out: dict[Path, str]

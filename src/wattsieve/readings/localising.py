@@ -1,4 +1,4 @@
-"""The home's time zone, and every table's times in UTC."""
+"""Finds the home's time zone, and converts each table's times to UTC."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -48,7 +48,7 @@ def _has_local_offsets(table: ParsedTable) -> bool:
 
 
 def _zone_of_offsets(tables: Sequence[ParsedTable]) -> str | None:
-    """Files in UTC say nothing of the home, unless its zone is on UTC in winter."""
+    """The zone that fits the tables' UTC offsets. Tables in UTC count only if the zone is on UTC in winter."""
     for some in (tables, list(filter(_has_local_offsets, tables))):
         offsets = sorted({pair for table in some for pair in table.offsets})
         if zone := zone_with_offsets(offsets[:: len(offsets) // 200 + 1] + offsets[-1:], tables[0].vendor.zone):
@@ -62,7 +62,7 @@ def _written_offset(offset: int) -> str:
 
 
 def _require_fitting_zone(tables: Sequence[ParsedTable], zone: str) -> None:
-    """Local offsets and `--zone` both say what the home's clock showed, so they must agree."""
+    """Stop if the files' local offsets contradict the zone that the user gave."""
     local = [table for table in tables if _has_local_offsets(table) and table.zone != zone]
     odd = [s for s in local if not has_offsets(zone, s.offsets) and not has_standard_offsets(zone, s.offsets)]
     # Offsets that fit no zone at all leave it to the user.
@@ -81,6 +81,7 @@ def _require_fitting_zone(tables: Sequence[ParsedTable], zone: str) -> None:
 
 
 def _shown_zone(tables: Sequence[ParsedTable], context: ReadContext) -> str | None:
+    """The zone that the tables' offsets or clock changes show, if any."""
     zone = _zone_of_offsets(tables)
     if zone is None and any(map(_has_local_offsets, tables)):
         raise InputError("offsets_fit_no_zone", context.source)
@@ -91,7 +92,7 @@ def _shown_zone(tables: Sequence[ParsedTable], context: ReadContext) -> str | No
 
 
 def _zone_of_clock_change(table: ParsedTable) -> str | None:
-    """A clock that goes back an hour on the night that a zone's does is local time, and needs that zone."""
+    """The zone shown by an hour that repeats when the clocks go back. Stops if several zones fit."""
     if isinstance(table.times, range):
         return None
     times, spacing = table.times, usual_spacing(table.times)

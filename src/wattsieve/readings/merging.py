@@ -1,4 +1,4 @@
-"""Sheets in order: files joined, rows sorted, repeats counted once and stray times dropped."""
+"""Joins parsed tables, sorts their rows, counts repeats once and drops stray times."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -29,7 +29,11 @@ def merge(tables: Sequence[ParsedTable], notes: list[str]) -> list[ParsedTable]:
 
 
 def _with_export_ends(tables: list[ParsedTable]) -> list[ParsedTable]:
-    """An entity's rows stop at its last change. Its export goes on as long as any that was running then."""
+    """Set each change-logged table's `export_end_ms`.
+
+    An entity's rows stop at its last change, so its export is taken to last as long as any table that had begun by
+    then.
+    """
     firsts, lasts = (np.array([table.times[at] for table in tables]) for at in (0, -1))
     return [
         replace(table, export_end_ms=int(lasts[firsts <= last + HOUR_MS].max())) if table.vendor.logs_changes else table
@@ -49,7 +53,7 @@ def _joined(tables: list[ParsedTable], notes: list[str]) -> ParsedTable:
 
 
 def _with_breaks(tables: list[ParsedTable]) -> list[ParsedTable]:
-    """A state holds until the next change, but not across the weeks between two exports."""
+    """Insert a gap between exports that lie far apart, so that the last value is not held across it."""
     result, reached = tables[:1], int(tables[0].times[-1])
     for table in tables[1:]:
         if table.times[0] - reached > (DAY_MS if result[-1].values[0][-1] == 0 else HOUR_MS):
@@ -79,7 +83,7 @@ def in_order(table: ParsedTable, notes: list[str], overlap: int = 0) -> ParsedTa
     last = np.append(table.ms[1:] != table.ms[:-1], True)
     kept = table.select(last)
     places = np.searchsorted(kept.ms, table.ms[repeats])
-    # A burst of copies may open with the reading before. Times that have lost their seconds can look the same.
+    # A burst's first row may repeat the previous reading. That is no conflict, unless the times lack seconds.
     may_burst = not overlap and bool((kept.ms % 60_000).any())
     for values, result in zip(table.values, kept.values, strict=True):
         earlier = values[repeats]

@@ -1,6 +1,6 @@
-"""Which group make up the home's draw, its export and its generation, when a file offers several.
+"""Chooses which series measure the home's draw, its export and its generation, when the files offer several.
 
-A meter is a list of group whose sum is one flow. Of several, the best is used, and the others fill its gaps.
+A meter is a list of series whose sum is one flow. Of several meters, the best is used, and the others fill its gaps.
 """
 
 from collections import defaultdict
@@ -31,7 +31,7 @@ _COMPARED_ROWS = 500
 
 
 def _best_kind(group: Sequence[PowerSeries]) -> list[PowerSeries]:
-    """Of one thing's measurements, power says more than a running total, and either says more than on and off."""
+    """The most informative series of one thing: power before a register, and either before on/off."""
     kinds = {series.kind for series in group}
     worse = {SWITCH} if kinds - {SWITCH} else set()
     if POWER in kinds:
@@ -40,7 +40,7 @@ def _best_kind(group: Sequence[PowerSeries]) -> list[PowerSeries]:
 
 
 def _total_or_parts(group: Sequence[PowerSeries]) -> list[PowerSeries]:
-    """A total and its phases or tariffs must not both be counted."""
+    """Either the total or its phases or tariffs, so that nothing counts twice."""
     forms = defaultdict(list)
     for series in group:
         forms[bool(series.column.phase), bool(series.column.tariff) and series.column.role != Role.INPUT].append(series)
@@ -60,7 +60,7 @@ def _overlap(groups: Sequence[Sequence[PowerSeries]]) -> bool:
 
 
 def _is_ever_nonzero(series: PowerSeries) -> bool:
-    """A total that was never set up reads zero throughout."""
+    """Whether a series has any power. A total that was never set up reads zero throughout."""
     return bool(np.fmax.reduce(series.watts) > 0 or np.fmin.reduce(series.watts) < 0)
 
 
@@ -141,7 +141,7 @@ def choose_meters(
     if not offered:
         return []
     if chosen := [series for series in offered if series.column.rank == USER_NAMED]:
-        # The user passed over the meters that ran at the same time.
+        # The user preferred these to the meters that ran at the same time, so only those from other times fill gaps.
         return _with_fillers(chosen, [t for t in _without(offered, chosen) if lies_mostly_outside([t], chosen)], best)
     first = best(offered)
     return _with_fillers(first, _without(offered, first), best)
@@ -173,13 +173,13 @@ def _one_meter(group: Sequence[PowerSeries], context: ReadContext) -> Meter:
 
 
 def _solar_meter(group: Sequence[PowerSeries]) -> Meter:
-    """Inverters and strings that have names add up. A column with none is the total, and so is a second such."""
+    """The solar column with no array's name, which is the total, or else all the arrays, to be summed."""
     totals = [series for series in group if not series.column.name and not series.column.duplicate]
     return _total_or_parts(totals or group)
 
 
 def require_clear_mains(group: Sequence[PowerSeries], context: ReadContext) -> None:
-    """Where no header names the whole home but some column could be it, ask."""
+    """Stop and ask for the mains if no header names the whole home but some column could be it."""
     unknown = [
         series.column.header
         for series in group

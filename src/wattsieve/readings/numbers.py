@@ -1,4 +1,4 @@
-"""Cells to numbers: decimal commas, thousands marks, units typed beside them, on and off."""
+"""Parses cells as numbers: decimal commas, thousands marks, units typed beside them, and on/off words."""
 
 from contextlib import suppress
 from dataclasses import dataclass
@@ -44,7 +44,10 @@ def decimal_mark(cells: Cells) -> str | None:
 
 
 def parse_numbers(cells: Cells, where: str, table_mark: str | None = None, separator: str = ",") -> Numbers:
-    """Parse a column. `table_mark` is the decimal mark that the rest of its table shows."""
+    """Parse a column that `where` names in errors.
+
+    `table_mark` is the decimal mark that the rest of its table shows, and `separator` is the table's.
+    """
     if pa.types.is_boolean(cells.type):
         return Numbers(to_numpy(cells.cast(pa.float64())), is_switch=True)
     if is_number(cells):

@@ -12,7 +12,10 @@ _SECONDS = {"": 1, "s|secs?|seconds?": 1, "m|mins?|minutes?": 60, "h|hrs?|hours?
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """Each field settles something that a file may leave open. None means: take it from the file."""
+    """What the user says about their files. Each field is the command-line option of that name.
+
+    None means that it is taken from the file.
+    """
 
     zone: str | None = None
     unit: str | None = None
@@ -28,6 +31,7 @@ class ReadOptions:
 
 
 def checked_date_order(text: str | None) -> str | None:
+    """`dmy`, `mdy` or `ymd` for the user's spelling of a date order. Stops if it is none of them."""
     if text is None:
         return None
     order = _DATE_ORDERS.get(re.sub("[^a-z]", "", text.lower()))
@@ -48,7 +52,7 @@ def period_seconds(period: str | int | None) -> int | None:
 
 
 def assignments(text: str | None, option: str) -> dict[str, str]:
-    """The pairs in `column=value,column=value`."""
+    """The pairs in `column=value,column=value`. `option` names the option in the error."""
     pairs = [part.rpartition("=") for part in (text or "").split(",") if part.strip()]
     if not all(column.strip() for column, _, _ in pairs):
         raise InputError("unreadable_assignments", flag=as_flag(option), text=text)

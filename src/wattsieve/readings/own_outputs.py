@@ -1,7 +1,6 @@
 """Recognise what wattsieve wrote, so that it is never taken for measurements."""
 
 import csv
-import json
 import re
 import zipfile
 from collections.abc import Hashable, Mapping, Sequence
@@ -19,7 +18,7 @@ import pyarrow.parquet as pq
 from wattsieve.core.errors import InputError
 from wattsieve.core.messages import Message
 from wattsieve.core.recording import REMAINDER, Recording
-from wattsieve.readings.tables import PARQUET_SUFFIXES
+from wattsieve.readings.tables import PARQUET_SUFFIXES, pandas_attrs
 
 SPLIT, LIKELY_SPLIT = "a split", "most likely a split"
 SPLIT_NOTE = Message("split_read_as_readings")
@@ -47,11 +46,10 @@ def output_kind(path: Path) -> str | None:
 def _parquet_kind(path: Path) -> str | None:
     with pq.ParquetFile(path) as file:
         schema = file.schema_arrow
-        attrs = json.loads((schema.metadata or {}).get(b"PANDAS_ATTRS", b"{}"))
-        if not (isinstance(attrs, dict) and _has_split_columns(schema.names) and file.metadata.num_rows):
+        if not (_has_split_columns(schema.names) and file.metadata.num_rows):
             return None
         head = next(file.iter_batches(_SPLIT_ROWS)).to_pandas()
-    head.attrs = attrs
+    head.attrs = pandas_attrs(schema)
     return SPLIT if is_split_frame(head) else None
 
 
@@ -75,7 +73,7 @@ def _kind_by_content(path: Path) -> str | None:
 
 
 def marked_cells(watts: pa.Array) -> pa.Array:
-    """Float32 `watts` as text, with a needless 0 after the first number alone: a mark that changes no value."""
+    """Float32 `watts` as text, with an extra trailing 0 on the first number, which marks a CSV file as a split."""
     cells = watts.cast(pa.string()).to_pylist()
     if (first := pc.index(watts.is_valid(), True).as_py()) >= 0:
         cells[first] = np.format_float_positional(np.float32(cells[first]), trim="0") + "0"
@@ -83,10 +81,10 @@ def marked_cells(watts: pa.Array) -> pa.Array:
 
 
 def _csv_kind(path: Path, names: Sequence[str]) -> str | None:
-    """A split's cells add up, and are spelt exactly as `write_blocks` spells them.
+    """`SPLIT`, `LIKELY_SPLIT` or None, by whether the cells add up and are formatted as `write_blocks` does it.
 
-    Most programs spell them otherwise: pandas writes `90.0` for `90`, and spreadsheets drop the offset or round. But
-    measurements in whole watts can match, so only the mark in the mains makes it certain.
+    Most programs format them otherwise: pandas writes `90.0` for `90`, and spreadsheets drop the offset or round. But
+    measurements in whole watts can match, so only the mark from `marked_cells` makes it certain.
     """
     as_text = arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), strings_can_be_null=True)
     with arrow_csv.open_csv(str(path), arrow_csv.ReadOptions(block_size=_SPLIT_BYTES), convert_options=as_text) as file:

@@ -1,4 +1,4 @@
-"""A table to tables: numbers that share one column of times, with each column understood."""
+"""Parses a table's cells into times and numbers, and describes each column."""
 
 import re
 from contextlib import suppress
@@ -77,14 +77,16 @@ class ParsedTable:
 
     @property
     def ms(self) -> Ints:
+        """The times as an array of milliseconds."""
         return as_array(self.times)
 
     def select(self, rows: Any) -> "ParsedTable":
+        """A table of these rows, given as a slice, a mask or indices."""
         return replace(self, times=self.ms[rows], values=tuple(values[rows] for values in self.values))
 
 
 class TableParser:
-    """Reads one table. `is_one_of_several` lets a file's name say what a generic column is, as in `kettle.csv`."""
+    """Parses one table. `is_one_of_several` lets a file's name describe a generic column, as in `kettle.csv`."""
 
     def __init__(self, table: Table, context: ReadContext, is_one_of_several: bool = False) -> None:
         self._table, self._context = table, context
@@ -99,7 +101,10 @@ class TableParser:
         self._is_own_output = "switches" in table.attrs and "zone" in table.attrs
 
     def read(self, date_order: str | None = None) -> list[ParsedTable]:
-        """`date_order` is the one that the home's other files showed."""
+        """Parse the table: one result for a column per channel, or one for each label if a column labels the rows.
+
+        `date_order` is the one that the home's other files showed.
+        """
         numeric = [at for at in self._others if at != self._units and not self._holds_words(at)]
         labels = [at for at in self._others if _LABEL_NAME.fullmatch(self._names[at]) and at not in numeric]
         headers = [self._table.names[at] for at in numeric]
@@ -162,10 +167,8 @@ class TableParser:
         return column
 
     def _time_types(self) -> dict[int, pa.DataType | None]:
-        if len(self._times.positions) > 1:
-            return dict.fromkeys(self._times.positions)
         cells = self._table.sample[self._times.positions[0]]
-        if not is_text(cells):
+        if len(self._times.positions) > 1 or not is_text(cells):
             return dict.fromkeys(self._times.positions)
         is_unix = re.fullmatch(r"\d{9,}(\.\d+)?", cells[0].as_py() or "")
         return {self._times.positions[0]: pa.float64() if is_unix else iso_type(cells.slice(0, 5))}
@@ -240,7 +243,7 @@ class TableParser:
         return None
 
     def _is_power(self, column: Column) -> bool:
-        """Whether float32 will do. A register needs more digits."""
+        """Whether a column is power, which float32 can hold. A register needs more digits."""
         unit = column.unit or self._context.unit
         return not unit.is_energy if unit else column.is_native or column.quantity == "power"
 

@@ -15,9 +15,9 @@ from wattsieve.readings.times import HOUR_MS, YEAR_MS
 from wattsieve.readings.units import KILOWATT_HOUR, WATT, WATT_HOUR, Unit
 
 POWER, INTERVAL, REGISTER, SWITCH = "power", "energy per interval", "cumulative energy", "on/off"
-# Every home draws more than this at some time, and none draws as many kilowatts for long.
+# A whole-home peak under this suggests kW: every home passes 25 W, and few stay above 25 kW.
 _LEAST_PEAK_W = 25
-# A large home passes that many kilowatts at times, but is under this many for most of the day.
+# A large home's peak may pass 25 kW, but its median stays under this.
 _USUAL_KW = 10
 
 
@@ -39,7 +39,7 @@ def find_quantity(table: ParsedTable, column: Column, values: Values, context: R
         return POWER, unit
     if table.vendor.energy:
         return (REGISTER if table.vendor.energy == "register" else INTERVAL), unit
-    # One column that is plainly a register speaks for those beside it that barely move.
+    # If one column is clearly a register, so are those in the same unit that barely move.
     spacing = usual_spacing(table.times)
     pairs = zip(table.columns, table.values, strict=True)
     beside = any(other.unit == column.unit and only_rises(others, 20) for other, others in pairs)
@@ -53,7 +53,10 @@ def find_quantity(table: ParsedTable, column: Column, values: Values, context: R
 
 
 def _stated_unit(table: ParsedTable, column: Column, values: Values, context: ReadContext) -> Unit | None:
-    """`--unit` is for the columns that state none. If all state one, it overrides them."""
+    """The unit from the header or the `unit` option.
+
+    The option applies to the columns that state no unit. If all state one, it overrides them.
+    """
     unit = context.unit
     if unit is None or (column.unit and context.some_lack_units):
         return column.unit
@@ -71,6 +74,7 @@ def _stated_unit(table: ParsedTable, column: Column, values: Values, context: Re
 
 
 def _inferred_unit(table: ParsedTable, column: Column, values: Values, context: ReadContext) -> Unit | None:
+    """The unit that a unitless column's values show, or None to leave it out. Stops if the values do not decide."""
     sample = _sample(values)
     if table.is_own_output or not sample.any():
         return KILOWATT_HOUR if column.quantity == "energy" else WATT
@@ -114,17 +118,17 @@ def _inferred_unit(table: ParsedTable, column: Column, values: Values, context: 
 
 
 def _is_precise(sample: Values) -> bool:
-    """Nobody gives a few watts to three decimals, but kilowatts need them."""
+    """Whether the values have several decimals, which suggests kilowatts and not a few watts."""
     return bool((np.abs(sample * 10 - np.rint(sample * 10)) > 0.01).mean() > 0.1)
 
 
 def _register_unit(table: ParsedTable, column: Column, values: Values, context: ReadContext) -> Unit:
-    """The two units are a thousand times apart, so only one gives a mean power that a home could have."""
+    """Wh or kWh for a unitless register: whichever gives a mean power that a home could have."""
     known = np.isfinite(values)
     waits, steps = np.diff(table.ms[known]), np.diff(values[known])
-    # A clock that jumped by years says nothing of the pace.
+    # A clock that jumped by years would distort the mean power.
     waits, steps = waits[waits <= 2 * YEAR_MS], steps[waits <= 2 * YEAR_MS]
-    # The median pace, because the highest rises may be recoveries from dips.
+    # The median rate, because the highest rises may be recoveries from dips.
     rises, lengths = steps[steps > 0], waits[steps > 0]
     mean_kw = np.median(rises / lengths) * HOUR_MS * lengths.sum() / waits.sum() if len(rises) else 0
     unit = WATT_HOUR if mean_kw > (4 if column.role == Role.SUBMETER else 20) else KILOWATT_HOUR

@@ -51,6 +51,7 @@ class SmallTable:
         return name
 
     def text(self, name: str) -> list[str]:
+        """The column's cells as trimmed text."""
         return list(as_text(self._cells(name)).to_pylist())
 
     def numbers(self, name: str) -> Doubles:
@@ -79,7 +80,7 @@ class SmallTable:
         return results
 
     def error(self, name: str, row: int, problem: str) -> InputError:
-        """An error about one cell. `row` counts from 0, as the columns do."""
+        """An error about one cell. `row` counts from 0, and `problem` is a message that follows the quoted cell."""
         cell = shortened(self.text(name)[row])
         return InputError(
             "bad_table_cell", self.source, row=row + 1, column=shortened(name), cell=cell, problem=problem

@@ -1,4 +1,4 @@
-"""The way in: paths or a pandas table, to a Recording."""
+"""The readers' entry point: paths or a pandas table in, a `Recording` out."""
 
 import os
 from collections.abc import Sequence

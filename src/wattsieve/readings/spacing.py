@@ -28,13 +28,14 @@ _LONGEST_BURST_MS = 5000
 
 
 def as_array(times: Ints | range) -> Ints:
+    """Times as an array, expanding a range."""
     return np.arange(times.start, times.stop, times.step, dtype=np.int64) if isinstance(times, range) else times
 
 
 def sampled_spacings(times: Ints | range, watts: NDArray[Any] | None = None) -> Spacings:
-    """Spacings from all through the rows, and how many rows each stands for. Gaps in `watts` are left out.
+    """A sample of the milliseconds between rows, and how many rows each sampled one stands for.
 
-    A burst of rows counts as one.
+    Rows that are NaN in `watts` are left out. A burst of rows counts as one.
     """
     count = len(times) - 1
     if isinstance(times, range):
@@ -69,7 +70,10 @@ def usual_spacing(times: Ints | range) -> int:
 
 
 def rows_before_waits(times: Ints, longer_than_ms: int) -> Ints:
-    """The rows after which the next is late. A block at a time, so that a long file's spacings are never held."""
+    """The indices of the rows whose next row comes more than `longer_than_ms` later.
+
+    It works a block at a time, so that a long file's spacings are never all in memory.
+    """
     found = [
         first + np.flatnonzero(np.diff(times[first : first + _BLOCK_ROWS + 1]) > longer_than_ms)
         for first in range(0, len(times), _BLOCK_ROWS)
@@ -78,7 +82,10 @@ def rows_before_waits(times: Ints, longer_than_ms: int) -> Ints:
 
 
 def slower_stretches(rows: Ints, spacings: Ints) -> Bools:
-    """Which of these late rows lie in an unbroken run of about equal spacings. Months differ by a tenth."""
+    """Which of `rows`, each followed by a long spacing, are a stretch of slower readings and not gaps.
+
+    That takes an unbroken run of spacings that are equal to within a tenth, as calendar months are.
+    """
     continues = (np.diff(rows) == 1) & (np.abs(np.diff(spacings)) <= 0.11 * spacings[1:])
     runs = np.concatenate([[0], np.cumsum(~continues)])[: len(rows)]
     return np.asarray(np.bincount(runs)[runs] >= _STEADY_ROWS)
@@ -112,11 +119,11 @@ def logs_changes(times: Ints, columns: Sequence[NDArray[Any]]) -> bool:
     repeats = np.all([values[1:] == values[:-1] for values in columns], axis=0)
     if late_share < 0.1 or repeats.mean() > 0.01:
         return False
-    # Rows lost from a noisy, regular log look much the same. But there, repeats were never to be expected.
+    # A noisy, regular log with lost rows has no repeats either, so also require quantised values or irregular times.
     changes = np.abs(np.diff(columns[0][:_SAMPLED_ROWS]))
     smallest = np.fmin.reduce(changes[changes > 0], initial=np.inf)
     is_stepped = np.mean(changes < 1.5 * smallest) > 0.03
-    # No value is held through an outage, so one says nothing here.
+    # Outages are left out, since they happen in both kinds of log.
     waits = spacings[spacings <= max(DAY_MS, 20 * step)]
     return bool(is_stepped or (spacings % step).any() or waits.mean() > 2 * step)
 
@@ -125,7 +132,7 @@ def typical_spacing(samples: Sequence[Spacings], enough_fine_ms: float) -> int:
     """The spacing that a grid for these meters should follow, in milliseconds.
 
     That is the median, unless its rows cover little of the time: a burst of quick rows does not make slow data fast.
-    Fine rows that cover `enough_fine_ms` do win over any length of coarse ones, because only they can be split.
+    Fine rows that cover `enough_fine_ms` are preferred to any length of coarse ones, because only they can be split.
     """
     spacings = np.concatenate([spacing for spacing, _ in samples])
     if len(spacings) == 0:
@@ -141,4 +148,5 @@ def typical_spacing(samples: Sequence[Spacings], enough_fine_ms: float) -> int:
 
 
 def round_period_s(spacing_ms: int) -> int:
+    """The common meter period, in seconds, that is nearest to `spacing_ms` by ratio."""
     return int(_ROUND_PERIODS_S[np.abs(np.log(_ROUND_PERIODS_S * SECOND_MS / spacing_ms)).argmin()])

@@ -9,9 +9,8 @@ from wattsieve.core.arrays import Floats, Ints
 from wattsieve.readings.cells import Cells, to_numpy
 from wattsieve.readings.limits import check_size
 from wattsieve.readings.spacing import slower_stretches, usual_spacing
-from wattsieve.readings.times import DAY_MS, NO_TIME, SECOND_MS, parse_times
+from wattsieve.readings.times import NO_TIME, SECOND_MS, YEAR_MS, parse_times
 
-_LONGEST_GAP_MS = 366 * DAY_MS
 # Beyond this, empty rows may not outnumber the readings. The general reader can skip them.
 _CHEAP_EMPTY_ROWS = 1 << 20
 
@@ -21,7 +20,7 @@ def _continues(times: range, ms: Ints) -> bool:
     spacings = np.diff(ms, prepend=times.stop - times.step)
     rows = np.flatnonzero(spacings != times.step)
     odd = spacings[rows]
-    if len(odd) > 5 + len(ms) // 20 or ((odd <= 0) | (odd % times.step != 0) | (odd > _LONGEST_GAP_MS)).any():
+    if len(odd) > 5 + len(ms) // 20 or ((odd <= 0) | (odd % times.step != 0) | (odd > YEAR_MS)).any():
         return False
     return not slower_stretches(rows, odd).any()
 

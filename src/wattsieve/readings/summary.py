@@ -64,7 +64,7 @@ def always_on_watts(recording: Recording) -> float | None:
 
 
 def _without_long_steps(recording: Recording) -> Recording:
-    """A day's mean, spread over a fine grid, says nothing of the time of day. An hour's does."""
+    """The recording with gaps where the mains is a mean over more than three hours, which shows no time of day."""
     if not recording.coarse_spans or not len(rows := np.flatnonzero(recording.coarse_rows)):
         return recording
     mains = recording.mains.copy()

@@ -38,7 +38,11 @@ _NULLS = sorted({spelt for word in MISSING_WORDS for spelt in (word, word.upper(
 
 
 class Table(ABC):
-    """`sample` holds a few cells of each column; `read` fetches whole columns."""
+    """A table of cells, with the headers in `names`.
+
+    `sample` holds a few cells of each column, and `read` fetches whole columns. `source` names it in messages, and
+    `attrs` are a DataFrame's.
+    """
 
     source: str
     names: list[str]
@@ -56,10 +60,12 @@ class Table(ABC):
 
     @cached_property
     def decimal_mark(self) -> str | None:
+        """The decimal mark that the sampled cells show, if any."""
         text = [cells.cast(pa.string()) for cells in self.sample if is_text(cells)]
         return decimal_mark(pa.concat_arrays(text)) if text else None
 
     def numbers(self, cells: Cells, header: str) -> Numbers:
+        """Parse the cells of the column `header` with this table's decimal mark."""
         mark = self.decimal_mark if is_text(cells) else None
         return parse_numbers(cells, f"{self.source}, column {shortened(header)}", mark, self.separator)
 
@@ -105,12 +111,15 @@ def _require_rows(source: str, count: int, columns: int) -> None:
 
 
 class MemoryTable(Table):
+    """A table whose columns are all in memory, from a DataFrame or a workbook."""
+
     def __init__(self, source: str, names: list[str], columns: list[Cells]) -> None:
         _require_rows(source, len(columns[0]) if columns else 0, len(columns))
         self.source, self.names, self._columns = source, names, columns
         self.sample = [pa.chunked_array([cells]).take(_spread(len(cells))).combine_chunks() for cells in columns]
 
     def read(self, types: Mapping[int, pa.DataType | None]) -> list[Cells]:
+        """The columns at these positions, in their own types."""
         return [self._columns[position] for position in types]
 
 
@@ -146,7 +155,15 @@ def _workbook_table(path: Path) -> Table:
     return MemoryTable(str(path), names, _text_columns(rows[above:], range(len(names))))
 
 
+def pandas_attrs(schema: pa.Schema) -> dict[Any, Any]:
+    """The DataFrame `attrs` that pandas stored in a Parquet file's schema."""
+    attrs = json.loads((schema.metadata or {}).get(b"PANDAS_ATTRS", b"{}"))
+    return attrs if isinstance(attrs, dict) else {}
+
+
 class ParquetTable(Table):
+    """A Parquet file, read by column."""
+
     def __init__(self, path: Path) -> None:
         self.source = str(path)
         self._file = pq.ParquetFile(path, pre_buffer=False, buffer_size=1 << 20)
@@ -156,18 +173,19 @@ class ParquetTable(Table):
             raise InputError("duplicate_column_names", path)
         self.names = ["" if name.startswith("__index_level_") else name for name in schema.names]
         self.sample = [_decoded(cells) for cells in next(self._file.iter_batches(HEAD_ROWS, use_threads=False)).columns]
-        attrs = json.loads((schema.metadata or {}).get(b"PANDAS_ATTRS", b"{}"))
-        self.attrs = attrs if isinstance(attrs, dict) else {}
+        self.attrs = pandas_attrs(schema)
 
     def _stored_names(self, positions: Iterable[int]) -> list[str]:
         return [self._file.schema_arrow.names[position] for position in positions]
 
     def read(self, types: Mapping[int, pa.DataType | None]) -> list[Cells]:
+        """The columns at these positions, in their stored types."""
         names = self._stored_names(types)
         table = self._file.read(names, use_threads=self._file.metadata.num_rows > _BATCH_ROWS)
         return [_decoded(table[name]) for name in names]
 
     def batches(self, types: Mapping[int, pa.DataType | None]) -> Iterator[list[Cells]]:
+        """The same columns in batches, or nothing if the file is short."""
         if self._file.metadata.num_rows > _STREAMED_ROWS:
             names = self._stored_names(types)
             for batch in self._file.iter_batches(_STREAMED_ROWS, columns=names, use_threads=False):
@@ -175,6 +193,8 @@ class ParquetTable(Table):
 
 
 class TextTable(Table):
+    """A delimited text file, perhaps compressed. Its separator and header are found from its first rows."""
+
     def __init__(self, path: Path) -> None:
         self.source, self._path = str(path), path
         self._compression = COMPRESSIONS.get(path.suffix.lower())
@@ -218,6 +238,7 @@ class TextTable(Table):
         return [row for row in rows if len(row) == len(self.names)]
 
     def read(self, types: Mapping[int, pa.DataType | None]) -> list[Cells]:
+        """The columns at these positions, in the hinted types if every cell fits, and otherwise as text."""
         as_text = dict.fromkeys(types, pa.string())
         typed = {position: kind or pa.string() for position, kind in types.items()}
         if self.separator != "," and self.decimal_mark != ".":
@@ -266,6 +287,7 @@ class TextTable(Table):
             return list(arrow_csv.read_csv(file, *self._arrow_options(types, nulls)).columns)
 
     def batches(self, types: Mapping[int, pa.DataType | None]) -> Iterator[list[Cells]]:
+        """The same columns in batches, or nothing unless the file is large and every column has a type."""
         is_plain = all(types.values()) and (self.separator == "," or self.decimal_mark == ".")
         if is_plain and self._path.stat().st_size > _STREAMED_BYTES:
             options = self._arrow_options(types, self._seen_nulls(types))

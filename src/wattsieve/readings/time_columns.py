@@ -1,4 +1,4 @@
-"""Which of a table's columns say when each row is."""
+"""Finds the columns that hold each row's time."""
 
 import re
 from dataclasses import dataclass
@@ -24,7 +24,11 @@ _CLOCK = re.compile(r"\d{1,2}:\d\d(:\d\d([.,]\d+)?)? ?([ap]m)?( ?- ?\d\d?:\d\d)?
 
 @dataclass(frozen=True)
 class TimeColumns:
-    """`positions` is one column, or a date and a time of day. `all_positions` adds those that repeat them."""
+    """Where a table's times are.
+
+    `positions` is one column, or a date and a time of day. `all_positions` includes every other column of times. `zone`
+    is one that the header names. If `marks_end`, the times are the ends of intervals.
+    """
 
     positions: tuple[int, ...]
     all_positions: frozenset[int]
@@ -71,6 +75,7 @@ def _zone_in(header: str) -> str | None:
 
 
 def find_time_columns(table: Table) -> TimeColumns:
+    """Choose a table's time columns, preferring starts to ends and Unix time or UTC to local. Stops if it has none."""
     if sum(_CLOCK.fullmatch(name) is not None for name in table.names) >= 12:
         raise InputError("column_per_time_of_day", table.source)
     names = [snake_case(name) for name in table.names]

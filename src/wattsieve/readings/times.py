@@ -1,4 +1,4 @@
-"""Cells to times: ISO, written dates, Unix time and spreadsheet day numbers."""
+"""Parses cells as times: ISO, written dates, Unix time and spreadsheet day numbers."""
 
 import re
 from collections.abc import Sequence
@@ -48,9 +48,10 @@ _RESPELLINGS = (
 
 @dataclass(frozen=True)
 class Timestamps:
-    """Milliseconds since 1970, `NO_TIME` where unreadable. If `is_naive`, they are a wall clock's and need a zone.
+    """A parsed column of times: `ms` since 1970, with `NO_TIME` where unreadable.
 
-    `offsets` pairs times from all through the column with their offsets from UTC, both in milliseconds.
+    If `is_naive`, they are wall-clock times and need a zone. `offsets` pairs a sample of the times with their offsets
+    from UTC, both in milliseconds.
     """
 
     ms: Ints
@@ -60,7 +61,10 @@ class Timestamps:
 
 
 def parse_times(cells: Cells, where: str, date_order: str | None = None, usual_order: str | None = None) -> Timestamps:
-    """Parse a column of times, in any of the spellings."""
+    """Parse a column of times in any supported format. `where` names it in errors.
+
+    `date_order` is the user's, and `usual_order` is used if the dates fit either order.
+    """
     if pa.types.is_date(cells.type):
         cells = cells.cast(pa.timestamp("ms"))
     if pa.types.is_timestamp(cells.type):
@@ -84,6 +88,7 @@ def parse_times(cells: Cells, where: str, date_order: str | None = None, usual_o
 
 
 def format_time(ms: int) -> str:
+    """Milliseconds since 1970 as `2024-01-31 18:00:00`, for a message."""
     return str(np.datetime64(int(ms) // 1000, "s")).replace("T", " ")
 
 
@@ -167,7 +172,7 @@ def _from_numbers(numbers: Doubles, where: str) -> Timestamps:
 
 
 def _from_text(text: Cells, where: str, date_order: str | None, usual_order: str | None) -> Timestamps:
-    """Split at the first colon: the dates with their hours, and what follows, each repeat a great deal."""
+    """Parse written times. Each is split at its first colon, since both halves have few distinct values to parse."""
     if pc.any(pc.equal(pc.find_substring(text, ":"), -1)).as_py():
         text = pc.replace_substring_regex(pc.utf8_lower(text), "^$", "-")
         for pattern, respelling in _RESPELLINGS:

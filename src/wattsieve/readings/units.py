@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Unit:
-    """`scale` turns a value into watts, or into watt-hours if `is_energy`."""
+    """A unit of power or energy. `scale` turns a value into watts, or into watt-hours if `is_energy`."""
 
     name: str
     scale: float

@@ -9,12 +9,13 @@ IGNORE = ""
 
 @dataclass(frozen=True)
 class Vendor:
-    """Patterns see headers in lower case, with spaces for underscores.
+    """The rules for one vendor's export. Its patterns see headers in lower case, with spaces for underscores.
 
-    `signature` is searched for in the headers, one to a line. The first of `rewrites` that matches a whole header
-    puts it in the words that `headers.py` knows, where `circuit:` starts a submeter's name and `chief` marks the
-    reading to prefer. `device` finds a prefix that the headers share. `energy` says whether energy is a `register`
-    or per `interval`. `zone` is where the vendor's customers live, and is used only if the file's offsets agree.
+    `signature` is searched for in the headers, one to a line. The first of `rewrites` that matches a whole header puts
+    it in the words that `headers.py` knows, where `circuit:` starts a submeter's name and `chief` gives the rank
+    `PREFERRED`. `device` finds a prefix that the headers share. `energy` says whether energy is a `register` or per
+    `interval`. `zone` is where the vendor's customers live, and is used only if the file's offsets agree.
+    `logs_changes` is true if a row is written only when the value changes.
     """
 
     name: str
@@ -117,10 +118,12 @@ UNKNOWN_VENDOR = Vendor("", "")
 
 
 def spaced(header: str) -> str:
+    """A header in lower case, with single spaces for underscores and whitespace."""
     return " ".join(header.lower().replace("_", " ").split())
 
 
 def find_vendor(headers: Sequence[str]) -> Vendor:
+    """The first vendor whose signature matches the headers, or `UNKNOWN_VENDOR`."""
     lines = "\n".join(spaced(header)[:200] for header in headers)
     return next((vendor for vendor in VENDORS if re.search(vendor.signature, lines, re.MULTILINE)), UNKNOWN_VENDOR)
 

@@ -42,6 +42,7 @@ def find_zone(name: str) -> str | None:
 
 
 def require_zone(name: str) -> str:
+    """As `find_zone`, but stop if there is no such zone."""
     zone = find_zone(name)
     if zone is None:
         raise InputError("unknown_zone", name=shortened(name))
@@ -55,6 +56,7 @@ def offset_ms(zone: str, ms: int) -> int:
 
 
 def has_offsets(zone: str, offsets: Offsets) -> bool:
+    """Whether `zone` has each of these UTC offsets at its time."""
     return all(offset_ms(zone, ms) == offset for ms, offset in offsets)
 
 
@@ -118,6 +120,7 @@ def wall_to_utc(wall_ms: Ints, zone: str) -> Ints:
 
 
 def _second_pass(wall_ms: Ints) -> Ints:
+    """The indices of the times, all in one repeated hour, that come after the clocks went back."""
     steps_back = np.flatnonzero(np.diff(wall_ms) < 0)
     if len(steps_back) == 1:
         return np.arange(steps_back[0] + 1, len(wall_ms))

@@ -43,12 +43,16 @@ def house_folders(folder: Path) -> dict[int, Path]:
 
 
 def is_channel_file(path: Path) -> bool:
+    """Whether a path is a `channel_N.dat` or `mains.dat` beside a `labels.dat`."""
     is_named = re.fullmatch(r"(channel_\d+|mains)\.dat", path.name) is not None
     return is_named and path.is_file() and path.with_name("labels.dat").is_file()
 
 
 def read_house_folder(folder: Path, context: ReadContext, only: Collection[str] = ()) -> Recording:
-    """`only` names the files to read, without `.dat`. If no mains is among them, the house's own is added."""
+    """Read one house of UK-DALE or REDD.
+
+    `only` names the files to read, without `.dat`. If no mains is among them, the house's own is added.
+    """
     house = choose_house(house_folders(folder), context)
     with reading_errors(house / "labels.dat"):
         text = (house / "labels.dat").read_text(encoding="utf-8-sig", errors="replace")

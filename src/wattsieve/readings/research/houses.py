@@ -13,20 +13,22 @@ from wattsieve.core.progress import track
 from wattsieve.core.recording import Recording
 from wattsieve.readings.assembly import assemble
 from wattsieve.readings.context import ReadContext
+from wattsieve.readings.conversion import to_power_series
 from wattsieve.readings.grid import Span, chosen_span, empty_span_error
 from wattsieve.readings.headers import MAINS_ROLES, USER_NAMED, Column, Role
 from wattsieve.readings.merging import in_order, without_strays
 from wattsieve.readings.parsing import ParsedTable, Values
-from wattsieve.readings.power_series import PowerSeries, to_power_series
+from wattsieve.readings.power_series import PowerSeries
 
 House = TypeVar("House")
 
 
 @dataclass(frozen=True)
 class Channel:
-    """`load` gives Unix milliseconds and values, covering the span and a row either side.
+    """One meter's column in a research data set, not yet loaded.
 
-    An input, such as apparent power, names the header of the `meter` that it belongs to.
+    `load` gives Unix milliseconds and values, covering the span and a row either side. An auxiliary input, such as
+    apparent power, names the header of the `meter` that it belongs to.
     """
 
     column: Column
@@ -36,11 +38,13 @@ class Channel:
 
 
 def house_number(name: str, pattern: str) -> int | None:
+    """The number in the first group of `pattern`, or None unless it matches the whole name."""
     match = re.fullmatch(pattern, name, re.IGNORECASE)
     return int(match[1]) if match else None
 
 
 def choose_house(houses: Mapping[int, House], context: ReadContext) -> House:
+    """The house that the user asked for, or the only one. Otherwise stop, and list them."""
     asked = context.options.house
     numbers = ", ".join(map(str, sorted(houses)))
     if asked is None:
@@ -54,7 +58,10 @@ def choose_house(houses: Mapping[int, House], context: ReadContext) -> House:
 
 
 def read_channels(channels: Sequence[Channel], context: ReadContext, zone: str, period_s: int | None) -> Recording:
-    """Only the chosen channels are opened, and only one submeter's rows are held at a time."""
+    """Read a house's channels, with the data set's own `zone` and `period_s` as defaults.
+
+    Only the chosen channels are opened, and only one submeter's rows are in memory at a time.
+    """
     zone = context.zone or zone
     span = chosen_span(context, zone)
     columns = context.apply([channel.column for channel in channels])
@@ -101,7 +108,7 @@ def read_channels(channels: Sequence[Channel], context: ReadContext, zone: str, 
 
 
 def _no_mains_error(draws: Sequence[Channel], source: str) -> InputError:
-    """Only the rows beside the chosen span were loaded, so the meters' first and last rows are looked up."""
+    """The error for a span with no mains. It looks up the meters' first and last rows, which were not loaded."""
     ends = (Span(end=Span().start + 1), Span(start=Span().end - 1))
     ms = [int(time) for channel in draws for end in ends for time in channel.load(end)[0]]
     if ms:

@@ -4,15 +4,7 @@ import pickletools
 from typing import Any
 
 _MARK = object()
-_CONSTANTS = {
-    "NONE": None,
-    "NEWTRUE": True,
-    "NEWFALSE": False,
-    "GLOBAL": None,
-    "EXT1": None,
-    "EXT2": None,
-    "EXT4": None,
-}
+_CONSTANTS = {"NEWTRUE": True, "NEWFALSE": False} | dict.fromkeys(("NONE", "GLOBAL", "EXT1", "EXT2", "EXT4"))
 _EMPTY = {"EMPTY_LIST": list, "EMPTY_DICT": dict, "EMPTY_TUPLE": list, "EMPTY_SET": list}
 _SEQUENCES = ("LIST", "TUPLE", "TUPLE1", "TUPLE2", "TUPLE3", "FROZENSET")
 

@@ -23,6 +23,7 @@ _APPLIANCE_TYPES = {"solar thermal pumping station": "solar_thermal_pump"}
 
 
 def read_nilmtk(path: Path, context: ReadContext) -> Recording:
+    """Read one building of a NILMTK HDF5 file. Its site meters are the mains."""
     h5py = import_extra("h5py", "hdf5")
     # Importing it registers the Blosc filter, which real data sets are compressed with.
     import_extra("hdf5plugin", "hdf5")
@@ -87,9 +88,5 @@ def _common_period(periods: list[Any], mains: list[StoredFrame]) -> int | None:
 def _appliance(about: dict[str, Any], number: int) -> str:
     """What is on a meter. Of several appliances, the dominant one or else the first gives the name."""
     on_meter = [each for each in about.get("appliances") or [] if number in each.get("meters", [])]
-    if not on_meter:
-        return f"meter{number}"
-    kind = next((each for each in on_meter if each.get("dominant_appliance")), on_meter[0]).get("type")
-    if not isinstance(kind, str):
-        return f"meter{number}"
-    return submeter_name(_APPLIANCE_TYPES.get(kind, kind))
+    kind = max(on_meter, key=lambda each: bool(each.get("dominant_appliance")), default={}).get("type")
+    return submeter_name(_APPLIANCE_TYPES.get(kind, kind)) if isinstance(kind, str) else f"meter{number}"

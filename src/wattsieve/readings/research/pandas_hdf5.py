@@ -35,7 +35,7 @@ def member(group: Any, name: str) -> Any:
 
 @dataclass(frozen=True)
 class StoredFrame:
-    """`index` and the blocks are sliced from disk. `columns` gives each label's block, and its position in that."""
+    """A DataFrame in an HDF5 file, read in slices. `columns` gives each label's block, and its position in that."""
 
     index: Any
     time_type: str

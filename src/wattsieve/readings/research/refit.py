@@ -49,6 +49,7 @@ _APPLIANCES = {
 
 
 def is_refit(table: Table) -> bool:
+    """Whether a table has REFIT's columns."""
     return {"unix", "aggregate", "appliance1"} <= {snake_case(name).replace("_", "") for name in table.names}
 
 
@@ -71,6 +72,7 @@ def _column(header: str, names: Sequence[str]) -> Column:
 
 
 def read_refit(tables: Sequence[Table], context: ReadContext) -> Recording:
+    """Read one REFIT house's tables. The house's number, from the file name or the user, names the appliances."""
     asked = context.options.house
     house = house_number(Path(tables[0].source).name, r".*house[_ ]?(\d+).*")
     if asked is not None and house is None:
