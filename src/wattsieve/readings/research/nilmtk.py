@@ -88,5 +88,6 @@ def _common_period(periods: list[Any], mains: list[StoredFrame]) -> int | None:
 def _appliance(about: dict[str, Any], number: int) -> str:
     """What is on a meter. Of several appliances, the dominant one or else the first gives the name."""
     on_meter = [each for each in about.get("appliances") or [] if number in each.get("meters", [])]
-    kind = max(on_meter, key=lambda each: bool(each.get("dominant_appliance")), default={}).get("type")
+    main: dict[str, Any] = max(on_meter, key=lambda each: bool(each.get("dominant_appliance")), default={})
+    kind = main.get("type")
     return submeter_name(_APPLIANCE_TYPES.get(kind, kind)) if isinstance(kind, str) else f"meter{number}"
