@@ -26,13 +26,13 @@ from wattsieve.core.threads import limit_threads
 from wattsieve.engines.papers.power_states import learn_levels, load_classes, nearest_states
 from wattsieve.fuzzy import AnfisRegressor
 from wattsieve.fuzzy.fitness import encode, mean_squared_errors
-from wattsieve.fuzzy.genetic import Breeding, evolve, gene_bounds
+from wattsieve.fuzzy.genetic import GeneticSettings, evolve, gene_bounds
 from wattsieve.fuzzy.hybrid import step_factor
 from wattsieve.fuzzy.rules import as_floats
 from wattsieve.fuzzy.samples import Samples
 from wattsieve.fuzzy.start import grid_start, voting_start
 
-PAPER = Breeding()
+PAPER = GeneticSettings()
 NODES, EPOCHS, RIDGE, STEP = 200, 20, 0.1, 0.01
 # By thread count. CPU time is least disturbed by other work on the machine, but two threads need the wall clock.
 CLOCKS = {1: time.process_time, 2: time.perf_counter}
@@ -86,7 +86,7 @@ def pymoo_search(start, bounds, fitness, generations, seed=0):
     first[0] = encode(start)
     algorithm = GA(
         pop_size=PAPER.population,
-        n_offsprings=sum(PAPER.brood[1:]),
+        n_offsprings=sum(PAPER.offspring_counts[1:]),
         sampling=first,
         crossover=UniformCrossover(prob=PAPER.crossover_share),
         mutation=GaussianMutation(sigma=PAPER.mutation_rate, prob=1 - PAPER.crossover_share, prob_var=1.0),

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from wattsieve.fuzzy.fitness import decode, encode, mean_squared_errors
-from wattsieve.fuzzy.genetic import Breeding, cross, evolve, gene_bounds, mutate, rank_shares, select
+from wattsieve.fuzzy.genetic import GeneticSettings, cross, evolve, gene_bounds, mutate, rank_shares, select
 from wattsieve.fuzzy.rules import RuleBase
 from wattsieve.fuzzy.samples import Samples
 
@@ -19,11 +19,11 @@ def test_fitness_matches_its_twin_on_unmerged_rows(twin, seed, shape, width):
     assert errors == pytest.approx([expected] * 3, rel=1e-4)
 
 
-def test_the_papers_chromosome_and_brood(twin):
+def test_the_papers_chromosome_and_offspring_counts(twin):
     base, _ = twin.problem(0, 15, 1, 1)
     assert len(encode(base)) == 45
     np.testing.assert_array_equal(decode(encode(base), 15, 1).widths, base.widths)
-    assert Breeding().brood == (18, 249, 83)
+    assert GeneticSettings().offspring_counts == (18, 249, 83)
 
 
 def test_the_papers_bounds():
@@ -50,17 +50,17 @@ def test_crossovers():
 
 def test_mutations():
     random, parents, spans = np.random.default_rng(0), np.zeros((50_000, 2), "f4"), np.array([1, 100], "f4")
-    scaled, struck = (mutate(parents, spans, kind, 0.01, random) for kind in ("scale", "chance"))
+    scaled, mutated = (mutate(parents, spans, kind, 0.01, random) for kind in ("scale", "chance"))
     assert scaled.std(axis=0) == pytest.approx([0.01, 1], rel=0.05)
-    assert np.mean(struck != 0) == pytest.approx(0.01, rel=0.15)
-    assert [genes[genes != 0].std() for genes in struck.T] == pytest.approx([1, 100], rel=0.15)
+    assert np.mean(mutated != 0) == pytest.approx(0.01, rel=0.15)
+    assert [genes[genes != 0].std() for genes in mutated.T] == pytest.approx([1, 100], rel=0.15)
 
 
 @pytest.mark.parametrize("operators", [{}, {"mutation": "scale"}, {"crossover": "affine"}])
 def test_search_improves_inside_its_bounds(twin, operators):
     start, inputs = twin.problem(3, 8, 1, 1)
     low, high = gene_bounds(start, (-1, 1))
-    search = evolve(start, (low, high), Samples.merged(inputs, np.sin(inputs)), Breeding(60, 40, **operators), 0)
+    search = evolve(start, (low, high), Samples.merged(inputs, np.sin(inputs)), GeneticSettings(60, 40, **operators), 0)
     assert (np.diff(search.curve) <= 0).all()
     assert search.curve[-1] < search.curve[0] / 2
     assert search.curve[-1] == pytest.approx(np.square(search.rules.predict(inputs) - np.sin(inputs)).mean(), rel=1e-3)

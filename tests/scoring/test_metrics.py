@@ -10,8 +10,8 @@ from wattsieve.training.validation import held_back_rows
 
 
 def test_scores_match_a_sum_by_hand():
-    true, guess = np.array([0, 100, 100, np.nan, 0.0]), np.array([60, 100, np.nan, 500, 0.0])
-    scores = score_watts(true, guess, np.array([0, 0, 1, 1, 1]), on_watts=50)
+    true, estimate = np.array([0, 100, 100, np.nan, 0.0]), np.array([60, 100, np.nan, 500, 0.0])
+    scores = score_watts(true, estimate, np.array([0, 0, 1, 1, 1]), on_watts=50)
     assert (scores.mae, scores.mae_of_zero, scores.energy_error) == (40, 50, 0.8)
     assert (scores.precision, scores.recall, scores.f1) == (0.5, 0.5, 0.5)
     assert (scores.rmse, scores.rmse_of_zero) == pytest.approx((3400**0.5, 5000**0.5))

@@ -1,3 +1,5 @@
+"""`wattsieve adapt`."""
+
 from pathlib import Path
 from typing import Annotated
 

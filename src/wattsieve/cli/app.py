@@ -2,11 +2,13 @@
 
 import importlib
 import sys
+from typing import Annotated
 
 import typer
 
 from wattsieve.cli.terminal import text_only, visible
 from wattsieve.core.errors import InputError
+from wattsieve.core.messages import Message
 
 # Each is a module beside this one, with a function of the same name.
 _COMMANDS = (
@@ -25,12 +27,28 @@ for _name in _COMMANDS:
     app.command(_name)(text_only()(getattr(importlib.import_module(f"wattsieve.cli.{_name}"), _name)))
 
 
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        from importlib.metadata import version
+
+        print(f"wattsieve {version('wattsieve')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _global_options(
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
+) -> None:
+    """Options that come before a command."""
+
+
 def main() -> None:
+    """Run the command line. Bad input prints one line and exits with status 2."""
     try:
         app(prog_name="wattsieve")
     except InputError as error:
         print(f"error: {visible(str(error))}", file=sys.stderr)
         sys.exit(2)
     except MemoryError:
-        print("error: there is not enough memory. Read less at once, with --start, --end or --period.", file=sys.stderr)
+        print("error:", Message("out_of_memory"), file=sys.stderr)
         sys.exit(2)

@@ -1,3 +1,5 @@
+"""`wattsieve demo`."""
+
 from pathlib import Path
 from typing import Annotated
 

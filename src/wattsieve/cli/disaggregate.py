@@ -1,3 +1,5 @@
+"""`wattsieve disaggregate`."""
+
 from pathlib import Path
 from typing import Annotated
 

@@ -1,3 +1,5 @@
+"""`wattsieve discover`."""
+
 from pathlib import Path
 from typing import Annotated
 
@@ -5,6 +7,7 @@ import typer
 
 from wattsieve.cli.options import Files, with_reading_options
 from wattsieve.cli.printing import print_notes, print_table, progress_bars
+from wattsieve.core.messages import Message
 from wattsieve.core.outputs import refuse_overwriting
 from wattsieve.readings.options import ReadOptions
 
@@ -29,9 +32,7 @@ def discover(
         write_intervals((interval for one in findings for interval in one.intervals), home.zone, output)
     print_notes(home.notes)
     if not findings:
-        print(
-            f"No load of {LEAST_WATTS} W or more ran {LEAST_RUNS} times at the same watts. Try more days of readings."
-        )
+        print(Message("no_loads_found", watts=LEAST_WATTS, runs=LEAST_RUNS))
         return
     print_table(
         ["guess", "W", "minutes", "runs", f"usual hours ({home.zone})", "kWh"],
@@ -40,6 +41,4 @@ def discover(
             for f in findings
         ],
     )
-    print(
-        f"The names are guesses. Correct them in {output}, delete the rows you do not want, then run `train --labels`."
-    )
+    print(Message("load_names_are_guesses", path=str(output)))

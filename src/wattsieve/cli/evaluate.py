@@ -1,3 +1,5 @@
+"""`wattsieve evaluate`."""
+
 from typing import TYPE_CHECKING
 
 from wattsieve.cli.options import AsJson, Files, ModelPath, with_reading_options
@@ -22,6 +24,7 @@ _COLUMNS = {
 
 
 def print_scores(table: "pd.DataFrame") -> None:
+    """Print the table that `evaluate` returns, then the reasons for its verdicts."""
     columns = {key: form for key, form in _COLUMNS.items() if key != "trained_share" or table[key].any()}
     print_table(
         ["appliance", *(heading for heading, _ in columns.values())],

@@ -1,3 +1,5 @@
+"""`wattsieve fleet`."""
+
 import logging
 from typing import Annotated
 
@@ -6,6 +8,7 @@ import typer
 from wattsieve.cli.options import AsJson, with_reading_options
 from wattsieve.cli.printing import print_json, print_notes, print_table, progress_bars
 from wattsieve.core.errors import import_extra
+from wattsieve.core.messages import Message
 from wattsieve.readings.options import ReadOptions
 
 
@@ -28,8 +31,8 @@ def fleet(
     logging.getLogger("distributed").setLevel(logging.CRITICAL)
     with progress_bars():
         result = run_fleet(folder, output, model, reading, scheduler, workers)
-    print_notes(f"Passed over {entry}, which is {kind} and not a home." for entry, kind in result.passed_over.items())
-    print_notes(f"{home} failed: {cause}" for home, cause in result.causes.items())
+    print_notes(Message("entry_not_a_home", entry=entry, kind=kind) for entry, kind in result.passed_over.items())
+    print_notes(Message("home_failed", home=home, why=cause) for home, cause in result.causes.items())
     counts = {"split": result.split, "skipped": result.skipped, "failed": result.failed}
     kwh = {name: float(by_hour.sum()) for name, by_hour in result.load.kwh.items()}
     verdicts = result.load.verdicts

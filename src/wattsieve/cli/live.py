@@ -1,3 +1,5 @@
+"""`wattsieve live`."""
+
 import logging
 import os
 import signal
@@ -62,4 +64,4 @@ def _password(file: Path | None) -> str | None:
         return file.read_text(encoding="utf-8-sig").rstrip("\n")
     except (OSError, UnicodeError) as error:
         cause = getattr(error, "strerror", "it is not UTF-8 text")
-        raise InputError(f"{file}: cannot read the password ({cause}). Check --password-file.") from None
+        raise InputError("unreadable_password", file, error=cause) from None

@@ -21,10 +21,12 @@ def _without_nan(value: Any) -> Any:
 
 
 def print_json(result: dict[str, Any]) -> None:
+    """Print `result` as JSON, with null for NaN and infinity."""
     print(json.dumps(_without_nan(result), indent=2))
 
 
 def print_notes(notes: Iterable[str]) -> None:
+    """Print each note on a line of stderr."""
     for note in notes:
         print(f"note: {visible(note)}", file=sys.stderr)
 
@@ -73,7 +75,7 @@ def shown(value: float | str | None, spec: str) -> str:
 
 
 def print_reasons(verdicts: Mapping[str, str], reasons: Mapping[str, str]) -> None:
-    """Print why each verdict is no better. Appliances that share a reason share a line."""
+    """Print the reason for each verdict below good. Appliances that share a reason share a line."""
     names = defaultdict(list)
     for name, reason in reasons.items():
         names[verdicts[name], reason].append(name)

@@ -1,3 +1,5 @@
+"""`wattsieve report`."""
+
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any
@@ -13,6 +15,7 @@ from wattsieve.readings.options import ReadOptions
 
 
 def print_findings(figures: dict[str, Any]) -> None:
+    """Print a line for each finding in a report's `figures`."""
     for finding in figures["findings"]:
         print(visible(f"- {finding['headline']}. {finding['detail']}"))
 
@@ -27,6 +30,7 @@ def _print_example(name: str | None) -> None:
 
 
 def print_parts(figures: dict[str, Any]) -> None:
+    """Print the energy, cost and verdict of each part in a report's `figures`, then the totals and caveats."""
     from wattsieve.report.formatting import duration, part_name
     from wattsieve.report.tables import Tables, range_words
 
@@ -82,11 +86,11 @@ def report(
 
     outputs = [path for path in (output, activations, daily) if path]
     if len({path.resolve() for path in outputs}) < len(outputs):
-        raise InputError(f"{outputs[-1]}: -o, --activations and --daily each need a file of their own. Rename one.")
+        raise InputError("outputs_share_file", outputs[-1])
     for path in outputs:
         refuse_overwriting(path, [*files_read(files), model, tariff])
     if output.suffix.lower() not in (".html", ".htm"):
-        raise InputError(f"{output}: the report is a web page. End its name with .html; --daily writes a CSV.")
+        raise InputError("report_not_html", output)
     with progress_bars():
         result = make_report(files, model, tariff, **asdict(reading))
         # A tariff may name tables of prices, which are inputs too.

@@ -1,3 +1,5 @@
+"""`wattsieve reproduce`."""
+
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -7,11 +9,14 @@ import typer
 from wattsieve.cli.options import AsJson, with_reading_options
 from wattsieve.cli.printing import print_json, print_notes, print_table, progress_bars
 from wattsieve.core.errors import InputError
+from wattsieve.core.messages import Message
 from wattsieve.core.outputs import refuse_overwriting
 from wattsieve.readings.options import ReadOptions
 
 
 class Paper(StrEnum):
+    """The papers whose experiments can be rerun."""
+
     EVOLVED = "evolved"
     ANFIS = "anfis"
 
@@ -38,9 +43,9 @@ def reproduce(
 
     folder = output or Path(f"{paper}-plots")
     if folder.is_file():
-        raise InputError(f"{folder}: this is a file, and the plots need a folder. Name another with --output.")
+        raise InputError("plots_folder_is_file", folder)
     if signatures and paper is Paper.EVOLVED:
-        raise InputError(f"{signatures}: only the anfis experiment uses signatures. Leave out --signatures.")
+        raise InputError("signatures_unused", signatures)
     inputs = [*files_read(data), signatures]
     for plot in folder.glob("*.png"):
         refuse_overwriting(plot, inputs)
@@ -48,7 +53,7 @@ def reproduce(
         recording = require_measured(read_recording(data, reading))
         SINGLE_RUNS.require(recording)
         if not recording.appliances:
-            raise InputError(f"{data}: it holds no appliance to compare with. Give readings that include submeters.")
+            raise InputError("nothing_to_compare", data)
         if paper is Paper.EVOLVED:
             from wattsieve.scoring.papers.evolved import reproduce_evolved
 
@@ -58,7 +63,7 @@ def reproduce(
 
             result = reproduce_anfis(recording, seeds, signatures)
         plots = result.save_plots(folder)
-    notes = [*recording.notes, *result.notes, f"± is the standard deviation over seeds. Plots are in {folder}."]
+    notes = [*recording.notes, *result.notes, Message("spread_and_plots", folder=str(folder))]
     if as_json:
         tables = {key: table.to_json() for key, table in result.tables.items()}
         print_json({"paper": paper, "seeds": seeds, "tables": tables, "plots": list(map(str, plots)), "notes": notes})

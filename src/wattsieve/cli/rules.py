@@ -1,3 +1,5 @@
+"""`wattsieve rules`."""
+
 from pathlib import Path
 from typing import Annotated
 

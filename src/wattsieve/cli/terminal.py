@@ -1,4 +1,4 @@
-"""Users' text reaches the terminal as text, whatever a file name, a column or a tariff holds."""
+"""Escapes control characters in output, so that a file, column or tariff name cannot send codes to the terminal."""
 
 import io
 import re

@@ -1,3 +1,5 @@
+"""`wattsieve train`."""
+
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -13,6 +15,7 @@ if TYPE_CHECKING:
 
 
 def print_checks(model: "Model") -> None:
+    """Print each appliance's verdict and errors on the readings held back from training."""
     print_table(
         ["appliance", "verdict", "MAE W", "zero's", "F1", "daily energy"],
         [

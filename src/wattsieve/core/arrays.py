@@ -1,4 +1,4 @@
-"""Names for the array types that the kernels take, and the runs in an array of flags."""
+"""Type aliases for NumPy arrays, and the runs of true values in one."""
 
 import numpy as np
 from numpy.typing import NDArray

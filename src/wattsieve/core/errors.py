@@ -1,4 +1,4 @@
-"""The one error that users are meant to see."""
+"""The exception for bad input, which is the only one that users should see."""
 
 import importlib
 from types import ModuleType

@@ -1,4 +1,4 @@
-"""How every Numba kernel is compiled."""
+"""Decorators that compile functions with Numba."""
 
 from collections.abc import Callable
 from contextlib import suppress

@@ -1,4 +1,4 @@
-"""Writes that either finish or leave the earlier file as it was."""
+"""Safe output files: atomic writes, no overwriting of inputs, and no formulas in spreadsheets."""
 
 import os
 import secrets
@@ -15,7 +15,7 @@ def atomic_output(path: str | os.PathLike[str]) -> Iterator[Path]:
     target = Path(os.path.realpath(path))
     try:
         if target.exists() and not target.is_file():
-            raise InputError(f"{path}: this is a folder or a device, not a file. Name a file to write.")
+            raise InputError("output_not_a_file", path)
         scratch = target.with_name(f".{secrets.token_hex(6)}.part{target.suffix}")
         target.parent.mkdir(parents=True, exist_ok=True)
         # A private file stays private when it is replaced.
@@ -28,14 +28,12 @@ def atomic_output(path: str | os.PathLike[str]) -> Iterator[Path]:
         finally:
             scratch.unlink(missing_ok=True)
     except OSError as error:
-        cause = os.strerror(error.errno) if error.errno else error
-        raise InputError(
-            f"{path}: cannot write it ({cause}). Free some space or choose another place; any earlier file is intact."
-        ) from error
+        cause = os.strerror(error.errno) if error.errno else str(error)
+        raise InputError("output_unwritable", path, error=cause) from error
 
 
 def refuse_overwriting(output: Path, inputs: Iterable[Path | None]) -> None:
-    """Stop before an output replaces one of these files, under any name. `files_read` lists those of a home."""
+    """Raise `InputError` if `output` is the same file as any of `inputs`, by any name or link. None is skipped."""
     for source in filter(None, inputs):
         try:
             # As `atomic_output` resolves it: `missing/../week.csv` does not exist, yet leads to `week.csv`.
@@ -43,7 +41,7 @@ def refuse_overwriting(output: Path, inputs: Iterable[Path | None]) -> None:
         except OSError:
             continue
         if is_same:
-            raise InputError(f"{output}: this is also an input, and writing would destroy it. Choose another output.")
+            raise InputError("output_is_input", output)
 
 
 def spreadsheet_text(text: str) -> str:

@@ -41,14 +41,14 @@ class Origin:
 
 @dataclass(frozen=True)
 class Recording:
-    """Channels of equal length, in watts, with NaN for a gap.
+    """One home's readings on a regular UTC grid: channels of equal length, in watts, with NaN for a gap.
 
     Row `i` is the mean over `period_s` seconds from Unix time `start_s + i * period_s`. `mains` is the net draw from
     the grid, negative while exporting; `solar` is generation; `mains_export` is the export where a meter records it
-    apart. In an appliance's channel NaN means unknown, not off. A channel named in `switches` holds 1 and 0 for on
-    and off. `notes` say what reading repaired or assumed, and `source` names the files for messages.
-    `coarse_spans` are stretches, as Unix times [start, end), whose rows repeat means over several rows and more than
-    5 minutes: their energy is right, but they cannot be split. `origins` says how each column was understood.
+    apart. In an appliance's channel NaN means unknown, not off. A channel named in `switches` holds 1 and 0 for on and
+    off. `notes` say what reading repaired or assumed, and `source` names the files for messages. `coarse_spans` are
+    stretches, as Unix times [start, end), whose rows repeat means over several rows and more than 5 minutes: their
+    energy is right, but they cannot be split. `origins` says how each column was understood.
 
     Long empty spans take no rows. Each of `skips` is (row, seconds): that much time, in whole periods, is left out
     before that row, and one empty row stands for it. So turn rows into times with `time_of`, and back with `row_at`.
@@ -98,14 +98,17 @@ class Recording:
 
     @property
     def index(self) -> pd.DatetimeIndex:
+        """The rows' start times, as a UTC index named `time`."""
         return pd.DatetimeIndex((self.seconds * 10**9).view("datetime64[ns]"), tz="UTC", name="time")
 
     @property
     def appliances(self) -> list[str]:
+        """The names of the channels that are appliances: all but the mains, solar and `other`."""
         return [name for name in self.channels if not is_input(name) and name != REMAINDER]
 
     @property
     def is_coarse(self) -> bool:
+        """Whether rows are more than 5 minutes long, and so hide single runs of appliances."""
         return self.period_s > FINE_PERIOD_S
 
     @property
@@ -124,8 +127,9 @@ class Recording:
 
     @property
     def mains(self) -> Floats:
+        """Net watts from the grid. Raises `InputError` if no column held them."""
         if "mains" not in self.channels:
-            raise InputError(f"{self.source}: no column holds the whole home's power. Name it with --mains.")
+            raise InputError("mains_channel_missing", self.source)
         return self.channels["mains"]
 
     @property
@@ -209,7 +213,7 @@ class Recording:
         )
 
     def to_frame(self) -> pd.DataFrame:
-        """The channels under a UTC `time` index. `attrs` keeps what columns cannot."""
+        """The channels as a table with a UTC `time` index. Zone, period, switches, notes and spans go in `attrs`."""
         frame = pd.DataFrame(dict(self.channels), index=self.index)
         frame.attrs = {"zone": self.zone, "switches": sorted(self.switches), "notes": list(self.notes)}
         frame.attrs |= {"period_s": self.period_s, "coarse_spans": [list(span) for span in self.coarse_spans]}

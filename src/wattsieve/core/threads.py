@@ -1,4 +1,4 @@
-"""Threads for kernels that release the GIL. Callers cut work into fixed pieces, so results ignore the count."""
+"""Thread pools for kernels that release the GIL. Work comes in fixed pieces, so any thread count gives one result."""
 
 import os
 from collections import deque
@@ -16,7 +16,7 @@ _limit: ContextVar[int | None] = ContextVar("thread_limit", default=None)
 
 
 def thread_count() -> int:
-    """The limit in force, or else Numba's count: the cores that this process may use, or `NUMBA_NUM_THREADS`."""
+    """How many threads to use: the `limit_threads` in force, else `NUMBA_NUM_THREADS`, else the usable cores."""
     from numba import config
 
     return _limit.get() or int(config.NUMBA_NUM_THREADS)
@@ -58,5 +58,5 @@ def parallel_stream(function: Callable[[Item], Result], items: Iterable[Item]) -
 
 
 def parallel_map(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
-    """All of `parallel_stream`'s results."""
+    """`function` of each item, in order, computed on `thread_count()` threads."""
     return list(parallel_stream(function, items))

@@ -1,4 +1,4 @@
-"""Evening out class sizes, for the training rows only."""
+"""Class balancing of training rows, by k-means undersampling and SMOTE."""
 
 import numpy as np
 from imblearn.over_sampling import SMOTE
@@ -15,8 +15,10 @@ _NEIGHBOURS = 2
 def rebalance(
     inputs: Floats, classes: Ints, *, oversample: float, undersample: float, seed: int
 ) -> tuple[Floats, Ints]:
-    """Replace the largest class by a share `undersample` as many k-means centroids, then grow every class to a share
-    `oversample` of the largest by SMOTE. A class with too few rows to have two neighbours stays as it is.
+    """Resample inputs × rows and their classes, so that the classes are closer in size.
+
+    The largest class is replaced by k-means centroids, `undersample` times as many as its rows. SMOTE then grows every
+    class to `oversample` times the largest. A class with too few rows to have two neighbours stays as it is.
     """
     counts = np.bincount(classes)
     if np.count_nonzero(counts) < 2:

@@ -16,7 +16,7 @@ from wattsieve.core.threads import limit_threads
 from wattsieve.fuzzy.balance import rebalance
 from wattsieve.fuzzy.classes import class_ranks
 from wattsieve.fuzzy.descent import Fit, descend
-from wattsieve.fuzzy.genetic import Breeding, Crossover, Mutation, evolve, gene_bounds
+from wattsieve.fuzzy.genetic import Crossover, GeneticSettings, Mutation, evolve, gene_bounds
 from wattsieve.fuzzy.native_threads import one_native_thread
 from wattsieve.fuzzy.rules import RuleBase, as_floats
 from wattsieve.fuzzy.samples import Samples
@@ -81,6 +81,7 @@ class EvolvedFuzzyClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[mi
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any) -> Self:
+        """Learn rules from `X`, as samples × features, and the class labels `y`. Returns the classifier."""
         self._check_parameters()
         X, y = validate_data(self, X, y, dtype=[np.float64, np.float32])
         check_classification_targets(y)
@@ -100,7 +101,7 @@ class EvolvedFuzzyClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[mi
             self.search_ = None
             if self.generations:
                 bounds = gene_bounds(rules, (codes.min(), codes.max()), self.min_width)
-                self.search_ = evolve(rules, bounds, Samples.merged(inputs, targets), self._breeding(), seed)
+                self.search_ = evolve(rules, bounds, Samples.merged(inputs, targets), self._genetic_settings(), seed)
                 rules = self.search_.rules
             if per_class:
                 rules = replace(rules, consequents=rules.consequents * _LOGIT_SPAN)
@@ -109,6 +110,7 @@ class EvolvedFuzzyClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[mi
         return self
 
     def predict(self, X: Any) -> Any:
+        """The class label of each row of `X`."""
         ranks = class_ranks(rule_outputs(self, X), len(self.classes_))
         return self.classes_[self.order_[ranks]]
 
@@ -130,8 +132,8 @@ class EvolvedFuzzyClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[mi
             rules = class_start(inputs, ranks, (1 + extra).astype(int).tolist(), codes, seed=seed)
         return without_redundant(rules) if len(inputs) > 1 else rules
 
-    def _breeding(self) -> Breeding:
-        return Breeding(
+    def _genetic_settings(self) -> GeneticSettings:
+        return GeneticSettings(
             self.population, self.generations, crossover=self.crossover, mutation=self.mutation,
             mutation_rate=self.mutation_rate,
         )  # fmt: skip

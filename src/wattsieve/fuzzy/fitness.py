@@ -15,11 +15,12 @@ _TILE_ROWS = 128
 
 
 def encode(rules: RuleBase) -> Floats:
-    """A chromosome: the centres, the widths, then the consequents."""
+    """The rules as one chromosome: the centres, the widths, then the consequents."""
     return np.concatenate([part.ravel() for part in rules.state().values()])
 
 
 def decode(chromosome: Floats, rules: int, inputs: int) -> RuleBase:
+    """The inverse of `encode`, for a rule base with these counts of rules and inputs."""
     parts = np.split(chromosome.copy(), [rules * inputs, 2 * rules * inputs])
     return RuleBase(*(part.reshape(rules, -1) for part in parts))
 

@@ -18,8 +18,11 @@ Mutation = Literal["chance", "scale"]
 
 
 @dataclass(frozen=True)
-class Breeding:
-    """The paper's settings. `mutation` says what `mutation_rate` is: each gene's chance, or the noise's scale."""
+class GeneticSettings:
+    """Settings of the genetic search, with the paper's as defaults.
+
+    `mutation` says what `mutation_rate` is: each gene's chance of mutating, or the scale of noise on all genes.
+    """
 
     population: int = 350
     generations: int = 200
@@ -30,7 +33,7 @@ class Breeding:
     mutation_rate: float = 0.01
 
     @property
-    def brood(self) -> tuple[int, int, int]:
+    def offspring_counts(self) -> tuple[int, int, int]:
         """How many of a generation are elites, children of two parents, and mutants."""
         elites = math.ceil(self.elite_share * self.population)
         crossed = round(self.crossover_share * (self.population - elites))
@@ -39,7 +42,7 @@ class Breeding:
 
 @dataclass(frozen=True)
 class Search(Fit):
-    """`curve` is each generation's least mean squared error, and `mean_curve` its average."""
+    """The result of `evolve`. `curve` is each generation's least mean squared error, and `mean_curve` its average."""
 
     mean_curve: Doubles
 
@@ -83,8 +86,8 @@ def mutate(parents: Floats, spans: Floats, kind: Mutation, rate: float, random: 
     if kind == "scale":
         return parents + random.standard_normal(parents.shape, np.float32) * (spans * np.float32(rate))
     children = parents.copy()
-    struck = np.flatnonzero(random.random(parents.size, np.float32) < rate)
-    children.ravel()[struck] += random.standard_normal(len(struck), np.float32) * spans[struck % len(spans)]
+    mutated = np.flatnonzero(random.random(parents.size, np.float32) < rate)
+    children.ravel()[mutated] += random.standard_normal(len(mutated), np.float32) * spans[mutated % len(spans)]
     return children
 
 
@@ -101,24 +104,26 @@ def _errors_of_new(
     return errors, dict(zip(keys, errors, strict=True))
 
 
-def evolve(start: RuleBase, bounds: tuple[Floats, Floats], samples: Samples, breeding: Breeding, seed: int) -> Search:
+def evolve(
+    start: RuleBase, bounds: tuple[Floats, Floats], samples: Samples, settings: GeneticSettings, seed: int
+) -> Search:
     """Search inside `bounds`. The first generation is `start` and uniform draws, so the result is never worse."""
     random, (low, high) = np.random.default_rng(seed), bounds
-    elites, crossed, mutants = breeding.brood
-    shares, spans = rank_shares(breeding.population), high - low
-    population = low + spans * random.random((breeding.population, len(low)), np.float32)
+    elites, crossed, mutants = settings.offspring_counts
+    shares, spans = rank_shares(settings.population), high - low
+    population = low + spans * random.random((settings.population, len(low)), np.float32)
     population[0] = encode(start).clip(low, high)
-    errors = np.empty((breeding.generations + 1, breeding.population))
+    errors = np.empty((settings.generations + 1, settings.population))
     errors[0], known = _errors_of_new(population, {}, samples)
-    for generation in range(breeding.generations):
+    for generation in range(settings.generations):
         order = errors[generation].argsort(kind="stable")
         parents = population[order[select(shares, 2 * crossed + mutants, random)]]
-        shrunk = spans * np.float32(1 - generation / breeding.generations)
+        shrunk = spans * np.float32(1 - generation / settings.generations)
         population = np.concatenate(
             [
                 population[order[:elites]],
-                cross(parents[:crossed], parents[crossed : 2 * crossed], breeding.crossover, random),
-                mutate(parents[2 * crossed :], shrunk, breeding.mutation, breeding.mutation_rate, random),
+                cross(parents[:crossed], parents[crossed : 2 * crossed], settings.crossover, random),
+                mutate(parents[2 * crossed :], shrunk, settings.mutation, settings.mutation_rate, random),
             ]
         )
         np.minimum(np.maximum(population, low, out=population), high, out=population)

@@ -13,6 +13,9 @@ _LOCK = threading.RLock()
 
 @contextmanager
 def one_native_thread() -> Iterator[None]:
-    """BLAS and OpenMP sum in an order that depends on their thread count, which is one setting for the process."""
+    """Limit BLAS and OpenMP to one thread in the block, because their sums depend on the thread count.
+
+    The limit is one setting for the whole process, so blocks on different threads take turns.
+    """
     with _LOCK, _POOLS.limit(limits=1):
         yield

@@ -44,6 +44,7 @@ class AnfisRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any) -> Self:
+        """Learn rules from `X`, as samples × features, and the numeric targets `y`. Returns the regressor."""
         for name, kind, least in (
             ("n_rules", Integral, 2),
             ("epochs", Integral, 1),
@@ -63,4 +64,5 @@ class AnfisRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         return self
 
     def predict(self, X: Any) -> Doubles:
+        """The estimated target for each row of `X`."""
         return np.asarray(rule_outputs(self, X)[0], np.float64)

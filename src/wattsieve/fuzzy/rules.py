@@ -74,6 +74,7 @@ class RuleBase:
         return result
 
     def state(self) -> dict[str, Floats]:
+        """The three arrays by name, for a model file."""
         return {field.name: getattr(self, field.name) for field in fields(self)}
 
     @classmethod

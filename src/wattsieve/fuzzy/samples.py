@@ -11,9 +11,10 @@ from wattsieve.fuzzy.rules import as_floats
 
 @dataclass(frozen=True)
 class Samples:
-    """Inputs × rows, outputs × rows, and how many rows each stands for. One input is in ascending order.
+    """Training data: inputs × rows, targets as outputs × rows, and the `counts` of original rows that each stands for.
 
-    `scatter` is the squared error that merging hid: that of the targets about their row's mean.
+    A single input is in ascending order. `scatter` is the squared error of the targets about their merged row's mean,
+    which no model can remove.
     """
 
     inputs: Floats
@@ -23,6 +24,7 @@ class Samples:
 
     @classmethod
     def merged(cls, inputs: Floats, targets: Floats) -> Self:
+        """Samples of these rows. With a single input, rows of equal value merge into one with their mean target."""
         inputs, targets = as_floats(inputs), as_floats(np.atleast_2d(targets))
         if inputs.ndim != 2 or inputs.shape[1] != targets.shape[1] or not inputs.size:
             raise ValueError("Fitting needs at least one row, and a target for each.")

@@ -1,4 +1,4 @@
-"""First rules: from k-means, or on a grid."""
+"""Initial rules for training to start from: by k-means, or on a grid."""
 
 from collections.abc import Sequence
 
@@ -70,7 +70,7 @@ def voting_start(inputs: Floats, classes: Ints, count: int, consequents: Floats,
 
 
 def without_redundant(rules: RuleBase, overlap: float = 0.9) -> RuleBase:
-    """Drop each rule that says what an earlier one says, if each fires at `overlap` or more on the other's centre."""
+    """Drop each rule with an earlier one's consequents, if each fires at `overlap` or more on the other's centre."""
     kept = [0]
     for rule in range(1, len(rules)):
         offsets = (rules.centres[kept] - rules.centres[rule]) / np.minimum(rules.widths[kept], rules.widths[rule])

@@ -1,4 +1,4 @@
-"""What both estimators ask of scikit-learn's X."""
+"""Input handling that the two scikit-learn estimators share."""
 
 from typing import Any
 
@@ -22,6 +22,7 @@ def as_inputs(X: Floats | Doubles) -> Floats:
 
 
 def draw_seed(random_state: Any) -> int:
+    """An integer seed from scikit-learn's `random_state`: None, an integer or a `RandomState`."""
     return int(check_random_state(random_state).randint(2**31 - 1))
 
 

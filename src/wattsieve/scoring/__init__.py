@@ -1,1 +1,1 @@
-"""Metrics, splits and the papers' experiments."""
+"""Error metrics, and the experiments of the two papers."""

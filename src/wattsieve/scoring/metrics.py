@@ -17,7 +17,11 @@ _ROWS_FOR_A_THRESHOLD = 2_000_000
 
 @dataclass(frozen=True)
 class Scores:
-    """MAE and RMSE are in watts. `energy_error` is the sum over UTC days of |kWh error|, over the true kWh."""
+    """One appliance's errors against its submeter. Those `_of_zero` are the errors of always predicting 0 W.
+
+    MAE and RMSE are in watts. Precision, recall and F1 are of on and off, row by row. `energy_error` is the sum over
+    UTC days of |kWh error|, as a share of the true kWh.
+    """
 
     mae: float
     mae_of_zero: float
@@ -29,11 +33,12 @@ class Scores:
     energy_error: float
 
 
-def f1_score(is_on: Bools, said_on: Bools) -> float:
-    return 2 * int((is_on & said_on).sum()) / max(int(is_on.sum() + said_on.sum()), 1)
+def f1_score(is_on: Bools, predicted_on: Bools) -> float:
+    """The F1 of predicted against true on and off, row by row. It is 0 if neither is ever on."""
+    return 2 * int((is_on & predicted_on).sum()) / max(int(is_on.sum() + predicted_on.sum()), 1)
 
 
-class _Tally:
+class _RunningScores:
     """One appliance's running sums, so that a long split is scored block by block."""
 
     def __init__(self, on_watts: float) -> None:
@@ -41,16 +46,16 @@ class _Tally:
         self.sums = Counter[str]()
         self.daily_errors = Counter[int]()
 
-    def add(self, true: Floats | Doubles, guess: Floats | Doubles, days: Ints) -> None:
+    def add(self, true: Floats | Doubles, estimate: Floats | Doubles, days: Ints) -> None:
         known = ~np.isnan(true)
         if not known.any():
             return
         watts, days = true[known].astype(np.float64), days[known]
-        guessed = np.where(np.isnan(guess[known]), 0, guess[known])
-        errors, is_on, said_on = guessed - watts, watts >= self.on_watts, guessed >= self.on_watts
+        estimated = np.where(np.isnan(estimate[known]), 0, estimate[known])
+        errors, is_on, predicted_on = estimated - watts, watts >= self.on_watts, estimated >= self.on_watts
         terms = {
             "error": np.abs(errors), "size": np.abs(watts), "error²": np.square(errors), "size²": np.square(watts),
-            "watts": watts, "rows": known, "on": is_on, "said_on": said_on, "hits": is_on & said_on,
+            "watts": watts, "rows": known, "on": is_on, "predicted_on": predicted_on, "hits": is_on & predicted_on,
         }  # fmt: skip
         self.sums.update({name: values.sum().item() for name, values in terms.items()})
         self.daily_errors.update(dict(enumerate(np.bincount(days - days.min(), errors).tolist(), days.min())))
@@ -62,34 +67,38 @@ class _Tally:
             mae_of_zero=sums["size"] / sums["rows"],
             rmse=math.sqrt(sums["error²"] / sums["rows"]),
             rmse_of_zero=math.sqrt(sums["size²"] / sums["rows"]),
-            precision=sums["hits"] / max(sums["said_on"], 1),
+            precision=sums["hits"] / max(sums["predicted_on"], 1),
             recall=sums["hits"] / max(sums["on"], 1),
-            f1=2 * sums["hits"] / max(sums["on"] + sums["said_on"], 1),
+            f1=2 * sums["hits"] / max(sums["on"] + sums["predicted_on"], 1),
             energy_error=sum(map(abs, self.daily_errors.values())) / sums["watts"] if sums["watts"] > 0 else math.nan,
         )
 
 
-def score_watts(true: Floats | Doubles, guess: Floats | Doubles, days: Ints, on_watts: float) -> Scores:
-    """Score the rows where `true` is known. A missing guess counts as 0 W."""
-    tally = _Tally(on_watts)
-    tally.add(true, guess, days)
-    return tally.scores()
+def score_watts(true: Floats | Doubles, estimate: Floats | Doubles, days: Ints, on_watts: float) -> Scores:
+    """Score estimated against true watts, on the rows where `true` is known. A missing estimate counts as 0 W.
+
+    `days` numbers each row's day, and `on_watts` is the least power that counts as on.
+    """
+    scorer = _RunningScores(on_watts)
+    scorer.add(true, estimate, days)
+    return scorer.scores()
 
 
 def score_blocks(truth: Recording, blocks: Iterable[Recording]) -> pd.DataFrame:
     """A row of `Scores` for each appliance that `truth` and the blocks of a split both hold in watts."""
-    tallies: dict[str, _Tally] = {}
+    running: dict[str, _RunningScores] = {}
     every = len(truth) // _ROWS_FOR_A_THRESHOLD + 1
     for block in blocks:
         true, days = truth.between(block.start_s, block.end_s).channels, block.seconds // DAY_S
         for name in block.appliances:
             if name in true and name not in truth.switches:
-                if name not in tallies:
-                    tallies[name] = _Tally(on_threshold(name, truth.channels[name][::every]))
-                tallies[name].add(true[name], block.channels[name], days)
-    rows = {name: asdict(tally.scores()) for name, tally in tallies.items() if tally.sums}
+                if name not in running:
+                    running[name] = _RunningScores(on_threshold(name, truth.channels[name][::every]))
+                running[name].add(true[name], block.channels[name], days)
+    rows = {name: asdict(scorer.scores()) for name, scorer in running.items() if scorer.sums}
     return pd.DataFrame.from_dict(rows, orient="index").rename_axis("appliance")
 
 
 def score_split(truth: Recording, split: Recording) -> pd.DataFrame:
+    """`score_blocks` for a split that is held whole."""
     return score_blocks(truth, [split])

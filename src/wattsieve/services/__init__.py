@@ -1,1 +1,1 @@
-"""Live (MQTT) and fleet (Dask)."""
+"""Long-running and many-home jobs: live splitting over MQTT, and fleets on Dask."""

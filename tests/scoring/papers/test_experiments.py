@@ -11,7 +11,7 @@ from wattsieve.scoring.papers import anfis_trials, evolved_trials, published
 from wattsieve.scoring.papers.anfis import Case, reproduce_anfis
 from wattsieve.scoring.papers.proxies import PROXIES, proxy_labels
 from wattsieve.scoring.papers.results import Spread, Table
-from wattsieve.scoring.papers.semi_synthetic import HABITS, lay_over, read_activations
+from wattsieve.scoring.papers.semi_synthetic import PAPER_APPLIANCES, add_activations, read_activations
 from wattsieve.scoring.papers.splits import positions
 
 SHORT_SEARCH = {"population": 40, "generations": 20, "epochs": 5}
@@ -22,7 +22,7 @@ def signatures(tmp_path):
     """Each appliance runs once for 4 minutes, at a power of its own."""
     traces = [
         pd.DataFrame({"appliance": kind, "device": 1, "trace": 1, "watts": np.repeat([0, 700 + 300 * k, 0], 40)})
-        for k, (kind, _) in enumerate(HABITS.values())
+        for k, (kind, _) in enumerate(PAPER_APPLIANCES.values())
     ]
     pd.concat(traces).to_parquet(tmp_path / "traces.parquet")
     return tmp_path / "traces.parquet"
@@ -56,10 +56,12 @@ def test_proxies_go_by_local_time_and_ignore_the_dishwasher():
 
 def test_laid_traces_keep_their_energy_and_replace_the_homes_own(home, signatures):
     day = home.rows(0, 2880)
-    made = lay_over(day, read_activations(signatures), seed=0)
+    made = add_activations(day, read_activations(signatures), seed=0)
     assert made.kwh(made.channels["hair_dryer"]) == pytest.approx(0.7 * 4 / 60)
     rest = np.maximum(day.channels["mains"] - day.channels["kettle"] - day.channels["microwave"], 0)
-    np.testing.assert_allclose(made.channels["mains"] - sum(made.channels[name] for name in HABITS), rest, atol=0.01)
+    np.testing.assert_allclose(
+        made.channels["mains"] - sum(made.channels[name] for name in PAPER_APPLIANCES), rest, atol=0.01
+    )
 
 
 def test_unreadable_signatures(tmp_path):
@@ -76,14 +78,14 @@ def test_semi_synthetic_run_has_the_papers_classes(home, signatures):
 
 
 def test_folds_cannot_learn_labels_that_are_noise(home):
-    labelled = anfis_trials.Labelled.of(home.rows(0, 1500))
+    labelled = anfis_trials.LabelledRows.of(home.rows(0, 1500))
     is_on = np.random.default_rng(0).random(labelled.is_on.shape) < 0.3
     noise = replace(labelled, is_on=is_on, watts=2000 * is_on[: len(labelled.appliances)].astype(np.float32))
     assert anfis_trials.cross_validate(noise, 100, 3, True, "shuffled", 0)[:, 0].mean() < 0.37
 
 
 def test_evolved_passes_its_paper_with_context(data):
-    labelled = evolved_trials.Labelled.of(read_recording(data / "homes/ukdale1_2014-12-07_22s.parquet"))
+    labelled = evolved_trials.LabelledRows.of(read_recording(data / "homes/ukdale1_2014-12-07_22s.parquet"))
     trial = evolved_trials.run_trial(labelled, "shuffled", 0, **SHORT_SEARCH)
     assert labelled.combinations.shape == (6, 15)
     assert len(trial.truth) + trial.training_counts.sum() == len(labelled.classes)
@@ -91,13 +93,13 @@ def test_evolved_passes_its_paper_with_context(data):
 
 
 def test_anfis_passes_its_paper_with_context(data):
-    labelled = anfis_trials.Labelled.of(read_recording(data / "homes/ukdale1_6s.parquet"))
+    labelled = anfis_trials.LabelledRows.of(read_recording(data / "homes/ukdale1_6s.parquet"))
     assert sorted(labelled.appliances) == ["dishwasher", "kettle", "microwave", "washing_machine"]
     assert anfis_trials.cross_validate(labelled, 100, 2, True, "shuffled", 0)[:4, 2].mean() > 0.9
 
 
 def test_a_ukdale_folder_gives_the_papers_six_appliances(data):
-    labelled = evolved_trials.Labelled.of(read_recording(data / "formats/ukdale/house_1"))
+    labelled = evolved_trials.LabelledRows.of(read_recording(data / "formats/ukdale/house_1"))
     assert list(labelled.levels) == list(published.STATES)
 
 

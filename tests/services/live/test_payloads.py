@@ -6,8 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from wattsieve.core.errors import InputError
 from wattsieve.readings.limits import MOST_WATTS
-from wattsieve.services.live.payloads import GarbledError, PayloadFormat, Reading
+from wattsieve.services.live.payloads import PayloadFormat, Reading
 
 NOON_S = 1_709_553_600
 
@@ -51,7 +52,7 @@ def test_no_value_is_a_gap(payload):
     ],
 )  # fmt: skip
 def test_garbled(payload):
-    with pytest.raises(GarbledError):
+    with pytest.raises(InputError):
         PayloadFormat().parse(payload)
 
 
@@ -60,7 +61,7 @@ VALUES = st.recursive(st.none() | st.booleans() | st.floats() | st.integers() | 
 
 @given(st.binary() | st.dictionaries(st.sampled_from(["time", "watts"]), VALUES).map(json.dumps).map(str.encode))
 def test_any_message_is_a_plausible_reading_or_garbled(payload):
-    with suppress(GarbledError):
+    with suppress(InputError):
         reading = PayloadFormat().parse(payload)
         assert not abs(reading.watts) > MOST_WATTS
         assert reading.time_s is None or math.isfinite(reading.time_s)

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from wattsieve.appliances.simulator import simulate_home
 from wattsieve.readings.sources import read_recording
-from wattsieve.services.live.intake import Intake, Message
+from wattsieve.services.live.intake import Intake, ReceivedMessage
 from wattsieve.services.live.payloads import PayloadFormat
 from wattsieve.services.live.splitter import Splitter
 from wattsieve.services.live.state import open_state
@@ -88,9 +88,11 @@ def test_a_clock_that_jumps_years_costs_no_memory_and_no_readings(model, tmp_pat
         splitter.warm_up()
         tracemalloc.start()
         for arrivals_s in np.split(1.7e9 + 10 * np.arange(720) + jump_s * (np.arange(720) >= 360), [300, 361, 400]):
-            splitter.add(intake.take([Message(b"1000", arrived_s) for arrived_s in arrivals_s], splitter.pace))
+            splitter.add(
+                intake.take([ReceivedMessage(b"1000", arrived_s) for arrived_s in arrivals_s], splitter.cadence)
+            )
             assert sum(splitter.provisional().values()) == pytest.approx(1000)
-            assert splitter.pace is None or splitter.pace.spacing_s == 10
+            assert splitter.cadence is None or splitter.cadence.spacing_s == 10
             kwh = splitter.revise()
         peak_bytes = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()

@@ -1,4 +1,4 @@
-"""Reproduce the ANFIS and fine tree's tables."""
+"""Reproduces the tables of the paper that pairs an ANFIS for each appliance with a decision tree."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -9,19 +9,22 @@ from typing import NamedTuple
 import numpy as np
 
 from wattsieve.core.arrays import Doubles
+from wattsieve.core.messages import Message
 from wattsieve.core.progress import track
 from wattsieve.core.recording import Recording
 from wattsieve.core.threads import parallel_map, parallel_stream
 from wattsieve.engines.papers.anfis_stages import CONTEXT_FEATURES, CONTEXT_NODES, NODES
 from wattsieve.scoring.papers import anfis_plots, published
-from wattsieve.scoring.papers.anfis_trials import Labelled, cross_validate, extraction_errors, scores
-from wattsieve.scoring.papers.proxies import DEFINITION, PROXIES
+from wattsieve.scoring.papers.anfis_trials import LabelledRows, cross_validate, extraction_errors, scores
+from wattsieve.scoring.papers.proxies import PROXIES
 from wattsieve.scoring.papers.results import Cell, Reproduction, Spread, Table
-from wattsieve.scoring.papers.semi_synthetic import lay_over, read_activations
+from wattsieve.scoring.papers.semi_synthetic import add_activations, read_activations
 from wattsieve.scoring.papers.splits import SPLITS
 
 
 class Case(NamedTuple):
+    """One setting to cross-validate: rules in each ANFIS, folds, and whether context features join the watts."""
+
     nodes: int
     folds: int
     context: bool = False
@@ -36,10 +39,10 @@ _MEASURES = ("P", "R", "F1")
 _SCORE_HEADER = [f"{source} {measure}" for source in ("paper", *SPLITS) for measure in _MEASURES]
 _APPLIANCES, _ALL = "mean of appliances", "mean with proxies"
 _NOTES = [
-    DEFINITION,
-    f"'with context' gives each ANFIS {CONTEXT_FEATURES} features chosen on the training folds.",
-    "The paper's means are over its own classes, which may not be these.",
-    "Always off scores 0 in precision, recall and F1.",
+    Message("proxy_definition"),
+    Message("anfis_context_explained", features=CONTEXT_FEATURES),
+    Message("paper_classes_differ"),
+    Message("always_off_scores_zero"),
 ]
 
 
@@ -48,20 +51,20 @@ def reproduce_anfis(
 ) -> Reproduction:
     """Every table and plot, over `seeds` seeds. `signatures` adds a semi-synthetic run with the paper's appliances."""
     activations = read_activations(signatures) if signatures else None
-    real = _reproduce(Labelled.of(recording), seeds, cases)
+    real = _reproduce(LabelledRows.of(recording), seeds, cases)
     if activations is None:
         return replace(real, notes=[*real.notes, *_NOTES])
-    made = _reproduce(Labelled.of(lay_over(recording, activations, seed=0)), seeds, cases)
+    made = _reproduce(LabelledRows.of(add_activations(recording, activations, seed=0)), seeds, cases)
     tables = {f"semi_synthetic_{key}": replace(t, title=f"Semi-synthetic. {t.title}") for key, t in made.tables.items()}
     for figure in made.plots.values():
         figure.suptitle(f"Semi-synthetic. {figure.get_suptitle()}")
     plots = {f"semi_synthetic_{key}": figure for key, figure in made.plots.items()}
-    notes = [f"Semi-synthetic. {note}" for note in made.notes]
-    notes.append("Semi-synthetic runs are drawn with replacement, so even contiguous folds can share one.")
+    notes = [Message("semi_synthetic_note", note=note) for note in made.notes]
+    notes.append(Message("semi_synthetic_runs_repeat"))
     return Reproduction(real.tables | tables, real.plots | plots, [*real.notes, *notes, *_NOTES])
 
 
-def _reproduce(labelled: Labelled, seeds: int, cases: Sequence[Case]) -> Reproduction:
+def _reproduce(labelled: LabelledRows, seeds: int, cases: Sequence[Case]) -> Reproduction:
     jobs = list(product(cases, SPLITS, range(seeds)))
     stream = parallel_stream(lambda job: cross_validate(labelled, *job[0], job[1], job[2]), jobs)
     results = np.reshape(list(track(stream, "Cross-validating", len(jobs))), (len(cases), len(SPLITS), seeds, -1, 3))
@@ -72,7 +75,7 @@ def _reproduce(labelled: Labelled, seeds: int, cases: Sequence[Case]) -> Reprodu
     return Reproduction(tables, anfis_plots.draw(labelled), labelled.notes)
 
 
-def _extraction(labelled: Labelled, seeds: int) -> Table:
+def _extraction(labelled: LabelledRows, seeds: int) -> Table:
     errors = parallel_map(lambda job: extraction_errors(labelled, NODES, *job), list(product(SPLITS, range(seeds))))
     by_appliance = np.reshape(errors, (len(SPLITS), seeds, -1, 4)).transpose(2, 0, 3, 1).reshape(-1, 8, seeds)
     rows = {name: list(map(Spread.of, own)) for name, own in zip(labelled.appliances, by_appliance, strict=True)}
@@ -81,7 +84,7 @@ def _extraction(labelled: Labelled, seeds: int) -> Table:
     return Table(title, ["appliance", *header], rows, digits=1)
 
 
-def _per_class(labelled: Labelled, case: Case, result: Doubles) -> Table:
+def _per_class(labelled: LabelledRows, case: Case, result: Doubles) -> Table:
     """`result` is splits × seeds × classes × measures. The paper's means are over its own classes."""
     classes = {} if case.context else published.CLASS_SCORES.get(case.nodes, {})
     paper = {name: np.array(by_folds[case.folds]) for name, by_folds in classes.items() if case.folds in by_folds}
@@ -110,7 +113,7 @@ def _summary(by_case: Mapping[Case, Table]) -> Table:
 
 
 def _gains(results: Mapping[Case, Doubles]) -> Table:
-    """As the paper reckons a gain: the difference over its own score, with the proxies, averaged over fold counts."""
+    """The gains as the paper computes them: (its score - the quoted one) / its score, averaged over fold counts."""
     rows: dict[str, list[Cell]] = {}
     for nodes, gains in published.GAINS.items():
         own = [result for case, result in results.items() if case.nodes == nodes and not case.context]

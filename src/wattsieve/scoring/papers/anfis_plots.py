@@ -4,21 +4,21 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from wattsieve.engines.papers.anfis_stages import CONTEXT_NODES, NODES, Extractor, extract
-from wattsieve.scoring.papers.anfis_trials import Labelled
+from wattsieve.scoring.papers.anfis_trials import LabelledRows
 from wattsieve.scoring.papers.splits import TEST_SHARE
 
 _PROFILE_S = 4 * 3600
 
 
-def draw(labelled: Labelled) -> dict[str, Figure]:
-    """From ANFIS trained on the first 70% of the rows."""
+def draw(labelled: LabelledRows) -> dict[str, Figure]:
+    """The experiment's figures by name, from ANFIS trained on the first 70% of the rows."""
     first_held = round(len(labelled.seconds) * (1 - TEST_SHARE))
     seen = np.arange(len(labelled.seconds)) < first_held
     plain, with_context = labelled.extractors(seen, NODES, False, 0), labelled.extractors(seen, CONTEXT_NODES, True, 0)
     return {"responses": _responses(labelled, plain), "profiles": _profiles(labelled, first_held, plain, with_context)}
 
 
-def _responses(labelled: Labelled, extractors: list[Extractor]) -> Figure:
+def _responses(labelled: LabelledRows, extractors: list[Extractor]) -> Figure:
     figure = Figure((11, 1 + 1.6 * len(extractors)), layout="constrained")
     figure.suptitle(f"What each ANFIS makes of the mains, {NODES} nodes")
     mains = labelled.table[0]
@@ -34,7 +34,7 @@ def _responses(labelled: Labelled, extractors: list[Extractor]) -> Figure:
     return figure
 
 
-def _profiles(labelled: Labelled, first_held: int, plain: list[Extractor], with_context: list[Extractor]) -> Figure:
+def _profiles(labelled: LabelledRows, first_held: int, plain: list[Extractor], with_context: list[Extractor]) -> Figure:
     figure = Figure((11, 2 + 1.5 * len(plain)), layout="constrained")
     figure.suptitle("Extracted profiles: the held-back hours in which most appliances run")
     seconds = labelled.seconds

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
+from wattsieve.core.messages import Message
 from wattsieve.core.progress import track
 from wattsieve.core.recording import Recording
 from wattsieve.core.threads import parallel_stream
@@ -15,36 +16,26 @@ from wattsieve.engines.papers.power_states import learn_levels
 from wattsieve.fuzzy.rules import as_floats
 from wattsieve.fuzzy.start import shared_width
 from wattsieve.scoring.papers import evolved_plots, published
-from wattsieve.scoring.papers.evolved_trials import (
-    COMMONEST,
-    CONTEXT,
-    LEAKING,
-    NETWORK,
-    TREE,
-    Labelled,
-    Trial,
-    run_trial,
-)
+from wattsieve.scoring.papers.evolved_trials import LEAKING, NETWORK, UNPUBLISHED, LabelledRows, Trial, run_trial
 from wattsieve.scoring.papers.results import Cell, Reproduction, Spread, Table
 from wattsieve.scoring.papers.splits import SPLITS
 
 Trials = Mapping[str, Sequence[Trial]]
 
 _NOTES = [
-    "'leaking' is a shuffled split made after SMOTE, so held-back rows helped to make training rows.",
-    "The paper does not say how it numbers its classes, so its shares are matched to ours by rank.",
-    "'with context' has 16 features chosen on the training rows, 60 rules, a consequent per class and a short search.",
+    Message("leaking_explained"),
+    Message("classes_matched_by_rank"),
+    Message("evolved_context_explained"),
 ]
 
 
 def reproduce_evolved(recording: Recording, seeds: int = 5, **settings: Any) -> Reproduction:
-    """Every table and plot, over `seeds` seeds. `settings` change the published classifier's."""
-    labelled, splits = Labelled.of(recording), (*SPLITS, LEAKING)
+    """Every table and plot, over `seeds` seeds. `settings` override the paper's `EvolvedFuzzyClassifier` parameters."""
+    labelled, splits = LabelledRows.of(recording), (*SPLITS, LEAKING)
     jobs = list(product(splits, range(seeds)))
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        done = list(
-            track(parallel_stream(lambda job: run_trial(labelled, *job, **settings), jobs), "Trials", len(jobs))
-        )
+        stream = parallel_stream(lambda job: run_trial(labelled, *job, **settings), jobs)
+        done = list(track(stream, "Trials", len(jobs)))
     trials = {split: done[index * seeds : (index + 1) * seeds] for index, split in enumerate(splits)}
     tables = {
         "states": _states(labelled),
@@ -56,7 +47,7 @@ def reproduce_evolved(recording: Recording, seeds: int = 5, **settings: Any) -> 
     return Reproduction(tables, evolved_plots.draw(trials["shuffled"]), [*labelled.notes, *_NOTES])
 
 
-def _states(labelled: Labelled) -> Table:
+def _states(labelled: LabelledRows) -> Table:
     def listed(levels: Any) -> str:
         return ", ".join(f"{watts:.1f}" for watts in levels) or "-"
 
@@ -67,7 +58,7 @@ def _states(labelled: Labelled) -> Table:
     return Table("Table 1: power states, W", ["appliance", "paper", "learnt from these readings"], rows)
 
 
-def _classes(labelled: Labelled, trials: Sequence[Trial]) -> Table:
+def _classes(labelled: LabelledRows, trials: Sequence[Trial]) -> Table:
     before = np.array([100 * trial.training_counts / trial.training_counts.sum() for trial in trials])
     after = np.array([100 * trial.balanced_counts / trial.balanced_counts.sum() for trial in trials])
     paper = sorted(zip(published.SHARES, published.SHARES_AFTER_SMOTE, strict=True), reverse=True)
@@ -76,13 +67,9 @@ def _classes(labelled: Labelled, trials: Sequence[Trial]) -> Table:
     for label, states in enumerate(labelled.combinations.T):
         parts = zip(labelled.levels.items(), states, strict=True)
         running = " + ".join(f"{name} {levels[state]:.0f}" for (name, levels), state in parts if state) or "all off"
+        ours = Spread.of(before[:, label]), Spread.of(after[:, label])
         theirs = paper[ranks[label]]
-        rows[f"{label + 1}: {running}"] = [
-            theirs[0],
-            Spread.of(before[:, label]),
-            theirs[1],
-            Spread.of(after[:, label]),
-        ]
+        rows[f"{label + 1}: {running}"] = [theirs[0], ours[0], theirs[1], ours[1]]
     header = ["class: watts", "paper", "ours", "paper, SMOTE", "ours, SMOTE"]
     return Table("Table 2: share of the training rows, %", header, rows)
 
@@ -104,14 +91,13 @@ def _errors(trials: Trials) -> Table:
         run: [error, *(Spread.of([trial.curves[run].min() for trial in each]) for each in trials.values())]
         for run, (error, _) in published.RUNS.items()
     }
-    return Table(
-        "Table 4: mean squared error of the class number, on the training rows", ["run", "paper", *trials], rows
-    )
+    title = "Table 4: mean squared error of the class number, on the training rows"
+    return Table(title, ["run", "paper", *trials], rows)
 
 
 def _accuracy(trials: Trials) -> Table:
     paper: dict[str, float | None] = {run: accuracy for run, (_, accuracy) in published.RUNS.items()}
-    paper |= {NETWORK: published.NETWORK, TREE: None, COMMONEST: None, CONTEXT: None}
+    paper |= {NETWORK: published.NETWORK} | dict.fromkeys(UNPUBLISHED)
     paper |= {f"{method} (quoted, not run)": accuracy for method, accuracy in published.QUOTED_ACCURACIES.items()}
     rows: dict[str, list[Cell]] = {method: [accuracy] for method, accuracy in paper.items()}
     for (method, cells), each, score in product(rows.items(), trials.values(), (Trial.accuracy, Trial.macro_f1)):

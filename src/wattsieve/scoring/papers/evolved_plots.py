@@ -11,6 +11,7 @@ from wattsieve.scoring.papers.published import RUNS
 
 
 def draw(trials: Sequence[Trial]) -> dict[str, Figure]:
+    """The experiment's figures by name, from one trial for each seed."""
     return {"training": _training(trials), "memberships": _memberships(trials[0]), "confusion": _confusion(trials)}
 
 
@@ -51,8 +52,10 @@ def _confusion(trials: Sequence[Trial]) -> Figure:
     classes = np.arange(len(trials[0].training_counts))
     truth = np.concatenate([trial.truth for trial in trials])
     for axes, method in zip(figure.subplots(1, 2), ("GA then descent", CONTEXT), strict=True):
-        guesses = np.concatenate([trial.guesses[method] for trial in trials])
-        image = axes.imshow(confusion_matrix(truth, guesses, labels=classes, normalize="true"), "Blues", vmin=0, vmax=1)
+        predictions = np.concatenate([trial.predictions[method] for trial in trials])
+        image = axes.imshow(
+            confusion_matrix(truth, predictions, labels=classes, normalize="true"), "Blues", vmin=0, vmax=1
+        )
         axes.set(title=method, xlabel="class given", ylabel="true class")
         axes.set(xticks=classes, xticklabels=classes + 1, yticks=classes, yticklabels=classes + 1)
     figure.colorbar(image, label="share of the true class")

@@ -8,15 +8,11 @@ from wattsieve.core.recording import Recording
 from wattsieve.signal.runs import find_runs, rows_in_runs
 
 PROXIES = ("sleeping", "unoccupied")
-DEFINITION = (
-    "Sleeping and unoccupied are proxies: no hand-operated appliance is on for 3 hours or more, between 23:00 and "
-    "07:00 local time or outside those hours."
-)
 _QUIET_S = 3 * 3600
 
 
 def proxy_labels(recording: Recording, is_on: dict[str, Bools]) -> Bools:
-    """`PROXIES` × rows."""
+    """Whether the home counts as sleeping and as unoccupied, as 2 × rows, from each appliance's on and off."""
     is_busy = np.zeros(len(recording), np.bool_)
     for name, on in is_on.items():
         is_busy |= on & (kind_of(name).behaviour not in ("cycling", "programme"))

@@ -1,7 +1,7 @@
 """What a reproduction gives: tables, plots and notes."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
@@ -9,6 +9,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
+from wattsieve.core.messages import Message
 from wattsieve.core.outputs import atomic_output
 
 
@@ -21,12 +22,11 @@ class Spread:
 
     @classmethod
     def of(cls, values: ArrayLike) -> Self:
-        """Of the values that exist. One value has no spread."""
+        """The spread of `values`, ignoring NaN. With a single value, `sd` is NaN."""
         known = np.asarray(values, np.float64)
         known = known[~np.isnan(known)]
-        return cls(
-            float(known.mean()) if len(known) else np.nan, float(known.std(ddof=1)) if len(known) > 1 else np.nan
-        )
+        mean = float(known.mean()) if len(known) else np.nan
+        return cls(mean, float(known.std(ddof=1)) if len(known) > 1 else np.nan)
 
 
 Cell = Spread | float | str | None
@@ -34,7 +34,7 @@ Cell = Spread | float | str | None
 
 @dataclass(frozen=True)
 class Table:
-    """`header` names the rows' labels, then their cells. Numbers print with `digits` decimals."""
+    """A table of results. `header` names the rows' labels, then their cells. Numbers print with `digits` decimals."""
 
     title: str
     header: Sequence[str]
@@ -42,6 +42,7 @@ class Table:
     digits: int = 2
 
     def text(self) -> list[list[str]]:
+        """The rows as text, each with its label first. A missing figure is a dash."""
         return [[label, *map(self._shown, cells)] for label, cells in self.rows.items()]
 
     def _shown(self, cell: Cell) -> str:
@@ -52,23 +53,22 @@ class Table:
         return "-" if cell is None or np.isnan(cell) else f"{cell:.{self.digits}f}"
 
     def to_json(self) -> dict[str, Any]:
-        rows = {
-            label: {
-                heading: vars(cell) if isinstance(cell, Spread) else cell
-                for heading, cell in zip(self.header[1:], cells, strict=True)
-            }
-            for label, cells in self.rows.items()
-        }
+        """The title, and the cells by row label and heading. A `Spread` becomes its `mean` and `sd`."""
+        values = {label: [vars(c) if isinstance(c, Spread) else c for c in cells] for label, cells in self.rows.items()}
+        rows = {label: dict(zip(self.header[1:], cells, strict=True)) for label, cells in values.items()}
         return {"title": self.title, "rows": rows}
 
 
 @dataclass(frozen=True)
 class Reproduction:
+    """All that rerunning a paper's experiment gives: tables and plots by name, and notes for the reader."""
+
     tables: dict[str, Table]
     plots: dict[str, Figure]
-    notes: list[str] = field(default_factory=list)
+    notes: list[Message]
 
     def save_plots(self, folder: Path) -> list[Path]:
+        """Write each plot in `folder` as a PNG, and return their paths."""
         paths = [folder / f"{name}.png" for name in self.plots]
         for path, figure in zip(paths, self.plots.values(), strict=True):
             with atomic_output(path) as scratch:

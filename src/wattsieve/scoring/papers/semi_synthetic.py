@@ -11,8 +11,8 @@ from wattsieve.core.errors import InputError
 from wattsieve.core.recording import DAY_S, Recording
 from wattsieve.signal.runs import find_runs
 
-# The traces' name for each, and its uses a day. A stove stands in for the oven.
-HABITS = {
+# Each appliance's name in the signatures file, and its uses a day. A stove stands in for the oven.
+PAPER_APPLIANCES = {
     "hair_dryer": ("hair_dryer", 1.0),
     "vacuum_cleaner": ("vacuum_cleaner", 0.7),
     "iron": ("iron", 0.7),
@@ -27,17 +27,16 @@ _RUNNING_WATTS, _PAUSE_S, _TRACE_PERIOD_S = 300, 300, 6
 
 def read_activations(path: Path) -> dict[str, list[Doubles]]:
     """Each appliance's runs in watts, 6 s a row, from its busiest device: a home has one kettle, not eleven."""
-    remedy = "Give a Parquet file of 6 s traces with the columns appliance, device, trace and watts."
     try:
         traces = pd.read_parquet(path, columns=["appliance", "device", "trace", "watts"]).astype({"watts": float})
     except (OSError, ValueError, TypeError) as error:
-        raise InputError(f"{path}: cannot read these signatures ({str(error).splitlines()[0]}). {remedy}") from error
+        raise InputError("unreadable_signatures", path, error=str(error).splitlines()[0]) from error
     activations = {}
-    for name, (kind, _) in HABITS.items():
+    for name, (kind, _) in PAPER_APPLIANCES.items():
         own = traces[traces["appliance"] == kind]
         devices = own.loc[own["watts"] > _RUNNING_WATTS, "device"].mode()
         if devices.empty:
-            raise InputError(f"{path}: it has no trace in which a {kind} runs. {remedy}")
+            raise InputError("signature_missing", path, appliance=kind)
         activations[name] = [
             watts[first:end]
             for _, trace in own[own["device"] == devices.iloc[0]].groupby("trace")
@@ -47,15 +46,18 @@ def read_activations(path: Path) -> dict[str, list[Doubles]]:
     return activations
 
 
-def lay_over(home: Recording, activations: dict[str, list[Doubles]], seed: int) -> Recording:
-    """`home`'s mains, less its own submeters of these appliances, plus runs drawn at random waking times."""
+def add_activations(home: Recording, activations: dict[str, list[Doubles]], seed: int) -> Recording:
+    """A semi-synthetic home: `activations` added to `home`'s mains at random waking times.
+
+    The home's own submeters of these appliances are first taken out of its mains.
+    """
     random, channels = np.random.default_rng(seed), {}
     seconds = home.index.tz_convert(home.zone).tz_localize(None).as_unit("s").to_numpy().astype(np.int64) % DAY_S
     waking = np.flatnonzero((seconds >= _WAKING_S[0]) & (seconds < _WAKING_S[1]))
     starts = waking if len(waking) else np.arange(len(home))
     for name, runs in activations.items():
         watts = channels[name] = np.zeros(len(home), np.float32)
-        for first in random.choice(starts, int(np.ceil(HABITS[name][1] * len(home) * home.period_s / DAY_S))):
+        for first in random.choice(starts, int(np.ceil(PAPER_APPLIANCES[name][1] * len(home) * home.period_s / DAY_S))):
             run = _resampled(runs[random.integers(len(runs))], home.period_s)[: len(home) - first]
             watts[first : first + len(run)] = run
     own = sum(np.nan_to_num(home.channels[name]) for name in activations if name in home.channels)

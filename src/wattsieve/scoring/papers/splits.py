@@ -1,4 +1,4 @@
-"""Two ways to hold rows back. Shuffling puts a row's neighbours in time on the other side; stretches do not."""
+"""Two ways to hold rows back: shuffled, which leaks neighbouring rows into training, and contiguous in time."""
 
 import numpy as np
 
@@ -9,7 +9,7 @@ TEST_SHARE = 0.3
 
 
 def positions(rows: int, split: str, seed: int) -> Doubles:
-    """A place from 0 to 1 for each row, to cut into folds. For stretches, the seed picks where in time 0 falls."""
+    """A position from 0 to 1 for each row, to cut into folds. If contiguous, the seed picks the row at position 0."""
     random = np.random.default_rng(seed)
     places = random.permutation(rows) if split == "shuffled" else np.roll(np.arange(rows), random.integers(rows))
     return np.asarray(places / rows)

@@ -1,4 +1,4 @@
-"""One run at a time holds an output folder.
+"""A lease on an output folder, so that only one run writes there at a time.
 
 A claim is an empty file whose name says who holds it and when it was renewed. A run writes its own and then looks for
 others', so of two runs at least one sees the other. That needs no locks, which object stores lack.
@@ -29,7 +29,7 @@ _NAME = re.compile(r"\.running-(?P<run>(?P<machine>[0-9a-f]+)-(?P<pid>\d+)-[0-9a
 
 @dataclass(frozen=True)
 class Claim:
-    """The hold of the run called `run` on the output `folder`."""
+    """The lease that the run with the id `run` holds on the output `folder`."""
 
     folder: Location
     run: str
@@ -38,7 +38,7 @@ class Claim:
         """Stop if another run has taken the folder, as it may once this one has been silent for `LEASE_S`."""
         with storage_errors(str(self.folder)):
             if not self._own():
-                raise InputError(f"{self.folder}: this run stalled, and another took over its output. Let that finish.")
+                raise InputError("output_taken_over", self.folder)
 
     def _own(self) -> list[str]:
         return [found.string for found in _claims(self.folder) if found["run"] == self.run]
@@ -60,13 +60,10 @@ class Claim:
                 for found in others:
                     (self.folder / found.string).remove()
                 return
-            # Two runs that start together both step back, and one then comes first.
+            # Two runs that start together both release, and a random wait lets one of them win.
             self._release()
             time.sleep(random.SystemRandom().uniform(0, 0.5))
-        raise InputError(
-            f"{self.folder}: another `wattsieve fleet` is writing here. Wait for it, or choose another output. If it "
-            f"was killed on another machine, this folder is free within {LEASE_S // 60} minutes."
-        )
+        raise InputError("output_in_use", self.folder, minutes=LEASE_S // 60)
 
     def _renew_until(self, stop: threading.Event) -> None:
         while not stop.wait(_RENEW_S):
@@ -92,7 +89,7 @@ def claimed(folder: Location) -> Iterator[Claim]:
     finally:
         stop.set()
         renewing.join()
-        # A claim that cannot be removed runs out.
+        # A claim that cannot be removed expires.
         with suppress(Exception):
             claim._release()
 
@@ -102,7 +99,7 @@ def _claims(folder: Location) -> list[re.Match[str]]:
 
 
 def _machine() -> str:
-    """Equal where process ids mean the same. Containers may share a host name, but not a PID namespace."""
+    """An id for the scope of process ids. Containers may share a host name, but not a PID namespace."""
     namespace = os.path.realpath("/proc/self/ns/pid").rpartition("/")[2]
     return hashlib.sha256(repr((socket.gethostname(), psutil.boot_time(), namespace)).encode()).hexdigest()[:12]
 

@@ -1,5 +1,5 @@
 # mypy: allow-untyped-calls
-"""A Dask client: of a cluster made for this run, or of the user's own."""
+"""A Dask client, for a local cluster made for this run or for the user's own scheduler."""
 
 import logging
 import signal
@@ -15,10 +15,10 @@ from wattsieve.core.errors import InputError, import_extra
 
 _CONNECT_TIMEOUT_S = 10
 _LOCAL_SETTINGS = {
-    # Dask opens an HTTP port even with no dashboard. These leave nothing behind it.
+    # Dask opens an HTTP port even with no dashboard. With no routes it serves nothing.
     "distributed.scheduler.http.routes": [],
     "distributed.worker.http.routes": [],
-    # Nobody is watching, and monitoring shares its cores with the workers.
+    # There is no dashboard, and monitoring takes CPU time from the workers.
     "distributed.worker.profile.enabled": False,
     "distributed.worker.memory.monitor-interval": "1s",
     "distributed.admin.low-level-log-length": 10,
@@ -37,9 +37,9 @@ _LOCAL_SETTINGS = {
 
 @contextmanager
 def local_client(workers: int) -> Iterator[Client]:
-    """One single-threaded process for each worker, on loopback alone.
+    """Yield the client of a new cluster of `workers` single-threaded processes, which listen on loopback only.
 
-    Whoever reaches a Dask port can run code, so each demands a TLS certificate that is made for this run.
+    Whoever reaches a Dask port can run code, so each port demands a TLS certificate that is made for this run.
     """
     import_extra("cryptography", "fleet")
     with ExitStack() as stack:
@@ -65,12 +65,10 @@ def dask_setup(worker: Worker) -> None:
 
 
 def remote_client(address: str) -> Client:
+    """A client connected to the Dask scheduler at `address`, such as `tcp://host:8786`."""
     try:
         # A client that is given a malformed address hangs as it closes.
         get_address_host_port(address)
         return Client(address, timeout=_CONNECT_TIMEOUT_S, set_as_default=False)
     except (OSError, ValueError, TypeError, RuntimeError) as error:
-        raise InputError(
-            f"{address}: cannot reach a Dask scheduler there ({error}). Give the address that `dask scheduler` "
-            "prints, or leave out --scheduler to use this machine."
-        ) from error
+        raise InputError("scheduler_unreachable", address, error=str(error)) from error

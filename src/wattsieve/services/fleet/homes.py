@@ -31,8 +31,5 @@ def list_entries(folder: Location) -> list[str]:
         # Hidden files, and markers such as Spark's _SUCCESS, are not homes.
         entries = [name for name in folder.entries() if name[0] != "." and name != "_SUCCESS"] if is_folder else []
     if not entries:
-        cause = "this folder is empty" if is_folder else "there is no such folder"
-        raise InputError(f"{folder}: {cause}. Name a folder that holds a file or a folder for each home.")
-    entries.sort()
-    entries.sort(key=home_name)
-    return entries
+        raise InputError("homes_folder_empty" if is_folder else "homes_folder_missing", folder)
+    return sorted(entries, key=lambda entry: (home_name(entry), entry))

@@ -28,7 +28,7 @@ from wattsieve.workflows.models import load
 
 
 def model_bytes(model: Model) -> bytes:
-    """The model as its file holds it, which is how it travels to workers."""
+    """The contents of the model's file, for sending to workers."""
     with TemporaryDirectory(prefix="wattsieve-") as folder:
         model.save(Path(folder, "model"))
         return Path(folder, "model").read_bytes()
@@ -36,7 +36,10 @@ def model_bytes(model: Model) -> bytes:
 
 @dataclass(frozen=True)
 class Job:
-    """What all homes of a run share. Each worker gets it once."""
+    """What all homes of a run share: the input folder, the claimed output, the reading options and the model.
+
+    Each worker gets it once. `version` is the client's wattsieve, which the workers' must match.
+    """
 
     source: Location
     claim: Claim
@@ -74,7 +77,7 @@ class Job:
         return hashlib.sha256(repr((self.version, self.options)).encode() + self.model_file).digest()
 
     def _fingerprint(self, path: Path) -> str:
-        """Of all that a result depends on. Contents count, because an edit can keep a file's size and date."""
+        """A hash of the version, options, model and readings. It reads contents, as an edit can keep size and date."""
         digest = hashlib.sha256(self._digest)
         for file in sorted(file for file in path.rglob("*") if file.is_file()) if path.is_dir() else [path]:
             with file.open("rb") as content:
@@ -82,6 +85,7 @@ class Job:
         return digest.hexdigest()
 
     def _finish(self, home: str, path: Path) -> Outcome:
+        """Write the home's split and its receipt, unless the receipt shows that the same split is there already."""
         output = self.claim.folder
         split, receipt = output / SPLITS / f"{home}.parquet", output / RECEIPTS / f"{home}.json"
         storage, fingerprint = output.filesystem, self._fingerprint(path)
@@ -95,7 +99,7 @@ class Job:
             size = target.stat().st_size
             # A worker can outlive a run that was killed.
             self.claim.require()
-            # The receipt goes first and comes back last, so that it never vouches for another run's split.
+            # The receipt is removed first and written last, so that it never describes another run's split.
             receipt.remove()
         with receipt.writing() as scratch:
             scratch.write_text(json.dumps({"fingerprint": fingerprint, "bytes": size, "outcome": vars(outcome)}))

@@ -1,4 +1,4 @@
-"""Files anywhere that fsspec reaches, handed to code that knows only local paths."""
+"""Local and remote files through fsspec, with temporary local copies for code that needs a path."""
 
 import os
 import posixpath
@@ -31,6 +31,7 @@ class Location:
 
     @classmethod
     def parse(cls, url: str) -> "Location":
+        """The location of a local path or an fsspec URL. Local paths have `~` and symbolic links resolved."""
         if "://" not in url:
             return cls(LocalFileSystem(), Path(os.path.realpath(Path(url).expanduser())).as_posix())
         with storage_errors(re.sub(r"//[^/]*@", "//", url)):
@@ -45,31 +46,37 @@ class Location:
 
     @property
     def is_local(self) -> bool:
+        """Whether it is on this machine's own file system."""
         return isinstance(self.filesystem, LocalFileSystem)
 
     @property
     def name(self) -> str:
+        """The last part of the path."""
         return posixpath.basename(self.path)
 
     @property
     def parent(self) -> "Location":
+        """The folder that holds it. The root is its own parent."""
         return Location(self.filesystem, posixpath.dirname(self.path))
 
     @property
     def parents(self) -> list["Location"]:
+        """All the folders above it, nearest first."""
         return [] if self.parent == self else [self.parent, *self.parent.parents]
 
     @property
     def real(self) -> "Location":
-        """This place behind any cache and any link, so that two names for it compare equal."""
+        """The same location with caching layers and links resolved, so that two names for it compare equal."""
         if isinstance(self.filesystem, CachingFileSystem):
             return Location(self.filesystem.fs, self.path).real
         return Location.parse(self.path) if self.is_local else Location(self.filesystem, self.path.rstrip("/"))
 
     def exists(self) -> bool:
+        """Whether a file or a folder is there."""
         return bool(self.filesystem.exists(self.path))
 
     def is_folder(self) -> bool:
+        """Whether it is a folder, or in an object store a prefix of other keys."""
         return bool(self.filesystem.isdir(self.path))
 
     def entries(self) -> list[str]:
@@ -85,15 +92,17 @@ class Location:
         return [path for path in paths if path not in folders and not path.endswith(("/", _HADOOP_MARKER))]
 
     def make_folder(self) -> None:
+        """Create this folder and any missing parents."""
         self.filesystem.makedirs(self.path, exist_ok=True)
 
     def remove(self) -> None:
+        """Delete this file, if it exists."""
         with suppress(FileNotFoundError):
             if self.exists():
                 self.filesystem.rm_file(self.path)
 
     def remove_scratch(self) -> None:
-        """Clear this folder of what killed writers left half written."""
+        """Delete the temporary files that killed runs left in this folder."""
         for name in filter(_SCRATCH_NAME.fullmatch, self.entries()):
             (self / name).remove()
 
@@ -110,7 +119,7 @@ class Location:
             for path in paths:
                 target = (copy / posixpath.relpath(f"/{path.lstrip('/')}", f"/{self.path.lstrip('/')}")).resolve()
                 if not target.is_relative_to(Path(folder).resolve()):
-                    raise InputError(f"{path}: this name leads out of its folder. Rename the file.")
+                    raise InputError("name_leaves_folder", path)
                 target.parent.mkdir(parents=True, exist_ok=True)
                 self.filesystem.get_file(path, str(target))
             yield copy
@@ -140,7 +149,4 @@ def storage_errors(place: str) -> Iterator[None]:
         raise
     except Exception as error:
         cause = getattr(error, "strerror", None) or f"{type(error).__name__}: {error}"
-        raise InputError(
-            f"{place}: cannot use this place ({cause}). Check the path, its permissions, and for a URL that "
-            "fsspec's package for that storage is installed."
-        ) from error
+        raise InputError("storage_failed", place, error=cause) from error

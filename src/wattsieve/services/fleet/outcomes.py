@@ -15,11 +15,13 @@ _QUARTER_HOUR_S = 900
 
 @dataclass(frozen=True)
 class Outcome:
-    """A home that failed has a `cause` and nothing else. `was_finished` means that an earlier run did the work.
-    `passed_over` says which of wattsieve's own outputs this is, if it is no home.
+    """One home's result, as a worker returns it and as its receipt stores it.
 
-    `kwh_by_hour` holds each part's energy in each hour of the home's own day, and `hours_split` the time in hours
-    over which that was gathered. `facts` are the summary's columns about the readings.
+    A home that failed has a `cause` and nothing else. `was_finished` means that an earlier run did the work. If the
+    entry is one of wattsieve's own outputs and no home, `passed_over` says which kind.
+
+    `kwh_by_hour` holds each part's energy in each local hour of the day, and `hours_split` the hours of readings behind
+    each of those 24 sums. `facts` are the summary's columns about the readings.
     """
 
     home: str
@@ -33,14 +35,14 @@ class Outcome:
 
 
 class DailyProfile:
-    """Adds up the blocks of a split by the hour on the home's clock."""
+    """Running sums of a split by local hour of day: `kwh` for each part, and the `hours` of readings split."""
 
     def __init__(self) -> None:
         self.kwh: dict[str, Doubles] = {}
         self.hours = np.zeros(HOURS)
 
     def add(self, block: Recording) -> Recording:
-        """Count `block`, and pass it on."""
+        """Add `block` to the sums, and return it unchanged."""
         quarters = block.seconds // _QUARTER_HOUR_S
         firsts = np.flatnonzero(np.diff(quarters, prepend=quarters[0] - 1))
         starts = (quarters[firsts] * _QUARTER_HOUR_S).view("datetime64[s]")

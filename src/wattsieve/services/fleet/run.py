@@ -7,6 +7,7 @@ from contextlib import closing, suppress
 from dataclasses import dataclass, field
 
 from wattsieve.core.errors import InputError
+from wattsieve.core.messages import Message
 from wattsieve.core.progress import track
 from wattsieve.core.threads import thread_count
 from wattsieve.models.model import Model
@@ -28,9 +29,10 @@ _log = logging.getLogger(__name__)
 
 @dataclass
 class FleetResult:
-    """Counts of homes, and the first few failures' causes by home. The summary has them all.
+    """A run's totals: how many homes were split, skipped as already finished, or failed, and their summed `load`.
 
-    `passed_over` says what the first few entries are that wattsieve itself wrote, and that are therefore no homes.
+    `causes` has the first few failures by home; the summary file has them all. `passed_over` has the first few entries
+    that were wattsieve's own outputs and no homes, each with its kind.
     """
 
     split: int = 0
@@ -41,6 +43,7 @@ class FleetResult:
     load: FleetLoad = field(default_factory=FleetLoad)
 
     def add(self, outcome: Outcome) -> None:
+        """Count one home's outcome."""
         if outcome.passed_over:
             if len(self.passed_over) < _CAUSES_KEPT:
                 self.passed_over[outcome.home] = outcome.passed_over
@@ -62,9 +65,13 @@ def run_fleet(
     scheduler: str | None = None,
     workers: int | None = None,
 ) -> FleetResult:
-    """Split each file or folder in `folder` as a home of its own. Paths may be URLs that fsspec opens."""
+    """Split each file or folder in `folder` as a home of its own, and write the results in `output`.
+
+    Paths may be URLs that fsspec opens. `model` defaults to the shipped model. The work runs on the Dask `scheduler` at
+    that address, or else on `workers` local processes, by default one a core.
+    """
     if scheduler and workers:
-        raise InputError("--workers sizes a local cluster, and --scheduler names another one. Give only one of them.")
+        raise InputError("workers_with_scheduler")
     source, target = Location.parse(folder), Location.parse(output)
     entries = list_entries(source)
     model_place = None if model is None else Location.parse(model)
@@ -96,7 +103,7 @@ def _split_homes(
         closing(outcomes(client, job, _homes(job.source, entries))) as finished,
     ):
         if not client.nthreads():
-            _log.warning("The scheduler has no workers yet. Waiting for one to join.")
+            _log.warning(Message("no_workers_yet"))
         for outcome in track(finished, "Splitting homes", len(entries)):
             if outcome.cause:
                 job.claim.require()
@@ -104,13 +111,13 @@ def _split_homes(
                 write_row(summary_row(outcome))
             result.add(outcome)
         if not result.split + result.skipped + result.failed:
-            raise InputError(f"{job.source}: all here was written by wattsieve. Name a folder of homes' readings.")
+            raise InputError("no_homes_in_folder", job.source)
         job.claim.require()
     return result
 
 
 def _homes(source: Location, entries: list[str]) -> Iterator[list[str]]:
-    """The entries that bear each home's name. A split or a report that is named after its home is not among them."""
+    """Group `entries` by home name. Where names clash, wattsieve's own outputs, such as a report, are dropped."""
 
     def is_readings(entry: str) -> bool:
         # An entry that cannot be fetched fails later, as a home.
@@ -119,8 +126,8 @@ def _homes(source: Location, entries: list[str]) -> Iterator[list[str]]:
         return True
 
     for _, group in itertools.groupby(entries, home_name):
-        namesakes = list(group)
-        yield namesakes if len(namesakes) == 1 else list(filter(is_readings, namesakes)) or namesakes[:1]
+        same_name = list(group)
+        yield same_name if len(same_name) == 1 else list(filter(is_readings, same_name)) or same_name[:1]
 
 
 def _load(place: Location | None) -> Model:

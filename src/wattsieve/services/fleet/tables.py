@@ -33,12 +33,14 @@ def table_writer(place: Location, columns: Sequence[str]) -> Iterator[Callable[[
 
 
 def summary_columns(appliances: Iterable[str]) -> list[str]:
+    """The header of `summary.csv`, for a model with these appliances."""
     parts = [f"{name}_{column}" for name in appliances for column in ("kwh", "verdict")]
     readings = ["start", "end", "zone", "period_s", "coverage", "split_coverage", "mains_kwh"]
     return ["home", "status", *readings, *parts, "other_kwh", "cause", "notes"]
 
 
 def summary_row(outcome: Outcome) -> Row:
+    """One home's row of `summary.csv`, by column name."""
     if outcome.cause:
         return {"home": outcome.home, "status": "failed", "cause": outcome.cause}
     kwh = {f"{name}_kwh": sum(by_hour) for name, by_hour in outcome.kwh_by_hour.items()}
@@ -47,7 +49,10 @@ def summary_row(outcome: Outcome) -> Row:
 
 
 class FleetLoad:
-    """Running sums over homes. Each home counts by its mean in an hour, so a longer recording weighs no more."""
+    """The fleet's load by part and local hour, summed as homes finish.
+
+    Each home adds its mean power in an hour, so a longer recording weighs no more.
+    """
 
     def __init__(self) -> None:
         self.kwh: dict[str, Doubles] = defaultdict(lambda: np.zeros(HOURS))
@@ -56,6 +61,7 @@ class FleetLoad:
         self._homes: dict[str, Doubles] = defaultdict(lambda: np.zeros(HOURS))
 
     def add(self, outcome: Outcome) -> None:
+        """Add one home's energy and verdicts. A failed home adds nothing."""
         hours = np.array(outcome.hours_split)
         for name, kwh in outcome.kwh_by_hour.items():
             self.kwh[name] += kwh
@@ -65,6 +71,7 @@ class FleetLoad:
             self.verdicts[name][verdict] += 1
 
     def rows(self) -> Iterator[Row]:
+        """The rows of `load_by_hour.csv`: 24 for each part."""
         for name, kwh in self.kwh.items():
             trust = {f"homes_{verdict}": self.verdicts[name][verdict] for verdict in VERDICTS if name != REMAINDER}
             for hour in range(HOURS):

@@ -1,4 +1,4 @@
-"""The link to the MQTT broker. It runs on the caller's thread, so a backlog waits at the broker, not in memory."""
+"""The connection to the MQTT broker. It has no thread of its own, so a backlog waits at the broker, not in memory."""
 
 import logging
 import socket
@@ -18,7 +18,8 @@ from paho.mqtt.properties import Properties
 from paho.mqtt.reasoncodes import ReasonCode
 
 from wattsieve.core.errors import InputError
-from wattsieve.services.live.intake import Message
+from wattsieve.core.messages import Message
+from wattsieve.services.live.intake import ReceivedMessage
 
 MOST_PACKET_BYTES = 2**20
 _PLAIN_PORT, _TLS_PORT = 1883, 8883
@@ -31,12 +32,12 @@ _log = logging.getLogger(__name__)
 
 
 class RefusedError(InputError):
-    """The broker is there, and trying again will not help."""
+    """The broker rejected the login or the subscription, or its certificate is bad. Retrying will not help."""
 
 
 @dataclass(frozen=True)
 class Broker:
-    """`address` is HOST or HOST:PORT. Port 8883 and a `ca_file` each imply `tls`."""
+    """How to reach the MQTT broker. `address` is HOST or HOST:PORT. Port 8883 and a `ca_file` each imply `tls`."""
 
     address: str
     username: str | None = None
@@ -47,11 +48,12 @@ class Broker:
     def __post_init__(self) -> None:
         self.endpoint()
         if self.password and not self.username:
-            raise InputError("A password needs a user name. Add --username.")
+            raise InputError("password_without_username")
 
     def endpoint(self) -> tuple[str, int]:
+        """The host and the port, which defaults to 1883, or to 8883 with TLS."""
         # The address is not quoted, in case it holds a password.
-        refusal = InputError("--broker takes HOST:PORT, such as localhost:1883. Use --username and --tls for the rest.")
+        refusal = InputError("bad_broker_address")
         try:
             parts = urlsplit(f"//{self.address}")
             host, port = parts.hostname, parts.port
@@ -63,44 +65,44 @@ class Broker:
         return host, port or (_TLS_PORT if self.tls or self.ca_file else _PLAIN_PORT)
 
     def tls_context(self) -> ssl.SSLContext | None:
-        """Verifies the broker's certificate and its host name."""
+        """A context that verifies the broker's certificate and host name, or None without TLS."""
         if not (self.tls or self.ca_file or self.endpoint()[1] == _TLS_PORT):
             return None
         try:
             return ssl.create_default_context(cafile=self.ca_file)
         except OSError as error:
-            raise InputError(f"{self.ca_file}: cannot read a certificate ({error}). Give a PEM file.") from error
+            raise InputError("unreadable_certificate", self.ca_file, error=str(error)) from error
 
 
 @dataclass(frozen=True)
 class Publication:
+    """An MQTT message to send. With `retain`, the broker keeps it for later subscribers."""
+
     topic: str
     payload: str
     retain: bool = True
 
 
-class Link:
-    """A session that the broker keeps while this program is away, with `topic` as its source of readings.
+class Connection:
+    """A persistent MQTT session, subscribed to the meter's `topic`. The broker queues readings while it is down.
 
-    `farewell` is published on leaving, by the broker if need be. `wants_greeting` turns true on each connection, and
-    when `birth_topic` says "online".
+    `last_will` is published on closing, or by the broker if this program dies. `needs_announcing` turns true on each
+    connection, and when Home Assistant says "online" on `birth_topic`: the sensors must then be published again.
     """
 
-    def __init__(self, broker: Broker, client_id: str, topic: str, birth_topic: str, farewell: Publication) -> None:
-        self._broker, self._topic, self._birth_topic, self._farewell = broker, topic, birth_topic, farewell
-        self._inbox: list[Message] = []
-        self._receipts: list[tuple[int, int]] = []
+    def __init__(self, broker: Broker, client_id: str, topic: str, birth_topic: str, last_will: Publication) -> None:
+        self._broker, self._topic, self._birth_topic, self._last_will = broker, topic, birth_topic, last_will
+        self._inbox: list[ReceivedMessage] = []
+        self._unacknowledged: list[tuple[int, int]] = []
         self._answers: list[ReasonCode] = []
         self._is_up = False
         self._last_failure = ""
-        self.wants_greeting = False
+        self.needs_announcing = False
         self._client = client = Client(CallbackAPIVersion.VERSION2, client_id, protocol=MQTTv5, manual_ack=True)
-        client.on_connect, client.on_subscribe, client.on_message = (
-            self._on_connect,
-            self._on_subscribe,
-            self._on_message,
-        )
-        client.will_set(farewell.topic, farewell.payload, qos=1, retain=True)
+        client.on_connect = self._on_connect
+        client.on_subscribe = self._on_subscribe
+        client.on_message = self._on_message
+        client.will_set(last_will.topic, last_will.payload, qos=1, retain=True)
         if broker.username:
             client.username_pw_set(broker.username, broker.password)
         if context := broker.tls_context():
@@ -113,46 +115,42 @@ class Link:
         session.MaximumPacketSize = MOST_PACKET_BYTES
         # The most that MQTT allows. With the usual 20, a burst overflows the broker's queue, which drops the rest.
         session.ReceiveMaximum = 65_535
-        self._inbox, self._receipts, self._answers = [], [], []
+        self._inbox, self._unacknowledged, self._answers = [], [], []
         try:
             self._client.connect(*self._broker.endpoint(), _KEEPALIVE_S, clean_start=False, properties=session)
-            self._await_answer("connection", "Check --username and the password, and that the broker speaks MQTT 5.")
+            self._await_answer("connection_refused")
             self._client.subscribe([(self._topic, 1), (self._birth_topic, 0)])
-            self._await_answer("subscription", f"Let this user read {self._topic}.")
+            self._await_answer("subscription_refused")
         except ssl.SSLCertVerificationError as error:
             raise RefusedError(
-                f"{self._broker.address}: the broker's certificate failed verification ({error.verify_message}). "
-                "Use the host name that it bears, and give its authority with --ca-file."
+                "broker_certificate_rejected", self._broker.address, error=error.verify_message
             ) from error
         except OSError as error:
-            raise InputError(
-                f"{self._broker.address}: cannot connect to the broker ({error.strerror or error}). Check the "
-                "address, that the broker is running, and whether it expects --tls."
-            ) from error
-        self._is_up, self._last_failure, self.wants_greeting = True, "", True
+            raise InputError("broker_unreachable", self._broker.address, error=error.strerror or str(error)) from error
+        self._is_up, self._last_failure, self.needs_announcing = True, "", True
         _log.info("Connected to %s, and reading %s.", self._broker.address, self._topic)
 
     @contextmanager
-    def receive(self, timeout_s: float) -> Iterator[list[Message]]:
+    def receive(self, timeout_s: float) -> Iterator[list[ReceivedMessage]]:
         """Yield the messages that wait, or the next within `timeout_s`. They are acknowledged once the block ends."""
         if self._is_up:
             self._drain(timeout_s)
         else:
             self._reconnect()
-        messages, receipts = self._inbox, self._receipts
-        self._inbox, self._receipts = [], []
+        messages, unacknowledged = self._inbox, self._unacknowledged
+        self._inbox, self._unacknowledged = [], []
         yield messages
-        for receipt in receipts:
-            if self._is_up:
-                self._client.ack(*receipt)
+        for message_id, qos in unacknowledged if self._is_up else ():
+            self._client.ack(message_id, qos)
 
     def publish(self, publications: Sequence[Publication]) -> None:
-        """Nothing is queued through an outage, because the greeting afterwards brings every topic up to date."""
+        """Send `publications`. In an outage they are dropped, because every topic is announced again afterwards."""
         for item in publications if self._is_up else ():
             self._client.publish(item.topic, item.payload, retain=item.retain)
 
     def close(self) -> None:
-        self.publish([self._farewell])
+        """Publish the last will, and disconnect."""
+        self.publish([self._last_will])
         self._client.disconnect()
 
     def _drain(self, timeout_s: float) -> None:
@@ -162,7 +160,7 @@ class Link:
             seen = len(self._inbox)
             if self._client.loop(0 if seen else timeout_s):
                 self._is_up = False
-                _log.warning("Lost the broker at %s. Trying again until it is back.", self._broker.address)
+                _log.warning(Message("broker_lost", address=self._broker.address))
 
     def _reconnect(self) -> None:
         time.sleep(_RETRY_S)
@@ -173,7 +171,7 @@ class Link:
                 _log.warning("%s", error)
             self._last_failure = str(error)
 
-    def _await_answer(self, request: str, remedy: str) -> None:
+    def _await_answer(self, refusal_code: str) -> None:
         deadline = time.monotonic() + _HANDSHAKE_S
         while not self._answers:
             seen = len(self._inbox)
@@ -184,7 +182,7 @@ class Link:
             elif time.monotonic() > deadline:
                 raise OSError("it did not answer")
         if (answer := self._answers.pop()).is_failure:
-            raise RefusedError(f"{self._broker.address}: the broker refused the {request} ({answer}). {remedy}")
+            raise RefusedError(refusal_code, self._broker.address, answer=str(answer), topic=self._topic)
 
     def _on_connect(self, client: Client, _: Any, flags: ConnectFlags, answer: ReasonCode, *rest: Any) -> None:
         self._answers.append(answer)
@@ -196,8 +194,10 @@ class Link:
         self._answers.append(answers[0])
 
     def _on_message(self, client: Client, _: Any, message: MQTTMessage) -> None:
-        self._receipts.append((message.mid, message.qos))
+        self._unacknowledged.append((message.mid, message.qos))
         if message.topic == self._topic:
-            self._inbox.append(Message(bytes(message.payload), time.time(), message.retain, was_queued=not self._is_up))
+            self._inbox.append(
+                ReceivedMessage(bytes(message.payload), time.time(), message.retain, was_queued=not self._is_up)
+            )
         elif message.payload == b"online":
-            self.wants_greeting = True
+            self.needs_announcing = True

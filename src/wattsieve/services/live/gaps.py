@@ -1,14 +1,15 @@
-"""Counts and logs the time that has no readings, and so no energy."""
+"""Counts and logs gaps in the live readings, whose energy is missing from the totals."""
 
 import logging
 from datetime import UTC, datetime, timedelta
 
 import numpy as np
 
+from wattsieve.core.messages import Message
 from wattsieve.core.recording import Recording
 from wattsieve.services.live.state import State
 
-# Shorter gaps are only counted, but for the first, so that a lossy meter cannot fill the log.
+# Apart from the first, shorter gaps are counted but not logged, so that a lossy meter cannot fill the log.
 _LOGGED_S = 60
 _log = logging.getLogger(__name__)
 
@@ -27,12 +28,8 @@ def count_gaps(recording: Recording, state: State) -> None:
         return
     total_s, longest = int(lengths[rows].sum()), rows[lengths[rows].argmax()]
     if total_s >= _LOGGED_S or not state.counts["gaps"]:
-        _log.warning(
-            "A gap of %s has no readings, up to %s%s. That energy is in no total. If wattsieve was down then, the "
-            "broker did not keep them all: Mosquitto needs a higher max_queued_messages, and QoS 1 or "
-            "queue_qos0_messages.",
-            timedelta(seconds=int(lengths[longest])),
-            datetime.fromtimestamp(starts[longest], UTC).isoformat(),
-            f" (the longest of {len(rows)}, {timedelta(seconds=total_s)} in all)" if len(rows) > 1 else "",
-        )
+        length, total = timedelta(seconds=int(lengths[longest])), timedelta(seconds=total_s)
+        end = datetime.fromtimestamp(starts[longest], UTC).isoformat()
+        among = Message("longest_of_gaps", count=len(rows), total=total) if len(rows) > 1 else ""
+        _log.warning(Message("live_gap", length=length, end=end, among=among))
     state.counts.update(gaps=len(rows), gap_s=total_s)

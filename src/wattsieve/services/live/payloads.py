@@ -16,10 +16,6 @@ _UNITS = {"w": WATT, "kw": KILOWATT}
 _NO_VALUE = ("unavailable", "unknown")
 
 
-class GarbledError(ValueError):
-    """The message holds no reading. The text says why, and never quotes the message."""
-
-
 @dataclass(frozen=True)
 class Reading:
     """`watts` is NaN where the meter says that it has no value. `time_s` is Unix time, if the message gives one."""
@@ -30,7 +26,11 @@ class Reading:
 
 @dataclass(frozen=True)
 class PayloadFormat:
-    """Where JSON holds the power and the time: keys and list positions, joined by dots. Several powers add up."""
+    """How to read a meter's messages, which are a bare number or JSON.
+
+    A path is JSON keys and list positions joined by dots. The powers at all `watts_paths` are added up. `unit` is W or
+    kW.
+    """
 
     watts_paths: tuple[str, ...] = ("watts",)
     time_path: str = "time"
@@ -38,26 +38,28 @@ class PayloadFormat:
 
     def __post_init__(self) -> None:
         if self.unit is not None and self.given_unit is None:
-            raise InputError(f"--unit {self.unit}: live readings are power, so the unit is W or kW.")
+            raise InputError("live_unit_not_power", unit=self.unit)
 
     @property
     def given_unit(self) -> Unit | None:
+        """The `Unit` that `unit` names, or None if the user gave none."""
         return _UNITS.get((self.unit or "").lower())
 
     def parse(self, payload: bytes) -> Reading:
+        """The reading in `payload`. Raises `InputError` if it holds none, and never quotes the payload."""
         if len(payload) > MOST_PAYLOAD_BYTES:
-            raise GarbledError(f"it is over the limit of {MOST_PAYLOAD_BYTES:,} bytes")
+            raise InputError("payload_too_large", most_bytes=MOST_PAYLOAD_BYTES)
         if payload.decode(errors="replace") in _NO_VALUE:
             return Reading(math.nan)
         try:
             content = json.loads(payload)
         except (ValueError, RecursionError) as error:
-            raise GarbledError("it is neither a number nor JSON") from error
+            raise InputError("payload_not_json") from error
         is_nested = isinstance(content, dict | list)
         values = [_at(content, path) for path in self.watts_paths] if is_nested else [content]
         watts = sum(map(_power, values)) * (self.given_unit or WATT).scale
         if abs(watts) > MOST_WATTS:
-            raise GarbledError(f"its power is over {MOST_WATTS / 1000:g} kW; check --unit")
+            raise InputError("payload_power_too_high", most_kw=MOST_WATTS / 1000)
         # Only the default is optional: a time that the user pointed to must be there.
         is_timed = is_nested and self.time_path and (self.time_path != "time" or "time" in content)
         return Reading(watts, _unix_time(_at(content, self.time_path)) if is_timed else None)
@@ -68,7 +70,7 @@ def _at(content: Any, path: str) -> Any:
         for key in path.split("."):
             content = content[int(key)] if isinstance(content, list) else content[key]
     except (LookupError, TypeError, ValueError) as error:
-        raise GarbledError(f"it has nothing at '{path}'; check --watts-path and --time-path") from error
+        raise InputError("payload_lacks_path", path=path) from error
     return content
 
 
@@ -80,7 +82,7 @@ def _power(value: Any) -> float:
     try:
         return sum(float(str(phase)) for phase in phases)
     except (ValueError, RecursionError) as error:
-        raise GarbledError("its power is not a number; check --watts-path") from error
+        raise InputError("payload_power_not_number") from error
 
 
 def _unix_time(value: Any) -> float:
@@ -88,7 +90,7 @@ def _unix_time(value: Any) -> float:
         moment = datetime.fromisoformat(value) if isinstance(value, str) else datetime.fromtimestamp(value, UTC)
         time_s = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
     except (ValueError, TypeError, OverflowError, OSError) as error:
-        raise GarbledError("its time is neither ISO 8601 nor Unix seconds; --time-path '' ignores it") from error
+        raise InputError("payload_time_unreadable") from error
     if moment.year < 2000:
-        raise GarbledError("its time is before 2000, so the meter's clock is not set; --time-path '' ignores it")
+        raise InputError("payload_time_unset")
     return time_s

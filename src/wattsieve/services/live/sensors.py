@@ -11,6 +11,7 @@ from importlib.metadata import version
 from typing import Any
 
 from wattsieve.core.errors import InputError
+from wattsieve.core.messages import as_flag
 from wattsieve.services.live.broker import Publication
 
 _KINDS = {
@@ -37,10 +38,9 @@ def slug(text: str) -> str:
 
 
 def check_topic(topic: str, option: str) -> None:
+    """Raise `InputError` about the option named `option` unless `topic` is one valid MQTT topic, with no wildcard."""
     if not topic or not topic.isprintable() or len(topic.encode()) > _MOST_TOPIC_BYTES or {"+", "#"} & set(topic):
-        raise InputError(
-            f"{option}: give one topic of up to {_MOST_TOPIC_BYTES} bytes, with no + or #. A wildcard would mix meters."
-        )
+        raise InputError("bad_topic", as_flag(option), most_bytes=_MOST_TOPIC_BYTES)
 
 
 @dataclass(frozen=True)
@@ -51,17 +51,20 @@ class Sensors:
     discovery_prefix: str = "homeassistant"
 
     def __post_init__(self) -> None:
-        check_topic(self.discovery_prefix, "--discovery-prefix")
+        check_topic(self.discovery_prefix, "discovery_prefix")
 
     @property
     def root(self) -> str:
+        """The prefix of this home's topics."""
         return f"wattsieve/{slug(self.name)}"
 
     @property
     def birth_topic(self) -> str:
+        """The topic on which Home Assistant says that it has started."""
         return f"{self.discovery_prefix}/status"
 
     def availability(self, is_online: bool) -> Publication:
+        """The message that marks all sensors as available or unavailable."""
         return Publication(f"{self.root}/availability", "online" if is_online else "offline")
 
     def discovery(self, attributes: Mapping[str, Mapping[str, Any]], retired: Iterable[str]) -> list[Publication]:
@@ -71,24 +74,24 @@ class Sensors:
         for part in parts:
             for kind in _KINDS:
                 config = json.dumps(self._config(part, kind)) if part in attributes or kind == "energy" else ""
-                publications.append(
-                    Publication(f"{self.discovery_prefix}/sensor/{self._id(part, kind)}/config", config)
-                )
+                topic = f"{self.discovery_prefix}/sensor/{self._id(part, kind)}/config"
+                publications.append(Publication(topic, config))
         return publications
 
     def attributes(self, attributes: Mapping[str, Mapping[str, Any]]) -> list[Publication]:
+        """A message for each part with its sensors' extra attributes, such as the verdict."""
         return [Publication(self._topic(part, "attributes"), json.dumps(facts)) for part, facts in attributes.items()]
 
     def power(self, watts: Mapping[str, float]) -> list[Publication]:
-        """Home Assistant reads "None" as unknown."""
+        """A message for each part with its watts. NaN is sent as "None", which Home Assistant reads as unknown."""
         texts = {part: "None" if math.isnan(value) else f"{value:.1f}" for part, value in watts.items()}
         return [Publication(self._topic(part, "power"), text, retain=False) for part, text in texts.items()]
 
     def energy(self, kwh: Mapping[str, float], started_s: int | None) -> list[Publication]:
-        """Each total as a number, and for Home Assistant with the Unix time `started_s` at which it was zero.
+        """Two messages for each part: its kWh as a number, and as JSON with `started_s`, when the total was zero.
 
-        When `last_reset` changes, Home Assistant adds the whole new total to what it has. So a new state books no
-        fall, and a state that has published totals with no `last_reset` must never gain one.
+        When `last_reset` changes, Home Assistant adds the whole new total to what it has. So starting a new state
+        records no negative energy, and a state that has published totals with no `last_reset` must never gain one.
         """
         last_reset = None if started_s is None else datetime.fromtimestamp(started_s, UTC).isoformat()
         publications = []
@@ -99,6 +102,7 @@ class Sensors:
         return publications
 
     def status(self, facts: Mapping[str, Any]) -> Publication:
+        """The message that holds the service's `facts` as one JSON object."""
         return Publication(f"{self.root}/status", json.dumps(facts))
 
     def _topic(self, part: str, kind: str) -> str:

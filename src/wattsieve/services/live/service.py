@@ -14,8 +14,8 @@ from wattsieve.core.recording import REMAINDER
 from wattsieve.core.threads import limit_threads
 from wattsieve.models.model import Model
 from wattsieve.models.verdicts import Check
-from wattsieve.services.live.broker import Broker, Link, Publication, RefusedError
-from wattsieve.services.live.intake import SKIP_REASONS, Intake, Message
+from wattsieve.services.live.broker import Broker, Connection, Publication, RefusedError
+from wattsieve.services.live.intake import SKIP_REASONS, Intake, ReceivedMessage
 from wattsieve.services.live.payloads import PayloadFormat
 from wattsieve.services.live.sensors import Sensors, check_topic
 from wattsieve.services.live.splitter import Splitter
@@ -23,12 +23,12 @@ from wattsieve.services.live.state import State, open_state
 from wattsieve.services.live.units import UnitCheck
 
 _TICK_S = 0.25
-# Energy is revised for each minute of readings, though a replay gets one revision a second, and after a pause.
+# Energy is revised after each minute of readings, but at most once a second, and also when a replay pauses.
 _REVISE_EVERY_S = 60
 _REVISE_AT_MOST_EVERY_S = 1
 _PAUSE_S = 3
-_LEAST_PATIENCE_S = 60
-_PATIENCE_READINGS = 5
+_LEAST_TIMEOUT_S = 60
+_TIMEOUT_READINGS = 5
 _log = logging.getLogger(__name__)
 
 
@@ -42,22 +42,26 @@ def serve(
     stop: Event,
     unavailable_after_s: float | None = None,
 ) -> None:
-    """Run until `stop` is set."""
-    check_topic(topic, "--topic")
+    """Split the readings on `topic` and publish `sensors`, until `stop` is set.
+
+    Energy totals are kept in `state_folder`. The sensors become unavailable after `unavailable_after_s` seconds without
+    a reading: by default five periods, and at least a minute.
+    """
+    check_topic(topic, "topic")
     with open_state(state_folder) as state, limit_threads(1):
         splitter = Splitter(model, state)
         splitter.warm_up()
         # A new state or topic must not inherit the subscription and the queue of an old one.
         client_id = f"wattsieve-{state.identity}-{zlib.crc32(topic.encode()):08x}"
-        link = Link(broker, client_id, topic, sensors.birth_topic, sensors.availability(False))
+        connection = Connection(broker, client_id, topic, sensors.birth_topic, sensors.availability(False))
         units = UnitCheck(state, topic, payloads.given_unit)
         splitter.add(units.release([]))
-        units.refuse_lasting_doubt()
-        service = _Service(splitter, state, link, sensors, payloads, units, unavailable_after_s)
+        units.require_unit()
+        service = _Service(splitter, state, connection, sensors, payloads, units, unavailable_after_s)
         try:
-            link.connect()
+            connection.connect()
         except InputError as error:
-            # Settings that have worked before have met an outage. New ones are more likely wrong.
+            # If this state has had readings, assume an outage and keep retrying. Otherwise suspect the settings.
             if isinstance(error, RefusedError) or not state.counts["readings"]:
                 raise
         try:
@@ -65,7 +69,7 @@ def serve(
                 service.step()
             service.finish()
         finally:
-            link.close()
+            connection.close()
 
 
 class _Service:
@@ -73,86 +77,86 @@ class _Service:
         self,
         splitter: Splitter,
         state: State,
-        link: Link,
+        connection: Connection,
         sensors: Sensors,
         payloads: PayloadFormat,
         units: UnitCheck,
         unavailable_after_s: float | None,
     ) -> None:
-        self._splitter, self._state, self._link, self._sensors = splitter, state, link, sensors
+        self._splitter, self._state, self._connection, self._sensors = splitter, state, connection, sensors
         self._units, self._unavailable_after_s = units, unavailable_after_s
         self._intake = Intake(payloads, state.held[-1][0] if state.held else state.latest_s, state.counts)
         self._watts: dict[str, float] = {}
         self._is_online = False
-        self._heard_at = -math.inf
+        self._last_reading_at = -math.inf
         self._judged = splitter.judged
         self._revise()
 
     def step(self) -> None:
         """Handle all that waits as one batch, so that a backlog costs one engine call."""
-        with self._link.receive(_TICK_S) as messages:
-            has_news = self._store(messages)
-        self._units.refuse_lasting_doubt()
-        if self._link.wants_greeting:
-            self._greet()
-        if has_news:
+        with self._connection.receive(_TICK_S) as messages:
+            has_readings = self._store(messages)
+        self._units.require_unit()
+        if self._connection.needs_announcing:
+            self._announce()
+        if has_readings:
             self._watts = self._splitter.provisional()
-            self._link.publish(self._sensors.power(self._watts))
+            self._connection.publish(self._sensors.power(self._watts))
         is_due = self._revision_is_due()
         if is_due:
             self._revise()
-        if self._is_online != (is_online := self._is_hearing()):
+        if self._is_online != (is_online := self._has_recent_reading()):
             self._is_online = is_online
-            self._link.publish([self._sensors.availability(is_online)])
+            self._connection.publish([self._sensors.availability(is_online)])
             _log.info("Readings are arriving." if is_online else "Readings have stopped; the sensors are unavailable.")
         if messages or is_due:
-            self._link.publish([self._status()])
+            self._connection.publish([self._status()])
 
     def finish(self) -> None:
         self._revise()
-        self._link.publish([self._status()])
+        self._connection.publish([self._status()])
 
-    def _store(self, messages: list[Message]) -> bool:
+    def _store(self, messages: list[ReceivedMessage]) -> bool:
         if not messages:
             return False
-        pace = self._splitter.pace if any(message.was_queued for message in messages) else None
-        readings = self._units.release(self._intake.take(messages, pace))
+        cadence = self._splitter.cadence if any(message.was_queued for message in messages) else None
+        readings = self._units.release(self._intake.take(messages, cadence))
         self._splitter.add(readings)
         if readings:
-            self._heard_at = time.monotonic()
+            self._last_reading_at = time.monotonic()
         return bool(readings)
 
-    def _is_hearing(self) -> bool:
-        usual_s = max(_LEAST_PATIENCE_S, _PATIENCE_READINGS * self._splitter.period_s)
-        is_recent = time.monotonic() - self._heard_at < (self._unavailable_after_s or usual_s)
+    def _has_recent_reading(self) -> bool:
+        usual_s = max(_LEAST_TIMEOUT_S, _TIMEOUT_READINGS * self._splitter.period_s)
+        is_recent = time.monotonic() - self._last_reading_at < (self._unavailable_after_s or usual_s)
         return is_recent and not math.isnan(self._state.watts[-1])
 
     def _revision_is_due(self) -> bool:
         behind_s, now = abs((self._state.latest_s or 0) - (self._revised_to_s or 0)), time.monotonic()
         is_routine = behind_s >= _REVISE_EVERY_S and now - self._revised_at >= _REVISE_AT_MOST_EVERY_S
         # A replay has ended as soon as it pauses, but a real meter pauses between all its readings.
-        is_overdue = abs(time.time() - (self._state.latest_s or 0)) >= _PATIENCE_READINGS * self._splitter.period_s
-        return is_routine or (behind_s > 0 and is_overdue and now - self._heard_at >= _PAUSE_S)
+        is_overdue = abs(time.time() - (self._state.latest_s or 0)) >= _TIMEOUT_READINGS * self._splitter.period_s
+        return is_routine or (behind_s > 0 and is_overdue and now - self._last_reading_at >= _PAUSE_S)
 
     def _revise(self) -> None:
         self._kwh = self._splitter.revise()
         self._revised_to_s, self._revised_at = self._state.latest_s, time.monotonic()
-        self._link.publish(self._sensors.energy(self._kwh, self._state.started_s))
+        self._connection.publish(self._sensors.energy(self._kwh, self._state.started_s))
         if self._judged != (judged := self._splitter.judged):
             self._judged = judged
-            self._link.publish(self._sensors.attributes(self._attributes()))
+            self._connection.publish(self._sensors.attributes(self._attributes()))
 
     def _attributes(self) -> dict[str, dict[str, Any]]:
         checks = self._splitter.model.checks
         facts = {name: _attributes(checks.get(name, Check()), *judged) for name, judged in self._judged.items()}
         return facts | {REMAINDER: {}}
 
-    def _greet(self) -> None:
-        self._link.wants_greeting = False
+    def _announce(self) -> None:
+        self._connection.needs_announcing = False
         sensors, attributes = self._sensors, self._attributes()
-        self._link.publish(sensors.discovery(attributes, retired=sorted(self._kwh.keys() - attributes.keys())))
-        self._link.publish(sensors.energy(self._kwh, self._state.started_s))
-        self._link.publish([sensors.availability(self._is_online), self._status()])
+        self._connection.publish(sensors.discovery(attributes, retired=sorted(self._kwh.keys() - attributes.keys())))
+        self._connection.publish(sensors.energy(self._kwh, self._state.started_s))
+        self._connection.publish([sensors.availability(self._is_online), self._status()])
 
     def _status(self) -> Publication:
         state = self._state

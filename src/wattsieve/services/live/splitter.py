@@ -11,6 +11,7 @@ import pandas as pd
 
 from wattsieve.core.arrays import Doubles, Ints
 from wattsieve.core.errors import InputError
+from wattsieve.core.messages import Message
 from wattsieve.core.recording import DAY_S, FINE_PERIOD_S, REMAINDER, Recording
 from wattsieve.models.blocks import split_rows
 from wattsieve.models.diagnostics import Diagnostics
@@ -20,30 +21,30 @@ from wattsieve.readings.options import ReadOptions
 from wattsieve.readings.sources import read_recording
 from wattsieve.readings.spacing import sampled_spacings
 from wattsieve.services.live.gaps import count_gaps
-from wattsieve.services.live.intake import Pace, Timed
+from wattsieve.services.live.intake import Cadence, TimedWatts
 from wattsieve.services.live.state import State
 
-# The rows at either end of a window are not yet, or no longer, as the whole recording would have them.
+# Extra readings at both ends of a window, whose outermost rows may be only partly filled.
 _MARGIN_S = 2 * FINE_PERIOD_S
-# No value is held, and no model looks, across a silence this long.
+# Readings on either side of a gap this long are split independently.
 _BREAK_S = DAY_S
-# The reader picks a grid from the spacings. Shown only some hours of an erratic meter, it would keep changing its mind.
+# History kept so that the reader infers a stable period, which a few hours of an erratic meter would not give.
 _HISTORY_S, _HISTORY_READINGS = 2 * DAY_S, 50_000
 _ERRATIC_SPREAD = 1.25
-# A wait this many times longer than most is an outage, and says nothing of the meter's pace.
+# A wait this many times longer than most is an outage, and says nothing of the meter's cadence.
 _OUTAGE_SPACINGS = 20
 _log = logging.getLogger(__name__)
 
 
 class Splitter:
-    """Readings go through the same reader as files do, so both have the same grid and the same gaps."""
+    """Runs `model` on the readings in `state`, for power now and for energy totals.
+
+    Readings go through the same reader as files do, so both have the same grid and the same gaps.
+    """
 
     def __init__(self, model: Model, state: State) -> None:
         if extra := [name for name in model.inputs if name != "mains"]:
-            raise InputError(
-                f"The model was trained with {', '.join(extra)}, and live readings are the mains alone. "
-                "Train again with --mains-only."
-            )
+            raise InputError("live_needs_mains_only", inputs=", ".join(extra))
         self.model, self._state = model, state
         self._parts = [*model.appliances, REMAINDER]
         self.period_s = model.period_s
@@ -57,16 +58,17 @@ class Splitter:
         return judge_all(self.model.engine, self.model.checks, seen, self.period_s)
 
     @property
-    def pace(self) -> Pace | None:
+    def cadence(self) -> Cadence | None:
+        """How often the meter reports, or None before two readings."""
         times_s = self._state.times_s
         if len(times_s) < 2:
             return None
         short_s, long_s = np.quantile(sampled_spacings(_milliseconds(times_s))[0], [0.25, 0.75], method="lower") / 1000
         waits_s = np.diff(times_s)
         waits_s = waits_s[waits_s <= max(_OUTAGE_SPACINGS * long_s, waits_s.min())]
-        return Pace(float(waits_s.mean()), bool(long_s > _ERRATIC_SPREAD * short_s))
+        return Cadence(float(waits_s.mean()), bool(long_s > _ERRATIC_SPREAD * short_s))
 
-    def add(self, readings: Sequence[Timed]) -> None:
+    def add(self, readings: Sequence[TimedWatts]) -> None:
         """Store `readings`. Where their times fall, the clock was set back, and all before that is settled."""
         falls = np.diff([self._state.latest_s or 0, *(time_s for time_s, _ in readings)]) <= 0
         first = 0
@@ -103,7 +105,7 @@ class Splitter:
         return {name: settled.get(name, 0.0) + unsettled.get(name, 0.0) for name in [*self._parts, *settled]}
 
     def _settle(self) -> dict[str, float]:
-        """Returns the kWh that stay unsettled."""
+        """Settle all energy that later readings cannot change, and return each part's kWh that stay unsettled."""
         while len(self._state.times_s):
             is_last, unsettled = self._settle_next()
             if is_last:
@@ -118,7 +120,7 @@ class Splitter:
         if len(breaks := np.flatnonzero(np.diff(times_s[: end + 1]) > _BREAK_S)):
             end = int(breaks[0]) + 1
             until_s = keep_from_s = float(times_s[end])
-        elif end == len(times_s) and self._is_grid_in_doubt():
+        elif end == len(times_s) and self._is_period_uncertain():
             until_s, keep_from_s = from_s, float(times_s[0])
         else:
             until_s = max(from_s, float(times_s[end - 1]) - ahead_s)
@@ -130,12 +132,12 @@ class Splitter:
         self._state.settle(_kwh_between(split, from_s, until_s), until_s, keep_from_s)
         return end == len(times_s), _kwh_between(split, until_s, math.inf)
 
-    def _is_grid_in_doubt(self) -> bool:
+    def _is_period_uncertain(self) -> bool:
         """Whether the meter is erratic, and too little of it has been seen to settle anything on its grid."""
         times_s = self._state.times_s
         if len(times_s) >= _HISTORY_READINGS or times_s[-1] - times_s[0] >= _HISTORY_S:
             return False
-        return (pace := self.pace) is not None and pace.is_erratic
+        return (cadence := self.cadence) is not None and cadence.is_erratic
 
     def _oldest_needed_s(self, end: int, settled_until_s: float) -> float:
         times_s = self._state.times_s
@@ -153,11 +155,11 @@ class Splitter:
             self._settled_seen = list(map(add, self._settled_seen, rows.diagnostics(from_s, until_s)))
             self._seen = list(map(add, self._settled_seen, rows.diagnostics(until_s)))
             return rows.watts
-        self._warn_once("Readings over 5 minutes apart cannot be split, and count as other. Send one every minute.")
+        self._warn_once(Message("live_too_coarse"))
         return replace(recording, channels={REMAINDER: recording.consumption})
 
     def _on_grid(self, first: int, end: int) -> Recording | None:
-        """None where these readings fill no row."""
+        """Stored readings `first` to `end - 1` as a recording, or None if they fill no row."""
         milliseconds = _milliseconds(self._state.times_s[first:end])
         times = pd.DatetimeIndex(milliseconds.view("datetime64[ms]"), tz="UTC")
         period = self.period_s if milliseconds[0] == milliseconds[-1] else None
@@ -165,10 +167,10 @@ class Splitter:
             return read_recording(pd.Series(self._state.watts[first:end], times), ReadOptions(unit="W", period=period))
         except InputError as error:
             if not np.isnan(self._state.watts[first:end]).all():
-                self._warn_once(f"Some readings count as a gap, because they could not be read: {error}")
+                self._warn_once(Message("live_readings_unreadable", why=error.message))
             return None
 
-    def _warn_once(self, warning: str) -> None:
+    def _warn_once(self, warning: Message) -> None:
         if warning not in self._warnings:
             self._warnings.add(warning)
             _log.warning(warning)
@@ -179,7 +181,7 @@ def _milliseconds(times_s: Doubles) -> Ints:
 
 
 def _kwh_between(split: Recording | None, start_s: float, end_s: float) -> dict[str, float]:
-    """A row counts by its share of the span, so no second counts twice even if the grid changes between calls."""
+    """Each part's kWh between two Unix times. Rows are prorated, so none counts twice if the grid changes."""
     if split is None:
         return {}
     seconds = np.clip(split.seconds + split.period_s, start_s, end_s) - np.clip(split.seconds, start_s, end_s)

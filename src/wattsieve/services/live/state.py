@@ -14,7 +14,7 @@ import numpy as np
 
 from wattsieve.core.arrays import Doubles
 from wattsieve.core.errors import InputError
-from wattsieve.services.live.intake import Timed
+from wattsieve.services.live.intake import TimedWatts
 
 FORMAT_VERSION = 1
 FILE_NAME = "live.sqlite"
@@ -26,11 +26,12 @@ _SCHEMA = (
 
 
 class State:
-    """The file, mirrored in memory. Each change is one transaction, so a kill leaves it before or after.
+    """The live state: an SQLite file, mirrored in memory. Each change is one transaction, so a kill cannot corrupt it.
 
-    `settled_kwh` is each part's energy up to Unix time `settled_until_s`. Nothing here depends on the model.
-    `started_s` is when the totals began at zero, if the state recorded it. `gaps_until_s` is the time up to which gaps
-    are in `counts`. `held` are readings whose unit is not known yet, and `unit` is that of the last that counted.
+    `times_s` and `watts` are the readings still needed. `settled_kwh` is each part's energy up to Unix time
+    `settled_until_s`. Nothing here depends on the model. `started_s` is when the totals began at zero, if the state
+    recorded it. `gaps_until_s` is the time up to which gaps are in `counts`. `held` are readings whose unit is not
+    known yet, and `unit` is that of the last reading counted.
     """
 
     def __init__(self, database: sqlite3.Connection) -> None:
@@ -48,9 +49,10 @@ class State:
 
     @property
     def latest_s(self) -> float | None:
+        """Unix time of the last stored reading, or None if there is none."""
         return float(self.times_s[-1]) if len(self.times_s) else None
 
-    def append(self, readings: Sequence[Timed]) -> None:
+    def append(self, readings: Sequence[TimedWatts]) -> None:
         """Store `readings`, and `counts`, `held` and `unit` as they now stand."""
         with self._database:
             self._database.executemany("INSERT INTO readings VALUES (?, ?)", readings)
@@ -70,7 +72,7 @@ class State:
         self.settled_kwh, self.settled_until_s = totals, until_s
 
 
-def _columns(readings: Sequence[Timed]) -> tuple[Doubles, Doubles]:
+def _columns(readings: Sequence[TimedWatts]) -> tuple[Doubles, Doubles]:
     times_s, watts = np.array(readings, np.float64).reshape(-1, 2).T.copy()
     return times_s, watts
 
@@ -89,12 +91,12 @@ def open_state(folder: Path) -> Iterator[State]:
         # Readings show when people are at home.
         path.touch(mode=0o600)
     except OSError as error:
-        raise InputError(f"{folder}: cannot keep the state here ({error.strerror}). Choose another --state.") from error
+        raise InputError("state_folder_unusable", folder, error=error.strerror) from error
     try:
         with closing(sqlite3.connect(path, timeout=1)) as database:
             yield _read(database, path)
     except sqlite3.Error as error:
-        raise InputError(f"{path}: {_explain(error)}") from error
+        raise InputError(_error_code(error), path, error=str(error)) from error
 
 
 def _read(database: sqlite3.Connection, path: Path) -> State:
@@ -104,10 +106,7 @@ def _read(database: sqlite3.Connection, path: Path) -> State:
         database.execute("BEGIN EXCLUSIVE")
         (version,) = database.execute("PRAGMA user_version").fetchone()
         if version > FORMAT_VERSION:
-            raise InputError(
-                f"{path}: a newer wattsieve wrote this state (format {version}; this one reads up to "
-                f"{FORMAT_VERSION}). Upgrade wattsieve, or choose another --state."
-            )
+            raise InputError("state_too_new", path, version=version, newest=FORMAT_VERSION)
         if version == 0:
             for statement in _SCHEMA:
                 database.execute(statement)
@@ -119,10 +118,8 @@ def _read(database: sqlite3.Connection, path: Path) -> State:
         raise sqlite3.DatabaseError(repr(error)) from error
 
 
-def _explain(error: sqlite3.Error) -> str:
-    code = getattr(error, "sqlite_errorname", "")
-    if code.startswith("SQLITE_BUSY"):
-        return "another `wattsieve live` is using this state. Stop it, or choose another --state."
-    if code.startswith(("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_READONLY", "SQLITE_CANTOPEN")):
-        return f"cannot write the state ({error}). Free some space and start again; the totals so far are intact."
-    return f"this state is damaged ({error}). Choose another --state to count from zero; Home Assistant keeps its sums."
+def _error_code(error: sqlite3.Error) -> str:
+    name = getattr(error, "sqlite_errorname", "")
+    if name.startswith(("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_READONLY", "SQLITE_CANTOPEN")):
+        return "state_unwritable"
+    return "state_in_use" if name.startswith("SQLITE_BUSY") else "state_damaged"
