@@ -48,8 +48,7 @@ def evaluate(files: Files, reading: ReadOptions, model: ModelPath = None, as_jso
     print_notes(table.attrs["notes"])
     if as_json:
         rows = table.iloc[:-1].assign(reason=lambda rows: rows.index.map(table.attrs["reasons"])).to_dict("index")
-        print_json(
-            {"appliances": rows, "mean": table.iloc[-1].drop("verdict").to_dict(), "notes": table.attrs["notes"]}
-        )
+        mean = table.iloc[-1].drop("verdict").to_dict()
+        print_json({"appliances": rows, "mean": mean, "notes": table.attrs["notes"]})
     else:
         print_scores(table)

@@ -37,9 +37,8 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[str]], title: str
     from rich.console import Console
     from rich.table import Table
 
-    table = Table(
-        title=title and visible(title), title_justify="left", box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False
-    )
+    title = title and visible(title)
+    table = Table(title=title, title_justify="left", box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
     for position, heading in enumerate(header):
         table.add_column(visible(heading), justify="right" if position else "left", overflow="fold")
     for row in rows:

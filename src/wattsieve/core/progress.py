@@ -8,7 +8,7 @@ from typing import TypeVar
 Item = TypeVar("Item")
 Listener = Callable[[str, int, int], None]
 
-_listener: ContextVar[Listener | None] = ContextVar("progress_listener", default=None)
+_listener: ContextVar[Listener] = ContextVar("progress_listener", default=lambda *_: None)
 
 
 @contextmanager
@@ -24,9 +24,7 @@ def listening(listener: Listener) -> Iterator[None]:
 def track(items: Iterable[Item], label: str, total: int) -> Iterator[Item]:
     """Yield `items`, and report each as a step of `label`."""
     listener = _listener.get()
-    if listener:
-        listener(label, 0, total)
+    listener(label, 0, total)
     for done, item in enumerate(items, start=1):
         yield item
-        if listener:
-            listener(label, done, total)
+        listener(label, done, total)

@@ -101,7 +101,9 @@ class EvolvedFuzzyClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[mi
             self.search_ = None
             if self.generations:
                 bounds = gene_bounds(rules, (codes.min(), codes.max()), self.min_width)
-                self.search_ = evolve(rules, bounds, Samples.merged(inputs, targets), self._genetic_settings(), seed)
+                operators = {name: getattr(self, name) for name in ("crossover", "mutation", "mutation_rate")}
+                settings = GeneticSettings(self.population, self.generations, **operators)
+                self.search_ = evolve(rules, bounds, Samples.merged(inputs, targets), settings, seed)
                 rules = self.search_.rules
             if per_class:
                 rules = replace(rules, consequents=rules.consequents * _LOGIT_SPAN)
@@ -131,12 +133,6 @@ class EvolvedFuzzyClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[mi
             extra = np.diff(np.rint(max(self.n_rules - len(codes), 0) * shares / shares[-1]), prepend=0)
             rules = class_start(inputs, ranks, (1 + extra).astype(int).tolist(), codes, seed=seed)
         return without_redundant(rules) if len(inputs) > 1 else rules
-
-    def _genetic_settings(self) -> GeneticSettings:
-        return GeneticSettings(
-            self.population, self.generations, crossover=self.crossover, mutation=self.mutation,
-            mutation_rate=self.mutation_rate,
-        )  # fmt: skip
 
     def _descend(self, rules: RuleBase, inputs: Floats, targets: Floats, seed: int) -> Fit:
         form: dict[str, Any] = {"step": "plain"} if len(targets) == 1 else {"loss": "softmax"}

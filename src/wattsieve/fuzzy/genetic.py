@@ -97,9 +97,8 @@ def _errors_of_new(
     """Each chromosome's error, as a list and by its bytes. Most repeat one in `known`, and are not measured again."""
     keys: list[bytes] = population.view(f"V{population.strides[0]}").ravel().tolist()
     if new := {key: member for member, key in enumerate(keys) if key not in known}:
-        known = known | dict(
-            zip(new, mean_squared_errors(population[list(new.values())], samples).tolist(), strict=True)
-        )
+        measured = mean_squared_errors(population[list(new.values())], samples).tolist()
+        known = known | dict(zip(new, measured, strict=True))
     errors = [known[key] for key in keys]
     return errors, dict(zip(keys, errors, strict=True))
 
@@ -119,13 +118,9 @@ def evolve(
         order = errors[generation].argsort(kind="stable")
         parents = population[order[select(shares, 2 * crossed + mutants, random)]]
         shrunk = spans * np.float32(1 - generation / settings.generations)
-        population = np.concatenate(
-            [
-                population[order[:elites]],
-                cross(parents[:crossed], parents[crossed : 2 * crossed], settings.crossover, random),
-                mutate(parents[2 * crossed :], shrunk, settings.mutation, settings.mutation_rate, random),
-            ]
-        )
+        children = cross(parents[:crossed], parents[crossed : 2 * crossed], settings.crossover, random)
+        mutated = mutate(parents[2 * crossed :], shrunk, settings.mutation, settings.mutation_rate, random)
+        population = np.concatenate([population[order[:elites]], children, mutated])
         np.minimum(np.maximum(population, low, out=population), high, out=population)
         errors[generation + 1], known = _errors_of_new(population, known, samples)
     best = decode(population[errors[-1].argmin()], *start.centres.shape)

@@ -45,12 +45,8 @@ class AnfisRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
 
     def fit(self, X: Any, y: Any) -> Self:
         """Learn rules from `X`, as samples × features, and the numeric targets `y`. Returns the regressor."""
-        for name, kind, least in (
-            ("n_rules", Integral, 2),
-            ("epochs", Integral, 1),
-            ("step", Real, 0),
-            ("ridge", Real, 0),
-        ):
+        limits = ("n_rules", Integral, 2), ("epochs", Integral, 1), ("step", Real, 0), ("ridge", Real, 0)
+        for name, kind, least in limits:
             check_scalar(getattr(self, name), name, kind, min_val=least)
         X, y = validate_data(self, X, y, dtype=[np.float64, np.float32], y_numeric=True)
         inputs, targets = as_inputs(X), as_inputs(y.astype(np.float64))

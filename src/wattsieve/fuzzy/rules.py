@@ -65,12 +65,10 @@ class RuleBase:
         rows = inputs.shape[1]
         result = np.empty((lines, rows), np.float32)
 
-        parallel_map(
-            lambda first: infer(
-                self.centres, self.widths, consequents, inputs, first, min(first + _PIECE_ROWS, rows), result
-            ),
-            range(0, rows, _PIECE_ROWS),
-        )
+        def fill(first: int) -> None:
+            infer(self.centres, self.widths, consequents, inputs, first, min(first + _PIECE_ROWS, rows), result)
+
+        parallel_map(fill, range(0, rows, _PIECE_ROWS))
         return result
 
     def state(self) -> dict[str, Floats]:

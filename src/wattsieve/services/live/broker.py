@@ -196,8 +196,7 @@ class Connection:
     def _on_message(self, client: Client, _: Any, message: MQTTMessage) -> None:
         self._unacknowledged.append((message.mid, message.qos))
         if message.topic == self._topic:
-            self._inbox.append(
-                ReceivedMessage(bytes(message.payload), time.time(), message.retain, was_queued=not self._is_up)
-            )
+            was_queued = not self._is_up
+            self._inbox.append(ReceivedMessage(bytes(message.payload), time.time(), message.retain, was_queued))
         elif message.payload == b"online":
             self.needs_announcing = True

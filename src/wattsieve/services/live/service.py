@@ -73,6 +73,8 @@ def serve(
 
 
 class _Service:
+    """One pass of the loop, `step`, and what it remembers between passes."""
+
     def __init__(
         self,
         splitter: Splitter,
@@ -160,20 +162,19 @@ class _Service:
 
     def _status(self) -> Publication:
         state = self._state
-        return self._sensors.status(
-            {
-                "time": _iso(state.latest_s),
-                "watts": {name: None if math.isnan(watts) else round(watts, 1) for name, watts in self._watts.items()},
-                "kwh": self._kwh,
-                "kwh_until": _iso(self._revised_to_s),
-                "settled_kwh": state.settled_kwh,
-                "settled_until": _iso(state.settled_until_s),
-                "verdicts": {name: verdict for name, (verdict, _) in self._judged.items()},
-                "readings": state.counts["readings"],
-                "skipped": {reason: state.counts[reason] for reason in SKIP_REASONS},
-                "gaps": {"count": state.counts["gaps"], "seconds": state.counts["gap_s"]},
-            }
-        )
+        facts = {
+            "time": _iso(state.latest_s),
+            "watts": {name: None if math.isnan(watts) else round(watts, 1) for name, watts in self._watts.items()},
+            "kwh": self._kwh,
+            "kwh_until": _iso(self._revised_to_s),
+            "settled_kwh": state.settled_kwh,
+            "settled_until": _iso(state.settled_until_s),
+            "verdicts": {name: verdict for name, (verdict, _) in self._judged.items()},
+            "readings": state.counts["readings"],
+            "skipped": {reason: state.counts[reason] for reason in SKIP_REASONS},
+            "gaps": {"count": state.counts["gaps"], "seconds": state.counts["gap_s"]},
+        }
+        return self._sensors.status(facts)
 
 
 def _attributes(check: Check, verdict: str, reason: str) -> dict[str, Any]:
