@@ -94,7 +94,7 @@ def imported_by(*arguments):
 
 
 def test_help_and_splitting_import_only_what_they_need(model_path, truth, tmp_path):
-    assert not imported_by("--help") & {"numpy", "pandas", "numba"}
+    assert not imported_by("--help") & {"numpy", "pandas", "numba", "importlib.metadata"}
     splitting = imported_by("disaggregate", truth, "--model", model_path, "-o", tmp_path / "s.csv")
     assert "numba" in splitting
     assert not splitting & {"lightgbm", "sklearn"}

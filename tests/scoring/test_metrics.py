@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from wattsieve import evaluate, train
+from wattsieve.core.recording import Recording
 from wattsieve.models.verdicts import verdict_for
-from wattsieve.scoring.metrics import score_blocks, score_split, score_watts
-from wattsieve.training.validation import held_back_rows
+from wattsieve.scoring.metrics import f1_score, score_blocks, score_split, score_watts
 
 
 def test_scores_match_a_sum_by_hand():
@@ -31,17 +31,26 @@ def test_verdict_limits(mae, energy, verdict):
     assert verdict_for(mae, 10, energy) == verdict
 
 
-def test_every_row_is_held_back_from_one_fit(home, model):
-    rows = np.arange(len(home), dtype=np.float32)
-    seen = []
+def test_a_days_misses_cancel_in_the_energy_error_even_across_blocks():
+    def half_days(*watts):
+        return Recording(0, 43_200, {"heater": np.array(watts, np.float32)})
 
-    def fit(homes, appliances):
-        seen.append(np.isin(rows, homes[0].channels["mains_row"]))
-        return model.engine
+    truth, split = half_days(2000, 0, 2000, 0), half_days(0, 2000, 0, 1000)
+    blocks = [split.rows(first, first + 1) for first in range(4)]
+    assert score_blocks(truth, blocks).loc["heater", "energy_error"] == 0.25
 
-    numbered = home.with_channels({**home.channels, "mains_row": rows})
-    held_back_rows([numbered], model.appliances, fit)
-    assert (np.sum(seen, axis=0) == len(seen) - 1).all()
+
+def test_on_off_sensors_are_not_scored_as_watts():
+    channels = {"kettle": np.array([0, 1], np.float32), "heater": np.array([0, 900], np.float32)}
+    truth = Recording(0, 60, channels, switches=frozenset({"kettle"}))
+    assert list(score_split(truth, Recording(0, 60, channels)).index) == ["heater"]
+
+
+def test_precision_and_recall_differ_and_the_threshold_itself_is_on():
+    true, estimate = np.array([50, 100, 100, 100, 0.0]), np.array([50, 0, 0, 0, 100.0])
+    scores = score_watts(true, estimate, np.zeros(5, np.int64), on_watts=50)
+    assert (scores.precision, scores.recall, scores.f1) == (1 / 2, 1 / 4, 1 / 3)
+    assert f1_score(true >= 50, estimate >= 50) == 1 / 3
 
 
 def test_a_real_home_meets_the_floor_and_agrees_with_the_independent_scorer(data):
