@@ -1,6 +1,6 @@
 """Accuracy floors for the shipped model on real homes, averaged to 30 s.
 
-Each limit is the appliance's error as a share of always-zero's, set a quarter or less above what the model scores.
+Each limit is the appliance's error as a share of always-zero's, set about a fifth above what the model scores.
 """
 
 import pandas as pd

@@ -45,9 +45,8 @@ def footprints(reading: Floats, submeters: Floats, period_s: int, is_mains: bool
     power, where a footprint is close to the submeter's watts. In any other channel it is wholly fitted.
     """
     if is_mains:
-        prints = submeters + np.clip(
-            _explained(reading - submeters.sum(axis=0), submeters, period_s), -submeters / 2, submeters * 2
-        )
+        correction = _explained(reading - submeters.sum(axis=0), submeters, period_s)
+        prints = submeters + np.clip(correction, -submeters / 2, submeters * 2)
     else:
         prints = _explained(reading, submeters, period_s)
     background = reading - prints.sum(axis=0)

@@ -63,9 +63,8 @@ def _placed(
     if np.diff(appliance.runs).sum() > _CYCLING_SHARE * known:
         rows = np.arange(length) * np.exp(random.normal(0, _LENGTH_SPREAD)) + random.integers(known)
         return appliance.traces[:, rows.astype(np.int64) % known] * np.float32(np.exp(random.normal(0, _WATTS_SPREAD)))
-    per_row = max(
-        len(appliance.runs) / known * augmentation.more_often, augmentation.least_runs_a_day * period_s / DAY_S
-    )
+    usual_per_row = len(appliance.runs) / known
+    per_row = max(usual_per_row * augmentation.more_often, augmentation.least_runs_a_day * period_s / DAY_S)
     for first, end in appliance.runs[random.integers(len(appliance.runs), size=random.poisson(per_row * length))]:
         run = _varied(appliance.traces[:, first:end], random)
         start = max(pick_row() - int(random.integers(run.shape[1])), 0)
@@ -85,9 +84,8 @@ def remix(home: SeparatedHome, length: int, augmentation: Augmentation, random: 
     unknown = {name: np.zeros(length, bool) for name in home.unknown}
     for layer in range(2 if random.random() < augmentation.second_background_chance else 1):
         rows = (np.arange(length) + random.integers(home.background.shape[1])) % home.background.shape[1]
-        readings += (home.background[:, rows] - floor) * np.float32(
-            np.exp(random.normal(0, augmentation.background_scale * 3**layer))
-        )
+        scale = np.float32(np.exp(random.normal(0, augmentation.background_scale * 3**layer)))
+        readings += (home.background[:, rows] - floor) * scale
         for name, rows_unknown in home.unknown.items():
             unknown[name] |= rows_unknown[rows]
     busy = np.flatnonzero(readings[0] >= np.quantile(readings[0], 0.85))
