@@ -142,7 +142,7 @@ def test_local_prices_pass_twice_through_the_repeated_hour(written):
     [
         ("time,price\n2024-01-01 00:00,1\n2024-01-01 01:00,1\n2024-01-01 01:00,2", "01:00 .UTC. has more than one"),
         ("time,price\n2024-01-01 00:00,1", "fewer than two"),
-        ("time,price\n2024-01-01 00:00,1\n2024-01-01 00:00,1", "the same time"),
+        ("time,price\n2024-01-01 00:00,1\n2024-01-01 00:00,1", "fewer than two"),
         ("time,price (EUR/MWh)\n2024-01-01 00:00,1\n2024-01-01 01:00,1", "per MWh"),
         ("time,price\n2024-01-01 00:00,1\n2024-01-01 01:00,1e300", "row 2"),
         ("time,kwh\n2024-01-01 00:00,1\n2024-01-01 01:00,1", "'price'"),

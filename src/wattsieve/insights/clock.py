@@ -5,7 +5,8 @@ import pandas as pd
 
 from wattsieve.core.arrays import Ints
 
-HOUR_S, DAY_MINUTES = 3600, 1440
+HOUR_S, DAY_MINUTES, YEAR_DAYS = 3600, 1440, 365.25
+YEARLY_KWH_PER_WATT = 24 * YEAR_DAYS / 1000
 
 
 def local_times(seconds: Ints, zone: str) -> pd.DatetimeIndex:

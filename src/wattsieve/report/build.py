@@ -40,16 +40,12 @@ class Report:
     def activations(self) -> pd.DataFrame:
         """`appliance`, local `start` and `end`, `minutes`, `kwh`, `complete` (it touches no gap) and `verdict`."""
         runs, zone = self._runs, self._parts.recording.zone
-        return pd.DataFrame(
-            {
-                "appliance": runs["appliance"],
-                "start": local_times(runs["start_s"].to_numpy(), zone),
-                "end": local_times(runs["end_s"].to_numpy(), zone),
-                "minutes": (runs["end_s"] - runs["start_s"]) / 60,
-                "kwh": runs["kwh"],
-                "complete": runs["complete"],
-                "verdict": runs["appliance"].map(self._parts.verdicts),
-            }
+        return runs[["appliance"]].assign(
+            start=local_times(runs["start_s"].to_numpy(), zone),
+            end=local_times(runs["end_s"].to_numpy(), zone),
+            minutes=(runs["end_s"] - runs["start_s"]) / 60,
+            **runs[["kwh", "complete"]],
+            verdict=runs["appliance"].map(self._parts.verdicts),
         )
 
     @property
@@ -76,8 +72,13 @@ class Report:
 
     def _write(self, path: FilePath, text: str) -> None:
         refuse_overwriting(Path(path), self.inputs)
-        with atomic_output(path) as scratch:
-            scratch.write_text(text, encoding="utf-8", errors="replace")
+        write_text(path, text)
+
+
+def write_text(path: FilePath, text: str) -> None:
+    """Write `text` as UTF-8, atomically."""
+    with atomic_output(path) as scratch:
+        scratch.write_text(text, encoding="utf-8", errors="replace")
 
 
 def make_report(
@@ -89,7 +90,7 @@ def make_report(
     `tariff` is a TOML file or a table of `time,price`; without one, every cost is None.
     """
     reading = ReadOptions(**options)
-    loaded = model if model is None or isinstance(model, Model) else load(model)
+    loaded = None if model is None else load(model)
     recording = read_recording(source, reading)
     charges = None if tariff is None else read_tariff(tariff, recording.zone, reading.date_order)
     if charges:

@@ -1,17 +1,16 @@
 """The whole job on a simulated household."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
 
 from wattsieve.appliances.simulator import simulate_home
 from wattsieve.core.errors import InputError
-from wattsieve.core.outputs import atomic_output
 from wattsieve.core.recording import DAY_S
 from wattsieve.insights.tariffs.example_tariffs import example_tariff
 from wattsieve.readings.writing import write_blocks
-from wattsieve.report.build import Report, make_report
+from wattsieve.report.build import Report, make_report, write_text
 from wattsieve.workflows.evaluation import evaluate
 from wattsieve.workflows.splitting import write_split
 from wattsieve.workflows.training import train
@@ -40,14 +39,14 @@ class Demo:
 
 def run_demo(folder: Path) -> Demo:
     """Train on the early days, score and report on the later ones, and write `FILES` into `folder`."""
-    _claim(folder)
+    _claim_folder(folder)
     home = simulate_home(TRAINING_DAYS + LATER_DAYS, PERIOD_S)
     cut = TRAINING_DAYS * DAY_S // PERIOD_S
     early, later = home.rows(0, cut), home.rows(cut, len(home))
-    mains = replace(later, channels={"mains": later.channels["mains"]})
+    mains = later.with_channels({"mains": later.mains})
     for name, recording in (("train.csv", early), ("mains.csv", mains), ("truth.csv", later)):
         write_blocks([recording], folder / name)
-    _write_text(folder / "tariff.toml", example_tariff("night"))
+    write_text(folder / "tariff.toml", example_tariff("night"))
     model = train(early, effort=_EFFORT)
     model.save(folder / "home.model")
     write_split(model.split(mains), folder / "split.csv")
@@ -56,14 +55,9 @@ def run_demo(folder: Path) -> Demo:
     return Demo(evaluate(later, model), report)
 
 
-def _claim(folder: Path) -> None:
+def _claim_folder(folder: Path) -> None:
     """The demo's file names are ones that people give their own data, so it replaces only what it wrote."""
     taken = [name for name in FILES if (folder / name).exists()]
     if taken and not (folder / _MARKER).exists():
-        raise InputError(f"{folder}: the demo would replace {', '.join(taken)}. Choose another folder with -o.")
-    _write_text(folder / _MARKER, f"{_BANNER}\n`wattsieve demo` replaces these files: {', '.join(FILES)}.\n")
-
-
-def _write_text(path: Path, text: str) -> None:
-    with atomic_output(path) as scratch:
-        scratch.write_text(text, encoding="utf-8")
+        raise InputError("demo_would_replace_files", folder, names=", ".join(taken))
+    write_text(folder / _MARKER, f"{_BANNER}\n`wattsieve demo` replaces these files: {', '.join(FILES)}.\n")

@@ -14,7 +14,7 @@ from wattsieve.insights.usage.energy import JOULES_PER_KWH
 from wattsieve.insights.usage.ledger import Ledger
 from wattsieve.insights.usage.occupancy import find_occupancy
 from wattsieve.insights.usage.parts import REST, Parts
-from wattsieve.insights.usage.runs import shows_runs
+from wattsieve.insights.usage.runs import has_runs
 from wattsieve.insights.usage.totals import find_peaks, has_unmetered_generation, longest_gaps, span_figures, totals
 from wattsieve.readings.summary import always_on_watts
 from wattsieve.report.findings import rank_findings
@@ -30,8 +30,7 @@ _ROUNDING = 1e-6
 def gather_figures(parts: Parts, ledger: Ledger, activations: pd.DataFrame, tariff: Tariff | None) -> dict[str, Any]:
     """What `--json` prints. A figure that the readings or the tariff cannot give is None."""
     grid, sums = parts.recording, ledger.home.sum()
-    can_shift = not grid.is_coarse and not parts.is_export_only
-    figures = {
+    figures: dict[str, Any] = {
         "start": iso_time(grid.start_s, grid.zone),
         "end": iso_time(grid.end_s, grid.zone),
         "zone": grid.zone,
@@ -53,7 +52,7 @@ def gather_figures(parts: Parts, ledger: Ledger, activations: pd.DataFrame, tari
         "always_on": _always_on(parts, ledger),
         "peaks": find_peaks(parts, ledger),
         "occupancy": find_occupancy(parts, ledger),
-        "shifting": shift_loads(parts, ledger, activations, tariff) if tariff and can_shift else None,
+        "shifting": shift_loads(parts, ledger, activations, tariff) if tariff and parts.shows_runs else None,
         "health": check_health(parts, ledger),
         "monthly": _records(parts, ledger, "M", "month"),
         "daily": _records(parts, ledger, "D", "date"),
@@ -62,7 +61,7 @@ def gather_figures(parts: Parts, ledger: Ledger, activations: pd.DataFrame, tari
     }
     if parts.is_export_only:
         figures |= dict.fromkeys(["total_kwh", "import_kwh", "cost", "cost_range", "always_on", "occupancy"])
-        figures |= {"appliances": {}, "peaks": [{**peak, "appliances": {}} for peak in find_peaks(parts, ledger)]}
+        figures |= {"appliances": {}, "peaks": [{**peak, "appliances": {}} for peak in figures["peaks"]]}
     return {"findings": rank_findings(figures), **figures}
 
 
@@ -109,7 +108,6 @@ def _part_figures(name: str, parts: Parts, ledger: Ledger, activations: pd.DataF
     if name == REMAINDER:
         kwh, cost = max(kwh, 0.0), cost and (0.0 if _excess(ledger) else cost)
     runs = activations[activations["appliance"] == name]
-    has_runs = name != REMAINDER and shows_runs(parts, name)
     return {
         "kwh": kwh,
         "cost": cost,
@@ -119,7 +117,7 @@ def _part_figures(name: str, parts: Parts, ledger: Ledger, activations: pd.DataF
         "kwh_in_gaps": 0.0 if name == REMAINDER else parts.uncounted_kwh(name),
         "share": kwh / total_kwh if total_kwh else 0.0,
         "coverage": float(ledger.known_s[name].sum() / ledger.home["span_s"].sum()),
-        "activations": len(runs) if has_runs else None,
+        "activations": len(runs) if name != REMAINDER and has_runs(parts, name) else None,
         "median_minutes": _number((runs["end_s"] - runs["start_s"]).median() / 60),
         "median_kwh": _number(runs["kwh"].median()),
     }

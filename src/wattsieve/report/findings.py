@@ -5,21 +5,10 @@ from itertools import islice
 from typing import Any
 
 from wattsieve.core.recording import REMAINDER
-from wattsieve.insights.clock import date_text, time_text
+from wattsieve.insights.clock import YEAR_DAYS, YEARLY_KWH_PER_WATT, date_text, time_text
 from wattsieve.insights.usage.parts import MEASURED
 from wattsieve.models.verdicts import UNRELIABLE
-from wattsieve.report.formatting import (
-    YEAR_DAYS,
-    YEARLY_KWH_PER_WATT,
-    alert_words,
-    amount,
-    duration,
-    is_a_day,
-    money,
-    part_name,
-    percent,
-    power,
-)
+from wattsieve.report.formatting import alert_words, amount, duration, is_a_day, money, part_name, percent, power
 from wattsieve.report.tables import Tables
 
 Figures = dict[str, Any]
@@ -79,11 +68,8 @@ def _savings(figures: Figures) -> Findings:
 def _missing(figures: Figures) -> Findings:
     if figures["coverage"] < _MOSTLY_THERE:
         headline = f"{percent(1 - figures['coverage'])} of the time has no readings"
-        yield (
-            "data",
-            headline,
-            f"The totals leave out whatever was used in that time: {duration(figures['missing_hours'])}.",
-        )
+        detail = f"The totals leave out whatever was used in that time: {duration(figures['missing_hours'])}."
+        yield "data", headline, detail
 
 
 def _always_on(figures: Figures) -> Findings:

@@ -4,11 +4,8 @@ import math
 from typing import Any
 
 from wattsieve.core.recording import REMAINDER
-from wattsieve.insights.clock import date_text, time_text
+from wattsieve.insights.clock import YEARLY_KWH_PER_WATT, date_text, time_text
 from wattsieve.insights.usage.parts import display_name
-
-YEAR_DAYS = 365.25
-YEARLY_KWH_PER_WATT = 24 * YEAR_DAYS / 1000
 
 
 def amount(value: float) -> str:
@@ -59,7 +56,7 @@ def part_name(name: str, appliances: dict[str, Any]) -> str:
     return f"rest of the {display_name(name)}" if is_circuit else display_name(name)
 
 
-def label(name: str, appliances: dict[str, Any]) -> str:
+def part_label(name: str, appliances: dict[str, Any]) -> str:
     """A part's name at the start of a line."""
     spoken = "everything else" if name == REMAINDER else part_name(name, appliances)
     return spoken[:1].upper() + spoken[1:]

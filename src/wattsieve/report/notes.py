@@ -1,10 +1,12 @@
-"""What a report assumed or left out, in sentences."""
+"""Notes on what a report assumed or left out."""
 
+from collections.abc import Iterator
 from difflib import get_close_matches
 
 import numpy as np
 
 from wattsieve.appliances.names import without_number
+from wattsieve.core.messages import Message, as_flag
 from wattsieve.core.recording import REMAINDER
 from wattsieve.insights.clock import HOUR_S
 from wattsieve.insights.tariffs.tariff import Tariff
@@ -13,6 +15,7 @@ from wattsieve.insights.usage.parts import MEASURED, Parts, display_name
 from wattsieve.insights.usage.spans import LONGEST_GAP_DAYS, slow_readings
 from wattsieve.insights.usage.totals import has_unmetered_generation, stuck_slots
 from wattsieve.report.formatting import amount, duration, percent
+from wattsieve.workflows.models import load
 
 # Differences under this share of the total are rounding, or plugs that lag the mains.
 _NOTICEABLE = 0.001
@@ -20,90 +23,59 @@ _NOTICEABLE = 0.001
 
 def report_notes(parts: Parts, ledger: Ledger, tariff: Tariff | None) -> list[str]:
     """The notes of the reader, of the split and of the report itself, each once."""
-    own = [
-        *_on_readings(parts, ledger),
-        *_on_submeters(parts, ledger),
-        *(_on_tariff(parts, ledger, tariff) if tariff else ()),
-    ]
+    own = [*_on_readings(parts, ledger), *_on_submeters(parts, ledger)]
+    own += _on_tariff(parts, ledger, tariff) if tariff else ()
     return list(dict.fromkeys([*parts.recording.notes, *parts.notes, *own]))
 
 
-def _on_readings(parts: Parts, ledger: Ledger) -> list[str]:
-    notes, home, grid = [], ledger.home, parts.recording
-    if grid.is_coarse and not parts.model and not parts.is_export_only:
-        # Rows are a day long at most, so a monthly reading fills many.
+def _on_readings(parts: Parts, ledger: Ledger) -> Iterator[Message]:
+    home, grid, sums = ledger.home, parts.recording, ledger.home.sum()
+    if not (parts.shows_runs or parts.model or parts.is_export_only):
+        # One reading may fill many rows, as a monthly one does.
         lengths_s = np.diff(slow_readings(grid)).ravel()
         apart_s = float(np.median(np.repeat(lengths_s, lengths_s // grid.period_s)))
         apart = f"{grid.period_s / 60:g} minutes" if apart_s == grid.period_s else f"about {duration(apart_s / HOUR_S)}"
-        notes.append(
-            f"Readings are {apart} apart, too coarse to tell appliances apart or to time "
-            "their runs. That takes a reading every 5 minutes or faster."
-        )
-    if parts.recording.zone == "UTC" and not any("--zone" in note for note in parts.recording.notes):
-        notes.append("Days, hours and tariff bands follow UTC. If the home's clock differs, pass --zone.")
+        yield Message("report_too_coarse", apart=apart)
+    # Notes that came through a pandas table are plain text, with no code.
+    if grid.zone == "UTC" and not any(as_flag("zone") in note for note in grid.notes):
+        yield Message("report_in_utc")
     if len(ledger.spans_s) > 1:
-        notes.append(
-            f"The report covers {len(ledger.spans_s):,} separate periods, over {LONGEST_GAP_DAYS} days apart. The time "
-            "between them does not count as missing, and carries no standing charge here."
-        )
+        yield Message("report_of_separate_periods", count=len(ledger.spans_s), days=LONGEST_GAP_DAYS)
     # A slow reading holds one value because it is one reading.
     if stuck_s := int((stuck_slots(parts, ledger) & (home["untimed_s"].to_numpy() == 0)).sum()) * SLOT_S:
-        notes.append(
-            f"For {stuck_s / HOUR_S:,.0f} hours the mains holds one value, as a stuck logger would. Those hours count "
-            "in the totals, but raise no alert and do not count as an empty home."
-        )
-    if 0 < home["untimed_s"].sum() < home["known_s"].sum():
-        notes.append(
-            f"Readings of over an hour each cover {duration(home['untimed_s'].sum() / HOUR_S)}. They count in the "
-            "totals, but not in the peaks or the times of day."
-        )
+        yield Message("mains_stuck", hours=stuck_s / HOUR_S)
+    if 0 < sums["untimed_s"] < sums["known_s"]:
+        yield Message("readings_over_an_hour", duration=duration(sums["untimed_s"] / HOUR_S))
     if has_unmetered_generation(parts, ledger) and not parts.is_export_only:
-        notes.append("With no record of generation, use here means energy from the grid.")
-    if unsplit_s := home["unsplit_s"].sum():
-        kwh = home["unsplit"].sum()
-        notes.append(
-            f"{duration(unsplit_s / HOUR_S)} of readings cannot be split, so the appliances may have used more."
-            + (f" The {amount(kwh)} kWh of that time count in the total, but under no appliance." if kwh else "")
-        )
-    return notes
+        yield Message("use_means_import")
+    if sums["unsplit_s"]:
+        time = Message("time_not_split", duration=duration(sums["unsplit_s"] / HOUR_S))
+        yield Message("energy_not_split", time=time, kwh=amount(sums["unsplit"])) if sums["unsplit"] else time
 
 
-def _on_submeters(parts: Parts, ledger: Ledger) -> list[str]:
+def _on_submeters(parts: Parts, ledger: Ledger) -> Iterator[Message]:
     if parts.model or not parts.watts:
-        return []
-    notes, known_s = [], ledger.home["known_s"]
+        return
     total_kwh, rest_kwh = ledger.home["used"].sum(), ledger.kwh[REMAINDER].sum()
-    if MEASURED in parts.verdicts.values() and not parts.recording.is_coarse and rest_kwh > total_kwh / 2:
-        notes.append(
-            "Only the submeters are shown. To estimate other appliances from the mains, run `wattsieve adapt` on "
-            "these readings, and pass its model with --model."
-        )
+    if MEASURED in parts.verdicts.values() and rest_kwh > total_kwh / 2 and load().can_split(parts.recording):
+        yield Message("only_submeters_shown")
     if rest_kwh < -_NOTICEABLE * total_kwh:
-        notes.append(
-            f"The submeters add up to {amount(-rest_kwh)} kWh more than the mains. One may lie behind another, or be "
-            "fed by generation. Choose among them with --appliances."
-        )
-    outside = {name: kwh for name in parts.watts if (kwh := parts.uncounted_kwh(name)) > _NOTICEABLE * total_kwh}
-    if outside:
+        yield Message("submeters_exceed_mains", kwh=amount(-rest_kwh))
+    if outside := {name: kwh for name in parts.watts if (kwh := parts.uncounted_kwh(name)) > _NOTICEABLE * total_kwh}:
         each = ", ".join(f"{display_name(name)} {amount(kwh)} kWh" for name, kwh in outside.items())
-        notes.append(f"The totals and shares leave out what submeters read in gaps of the mains: {each}.")
+        yield Message("submeters_in_mains_gaps", energies=each)
     for name in parts.watts:
-        if (unknown := 1 - ledger.known_s[name].sum() / known_s.sum()) > 0.01:
-            where = (
-                f"under the {display_name(parts.circuits[name])}" if name in parts.circuits else "under no appliance"
-            )
-            notes.append(
-                f"The {display_name(name)} has no readings for {percent(unknown)} of the time. "
-                f"What it used then {f'counts {where}' if parts.has_mains else 'is not in the totals'}."
-            )
-    return notes
+        if (unknown := 1 - ledger.known_s[name].sum() / ledger.home["known_s"].sum()) > 0.01:
+            circuit = display_name(parts.circuits.get(name, ""))
+            code = "submeter_gaps_in_circuit" if circuit else "submeter_gaps_in_remainder"
+            code = code if parts.has_mains else "submeter_gaps_uncounted"
+            yield Message(code, name=display_name(name), share=percent(unknown), circuit=circuit)
 
 
-def _on_tariff(parts: Parts, ledger: Ledger, tariff: Tariff) -> list[str]:
-    notes, names = [], {*parts.watts, *map(without_number, parts.watts)}
+def _on_tariff(parts: Parts, ledger: Ledger, tariff: Tariff) -> Iterator[Message]:
+    names = {*parts.watts, *map(without_number, parts.watts)}
     for heading in tariff.flexible:
         if heading not in names and (close := get_close_matches(heading, names, n=1, cutoff=0.8)):
-            notes.append(f"The tariff's [shifting.{heading}] names no appliance here. Did you mean {close[0]}?")
+            yield Message("shifting_heading_misspelt", heading=heading, guess=close[0])
     if tariff.selling is None and ledger.home["exported"].sum() > 0:
-        notes.append("The tariff has no export_price, so exported energy earns nothing here.")
-    return notes
+        yield Message("no_export_price")

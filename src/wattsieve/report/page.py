@@ -15,8 +15,8 @@ from wattsieve.insights.tariffs.calendar_ranges import WEEKDAYS
 from wattsieve.insights.usage.ledger import Ledger
 from wattsieve.insights.usage.parts import Parts, display_name
 from wattsieve.insights.usage.totals import weekly_pattern
-from wattsieve.report import formatting
 from wattsieve.report.findings import saving_words
+from wattsieve.report.formatting import alert_words, amount, duration, money, part_label, percent, power
 from wattsieve.report.tables import Tables, range_words
 from wattsieve.report.timeline import pack_timeline
 
@@ -36,15 +36,15 @@ def _template() -> jinja2.Template:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    words = (formatting.amount, formatting.power, formatting.percent, formatting.duration, formatting.alert_words)
-    environment.filters.update({word.__name__: word for word in (*words, date_text, time_text, display_name)})
+    formats = (amount, power, percent, duration, alert_words, date_text, time_text, display_name)
+    environment.filters.update({function.__name__: function for function in formats})
     return environment.get_template("page.html")
 
 
 def render_page(
     figures: dict[str, Any], parts: Parts, ledger: Ledger, runs: pd.DataFrame, train_command: str, banner: str = ""
 ) -> str:
-    label = partial(formatting.label, appliances=figures["appliances"])
+    label = partial(part_label, appliances=figures["appliances"])
     ranked = sorted(parts.watts, key=lambda name: -figures["appliances"][name]["kwh"])
     # More colours than these cannot be told apart, so charts count smaller appliances with the rest.
     drawn = ranked[: len(_COLOURS)]
@@ -62,17 +62,14 @@ def render_page(
         "bars": _bars(figures, drawn, charted),
         "calendar": _calendar(ledger) if ledger.timed_watts.count() else None,
     }
-    grid = parts.recording
     return _template().render(
         figures,
         banner=banner,
         label=label,
         train_command=train_command,
-        can_mark=parts.has_mains and not grid.is_coarse,
-        is_export_only=parts.is_export_only,
-        dates=[_dates(span_s, grid.zone) for span_s in ledger.spans_s],
-        all_dates=_dates(ledger.spans_s.ravel()[[0, -1]], grid.zone),
-        has_slower_rows=bool(grid.coarse_spans),
+        parts=parts,
+        dates=[_dates(span_s, figures["zone"]) for span_s in ledger.spans_s],
+        all_dates=_dates(ledger.spans_s.ravel()[[0, -1]], figures["zone"]),
         is_hourly=bool(ledger.home["untimed_s"].sum() == 0),
         colours=colours,
         tables=Tables(figures),
@@ -80,10 +77,8 @@ def render_page(
         patterns=_patterns(ledger, [*ranked, REMAINDER]) if data["calendar"] else {},
         weekdays=WEEKDAYS,
         typical_runs=_typical_runs(runs),
-        is_coarse=grid.is_coarse or parts.is_export_only,
         rules=parts.model.rules() if parts.model else {},
-        checks=parts.model.checks if parts.model else {},
-        money=partial(formatting.money, currency=figures["tariff"]["currency"] if figures["tariff"] else ""),
+        money=partial(money, currency=figures["tariff"]["currency"] if figures["tariff"] else ""),
         range_words=range_words(figures),
         saving_words=partial(saving_words, figures=figures),
         asset=lambda name: (files("wattsieve.report") / "assets" / name).read_text(encoding="utf-8"),

@@ -87,7 +87,7 @@ def _check_cold_appliances(parts: Parts, ledger: Ledger) -> tuple[list[Alert], l
     grid = parts.recording
     cold = [word for kind in KINDS if kind.keeps_food_cold for word in (kind.name, *kind.aliases)]
     names = [name for name in parts.watts if any(word in name for word in cold)]
-    if grid.is_coarse or not any(map(parts.is_trusted, names)):
+    if not parts.shows_runs or not any(map(parts.is_trusted, names)):
         return [], []
     stops, figures = [], []
     is_stuck, in_mains = stuck_slots(parts, ledger), _mains_compressors(parts, names) if parts.model else []

@@ -48,16 +48,11 @@ def combine_bands(bands: Sequence[Band], otherwise: float | None, source: str) -
     for position, band in enumerate(bands):
         claimed = in_force[position][:, None, None] & band.days[:, None] & band.minutes
         if (taken := owners[claimed & (owners >= 0)]).size:
-            raise InputError(
-                f"{source}: bands '{bands[taken[0]].name}' and '{band.name}' overlap "
-                f"{_when(claimed & (owners == taken[0]), seasons)}. Shorten one of them."
-            )
+            when = _when(claimed & (owners == taken[0]), seasons)
+            raise InputError("bands_overlap", source, first=bands[taken[0]].name, second=band.name, when=when)
         owners[claimed] = position
     if otherwise is None and (owners < 0).any():
-        raise InputError(
-            f"{source}: no band has a price {_when(owners < 0, seasons)}. "
-            "Add a band, or put `price` above the bands for all other hours."
-        )
+        raise InputError("hours_without_band", source, when=_when(owners < 0, seasons))
     return TimeOfUse(np.array([*(band.price for band in bands), otherwise or 0.0])[owners], seasons, source)
 
 
@@ -66,7 +61,5 @@ def _when(faulty: Bools, seasons: Ints) -> str:
     season, day, _ = np.unravel_index(faulty.argmax(), faulty.shape)
     alike = (faulty == faulty[season, day]).all(axis=2)
     days, dates = alike[season], (alike == alike[season]).all(axis=1)[seasons]
-    text = f"at {hours_text(faulty[season, day])}"
-    return (
-        text + ("" if days.all() else f" on {days_text(days)}") + ("" if dates.all() else f" in {season_text(dates)}")
-    )
+    on, during = f" on {days_text(days)}" * (not days.all()), f" in {season_text(dates)}" * (not dates.all())
+    return hours_text(faulty[season, day]) + on + during

@@ -17,7 +17,6 @@ _MONTHS = (
 )  # fmt: skip
 # Dates are counted in a leap year, so that a date has the same number in every year.
 _MONTH_STARTS = np.cumsum([0, 31, 29, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31])
-YEAR_DAYS = 366
 
 
 def date_numbers(wall: pd.DatetimeIndex) -> Ints:
@@ -39,7 +38,7 @@ def parse_days(text: str) -> Bools:
 
 def parse_season(text: str) -> Bools:
     """Which dates lie in `jun-sep` or `15 may-15 oct`, both ends included. Raises ValueError."""
-    return _parse(text, YEAR_DAYS, _dates)
+    return _parse(text, int(_MONTH_STARTS[-1]), _dates)
 
 
 def hours_text(minutes: Bools) -> str:

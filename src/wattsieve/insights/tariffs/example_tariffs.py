@@ -10,5 +10,5 @@ EXAMPLES = ("night", "seasonal")
 def example_tariff(name: str) -> str:
     """The TOML text of one of `EXAMPLES`."""
     if name not in EXAMPLES:
-        raise InputError(f"There is no example tariff called {name!r}. Choose {' or '.join(EXAMPLES)}.")
+        raise InputError("unknown_example_tariff", name=name, names=EXAMPLES)
     return (files("wattsieve.insights.tariffs") / "examples" / f"{name}.toml").read_text(encoding="utf-8")

@@ -8,6 +8,7 @@ import pandas as pd
 
 from wattsieve.core.arrays import Doubles, Ints
 from wattsieve.core.errors import InputError
+from wattsieve.core.messages import Message
 from wattsieve.insights.clock import HOUR_S, iso_time, time_text
 from wattsieve.insights.tariffs.currencies import is_hundredth, unit_in_header
 from wattsieve.readings.small_tables import read_small_table
@@ -42,20 +43,18 @@ def read_prices(path: Path, zone: str = "UTC", date_order: str | None = None, cu
     table = read_small_table(path)
     time, price = table.require("time", "start", "from", "timestamp", "datetime", "date"), table.require("price")
     if "mwh" in price.lower():
-        raise InputError(f"{path}: '{price}' is per MWh. Divide the prices by 1,000, and call the column 'price'.")
-    if len(table) < 2:
-        raise InputError(f"{path}: it has fewer than two prices. Add rows, or for one price write a TOML tariff.")
+        raise InputError("prices_per_mwh", path, column=price)
     per_kwh = table.numbers(price)
     if (too_large := np.abs(per_kwh) > LARGEST_PRICE).any():
-        raise table.error(price, int(too_large.argmax()), "is too large for a price per kWh. Correct it.")
+        raise table.error(price, int(too_large.argmax()), Message("price_too_large"))
     (seconds,) = table.seconds(time, zone=zone, date_order=date_order)
     by_time = pd.Series(per_kwh).groupby(seconds)
     if (counts := by_time.nunique()).max() > 1:
         when = time_text(iso_time(counts.index[int(counts.argmax())], zone))
-        raise InputError(f"{path}: {when} ({zone}) has more than one price. Keep one row for each time.")
+        raise InputError("prices_disagree", path, when=when, zone=zone)
     prices = by_time.first()
     if len(prices) < 2:
-        raise InputError(f"{path}: every row has the same time. Give each price the time from which it holds.")
+        raise InputError("too_few_prices", path)
     starts_s = prices.index.to_numpy(np.int64)
     ends_s = starts_s + _lengths_s(np.diff(starts_s))
     edges_s = np.union1d(starts_s, ends_s)
@@ -71,14 +70,7 @@ def _lengths_s(steps_s: Ints) -> Ints:
     if not is_even:
         return np.asarray(np.r_[steps_s, steps_s.max()])
     # The usual step is taken from either side, because a market may go from hours to quarter hours.
-    steps = pd.Series(steps_s)
-    before, after = (
-        side.rolling(7, min_periods=min(7, len(steps))).quantile(0.5, "lower") for side in (steps, steps[::-1])
-    )
-    usual = (
-        pd.concat([before, after.sort_index()], axis=1)
-        .max(axis=1)
-        .fillna(steps.quantile(0.5, "lower"))
-        .to_numpy(np.int64)
-    )
+    steps, least = pd.Series(steps_s), min(7, len(steps_s))
+    before, after = (side.rolling(7, least).quantile(0.5, "lower").sort_index() for side in (steps, steps[::-1]))
+    usual = pd.Series(np.fmax(before, after)).fillna(steps.quantile(0.5, "lower")).to_numpy(np.int64)
     return np.asarray(np.r_[np.where(steps_s > 1.5 * usual, usual, steps_s), usual[-1]])

@@ -12,6 +12,7 @@ from typing import Any
 from wattsieve.appliances.names import canonical_name, without_number
 from wattsieve.core.arrays import Bools
 from wattsieve.core.errors import InputError
+from wattsieve.core.messages import Message
 from wattsieve.insights.advice.flexibility import ANY_TIME, Flexibility, default_flexibility
 from wattsieve.insights.tariffs.bands import Band, TimeOfUse, combine_bands
 from wattsieve.insights.tariffs.calendar_ranges import parse_days, parse_hours, parse_season
@@ -71,7 +72,7 @@ def read_tariff(path: str | os.PathLike[str], zone: str = "UTC", date_order: str
         return combine_bands([_Section(path, "", {key: value}).band(key, key)], None, str(path))
 
     if "bands" not in top.values and "price" not in top.values:
-        raise InputError(f"{path}: it has no prices. Add a line such as `price = 0.25`, or [[bands]].")
+        raise InputError("tariff_without_prices", path)
     shifting = top.section("shifting")
     buying = _time_of_use(top) if "bands" in top.values else prices("price")
     return Tariff(
@@ -93,21 +94,19 @@ def read_tariff(path: str | os.PathLike[str], zone: str = "UTC", date_order: str
 
 def _load(path: Path) -> dict[str, Any]:
     try:
-        if path.stat().st_size > MOST_BYTES:
-            raise InputError(f"{path}: it is over the limit of {MOST_BYTES:,} bytes. Put dynamic prices in a CSV.")
-        values = tomllib.loads(_decoded(path.read_bytes()))
+        with path.open("rb") as file:
+            content = file.read(MOST_BYTES + 1)
+    except OSError as error:
+        raise InputError("tariff_unreadable", path, error=error.strerror) from error
+    if len(content) > MOST_BYTES:
+        raise InputError("tariff_too_large", path, most_bytes=MOST_BYTES)
+    try:
+        values = tomllib.loads(_decoded(content))
         # Messages quote values, and Python refuses to print an integer of thousands of digits.
         repr(values)
-        return values
-    except InputError:
-        raise
-    except OSError as error:
-        raise InputError(f"{path}: cannot read it ({error.strerror}). Check the path.") from error
     except (ValueError, RecursionError) as error:
-        raise InputError(
-            f"{path}: this is not TOML ({error}). Write numbers like 0.25, and text in quotes. For a start, run: "
-            "wattsieve report --example-tariff night"
-        ) from error
+        raise InputError("tariff_not_toml", path, error=str(error)) from error
+    return values
 
 
 def _decoded(content: bytes) -> str:
@@ -126,35 +125,34 @@ class _Section:
     title: str
     values: Mapping[str, Any]
 
-    def error(self, key: str, remedy: str) -> InputError:
-        where = f"in {self.title}, " if self.title else ""
-        return InputError(f"{self.path}: {where}cannot use {key} = {shortened(str(self.values[key]))}. {remedy}")
+    def error(self, key: str, remedy: Message) -> InputError:
+        place, value = f"in {self.title}, " if self.title else "", shortened(str(self.values[key]))
+        return InputError("bad_tariff_value", self.path, place=place, key=key, value=value, remedy=remedy)
 
     def allow(self, *keys: str) -> None:
-        for key in self.values:
-            if key not in keys:
-                guess = "".join(f"Did you mean {close}? " for close in difflib.get_close_matches(key, keys, n=1))
-                order = " Keys for the whole tariff go above the first heading in brackets." if self.title else ""
-                raise self.error(key, f"{guess}The keys here are {', '.join(keys)}.{order}")
+        for key in (key for key in self.values if key not in keys):
+            guess = "".join(difflib.get_close_matches(key, keys, n=1))
+            hint = Message("tariff_key_misspelt" if guess else "tariff_key_unknown", guess=guess, keys=", ".join(keys))
+            raise self.error(key, Message("tariff_key_misplaced", unknown=hint) if self.title else hint)
 
     def section(self, key: str) -> "_Section":
         title = f"[{self.title.strip('[]')}.{key}]" if self.title else f"[{key}]"
         if not isinstance(self.values.get(key, {}), dict):
-            raise self.error(key, f"Put it under an appliance's heading, such as [shifting.dishwasher], not {title}.")
+            raise self.error(key, Message("tariff_value_not_heading", title=title))
         return _Section(self.path, title, self.values.get(key, {}))
 
     def text(self, key: str, default: str) -> str:
         if not isinstance(value := self.values.get(key, default), str):
-            raise self.error(key, "Write it as text in quotes.")
+            raise self.error(key, Message("tariff_value_not_text"))
         return value
 
     def number(self, key: str, least: float = -LARGEST_PRICE, most: float = LARGEST_PRICE) -> float | None:
         if (value := self.values.get(key)) is None:
             return None
         if type(value) not in (int, float):
-            raise self.error(key, "Write a number with no quotes or unit, such as 0.25.")
+            raise self.error(key, Message("tariff_value_not_number"))
         if not least <= value <= most:
-            raise self.error(key, f"Write a number from {least:,.0f} to {most:,.0f}.")
+            raise self.error(key, Message("tariff_value_out_of_range", least=least, most=most))
         return float(value)
 
     def calendar(self, key: str) -> Bools:
@@ -163,18 +161,18 @@ class _Section:
         try:
             return parse(", ".join(map(str, value)) if isinstance(value, list) else str(value))
         except ValueError:
-            raise self.error(key, f"Write it like {example}.") from None
+            raise self.error(key, Message("tariff_value_not_range", example=example)) from None
 
     def band(self, name: str, price_key: str = "price") -> Band:
         if (price := self.number(price_key)) is None:
-            raise InputError(f"{self.path}: {self.title} has no price. Add a line such as `price = 0.25`.")
+            raise InputError("band_without_price", self.path, band=self.title)
         return Band(self.text("name", name), price, *map(self.calendar, _CALENDAR))
 
 
 def _time_of_use(top: _Section) -> TimeOfUse:
     tables = top.values["bands"]
     if not (isinstance(tables, list) and 0 < len(tables) <= MOST_BANDS and all(isinstance(t, dict) for t in tables)):
-        raise top.error("bands", f"Start each of 1 to {MOST_BANDS} bands with the line [[bands]].")
+        raise top.error("bands", Message("tariff_value_not_bands", most=MOST_BANDS))
     bands = []
     for number, values in enumerate(tables, start=1):
         section = _Section(top.path, f"band {number}", values)

@@ -135,10 +135,7 @@ class _Slots:
                 for a, b in holes[:_HOLES_NAMED]
             ]
             more = f"; and {len(holes) - len(spans):,} more spans" if len(holes) > len(spans) else ""
-            raise InputError(
-                f"{prices.source}: there are readings but no price from {'; from '.join(spans)}{more} ({zone}). "
-                "Add those prices, or leave the readings out with --start and --end."
-            )
+            raise InputError("readings_without_price", prices.source, spans="; from ".join(spans) + more, zone=zone)
         return per_kwh
 
 

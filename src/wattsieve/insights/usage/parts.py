@@ -8,6 +8,7 @@ import pandas as pd
 
 from wattsieve.core.arrays import Bools, Floats
 from wattsieve.core.errors import InputError
+from wattsieve.core.messages import Message
 from wattsieve.core.recording import REMAINDER, Recording
 from wattsieve.insights.usage.nesting import find_nesting, without_plugs
 from wattsieve.models.model import Model
@@ -50,6 +51,11 @@ class Parts:
             return np.zeros(len(self.used), np.bool_)
         return np.asarray(np.isnan(next(iter(self.watts.values()))) & ~np.isnan(self.used))
 
+    @property
+    def shows_runs(self) -> bool:
+        """Whether the rows can show single runs of appliances, which advice, alerts and marking all need."""
+        return not self.recording.is_coarse and not self.is_export_only
+
     def counted_watts(self, name: str) -> Floats:
         """An appliance's watts, but unknown in gaps of the mains: what a submeter reads then is in no total."""
         return np.where(np.isnan(self.used), np.float32(np.nan), self.watts[name])
@@ -60,8 +66,6 @@ class Parts:
 
     def timed_watts(self, name: str) -> Floats:
         """An appliance's watts, but unknown wherever the rows are means over too long to show its runs."""
-        if not self.recording.coarse_spans:
-            return self.watts[name]
         return self.recording.without_coarse_rows(self.watts[name])
 
     def is_trusted(self, name: str) -> bool:
@@ -70,7 +74,10 @@ class Parts:
 
 
 def find_parts(recording: Recording, model: Model | None = None, appliances: str | None = None) -> Parts:
-    """Split with `model`. With none, use the submeters, or else the shipped model. Coarse readings are never split."""
+    """A home's `Parts`, as `model` splits it. With none, use the submeters, or else the shipped model.
+
+    Readings that the model cannot split are left whole, beside any submeters. `appliances` is as for `Model.adapted`.
+    """
     submeters = {
         name: recording.channels[name]
         for name in recording.appliances
@@ -80,8 +87,7 @@ def find_parts(recording: Recording, model: Model | None = None, appliances: str
         return _from_export(recording)
     if (submeters and model is None) or not load(model).can_split(recording):
         return _from_columns(recording, submeters)
-    used = _used(recording)
-    fitted = load(model).adapted(recording, appliances)
+    used, fitted = _used(recording), load(model).adapted(recording, appliances)
     split = fitted.split(recording)
     watts = {name: split.watts.channels[name] for name in split.appliances}
     return Parts(recording, used, watts, split.verdicts, fitted.notes, fitted, reasons=split.reasons)
@@ -89,10 +95,9 @@ def find_parts(recording: Recording, model: Model | None = None, appliances: str
 
 def _from_export(recording: Recording) -> Parts:
     sent = recording.exported
-    note = "These readings hold only what the home sent to the grid. For its use and its bill, add the import readings."
     grid = recording.with_channels({"mains": -sent})
     charted = _used(recording.with_channels({"mains": sent}))
-    return Parts(grid, charted, {}, {}, (note,), has_mains=False, is_export_only=True)
+    return Parts(grid, charted, {}, {}, (Message("report_of_export_only"),), has_mains=False, is_export_only=True)
 
 
 def _used(recording: Recording) -> Floats:
@@ -101,9 +106,7 @@ def _used(recording: Recording) -> Floats:
     if "solar" in recording.channels:
         used = np.where(np.isnan(used), recording.imported, used)
     if np.isnan(used).all():
-        raise InputError(
-            f"{recording.source}: the mains has no readings to report on. Check --mains, --start and --end."
-        )
+        raise InputError("no_mains_readings_to_report", recording.source)
     return used
 
 
@@ -115,25 +118,15 @@ def _from_columns(recording: Recording, submeters: Mapping[str, Floats]) -> Part
     submeters = without_plugs(submeters, circuits)
     for circuit in dict.fromkeys(circuits.values()):
         plugs = ", ".join(display_name(plug) for plug in submeters if circuits.get(plug) == circuit)
-        notes.append(
-            f"The meter of the {display_name(circuit)} also measures what these do: {plugs}. "
-            "Its figures here leave them out, so that nothing counts twice."
-        )
+        notes.append(Message("submeters_nested", circuit=display_name(circuit), plugs=plugs))
     if not has_mains:
         if not submeters:
-            raise InputError(
-                f"{recording.source}: no column holds what the home used or drew from the grid. "
-                "Add the file that has it, or name the column with --mains."
-            )
+            raise InputError("no_use_to_report", recording.source)
         total = pd.DataFrame(submeters).sum(axis=1, min_count=1).to_numpy(np.float32)
         recording = recording.with_channels({"mains": total})
-        notes.append("No column holds the whole home, so the totals are the sum of the submeters.")
+        notes.append(Message("report_of_submeters_only"))
     if is_earlier_split:
-        notes.append(
-            f"With a column called '{REMAINDER}', this looks like an earlier split, whose verdicts are not known. "
-            "For verdicts, advice and alerts, report on the mains readings, or pass --model. "
-            "If these are measurements, rename that column."
-        )
+        notes.append(Message("report_of_earlier_split"))
     verdicts = dict.fromkeys(submeters, UNCHECKED if is_earlier_split else MEASURED)
     return Parts(recording, _used(recording), submeters, verdicts, tuple(notes), has_mains=has_mains, circuits=circuits)
 

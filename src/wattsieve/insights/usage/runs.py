@@ -15,6 +15,7 @@ from wattsieve.signal.runs import find_runs
 # A programme soaks or rests for up to half an hour (Kelly and Knottenbelt, 2015). Other loads only flicker.
 _PROGRAMME_PAUSE_S, _PAUSE_S = 1800, 60
 _SAMPLE_ROWS = 500_000
+_COLUMNS = [("appliance", object), ("start_s", np.int64), ("end_s", np.int64), ("kwh", float), ("complete", bool)]
 
 
 def subsample(watts: Floats) -> Floats:
@@ -22,22 +23,16 @@ def subsample(watts: Floats) -> Floats:
     return watts[:: len(watts) // _SAMPLE_ROWS + 1]
 
 
-def shows_runs(parts: Parts, name: str) -> bool:
-    """Slow readings show no runs. What plugs leave of a circuit has false ones, wherever one meter lags another."""
-    return not parts.recording.is_coarse and (name not in parts.circuits.values() or bool(default_flexibility(name)))
+def has_runs(parts: Parts, name: str) -> bool:
+    """Whether an appliance's runs can be listed. A circuit less its plugs has false runs where a meter lags."""
+    return parts.shows_runs and (name not in parts.circuits.values() or bool(default_flexibility(name)))
 
 
 def find_activations(parts: Parts) -> pd.DataFrame:
     """`appliance`, `start_s`, `end_s`, `kwh` and `complete`, by start. A run that touches a gap is not complete."""
     grid = parts.recording
-    columns: dict[str, list[np.ndarray]] = {
-        "appliance": [np.empty(0, object)],
-        "start_s": [np.empty(0, np.int64)],
-        "end_s": [np.empty(0, np.int64)],
-        "kwh": [np.empty(0)],
-        "complete": [np.empty(0, np.bool_)],
-    }
-    for name in (name for name in parts.watts if shows_runs(parts, name)):
+    tables = [pd.DataFrame(np.empty(0, _COLUMNS))]
+    for name in (name for name in parts.watts if has_runs(parts, name)):
         watts = parts.timed_watts(name)
         pause_s = _PROGRAMME_PAUSE_S if default_flexibility(name) else _PAUSE_S
         is_on = watts >= learn_threshold(subsample(watts))
@@ -47,8 +42,6 @@ def find_activations(parts: Parts) -> pd.DataFrame:
         starts_s, ends_s = grid.time_of(runs.T)
         kwh, _ = kwh_between(grid, watts, starts_s, ends_s)
         _, known_s = kwh_between(grid, watts, starts_s - 1, ends_s + 1)
-        found = (np.full(len(runs), name, object), starts_s, ends_s, kwh, known_s == ends_s - starts_s + 2)
-        for column, values in zip(columns.values(), found, strict=True):
-            column.append(values)
-    table = pd.DataFrame({name: np.concatenate(column) for name, column in columns.items()})
-    return table.sort_values("start_s", kind="stable", ignore_index=True)
+        is_complete = known_s == ends_s - starts_s + 2
+        tables.append(pd.DataFrame(dict(zip(tables[0], (name, starts_s, ends_s, kwh, is_complete), strict=True))))
+    return pd.concat(tables).sort_values("start_s", kind="stable", ignore_index=True)

@@ -20,7 +20,7 @@ _ALWAYS_ON_QUANTILE = 0.05
 _DAWN_HOUR = 5
 
 
-def shows_hours(parts: Parts) -> bool:
+def _shows_hours(parts: Parts) -> bool:
     """Whether the readings are fine enough to tell one time of day from another."""
     return parts.recording.period_s <= HOUR_S
 
@@ -71,13 +71,13 @@ def always_on_by_day(parts: Parts, ledger: Ledger) -> "pd.Series[float]":
         dates
     )
     is_live = (ledger.home["known_s"] * ~stuck_slots(parts, ledger)).groupby(dates).sum() >= DAY_S / 2
-    return by_day.quantile(_ALWAYS_ON_QUANTILE).where(is_live & shows_hours(parts))
+    return by_day.quantile(_ALWAYS_ON_QUANTILE).where(is_live & _shows_hours(parts))
 
 
 def stuck_slots(parts: Parts, ledger: Ledger) -> Bools:
     """Where the mains holds one value for hours: a logger that repeats its last reading, and no real home."""
     watts = ledger.net_watts.to_numpy()
-    is_same = np.isclose(watts[1:], watts[:-1], rtol=1e-9, atol=0) & parts.has_mains & shows_hours(parts)
+    is_same = np.isclose(watts[1:], watts[:-1], rtol=1e-9, atol=0) & parts.has_mains & _shows_hours(parts)
     if "solar" in parts.recording.channels:
         # A battery can hold the grid at zero all night.
         is_same &= watts[1:] != 0
