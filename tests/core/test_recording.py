@@ -29,3 +29,9 @@ def test_a_recording_that_skips_empty_time_acts_as_one_that_holds_it(seed):
     assert Recording.joined(sparse.segments()).skips == sparse.skips
     for start_s, end_s in np.sort(random.integers(dense.start_s - 999, dense.end_s + 999, (20, 2))).tolist():
         assert readings(sparse.between(start_s, end_s)) == readings(dense.between(start_s, end_s))
+
+
+def test_consumption_adds_solar_and_without_it_is_unknown_while_exporting():
+    mains, solar = np.array([[500, -200], [100, 900]], np.float32)
+    assert Recording(0, 60, {"mains": mains, "solar": solar}).consumption.tolist() == [600, 700]
+    np.testing.assert_array_equal(Recording(0, 60, {"mains": mains}).consumption, [500, np.nan])

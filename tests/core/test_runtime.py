@@ -40,6 +40,7 @@ def test_a_private_file_stays_private(tmp_path):
 
 def test_formulas_become_text():
     assert [spreadsheet_text(text) for text in ("=1+1", " @x", "kettle")] == ["'=1+1", "' @x", "kettle"]
+    assert [spreadsheet_text(text)[0] for text in ("+1", "-1", "\tx", "\rx")] == ["'"] * 4
 
 
 def test_nested_work_keeps_its_order_and_takes_no_more_threads():

@@ -12,7 +12,7 @@ from wattsieve.scoring.papers.anfis import Case, reproduce_anfis
 from wattsieve.scoring.papers.proxies import PROXIES, proxy_labels
 from wattsieve.scoring.papers.results import Spread, Table
 from wattsieve.scoring.papers.semi_synthetic import PAPER_APPLIANCES, add_activations, read_activations
-from wattsieve.scoring.papers.splits import positions
+from wattsieve.scoring.papers.splits import TEST_SHARE, positions
 
 SHORT_SEARCH = {"population": 40, "generations": 20, "epochs": 5}
 
@@ -110,3 +110,43 @@ def test_a_class_that_never_occurs_is_in_no_mean():
     rows = result.tables["watts_100_3"].rows
     assert "sleeping" not in rows
     assert rows["mean with proxies"][5].mean == 1
+
+
+def test_precision_comes_before_recall():
+    is_on, predicted_on = np.array([[1, 1, 1, 1, 0]], bool), np.array([[1, 0, 0, 0, 1]], bool)
+    assert anfis_trials.scores(is_on, predicted_on).tolist() == [[1 / 2, 1 / 4, 1 / 3]]
+
+
+def test_each_folds_anfis_is_fitted_to_the_other_folds(home, monkeypatch):
+    labelled, fitted_to = anfis_trials.LabelledRows.of(home.rows(0, 1500)), []
+    fit = anfis_trials.LabelledRows.extractors
+
+    def spy(self, seen, *rest):
+        fitted_to.append(seen)
+        return fit(self, seen, *rest)
+
+    monkeypatch.setattr(anfis_trials.LabelledRows, "extractors", spy)
+    anfis_trials.cross_validate(labelled, 10, 3, False, "shuffled", 0)
+    fold_of = (positions(len(labelled.seconds), "shuffled", 0) * 3).astype(int)
+    np.testing.assert_array_equal(fitted_to, [fold_of != fold for fold in range(3)])
+
+
+def test_extraction_errors_are_on_rows_that_were_not_fitted(home):
+    labelled = anfis_trials.LabelledRows.of(home.rows(0, 1500))
+    held = positions(len(labelled.seconds), "shuffled", 0) < TEST_SHARE
+    # Under the mains in every row, because an estimate is capped there.
+    watts = np.where(held, 3, 10) * np.ones_like(labelled.watts)
+    errors = anfis_trials.extraction_errors(replace(labelled, watts=watts.astype(np.float32)), 10, "shuffled", 0)
+    np.testing.assert_allclose(errors[0], [[7, 3], [7, 3]], atol=0.01)
+
+
+def test_no_method_learns_from_the_classes_of_held_back_rows(home):
+    labelled = evolved_trials.LabelledRows.of(home.rows(0, 2880).coarsened(6))
+    held = positions(len(labelled.classes), "shuffled", 0) < TEST_SHARE
+    wrong = np.where(held, (labelled.classes + 1) % labelled.combinations.shape[1], labelled.classes)
+    first, second = (
+        evolved_trials.run_trial(rows, "shuffled", 0, **SHORT_SEARCH)
+        for rows in (labelled, replace(labelled, classes=wrong))
+    )
+    assert (first.truth != second.truth).all()
+    np.testing.assert_equal(first.predictions, second.predictions)

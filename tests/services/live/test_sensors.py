@@ -28,3 +28,8 @@ def test_an_earlier_models_appliance_keeps_only_its_energy_sensor():
     published = {item.topic: item.payload for item in Sensors("home").discovery({"other": {}}, retired=["kettle"])}
     assert published["homeassistant/sensor/wattsieve-home-kettle-power/config"] == ""
     assert json.loads(published["homeassistant/sensor/wattsieve-home-kettle-energy/config"])["name"] == "Kettle energy"
+
+
+def test_unknown_power_is_not_published_as_zero():
+    publications = Sensors("home").power({"kettle": float("nan"), "other": 0.0})
+    assert [publication.payload for publication in publications] == ["None", "0.0"]
