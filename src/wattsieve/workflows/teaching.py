@@ -64,7 +64,7 @@ def _follows_the_fridge(adapted: Model, marked_watts: float) -> bool:
 def teach(home: Recording, intervals: Sequence[Interval], recipe: Recipe, start: Model | None = None) -> Model:
     """Learn the marked appliances, and keep the other appliances of `start`, which is the shipped model by default."""
     start, names = start or load(), list(dict.fromkeys(interval.appliance for interval in intervals))
-    notes = []
+    notes: list[str] = []
     if metered := [name for name in names if name in home.channels and not np.isnan(home.channels[name]).all()]:
         notes.append(Message("column_replaces_marks", ", ".join(metered)))
     intervals = [interval for interval in intervals if interval.appliance not in metered]
