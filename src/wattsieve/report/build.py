@@ -61,8 +61,7 @@ class Report:
         self._write(path, render_page(self.figures, self._parts, self._ledger, self._runs, self._train_command, banner))
 
     def write_activations(self, path: FilePath) -> None:
-        table = self.activations
-        self._write_csv(path, table.assign(appliance=table["appliance"].map(spreadsheet_text)))
+        self._write_csv(path, self.activations.assign(appliance=self._runs["appliance"].map(spreadsheet_text)))
 
     def write_daily(self, path: FilePath) -> None:
         self._write_csv(path, self.daily.rename(columns=spreadsheet_text).reset_index())

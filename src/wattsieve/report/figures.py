@@ -29,7 +29,7 @@ _ROUNDING = 1e-6
 
 def gather_figures(parts: Parts, ledger: Ledger, activations: pd.DataFrame, tariff: Tariff | None) -> dict[str, Any]:
     """What `--json` prints. A figure that the readings or the tariff cannot give is None."""
-    grid, sums = parts.recording, ledger.home.sum()
+    grid, sums = parts.recording, ledger.sums
     figures: dict[str, Any] = {
         "start": iso_time(grid.start_s, grid.zone),
         "end": iso_time(grid.end_s, grid.zone),
@@ -37,7 +37,7 @@ def gather_figures(parts: Parts, ledger: Ledger, activations: pd.DataFrame, tari
         "period_s": int(grid.period_s),
         "periods": [span_figures(span_s, grid.zone) for span_s in ledger.spans_s],
         "coverage": float(sums["known_s"] / sums["span_s"]),
-        "known_days": ledger.known_days,
+        "known_days": float(sums["known_s"]) / DAY_S,
         "missing_hours": float(sums["span_s"] - sums["known_s"]) / HOUR_S,
         "total_kwh": float(sums["used"]),
         "total_of": _total_of(parts, ledger),
@@ -81,7 +81,7 @@ def _cost(ledger: Ledger, value: float) -> float | None:
 
 def _cost_range(ledger: Ledger) -> list[float] | None:
     """The least and the most that the bill can be, where slow readings span several prices."""
-    sums = ledger.home.sum()
+    sums = ledger.sums
     least, most = sums["bought_least"] - sums["sold_most"], sums["bought_most"] - sums["sold_least"]
     return [float(least + sums["standing"]), float(most + sums["standing"])] if least < most else None
 
@@ -98,13 +98,11 @@ def _part_cost(name: str, ledger: Ledger) -> float | None:
 def _excess(ledger: Ledger) -> dict[str, Any] | None:
     """What the submeters read above the mains. The remainder is then zero."""
     kwh, cost = float(ledger.kwh[REMAINDER].sum()), _part_cost(REMAINDER, ledger)
-    if kwh >= -_ROUNDING * ledger.home["used"].sum():
-        return None
-    return {"kwh": -kwh, "cost": cost and -cost}
+    return {"kwh": -kwh, "cost": cost and -cost} if kwh < -_ROUNDING * ledger.sums["used"] else None
 
 
 def _part_figures(name: str, parts: Parts, ledger: Ledger, activations: pd.DataFrame) -> dict[str, Any]:
-    kwh, total_kwh, cost = float(ledger.kwh[name].sum()), float(ledger.home["used"].sum()), _part_cost(name, ledger)
+    kwh, total_kwh, cost = float(ledger.kwh[name].sum()), float(ledger.sums["used"]), _part_cost(name, ledger)
     if name == REMAINDER:
         kwh, cost = max(kwh, 0.0), cost and (0.0 if _excess(ledger) else cost)
     runs = activations[activations["appliance"] == name]
@@ -116,7 +114,7 @@ def _part_figures(name: str, parts: Parts, ledger: Ledger, activations: pd.DataF
         "behind": parts.circuits.get(name),
         "kwh_in_gaps": 0.0 if name == REMAINDER else parts.uncounted_kwh(name),
         "share": kwh / total_kwh if total_kwh else 0.0,
-        "coverage": float(ledger.known_s[name].sum() / ledger.home["span_s"].sum()),
+        "coverage": float(ledger.known_s[name].sum() / ledger.sums["span_s"]),
         "activations": len(runs) if name != REMAINDER and has_runs(parts, name) else None,
         "median_minutes": _number((runs["end_s"] - runs["start_s"]).median() / 60),
         "median_kwh": _number(runs["kwh"].median()),
@@ -125,18 +123,14 @@ def _part_figures(name: str, parts: Parts, ledger: Ledger, activations: pd.DataF
 
 def _unsplit(ledger: Ledger) -> dict[str, Any] | None:
     """The part of the remainder in which the appliances are unknown."""
-    sums = ledger.home.sum()
-    if not sums["unsplit_s"]:
-        return None
-    return {
-        "hours": float(sums["unsplit_s"]) / HOUR_S,
-        "kwh": float(sums["unsplit"]),
-        "cost": None if ledger.cost is None else _cost(ledger, sums["unsplit_cost"]),
-    }
+    sums = ledger.sums
+    cost = None if ledger.cost is None else _cost(ledger, sums["unsplit_cost"])
+    unsplit = {"hours": float(sums["unsplit_s"]) / HOUR_S, "kwh": float(sums["unsplit"]), "cost": cost}
+    return unsplit if sums["unsplit_s"] else None
 
 
 def _tariff_figures(tariff: Tariff, ledger: Ledger) -> dict[str, Any]:
-    home, sums, by_price = ledger.home[ledger.home["known_s"] > 0], ledger.home.sum(), ledger.imported_by_price
+    home, sums, by_price = ledger.home[ledger.home["known_s"] > 0], ledger.sums, ledger.imported_by_price
     prices = [{"price": p, "kwh": kwh, "cost": p * kwh} for p, kwh in by_price.items()]
 
     def charge(key: str, column: str) -> dict[str, Any]:
@@ -166,7 +160,7 @@ def _always_on(parts: Parts, ledger: Ledger) -> dict[str, Any] | None:
         return None
     # While the home uses less, or where the total is what came from the grid and the sun shines, it takes less.
     by_slot = (watts * ledger.home["known_s"] / JOULES_PER_KWH).clip(upper=ledger.home["used"].to_numpy())
-    kwh, total_kwh = float(by_slot.sum()), float(ledger.home["used"].sum())
+    kwh, total_kwh = float(by_slot.sum()), float(ledger.sums["used"])
     return {"watts": watts, "days": days, "kwh": kwh, "share": min(kwh / total_kwh, 1.0) if total_kwh else 0.0}
 
 

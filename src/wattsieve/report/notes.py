@@ -29,7 +29,7 @@ def report_notes(parts: Parts, ledger: Ledger, tariff: Tariff | None) -> list[st
 
 
 def _on_readings(parts: Parts, ledger: Ledger) -> Iterator[Message]:
-    home, grid, sums = ledger.home, parts.recording, ledger.home.sum()
+    home, grid, sums = ledger.home, parts.recording, ledger.sums
     if not (parts.shows_runs or parts.model or parts.is_export_only):
         # One reading may fill many rows, as a monthly one does.
         lengths_s = np.diff(slow_readings(grid)).ravel()
@@ -56,7 +56,7 @@ def _on_readings(parts: Parts, ledger: Ledger) -> Iterator[Message]:
 def _on_submeters(parts: Parts, ledger: Ledger) -> Iterator[Message]:
     if parts.model or not parts.watts:
         return
-    total_kwh, rest_kwh = ledger.home["used"].sum(), ledger.kwh[REMAINDER].sum()
+    total_kwh, rest_kwh = ledger.sums["used"], ledger.kwh[REMAINDER].sum()
     if MEASURED in parts.verdicts.values() and rest_kwh > total_kwh / 2 and load().can_split(parts.recording):
         yield Message("only_submeters_shown")
     if rest_kwh < -_NOTICEABLE * total_kwh:
@@ -65,7 +65,7 @@ def _on_submeters(parts: Parts, ledger: Ledger) -> Iterator[Message]:
         each = ", ".join(f"{display_name(name)} {amount(kwh)} kWh" for name, kwh in outside.items())
         yield Message("submeters_in_mains_gaps", energies=each)
     for name in parts.watts:
-        if (unknown := 1 - ledger.known_s[name].sum() / ledger.home["known_s"].sum()) > 0.01:
+        if (unknown := 1 - ledger.known_s[name].sum() / ledger.sums["known_s"]) > 0.01:
             circuit = display_name(parts.circuits.get(name, ""))
             code = "submeter_gaps_in_circuit" if circuit else "submeter_gaps_in_remainder"
             code = code if parts.has_mains else "submeter_gaps_uncounted"
@@ -77,5 +77,5 @@ def _on_tariff(parts: Parts, ledger: Ledger, tariff: Tariff) -> Iterator[Message
     for heading in tariff.flexible:
         if heading not in names and (close := get_close_matches(heading, names, n=1, cutoff=0.8)):
             yield Message("shifting_heading_misspelt", heading=heading, guess=close[0])
-    if tariff.selling is None and ledger.home["exported"].sum() > 0:
+    if tariff.selling is None and ledger.sums["exported"] > 0:
         yield Message("no_export_price")

@@ -8,7 +8,7 @@ import jinja2
 import numpy as np
 import pandas as pd
 
-from wattsieve.core.arrays import Ints
+from wattsieve.core.arrays import Doubles, Ints
 from wattsieve.core.recording import DAY_S, REMAINDER
 from wattsieve.insights.clock import date_text, iso_time, time_text
 from wattsieve.insights.tariffs.calendar_ranges import WEEKDAYS
@@ -70,14 +70,14 @@ def render_page(
         parts=parts,
         dates=[_dates(span_s, figures["zone"]) for span_s in ledger.spans_s],
         all_dates=_dates(ledger.spans_s.ravel()[[0, -1]], figures["zone"]),
-        is_hourly=bool(ledger.home["untimed_s"].sum() == 0),
+        is_hourly=not ledger.sums["untimed_s"],
         colours=colours,
+        rules=parts.model.rules() if parts.model else {},
         tables=Tables(figures),
         data=data,
         patterns=_patterns(ledger, [*ranked, REMAINDER]) if data["calendar"] else {},
         weekdays=WEEKDAYS,
         typical_runs=_typical_runs(runs),
-        rules=parts.model.rules() if parts.model else {},
         money=partial(money, currency=figures["tariff"]["currency"] if figures["tariff"] else ""),
         range_words=range_words(figures),
         saving_words=partial(saving_words, figures=figures),
@@ -114,7 +114,7 @@ def _calendar(ledger: Ledger) -> dict[str, Any]:
     table = table.iloc[:, known[0] : known[-1] + 1].iloc[:, -_MOST_CALENDAR_DAYS:]
     return {
         "dates": [str(date)[:10] for date in table.columns],
-        "watts": [[None if np.isnan(watts) else round(watts) for watts in row] for row in table.to_numpy().tolist()],
+        "watts": _rounded(table.to_numpy()),
         # One unusual hour would wash out all the rest.
         "top": max(float(hourly.quantile(0.99)), 1.0),
     }
@@ -123,17 +123,13 @@ def _calendar(ledger: Ledger) -> dict[str, Any]:
 def _patterns(ledger: Ledger, names: list[str]) -> dict[str, dict[str, Any]]:
     """For each part, the highest hour's watts, and weekdays × hours as a percentage of it. None is no reading."""
     pattern = weekly_pattern(ledger).clip(lower=0)
-    return {
-        name: {
-            "top": top,
-            "days": [
-                [None if np.isnan(w) else round(100 * w / top) for w in day]
-                for day in pattern[name].to_numpy().reshape(7, 24)
-            ],
-        }
-        for name in names
-        if (top := float(pattern[name].max())) >= 0.5
-    }
+    tops = {name: top for name in names if (top := float(pattern[name].max())) >= 0.5}
+    days = {name: _rounded(100 * pattern[name].to_numpy().reshape(7, 24) / top) for name, top in tops.items()}
+    return {name: {"top": top, "days": days[name]} for name, top in tops.items()}
+
+
+def _rounded(table: Doubles) -> list[list[int | None]]:
+    return [[None if np.isnan(value) else round(value) for value in row] for row in table.tolist()]
 
 
 def _typical_runs(runs: pd.DataFrame) -> dict[str, list[int]]:

@@ -44,14 +44,11 @@ class Tables:
         self._currency = self._tariff.get("currency", "") if currency is None else currency
         self._charted = "export_kwh" if figures["total_kwh"] is None else "total_kwh"
         self._decimals = 2 if figures[self._charted] < _FINE_BELOW_KWH else 1
-        self._is_costed = figures["cost"] is not None
         # The import cost, the standing charge and the export credit as a cost, at the bill's lowest and highest.
         self._charges: list[list[float]] = []
         if tariff := self._tariff:
-            bought, sold = (
-                tariff[f"{key}_range"] if tariff[key] is None else [tariff[key]] * 2
-                for key in ("import_cost", "export_credit")
-            )
+            bought = tariff["import_cost_range"] if tariff["import_cost"] is None else [tariff["import_cost"]] * 2
+            sold = tariff["export_credit_range"] if tariff["export_credit"] is None else [tariff["export_credit"]] * 2
             for cost, credit in zip(bought, reversed(sold), strict=True):
                 exact = [cost, tariff["standing_cost"] if figures["total_kwh"] is not None else 0, -credit]
                 self._charges.append(apportion(exact, sum(exact), 2))
@@ -122,14 +119,12 @@ class Tables:
         whole: dict[str, Any] = figures | {"month": "", "known_hours": figures["known_days"] * 24}
 
         def column(key: str, total: float, decimals: int) -> list[float]:
-            return [
-                *apportion([month[key] or 0 for month in months], total, decimals),
-                *apportion([total], total, decimals),
-            ]
+            by_month = apportion([month[key] or 0 for month in months], total, decimals)
+            return by_month + apportion([total], total, decimals)
 
         known, missing = (column(key, whole[key], 1) for key in ("known_hours", "missing_hours"))
         kwh = column(self._charted, whole[self._charted], self._decimals)
-        costs = column("cost", sum(self._charges[0]), 2) if self._is_costed else None
+        costs = column("cost", sum(self._charges[0]), 2) if figures["cost"] is not None else None
         return [
             {
                 "month": month["month"],
@@ -157,7 +152,7 @@ class Tables:
         return [_number(value, self._decimals) for value in apportion(values, total, self._decimals)]
 
     def _import_column(self, costs: Sequence[float]) -> list[str]:
-        if not self._is_costed:
+        if self._figures["cost"] is None:
             return [""] * len(costs)
         return [self._money(cost) for cost in apportion(costs, self._charges[0][0], 2)]
 

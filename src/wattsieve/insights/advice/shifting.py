@@ -21,7 +21,7 @@ from wattsieve.insights.usage.parts import Parts, display_name
 # Delay timers are no finer than this, and advice is easier to remember on the half hour.
 _START_MINUTES, _ADVICE_MINUTES = 15, 30
 # Less is a stray estimate or a quick rinse. More than a day is no cycle.
-_LEAST_KWH, _LONGEST_RUN_S = 0.05, 86_400
+_LEAST_KWH, _LONGEST_RUN_S = 0.05, DAY_S
 _NEARLY_AS_GOOD = 0.95
 # Advice must be worth this share of what the appliance's runs cost.
 _WORTH_SAYING = 0.02
@@ -64,10 +64,9 @@ def shift_loads(parts: Parts, ledger: Ledger, activations: pd.DataFrame, tariff:
 
     before = loads(fixed, np.zeros(len(fixed), np.int64))
     rest = drawn - before.sum(axis=0)
-    generates = "solar" in parts.recording.channels or ledger.home["exported"].sum() > 0
-    prices = _SlotPrices(
-        ledger.home["price"].to_numpy(), ledger.home["export_price"].to_numpy(), np.maximum(-rest, 0) * generates
-    )
+    generates = "solar" in parts.recording.channels or ledger.sums["exported"] > 0
+    surplus = np.maximum(-rest, 0) * generates
+    prices = _SlotPrices(ledger.home["price"].to_numpy(), ledger.home["export_price"].to_numpy(), surplus)
     cap = tariff.cap_watts / SLOT_WATTS_PER_KWH if tariff.cap_watts else max(drawn.max(), 0)
     # Where the home was over the cap already, it may stay so.
     headroom = np.maximum(cap, drawn) - rest
@@ -124,10 +123,8 @@ def _peaks(drawn: Doubles, ledger: Ledger, names: list[str], when: str) -> dict[
     # Days of hourly means have no five-minute peak.
     is_timed = ledger.known_s[names or [REMAINDER]].any(axis=1).to_numpy()
     daily = watts.where(is_timed).groupby(ledger.wall.normalize()).max()
-    return {
-        f"peak_watts_{when}": float(watts.max()),
-        f"daily_peak_watts_{when}": float(daily.mean() if is_timed.any() else 0),
-    }
+    daily_peak = float(daily.mean() if is_timed.any() else 0)
+    return {f"peak_watts_{when}": float(watts.max()), f"daily_peak_watts_{when}": daily_peak}
 
 
 def _recorded_jobs(number: int, name: str, parts: Parts, ledger: Ledger, activations: pd.DataFrame) -> list[Job]:

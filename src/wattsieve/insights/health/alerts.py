@@ -172,9 +172,8 @@ def _is_same_event(first: Alert, second: Alert) -> bool:
         # Two machines on a circuit that tripped stop within a cycle of each other.
         is_alike = first["kind"] == second["kind"] and bool(first["until"]) == bool(second["until"])
         return is_alike and _apart(first, second).total_seconds() <= 2 * 3600
-    overlaps = all(
-        not one["until"] or other["since"] <= one["until"] for one, other in ((first, second), (second, first))
-    )
+    ends = [alert["until"] for alert in (first, second) if alert["until"]]
+    overlaps = all(max(first["since"], second["since"]) <= end for end in ends)
     is_together = _apart(first, second).days <= WEEK_DAYS or (overlaps and (first["gradual"] or second["gradual"]))
     if second["appliance"] == ALWAYS_ON:
         return is_together and second["after"] - second["before"] <= _WATTS_MARGIN * first["watts"]

@@ -46,11 +46,9 @@ def find_stops(name: str, parts: Parts, ledger: Ledger, is_running: Bools, is_se
 
 def false_positive_slots(name: str, parts: Parts, ledger: Ledger, runs: Ints, is_seen: Bools) -> Bools:
     """Slots in which a model only imagines the fridge: the mains shows no whole cycle, and rests for hours."""
-    if parts.model is None:
-        return np.zeros(len(is_seen), np.bool_)
     grid, shows = parts.recording, _shown_by_mains(parts, runs)
     is_whole = shows[:-1].all(axis=1) & shows[1:].all(axis=1)
-    if not is_whole.any():
+    if parts.model is None or not is_whole.any():
         return np.zeros(len(is_seen), np.bool_)
     cycle_s = float(np.median(np.diff(runs[:, 0])[is_whole])) * grid.period_s
     watts = ledger.watts(ledger.home["used"]).where(is_seen)

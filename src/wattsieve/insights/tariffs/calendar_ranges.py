@@ -11,12 +11,10 @@ from wattsieve.insights.clock import DAY_MINUTES, clock_text
 from wattsieve.signal.runs import find_runs
 
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
-_MONTHS = (
-    "January", "February", "March", "April", "May", "June", "July", "August", "September", "October", "November",
-    "December",
-)  # fmt: skip
 # Dates are counted in a leap year, so that a date has the same number in every year.
-_MONTH_STARTS = np.cumsum([0, 31, 29, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31])
+_DATES = pd.date_range("2000-01-01", "2000-12-31")
+_MONTHS = tuple(_DATES.month_name().unique())
+_MONTH_STARTS = np.r_[np.flatnonzero(_DATES.is_month_start), len(_DATES)]
 
 
 def date_numbers(wall: pd.DatetimeIndex) -> Ints:
@@ -38,7 +36,7 @@ def parse_days(text: str) -> Bools:
 
 def parse_season(text: str) -> Bools:
     """Which dates lie in `jun-sep` or `15 may-15 oct`, both ends included. Raises ValueError."""
-    return _parse(text, int(_MONTH_STARTS[-1]), _dates)
+    return _parse(text, len(_DATES), _dates)
 
 
 def hours_text(minutes: Bools) -> str:
@@ -53,11 +51,7 @@ def days_text(days: Bools) -> str:
 
 
 def season_text(dates: Bools) -> str:
-    def date(number: int) -> str:
-        month = int(np.searchsorted(_MONTH_STARTS, number, side="right")) - 1
-        return f"{number - _MONTH_STARTS[month] + 1} {_MONTHS[month][:3]}"
-
-    return _ranges_text(dates, date)
+    return _ranges_text(dates, lambda number: f"{_DATES[number].day} {_DATES[number].month_name()[:3]}")
 
 
 def _ranges_text(chosen: Bools, word: Callable[[int], str]) -> str:

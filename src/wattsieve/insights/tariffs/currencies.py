@@ -19,7 +19,7 @@ _HUNDREDTH_ZONES = (
     r"America/(New_York|Chicago|Denver|Los_Angeles|Phoenix|Detroit|Anchorage|Toronto|Vancouver|Edmonton|Winnipeg|Halifax)"
 )
 _CURRENCY_WORDS = r"yen|won|ft|forints?|kr|kronor|kroner?|krona|rs|rupees?|kč|zł|pesos?|euros?|pounds?|dollars?|円"
-_NO_CURRENCIES = ("VAT", "GST", "TAX", "KWH", "INC", "NET", "PER", "DAY")
+_CURRENCY = rf"(?i:{_CURRENCY_WORDS})|(?!VAT|GST|TAX|KWH|INC|NET|PER|DAY)[A-Z]{{3}}"
 
 
 def is_hundredth(unit: str) -> bool:
@@ -30,13 +30,7 @@ def is_hundredth(unit: str) -> bool:
 def unit_in_header(header: str) -> str:
     """The unit of money that a header such as `price (p/kWh)` or `price JPY` names. Empty if it names none."""
     words: list[str] = re.findall(r"[^\W\d_]+|\S", header)
-    currencies = (
-        word
-        for word in words
-        if unicodedata.category(word[0]) == "Sc"
-        or re.fullmatch(_CURRENCY_WORDS, word.lower())
-        or (re.fullmatch("[A-Z]{3}", word) and word not in _NO_CURRENCIES)
-    )
+    currencies = (word for word in words if unicodedata.category(word[0]) == "Sc" or re.fullmatch(_CURRENCY, word))
     return next(filter(is_hundredth, words), None) or next(currencies, "")
 
 

@@ -82,11 +82,7 @@ def read_tariff(path: str | os.PathLike[str], zone: str = "UTC", date_order: str
         standing_charge=top.number("standing_charge") or 0.0,
         currency=currency or (buying.currency if isinstance(buying, Prices) else ""),
         cap_watts=shifting.number("cap_watts", least=100),
-        flexible={
-            canonical_name(name): _flexibility(canonical_name(name), shifting.section(name))
-            for name in shifting.values
-            if name != "cap_watts"
-        },
+        flexible=dict(_flexibility(name, shifting.section(name)) for name in shifting.values if name != "cap_watts"),
         files=tuple(files),
         is_confirmed=top.values.get("confirm_prices") is True,
     )
@@ -181,11 +177,9 @@ def _time_of_use(top: _Section) -> TimeOfUse:
     return combine_bands(bands, top.number("price"), str(top.path))
 
 
-def _flexibility(name: str, section: _Section) -> Flexibility:
+def _flexibility(heading: str, section: _Section) -> tuple[str, Flexibility]:
     section.allow("hours", "longest_delay_hours")
-    default = default_flexibility(name) or ANY_TIME
+    default = default_flexibility(name := canonical_name(heading)) or ANY_TIME
     delay = section.number("longest_delay_hours", 0, LONGEST_DELAY_HOURS)
-    return Flexibility(
-        section.calendar("hours") if "hours" in section.values else default.minutes,
-        default.longest_delay_hours if delay is None else delay,
-    )
+    minutes = section.calendar("hours") if "hours" in section.values else default.minutes
+    return name, Flexibility(minutes, default.longest_delay_hours if delay is None else delay)

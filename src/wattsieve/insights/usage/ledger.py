@@ -1,13 +1,14 @@
 """Energy and money in five-minute slots, from which every total follows."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from wattsieve.core.arrays import Bools, Doubles, Floats, Ints
 from wattsieve.core.errors import InputError
-from wattsieve.core.recording import DAY_S, REMAINDER, Recording
+from wattsieve.core.recording import REMAINDER, Recording
 from wattsieve.insights.clock import HOUR_S, iso_time, time_text, wall_times
 from wattsieve.insights.tariffs.bands import TimeOfUse
 from wattsieve.insights.tariffs.prices import Prices
@@ -52,13 +53,14 @@ class Ledger:
     spans_s: Ints
     imported_by_price: dict[float, float]
 
+    @cached_property
+    def sums(self) -> "pd.Series[float]":
+        """The total of each column of `home`."""
+        return self.home.sum()
+
     @property
     def wall(self) -> pd.DatetimeIndex:
         return pd.DatetimeIndex(self.home.index)
-
-    @property
-    def known_days(self) -> float:
-        return float(self.home["known_s"].sum()) / DAY_S
 
     @property
     def has_only_cost_bounds(self) -> bool:
@@ -130,10 +132,8 @@ class _Slots:
         per_kwh = prices.at(self.starts_s)
         if len(holes := find_runs(np.isnan(per_kwh) & is_needed)):
             zone = self.recording.zone
-            spans = [
-                " to ".join(time_text(iso_time(second, zone)) for second in (self.starts_s[a], self.ends_s[b - 1]))
-                for a, b in holes[:_HOLES_NAMED]
-            ]
+            times_s = np.c_[self.starts_s[holes[:, 0]], self.ends_s[holes[:, 1] - 1]][:_HOLES_NAMED]
+            spans = [" to ".join(time_text(iso_time(second, zone)) for second in span_s) for span_s in times_s]
             more = f"; and {len(holes) - len(spans):,} more spans" if len(holes) > len(spans) else ""
             raise InputError("readings_without_price", prices.source, spans="; from ".join(spans) + more, zone=zone)
         return per_kwh
@@ -142,10 +142,8 @@ class _Slots:
 def make_ledger(parts: Parts, tariff: Tariff | None = None) -> Ledger:
     """A gap adds neither energy nor cost, but the standing charge runs through it. A break adds nothing."""
     recording, spans_s = parts.recording, covered_spans(parts)
-    buying, selling = (
-        source.prices(spans_s, recording.zone) if isinstance(source, TimeOfUse) else source
-        for source in ((tariff.buying, tariff.selling) if tariff else (None, None))
-    )
+    sources = (tariff.buying, tariff.selling) if tariff else (None, None)
+    buying, selling = (one.prices(spans_s, recording.zone) if isinstance(one, TimeOfUse) else one for one in sources)
     slots = _Slots(recording, spans_s, [prices.edges_s for prices in (buying, selling) if prices])
     wall = wall_times(slots.seconds, recording.zone)
     used, known_s = slots.pieces(parts.used)
@@ -159,9 +157,7 @@ def make_ledger(parts: Parts, tariff: Tariff | None = None) -> Ledger:
 
     price = slots.priced(buying, known_s > 0)
     paid = np.nan_to_num(price)
-    kwh, seen_s, cost = (
-        pd.DataFrame(table, index=wall) for table in _part_totals(parts, slots, paid, used, known_s, imported)
-    )
+    kwh, seen_s, cost = (pd.DataFrame(table, wall) for table in _part_totals(parts, slots, paid, used, known_s))
     kwh = kwh.where(seen_s.to_numpy() > 0)
     if tariff is None:
         return Ledger(slots.seconds, home, kwh, seen_s, None, spans_s, {})
@@ -181,15 +177,13 @@ def make_ledger(parts: Parts, tariff: Tariff | None = None) -> Ledger:
     return Ledger(slots.seconds, home, kwh, seen_s, cost, spans_s, dict(zip(by_price.index, by_price, strict=True)))
 
 
-def _part_totals(
-    parts: Parts, slots: _Slots, price: Doubles, used: Doubles, used_s: Ints, imported: Doubles
-) -> tuple[dict[str, Doubles], ...]:
+def _part_totals(parts: Parts, slots: _Slots, price: Doubles, used: Doubles, used_s: Ints) -> list[dict[str, Doubles]]:
     """kWh, known seconds and cost by slot. The remainder is what the appliances leave of the home's."""
     # Each row's share that came from the grid: less than all of it with solar.
     has_solar = "solar" in parts.recording.channels
     bought_share = np.minimum(parts.recording.imported / np.maximum(parts.used, 1e-6), 1) if has_solar else None
     kwh, seen_s, cost = {}, {}, {}
-    unexplained, unexplained_bought = used.copy(), imported.copy()
+    unexplained, unexplained_bought = used.copy(), slots.pieces(parts.recording.imported)[0]
     for name in parts.watts:
         watts = parts.counted_watts(name)
         pieces, known_s = slots.pieces(watts)
@@ -199,14 +193,12 @@ def _part_totals(
         unexplained_bought -= bought
     kwh[REMAINDER], seen_s[REMAINDER] = slots.total(unexplained), slots.total(used_s)
     cost[REMAINDER] = slots.total(price * unexplained_bought)
-    return kwh, seen_s, cost
+    return [kwh, seen_s, cost]
 
 
 def _day_lengths_s(wall: pd.DatetimeIndex, zone: str) -> Ints:
     """The length of each slot's local day, which is not 24 hours when the clocks change."""
     days, places = np.unique(wall.to_numpy().astype("datetime64[D]"), return_inverse=True)
-    starts, ends = (
-        pd.DatetimeIndex(dates).tz_localize(zone, ambiguous=np.ones(len(days), np.bool_), nonexistent="shift_forward")
-        for dates in (days, days + 1)
-    )
-    return np.asarray((ends - starts).total_seconds(), np.int64)[places]
+    midnights = pd.DatetimeIndex(np.r_[days, days + 1])
+    midnights = midnights.tz_localize(zone, ambiguous=np.ones(len(midnights), np.bool_), nonexistent="shift_forward")
+    return np.asarray((midnights[len(days) :] - midnights[: len(days)]).total_seconds(), np.int64)[places]

@@ -47,9 +47,8 @@ class Parts:
     @property
     def unsplit_rows(self) -> Bools:
         """Rows with a reading that the model cannot split: the home exports, or the row is a mean over too long."""
-        if self.model is None:
-            return np.zeros(len(self.used), np.bool_)
-        return np.asarray(np.isnan(next(iter(self.watts.values()))) & ~np.isnan(self.used))
+        estimate = next(iter(self.watts.values())) if self.model else self.used
+        return np.asarray(np.isnan(estimate) & ~np.isnan(self.used))
 
     @property
     def shows_runs(self) -> bool:
@@ -78,11 +77,8 @@ def find_parts(recording: Recording, model: Model | None = None, appliances: str
 
     Readings that the model cannot split are left whole, beside any submeters. `appliances` is as for `Model.adapted`.
     """
-    submeters = {
-        name: recording.channels[name]
-        for name in recording.appliances
-        if name not in recording.switches and not np.isnan(recording.channels[name]).all()
-    }
+    metered = (name for name in recording.appliances if name not in recording.switches)
+    submeters = {name: recording.channels[name] for name in metered if not np.isnan(recording.channels[name]).all()}
     if not submeters and "mains" not in recording.channels and "mains_export" in recording.channels:
         return _from_export(recording)
     if (submeters and model is None) or not load(model).can_split(recording):

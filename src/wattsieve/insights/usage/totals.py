@@ -20,11 +20,6 @@ _ALWAYS_ON_QUANTILE = 0.05
 _DAWN_HOUR = 5
 
 
-def _shows_hours(parts: Parts) -> bool:
-    """Whether the readings are fine enough to tell one time of day from another."""
-    return parts.recording.period_s <= HOUR_S
-
-
 def totals(parts: Parts, ledger: Ledger, unit: str) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The home's figures and each part's kWh, by local day (`D`) or month (`M`). With no readings, kWh are NaN."""
     keys = ledger.wall.to_numpy().astype(f"datetime64[{unit}]").view(np.int64)
@@ -56,8 +51,7 @@ def weekly_pattern(ledger: Ledger) -> pd.DataFrame:
 
 
 def has_unmetered_generation(parts: Parts, ledger: Ledger) -> bool:
-    exports = ledger.home["exported"].sum() > 0.001 * ledger.home["imported"].sum()
-    return bool(exports) and "solar" not in parts.recording.channels
+    return "solar" not in parts.recording.channels and bool(ledger.sums["exported"] > 0.001 * ledger.sums["imported"])
 
 
 def always_on_by_day(parts: Parts, ledger: Ledger) -> "pd.Series[float]":
@@ -71,13 +65,15 @@ def always_on_by_day(parts: Parts, ledger: Ledger) -> "pd.Series[float]":
         dates
     )
     is_live = (ledger.home["known_s"] * ~stuck_slots(parts, ledger)).groupby(dates).sum() >= DAY_S / 2
-    return by_day.quantile(_ALWAYS_ON_QUANTILE).where(is_live & _shows_hours(parts))
+    return by_day.quantile(_ALWAYS_ON_QUANTILE).where(is_live & (parts.recording.period_s <= HOUR_S))
 
 
 def stuck_slots(parts: Parts, ledger: Ledger) -> Bools:
     """Where the mains holds one value for hours: a logger that repeats its last reading, and no real home."""
     watts = ledger.net_watts.to_numpy()
-    is_same = np.isclose(watts[1:], watts[:-1], rtol=1e-9, atol=0) & parts.has_mains & _shows_hours(parts)
+    is_same = (
+        np.isclose(watts[1:], watts[:-1], rtol=1e-9, atol=0) & parts.has_mains & (parts.recording.period_s <= HOUR_S)
+    )
     if "solar" in parts.recording.channels:
         # A battery can hold the grid at zero all night.
         is_same &= watts[1:] != 0
@@ -87,12 +83,11 @@ def stuck_slots(parts: Parts, ledger: Ledger) -> Bools:
 def find_peaks(parts: Parts, ledger: Ledger) -> list[dict[str, Any]]:
     """The highest half hour of each of the highest days, and what ran in it. Slower readings give longer spans."""
     grid, is_timed = parts.recording, (ledger.home["known_s"] > ledger.home["untimed_s"]).any()
-    if is_timed:
-        width_s = HOUR_S if grid.coarse_spans else _PEAK_S
-        width_s, origin_s = (grid.period_s, grid.start_s) if grid.period_s > width_s else (width_s, 0)
-        starts_s = (ledger.seconds - origin_s) // width_s * width_s + origin_s
-    else:
-        # Each span is one reading, which may cover many rows.
+    width_s = HOUR_S if grid.coarse_spans else _PEAK_S
+    width_s, origin_s = (grid.period_s, grid.start_s) if grid.period_s > width_s else (width_s, 0)
+    starts_s = (ledger.seconds - origin_s) // width_s * width_s + origin_s
+    if not is_timed:
+        # Each span is then one reading, which may cover many rows.
         readings_s = slow_readings(grid)[:, 0]
         starts_s = readings_s[np.searchsorted(readings_s[1:], ledger.seconds, side="right")]
     home = ledger.home[["used", "span_s", "known_s", "untimed_s"]].groupby(starts_s).sum()
