@@ -79,7 +79,7 @@ def test_a_gap_or_a_stuck_logger_is_no_fault(alerts, mains_reads, fridge_reads):
     assert alerts(fridge(np.full(60, 0.35)), spoil=spoil) == []
 
 
-def test_a_stop_is_seen_though_the_model_imagines_cycles_by_day(estimated_alerts):
+def test_a_stop_is_seen_though_the_model_estimates_false_cycles_by_day(estimated_alerts):
     (alert,) = estimated_alerts(fridge(np.repeat([0.35, 0], [7, 3])))
     assert (alert["kind"], alert["until"]) == ("stopped", None)
 

@@ -6,7 +6,7 @@ from wattsieve.report.build import make_report
 from wattsieve.workflows.splitting import write_split
 
 
-def test_activations_join_a_programmes_pauses_and_own_up_to_gaps(made):
+def test_activations_join_a_programmes_pauses_and_are_incomplete_beside_gaps(made):
     dishwasher, kettle = np.ones(600), np.zeros(600)
     dishwasher[60:90] = dishwasher[110:140] = kettle[300:303] = kettle[310:313] = 2000
     kettle[313:320] = np.nan

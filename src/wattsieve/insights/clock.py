@@ -10,24 +10,27 @@ YEARLY_KWH_PER_WATT = 24 * YEAR_DAYS / 1000
 
 
 def local_times(seconds: Ints, zone: str) -> pd.DatetimeIndex:
+    """Unix times as zone-aware times in `zone`."""
     return pd.DatetimeIndex(np.asarray(seconds, np.int64).view("datetime64[s]"), tz="UTC").tz_convert(zone)
 
 
 def wall_times(seconds: Ints, zone: str) -> pd.DatetimeIndex:
-    """What the clock on the wall showed. It repeats or skips an hour when the clocks change."""
+    """Unix times as local times with no zone. These repeat or skip an hour when the clocks change."""
     return local_times(seconds, zone).tz_localize(None)
 
 
 def minute_of_day(wall: pd.DatetimeIndex) -> Ints:
+    """Minutes since midnight, from 0 to 1,439."""
     return np.asarray(wall.hour * 60 + wall.minute, dtype=np.int64)
 
 
 def iso_time(second: int, zone: str) -> str:
-    """ISO 8601 on the home's clock, with its offset."""
+    """A Unix time as ISO 8601 in `zone`, with its offset."""
     return pd.Timestamp(int(second), unit="s", tz=zone).isoformat()
 
 
 def clock_text(minute: int) -> str:
+    """`07:30` for a minute of the day."""
     return f"{minute // 60:02d}:{minute % 60:02d}"
 
 

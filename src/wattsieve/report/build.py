@@ -27,7 +27,10 @@ from wattsieve.workflows.models import load
 
 @dataclass(frozen=True, eq=False)
 class Report:
-    """`figures` is what `wattsieve report --json` prints. `inputs` are the files that no output may replace."""
+    """A report on one home.
+
+    `figures` is what `wattsieve report --json` prints. `inputs` are the files that no output may replace.
+    """
 
     figures: dict[str, Any] = field(repr=False)
     inputs: tuple[Path, ...]
@@ -38,7 +41,7 @@ class Report:
 
     @property
     def activations(self) -> pd.DataFrame:
-        """`appliance`, local `start` and `end`, `minutes`, `kwh`, `complete` (it touches no gap) and `verdict`."""
+        """Every run: `appliance`, local `start` and `end`, `minutes`, `kwh`, `complete` (no gap) and `verdict`."""
         runs, zone = self._runs, self._parts.recording.zone
         return runs[["appliance"]].assign(
             start=local_times(runs["start_s"].to_numpy(), zone),
@@ -50,7 +53,7 @@ class Report:
 
     @property
     def daily(self) -> pd.DataFrame:
-        """A row a local date: the home's totals, then `<part>_kwh`. A day with no readings has NaN, not zero."""
+        """A row for each local date: the home's totals, then `<part>_kwh`. A day with no readings has NaN."""
         home, kwh = totals(self._parts, self._ledger, "D")
         # An appliance may be called `total`.
         names = [f"{name}_kwh" if f"{name}_kwh" not in home else f"{name}_appliance_kwh" for name in kwh]
@@ -61,9 +64,11 @@ class Report:
         self._write(path, render_page(self.figures, self._parts, self._ledger, self._runs, self._train_command, banner))
 
     def write_activations(self, path: FilePath) -> None:
+        """Write `activations` as CSV."""
         self._write_csv(path, self.activations.assign(appliance=self._runs["appliance"].map(spreadsheet_text)))
 
     def write_daily(self, path: FilePath) -> None:
+        """Write `daily` as CSV."""
         self._write_csv(path, self.daily.rename(columns=spreadsheet_text).reset_index())
 
     def _write_csv(self, path: FilePath, table: pd.DataFrame) -> None:

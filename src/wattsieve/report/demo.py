@@ -33,6 +33,8 @@ _BANNER = "This is a simulated household on a made-up tariff. Nothing here was r
 
 @dataclass(frozen=True)
 class Demo:
+    """The demo's results: the model's `scores` on the later days, and the `report` on them."""
+
     scores: pd.DataFrame
     report: Report
 
@@ -56,7 +58,7 @@ def run_demo(folder: Path) -> Demo:
 
 
 def _claim_folder(folder: Path) -> None:
-    """The demo's file names are ones that people give their own data, so it replaces only what it wrote."""
+    """Mark `folder` as the demo's. Its file names are common ones, so it refuses to replace any that it did not write."""
     taken = [name for name in FILES if (folder / name).exists()]
     if taken and not (folder / _MARKER).exists():
         raise InputError("demo_would_replace_files", folder, names=", ".join(taken))

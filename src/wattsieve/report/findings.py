@@ -23,7 +23,7 @@ _FLOWS = {"use": "demand", "import": "draw from the grid", "submeters": "submete
 
 
 def rank_findings(figures: Figures) -> list[dict[str, str]]:
-    """Each has the `section` of the page that backs it, a `headline` and a `detail`."""
+    """Up to three findings, each with the `section` of the page that backs it, a `headline` and a `detail`."""
     of_use = (_faults, _savings, _missing, _always_on, _largest, _peak, _daily)
     sources = (_daily, _best_export_day, _peak) if figures["total_kwh"] is None else of_use
     found = (finding for source in sources for finding in source(figures))
@@ -31,11 +31,12 @@ def rank_findings(figures: Figures) -> list[dict[str, str]]:
 
 
 def _can_scale(days: float) -> bool:
-    """A week counts although it lacks an hour or two."""
+    """Whether `days` are enough to scale to a year. A week counts although it lacks an hour or two."""
     return is_a_day(days - _LEAST_DAYS_TO_SCALE + 1)
 
 
 def saving_words(saving: float, days: float, figures: Figures) -> str:
+    """A `saving` over `days` in words, with its yearly rate if there is a week or more."""
     currency = figures["tariff"]["currency"]
     text = f"{money(saving, currency)} in {duration(days * 24)}"
     if not _can_scale(days):

@@ -9,7 +9,7 @@ from wattsieve.insights.usage.parts import display_name
 
 
 def amount(value: float) -> str:
-    """Three figures or so."""
+    """A number to about three significant figures."""
     return f"{value:,.{0 if abs(value) >= 100 or value == 0 else 1 if abs(value) >= 1 else 2}f}"
 
 
@@ -19,28 +19,31 @@ def is_a_day(days: float) -> bool:
 
 
 def money(value: float, currency: str, decimals: int = 2) -> str:
+    """A sum with its `currency`: a symbol goes before it, and letters after."""
     digits = f"{abs(value):,.{decimals}f}"
     sign = "−" if value < 0 and digits.strip("0.") else ""
     return f"{sign}{digits} {currency}" if currency.isalpha() else f"{sign}{currency}{digits}"
 
 
 def price(per_kwh: float, currency: str) -> str:
-    """With as many decimals as it has, from 2 to 5."""
+    """A price as `money`, with as many decimals as it has, from 2 to 5."""
     return money(per_kwh, currency, max(len(f"{per_kwh:.5f}".rstrip("0").partition(".")[2]), 2))
 
 
 def power(watts: float) -> str:
+    """`850 W` or `2.4 kW`."""
     return f"{watts / 1000:,.1f} kW" if watts >= 999.5 else f"{watts:.0f} W"
 
 
 def percent(share: float) -> str:
-    """Never 0% for something, nor 100% for less than all."""
+    """A share as a percentage: never 0% for something, nor 100% for less than all."""
     if 0.995 <= share < 1 - 1e-9:
         return f"{math.floor(share * 1000) / 10:g}%"
     return "<1%" if 1e-9 < share < 0.005 else f"{share:.0%}"
 
 
 def duration(hours: float) -> str:
+    """A length of time in seconds, minutes, hours or days, whichever reads best."""
     if hours < 1 / 60:
         return f"{hours * 3600:.0f} s"
     if hours < 2:
@@ -51,7 +54,7 @@ def duration(hours: float) -> str:
 
 
 def part_name(name: str, appliances: dict[str, Any]) -> str:
-    """A circuit's figures leave out the plugs behind it, so it is not called by its whole name."""
+    """A part's name in a sentence. A circuit's figures leave out its plugs, so it is `rest of the` circuit."""
     is_circuit = any(part["behind"] == name for part in appliances.values())
     return f"rest of the {display_name(name)}" if is_circuit else display_name(name)
 
@@ -63,7 +66,7 @@ def part_label(name: str, appliances: dict[str, Any]) -> str:
 
 
 def alert_words(alert: dict[str, Any]) -> tuple[str, str]:
-    """A headline, and what was seen and what to do."""
+    """A health alert's headline, and its detail: what was seen and what to do."""
     name, before, after, until = display_name(alert["appliance"]), alert["before"], alert["after"], alert["until"]
     others = " and the ".join(map(display_name, alert["also"]))
     if alert["kind"] == "stopped":

@@ -44,6 +44,7 @@ def _template() -> jinja2.Template:
 def render_page(
     figures: dict[str, Any], parts: Parts, ledger: Ledger, runs: pd.DataFrame, train_command: str, banner: str = ""
 ) -> str:
+    """The page's HTML. `train_command` is shown in the marking panel, and `banner` across the top."""
     label = partial(part_label, appliances=figures["appliances"])
     ranked = sorted(parts.watts, key=lambda name: -figures["appliances"][name]["kwh"])
     # More colours than these cannot be told apart, so charts count smaller appliances with the rest.
@@ -133,7 +134,7 @@ def _rounded(table: Doubles) -> list[list[int | None]]:
 
 
 def _typical_runs(runs: pd.DataFrame) -> dict[str, list[int]]:
-    """The start and end of each appliance's middling run, by energy, so that stray blips do not count."""
+    """The start and end of each appliance's median run, weighted by energy so that stray blips do not count."""
     typical = {}
     for name, own in runs.sort_values("kwh").groupby("appliance"):
         middle = own.iloc[int((own["kwh"].cumsum() >= own["kwh"].sum() / 2).argmax())]

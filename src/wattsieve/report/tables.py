@@ -54,6 +54,7 @@ class Tables:
                 self._charges.append(apportion(exact, sum(exact), 2))
 
     def kwh(self, value: float) -> str:
+        """An energy, with as many decimals as the tables have."""
         return self._kwh_column([value], value)[0]
 
     @property
@@ -64,6 +65,7 @@ class Tables:
 
     @property
     def standing(self) -> str:
+        """The standing charge for the whole report."""
         return self._range(standing for _, standing, _ in self._charges)
 
     @property
@@ -73,6 +75,7 @@ class Tables:
 
     @property
     def credit(self) -> str:
+        """What the exports earned, or its bounds."""
         return self._range(-earned for _, _, earned in reversed(self._charges))
 
     @property
@@ -164,7 +167,7 @@ class Tables:
 
 
 def range_words(figures: dict[str, Any]) -> str:
-    """What slow readings that span several prices leave open. Empty if they leave nothing."""
+    """A sentence on the bounds of the cost, where slow readings span several prices. Otherwise empty."""
     tariff = figures["tariff"]
     bounds = figures["cost_range"] or (tariff and tariff["export_credit_range"])
     if not bounds:

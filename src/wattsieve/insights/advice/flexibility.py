@@ -10,7 +10,7 @@ from wattsieve.insights.tariffs.calendar_ranges import parse_hours
 
 @dataclass(frozen=True)
 class Flexibility:
-    """A moved run lies wholly within `minutes` of the day, and starts at most `longest_delay_hours` late."""
+    """When a run may be moved to: wholly within `minutes` of the day, and at most `longest_delay_hours` late."""
 
     minutes: Bools
     # Long enough for a breakfast-time load to wait for the night.
@@ -21,6 +21,6 @@ ANY_TIME = Flexibility(parse_hours(ANY_HOUR))
 
 
 def default_flexibility(name: str) -> Flexibility | None:
-    """None for an appliance that is wanted when it is switched on."""
+    """An appliance's flexibility by the catalogue. None if it is wanted at the moment that it is switched on."""
     hours = kind_of(without_number(name)).movable_hours
     return Flexibility(parse_hours(hours)) if hours else None

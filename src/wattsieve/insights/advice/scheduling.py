@@ -9,7 +9,7 @@ from scipy.optimize import Bounds, LinearConstraint, milp
 
 from wattsieve.core.arrays import Doubles, Ints
 
-# Jobs that can meet are solved together. A longer chain is solved this many at a time, so that time stays linear.
+# Jobs that can overlap are solved together. A longer chain is solved this many at a time, so that time stays linear.
 LARGEST_GROUP = 16
 _MOST_NODES = 200
 # Among equal costs the earliest start wins. Per slot of delay, as a share of the largest saving in the group.
@@ -20,7 +20,11 @@ _SLACK = 1e-6
 
 @dataclass(frozen=True)
 class Job:
-    """`load` is what it draws in each slot of a run. It may begin at any of `starts`, the first being where it is."""
+    """One run to be scheduled, of the appliance numbered `appliance`.
+
+    `load` is its kWh in each slot. It may begin at any slot of `starts`, for the matching one of `costs`. The first
+    of `starts` is the recorded one.
+    """
 
     appliance: int
     load: Doubles
@@ -28,6 +32,7 @@ class Job:
     costs: Doubles
 
     def slots(self, start: int) -> slice:
+        """The slots that it fills if it begins at `start`."""
         return slice(start, start + len(self.load))
 
 
@@ -58,6 +63,7 @@ def _place(left: Doubles, job: Job, start: int, sign: int = 1) -> None:
 
 
 def _groups(jobs: Sequence[Job]) -> Iterator[list[int]]:
+    """Jobs whose possible slots overlap, in groups of at most `LARGEST_GROUP`."""
     group: list[int] = []
     reach = 0
     for member in sorted(range(len(jobs)), key=lambda member: jobs[member].starts.min()):
@@ -72,7 +78,7 @@ def _groups(jobs: Sequence[Job]) -> Iterator[list[int]]:
 
 
 def _solve(jobs: Sequence[Job], left: Doubles) -> Ints:
-    """One binary variable for each job and start."""
+    """The best start of each job, by an integer programme with one binary variable for each job and start."""
     firsts = np.cumsum([0, *(len(job.starts) for job in jobs)])
     extra = np.concatenate([job.costs - job.costs[0] for job in jobs])
     if extra.min() >= 0:
@@ -100,12 +106,12 @@ def _solve(jobs: Sequence[Job], left: Doubles) -> Ints:
         constraints=[LinearConstraint(one_start, 1, 1), LinearConstraint(usage, ub=limits)],
         options={"mip_rel_gap": 0, "node_limit": _MOST_NODES, "presolve": False},
     )
-    # Staying put always fits, so it stands if the search ends with nothing better.
+    # The recorded starts always fit, so they are kept if the search ends with nothing better.
     return best(-result.x) if result.x is not None and result.fun < 0 else np.zeros(len(jobs), np.int64)
 
 
 def _usage(jobs: Sequence[Job], firsts: Ints, window: Doubles, low: int) -> tuple["sparse.csr_array", Doubles]:
-    """What each variable takes from each cell that could run out, and what those hold. `window` starts at `low`."""
+    """The constraint matrix and its limits, for the cells of `window` that could run out. It starts at slot `low`."""
     most = np.zeros_like(window)
     cells, variables, amounts = [], [], []
     for job, first in zip(jobs, firsts, strict=False):

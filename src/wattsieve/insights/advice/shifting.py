@@ -1,4 +1,4 @@
-"""What the home's own runs would have cost at better times, and a habit that gets most of that saving."""
+"""Load shifting: what the recorded runs would have cost at better times, and a start time to advise."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -20,25 +20,25 @@ from wattsieve.insights.usage.parts import Parts, display_name
 
 # Delay timers are no finer than this, and advice is easier to remember on the half hour.
 _START_MINUTES, _ADVICE_MINUTES = 15, 30
-# Less is a stray estimate or a quick rinse. More than a day is no cycle.
+# A smaller run is a stray estimate or a quick rinse, and a longer one is not a single cycle.
 _LEAST_KWH, _LONGEST_RUN_S = 0.05, DAY_S
 _NEARLY_AS_GOOD = 0.95
 # Advice must be worth this share of what the appliance's runs cost.
 _WORTH_SAYING = 0.02
-# Less is printed as nothing.
+# A smaller saving would print as 0.00.
 _LEAST_SAVING = 0.005
 
 
 @dataclass(frozen=True)
 class _SlotPrices:
-    """By slot: the price, the export price, and the kWh of generation that nothing but the flexible runs could use."""
+    """By slot: the import price, the export price, and the kWh of generation left after the loads that cannot move."""
 
     price: Doubles
     export_price: Doubles
     surplus: Doubles
 
     def cost(self, kwh: Doubles, slots: Ints) -> Doubles:
-        """Own generation costs what it would have sold for."""
+        """What `kwh` in `slots` costs. Own generation is priced at what it would have sold for."""
         own = np.minimum(kwh, self.surplus[slots])
         return np.asarray(((kwh - own) * self.price[slots] + own * self.export_price[slots]).sum(axis=-1))
 
@@ -49,7 +49,10 @@ class _SlotPrices:
 
 
 def shift_loads(parts: Parts, ledger: Ledger, activations: pd.DataFrame, tariff: Tariff) -> dict[str, Any]:
-    """The best schedule's saving and peaks, and advice for each flexible appliance that can be trusted."""
+    """The `shifting` figures: the best schedule's saving and peaks, and advice for each trusted, flexible appliance.
+
+    `activations` is the table from `find_activations`.
+    """
     flexible = {name: found for name in parts.watts if (found := tariff.flexibility(name))}
     names = [name for name in flexible if parts.is_trusted(name)]
     minutes = minute_of_day(ledger.wall)
@@ -82,7 +85,7 @@ def shift_loads(parts: Parts, ledger: Ledger, activations: pd.DataFrame, tariff:
     moved = [(job, job.starts[choice]) for job, choice in zip(jobs, choices, strict=True) if choice]
 
     def days(name: str) -> float:
-        """Those on which its runs can be seen. Hours of export count, because they are part of such a day."""
+        """Days of readings that can show its runs. Hours of export count, because they are part of such a day."""
         is_timed = (~np.isnan(parts.counted_watts(name)) | parts.unsplit_rows) & ~parts.recording.coarse_rows
         return int(np.count_nonzero(is_timed)) * parts.recording.period_s / DAY_S
 
@@ -146,6 +149,7 @@ def _recorded_jobs(number: int, name: str, parts: Parts, ledger: Ledger, activat
 
 
 def _with_later_starts(job: Job, flexibility: Flexibility, ledger: Ledger, minutes: Ints, prices: _SlotPrices) -> Job:
+    """The job with every later start that its flexibility allows, and the cost of each."""
     first, steps = job.starts[0], np.arange(len(job.load))
     latest_s = ledger.seconds[first] + int(flexibility.longest_delay_hours * 3600)
     last = min(int(np.searchsorted(ledger.seconds, latest_s, side="right")) - 1, len(minutes) - len(steps))
@@ -164,7 +168,7 @@ def _with_later_starts(job: Job, flexibility: Flexibility, ledger: Ledger, minut
 
 
 def _best_window(jobs: Sequence[Job], minutes: Ints) -> tuple[int, int]:
-    """The time of day to wait for that saves most, and the last one after it that is nearly as good."""
+    """The minutes of the day to advise: the start that saves most, and the last after it that is nearly as good."""
     count = DAY_MINUTES // _ADVICE_MINUTES
     savings = np.full((len(jobs), count), np.nan)
     for row, job in zip(savings, jobs, strict=True):
@@ -186,7 +190,7 @@ def _best_window(jobs: Sequence[Job], minutes: Ints) -> tuple[int, int]:
 
 
 def _within(job: Job, window: tuple[int, int], minutes: Ints) -> Job:
-    """The job as a person who follows the advice would run it: where it is, or from a time in the window."""
+    """The job with only its recorded start and those in `window`, as for a person who follows the advice."""
     is_kept = (minutes[job.starts] - window[0]) % DAY_MINUTES <= (window[1] - window[0]) % DAY_MINUTES
     is_kept[0] = True
     return replace(job, starts=job.starts[is_kept], costs=job.costs[is_kept])

@@ -45,7 +45,7 @@ Alert = dict[str, Any]
 
 
 @dataclass(frozen=True)
-class _Figure:
+class _DailyFigure:
     """A daily figure of a compressor of `watts`, in one of the units of `RULES`."""
 
     appliance: str
@@ -55,7 +55,7 @@ class _Figure:
 
 
 def check_health(parts: Parts, ledger: Ledger) -> dict[str, Any]:
-    """`alerts`, oldest first, and what was `watched` for long enough to show a rise."""
+    """The `health` figures: `alerts`, oldest first, and the loads that were `watched` long enough to show a rise."""
     if parts.is_export_only:
         return {"alerts": [], "watched": []}
     stops, figures = _check_cold_appliances(parts, ledger)
@@ -74,7 +74,10 @@ def check_health(parts: Parts, ledger: Ledger) -> dict[str, Any]:
 
 
 def daily_floor(parts: Parts, ledger: Ledger) -> "pd.Series[float]":
-    """Each date's lowest watts, bar glitches. Unlike always-on load, it stays put as two fridges rest together less."""
+    """Each date's lowest watts, bar glitches.
+
+    Always-on load would rise when two fridges rest at the same time less often. This does not.
+    """
     always_on = always_on_by_day(parts, ledger)
     if parts.recording.coarse_spans or has_unmetered_generation(parts, ledger):
         return always_on
@@ -82,7 +85,7 @@ def daily_floor(parts: Parts, ledger: Ledger) -> "pd.Series[float]":
     return lowest.where(always_on.notna())
 
 
-def _check_cold_appliances(parts: Parts, ledger: Ledger) -> tuple[list[Alert], list[_Figure]]:
+def _check_cold_appliances(parts: Parts, ledger: Ledger) -> tuple[list[Alert], list[_DailyFigure]]:
     """The stops of each trusted fridge and freezer, and the daily figures in which to look for a rise."""
     grid = parts.recording
     cold = [word for kind in KINDS if kind.keeps_food_cold for word in (kind.name, *kind.aliases)]
@@ -102,15 +105,19 @@ def _check_cold_appliances(parts: Parts, ledger: Ledger) -> tuple[list[Alert], l
         is_running = (running > 0) & ~false_positive_slots(name, parts, ledger, runs, is_seen)
         if parts.model:
             for compressor, followed in ((one, followed) for one, owner, followed in in_mains if owner == name):
-                figures.append(_Figure(name, "minutes", compressor.daily_minutes(), compressor.watts))
-                figures.append(_Figure(name, "share", compressor.daily_share(), compressor.watts))
+                figures.append(_DailyFigure(name, "minutes", compressor.daily_minutes(), compressor.watts))
+                figures.append(_DailyFigure(name, "share", compressor.daily_share(), compressor.watts))
                 if followed >= _FOLLOWED:
                     is_running |= ledger.running_share(compressor.runs[["start_s", "end_s"]].to_numpy()) > 0
         else:
             whole = metered_runs(grid, watts, runs)
-            figures += [_Figure(name, "minutes", one.daily_minutes(), one.watts) for one in find_compressors(whole)]
+            figures += [
+                _DailyFigure(name, "minutes", one.daily_minutes(), one.watts) for one in find_compressors(whole)
+            ]
             share = pd.Series(np.minimum(running * SLOT_S / known_s.clip(1), 1), ledger.wall)
-            figures.append(_Figure(name, "share", _whole_days(share, is_seen), float(np.nanquantile(watts, 0.95))))
+            figures.append(
+                _DailyFigure(name, "share", _daily_duty_cycle(share, is_seen), float(np.nanquantile(watts, 0.95)))
+            )
         stops += find_stops(name, parts, ledger, is_running, is_seen)
     return stops, figures
 
@@ -126,10 +133,10 @@ def _mains_compressors(parts: Parts, names: list[str]) -> list[tuple[Compressor,
     return found
 
 
-def _whole_days(share: "pd.Series[float]", is_seen: Bools) -> "pd.Series[float]":
-    """The share of each date for which a submeter runs, which shows even a compressor that never rests.
+def _daily_duty_cycle(share: "pd.Series[float]", is_seen: Bools) -> "pd.Series[float]":
+    """A submeter's duty cycle on each date, which shows even a compressor that never rests.
 
-    A date on which it was switched off is left out, so that switching it on again is no rise.
+    A date on which it was switched off is left out, so that switching it on again does not count as a rise.
     """
     by_day = share[is_seen].groupby(pd.DatetimeIndex(share.index)[is_seen].normalize())
     return by_day.mean().where((by_day.count() * SLOT_S >= _LEAST_DAY_S) & (by_day.max() > 0))

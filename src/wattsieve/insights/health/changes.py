@@ -17,12 +17,12 @@ _STANDS_OUT = 2
 
 @dataclass(frozen=True)
 class RiseRule:
-    """What counts as a rise.
+    """The thresholds for a rise in a daily figure.
 
     A week's `quantile` must reach `sudden` times the level before it, or `creeping` times the year's lowest level. It
     must exceed that level by `least`, in the figure's unit, and by `noise` times the usual change from day to day.
     A rise that is over within `passing_days` is ignored. The level before is at least the median of `baseline_days`,
-    so that coming home from a holiday is no rise.
+    so that coming home from a holiday does not count as a rise.
     """
 
     quantile: float
@@ -36,7 +36,7 @@ class RiseRule:
 
 @dataclass(frozen=True)
 class Rise:
-    """It began on `since`, could be told on `flagged`, and was over by `until`, if it ended.
+    """A lasting rise. It began on `since`, was detectable on `flagged`, and was over by `until`, if it ended.
 
     `after` is the median over that time. `before` is the level that it rose from, which for a rise that `is_gradual`
     is the lowest of the year before.
@@ -72,7 +72,7 @@ def find_rise(daily: "pd.Series[float]", rule: RiseRule, last_date: pd.Timestamp
     firsts = firsts[np.diff(levels.days[firsts], prepend=-np.inf) >= WEEK_DAYS]
     steps = {first: levels.rise(first, levels.before[first], last_date, is_gradual=False) for first in firsts.tolist()}
     if holding := [first for first, rise in steps.items() if rise.until is None]:
-        # A new step is the news, unless it is slight beside an earlier one.
+        # Report the latest step, unless it is small beside an earlier one.
         sizes = {first: np.nanmax(levels.step[first : first + WEEK_DAYS]) for first in holding}
         return steps[max(first for first in holding if _STANDS_OUT * sizes[first] >= max(sizes.values()))]
 

@@ -36,9 +36,10 @@ _TYPICAL = (0.15, 0.5)
 
 @dataclass(frozen=True)
 class Compressor:
-    """One machine's `runs`: the Unix times `start_s` and `end_s`, `minutes` and `watts`, by wall-clock time.
+    """One fridge or freezer compressor.
 
-    `shares_watts` says that other runs have the same watts, so that the time between its own may not be rest.
+    `runs` has the Unix times `start_s` and `end_s`, `minutes` and `watts`, indexed by wall-clock time. `shares_watts`
+    says that another machine has the same watts, so the time between these runs may not be rest.
     """
 
     runs: pd.DataFrame
@@ -46,6 +47,7 @@ class Compressor:
 
     @property
     def watts(self) -> float:
+        """Its median power while it runs."""
         return float(self.runs["watts"].median())
 
     def daily_minutes(self) -> "pd.Series[float]":

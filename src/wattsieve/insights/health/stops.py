@@ -18,7 +18,10 @@ _STOPPED_S, _STOPPED_ESTIMATE_S, _STOPPED_RESTS = 6 * 3600, 18 * 3600, 4
 
 
 def find_stops(name: str, parts: Parts, ledger: Ledger, is_running: Bools, is_seen: Bools) -> list[dict[str, Any]]:
-    """Rests far longer than its own. Only time with readings counts, so a gap is no stop."""
+    """A `stopped` alert for each rest of appliance `name` that is far longer than its usual one.
+
+    `is_running` and `is_seen` (it has a reading) are by ledger slot. Gaps do not count towards a rest.
+    """
     rests = find_runs(~is_running)
     rests = rests[rests[:, 0] > 0]
     if not len(rests):
@@ -45,7 +48,7 @@ def find_stops(name: str, parts: Parts, ledger: Ledger, is_running: Bools, is_se
 
 
 def false_positive_slots(name: str, parts: Parts, ledger: Ledger, runs: Ints, is_seen: Bools) -> Bools:
-    """Slots in which a model only imagines the fridge: the mains shows no whole cycle, and rests for hours."""
+    """Slots in which a model's estimated `runs` are false: the mains shows no whole cycle, and is flat for hours."""
     grid, shows = parts.recording, _shown_by_mains(parts, runs)
     is_whole = shows[:-1].all(axis=1) & shows[1:].all(axis=1)
     if parts.model is None or not is_whole.any():

@@ -25,7 +25,7 @@ class Band:
 
 @dataclass(frozen=True)
 class TimeOfUse:
-    """`per_kwh` is seasons × weekdays × minutes, and `seasons` gives each date's season."""
+    """A price for every minute of the year. `per_kwh` is seasons × weekdays × minutes; `seasons` gives each date's."""
 
     per_kwh: Doubles
     seasons: Ints
@@ -41,7 +41,7 @@ class TimeOfUse:
 
 
 def combine_bands(bands: Sequence[Band], otherwise: float | None, source: str) -> TimeOfUse:
-    """Give every minute of the year one price: a band's, or `otherwise`. Stops at a hole or an overlap."""
+    """The `TimeOfUse` that `bands` make, with the price `otherwise` between them. A hole or an overlap is an error."""
     in_force, seasons = np.unique([band.dates for band in bands], axis=1, return_inverse=True)
     seasons = seasons.ravel()
     owners = np.full((in_force.shape[1], len(bands[0].days), len(bands[0].minutes)), -1)

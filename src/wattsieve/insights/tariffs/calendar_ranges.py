@@ -18,6 +18,7 @@ _MONTH_STARTS = np.r_[np.flatnonzero(_DATES.is_month_start), len(_DATES)]
 
 
 def date_numbers(wall: pd.DatetimeIndex) -> Ints:
+    """Each time's day of a leap year, from 0 to 365."""
     return np.asarray(_MONTH_STARTS[wall.month - 1] + wall.day - 1, dtype=np.int64)
 
 
@@ -40,6 +41,7 @@ def parse_season(text: str) -> Bools:
 
 
 def hours_text(minutes: Bools) -> str:
+    """The inverse of `parse_hours`."""
     runs = find_runs(minutes).tolist()
     if len(runs) > 1 and minutes[0] and minutes[-1]:
         runs = [*runs[1:-1], [runs[-1][0], runs[0][1]]]
@@ -47,10 +49,12 @@ def hours_text(minutes: Bools) -> str:
 
 
 def days_text(days: Bools) -> str:
+    """The inverse of `parse_days`."""
     return _ranges_text(days, lambda day: WEEKDAYS[day][:3])
 
 
 def season_text(dates: Bools) -> str:
+    """The inverse of `parse_season`."""
     return _ranges_text(dates, lambda number: f"{_DATES[number].day} {_DATES[number].month_name()[:3]}")
 
 

@@ -19,9 +19,9 @@ LARGEST_PRICE = 1e9
 
 @dataclass(frozen=True)
 class Prices:
-    """`per_kwh[i]` holds from Unix time `edges_s[i]` to `edges_s[i + 1]`. NaN is a hole.
+    """Prices over time: `per_kwh[i]` holds from Unix time `edges_s[i]` to `edges_s[i + 1]`. NaN is a missing price.
 
-    `currency` is the one that a table's header names. `is_converted` says that it gave pence or cents.
+    `currency` is the one that a table's header names. `is_converted` says that the header named pence or cents.
     """
 
     edges_s: Ints

@@ -33,9 +33,11 @@ _CALENDAR: dict[str, tuple[Callable[[str], Bools], str, str]] = {
 
 @dataclass(frozen=True)
 class Tariff:
-    """`buying` and `selling` are per kWh, and `standing_charge` is per day. `files` are all that it was read from.
+    """A home's prices, and its limits on load shifting.
 
-    `is_confirmed` says that the user vouches for prices that look unlikely.
+    `buying` and `selling` are per kWh, and `standing_charge` is per day. `cap_watts` limits the draw that shifting may
+    cause, and `flexible` overrides the appliances' defaults. `files` are all that it was read from. `is_confirmed`
+    says that the user vouches for prices that look unlikely.
     """
 
     name: str
@@ -49,12 +51,16 @@ class Tariff:
     is_confirmed: bool = False
 
     def flexibility(self, name: str) -> Flexibility | None:
+        """When appliance `name` may be moved to. None if it may not wait."""
         found = self.flexible.get(name) or self.flexible.get(without_number(name)) or default_flexibility(name)
         return found if found and found.longest_delay_hours else None
 
 
 def read_tariff(path: str | os.PathLike[str], zone: str = "UTC", date_order: str | None = None) -> Tariff:
-    """A file with `.toml` in its name is a tariff. Any other is a table of `time,price`, with no other charges."""
+    """Read a TOML tariff if the name has `.toml` in it, or else a table of `time,price` with no other charges.
+
+    `zone` and `date_order` say how to read the times in tables of prices.
+    """
     path = Path(path)
     # Notepad adds .txt.
     if ".toml" not in map(str.lower, path.suffixes):

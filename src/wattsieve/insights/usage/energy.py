@@ -25,7 +25,10 @@ def _integrate(watts: Floats, period_s: int, starts_s: Ints, ends_s: Ints) -> tu
 
 
 def kwh_between(grid: Recording, watts: Floats, starts_s: Ints, ends_s: Ints) -> tuple[Doubles, Ints]:
-    """kWh, and seconds with a reading, in each span of Unix time. A row on a boundary is shared out by time."""
+    """The kWh of `watts`, and the seconds with a reading, in each span of Unix time.
+
+    `watts` lies on the rows of `grid`. A row on a boundary is shared between the spans by time.
+    """
     joules, known_s = _integrate(watts, grid.period_s, _along_rows(grid, starts_s), _along_rows(grid, ends_s))
     return joules / JOULES_PER_KWH, known_s
 

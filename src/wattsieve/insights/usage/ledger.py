@@ -27,7 +27,9 @@ _MOST_COST_SPREAD = 0.02
 
 @dataclass(frozen=True)
 class Ledger:
-    """A row a slot, under the wall-clock time at which it starts. `seconds` has the same times as Unix time.
+    """A home's energy and money in five-minute slots.
+
+    Its tables have a row for each slot, indexed by the wall-clock time of its start. `seconds` has those as Unix time.
 
     The slots fill `spans_s`, the time that the report covers. One empty slot, whose `span_s` is 0, stands for each
     break between those.
@@ -60,6 +62,7 @@ class Ledger:
 
     @property
     def wall(self) -> pd.DatetimeIndex:
+        """The wall-clock time at which each slot starts."""
         return pd.DatetimeIndex(self.home.index)
 
     @property
@@ -82,7 +85,7 @@ class Ledger:
         return self.watts(self.home["imported"] - self.home["exported"])
 
     def watts(self, kwh: "pd.Series[float]") -> "pd.Series[float]":
-        """Mean watts over the time that has readings, and NaN where none has."""
+        """`kwh` by slot as mean watts over the time that has readings, and NaN where none has."""
         return kwh * JOULES_PER_KWH / self.home["known_s"].where(self.home["known_s"] > 0)
 
     def running_share(self, runs_s: Ints) -> Doubles:
@@ -120,9 +123,11 @@ class _Slots:
         return np.nan_to_num(least) * kwh, np.nan_to_num(most) * kwh
 
     def pieces(self, watts: Floats) -> tuple[Doubles, Ints]:
+        """The kWh of `watts`, and the seconds with a reading, in each piece."""
         return kwh_between(self.recording, watts, self.starts_s, self.ends_s)
 
     def total(self, pieces: Doubles | Ints) -> Doubles:
+        """The sum of each slot's pieces."""
         return np.add.reduceat(pieces, self._firsts, dtype=np.float64)
 
     def priced(self, prices: Prices | None, is_needed: Bools) -> Doubles:
@@ -140,7 +145,10 @@ class _Slots:
 
 
 def make_ledger(parts: Parts, tariff: Tariff | None = None) -> Ledger:
-    """A gap adds neither energy nor cost, but the standing charge runs through it. A break adds nothing."""
+    """The `Ledger` of `parts`, priced by `tariff` if there is one.
+
+    A gap adds neither energy nor cost, but the standing charge runs through it. A break adds nothing.
+    """
     recording, spans_s = parts.recording, covered_spans(parts)
     sources = (tariff.buying, tariff.selling) if tariff else (None, None)
     buying, selling = (one.prices(spans_s, recording.zone) if isinstance(one, TimeOfUse) else one for one in sources)

@@ -25,7 +25,10 @@ ASLEEP_PROXY = "the stretch around the small hours in which a typical day's powe
 
 
 def find_occupancy(parts: Parts, ledger: Ledger) -> dict[str, Any] | None:
-    """None where the readings are too slow, too few, of submeters alone, or mixed with unrecorded generation."""
+    """The `occupancy` figures: the hours at which the home looks `asleep`, and the spans in which it looks `empty`.
+
+    None where the readings are too slow, too few, of submeters alone, or mixed with unrecorded generation.
+    """
     watts = ledger.timed_watts.mask(stuck_slots(parts, ledger))
     if not parts.has_mains or has_unmetered_generation(parts, ledger) or watts.count() * SLOT_S < _LEAST_DAYS * DAY_S:
         return None

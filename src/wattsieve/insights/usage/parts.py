@@ -26,8 +26,9 @@ _ADDING_UP_SHARE = 0.2
 
 @dataclass(frozen=True)
 class Parts:
-    """`used` and each appliance's `watts` are on the grid of `recording`. `model` made them, if they are estimates.
+    """A home's use, divided among its appliances.
 
+    `used` and each appliance's `watts` are on the grid of `recording`. `model` made them, if they are estimates.
     Where the readings hold only what the home exported, `used` is that instead, and `is_export_only` says so.
     `reasons` has a sentence for an appliance's verdict: why it fell, and what would raise it. `circuits` names, for a
     submeter that lies behind another, that other one, whose `watts` then leave it out.
@@ -97,7 +98,7 @@ def _from_export(recording: Recording) -> Parts:
 
 
 def _used(recording: Recording) -> Floats:
-    """Inverters fall silent at night. What the grid supplied then must still be counted and paid for."""
+    """The home's use. Where solar is unknown, as when an inverter is silent at night, it is the import."""
     used = used_watts(recording)
     if "solar" in recording.channels:
         used = np.where(np.isnan(used), recording.imported, used)
@@ -144,4 +145,5 @@ def _may_be_split(recording: Recording, submeters: Mapping[str, Floats]) -> bool
 
 
 def display_name(name: str) -> str:
+    """An appliance's name as it is written in a sentence."""
     return name.replace("_", " ")

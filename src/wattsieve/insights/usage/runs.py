@@ -19,7 +19,7 @@ _COLUMNS = [("appliance", object), ("start_s", np.int64), ("end_s", np.int64), (
 
 
 def subsample(watts: Floats) -> Floats:
-    """Enough evenly spaced rows to learn a level from."""
+    """Evenly spaced rows of `watts`, enough to estimate a threshold from."""
     return watts[:: len(watts) // _SAMPLE_ROWS + 1]
 
 
@@ -29,7 +29,7 @@ def has_runs(parts: Parts, name: str) -> bool:
 
 
 def find_activations(parts: Parts) -> pd.DataFrame:
-    """`appliance`, `start_s`, `end_s`, `kwh` and `complete`, by start. A run that touches a gap is not complete."""
+    """Every run, in order: `appliance`, Unix `start_s` and `end_s`, `kwh`, and `complete` (it touches no gap)."""
     grid = parts.recording
     tables = [pd.DataFrame(np.empty(0, _COLUMNS))]
     for name in (name for name in parts.watts if has_runs(parts, name)):

@@ -51,6 +51,7 @@ def weekly_pattern(ledger: Ledger) -> pd.DataFrame:
 
 
 def has_unmetered_generation(parts: Parts, ledger: Ledger) -> bool:
+    """Whether the home exports with no record of generation, so that some of its use never reaches the meter."""
     return "solar" not in parts.recording.channels and bool(ledger.sums["exported"] > 0.001 * ledger.sums["imported"])
 
 
@@ -69,7 +70,7 @@ def always_on_by_day(parts: Parts, ledger: Ledger) -> "pd.Series[float]":
 
 
 def stuck_slots(parts: Parts, ledger: Ledger) -> Bools:
-    """Where the mains holds one value for hours: a logger that repeats its last reading, and no real home."""
+    """Slots in which the mains holds one value for hours, as from a logger that repeats its last reading."""
     watts = ledger.net_watts.to_numpy()
     is_same = (
         np.isclose(watts[1:], watts[:-1], rtol=1e-9, atol=0) & parts.has_mains & (parts.recording.period_s <= HOUR_S)
@@ -116,7 +117,7 @@ def find_peaks(parts: Parts, ledger: Ledger) -> list[dict[str, Any]]:
 
 
 def longest_gaps(parts: Parts, ledger: Ledger, most: int) -> list[dict[str, Any]]:
-    """Gaps in the mains, within the time that the report covers."""
+    """The `most` longest gaps in the mains, in order of time, within the spans that the report covers."""
     grid = parts.recording
     gaps_s = grid.time_of(find_runs(np.isnan(parts.used)))
     gaps_s = np.vstack([np.clip(gaps_s, *span_s) for span_s in ledger.spans_s])
@@ -126,5 +127,6 @@ def longest_gaps(parts: Parts, ledger: Ledger, most: int) -> list[dict[str, Any]
 
 
 def span_figures(span_s: Ints, zone: str) -> dict[str, Any]:
+    """A (start, end) in Unix time as `start` and `end` in ISO 8601, and `hours`."""
     start_s, end_s = span_s
     return {"start": iso_time(start_s, zone), "end": iso_time(end_s, zone), "hours": float(end_s - start_s) / HOUR_S}

@@ -61,7 +61,7 @@ function describeUnderPointer(chart, describe, atRest = () => "") {
   for (const kind of ["pointerdown", "pointermove"]) {
     chart.addEventListener(kind, (event) => say(...describe(...pointed(chart, event))));
   }
-  // A finger leaves as soon as it has tapped.
+  // A touch fires `pointerleave` straight after the tap.
   chart.addEventListener("pointerleave", ({ pointerType }) => pointerType === "touch" || say(atRest()));
   return () => say(atRest());
 }
@@ -79,7 +79,7 @@ function drawBars() {
   const { labels, kwh, used, missing, unknown, unit } = data.bars, chart = element("bars-chart");
   const totals = stackTotals(kwh), top = 1.08 * Math.max(...totals) || 1;
   const spans = labels.map((_, bar) => [(bar + 0.1) / labels.length, (bar + 0.9) / labels.length]);
-  // A bar that lacks an hour or more wears a hatched cap, so that it does not pass for low use.
+  // A bar that lacks an hour or more gets a hatched top, so that it is not taken for low use.
   drawStack(chart, spans, kwh, top, totals.map((total, bar) => [total / top, total / top + (missing[bar] >= 1) * 0.06]));
   const [tickText, labelText] = unit === "day" ? [dayFormat(labels), DATE.full] : [DATE.month, DATE.month];
   drawAxes(chart, dateTicks(chart, labels, tickText), valueTicks(top, energyText));
@@ -114,7 +114,7 @@ function drawCalendar() {
 drawBars();
 if (data.calendar) drawCalendar();
 
-// Paper cannot open a folded list.
+// Open every <details> for printing.
 const unfold = (isOpen) => document.querySelectorAll("details").forEach((details) => (details.open = isOpen));
 addEventListener("beforeprint", () => unfold(true));
 addEventListener("afterprint", () => unfold(false));
