@@ -58,7 +58,7 @@ def run_demo(folder: Path) -> Demo:
 
 
 def _claim_folder(folder: Path) -> None:
-    """Mark `folder` as the demo's. Its file names are common ones, so it refuses to replace any that it did not write."""
+    """Mark `folder` as the demo's. Its file names are common, so it replaces only files that it wrote."""
     taken = [name for name in FILES if (folder / name).exists()]
     if taken and not (folder / _MARKER).exists():
         raise InputError("demo_would_replace_files", folder, names=", ".join(taken))

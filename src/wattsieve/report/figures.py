@@ -165,9 +165,6 @@ def _always_on(parts: Parts, ledger: Ledger) -> dict[str, Any] | None:
 
 
 def _records(parts: Parts, ledger: Ledger, unit: str, key: str) -> list[dict[str, Any]]:
-    def plain(table: pd.DataFrame) -> list[dict[Any, Any]]:
-        return [dict(zip(table, map(_number, row), strict=True)) for row in table.to_numpy()]
-
     home, kwh = totals(parts, ledger, unit)
-    rows = zip(home.index, plain(home), plain(kwh), strict=True)
-    return [{key: str(label), **figures, "appliances": by_part} for label, figures, by_part in rows]
+    whole, by_part = ([dict(zip(map(str, t), map(_number, r), strict=True)) for r in t.to_numpy()] for t in (home, kwh))
+    return [{key: str(label), **whole[row], "appliances": by_part[row]} for row, label in enumerate(home.index)]

@@ -96,7 +96,7 @@ def _bars(figures: dict[str, Any], names: list[str], total: str) -> dict[str, An
     kwh = np.array([[row["appliances"][name] or 0 for row in rows] for name in names]).reshape(len(names), len(rows))
     rest = np.maximum([row[total] or 0 for row in rows] - kwh.sum(axis=0), 0)
     return {
-        "unit": "day" if key == "date" else "month",
+        "unit": "day" if is_daily else "month",
         "labels": [row[key] for row in rows],
         "kwh": np.vstack([kwh, rest]).round(3).tolist(),
         "used": [row[total] and round(row[total], 3) for row in rows],
@@ -135,8 +135,6 @@ def _rounded(table: Doubles) -> list[list[int | None]]:
 
 def _typical_runs(runs: pd.DataFrame) -> dict[str, list[int]]:
     """The start and end of each appliance's median run, weighted by energy so that stray blips do not count."""
-    typical = {}
-    for name, own in runs.sort_values("kwh").groupby("appliance"):
-        middle = own.iloc[int((own["kwh"].cumsum() >= own["kwh"].sum() / 2).argmax())]
-        typical[str(name)] = [int(middle["start_s"]), int(middle["end_s"])]
-    return typical
+    by_appliance = runs.sort_values("kwh").groupby("appliance")
+    middles = {name: own[own["kwh"].cumsum() >= own["kwh"].sum() / 2].iloc[0] for name, own in by_appliance}
+    return {str(name): [int(run["start_s"]), int(run["end_s"])] for name, run in middles.items()}

@@ -7,15 +7,13 @@ from dataclasses import asdict, replace
 from wattsieve.readings.options import ReadOptions
 from wattsieve.readings.sources import Source
 
-_STAND_IN = "readings.csv"
-
 
 def train_command(source: Source, reading: ReadOptions, zone: str) -> str:
     """A shell command that reads `source` as the report did. A table in memory is named `readings.csv`."""
     given = source if isinstance(source, list | tuple) else [source]
     files = [os.fspath(path) for path in given if isinstance(path, str | os.PathLike)]
     if not files:
-        files, reading = [_STAND_IN], replace(reading, zone=zone)
+        files, reading = ["readings.csv"], replace(reading, zone=zone)
     words = ["wattsieve", "train", *(f"./{file}" if file.startswith("-") else file for file in files)]
     for name, value in asdict(reading).items():
         if value is not None:

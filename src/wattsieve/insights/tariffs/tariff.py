@@ -145,7 +145,7 @@ class _Section:
 
     def text(self, key: str, default: str) -> str:
         if not isinstance(value := self.values.get(key, default), str):
-            raise self.error(key, Message("tariff_value_not_text"))
+            raise self.error(key, Message("tariff_value_malformed", example='"this", in quotes'))
         return value
 
     def number(self, key: str, least: float = -LARGEST_PRICE, most: float = LARGEST_PRICE) -> float | None:
@@ -163,7 +163,7 @@ class _Section:
         try:
             return parse(", ".join(map(str, value)) if isinstance(value, list) else str(value))
         except ValueError:
-            raise self.error(key, Message("tariff_value_not_range", example=example)) from None
+            raise self.error(key, Message("tariff_value_malformed", example=example)) from None
 
     def band(self, name: str, price_key: str = "price") -> Band:
         if (price := self.number(price_key)) is None:

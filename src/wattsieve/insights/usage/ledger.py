@@ -169,8 +169,7 @@ def make_ledger(parts: Parts, tariff: Tariff | None = None) -> Ledger:
     kwh = kwh.where(seen_s.to_numpy() > 0)
     if tariff is None:
         return Ledger(slots.seconds, home, kwh, seen_s, None, spans_s, {})
-    unsplit_bought, _ = slots.pieces(np.where(is_split, gap, recording.imported))
-    home["unsplit_cost"] = slots.total(paid * unsplit_bought)
+    home["unsplit_cost"] = slots.total(paid * slots.pieces(np.where(is_split, gap, recording.imported))[0])
     export_price = slots.priced(selling, exported > 0)
     home["cost_spread"] = 0.0
     for name, per_kwh, energy in (("bought", price, imported), ("sold", export_price, exported)):

@@ -82,9 +82,8 @@ def _leads_to(inner: str, outer: str, circuits: Mapping[str, str]) -> bool:
 def _steps(watts: Floats, lag: int) -> Ints:
     """Pairs of rows, `lag` apart, between which a meter's reading steps. Small steps are lost in a circuit."""
     sizes = np.abs(watts[lag:] - watts[:-lag])
-    rows = np.flatnonzero(
-        sizes >= np.maximum(_LEAST_STEP_SHARE * np.maximum(watts[lag:], watts[:-lag]), _LEAST_STEP_WATTS)
-    )
+    least = np.maximum(_LEAST_STEP_SHARE * np.maximum(watts[lag:], watts[:-lag]), _LEAST_STEP_WATTS)
+    rows = np.flatnonzero(sizes >= least)
     if len(rows):
         rows = rows[sizes[rows] >= sizes[rows].mean() / 2]
     return np.array([rows, rows + lag])

@@ -55,9 +55,7 @@ def _quiet_hours(watts: "pd.Series[float]") -> dict[str, str] | None:
     # Two days end to end, so that a night can begin before midnight. A working day is as quiet, but is no night.
     runs = find_runs(np.tile(typical <= typical.min() + _QUIET_SHARE * swing, 2)) * _STEP_MINUTES
     nights = runs[(runs[:, 0] < DAY_MINUTES + _SMALL_HOURS[1] * 60) & (runs[:, 1] > DAY_MINUTES + _SMALL_HOURS[0] * 60)]
-    if not len(nights):
-        return None
-    first, end = nights[np.diff(nights).argmax()]
+    first, end = max(nights, key=lambda night: night[1] - night[0], default=(0, 0))
     if not _SLEEP_HOURS[0] * 60 <= end - first <= _SLEEP_HOURS[1] * 60:
         return None
     return {"from": clock_text(first % DAY_MINUTES), "to": clock_text(end % DAY_MINUTES)}

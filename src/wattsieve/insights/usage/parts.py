@@ -91,9 +91,8 @@ def find_parts(recording: Recording, model: Model | None = None, appliances: str
 
 
 def _from_export(recording: Recording) -> Parts:
-    sent = recording.exported
-    grid = recording.with_channels({"mains": -sent})
-    charted = _used(recording.with_channels({"mains": sent}))
+    grid = recording.with_channels({"mains": -recording.exported})
+    charted = _used(recording.with_channels({"mains": recording.exported}))
     return Parts(grid, charted, {}, {}, (Message("report_of_export_only"),), has_mains=False, is_export_only=True)
 
 
