@@ -11,7 +11,7 @@ from harness import DATA, MAIN_TASKS, TASKS
 from timing import time_wattsieve
 
 from wattsieve import load
-from wattsieve.models.verdicts import verdict_for
+from wattsieve.models.checks import verdict_for
 
 
 def measure(task):

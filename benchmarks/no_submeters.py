@@ -13,8 +13,8 @@ import pandas as pd
 from loose_intervals import loose_intervals
 
 from wattsieve.core.recording import Recording
+from wattsieve.models.checks import UNRELIABLE
 from wattsieve.models.model import Model
-from wattsieve.models.verdicts import UNRELIABLE
 from wattsieve.readings.sources import read_recording
 from wattsieve.scoring.metrics import f1_score, score_split
 from wattsieve.signal.runs import rows_in_runs

@@ -15,13 +15,15 @@ import pandas as pd
 from public_homes import LONG_HOMES, read_home, read_library
 from synthetic_homes import Library, synthetic_homes
 
+from wattsieve.appliances.catalogue import kind_of
 from wattsieve.appliances.thresholds import learn_threshold
 from wattsieve.core.recording import DAY_S
-from wattsieve.engines.context.engine import ContextEngine
+from wattsieve.engines.context.fitting import fit_context_engine
 from wattsieve.engines.context.settings import Settings
-from wattsieve.engines.shipped.engine import ShippedEngine
+from wattsieve.engines.decoders.pulse import PulseDecoder
+from wattsieve.models.checks import GOOD, OTHER_HOMES, ROUGH, UNRELIABLE, Check, verdict_for
 from wattsieve.models.model import Model
-from wattsieve.models.verdicts import GOOD, OTHER_HOMES, ROUGH, UNRELIABLE, Check, verdict_for
+from wattsieve.models.route import Route
 from wattsieve.scoring.metrics import f1_score, score_split
 from wattsieve.workflows.fitting import span_of
 from wattsieve.workflows.models import SHIPPED_MODEL
@@ -35,9 +37,10 @@ _NOTE = "The shipped model learnt mostly from British homes. `train --labels` do
 def train(library: Library, effort: float, span: tuple[str, str]) -> Model:
     """An unchecked shipped model, from synthetic homes. `span` is the training data's start and end."""
     homes = synthetic_homes(library, max(2 * round(_REMIXES * effort / 2), 40), _SEED)
-    trees = ContextEngine(replace(_SETTINGS, effort=effort)).fit(homes, list(library.devices), _SEED)
+    trees = fit_context_engine(homes, list(library.devices), replace(_SETTINGS, effort=effort), _SEED)
     checks = dict.fromkeys(library.devices, Check(learnt_from=OTHER_HOMES))
-    return Model(ShippedEngine(trees), span, _SEED, checks, (_NOTE,))
+    engine = replace(trees, decoders_=[PulseDecoder(prior=kind_of(name).pulse) for name in library.devices])
+    return Model([Route(engine, checks)], span, _SEED, (_NOTE,))
 
 
 def score_home(model: Model, home: str) -> pd.DataFrame:
@@ -92,7 +95,8 @@ def main() -> None:
 
     scores = pd.concat({home: score_home(without(home), home) for home in LONG_HOMES}, names=["home"])
     print(scores.round(2).to_string())
-    replace(without(), checks=checks_from(scores)).save(arguments.output)
+    checks = checks_from(scores)
+    without().with_checks(lambda name, _: checks[name]).save(arguments.output)
     print(f"Wrote {arguments.output}, {arguments.output.stat().st_size / 1e6:.1f} MB.")
 
 

@@ -15,7 +15,9 @@ from verdict_trials import cached, run_trials, score_verdicts
 
 from wattsieve import load, train
 from wattsieve.core.recording import Recording
-from wattsieve.models.verdicts import GOOD, RISK_WEIGHTS, ROUGH, SURE_PRESENCE, UNRELIABLE
+from wattsieve.models.checks import GOOD, ROUGH, UNRELIABLE
+from wattsieve.models.risk import RISK_WEIGHTS
+from wattsieve.models.verdicts import SURE_PRESENCE
 from wattsieve.readings.sources import read_recording
 
 # A file, a period, the first day, the day on which training ends, and the day after the last.

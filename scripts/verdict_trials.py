@@ -7,13 +7,16 @@ import numpy as np
 import pandas as pd
 
 from wattsieve.core.recording import DAY_S, Recording
+from wattsieve.engines.interface import Profile
+from wattsieve.models.checks import verdict_for
 from wattsieve.models.model import Model
-from wattsieve.models.verdicts import risk_terms, verdict_for
+from wattsieve.models.risk import risk_terms
 from wattsieve.scoring.metrics import score_blocks
 
 _SLOWER_PERIODS_S = (60, 120, 300)
 # An appliance's watts are multiplied by each of these, in its submeter and in the mains. 0 removes it.
 _SCALES = (0, 0.5, 0.7, 0.85, 1.2, 1.5, 2)
+_HALF_WAY_SCALES = (0, 0.5, 2)
 # Rows of a changed or another home. More would only take longer.
 _MOST_ROWS = 30_000
 
@@ -32,9 +35,9 @@ def _trials(home: Recording, others: Mapping[str, Recording]) -> Iterator[tuple[
         if period_s >= 2 * home.period_s:
             yield "slower", f"{period_s} s", home.coarsened(period_s // home.period_s)
     day = DAY_S // home.period_s
-    for days in (1, 2, 3) if len(home) > 8 * day else ():
-        first = (2 * days - 1) * len(home) // 7
-        yield "short", f"{days} days", home.rows(first, first + days * day)
+    for days in (2, 7):
+        for first in range(0, len(home) - days * day, days * day) if len(home) > 2 * days * day else ():
+            yield f"{days} days", f"from row {first}", home.rows(first, first + days * day)
     start = home.rows(0, min(14 * day, _MOST_ROWS))
     for name in home.appliances:
         for scale in map(np.float32, _SCALES):
@@ -42,6 +45,10 @@ def _trials(home: Recording, others: Mapping[str, Recording]) -> Iterator[tuple[
             inputs = {key: watts for key, watts in start.channels.items() if key not in start.appliances}
             changed = start.with_channels({**inputs, "mains": mains, name: start.channels[name] * scale})
             yield "rescaled" if scale else "removed", f"× {scale:.2g}", changed
+            if scale in _HALF_WAY_SCALES:
+                is_late = np.arange(len(start)) >= len(start) // 2
+                mixed = {key: np.where(is_late, watts, start.channels[key]) for key, watts in changed.channels.items()}
+                yield "changed half-way", f"× {scale:.2g}", start.with_channels(mixed)
     for name, other in others.items():
         yield "another home", name, other.rows(0, _MOST_ROWS)
 
@@ -52,14 +59,14 @@ def score_verdicts(model: Model, truth: Recording) -> pd.DataFrame:
     rows = [
         {
             "appliance": name,
-            "stored": model.verdicts[name],
+            "stored": split.route.checks[name].verdict,
             "called": split.verdicts[name],
             "proved": verdict_for(scores.mae, scores.mae_of_zero, scores.energy_error),
-            "presence": split.engine.presence.get(name, 1),
-            "is_found": split.diagnostics[name].on_energy > 0,
-            "usual_mismatch": model.checks[name].mismatch,
+            "presence": split.route.engine.profiles.get(name, Profile()).presence,
+            "is_found": split.diagnostics.total(name).on_energy > 0,
+            "usual_mismatch": split.route.checks[name].mismatch,
             **scores[["mae", "mae_of_zero", "energy_error"]],
-            **risk_terms(model.checks[name], split.diagnostics[name]),
+            **risk_terms(split.route.checks[name], split.diagnostics.total(name)),
         }
         for name, scores in score_blocks(truth, split.blocks()).iterrows()
     ]

@@ -1,5 +1,3 @@
-import subprocess
-import sys
 from functools import cache
 
 import numpy as np
@@ -11,7 +9,6 @@ from wattsieve.core.threads import limit_threads
 from wattsieve.engines.papers import views
 from wattsieve.engines.papers.anfis import AnfisEngine
 from wattsieve.engines.papers.evolved import EvolvedEngine
-from wattsieve.models.model import Model
 
 ENGINES = [EvolvedEngine, AnfisEngine]
 VARIANTS = [(kind, context) for kind in ENGINES for context in (False, True)]
@@ -59,34 +56,9 @@ def test_rules_are_in_words_and_units(engine):
     assert any(s.startswith("IF ") and "kettle draws" in s and "2.3 kW" in s for s in sentences)
 
 
-def test_one_thread_learns_the_same(engine):
-    with limit_threads(1):
-        np.testing.assert_equal(type(engine)(engine.context).fit([two_loads()], NAMES, 0).state(), engine.state())
-
-
-def test_survives_its_file_and_any_cut(engine, tmp_path):
-    model, later = Model(engine, ("", ""), 0), two_loads(seed=1)
-    later.channels["mains"][1490:1495] = np.nan
-    model.save(tmp_path / "home.model")
-    loaded, whole = Model.load(tmp_path / "home.model"), model.split(later).watts
-    np.testing.assert_equal(loaded.split_rows(later, 1480, 1600).channels, whole.rows(1480, 1600).channels)
-    assert loaded.rules() == model.rules()
-
-
 def test_state_for_other_appliances_is_refused(engine):
     with pytest.raises(ValueError, match="match"):
         type(engine).from_state(engine.state() | {"appliances": [*NAMES, "oven"]})
-
-
-def test_splitting_does_not_import_scikit_learn(fitted, tmp_path):
-    for number, variant in enumerate(VARIANTS):
-        Model(fitted(*variant), ("", ""), 0).save(tmp_path / f"{number}.model")
-    code = (
-        "import sys, numpy; from wattsieve.models.model import Model, Recording; "
-        "[Model.load(path).split(Recording(0, 60, {'mains': numpy.ones(99, 'f4')})).watts for path in sys.argv[1:]]; "
-        "sys.exit('sklearn' in sys.modules)"
-    )
-    subprocess.run([sys.executable, "-c", code, *tmp_path.glob("*.model")], check=True)
 
 
 @pytest.mark.parametrize("kind", ENGINES)

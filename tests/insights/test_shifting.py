@@ -1,10 +1,8 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from pytest import approx
 
-from wattsieve.models.verdicts import Check
+from wattsieve.models.checks import Check
 from wattsieve.report.build import make_report
 
 
@@ -75,7 +73,7 @@ def test_a_run_moves_into_the_sun_and_never_out_of_it(shifted, night):
 
 def test_an_unreliable_appliance_gets_no_advice(home, model, night):
     checks = {"dishwasher": Check("unreliable"), "washing_machine": Check("rough")}
-    figures = make_report(home, replace(model, checks=checks), night()).figures
+    figures = make_report(home, model.with_checks(lambda name, check: checks.get(name, check)), night()).figures
     assert figures["shifting"]["left_out"] == ["dishwasher"]
     assert {move["appliance"] for move in figures["shifting"]["moves"]} == {"washing_machine"}
     assert "dishwasher" not in str(figures["findings"])

@@ -5,7 +5,7 @@ import pytest
 
 from wattsieve import evaluate, train
 from wattsieve.core.recording import Recording
-from wattsieve.models.verdicts import verdict_for
+from wattsieve.models.checks import verdict_for
 from wattsieve.scoring.metrics import f1_score, score_blocks, score_split, score_watts
 
 

@@ -63,4 +63,4 @@ def test_mean_between(values, reach):
 
 def test_a_short_gap_holds_and_a_long_one_drops_to_the_floor():
     watts = np.array([100, 2000, *[np.nan] * 6, 900], np.float32)
-    assert windows.bridged(watts, 60).tolist() == [100, 2000, 2000, 2000, 2000, 100, 100, 100, 900]
+    assert windows.gaps_filled(watts, 60).tolist() == [100, 2000, 2000, 2000, 2000, 100, 100, 100, 900]

@@ -7,7 +7,8 @@ import pytest
 
 from wattsieve.core.recording import DAY_S, Recording
 from wattsieve.engines.interface import Engine, Estimate
-from wattsieve.training.validation import FOLDS, check_of, held_back_rows
+from wattsieve.engines.periods import PeriodRange
+from wattsieve.training.validation import FOLDS, check_of, fit_folds, held_back_rows
 
 PERIOD_S, ROWS, ON_WATTS, UNSEEN_WATTS = 60, 6 * 1440, 2000, 7
 
@@ -16,11 +17,11 @@ class MemorisingEngine(Engine):
     """Exact on the rows that it was fitted to, and `UNSEEN_WATTS` on all others."""
 
     name = "memorising"
-    look_back_s = look_ahead_s = 0
+    reach_s = 0
     rules = state = from_state = None
 
     def fit(self, homes, appliances, seed=0):
-        self.appliances_, self.period_s_ = list(appliances), PERIOD_S
+        self.appliances_, self.periods_ = list(appliances), PeriodRange(PERIOD_S, 300)
         self.seen = {
             time_s: watts
             for home in homes
@@ -52,14 +53,14 @@ def validate(homes):
         engines.append(MemorisingEngine().fit(seen, appliances))
         return engines[-1]
 
-    return held_back_rows(homes, ["kettle"], fit)["kettle"], engines
+    return held_back_rows(fit_folds(homes, ["kettle"], fit), ["kettle"], PERIOD_S)["kettle"], engines
 
 
 @pytest.mark.parametrize("first_days", [[0], [0, 50]])
 def test_every_row_is_scored_once_by_an_engine_that_saw_all_other_folds_but_not_its_own(first_days):
     homes = [kettle_home(day) for day in first_days]
     held_back, engines = validate(homes)
-    true, estimate, *_ = held_back.table
+    true, estimate = held_back.true, held_back.estimate
     assert sorted(true) == sorted(np.concatenate([home.channels["kettle"] for home in homes]))
     assert set(estimate) == {UNSEEN_WATTS}
     for home in homes:
@@ -77,6 +78,7 @@ def test_an_engine_that_only_memorises_is_unreliable():
 def test_an_appliance_that_runs_in_one_fold_only_counts_as_missed_there():
     home = kettle_home()
     kettle = np.where(np.arange(ROWS) < 1440, home.channels["kettle"], np.float32(0))
-    true, estimate, *_ = validate([replace(home, channels={**home.channels, "kettle": kettle})])[0].table
+    rows, _ = validate([replace(home, channels={**home.channels, "kettle": kettle})])
+    true, estimate = rows.true, rows.estimate
     assert np.count_nonzero(true) == 144
     assert not estimate[true > 0].any()

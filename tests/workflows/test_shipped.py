@@ -7,6 +7,7 @@ import pytest
 from wattsieve.appliances.catalogue import shipped_names
 from wattsieve.appliances.simulator import simulate_home
 from wattsieve.core.errors import InputError
+from wattsieve.engines.periods import SINGLE_RUNS
 from wattsieve.models.adaptation import mains_samples
 from wattsieve.models.model import Model
 from wattsieve.scoring.metrics import score_split
@@ -40,7 +41,7 @@ def test_it_beats_always_zero_on_a_simulated_home(period_s):
 def test_it_finds_this_kettles_watts_and_this_fridges_cycle(adapted):
     profiles = adapted.engine.profiles
     assert profiles["kettle"].watts == pytest.approx(2900, rel=0.04)
-    assert profiles["fridge"].rhythm.lengths[1].argmax() == pytest.approx(20, abs=2)
+    assert adapted.engine.decoders_[0].lengths[1].argmax() == pytest.approx(20, abs=2)
 
 
 @pytest.mark.parametrize("name", ["fridge", "dishwasher", "washing_machine"])
@@ -98,7 +99,7 @@ def test_chunks_give_the_same_result_as_the_whole(adapted, period_s, offset_s):
 def test_adapting_reads_three_weeks_at_most_and_skips_gaps(home):
     mains = np.tile(home.mains, 30)
     mains[: len(mains) // 2] = np.nan
-    stretches = mains_samples(home.with_channels({"mains": mains}), 6)
+    stretches = mains_samples(home.with_channels({"mains": mains}), SINGLE_RUNS)
     assert sum(map(len, stretches)) == 21 * 2880
     assert all(np.isnan(stretch.mains).mean() < 0.5 for stretch in stretches)
 

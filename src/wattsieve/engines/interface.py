@@ -3,18 +3,16 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Self
+from typing import ClassVar, Self
 
 import numpy as np
 
 from wattsieve.core.arrays import Bools, Doubles, Floats
 from wattsieve.core.recording import Recording
+from wattsieve.engines.periods import PeriodRange
+from wattsieve.engines.state import State
 
-# Dicts, lists, strings, numbers and NumPy arrays: what the model file can hold.
-State = dict[str, Any]
-
-
-# Watts. For an engine that gives no on and off of its own.
+# For an engine that gives no on and off of its own.
 _ON_WATTS = 20
 
 
@@ -32,34 +30,52 @@ class Estimate:
         return cls(watts, watts >= _ON_WATTS, np.full_like(watts, np.nan))
 
     def only(self, appliances: Sequence[int]) -> Self:
+        """The appliances with these numbers."""
         rows = list(appliances)
         return type(self)(self.watts[rows], self.is_on[rows], self.doubt[rows])
 
 
-class Engine(ABC):
-    """Learns appliances from labelled homes, then estimates their watts from a block of readings.
+@dataclass(frozen=True)
+class Profile:
+    """What adapting found of one appliance in one home.
 
-    A row's estimate depends only on the `look_back_s` before it and the `look_ahead_s` after it. `Model` supplies
-    that margin, averages finer input to about `period_s_`, blanks the gaps and keeps the parts within the mains.
-    Constructors only store; learnt state ends in an underscore.
+    `presence` runs from 0, for absent, to 1. `trust`, also 0 to 1, is in its usual pulse's `watts` and `seconds`.
+    `has_rhythm` says that its cycle was learnt too, and `is_owned` that the user listed it.
+    """
+
+    presence: float = 1.0
+    trust: float = 0.0
+    watts: float = 1.0
+    seconds: float = 1.0
+    has_rhythm: bool = False
+    is_owned: bool = False
+
+    def __post_init__(self) -> None:
+        if max(self.presence, self.trust) > 1 or min(self.watts, self.seconds) <= 0:
+            raise ValueError("a profile is out of range")
+
+    @property
+    def belief(self) -> float:
+        """The presence that decoding assumes. Owning an appliance makes it worth looking for, but is no evidence."""
+        return 1.0 if self.is_owned else self.presence
+
+
+class Engine(ABC):
+    """A method that estimates appliances' watts from a block of readings whose period is in `periods_`.
+
+    A row's estimate depends only on the readings within `reach_s` of it. `Route` supplies that margin, averages finer
+    input, blanks the gaps and keeps the parts within the mains. Learnt state ends in an underscore.
     """
 
     name: ClassVar[str]
     appliances_: list[str]
-    period_s_: int
+    periods_: PeriodRange
     inputs_: Sequence[str] = ("mains",)
 
     @property
     @abstractmethod
-    def look_back_s(self) -> int: ...
-
-    @property
-    @abstractmethod
-    def look_ahead_s(self) -> int: ...
-
-    @abstractmethod
-    def fit(self, homes: Sequence[Recording], appliances: Sequence[str], seed: int) -> Self:
-        """Learn `appliances`. Homes may differ in period, a home may lack an appliance, and a label may be NaN."""
+    def reach_s(self) -> int:
+        """How far before and after a row its estimate can depend on the readings, in seconds."""
 
     @abstractmethod
     def estimate(self, block: Recording) -> Estimate:
@@ -69,22 +85,22 @@ class Engine(ABC):
         """Each appliance's watts in the last row, with nothing known of what follows."""
         return self.estimate(block).watts[:, -1]
 
+    def calibrate_thresholds(self, held_back: Mapping[str, tuple[Doubles, Doubles]]) -> None:  # noqa: B027
+        """Learn from each appliance's true and estimated watts on held-back days. An engine need not."""
+
     @property
     def can_adapt(self) -> bool:
         """Whether the engine knows no home in particular, and should first be `adapted` to the one that it splits."""
         return False
 
-    def adapted(self, samples: Sequence[Recording], owned: Sequence[str] | None = None) -> Self:
+    def adapted(self, samples: Sequence[Recording], owned: Sequence[str] = ()) -> Self:
         """The engine for the home whose mains is in `samples`. With `owned`, it estimates only those appliances."""
         return self
 
     @property
-    def presence(self) -> Mapping[str, float]:
-        """How sure adapting was that the home has each appliance, from 0 to 1. Empty if it has not adapted."""
+    def profiles(self) -> Mapping[str, Profile]:
+        """What adapting found of each appliance. Empty if the engine has not adapted."""
         return {}
-
-    def heed(self, held_back: Mapping[str, tuple[Doubles, Doubles]]) -> None:  # noqa: B027
-        """Take in each appliance's true and guessed watts on held-back days. An engine need not use them."""
 
     @abstractmethod
     def rules(self) -> dict[str, list[str]]:
@@ -95,7 +111,8 @@ class Engine(ABC):
         """On or off by the fuzzy rules alone, as appliances × rows."""
 
     @abstractmethod
-    def state(self) -> State: ...
+    def state(self) -> State:
+        """All that the model file must hold of it."""
 
     @classmethod
     @abstractmethod

@@ -1,19 +1,20 @@
 """Two engines as one: appliances taught in this home, and the shipped model's other appliances."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Self
 
 import numpy as np
 
 from wattsieve.core.arrays import Bools, Floats
 from wattsieve.core.recording import Recording
-from wattsieve.engines.interface import Engine, Estimate, State
-from wattsieve.engines.registry import engine_class
+from wattsieve.engines.interface import Engine, Estimate, Profile
+from wattsieve.engines.registry import engine_from_state, engine_state
 from wattsieve.engines.sharing import within_mains
+from wattsieve.engines.state import State
 
 
 class JoinedEngine(Engine):
-    """The `taught` engine's appliances come first. Those that `kept` adds share only what they leave of the mains."""
+    """The `taught` engine's appliances, then those that `kept` adds, which share what the first leave of the mains."""
 
     name = "joined"
 
@@ -21,22 +22,15 @@ class JoinedEngine(Engine):
         self.taught, self.kept = taught, kept
         self.kept_rows = [row for row, name in enumerate(kept.appliances_) if name not in taught.appliances_]
         self.appliances_ = [*taught.appliances_, *(kept.appliances_[row] for row in self.kept_rows)]
-        self.period_s_, self.inputs_ = taught.period_s_, taught.inputs_
+        self.periods_, self.inputs_ = taught.periods_, taught.inputs_
 
     @property
-    def look_back_s(self) -> int:
-        return max(self.taught.look_back_s, self.kept.look_back_s)
+    def reach_s(self) -> int:
+        return max(self.taught.reach_s, self.kept.reach_s)
 
     @property
-    def look_ahead_s(self) -> int:
-        return max(self.taught.look_ahead_s, self.kept.look_ahead_s)
-
-    @property
-    def presence(self) -> Mapping[str, float]:
-        return {name: sure for name, sure in self.kept.presence.items() if name not in self.taught.appliances_}
-
-    def fit(self, homes: Sequence[Recording], appliances: Sequence[str], seed: int) -> Self:
-        return type(self)(self.taught.fit(homes, appliances, seed), self.kept)
+    def profiles(self) -> Mapping[str, Profile]:
+        return {name: one for name, one in self.kept.profiles.items() if name not in self.taught.appliances_}
 
     def _shared(self, taught: Floats, kept: Floats, consumption: Floats) -> Floats:
         first, left = within_mains(taught, consumption)
@@ -59,11 +53,11 @@ class JoinedEngine(Engine):
         return np.vstack([self.taught.rules_say_on(block), self.kept.rules_say_on(block)[self.kept_rows]])
 
     def state(self) -> State:
-        return {"engines": [{"name": engine.name, "state": engine.state()} for engine in (self.taught, self.kept)]}
+        return {"taught": engine_state(self.taught), "kept": engine_state(self.kept)}
 
     @classmethod
     def from_state(cls, state: State) -> Self:
-        taught, kept = (engine_class(one["name"]).from_state(one["state"]) for one in state["engines"])
+        taught, kept = engine_from_state(state["taught"]), engine_from_state(state["kept"])
         if not set(kept.inputs_) <= set(taught.inputs_):
             raise ValueError("its engines read different inputs")
         return cls(taught, kept)

@@ -13,6 +13,10 @@ class PeriodRange:
     finest_s: int
     slowest_s: int
 
+    def __post_init__(self) -> None:
+        if not 1 <= self.finest_s <= self.slowest_s <= FINE_PERIOD_S:
+            raise ValueError("its periods are out of range")
+
     def averaging_factor(self, recording: Recording) -> int:
         """How many of the recording's rows make one of the engine's."""
         return max(1, round(self.finest_s / recording.period_s))

@@ -1,50 +1,73 @@
-"""The table that both passes of trees read."""
+"""The table of features that both passes of trees read."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Self
 
-from wattsieve.core.arrays import Int16s, Int32s, Ints
-from wattsieve.core.recording import Recording
-from wattsieve.features import evidence
-from wattsieve.features.context import Signal, describe_features, feature_table
-from wattsieve.features.evidence import OWN_ROWS, SHARED_ROWS, Guess
-from wattsieve.features.packing import pack_into
+import numpy as np
 
-
-def table_rows(inputs: Sequence[str], appliances: int) -> int:
-    return len(describe_features(tuple(inputs))) + SHARED_ROWS * appliances + OWN_ROWS
+from wattsieve.core.arrays import Int16s, Ints
+from wattsieve.features.context import CONTEXT, context_table
+from wattsieve.features.mains import Mains
+from wattsieve.features.second_pass import OWN, SHARED, Evidence, FirstEstimate
 
 
-class Worktable:
-    """A block's features, then the first pass's evidence on every appliance, then more on the appliance in hand."""
+@dataclass(frozen=True)
+class FeatureIds:
+    """The features that a model reads, in the order in which its trees number them.
 
-    def __init__(self, block: Recording, inputs: Sequence[str], appliances: int) -> None:
-        self.period_s = block.period_s
-        signal = Signal.of(block, inputs)
-        self.table = feature_table(signal, SHARED_ROWS * appliances + OWN_ROWS)
-        self.features = self.table[: len(describe_features(tuple(inputs)))]
-        self.watts, self.excess, self.steps = signal.watts, signal.excess, signal.steps
-        self.guesses: Sequence[Guess] = ()
+    The `context` features come first, then the `shared` ones of each appliance in turn, then one appliance's `own`.
+    """
 
-    def take_in(self, guesses: Sequence[Guess]) -> None:
-        """Record the first pass, for the second."""
-        self.guesses = guesses
-        shared = [values for guess in guesses for values in evidence.shared_evidence(guess, self.period_s)]
-        pack_into(self.table[len(self.features) : -OWN_ROWS], shared)
-        self._unexplained = self.excess - sum(guess.expected for guess in guesses)
+    context: Sequence[str]
+    shared: Sequence[str]
+    own: Sequence[str]
 
-    def _own_rows(self, appliance: int) -> Iterator[Int32s]:
-        guess = self.guesses[appliance]
-        return evidence.own_evidence(guess, self._unexplained + guess.expected, self.steps, self.period_s)
+    @classmethod
+    def registered(cls, inputs: Sequence[str]) -> Self:
+        """All that there are, for a meter with these `inputs`."""
+        return cls(list(CONTEXT.features(inputs)), list(SHARED.features()), list(OWN.features()))
 
-    def turned_to(self, appliance: int) -> Int16s:
-        """The whole table, as one appliance's second pass reads it. The next call overwrites it."""
-        pack_into(self.table[-OWN_ROWS:], self._own_rows(appliance))
-        return self.table
+    @classmethod
+    def from_state(cls, state: Mapping[str, Sequence[str]], inputs: Sequence[str]) -> Self:
+        """Raises ValueError unless each id is known, and is there once."""
+        for part, known in vars(cls.registered(inputs)).items():
+            if len(set(state[part]) & set(known)) < len(state[part]):
+                raise ValueError("it reads features that this wattsieve does not have")
+        return cls(**state)
+
+    def count(self, appliances: int) -> int:
+        """How many features the second pass reads, in a model of so many appliances."""
+        return len(self.context) + len(self.shared) * appliances + len(self.own)
+
+
+class FeatureMatrix:
+    """Features × rows for one block. The first pass reads `context`, and the second reads `for_appliance`."""
+
+    def __init__(self, mains: Mains, ids: FeatureIds, appliances: int) -> None:
+        self.mains, self._ids = mains, ids
+        self._table = context_table(mains, ids.context, ids.count(appliances) - len(ids.context))
+        self._first_own = len(self._table) - len(ids.own)
+        self.context = self._table[: len(ids.context)]
+        self.first_estimates: Sequence[FirstEstimate] = ()
+
+    def add_first_pass(self, estimates: Sequence[FirstEstimate]) -> None:
+        """Take in the first pass's estimate of each appliance."""
+        unexplained = self.mains.excess - sum(one.expected_watts for one in estimates)
+        self.first_estimates, self._evidence = estimates, [Evidence(one, self.mains, unexplained) for one in estimates]
+        parts = np.split(self._table[len(self.context) : self._first_own], len(estimates))
+        for part, evidence in zip(parts, self._evidence, strict=True):
+            SHARED.fill(part, evidence, self._ids.shared)
+
+    def for_appliance(self, appliance: int) -> Int16s:
+        """What one appliance's second pass reads. The next call overwrites it."""
+        OWN.fill(self._table[self._first_own :], self._evidence[appliance], self._ids.own)
+        return self._table
 
     def take(self, appliance: int, rows: Ints) -> Int16s:
         """Some rows of what the coming pass reads. Safe to call from several threads."""
-        if not self.guesses:
-            return self.features.take(rows, axis=1)
-        taken = self.table.take(rows, axis=1)
-        pack_into(taken[-OWN_ROWS:], (own[rows] for own in self._own_rows(appliance)))
-        return taken
+        if not self.first_estimates:
+            return self.context.take(rows, axis=1)
+        own = np.empty_like(self._table[self._first_own :])
+        OWN.fill(own, self._evidence[appliance], self._ids.own)
+        return np.vstack([self._table[: self._first_own].take(rows, axis=1), own.take(rows, axis=1)])

@@ -1,7 +1,5 @@
 """Features in 16 bits, which the trees read twice as fast as 32."""
 
-from collections.abc import Iterable
-
 import numpy as np
 
 from wattsieve.core.arrays import Int16s, Int32s
@@ -19,10 +17,11 @@ def _pack(values: Int32s, packed: Int16s) -> None:
         packed[row] = size if values[row] >= 0 else -size
 
 
-def pack_into(table: Int16s, features: Iterable[Int32s]) -> None:
-    """Fill each row of `table` with one of `features`."""
-    for packed, values in zip(table, features, strict=True):
-        _pack(np.ascontiguousarray(values, np.int32), packed)
+def pack(values: Int32s, packed: Int16s) -> None:
+    """Write `values` into `packed`, which is as long."""
+    if len(values) != len(packed):
+        raise ValueError("a feature needs one value for each row")
+    _pack(np.ascontiguousarray(values, np.int32), packed)
 
 
 def unpacked(value: float) -> float:

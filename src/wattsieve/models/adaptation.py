@@ -1,21 +1,27 @@
 """Fit an engine that knows no home in particular to one home's mains."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from wattsieve.appliances.names import appliance_list
 from wattsieve.core.errors import InputError
+from wattsieve.core.messages import Message
 from wattsieve.core.recording import DAY_S, Recording
-from wattsieve.engines.interface import Engine
+from wattsieve.engines.periods import PeriodRange
+from wattsieve.models.checks import UNRELIABLE, Check
+from wattsieve.models.route import Route
+from wattsieve.models.verdicts import SURE_PRESENCE
 
 _SAMPLE_S, _MOST_SAMPLES = 3 * DAY_S, 7
 
 
-def mains_samples(recording: Recording, period_s: int) -> list[Recording]:
-    """The mains at about `period_s`, on three weeks at most, spread over the parts that have readings."""
+def mains_samples(recording: Recording, periods: PeriodRange) -> list[Recording]:
+    """The mains averaged into `periods`, on three weeks at most, spread over the parts that have readings."""
 
     def splittable(sample: Recording) -> Recording:
         watts = sample.without_coarse_rows(sample.consumption)
-        return sample.with_channels({"mains": watts}).coarsened(max(round(period_s / recording.period_s), 1))
+        return periods.prepared(sample.with_channels({"mains": watts}))
 
     size = _SAMPLE_S // recording.period_s
     samples = [part.rows(first, first + size) for part in recording.segments() for first in range(0, len(part), size)]
@@ -26,19 +32,18 @@ def mains_samples(recording: Recording, period_s: int) -> list[Recording]:
     return [splittable(sample) for sample in samples]
 
 
-def adapt_engine(engine: Engine, recording: Recording, appliances: str | None) -> tuple[Engine, list[str]]:
-    """The adapted engine, and notes on it. `appliances` lists those that the home owns, separated by commas."""
-    listed, notes = appliance_list(appliances or ""), []
-    owned = [name for name in engine.appliances_ if name in listed]
+def adapt_route(route: Route, recording: Recording, appliances: str | None) -> tuple[Route, list[str]]:
+    """The adapted route, and notes on it. `appliances` lists those that the home owns, separated by commas."""
+    listed, known, notes = appliance_list(appliances or ""), route.engine.appliances_, list[str]()
+    owned = [name for name in known if name in listed]
     if unknown := [name for name in listed if name not in owned]:
-        advice = f"The shipped model knows {', '.join(engine.appliances_)}. Teach it others with `train --labels`."
         if not owned:
-            raise InputError(f"--appliances {', '.join(unknown)}: there is nothing to split. {advice}")
-        notes.append(f"{', '.join(unknown)} stays in other. {advice}")
-    adapted = engine.adapted(mains_samples(recording, engine.period_s_), owned or None)
-    if not owned and (absent := [name for name, presence in adapted.presence.items() if not presence]):
-        notes.append(
-            f"Not found in these readings, and so left at 0 W: {', '.join(absent)}. If you own one, list all that you "
-            "own with --appliances."
-        )
-    return adapted, notes
+            raise InputError("no_owned_appliance_known", unknown=", ".join(unknown), known=", ".join(known))
+        notes.append(Message("owned_appliance_unknown", unknown=", ".join(unknown), known=", ".join(known)))
+    engine = route.engine.adapted(mains_samples(recording, route.engine.periods_), owned)
+    if absent := [name for name, profile in engine.profiles.items() if not profile.belief]:
+        notes.append(Message("appliances_absent", absent=", ".join(absent)))
+    checks = {name: route.checks.get(name, Check()) for name in engine.appliances_}
+    for name in (name for name, profile in engine.profiles.items() if profile.presence < SURE_PRESENCE):
+        checks[name] = replace(checks[name], verdict=UNRELIABLE)
+    return Route(engine, checks), notes

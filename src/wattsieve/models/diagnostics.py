@@ -1,39 +1,40 @@
 """What a split shows of its own quality, with no submeters to compare it with."""
 
-from dataclasses import astuple, dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
-from wattsieve.core.arrays import Bools, Floats
-from wattsieve.core.recording import Recording
+from wattsieve.core.arrays import Doubles
+from wattsieve.core.recording import DAY_S, Recording
 from wattsieve.engines.interface import Estimate
-from wattsieve.signal import edges, windows
+from wattsieve.signal import windows
+from wattsieve.signal.steps import step_sizes
 
 # Smaller steps are lost in the mains' noise.
 _LEAST_STEP_WATTS = 25
 
 
-@dataclass(frozen=True)
-class Diagnostics:
-    """Sums over one appliance's estimate, which add up from block to block.
+class Diagnostics(NamedTuple):
+    """Sums over one appliance's estimate.
 
-    `seconds` is the time that was split. `energy` is all of the estimate, `on_energy` its part while on, and
-    `doubtful_energy` the error that the engine expects, in joules. `step_watts` totals the estimate's steps, and
-    `unmatched_watts` how far the mains' own steps differ from them.
+    `seconds` is the time that was split, and `export_seconds` the time that a net meter hid by exporting. `energy` is
+    all of the estimate, `on_energy` its part while on, and `doubtful_energy` the error that the engine expects, in
+    joules. `step_watts` totals the estimate's steps, and `unmatched_watts` how far the mains' own steps differ.
     """
 
     seconds: float = 0.0
+    export_seconds: float = 0.0
     energy: float = 0.0
     on_energy: float = 0.0
     doubtful_energy: float = 0.0
     step_watts: float = 0.0
     unmatched_watts: float = 0.0
 
-    def __add__(self, other: "Diagnostics") -> "Diagnostics":
-        return Diagnostics(*(one + more for one, more in zip(astuple(self), astuple(other), strict=True)))
-
     @property
     def mean_watts(self) -> float:
+        """The estimate's mean power."""
         return self.energy / self.seconds if self.seconds else 0.0
 
     @property
@@ -47,18 +48,50 @@ class Diagnostics:
         return self.unmatched_watts / self.step_watts if self.step_watts else None
 
 
-def diagnose(estimate: Estimate, block: Recording, rows: slice) -> list[Diagnostics]:
-    """Each appliance's sums over `rows` of the block that `estimate` is for. Gaps do not count."""
-    consumption, period_s = block.consumption, block.period_s
-    counts = np.zeros(len(block), bool)
-    counts[rows] = ~np.isnan(consumption[rows])
-    mains, near = windows.bridged(consumption, period_s), 1 if period_s > 20 else 2
+@dataclass(frozen=True)
+class DailyDiagnostics:
+    """The fields of `Diagnostics` under each (appliance, UTC day) that has readings. Those of blocks add up."""
 
-    def of_one(watts: Floats, is_on: Bools, doubt: Floats) -> Diagnostics:
-        whole = windows.to_whole(np.clip(np.nan_to_num(watts), 0, mains))
-        at = np.flatnonzero((np.abs(edges.step_sizes(whole)) >= _LEAST_STEP_WATTS) & counts)
+    sums: Mapping[tuple[str, int], Doubles] = field(default_factory=dict)
+
+    def __add__(self, other: "DailyDiagnostics") -> "DailyDiagnostics":
+        return DailyDiagnostics(
+            {**self.sums, **{key: more + self.sums.get(key, 0) for key, more in other.sums.items()}}
+        )
+
+    def parts(self, name: str, count: int = 1) -> list[Diagnostics]:
+        """An appliance's totals over each of `count` runs of equally many days, in order."""
+        days = np.reshape([self.sums[key] for key in sorted(self.sums) if key[0] == name], (-1, len(Diagnostics())))
+        return [Diagnostics(*part.sum(axis=0).tolist()) for part in np.array_split(days, count)]
+
+    def first_third(self) -> "DailyDiagnostics":
+        """Only the earliest third of the days."""
+        days = sorted({day for _, day in self.sums})
+        return DailyDiagnostics({key: line for key, line in self.sums.items() if key[1] <= days[len(days) // 3]})
+
+    def total(self, name: str) -> Diagnostics:
+        """An appliance's totals over all the days."""
+        return self.parts(name)[0]
+
+
+def diagnose(names: list[str], estimate: Estimate, block: Recording, rows: slice) -> DailyDiagnostics:
+    """The sums over `rows` of the block that `estimate` is for. Gaps do not count."""
+    counts, exports = np.zeros((2, len(block)), bool)
+    counts[rows] = ~np.isnan(block.consumption[rows])
+    exports[rows] = ~counts[rows] & (block.mains[rows] < 0)
+    days = np.arange(block.start_s // DAY_S, (block.end_s - block.period_s) // DAY_S + 1)
+    firsts = np.maximum(block.row_at(days * DAY_S - 1) + 1, 0)
+    mains, near = windows.gaps_filled(block.consumption, block.period_s), 1 if block.period_s > 20 else 2
+    sums: dict[tuple[str, int], Doubles] = {}
+    for name, watts, is_on, doubt in zip(names, estimate.watts, estimate.is_on, estimate.doubt, strict=True):
+        whole = windows.to_whole(np.fmin(np.fmax(watts, 0), mains))
+        at = np.flatnonzero((np.abs(step_sizes(whole)) >= _LEAST_STEP_WATTS) & counts)
         own, seen = (one.take(at + near, mode="clip") - one.take(at - near - 1, mode="clip") for one in (whole, mains))
-        over_time = [period_s * one.sum(where=counts, dtype=float) for one in (counts, whole, whole * is_on, doubt)]
-        return Diagnostics(*map(float, [*over_time, np.abs(own).sum(), np.minimum(abs(seen - own), abs(own)).sum()]))
-
-    return [of_one(*one) for one in zip(estimate.watts, estimate.is_on, estimate.doubt, strict=True)]
+        by_row = (counts, exports, whole * counts, whole * (is_on & counts), doubt * counts)
+        by_step, day_of_step = (abs(own), np.minimum(abs(seen - own), abs(own))), firsts.searchsorted(at, "right") - 1
+        table = np.column_stack(
+            [np.add.reduceat(one, firsts, dtype=float) * block.period_s for one in by_row]
+            + [np.bincount(day_of_step, one, len(days)) for one in by_step]
+        )
+        sums |= {(name, day): line for day, line in zip(days.tolist(), table, strict=True) if line[:2].any()}
+    return DailyDiagnostics(sums)

@@ -1,52 +1,69 @@
-"""A trained engine, with what is known about it, and the one function that splits readings with it."""
+"""A trained model, and the one function that splits a home's readings with it."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
 
 import pandas as pd
 
 from wattsieve.core.errors import InputError
 from wattsieve.core.recording import Recording
 from wattsieve.engines.interface import Engine
-from wattsieve.engines.periods import SINGLE_RUNS
-from wattsieve.models import blocks, model_file
-from wattsieve.models.adaptation import adapt_engine
+from wattsieve.models import model_file
+from wattsieve.models.adaptation import adapt_route
+from wattsieve.models.checks import Check
+from wattsieve.models.route import Route
 from wattsieve.models.split import Split
-from wattsieve.models.verdicts import SURE_PRESENCE, UNRELIABLE, Check
 from wattsieve.readings.sources import FilePath, Source, read_recording
 
 
 @dataclass(frozen=True)
 class Model:
-    """What `train` returns and `load` opens. `span` is the training data's start and end, in ISO 8601."""
+    """What `train` returns and `load` opens.
 
-    engine: Engine
-    span: tuple[str, str]
-    seed: int
-    checks: Mapping[str, Check] = field(default_factory=dict)
+    `routes` hold an engine for each range of periods, the finest first, all of the same appliances. `span` is the
+    training data's start and end, in ISO 8601. `notes` say what training skipped or assumed.
+    """
+
+    routes: Sequence[Route]
+    span: tuple[str, str] = ("", "")
+    seed: int = 0
     notes: tuple[str, ...] = ()
 
     @property
+    def engine(self) -> Engine:
+        """The engine for the finest readings."""
+        return self.routes[0].engine
+
+    @property
+    def checks(self) -> Mapping[str, Check]:
+        """Each appliance's expected error in the finest readings."""
+        return self.routes[0].checks
+
+    @property
     def appliances(self) -> list[str]:
+        """The names of the columns that it estimates."""
         return list(self.engine.appliances_)
 
     @property
     def period_s(self) -> int:
-        """The finest period that the model works at. Finer readings are averaged to about this."""
-        return self.engine.period_s_
+        """The finest period that it works at, in seconds. Finer readings are averaged to about this."""
+        return self.engine.periods_.finest_s
 
     @property
     def inputs(self) -> list[str]:
+        """The channels that the readings must have."""
         return list(self.engine.inputs_)
 
     @property
     def look_back_s(self) -> int:
-        """How far back a row's result can depend on the readings, averaging included."""
-        return blocks.look_back_s(self.engine)
+        """How far back a row's result can depend on the readings, in seconds."""
+        return max(route.reach_s for route in self.routes)
 
     @property
     def look_ahead_s(self) -> int:
-        return blocks.look_ahead_s(self.engine)
+        """How far ahead a row's result can depend on the readings, in seconds."""
+        return self.look_back_s
 
     @property
     def verdicts(self) -> dict[str, str]:
@@ -67,48 +84,50 @@ class Model:
     def split(self, recording: Recording, appliances: str | None = None) -> Split:
         """Adapt to the home if the model can, and split its readings. Every command that splits a file calls this."""
         model = self.adapted(recording, appliances)
-        return Split(model.engine, model.checks, model.notes, recording)
+        return Split(model.route_for(recording.period_s), recording, model.notes)
 
-    def adapted(self, recording: Recording, appliances: str | None = None) -> "Model":
+    def adapted(self, recording: Recording, appliances: str | None = None) -> Self:
         """The model that splits this home: the shipped model adapts to its mains, and any other stays as it is.
 
         `appliances` lists, separated by commas, those that the home owns. The shipped model then reports only these.
         """
-        self.require_inputs(recording)
-        if not self.engine.can_adapt:
+        route = self.route_for(recording.period_s)
+        route.engine.periods_.require(recording)
+        if missing := [name for name in self.inputs if name not in recording.channels]:
+            raise InputError("inputs_missing", recording.source, missing=", ".join(missing))
+        if not route.engine.can_adapt:
             return self
-        engine, notes = adapt_engine(self.engine, recording, appliances)
-        checks = {
-            name: check if engine.presence[name] >= SURE_PRESENCE else replace(check, verdict=UNRELIABLE)
-            for name, check in self.checks.items()
-            if name in engine.appliances_
-        }
-        return replace(self, engine=engine, checks=checks, notes=(*self.notes, *notes))
+        route, notes = adapt_route(route, recording, appliances)
+        return replace(self, routes=[route], notes=(*self.notes, *notes))
 
-    def split_rows(self, recording: Recording, first: int, end: int) -> Recording:
-        """Split rows `first` to `end - 1`, with the rows around them as context. Any cut gives the same result."""
-        return blocks.split_rows(self.engine, recording, first, end).watts
-
-    def provisional(self, recording: Recording) -> dict[str, float]:
-        """Watts per appliance, and `other`, in the recording's last row, without looking ahead."""
-        return blocks.split_latest(self.engine, recording)
+    def route_for(self, period_s: int) -> Route:
+        """The first route that takes readings so many seconds apart, or else the slowest, which will refuse them."""
+        return next((one for one in self.routes if period_s <= one.engine.periods_.slowest_s), self.routes[-1])
 
     def can_split(self, recording: Recording) -> bool:
         """Whether the readings are fast enough for this model."""
-        return SINGLE_RUNS.admits(recording)
+        return self.routes[-1].engine.periods_.admits(recording)
 
-    def require_inputs(self, recording: Recording) -> None:
-        """Stop unless this model can split `recording`."""
-        SINGLE_RUNS.require(recording)
-        if missing := [name for name in self.inputs if name not in recording.channels]:
-            raise InputError(
-                f"{recording.source}: the model was trained with {', '.join(missing)}, which these readings lack. "
-                "Add that column, or train again with --mains-only."
-            )
+    def split_rows(self, recording: Recording, first: int, end: int) -> Recording:
+        """The watts in rows `first` to `end - 1`, with no adapting. Any cut gives the same result."""
+        return self.route_for(recording.period_s).split_rows(recording, first, end).watts
+
+    def provisional(self, recording: Recording) -> dict[str, float]:
+        """Watts per appliance, and `other`, in the recording's last row, without looking ahead."""
+        return self.route_for(recording.period_s).split_latest(recording)
+
+    def with_checks(self, change: Callable[[str, Check], Check]) -> Self:
+        """The model with `change(name, check)` in place of every check, in every route."""
+        routes = [
+            Route(one.engine, {name: change(name, old) for name, old in one.checks.items()}) for one in self.routes
+        ]
+        return replace(self, routes=routes)
 
     def save(self, path: FilePath) -> None:
-        model_file.write(path, self.engine, self.span, self.seed, self.checks, self.notes)
+        """Write it as one file. The same model always gives the same bytes."""
+        model_file.write(path, self.routes, self.span, self.seed, self.notes)
 
     @classmethod
-    def load(cls, path: FilePath) -> "Model":
+    def load(cls, path: FilePath) -> Self:
+        """Open a file that `save` wrote, in this release or an earlier one."""
         return cls(*model_file.read(path))

@@ -1,22 +1,24 @@
 """The model file: a zip of one JSON document and NumPy arrays. Opening it runs no code from it."""
 
+import hashlib
 import io
 import json
 import zipfile
 import zlib
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import asdict
+from functools import cache
 from typing import Any
 
 import numpy as np
 
 from wattsieve.core.errors import InputError
 from wattsieve.core.outputs import atomic_output
-from wattsieve.core.recording import FINE_PERIOD_S
-from wattsieve.engines.interface import Engine
-from wattsieve.engines.registry import engine_class
+from wattsieve.core.recording import REMAINDER
+from wattsieve.engines.registry import engine_from_state, engine_state
+from wattsieve.models.checks import Check
 from wattsieve.models.migration import migrate
-from wattsieve.models.verdicts import Check
+from wattsieve.models.route import Route
 from wattsieve.readings.sources import FilePath
 
 FORMAT_VERSION = 2
@@ -28,40 +30,28 @@ _DAMAGE = (
     RuntimeError, MemoryError,
 )  # fmt: skip
 
-Contents = tuple[Engine, tuple[str, str], int, Mapping[str, Check], tuple[str, ...]]
+# The fields of a `Model`.
+Contents = tuple[Sequence[Route], tuple[str, str], int, tuple[str, ...]]
 
 
-def write(
-    path: FilePath,
-    engine: Engine,
-    span: tuple[str, str],
-    seed: int,
-    checks: Mapping[str, Check],
-    notes: tuple[str, ...],
-) -> None:
-    """Write the same bytes for the same model."""
+def write(path: FilePath, routes: Sequence[Route], span: tuple[str, str], seed: int, notes: tuple[str, ...]) -> None:
+    """Write a model's fields. Equal arrays are stored once."""
     members: dict[str, bytes] = {}
 
     def store(array: Any) -> Any:
         if isinstance(array, np.generic):
             return array.item()
-        name, content = f"{len(members)}.npy", io.BytesIO()
+        content = io.BytesIO()
         np.save(content, array, allow_pickle=False)
+        name = f"{hashlib.sha256(content.getvalue()).hexdigest()[:16]}.npy"
         members[name] = content.getvalue()
         return {_ARRAY_KEY: name}
 
-    document = {
-        "format_version": FORMAT_VERSION,
-        "engine": engine.name,
-        "appliances": list(engine.appliances_),
-        "inputs": list(engine.inputs_),
-        "period_s": engine.period_s_,
-        "span": span,
-        "seed": seed,
-        "checks": {name: asdict(check) for name, check in checks.items()},
-        "notes": notes,
-        "state": engine.state(),
-    }
+    stored = [
+        {"engine": engine_state(one.engine), "checks": {name: asdict(check) for name, check in one.checks.items()}}
+        for one in routes
+    ]
+    document = {"format_version": FORMAT_VERSION, "span": span, "seed": seed, "notes": notes, "routes": stored}
     text = json.dumps(document, default=store, indent=1)
     with atomic_output(path) as scratch, zipfile.ZipFile(scratch, "w") as archive:
         for name, content in {_DOCUMENT: text.encode(), **members}.items():
@@ -69,46 +59,39 @@ def write(
 
 
 def read(path: FilePath) -> Contents:
+    """A model's fields, from a file of this format or an earlier one."""
     try:
         with zipfile.ZipFile(path) as archive:
             return _unpack(archive)
     except InputError as error:
-        raise InputError(f"{path}: {error}") from error
+        raise error.about(path) from error
     except OSError as error:
-        raise InputError(
-            f"{path}: cannot open the model ({error.strerror}). Make one with `wattsieve train`."
-        ) from error
+        raise InputError("model_unreadable", path, cause=error.strerror) from error
     except _DAMAGE as error:
-        raise InputError(
-            f"{path}: this model is damaged, or is not a wattsieve model ({error}). Restore a copy, or train again."
-        ) from error
+        raise InputError("model_damaged", path, cause=str(error)) from error
 
 
 def _unpack(archive: zipfile.ZipFile) -> Contents:
     if sum(member.file_size for member in archive.infolist()) > LARGEST_UNPACKED_BYTES:
-        raise InputError(f"it unpacks to more than {LARGEST_UNPACKED_BYTES >> 20} MB, the limit for a model.")
+        raise InputError("model_too_large", megabytes=LARGEST_UNPACKED_BYTES >> 20)
     text = archive.read(_DOCUMENT)
     if (version := json.loads(text)["format_version"]) > FORMAT_VERSION:
-        raise InputError(
-            f"a newer wattsieve wrote this model (format {version}; this one reads up to {FORMAT_VERSION}). "
-            "Upgrade wattsieve, or train again."
-        )
-    unread = set(archive.namelist())
+        raise InputError("model_too_new", version=version, newest=FORMAT_VERSION)
 
-    def fetch(item: dict[str, Any]) -> Any:
-        if item.keys() != {_ARRAY_KEY}:
-            return item
-        # Each array is read once, which keeps memory within the limit above.
-        unread.remove(item[_ARRAY_KEY])
-        return np.lib.format.read_array(io.BytesIO(archive.read(item[_ARRAY_KEY])), allow_pickle=False)
+    # Each array is read once, however often it is named, which keeps memory within the limit above.
+    @cache
+    def array(name: str) -> Any:
+        return np.lib.format.read_array(io.BytesIO(archive.read(name)), allow_pickle=False)
 
-    document = migrate(json.loads(text, object_hook=fetch))
-    engine = engine_class(document["engine"]).from_state(document["state"])
-    names = [*engine.appliances_, *engine.inputs_]
-    if not all(isinstance(name, str) for name in names) or len({*names, "other", "time"}) != len(names) + 2:
+    document = migrate(
+        json.loads(text, object_hook=lambda item: array(item[_ARRAY_KEY]) if _ARRAY_KEY in item else item)
+    )
+    routes = [
+        Route(engine_from_state(one["engine"]), {name: Check(**check) for name, check in one["checks"].items()})
+        for one in document["routes"]
+    ]
+    [names] = {(*route.engine.appliances_, *route.engine.inputs_) for route in routes}
+    if not all(isinstance(name, str) for name in names) or len({*names, REMAINDER, "time"}) != len(names) + 2:
         raise ValueError("its appliances' names are not distinct words")
-    if not 1 <= engine.period_s_ <= FINE_PERIOD_S:
-        raise ValueError("its period is out of range")
     start, end = document["span"]
-    checks = {name: Check(**check) for name, check in document["checks"].items()}
-    return engine, (str(start), str(end)), int(document["seed"]), checks, tuple(map(str, document["notes"]))
+    return routes, (str(start), str(end)), int(document["seed"]), tuple(map(str, document["notes"]))

@@ -87,7 +87,7 @@ def rows_until(flags: Bools, limit: int) -> Int32s:
     return rows_since(flags[::-1].copy(), limit)[::-1]
 
 
-def bridged(watts: Floats, period_s: int) -> Int32s:
+def gaps_filled(watts: Floats, period_s: int) -> Int32s:
     """Whole watts, with a stand-in for each gap so that the rows beside it still have features.
 
     A short gap holds the last reading. A longer one takes the lowest reading nearby, so it looks like no appliance.

@@ -8,8 +8,8 @@ import pandas as pd
 from wattsieve.core.errors import InputError
 from wattsieve.core.messages import Message
 from wattsieve.core.recording import Recording
+from wattsieve.models.checks import OTHER_HOMES, Check
 from wattsieve.models.model import Model
-from wattsieve.models.verdicts import OTHER_HOMES, Check
 from wattsieve.readings.own_outputs import require_measured
 from wattsieve.readings.sources import FilePath, Source, read_recording
 from wattsieve.scoring.metrics import score_blocks

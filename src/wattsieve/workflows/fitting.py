@@ -5,23 +5,25 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 
 from wattsieve.core.errors import InputError
-from wattsieve.core.recording import Recording
-from wattsieve.engines.context.engine import ContextEngine, shared_inputs
+from wattsieve.core.messages import Message
+from wattsieve.core.recording import FINE_PERIOD_S, Recording
+from wattsieve.engines.context.fitting import fit_context_engine, shared_inputs
 from wattsieve.engines.context.settings import Settings
 from wattsieve.engines.interface import Engine
-from wattsieve.engines.periods import SINGLE_RUNS
-from wattsieve.engines.registry import engine_class
+from wattsieve.engines.periods import SINGLE_RUNS, PeriodRange
+from wattsieve.engines.registry import TRAINABLE, engine_class
 from wattsieve.models.model import Model
+from wattsieve.models.route import Route
 from wattsieve.training.days import is_ever_on, subsample_days
 from wattsieve.training.remix.training_sets import training_sets
-from wattsieve.training.validation import check_of, held_back_rows
+from wattsieve.training.validation import check_of, fit_folds, held_back_rows
 
 MOST_APPLIANCES = 100
 _MOST_ROWS = 1_000_000
 # The three engines that check the model train with this share of its effort, so their errors lean to the high side.
 _CHECKING_EFFORT = 0.2
-# Trees that mostly saw readings this fast did badly at 60 s, so such a model gets a second set for slow files.
-_FAST_UNDER_S = 20
+# Trees that mostly saw readings under 20 s apart did badly at 60 s, so such a model gets a second engine for these.
+_FAST_UNDER_S, _SLOW_PERIOD_S, _SLOW = 20, 60, PeriodRange(40, FINE_PERIOD_S)
 
 
 @dataclass(frozen=True)
@@ -33,50 +35,62 @@ class Recipe:
     seed: int = 0
     settings: Settings = field(default_factory=Settings)
 
-    def fit(self, homes: Sequence[Recording], appliances: Sequence[str], is_check: bool = False) -> Engine:
-        """An engine that only checks the model is lighter, and need not split slower files."""
+    def __post_init__(self) -> None:
+        if self.engine not in TRAINABLE:
+            raise InputError("unknown_engine", name=self.engine, engines=", ".join(TRAINABLE))
+
+    def fit(self, homes: Sequence[Recording], appliances: Sequence[str]) -> Engine:
+        """One engine, unchecked."""
         homes = [home for home in homes if any(is_ever_on([home], name) for name in appliances)]
-        if self.engine != ContextEngine.name:
-            papers_engine = engine_class(self.engine)(context=self.context_features)  # type: ignore[call-arg]
-            return papers_engine.fit(homes, appliances, self.seed)
-        settings = replace(self.settings, effort=self.settings.effort * (_CHECKING_EFFORT if is_check else 1))
-
-        def taught(some: Sequence[Recording]) -> list[Recording]:
-            return training_sets(some, appliances, shared_inputs(homes), self.seed, settings.effort)
-
-        engine = ContextEngine(settings).fit(taught(homes), appliances, self.seed)
-        if max(home.period_s for home in homes) < _FAST_UNDER_S and not is_check:
-            engine.fit_slow(taught([home.coarsened(round(60 / home.period_s)) for home in homes]), self.seed)
-        return engine
+        if self.engine != "context":
+            engine: Engine = engine_class(self.engine)(self.context_features).fit(homes, appliances, self.seed)  # type: ignore[call-arg, attr-defined]
+            return engine
+        remixes = training_sets(homes, appliances, shared_inputs(homes), self.seed, self.settings.effort)
+        return fit_context_engine(remixes, appliances, self.settings, self.seed)
 
 
 def span_of(homes: Sequence[Recording]) -> tuple[str, str]:
+    """The earliest start and the latest end, in ISO 8601."""
     start, end = min(home.start_s for home in homes), max(home.end_s for home in homes)
     return datetime.fromtimestamp(start, UTC).isoformat(), datetime.fromtimestamp(end, UTC).isoformat()
 
 
 def fit_model(homes: Sequence[Recording], recipe: Recipe) -> Model:
     """Learn every appliance that is ever on. Labels are in watts, with NaN for unknown."""
-    engine_class(recipe.engine)
     for home in homes:
         SINGLE_RUNS.require(home)
     sources, span = ", ".join(home.source for home in homes[:3]), span_of(homes)
     names = list(dict.fromkeys(name for home in homes for name in home.appliances))
     if len(names) > MOST_APPLIANCES:
-        raise InputError(
-            f"{sources}: {len(names)} appliances is past the limit of {MOST_APPLIANCES}. Use --appliances."
-        )
+        raise InputError("too_many_appliances", sources, count=len(names), most=MOST_APPLIANCES)
     homes = [subsample_days(home, max(_MOST_ROWS // len(homes), 20_000)) for home in homes if home.appliances]
     appliances = [name for name in names if is_ever_on(homes, name)]
     if not appliances:
-        cause = f"{', '.join(names)} never switched on while the mains was read" if names else "it holds only the mains"
-        raise InputError(
-            f"{sources}: there is no appliance to learn, because {cause}. Add a column of watts for an appliance "
-            "over days when it ran, or mark when it ran and pass --labels."
+        raise InputError("appliances_never_on" if names else "only_the_mains", sources, names=", ".join(names))
+    notes = tuple(Message("appliance_skipped", name=name) for name in names if name not in appliances)
+    return Model(_routes(homes, appliances, recipe), span, recipe.seed, notes)
+
+
+def _routes(homes: Sequence[Recording], appliances: Sequence[str], recipe: Recipe) -> list[Route]:
+    """An engine for each range of periods, with what the held-back days show at a period in that range."""
+    light = replace(recipe, settings=replace(recipe.settings, effort=recipe.settings.effort * _CHECKING_EFFORT))
+    folds, engine = fit_folds(homes, appliances, light.fit), recipe.fit(homes, appliances)
+    engines = {engine.periods_.finest_s: engine}
+    if recipe.engine == "context" and max(home.period_s for home in homes) < _FAST_UNDER_S:
+        inputs = {*engine.inputs_, "solar", *appliances}
+        slow = [home.coarsened(round(_SLOW_PERIOD_S / home.period_s)) for home in homes]
+        slow = [
+            one.with_channels({name: one.channels[name] for name in one.channels if name in inputs}) for one in slow
+        ]
+        engines[_SLOW_PERIOD_S] = recipe.fit(slow, appliances)
+        engine.periods_, engines[_SLOW_PERIOD_S].periods_ = (
+            replace(engine.periods_, slowest_s=_SLOW.finest_s - 1),
+            _SLOW,
         )
-    notes = tuple(f"{name} was skipped, because it is never switched on." for name in names if name not in appliances)
-    held_back = held_back_rows(homes, appliances, lambda seen, some: recipe.fit(seen, some, is_check=True))
-    engine = recipe.fit(homes, appliances)
-    engine.heed({name: (rows.table[0], rows.table[1]) for name, rows in held_back.items()})
-    checks = {name: check_of(name, rows) for name, rows in held_back.items()}
-    return Model(engine, span, recipe.seed, checks, notes)
+    held_back = [held_back_rows(folds, appliances, period_s) for period_s in engines]
+    for one in engines.values():
+        one.calibrate_thresholds({name: (rows.true, rows.estimate) for name, rows in held_back[0].items()})
+    return [
+        Route(one, {name: check_of(name, rows) for name, rows in checked.items()})
+        for one, checked in zip(engines.values(), held_back, strict=True)
+    ]

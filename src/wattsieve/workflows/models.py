@@ -1,13 +1,11 @@
 """Which model a job uses: the user's own, or the shipped one."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 from functools import cache
 from importlib import resources
 
-from wattsieve.engines.shipped.engine import ShippedEngine
-from wattsieve.engines.shipped.profiles import Profile
-from wattsieve.features.context import in_words
+from wattsieve.engines.interface import Profile
+from wattsieve.features.registry import in_words
 from wattsieve.models.model import Model
 from wattsieve.readings.sources import FilePath, Source, read_recording
 
@@ -27,25 +25,20 @@ def load(path: Model | FilePath | None = None) -> Model:
     return _shipped() if path is None else Model.load(path)
 
 
-def profiles_of(model: Model) -> Mapping[str, Profile]:
-    """What adapting found. Any other model has none."""
-    return (model.engine.profiles if isinstance(model.engine, ShippedEngine) else None) or {}
-
-
 def adapt(source: Source, appliances: str | None = None) -> Model:
     """The shipped model, adapted to one home's mains. Saved, it serves that home's later or live readings."""
     recording = read_recording(source)
     model = load().adapted(recording, appliances)
     verdicts = model.split(recording).verdicts
-    return replace(model, checks={name: replace(model.checks[name], verdict=verdicts[name]) for name in verdicts})
+    return model.with_checks(lambda name, check: replace(check, verdict=verdicts[name]))
 
 
 def usual_pulses(model: Model) -> dict[str, str]:
     """What adapting found for each appliance, in words."""
 
     def described(profile: Profile) -> str:
-        if not profile.presence and not profile.is_owned:
+        if not profile.belief:
             return "absent"
         return f"{in_words(profile.watts, 'W')} for {in_words(profile.seconds, 's')}" if profile.trust else "not seen"
 
-    return {name: described(profile) for name, profile in profiles_of(model).items()}
+    return {name: described(profile) for name, profile in model.engine.profiles.items()}

@@ -10,14 +10,15 @@ from wattsieve.core.messages import Message
 from wattsieve.core.recording import DAY_S, Recording
 from wattsieve.engines.joined import JoinedEngine
 from wattsieve.engines.periods import SINGLE_RUNS
+from wattsieve.models.checks import MARKS, ROUGH, UNRELIABLE, Check
 from wattsieve.models.model import Model
-from wattsieve.models.verdicts import MARKS, ROUGH, UNRELIABLE, Check
+from wattsieve.models.route import Route
 from wattsieve.signal.steps import Steps
 from wattsieve.training.labels.intervals import Interval
 from wattsieve.training.labels.marks import infer_labels, mark_runs, switch_watts
 from wattsieve.training.labels.steady_running import hides_steady_running
 from wattsieve.workflows.fitting import Recipe, fit_model
-from wattsieve.workflows.models import load, profiles_of
+from wattsieve.workflows.models import load
 
 _AROUND_MARKS_S = 14 * DAY_S
 _MOST_ROWS_NAMED = 20
@@ -45,8 +46,8 @@ def _judged_without_submeters(model: Model, names: Collection[str]) -> Model:
     if not (inferred := [name for name in model.appliances if name in names]):
         return model
     note = Message("watts_inferred", appliances=", ".join(inferred))
-    checks = {name: capped(check) if name in inferred else check for name, check in model.checks.items()}
-    return replace(model, checks=checks, notes=(*model.notes, note))
+    model = model.with_checks(lambda name, check: capped(check) if name in inferred else check)
+    return replace(model, notes=(*model.notes, note))
 
 
 def fit_switches_and_submeters(homes: Sequence[Recording], recipe: Recipe, marked: Collection[str] = ()) -> Model:
@@ -57,8 +58,8 @@ def fit_switches_and_submeters(homes: Sequence[Recording], recipe: Recipe, marke
 
 def _follows_the_fridge(adapted: Model, marked_watts: float) -> bool:
     """Whether adapting found the marked fridge's rhythm, which rests on far more cycles than the marks do."""
-    profile = profiles_of(adapted).get("fridge")
-    return bool(profile and profile.presence and profile.rhythm and 0.7 < profile.rhythm.step / marked_watts < 1.3)
+    profile = adapted.engine.profiles.get("fridge")
+    return bool(profile and profile.presence and profile.has_rhythm and 0.7 < profile.watts / marked_watts < 1.3)
 
 
 def teach(home: Recording, intervals: Sequence[Interval], recipe: Recipe, start: Model | None = None) -> Model:
@@ -90,17 +91,20 @@ def teach(home: Recording, intervals: Sequence[Interval], recipe: Recipe, start:
         home = home.with_channels({**home.channels, **infer_labels(marks, {name: estimates[name] for name in known})})
     taught = fit_switches_and_submeters([home], recipe, marks)
     split = taught.split(home).watts.channels
-    for name in marks.keys() & split.keys():
-        if hides_steady_running(split[name], split["other"], home.period_s):
-            doubted = replace(taught.checks[name], verdict=UNRELIABLE, reason=Message("only_bursts_marked"))
-            taught = replace(taught, checks={**taught.checks, name: doubted})
+    bursts = {
+        name for name in marks if name in split and hides_steady_running(split[name], split["other"], home.period_s)
+    }
+    taught = taught.with_checks(
+        lambda name, check: replace(check, verdict=UNRELIABLE, only_bursts=True) if name in bursts else check
+    )
 
     if not (others := [name for name in start.appliances if name not in taught.appliances]):
         return replace(taught, notes=(*notes, *taught.notes))
     # Adapting to what is left keeps a taught heater from passing for the dishwasher.
     kept = start.adapted(home.with_channels({"mains": split["other"]}))
-    checks = {**taught.checks, **{name: kept.checks[name] for name in others if name in kept.checks}}
+    checks = {name: check for name, check in kept.checks.items() if name in others}
     notes += [*taught.notes, Message("kept_from_shipped_model", appliances=", ".join(others))]
-    if absent := [name for name, profile in profiles_of(kept).items() if name in others and not profile.presence]:
+    if absent := [name for name, profile in kept.engine.profiles.items() if name in others and not profile.presence]:
         notes.append(Message("absent_from_training", appliances=", ".join(absent)))
-    return replace(taught, engine=JoinedEngine(taught.engine, kept.engine), checks=checks, notes=tuple(notes))
+    routes = [Route(JoinedEngine(one.engine, kept.engine), {**one.checks, **checks}) for one in taught.routes]
+    return replace(taught, routes=routes, notes=tuple(notes))

@@ -8,7 +8,6 @@ import pandas as pd
 from wattsieve.core.errors import InputError
 from wattsieve.core.recording import Recording
 from wattsieve.engines.context.settings import Settings
-from wattsieve.engines.registry import engine_class
 from wattsieve.models.model import Model
 from wattsieve.readings.own_outputs import require_measured
 from wattsieve.readings.sources import FilePath, Source, read_recording
@@ -43,13 +42,12 @@ def train(
         raise InputError("features_unsupported")
     if not 0 < effort <= 10:
         raise InputError("effort_out_of_range", effort=effort)
-    engine_class(engine, trainable=True)
+    recipe = Recipe(engine, features == "context", seed, Settings(effort=effort))
     recordings = [
         require_measured(read_recording(home)) for home in cast(Sequence[Source], source if homes else [source])
     ]
     if mains_only:
         recordings = [_mains_only(home) for home in recordings]
-    recipe = Recipe(engine, features == "context", seed, Settings(effort=effort))
     if labels is None:
         return fit_switches_and_submeters(recordings, recipe)
     if len(recordings) != 1:

@@ -1,20 +1,18 @@
-"""All that the context engine has learnt about one appliance."""
+"""All that the context engine's trees and rules have learnt about one appliance."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Self
 
 import numpy as np
 
 from wattsieve.core.arrays import Int16s, Int32s
-from wattsieve.engines.context.deciding import Caution
 from wattsieve.engines.context.forest import Forest
 from wattsieve.engines.context.rulebook import Rulebook
-from wattsieve.engines.interface import State
-from wattsieve.features import evidence
-from wattsieve.features.evidence import Guess
-from wattsieve.features.matrix import Worktable
+from wattsieve.engines.decoders.probabilities import thousandths
+from wattsieve.engines.state import State, restore
+from wattsieve.features.matrix import FeatureMatrix
+from wattsieve.features.second_pass import FirstEstimate
 from wattsieve.signal import windows
-from wattsieve.signal.windows import to_whole
 
 LONGEST_SMOOTHING_S = 600
 
@@ -26,95 +24,90 @@ class Trees:
     on: Forest
     watts: Forest
 
-    def predict(self, table: Int16s) -> tuple[Int32s, Int32s]:
-        """The chance in thousandths, and the watts."""
-        return self.chance(table), self.watts_if_on(table)
-
-    def chance(self, table: Int16s) -> Int32s:
-        return evidence.thousandths(self.on.predict(table))
+    def probability(self, table: Int16s) -> Int32s:
+        """That the appliance is on in each row of a table of features, in thousandths."""
+        return thousandths(self.on.predict(table))
 
     def watts_if_on(self, table: Int16s) -> Int32s:
-        return to_whole(np.maximum(self.watts.predict(table), 0))
+        """For each row of a table of features."""
+        return windows.to_whole(np.maximum(self.watts.predict(table), 0))
 
     def state(self) -> State:
+        """For the model file."""
         return {"on": self.on.state(), "watts": self.watts.state()}
 
     @classmethod
-    def from_state(cls, state: State, table_rows: int) -> Self:
-        return cls(Forest.from_state(state["on"], table_rows), Forest.from_state(state["watts"], table_rows))
+    def from_state(cls, state: State, features: int) -> Self:
+        """The inverse of `state`, for a table of so many `features`."""
+        return cls(Forest.from_state(state["on"], features), Forest.from_state(state["watts"], features))
 
 
 @dataclass(frozen=True)
 class FirstPass:
-    """What reads the context features alone. `claims` tells the appliance's steps from the others."""
+    """The rules and trees that read the context features alone. `own_steps` tells its steps from other loads'."""
 
     rulebook: Rulebook
     trees: Trees
-    claims: Forest
+    own_steps: Forest
 
-    def guess(self, worktable: Worktable) -> Guess:
-        features = worktable.features
-        chance, watts = self.trees.predict(features)
-        claim, at_steps = np.zeros_like(chance), np.flatnonzero(worktable.steps)
-        claim[at_steps] = evidence.thousandths(self.claims.predict(features.take(at_steps, axis=1)))
-        return Guess(chance, evidence.thousandths(self.rulebook.logits(features)), watts, claim)
+    def estimate(self, matrix: FeatureMatrix) -> FirstEstimate:
+        """What it makes of each row."""
+        table, at_steps = matrix.context, np.flatnonzero(matrix.mains.steps.sizes)
+        is_own = np.zeros(table.shape[1], np.int32)
+        is_own[at_steps] = thousandths(self.own_steps.predict(table.take(at_steps, axis=1)))
+        by_rules = thousandths(self.rulebook.logits(table))
+        return FirstEstimate(self.trees.probability(table), by_rules, self.trees.watts_if_on(table), is_own)
 
 
 @dataclass(frozen=True)
-class Habits:
-    """From the labels: watts at rest and from which it is on, and seconds below which runs and pauses are rare."""
+class ApplianceStats:
+    """From the labels: the watts at rest and from which it is on, and seconds below which runs and pauses are rare."""
 
-    standby: float
-    threshold: float
+    standby_watts: float
+    on_watts: float
     shortest_run_s: float
     shortest_pause_s: float
 
 
 @dataclass(frozen=True)
-class Appliance:
-    """`live` reads only the features that need no look-ahead. `caution` raises the chance that it takes to be on."""
+class LearntAppliance:
+    """Its two passes, and `live` trees that read only the causal features."""
 
-    habits: Habits
+    stats: ApplianceStats
     first: FirstPass
     second: Trees
     live: Trees
-    caution: Caution = (0, 0)
 
-    def judge(self, table: Int16s, period_s: int, least_chance: int = 0) -> tuple[Int32s, Int32s]:
-        """The second pass's chance, without runs and pauses that are too short for this appliance, and its watts.
+    def second_pass(self, table: Int16s, period_s: int, least_probability: int) -> tuple[Int32s, Int32s]:
+        """Its probability in thousandths, less runs and pauses that are too short for it, and its watts if on.
 
-        Rows under `least_chance` get 0 W, which saves their time.
+        Rows under `least_probability` get 0 W.
         """
         run, pause = (
             max(int(min(seconds, LONGEST_SMOOTHING_S) // period_s), 1)
-            for seconds in (self.habits.shortest_run_s, self.habits.shortest_pause_s)
+            for seconds in (self.stats.shortest_run_s, self.stats.shortest_pause_s)
         )
-        chance = windows.opening(windows.closing(self.second.chance(table), pause), run)
-        watts, rows = np.zeros_like(chance), np.flatnonzero(chance >= least_chance)
-        watts[rows] = self.second.watts_if_on(table if len(rows) == len(chance) else table.take(rows, axis=1))
-        return chance, watts
+        probability = windows.opening(windows.closing(self.second.probability(table), pause), run)
+        watts, rows = np.zeros_like(probability), np.flatnonzero(probability >= least_probability)
+        watts[rows] = self.second.watts_if_on(table if len(rows) == len(watts) else table.take(rows, axis=1))
+        return probability, watts
 
     def state(self) -> State:
-        return {
-            "habits": vars(self.habits),
-            "rulebook": self.first.rulebook.state(),
-            "first": self.first.trees.state(),
-            "claims": self.first.claims.state(),
-            "second": self.second.state(),
-            "live": self.live.state(),
-            "caution": self.caution,
-        }
+        """For the model file."""
+        parts = {"rulebook": self.first.rulebook, "first": self.first.trees, "own_steps": self.first.own_steps}
+        parts |= {"second": self.second, "live": self.live}
+        return {"stats": asdict(self.stats), **{name: part.state() for name, part in parts.items()}}  # type: ignore[attr-defined]
 
     @classmethod
-    def from_state(cls, state: State, feature_rows: int, table_rows: int) -> Self:
-        habits = {name: float(value) for name, value in state["habits"].items()}
-        if not all(0 <= value < np.inf for value in habits.values()):
-            raise ValueError("an appliance's habits are out of range")
+    def from_state(cls, state: State, context_features: int, all_features: int) -> Self:
+        """The inverse of `state`, given how many features each pass reads."""
         first = FirstPass(
-            Rulebook.from_state(state["rulebook"], feature_rows),
-            Trees.from_state(state["first"], feature_rows),
-            Forest.from_state(state["claims"], feature_rows),
+            Rulebook.from_state(state["rulebook"], context_features),
+            Trees.from_state(state["first"], context_features),
+            Forest.from_state(state["own_steps"], context_features),
         )
-        second, live = Trees.from_state(state["second"], table_rows), Trees.from_state(state["live"], feature_rows)
-        small, large = np.clip(np.broadcast_to(state["caution"], 2), 0, 1000)
-        return cls(Habits(**habits), first, second, live, (int(small), int(large)))
+        second, live = (
+            Trees.from_state(state["second"], all_features),
+            Trees.from_state(state["live"], context_features),
+        )
+        return cls(restore(ApplianceStats, state["stats"]), first, second, live)

@@ -16,14 +16,12 @@ def _lightgbm() -> ModuleType:
     try:
         import lightgbm
     except OSError as error:
-        raise InputError(
-            f"Training needs the OpenMP library ({error}). Run `apt install libgomp1`, or `brew install libomp`."
-        ) from error
+        raise InputError("no_openmp", error=str(error)) from error
     return lightgbm
 
 
-class Grower:
-    """Bins one sample once, then grows forests on it. Each uses one thread, so the trees ignore the thread count."""
+class Booster:
+    """LightGBM on one sample, which it bins once. Each forest uses one thread, so the trees ignore the thread count."""
 
     def __init__(self, sample: Sample, trees: int, settings: Settings, seed: int) -> None:
         self.sample, self.trees = sample, trees

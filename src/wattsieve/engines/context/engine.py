@@ -1,141 +1,145 @@
-"""The `context` engine: context features, then fuzzy rules beside a first pass of trees, then trees over both."""
+"""The `context` engine: context features, fuzzy rules beside a first pass of trees, trees over both, then decoders."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import Self
 
 import numpy as np
 
-from wattsieve.core.arrays import Bools, Doubles, Floats, Int32s
+from wattsieve.core.arrays import Bools, Doubles, Floats
 from wattsieve.core.recording import Recording
-from wattsieve.engines.context.appliance import LONGEST_SMOOTHING_S, Appliance
-from wattsieve.engines.context.deciding import (
-    LASTING_S,
-    LEAST_CHANCE,
-    caution_after,
-    judged_on,
-    settle_contests,
-    with_doubt,
-)
-from wattsieve.engines.context.settings import Settings
-from wattsieve.engines.interface import Engine, Estimate, State
-from wattsieve.features import context as features
-from wattsieve.features import evidence
-from wattsieve.features.matrix import Worktable, table_rows
+from wattsieve.core.threads import parallel_map
+from wattsieve.engines.context.appliance import LONGEST_SMOOTHING_S, LearntAppliance
+from wattsieve.engines.decoders.contests import Contests
+from wattsieve.engines.decoders.interface import Decoder
+from wattsieve.engines.decoders.probabilities import Probabilities
+from wattsieve.engines.decoders.pulse import PulseDecoder
+from wattsieve.engines.decoders.rhythm import RhythmDecoder
+from wattsieve.engines.decoders.threshold import ThresholdDecoder
+from wattsieve.engines.interface import Engine, Estimate, Profile
+from wattsieve.engines.periods import PeriodRange
+from wattsieve.engines.state import State, restore
+from wattsieve.features import context, second_pass
+from wattsieve.features.mains import Mains
+from wattsieve.features.matrix import FeatureIds, FeatureMatrix
 
-_SLOW_FROM_S = 40
-
-
-def shared_inputs(homes: Sequence[Recording]) -> list[str]:
-    """The mains, then the meter's other readings that every home has wherever it has the mains, near enough."""
-
-    def has(home: Recording, name: str) -> bool:
-        known = ~np.isnan(home.consumption)
-        return name in home.channels and bool(np.isnan(home.channels[name][known]).sum() <= 0.05 * known.sum())
-
-    others = [name for name in homes[0].channels if name.startswith("mains_") and name != "mains_export"]
-    return ["mains", *(name for name in others if all(has(home, name) for home in homes))]
+_DECODERS: dict[str, type[Decoder]] = {kind.name: kind for kind in (ThresholdDecoder, PulseDecoder, RhythmDecoder)}
+_MOST_INPUTS = 64
 
 
-def _decide(
-    learnt: Sequence[Appliance], judged: Sequence[tuple[Int32s, Int32s]], excess: Int32s, floor: Int32s, period_s: int
-) -> tuple[Floats, Bools, Int32s]:
-    chance, watts = np.stack(judged, axis=1)
-    is_on = np.array([judged_on(*pair, one.caution) for pair, one in zip(judged, learnt, strict=True)])
-    standby = np.array([[one.habits.standby] for one in learnt], np.float32)
-    is_on = settle_contests(is_on, chance, watts, excess, floor, period_s)
-    return np.where(is_on, watts.astype(np.float32), standby), is_on, chance
-
-
+@dataclass
 class ContextEngine(Engine):
-    """`slow_learnt_` is a second set of appliances, for slow files, in an engine that was trained on fast ones."""
+    """The default engine, and with other `decoders_` the pretrained one. `fit_context_engine` makes it.
+
+    The trees read each other's estimates, so all of `learnt_` run even where `appliances_` lists only some.
+    """
 
     name = "context"
-    slow_learnt_: Sequence[Appliance] = ()
-
-    def __init__(self, settings: Settings | None = None) -> None:
-        self.settings = settings or Settings()
+    appliances_: list[str]
+    periods_: PeriodRange
+    features_: FeatureIds
+    learnt_: Mapping[str, LearntAppliance]
+    decoders_: Sequence[Decoder]
+    inputs_: Sequence[str] = ("mains",)
+    contests_: Contests = field(default_factory=Contests)
 
     @property
-    def look_back_s(self) -> int:
-        return features.LOOK_BACK_S + evidence.REACH_S + 2 * LONGEST_SMOOTHING_S + LASTING_S
+    def reach_s(self) -> int:
+        deciding_s = max(decoder.reach_s for decoder in self.decoders_) + self.contests_.lasting_s
+        return context.REACH_S + second_pass.REACH_S + 2 * LONGEST_SMOOTHING_S + deciding_s
 
     @property
-    def look_ahead_s(self) -> int:
-        return self.look_back_s
+    def _reported(self) -> list[int]:
+        return [list(self.learnt_).index(name) for name in self.appliances_]
 
-    def fit(self, homes: Sequence[Recording], appliances: Sequence[str], seed: int) -> Self:
-        """Even and odd homes go to different passes, so each appliance needs labels in both."""
-        self.appliances_ = list(appliances)
-        self.period_s_ = min(home.period_s for home in homes)
-        self.inputs_ = shared_inputs(homes)
-        self.learnt_ = self._learn(homes, seed)
-        return self
-
-    def fit_slow(self, homes: Sequence[Recording], seed: int) -> None:
-        """Learn the same appliances again, for readings at least `_SLOW_FROM_S` apart."""
-        self.slow_learnt_ = self._learn(homes, seed)
-
-    def _learn(self, homes: Sequence[Recording], seed: int) -> Sequence[Appliance]:
-        # Only training needs scikit-learn and LightGBM, which are slow to import.
-        from wattsieve.engines.context.fitting import Fitting
-
-        return Fitting(homes, self.appliances_, self.inputs_, self.settings, seed).fit()
-
-    def _learnt_for(self, block: Recording) -> Sequence[Appliance]:
-        return self.slow_learnt_ if self.slow_learnt_ and block.period_s >= _SLOW_FROM_S else self.learnt_
+    def probabilities(self, block: Recording) -> Probabilities:
+        """Run both passes of trees over a block."""
+        matrix = FeatureMatrix(Mains(block, self.inputs_), self.features_, len(self.learnt_))
+        matrix.add_first_pass([one.first.estimate(matrix) for one in self.learnt_.values()])
+        outputs = [
+            one.second_pass(matrix.for_appliance(number), block.period_s, decoder.least_probability)
+            for number, (one, decoder) in enumerate(zip(self.learnt_.values(), self.decoders_, strict=True))
+        ]
+        on, watts = np.stack(outputs, axis=1)
+        return Probabilities(on, watts, matrix.mains, matrix.first_estimates)
 
     def estimate(self, block: Recording) -> Estimate:
-        learnt = self._learnt_for(block)
-        worktable = Worktable(block, self.inputs_, len(learnt))
-        worktable.take_in([appliance.first.guess(worktable) for appliance in learnt])
-        judged = [one.judge(worktable.turned_to(n), block.period_s, LEAST_CHANCE) for n, one in enumerate(learnt)]
-        decided = _decide(learnt, judged, worktable.excess, worktable.watts - worktable.excess, block.period_s)
-        return with_doubt(*decided, worktable.guesses)
+        found = self.probabilities(block)
+        decisions = [decoder.decode(number, found) for number, decoder in enumerate(self.decoders_)]
+        watts, is_on = self.contests_.settle(decisions, found.mains.excess, found.mains.floor, block.period_s)
+        return Estimate(watts, is_on, _doubt(watts, is_on, found)).only(self._reported)
 
     def estimate_latest(self, block: Recording) -> Floats:
-        learnt, signal = self._learnt_for(block), features.Signal.of(block, self.inputs_)
-        latest, watts = features.feature_table(signal)[:, -1:].copy(), signal.watts[-1:]
-        return _decide(learnt, [one.live.predict(latest) for one in learnt], watts, 0 * watts, block.period_s)[0][:, 0]
+        mains = Mains(block, self.inputs_)
+        table, level = context.context_table(mains, self.features_.context)[:, -1:].copy(), mains.watts[-1:]
+        decisions = [
+            decoder.decode_rows(one.live.probability(table), one.live.watts_if_on(table))
+            for one, decoder in zip(self.learnt_.values(), self.decoders_, strict=True)
+        ]
+        # The floor is not known until later, so all of the mains is on offer.
+        return self.contests_.settle(decisions, level, 0 * level, block.period_s)[0][self._reported, 0]
 
-    def heed(self, held_back: Mapping[str, tuple[Doubles, Doubles]]) -> None:
-        self.learnt_, self.slow_learnt_ = (
-            [
-                replace(one, caution=caution_after(*held_back[name], one.habits.threshold))
-                for name, one in zip(self.appliances_, learnt, strict=False)
-            ]
-            for learnt in (self.learnt_, self.slow_learnt_)
-        )
+    def calibrate_thresholds(self, held_back: Mapping[str, tuple[Doubles, Doubles]]) -> None:
+        self.decoders_ = [
+            decoder.calibrated(*held_back[name], one.stats.on_watts)
+            for (name, one), decoder in zip(self.learnt_.items(), self.decoders_, strict=True)
+        ]
+
+    @property
+    def can_adapt(self) -> bool:
+        return any(decoder.can_adapt for decoder in self.decoders_)
+
+    def adapted(self, samples: Sequence[Recording], owned: Sequence[str] = ()) -> Self:
+        found, names = parallel_map(self.probabilities, samples), list(owned or self.appliances_)
+        decoders = [
+            decoder.adapted(number, found, name in owned) if name in names else decoder.ruled_out()
+            for number, (name, decoder) in enumerate(zip(self.learnt_, self.decoders_, strict=True))
+        ]
+        return replace(self, appliances_=names, decoders_=decoders)
+
+    @property
+    def profiles(self) -> Mapping[str, Profile]:
+        pairs = zip(self.learnt_, self.decoders_, strict=True)
+        return {name: decoder.profile for name, decoder in pairs if decoder.profile and name in self.appliances_}
 
     def rules(self) -> dict[str, list[str]]:
-        return {name: one.first.rulebook.sentences for name, one in zip(self.appliances_, self.learnt_, strict=True)}
+        return {name: self.learnt_[name].first.rulebook.sentences for name in self.appliances_}
 
     def rules_say_on(self, block: Recording) -> Bools:
-        table = features.feature_table(features.Signal.of(block, self.inputs_))
-        return np.array([appliance.first.rulebook.logits(table) > 0 for appliance in self._learnt_for(block)])
+        table = context.context_table(Mains(block, self.inputs_), self.features_.context)
+        return np.array([self.learnt_[name].first.rulebook.logits(table) > 0 for name in self.appliances_])
 
     def state(self) -> State:
         return {
-            "period_s": self.period_s_,
+            "appliances": self.appliances_,
+            "periods": asdict(self.periods_),
             "inputs": list(self.inputs_),
-            "appliances": [
-                {"name": name, **one.state()} for name, one in zip(self.appliances_, self.learnt_, strict=True)
-            ],
-        } | ({"slow": [one.state() for one in self.slow_learnt_]} if self.slow_learnt_ else {})
+            "features": asdict(self.features_),
+            "contests": asdict(self.contests_),
+            "learnt": {name: one.state() for name, one in self.learnt_.items()},
+            "decoders": [{"name": one.name, **asdict(one)} for one in self.decoders_],  # type: ignore[call-overload]
+        }
 
     @classmethod
     def from_state(cls, state: State) -> Self:
-        engine = cls()
-        engine.period_s_, engine.inputs_ = int(state["period_s"]), list(state["inputs"])
-        engine.appliances_ = [one["name"] for one in state["appliances"]]
-        if not engine.appliances_ or engine.inputs_[0] != "mains" or len(engine.inputs_) > 64:
-            raise ValueError("it lacks appliances or the mains")
-        feature_rows = len(features.describe_features(tuple(engine.inputs_)))
-        all_rows = table_rows(engine.inputs_, len(engine.appliances_))
-        engine.learnt_, engine.slow_learnt_ = (
-            [Appliance.from_state(one, feature_rows, all_rows) for one in states]
-            for states in (state["appliances"], state.get("slow", ()))
-        )
-        if len(engine.slow_learnt_) not in (0, len(engine.learnt_)):
-            raise ValueError("its two sets of appliances differ")
-        return engine
+        names, inputs, count = list(state["appliances"]), list(state["inputs"]), len(state["learnt"])
+        if not names or not set(names) <= state["learnt"].keys() or len(state["decoders"]) != count:
+            raise ValueError("its trees and decoders do not match its appliances")
+        if inputs[0] != "mains" or len(inputs) > _MOST_INPUTS:
+            raise ValueError("its inputs are out of range")
+        ids = FeatureIds.from_state(state["features"], inputs)
+        sizes = len(ids.context), ids.count(count)
+        learnt = {name: LearntAppliance.from_state(one, *sizes) for name, one in state["learnt"].items()}
+        decoders = [restore(_DECODERS[one["name"]], one) for one in state["decoders"]]
+        periods, contests = restore(PeriodRange, state["periods"]), restore(Contests, state["contests"])
+        return cls(names, periods, ids, learnt, decoders, inputs, contests)
+
+
+def _doubt(watts: Floats, is_on: Bools, found: Probabilities) -> Floats:
+    """The error to expect, in watts: the mean of what the probabilities imply, and of how far the passes disagree."""
+    doubt = np.empty_like(watts)
+    for row, first in enumerate(found.first):
+        on_watts, probability = watts[row] * is_on[row], found.on[row].astype(np.float32) / 1000
+        implied = np.where(is_on[row], on_watts * (1 - probability), first.watts.astype(np.float32) * probability)
+        doubt[row] = (implied + np.abs(first.expected_watts.astype(np.float32) - on_watts)) / 2
+    return doubt

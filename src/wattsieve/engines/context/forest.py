@@ -7,7 +7,7 @@ import numpy as np
 
 from wattsieve.core.arrays import Floats, Int16s, Ints
 from wattsieve.core.kernels import exact_kernel, inlined
-from wattsieve.engines.interface import State
+from wattsieve.engines.state import State
 
 # Rows whose features stay in the processor's cache while every tree passes over them.
 _TILE = 4096
@@ -56,7 +56,7 @@ def _sum_trees(table: Int16s, features: Int16s, thresholds: Int16s, parents: Int
 
 @dataclass(frozen=True)
 class Forest:
-    """Trees × splits, and `values` as trees × leaves. An unused split has the parent -1."""
+    """Boosted trees as arrays of trees × splits, with `values` as trees × leaves. An unused split has the parent -1."""
 
     features: Int16s
     thresholds: Int16s
@@ -69,6 +69,7 @@ class Forest:
 
     @classmethod
     def constant(cls, value: float) -> Self:
+        """A forest that always gives `value`."""
         no_splits = np.zeros((1, 0), np.int16)
         return cls(no_splits, no_splits, no_splits, np.full((1, 1), value, np.float32))
 
@@ -96,10 +97,12 @@ class Forest:
         return cls(features, thresholds, parents, values)
 
     def state(self) -> State:
+        """For the model file."""
         return {field.name: getattr(self, field.name) for field in fields(self)}
 
     @classmethod
     def from_state(cls, state: State, table_rows: int) -> Self:
+        """The inverse of `state`, for a table of so many features."""
         features, thresholds, parents = (
             np.ascontiguousarray(state[name], np.int16) for name in ("features", "thresholds", "parents")
         )

@@ -9,7 +9,7 @@ from wattsieve.core.arrays import Floats, Ints
 from wattsieve.engines.context.rulebook import Rulebook, rule_inputs
 from wattsieve.engines.context.sampling import Sample
 from wattsieve.engines.context.settings import Settings
-from wattsieve.features.context import Feature
+from wattsieve.features.registry import Feature
 from wattsieve.fuzzy.descent import descend
 from wattsieve.fuzzy.rules import RuleBase
 from wattsieve.fuzzy.start import on_off_start

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from wattsieve.core.arrays import Floats, Int16s, Ints
-from wattsieve.engines.interface import State
+from wattsieve.engines.state import State
 from wattsieve.fuzzy.rules import RuleBase
 
 
@@ -18,20 +18,23 @@ def rule_inputs(features: Int16s | Floats) -> Floats:
 
 @dataclass(frozen=True)
 class Rulebook:
-    """`columns` are the features that the rules read. The output is a logit: positive means on."""
+    """Gaussian rules over the features in `columns`, and the same in words. A positive logit means on."""
 
     columns: Ints
     base: RuleBase
     sentences: list[str]
 
     def logits(self, table: Int16s) -> Floats:
+        """For each row of a table of context features."""
         return np.asarray(self.base.predict(rule_inputs(table[self.columns]))[0])
 
     def state(self) -> State:
+        """For the model file."""
         return {"columns": self.columns, "base": self.base.state(), "sentences": self.sentences}
 
     @classmethod
     def from_state(cls, state: State, table_rows: int) -> Self:
+        """The inverse of `state`, for a table of so many features."""
         columns, base = np.asarray(state["columns"], np.int64), RuleBase.from_state(state["base"])
         if columns.shape != base.centres.shape[1:] or ((columns < 0) | (columns >= table_rows)).any():
             raise ValueError("its rules read features that do not exist")

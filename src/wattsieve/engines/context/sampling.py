@@ -7,13 +7,13 @@ from itertools import pairwise
 import numpy as np
 
 from wattsieve.core.arrays import Bools, Floats, Int16s, Ints
-from wattsieve.features.matrix import Worktable
+from wattsieve.features.matrix import FeatureMatrix
 from wattsieve.signal import windows
 
 
 @dataclass(frozen=True)
 class Sample:
-    """Features × rows, where `columns` are the features' places in the worktable. `weights` undo the draw's bias."""
+    """Features × rows, where `columns` are the features' rows in the feature matrix. `weights` undo the draw's bias."""
 
     table: Int16s
     columns: Ints
@@ -22,40 +22,44 @@ class Sample:
     weights: Floats
 
     def narrowed(self, columns: Ints, every: int) -> "Sample":
+        """Only some features, and one row in `every`."""
         rows = slice(None, None, every)
         return Sample(self.table[columns, rows], columns, self.watts[rows], self.is_on[rows], self.weights[rows])
 
 
 @dataclass(frozen=True)
-class Lesson:
-    """One appliance in one home: the home's table, and the appliance's watts with NaN for unknown."""
+class LabelledRows:
+    """One appliance in one home: the home's features, and its `watts`, with NaN for unknown."""
 
-    worktable: Worktable
+    matrix: FeatureMatrix
     appliance: int
     watts: Floats
-    threshold: float
+    on_watts: float
 
     @property
     def is_on(self) -> Bools:
-        return self.watts >= self.threshold
+        """False where it is off, or unknown."""
+        return self.watts >= self.on_watts
 
     def interest(self) -> Floats:
         """How much each row can teach: where it is on, where a load could pass for it, where the first pass erred."""
         is_on = self.is_on
-        if self.worktable.guesses:
-            chance = self.worktable.guesses[self.appliance].chance
-            suspected = windows.highest(chance, 2, 2) * np.float32(0.001)
-            interest = 0.02 + 0.3 * np.maximum(is_on, suspected) + np.sqrt(np.abs(chance * np.float32(0.001) - is_on))
+        if self.matrix.first_estimates:
+            probability = self.matrix.first_estimates[self.appliance].probability
+            suspected = windows.highest(probability, 2, 2) * np.float32(0.001)
+            interest = (
+                0.02 + 0.3 * np.maximum(is_on, suspected) + np.sqrt(np.abs(probability * np.float32(0.001) - is_on))
+            )
         else:
-            excess = self.worktable.excess
+            excess = self.matrix.mains.excess
             interest = 0.1 + 0.4 * (excess > 150) + (excess > 800) + is_on * 0.3 / max(float(is_on.mean()), 0.06)
         return np.asarray(np.nan_to_num(interest * (1 + is_on * self.watts / 2000)), np.float32)
 
     def owns_steps(self, rows: Ints) -> Bools:
         """Whether the appliance made most of the mains' step at each of `rows`."""
-        near = 1 if self.worktable.period_s > 20 else 2
+        near = 1 if self.matrix.mains.period_s > 20 else 2
         change = self.watts.take(rows + near, mode="clip") - self.watts.take(rows - near - 1, mode="clip")
-        return np.asarray(change / self.worktable.steps[rows] > 0.5)
+        return np.asarray(change / self.matrix.mains.steps.sizes[rows] > 0.5)
 
 
 def _draw(interests: Sequence[Floats], count: int, random: np.random.Generator) -> tuple[list[Ints], Floats]:
@@ -70,12 +74,14 @@ def _draw(interests: Sequence[Floats], count: int, random: np.random.Generator) 
     return [drawn[(drawn >= first) & (drawn < end)] - first for first, end in bounds], 1 / chance[drawn]
 
 
-def draw_sample(lessons: Sequence[Lesson], count: int, random: np.random.Generator, steps: bool = False) -> Sample:
+def draw_sample(
+    labelled: Sequence[LabelledRows], count: int, random: np.random.Generator, steps: bool = False
+) -> Sample:
     """A sample of rows. With `steps`, only where the mains steps, and on means that the step is its own."""
-    interests = [lesson.interest() * (lesson.worktable.steps != 0 if steps else True) for lesson in lessons]
+    interests = [one.interest() * (one.matrix.mains.steps.sizes != 0 if steps else True) for one in labelled]
     drawn, weights = _draw(interests, count, random)
-    pairs = list(zip(lessons, drawn, strict=True))
-    table = np.hstack([lesson.worktable.take(lesson.appliance, rows) for lesson, rows in pairs])
-    watts = np.concatenate([lesson.watts[rows] for lesson, rows in pairs])
-    is_on = np.concatenate([lesson.owns_steps(rows) if steps else lesson.is_on[rows] for lesson, rows in pairs])
+    pairs = list(zip(labelled, drawn, strict=True))
+    table = np.hstack([one.matrix.take(one.appliance, rows) for one, rows in pairs])
+    watts = np.concatenate([one.watts[rows] for one, rows in pairs])
+    is_on = np.concatenate([one.owns_steps(rows) if steps else one.is_on[rows] for one, rows in pairs])
     return Sample(table, np.arange(len(table)), watts, is_on, weights)

@@ -15,9 +15,7 @@ class Settings:
     # More rules than this fitted the remixes better and real days worse.
     rules: int = 16
     rule_inputs: int = 20
-    # These two exist so that the ablation can measure what each part brings.
-    use_rules: bool = True
-    use_claims: bool = True
 
     def scaled(self, count: int, least: int) -> int:
+        """A count of rows or trees at this effort, and no fewer than `least`."""
         return max(round(count * float(self.effort**0.75)), least)

@@ -7,7 +7,7 @@ import numpy as np
 from wattsieve.appliances.thresholds import learn_threshold, standby_watts
 from wattsieve.core.arrays import Bools, Floats
 from wattsieve.core.recording import Recording
-from wattsieve.engines.interface import Estimate, State
+from wattsieve.engines.interface import Estimate
 from wattsieve.engines.papers.anfis_stages import (
     CONTEXT_NODES,
     NODES,
@@ -20,7 +20,8 @@ from wattsieve.engines.papers.anfis_stages import (
 from wattsieve.engines.papers.engine import PaperEngine
 from wattsieve.engines.papers.fine_tree import FineTree
 from wattsieve.engines.papers.views import View, candidates, candidates_at
-from wattsieve.features.context import in_words
+from wattsieve.engines.state import State
+from wattsieve.features.registry import in_words
 from wattsieve.fuzzy.rules import as_floats
 
 _CONTEXT_ROWS = 60_000
@@ -29,7 +30,10 @@ _RULES_SHOWN = 8
 
 
 class AnfisEngine(PaperEngine):
-    """`levels_` holds three lines of watts: at rest, from which it is on, and from which its ANFIS alone says so."""
+    """The second paper's ANFIS and fine tree.
+
+    `levels_` holds three lines of watts: at rest, from which it is on, and from which its ANFIS alone says so.
+    """
 
     name = "anfis"
 

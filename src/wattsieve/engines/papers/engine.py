@@ -2,19 +2,22 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
+from dataclasses import asdict
 from typing import Self
 
 import numpy as np
 
 from wattsieve.core.arrays import Floats
 from wattsieve.core.errors import InputError
-from wattsieve.core.recording import Recording
-from wattsieve.engines.interface import Engine, State
-from wattsieve.features.context import LOOK_AHEAD_S, LOOK_BACK_S
+from wattsieve.core.recording import FINE_PERIOD_S, Recording
+from wattsieve.engines.interface import Engine
+from wattsieve.engines.periods import PeriodRange
+from wattsieve.engines.state import State, restore
+from wattsieve.features.context import REACH_S
 
 
 class PaperEngine(Engine):
-    """Reads each row's watts alone, as published, or with `context` the context features too."""
+    """A paper's method. It reads each row's watts alone, as published, or with `context` the context features too."""
 
     sentences_: dict[str, list[str]]
 
@@ -22,15 +25,13 @@ class PaperEngine(Engine):
         self.context = context
 
     @property
-    def look_back_s(self) -> int:
-        return LOOK_BACK_S if self.context else 0
-
-    @property
-    def look_ahead_s(self) -> int:
-        return LOOK_AHEAD_S if self.context else 0
+    def reach_s(self) -> int:
+        return REACH_S if self.context else 0
 
     def fit(self, homes: Sequence[Recording], appliances: Sequence[str], seed: int) -> Self:
-        self.appliances_, self.period_s_ = list(appliances), min(home.period_s for home in homes)
+        """Learn `appliances`. Homes may differ in period, a home may lack an appliance, and a label may be NaN."""
+        self.appliances_ = list(appliances)
+        self.periods_ = PeriodRange(min(home.period_s for home in homes), FINE_PERIOD_S)
         mains = np.concatenate([home.consumption for home in homes])
         watts = np.hstack(
             [[home.channels.get(name, np.full(len(home), np.nan, np.float32)) for name in appliances] for home in homes]
@@ -38,9 +39,7 @@ class PaperEngine(Engine):
         watts[:, np.isnan(mains)] = np.nan
         for name, own in zip(appliances, watts, strict=True):
             if np.isnan(own).all():
-                raise InputError(
-                    f"{homes[0].source}: {name} has no reading while the mains has one. Leave it out with --appliances."
-                )
+                raise InputError("appliance_never_read", homes[0].source, name=name)
         self._learn(homes, mains, watts, seed)
         return self
 
@@ -48,13 +47,13 @@ class PaperEngine(Engine):
         return self.sentences_
 
     def state(self) -> State:
-        common = {"appliances": self.appliances_, "period_s": self.period_s_, "sentences": self.sentences_}
+        common = {"appliances": self.appliances_, "periods": asdict(self.periods_), "sentences": self.sentences_}
         return {"context": self.context, **common, **self._learnt()}
 
     @classmethod
     def from_state(cls, state: State) -> Self:
         engine = cls(bool(state["context"]))
-        engine.appliances_, engine.period_s_ = list(state["appliances"]), int(state["period_s"])
+        engine.appliances_, engine.periods_ = list(state["appliances"]), restore(PeriodRange, state["periods"])
         engine.sentences_ = {heading: list(map(str, lines)) for heading, lines in state["sentences"].items()}
         engine._restore(state)
         return engine

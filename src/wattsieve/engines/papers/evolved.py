@@ -8,11 +8,12 @@ import numpy as np
 
 from wattsieve.core.arrays import Bools, Floats, Ints
 from wattsieve.core.recording import Recording
-from wattsieve.engines.interface import Estimate, State
+from wattsieve.engines.interface import Estimate
 from wattsieve.engines.papers.engine import PaperEngine
 from wattsieve.engines.papers.thinning import thin
 from wattsieve.engines.papers.views import View, candidates, candidates_at
-from wattsieve.features.context import in_words
+from wattsieve.engines.state import State
+from wattsieve.features.registry import in_words
 from wattsieve.fuzzy.classes import class_ranks
 from wattsieve.fuzzy.rules import as_floats
 
@@ -26,7 +27,7 @@ _PUBLISHED_ROWS, _CONTEXT_ROWS = 3000, 12_000
 
 
 class EvolvedEngine(PaperEngine):
-    """`class_watts_` is appliances × classes, and `class_is_on_` says which of those are above rest."""
+    """The first paper's evolved fuzzy classifier. `class_watts_` and `class_is_on_` are appliances × classes."""
 
     name = "evolved"
 

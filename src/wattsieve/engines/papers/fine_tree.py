@@ -7,7 +7,7 @@ import numpy as np
 
 from wattsieve.core.arrays import Doubles, Floats, Ints
 from wattsieve.core.kernels import exact_kernel
-from wattsieve.engines.interface import State
+from wattsieve.engines.state import State
 from wattsieve.fuzzy.rules import as_floats
 
 _MOST_LEAVES = 101
@@ -26,7 +26,10 @@ def _leaves(table: Floats, features: Ints, thresholds: Doubles, children: Ints) 
 
 @dataclass(frozen=True)
 class FineTree:
-    """A line for each node. A leaf's `children` are -1, and `shares` is how often each label was on there."""
+    """A decision tree as arrays with a line for each node.
+
+    A leaf's `children` are -1, and `shares` is how often each label was on there.
+    """
 
     features: Ints
     thresholds: Doubles
@@ -49,10 +52,12 @@ class FineTree:
         return self.shares.T[:, _leaves(as_floats(table), self.features, self.thresholds, self.children)]
 
     def state(self) -> State:
+        """For the model file."""
         return {field.name: getattr(self, field.name) for field in fields(self)}
 
     @classmethod
     def from_state(cls, state: State, appliances: int) -> Self:
+        """The inverse of `state`."""
         features, children = (np.ascontiguousarray(state[name], np.int64) for name in ("features", "children"))
         thresholds, shares = np.ascontiguousarray(state["thresholds"], np.float64), as_floats(state["shares"])
         (nodes,) = features.shape

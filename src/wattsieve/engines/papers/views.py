@@ -9,11 +9,14 @@ import numpy as np
 from wattsieve.core.arrays import Bools, Floats, Ints
 from wattsieve.core.recording import Recording
 from wattsieve.engines.context.rulebook import rule_inputs
-from wattsieve.engines.interface import State
-from wattsieve.features.context import FEATURES, LOOK_AHEAD_S, LOOK_BACK_S, context_features, in_words
+from wattsieve.engines.state import State
+from wattsieve.features.context import CONTEXT, REACH_S, context_table
+from wattsieve.features.mains import Mains
+from wattsieve.features.registry import Feature, in_words
 from wattsieve.fuzzy.rules import RuleBase
 
-_NAMES = ("mains", *(feature.name for feature in FEATURES))
+_FEATURES = [Feature("mains", "the mains is {}"), *CONTEXT.features().values()]
+_IDS = [feature.id for feature in _FEATURES]
 _BLOCK_ROWS = 65_536
 _CONDITIONS_SHOWN = 3
 
@@ -21,25 +24,25 @@ _CONDITIONS_SHOWN = 3
 def candidates(block: Recording, context: bool) -> Floats:
     """Everything that a view can choose from, as candidates × rows: the watts, then any context features."""
     watts = np.nan_to_num(block.consumption, posinf=0)[None]
-    return np.vstack([watts, context_features(block)]) if context else watts
+    return np.vstack([watts, context_table(Mains(block), _IDS[1:])]) if context else watts
 
 
 def candidates_at(homes: Sequence[Recording], rows: Ints, context: bool) -> Floats:
     """`candidates` at some rising rows of the homes laid end to end. Works by blocks, so long homes cost no memory."""
     parts, offset = [], 0
     for home in homes:
-        back, ahead = LOOK_BACK_S // home.period_s + 1, LOOK_AHEAD_S // home.period_s + 1
+        reach = REACH_S // home.period_s + 1
         for first in range(0, len(home), _BLOCK_ROWS):
             end = min(first + _BLOCK_ROWS, len(home))
             wanted = rows[slice(*rows.searchsorted([offset + first, offset + end]))] - offset
-            parts.append(candidates(home.rows(first - back, end + ahead), context)[:, wanted - max(first - back, 0)])
+            parts.append(candidates(home.rows(first - reach, end + reach), context)[:, wanted - max(first - reach, 0)])
         offset += len(home)
     return np.hstack(parts)
 
 
 @dataclass(frozen=True)
 class View:
-    """The `candidates` that a rule base reads."""
+    """A choice of features: the places in `candidates` of those that a rule base reads."""
 
     columns: tuple[int, ...] = (0,)
 
@@ -73,19 +76,17 @@ class View:
             excluded = np.minimum(np.square((others.T - centre) / width), 4).sum(axis=0)
             typical = (inputs * strength).sum(axis=1) / strength.sum()
             shown = np.argsort(-excluded, kind="stable")[:_CONDITIONS_SHOWN]
-            texts.append(" AND ".join(_describe(self.columns[i], typical[i] * abs(typical[i])) for i in shown))
+            texts.append(" AND ".join(_FEATURES[self.columns[i]].describe(typical[i] * abs(typical[i])) for i in shown))
         return texts
 
     def state(self, rules: RuleBase) -> State:
-        return {"reads": [_NAMES[column] for column in self.columns], **rules.state()}
+        """For the model file: the rules, and the ids of the features that they read."""
+        return {"reads": [_IDS[column] for column in self.columns], **rules.state()}
 
     @classmethod
     def from_state(cls, state: State, context: bool) -> tuple[Self, RuleBase]:
-        rules, names = RuleBase.from_state(state), _NAMES if context else _NAMES[:1]
+        """The inverse of `state`."""
+        rules, names = RuleBase.from_state(state), _IDS if context else _IDS[:1]
         if len(state["reads"]) != rules.centres.shape[1] or not set(state["reads"]) <= set(names):
             raise ValueError("its rules read features that do not exist")
         return cls(tuple(names.index(name) for name in state["reads"])), rules
-
-
-def _describe(column: int, value: float) -> str:
-    return FEATURES[column - 1].describe(value) if column else f"the mains is about {in_words(value, 'W')}"

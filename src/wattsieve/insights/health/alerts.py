@@ -90,11 +90,11 @@ def _check_cold_appliances(parts: Parts, ledger: Ledger) -> tuple[list[Alert], l
     grid = parts.recording
     cold = [word for kind in KINDS if kind.keeps_food_cold for word in (kind.name, *kind.aliases)]
     names = [name for name in parts.watts if any(word in name for word in cold)]
-    if not parts.shows_runs or not any(map(parts.is_trusted, names)):
+    if not parts.shows_runs or not any(map(parts.was_trusted, names)):
         return [], []
     stops, figures = [], []
     is_stuck, in_mains = stuck_slots(parts, ledger), _mains_compressors(parts, names) if parts.model else []
-    for name in filter(parts.is_trusted, names):
+    for name in filter(parts.was_trusted, names):
         watts = parts.timed_watts(name)
         runs = compressor_runs(watts, grid.period_s)
         if len(runs) < _LEAST_CYCLES:

@@ -11,7 +11,7 @@ from wattsieve.core.arrays import Bools, Doubles, Floats, Ints
 from wattsieve.core.recording import Recording
 from wattsieve.insights.clock import wall_times
 from wattsieve.insights.usage.runs import subsample
-from wattsieve.signal.edges import pair_steps
+from wattsieve.signal.pulses import Pulses
 from wattsieve.signal.runs import find_runs
 from wattsieve.signal.steps import Steps
 
@@ -94,7 +94,7 @@ def mains_runs(grid: Recording, mains: Floats) -> pd.DataFrame:
     # A motor starts with a surge, which would make its rise larger than its fall.
     smooth = pd.Series(grid.mains).ffill().fillna(0).to_numpy(np.float32)
     steps = Steps.of(ndimage.median_filter(smooth, 2 * (_SURGE_S // grid.period_s) + 1), grid.period_s)
-    runs = pair_steps(steps.sizes, steps.excess, *_STEP_WATTS, _LONGEST_RUN_S // grid.period_s)
+    runs = Pulses.find(steps, *_STEP_WATTS, _LONGEST_RUN_S).rows
     # Where two rises claim one fall, two machines overlap and neither can be timed.
     is_clear = np.bincount(runs[:, 1])[runs[:, 1]] == 1
     runs = runs[is_clear & ((runs[:, 1] - runs[:, 0]) * grid.period_s >= _SHORTEST_RUN_S)]

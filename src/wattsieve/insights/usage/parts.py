@@ -1,7 +1,7 @@
 """A home's use, in parts that come from a model or from submeters."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -11,8 +11,8 @@ from wattsieve.core.errors import InputError
 from wattsieve.core.messages import Message
 from wattsieve.core.recording import REMAINDER, Recording
 from wattsieve.insights.usage.nesting import find_nesting, without_plugs
+from wattsieve.models.checks import GOOD, ROUGH
 from wattsieve.models.model import Model
-from wattsieve.models.verdicts import GOOD, ROUGH
 from wattsieve.readings.summary import used_watts
 from wattsieve.workflows.models import load
 
@@ -44,6 +44,7 @@ class Parts:
     is_export_only: bool = False
     reasons: Mapping[str, str] = field(default_factory=dict)
     circuits: Mapping[str, str] = field(default_factory=dict)
+    early_verdicts: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def unsplit_rows(self) -> Bools:
@@ -69,8 +70,12 @@ class Parts:
         return self.recording.without_coarse_rows(self.watts[name])
 
     def is_trusted(self, name: str) -> bool:
-        """Whether advice and alerts may rest on this appliance."""
+        """Whether advice may rest on this appliance."""
         return self.verdicts[name] in (MEASURED, GOOD, ROUGH)
+
+    def was_trusted(self, name: str) -> bool:
+        """Whether alerts may rest on it. A fault can itself lower the verdict, so `early_verdicts` count too."""
+        return self.is_trusted(name) or self.early_verdicts.get(name) in (GOOD, ROUGH)
 
 
 def find_parts(recording: Recording, model: Model | None = None, appliances: str | None = None) -> Parts:
@@ -87,7 +92,8 @@ def find_parts(recording: Recording, model: Model | None = None, appliances: str
     used, fitted = _used(recording), load(model).adapted(recording, appliances)
     split = fitted.split(recording)
     watts = {name: split.watts.channels[name] for name in split.appliances}
-    return Parts(recording, used, watts, split.verdicts, fitted.notes, fitted, reasons=split.reasons)
+    parts = Parts(recording, used, watts, split.verdicts, fitted.notes, fitted)
+    return replace(parts, reasons=split.reasons, early_verdicts=split.early_verdicts)
 
 
 def _from_export(recording: Recording) -> Parts:

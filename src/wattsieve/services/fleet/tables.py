@@ -10,7 +10,7 @@ import numpy as np
 from wattsieve.core.arrays import Doubles
 from wattsieve.core.outputs import spreadsheet_text
 from wattsieve.core.recording import REMAINDER
-from wattsieve.models.verdicts import GOOD, ROUGH, UNRELIABLE
+from wattsieve.models.checks import GOOD, ROUGH, UNRELIABLE
 from wattsieve.services.fleet.locations import Location
 from wattsieve.services.fleet.outcomes import HOURS, Outcome
 

@@ -12,8 +12,8 @@ from typing import Any
 from wattsieve.core.errors import InputError
 from wattsieve.core.recording import REMAINDER
 from wattsieve.core.threads import limit_threads
+from wattsieve.models.checks import Check
 from wattsieve.models.model import Model
-from wattsieve.models.verdicts import Check
 from wattsieve.services.live.broker import Broker, Connection, Publication, RefusedError
 from wattsieve.services.live.intake import SKIP_REASONS, Intake, ReceivedMessage
 from wattsieve.services.live.payloads import PayloadFormat
@@ -177,10 +177,10 @@ class _Service:
         return self._sensors.status(facts)
 
 
-def _attributes(check: Check, verdict: str, reason: str) -> dict[str, Any]:
+def _attributes(check: Check, verdict: str, reason: str | None) -> dict[str, Any]:
     errors = {"mae_w": check.mae, "mae_of_zero_w": check.mae_of_zero, "daily_energy_error": check.energy_error}
     measured = {name: round(error, 2) for name, error in errors.items() if error is not None and math.isfinite(error)}
-    return {"verdict": verdict, "reason": reason, **measured}
+    return {"verdict": verdict, "reason": reason or "", **measured}
 
 
 def _iso(time_s: float | None) -> str | None:

@@ -4,7 +4,6 @@ import logging
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from operator import add
 
 import numpy as np
 import pandas as pd
@@ -13,10 +12,9 @@ from wattsieve.core.arrays import Doubles, Ints
 from wattsieve.core.errors import InputError
 from wattsieve.core.messages import Message
 from wattsieve.core.recording import DAY_S, FINE_PERIOD_S, REMAINDER, Recording
-from wattsieve.models.blocks import split_rows
-from wattsieve.models.diagnostics import Diagnostics
+from wattsieve.models.diagnostics import DailyDiagnostics
 from wattsieve.models.model import Model
-from wattsieve.models.verdicts import judge_all
+from wattsieve.models.verdicts import Judgement, judge_all
 from wattsieve.readings.options import ReadOptions
 from wattsieve.readings.sources import read_recording
 from wattsieve.readings.spacing import sampled_spacings
@@ -49,13 +47,12 @@ class Splitter:
         self._parts = [*model.appliances, REMAINDER]
         self.period_s = model.period_s
         self._warnings: set[str] = set()
-        self._settled_seen = self._seen = [Diagnostics()] * len(model.appliances)
+        self._settled_seen = self._seen = DailyDiagnostics()
 
     @property
-    def judged(self) -> dict[str, tuple[str, str]]:
+    def judged(self) -> dict[str, Judgement]:
         """Each appliance's verdict and its reason, for the readings that were split since the service started."""
-        seen = dict(zip(self.model.appliances, self._seen, strict=True))
-        return judge_all(self.model.engine, self.model.checks, seen, self.period_s)
+        return judge_all(self.model.route_for(self.period_s), self._seen, self.period_s)
 
     @property
     def cadence(self) -> Cadence | None:
@@ -151,9 +148,9 @@ class Splitter:
             return None
         if self.model.can_split(recording):
             first = max(int(recording.row_at(from_s)), 0)
-            rows = split_rows(self.model.engine, recording, first, len(recording))
-            self._settled_seen = list(map(add, self._settled_seen, rows.diagnostics(from_s, until_s)))
-            self._seen = list(map(add, self._settled_seen, rows.diagnostics(until_s)))
+            rows = self.model.route_for(recording.period_s).split_rows(recording, first, len(recording))
+            self._settled_seen += rows.diagnostics(from_s, until_s)
+            self._seen = self._settled_seen + rows.diagnostics(until_s)
             return rows.watts
         self._warn_once(Message("live_too_coarse"))
         return replace(recording, channels={REMAINDER: recording.consumption})

@@ -9,6 +9,7 @@ from scipy import ndimage, signal
 from wattsieve.appliances.catalogue import KINDS
 from wattsieve.core.arrays import Bools, Floats, Ints
 from wattsieve.core.recording import DAY_S, Recording
+from wattsieve.signal.constant_loads import clean_pulses, runs_at
 from wattsieve.signal.runs import rows_in_runs
 from wattsieve.signal.steps import Steps
 
@@ -52,7 +53,7 @@ class Load:
 
 def _levels(steps: Steps) -> list[float]:
     """The watts around which clean pulses gather, highest first. Long pulses are seldom chance, so they weigh more."""
-    pulses, watts = steps.clean_pulses(LEAST_WATTS // 2)
+    pulses, watts = clean_pulses(steps, LEAST_WATTS // 2)
     if len(watts) < LEAST_RUNS:
         return []
     weights = np.minimum(pulses[:, 1] - pulses[:, 0], 600 / steps.period_s)
@@ -92,7 +93,7 @@ def find_loads(home: Recording) -> list[Load]:
     mains, loads = home.consumption, []
     steps = Steps.of(mains, home.period_s)
     for level in _levels(steps):
-        runs = steps.runs_at(level)
+        runs = runs_at(steps, level)
         load = Load(level, home.time_of(runs))
         # A share of what the larger loads leave, so that a car does not make a kettle negligible.
         if len(runs) >= LEAST_RUNS and load.kwh >= _LEAST_ENERGY_SHARE * home.kwh(mains):

@@ -8,6 +8,7 @@ import numpy as np
 from wattsieve.appliances.catalogue import kind_of
 from wattsieve.core.arrays import Bools, Doubles, Floats, Int32s, Ints
 from wattsieve.core.recording import Recording
+from wattsieve.signal.constant_loads import runs_at
 from wattsieve.signal.runs import find_runs, rows_in_runs
 from wattsieve.signal.steps import Steps
 from wattsieve.signal.windows import rows_in
@@ -60,7 +61,7 @@ class MarkedRuns:
 
     def lookalikes(self) -> Ints:
         """The (first, end) rows where the mains steps by this appliance's level, for about as long as it does."""
-        spans = self.steps.runs_at(self.level)
+        spans = runs_at(self.steps, self.level)
         longest = np.median([np.diff(find_runs(run.watts > 0.6 * run.level)).max(initial=1) for run in self.runs])
         lengths = spans[:, 1] - spans[:, 0]
         return np.asarray(spans[(lengths > longest / 3) & (lengths < longest * 3 + 1)])

@@ -25,7 +25,7 @@ def hides_steady_running(watts: Floats, rest: Floats, period_s: int) -> bool:
     level = float(np.quantile(own, 0.5, weights=own + 1e-9, method="inverted_cdf"))
     if not level or len(find_runs(own > level / 2)) < _LEAST_RUNS_A_DAY * known.sum() * period_s / DAY_S:
         return False
-    held = windows.opening(windows.bridged(rest, period_s), windows.rows_in(_STEADY_S, period_s))[known]
+    held = windows.opening(windows.gaps_filled(rest, period_s), windows.rows_in(_STEADY_S, period_s))[known]
     steady, own = np.minimum(held - np.quantile(held, 0.1), level), own[known]
     is_steady = steady > _LEAST_SHARE_OF_LEVEL * level
     if not is_steady.any():

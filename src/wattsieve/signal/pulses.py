@@ -1,9 +1,15 @@
-"""Steps in the mains, and the pulses that a rise and a matching fall make."""
+"""Pulses: a rise in the mains, and the matching fall that follows it."""
+
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
-from wattsieve.core.arrays import Int32s, Ints
+from wattsieve.core.arrays import Doubles, Int32s, Ints
 from wattsieve.core.kernels import exact_kernel
+from wattsieve.signal.levels import LONGEST_PULSE_S
+from wattsieve.signal.steps import Steps
+from wattsieve.signal.windows import LARGEST, rows_in
 
 # A fall matches a rise when their sizes differ by at most this share of the rise, after a few watts of noise.
 _TOLERANCE = 0.3
@@ -12,22 +18,39 @@ _NOISE_WATTS = 4.0
 _PASSING_COST = 0.06
 
 
-@exact_kernel
-def step_sizes(watts: Int32s) -> Int32s:
-    """The signed size of the step into each row, or 0.
+@dataclass(frozen=True)
+class Pulses:
+    """`rows` is pulses × (row of the rise, row of the fall). `rises` and `falls` are their sizes, in positive watts."""
 
-    Averaging smears a step over neighbouring rows, so the steepest row takes its neighbours' changes of the same sign.
-    """
-    length = len(watts)
-    sizes = np.zeros(length, np.int32)
-    for row in range(1, length):
-        change = watts[row] - watts[row - 1]
-        sign = 1 if change > 0 else -1
-        earlier = max(sign * (watts[row - 1] - watts[max(row - 2, 0)]), 0)
-        later = max(sign * (watts[min(row + 1, length - 1)] - watts[row]), 0)
-        if sign * change > earlier and sign * change >= later:
-            sizes[row] = change + sign * (earlier + later)
-    return sizes
+    rows: Ints
+    rises: Int32s
+    falls: Int32s
+    period_s: int
+
+    @classmethod
+    def find(cls, steps: Steps, least: int, most: int = LARGEST, longest_s: int = LONGEST_PULSE_S) -> Self:
+        """Those that rise by `least` to `most` watts, and last `longest_s` at most."""
+        rows = pair_steps(steps.sizes, steps.excess, least, most, rows_in(longest_s, steps.period_s))
+        return cls(rows, steps.sizes[rows[:, 0]], -steps.sizes[rows[:, 1]], steps.period_s)
+
+    @property
+    def watts(self) -> Doubles:
+        """Each pulse's height: the mean of its rise and its fall."""
+        return np.asarray((self.rises + self.falls) / 2)
+
+    @property
+    def seconds(self) -> Doubles:
+        """Each pulse's length."""
+        return np.asarray(np.diff(self.rows).ravel() * float(self.period_s))
+
+    def means(self, values: Int32s) -> Doubles:
+        """The mean of `values` over each pulse."""
+        totals = np.concatenate([[0], np.cumsum(values, dtype=np.int64)])
+        return np.asarray(np.diff(totals[self.rows]).ravel() / np.diff(self.rows).ravel())
+
+    def owners(self, rank: Doubles, length: int) -> Ints:
+        """For each of `length` rows, the pulse of the highest `rank` over it or next to it, or -1."""
+        return covering(self.rows, np.argsort(rank, kind="stable"), 1, length)
 
 
 @exact_kernel
