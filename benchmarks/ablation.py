@@ -7,19 +7,20 @@ Engines train at 0.3 of the usual effort. No test span is used: see `spans`. Par
 
 import sys
 from dataclasses import replace
+from unittest import mock
 
 import numpy as np
 import pandas as pd
 from harness import DATA, MAIN_TASKS, TASKS
 
-from wattsieve.engines.context.engine import ContextEngine
+from wattsieve.engines.context.appliance import FirstPass
+from wattsieve.engines.context.fitting import fit_context_engine
 from wattsieve.engines.context.settings import Settings
 from wattsieve.models.model import Model
+from wattsieve.models.route import Route
 from wattsieve.readings.sources import read_recording
 from wattsieve.scoring.metrics import score_split
-from wattsieve.training.remix.mixing import Augmentation
-from wattsieve.training.remix.training_sets import training_sets
-from wattsieve.workflows.fitting import Recipe
+from wattsieve.workflows.fitting import Recipe, fit_model
 
 SETTINGS = Settings(effort=0.3)
 # Months that follow the test span, and are in no task.
@@ -38,9 +39,8 @@ def spans(task):
     return home.rows(0, cut), home.rows(cut, len(home))
 
 
-def fitted(home, seed, settings=SETTINGS, **variety):
-    taught = training_sets([home], home.appliances, ["mains"], seed, settings.effort, Augmentation(**variety))
-    return ContextEngine(settings).fit(taught, home.appliances, seed)
+def fitted(home, seed, settings=SETTINGS):
+    return Recipe(seed=seed, settings=settings).fit([home], home.appliances)
 
 
 def scored(truth, split):
@@ -48,26 +48,37 @@ def scored(truth, split):
 
 
 def engine_score(engine, truth):
-    return scored(truth, Model(engine, ("", ""), 0).split(truth).watts)
+    return scored(truth, Model([Route(engine)]).split(truth).watts)
+
+
+def without_first_pass_output(name, seen, unseen, seed):
+    """The score of an engine whose second pass never sees one of the first pass's outputs."""
+    estimate = FirstPass.estimate
+
+    def blinded(first_pass, matrix):
+        found = estimate(first_pass, matrix)
+        return replace(found, **{name: 0 * found.probability})
+
+    with mock.patch.object(FirstPass, "estimate", blinded):
+        return engine_score(fitted(seen, seed), unseen)
 
 
 def parts_with_seed(seen, unseen, seed):
     whole = fitted(seen, seed)
-    first_only = ContextEngine.from_state(whole.state())
-    first_only.learnt_ = [replace(one, second=one.first.trees) for one in whole.learnt_]
-    engines = {
-        "the whole engine": whole,
-        "no fuzzy rules": fitted(seen, seed, replace(SETTINGS, use_rules=False)),
-        "no claimed steps": fitted(seen, seed, replace(SETTINGS, use_claims=False)),
-        "no decoys": fitted(seen, seed, decoys=False),
-        "no second pass": first_only,
-        "no remixing": ContextEngine(SETTINGS).fit([seen, seen], seen.appliances, seed),
-    }
+    first_only = {name: replace(one, second=one.first.trees) for name, one in whole.learnt_.items()}
+    with mock.patch("wattsieve.training.remix.mixing.decoys", lambda length, *_: np.zeros(length, np.float32)):
+        undecoyed = fitted(seen, seed)
     ruled, zero = {}, {}
-    for name, one, is_on in zip(whole.appliances_, whole.learnt_, whole.rules_say_on(unseen), strict=True):
+    for (name, one), is_on in zip(whole.learnt_.items(), whole.rules_say_on(unseen), strict=True):
         watts = seen.channels[name]
-        ruled[name], zero[name] = np.median(watts[watts >= one.habits.threshold]) * is_on, 0.0 * is_on
-    return {name: engine_score(engine, unseen) for name, engine in engines.items()} | {
+        ruled[name], zero[name] = np.median(watts[watts >= one.stats.on_watts]) * is_on, 0.0 * is_on
+    return {
+        "the whole engine": engine_score(whole, unseen),
+        "no fuzzy rules": without_first_pass_output("rule_probability", seen, unseen, seed),
+        "no own steps": without_first_pass_output("step_probability", seen, unseen, seed),
+        "no decoys": engine_score(undecoyed, unseen),
+        "no second pass": engine_score(replace(whole, learnt_=first_only), unseen),
+        "no remixing": engine_score(fit_context_engine([seen, seen], seen.appliances, SETTINGS, seed), unseen),
         "rules alone, at median watts": scored(unseen, unseen.with_channels(ruled)),
         "always zero": scored(unseen, unseen.with_channels(zero)),
     }
@@ -81,15 +92,11 @@ def parts(task):
 def periods(task):
     seen, unseen = spans(task)
     factor = round(60 / seen.period_s)
-    fine, coarse = (Recipe(settings=SETTINGS).fit([home], home.appliances) for home in (seen, seen.coarsened(factor)))
+    fine, coarse = (fit_model([home], Recipe(settings=SETTINGS)) for home in (seen, seen.coarsened(factor)))
     return {
-        "trained coarse, coarse file": engine_score(coarse, unseen.coarsened(factor)),
-        "trained fine, coarse file": engine_score(fine, unseen.coarsened(factor)),
-        "trained fine, fine file": engine_score(fine, unseen),
-        "trained coarse, fine file": engine_score(coarse, unseen),
-        "the same, averaged again": scored(
-            unseen.coarsened(factor), Model(coarse, ("", ""), 0).split(unseen).watts.coarsened(factor)
-        ),
+        f"trained {trained}, {read} file": scored(truth, model.split(truth).watts)
+        for trained, model in (("coarse", coarse), ("fine", fine))
+        for read, truth in (("coarse", unseen.coarsened(factor)), ("fine", unseen))
     }
 
 

@@ -36,3 +36,16 @@ def test_discovery_gives_large_loads_their_watts_and_still_sees_the_kettle(large
     loads = discover(large.with_channels({"mains": large.mains})).attrs["loads"]
     for name, watts in (("car_charger", 22_000), ("water_heater", 27_000), ("kettle", 2900)):
         assert loads[name]["watts"] == pytest.approx(watts, rel=0.03)
+
+
+@pytest.mark.parametrize("minutes", [45, 200, 420])
+def test_a_model_of_two_hour_charges_finds_charges_of_other_lengths(two_hour_model, minutes):
+    later = with_daily(simulate_home(3, 60, seed=7), "car_charger", 7200, minutes, 15)
+    found = two_hour_model.split(later).watts.channels["car_charger"]
+    assert np.nansum(found) == pytest.approx(np.nansum(later.channels["car_charger"]), rel=0.05)
+
+
+@pytest.fixture(scope="module")
+def two_hour_model():
+    home = simulate_home(6, 60, seed=6)
+    return train(with_daily(home.with_channels({"mains": home.mains}), "car_charger", 7200, 120, 15), effort=0.15)

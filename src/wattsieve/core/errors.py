@@ -4,7 +4,7 @@ import importlib
 from types import ModuleType
 from typing import Any
 
-from wattsieve.core.messages import Message, catalogue
+from wattsieve.core.messages import Message
 
 
 class InputError(ValueError):
@@ -14,8 +14,6 @@ class InputError(ValueError):
     """
 
     def __init__(self, code: str, source: object = "", /, **fields: Any) -> None:
-        if code not in catalogue() and not isinstance(code, Message):  # TEMPORARY
-            code, fields = "uncoded", {"text": code}
         self.message = code if isinstance(code, Message) else Message(code, source, **fields)
         super().__init__(self.message)
 

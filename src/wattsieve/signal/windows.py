@@ -13,10 +13,12 @@ _HOLD_S = 180
 
 
 def rows_in(seconds: float, period_s: int) -> int:
+    """How many rows of `period_s` last about so many seconds: one at least."""
     return max(1, round(seconds / period_s))
 
 
 def to_whole(values: NDArray[np.number]) -> Int32s:
+    """Rounded to whole numbers, within `LARGEST`."""
     return np.asarray(np.clip(np.rint(values), -LARGEST, LARGEST), np.int32)
 
 
@@ -40,6 +42,7 @@ def lowest(values: Int32s, before: int, after: int) -> Int32s:
 
 
 def highest(values: Int32s, before: int, after: int) -> Int32s:
+    """The maximum from `before` rows back to `after` rows on."""
     return -lowest(-values, before, after)
 
 
@@ -84,6 +87,7 @@ def rows_since(flags: Bools, limit: int) -> Int32s:
 
 
 def rows_until(flags: Bools, limit: int) -> Int32s:
+    """Rows until the next flagged row, which may be this one, up to `limit`."""
     return rows_since(flags[::-1].copy(), limit)[::-1]
 
 

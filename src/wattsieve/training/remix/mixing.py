@@ -7,6 +7,7 @@ import numpy as np
 
 from wattsieve.core.arrays import Floats
 from wattsieve.core.recording import DAY_S, Recording
+from wattsieve.signal.levels import BUSY_WATTS
 from wattsieve.training.remix.decoys import decoys
 from wattsieve.training.remix.separation import ApplianceTraces, SeparatedHome
 
@@ -18,6 +19,8 @@ _KNOTS = np.linspace(0, 1, 6)
 _WATTS_SPREAD, _LENGTH_SPREAD, _PACE_SPREAD = 0.015, 0.12, 0.2
 # People use things at the same times, and overlaps are the hard cases, so this share of runs goes to busy rows.
 _BUSY_CHANCE = 0.5
+# A charge lasts as long as the battery needs, so the few lengths in training say little about the next one.
+_CHARGE_S = (1800, 12 * 3600)
 
 
 @dataclass(frozen=True)
@@ -35,11 +38,19 @@ class Augmentation:
     background_scale: float = 0.1
 
 
-def _varied(run: Floats, random: np.random.Generator) -> Floats:
+def _is_charge(watts: Floats, period_s: int) -> bool:
+    """Whether a run holds one high level for an hour or more, as a charger's does until the battery is full."""
+    level = np.median(watts)
+    return bool(len(watts) * period_s >= 3600 and level > BUSY_WATTS and np.mean(abs(watts - level) < level / 10) > 0.8)
+
+
+def _varied(run: Floats, period_s: int, random: np.random.Generator) -> Floats:
     """One run at another power and pace. The three rows at each end keep their pace, so edges stay as sampled."""
     size = run.shape[1]
     if size > 8:
         count = max(int((size - 6) * np.exp(random.normal(0, _LENGTH_SPREAD))), 1)
+        if _is_charge(run[0], period_s) and random.random() < 0.5:
+            count = int(np.exp(random.uniform(*np.log(_CHARGE_S))) / period_s)
         knots = np.exp(random.normal(0, _PACE_SPREAD, len(_KNOTS))).cumsum()
         places = np.interp(np.arange(count) / max(count - 1, 1), (knots - knots[0]) / (knots[-1] - knots[0]), _KNOTS)
         inner = run[:, np.rint(3 + places * (size - 7)).astype(int)]
@@ -66,7 +77,7 @@ def _placed(
     usual_per_row = len(appliance.runs) / known
     per_row = max(usual_per_row * augmentation.more_often, augmentation.least_runs_a_day * period_s / DAY_S)
     for first, end in appliance.runs[random.integers(len(appliance.runs), size=random.poisson(per_row * length))]:
-        run = _varied(appliance.traces[:, first:end], random)
+        run = _varied(appliance.traces[:, first:end], period_s, random)
         start = max(pick_row() - int(random.integers(run.shape[1])), 0)
         span = slice(start, start + run.shape[1])
         if not taken[span].any():
