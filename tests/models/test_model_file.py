@@ -71,8 +71,9 @@ def test_a_newer_model_says_to_upgrade(model_path, tmp_path):
 def test_a_pickled_array_is_refused(model_path, tmp_path):
     pickled = io.BytesIO()
     np.save(pickled, np.array([{"a": 1}], object), allow_pickle=True)
-    with pytest.raises(InputError, match="damaged"):
-        load(zipped(tmp_path / "bad.model", members(model_path) | {"0.npy": pickled.getvalue()}))
+    contents = members(model_path)
+    with pytest.raises(InputError, match="allow_pickle"):
+        load(zipped(tmp_path / "bad.model", contents | {list(contents)[-1]: pickled.getvalue()}))
 
 
 def test_an_oversized_model_is_refused_before_it_is_unpacked(model_path, monkeypatch):
