@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from wattsieve.appliances.names import canonical_name
 from wattsieve.core.errors import InputError
 from wattsieve.core.recording import Recording
-from wattsieve.readings.small_tables import read_small_table
+from wattsieve.readings.containers.small_tables import read_small_table
 from wattsieve.readings.sources import read_recording
 from wattsieve.readings.summary import always_on_watts, daily_profile
 from wattsieve.readings.writing import write_blocks

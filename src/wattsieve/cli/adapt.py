@@ -18,7 +18,7 @@ def adapt(
     reading: ReadOptions,
 ) -> None:
     """Save the shipped model as adapted to one home's mains, for `live` or for short files."""
-    from wattsieve.readings.listing import files_read
+    from wattsieve.readings.containers.listing import files_read
     from wattsieve.readings.sources import read_recording
     from wattsieve.workflows import models
 

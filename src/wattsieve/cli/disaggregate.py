@@ -19,7 +19,7 @@ def disaggregate(
     model: ModelPath = None,
 ) -> None:
     """Split a mains reading into watts per appliance."""
-    from wattsieve.readings.listing import files_read
+    from wattsieve.readings.containers.listing import files_read
     from wattsieve.readings.sources import read_recording
     from wattsieve.readings.writing import check_output_suffix
     from wattsieve.workflows.models import load

@@ -19,7 +19,7 @@ def discover(
     reading: ReadOptions,
 ) -> None:
     """Find recurring loads with no labels, and write intervals to rename and train on."""
-    from wattsieve.readings.listing import files_read
+    from wattsieve.readings.containers.listing import files_read
     from wattsieve.readings.sources import read_recording
     from wattsieve.training.labels.discovery import LEAST_RUNS, LEAST_WATTS
     from wattsieve.training.labels.intervals import write_intervals

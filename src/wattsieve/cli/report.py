@@ -81,7 +81,7 @@ def report(
     ] = None,
 ) -> None:
     """Write a page on where the energy and money went, what to move, and what looks faulty."""
-    from wattsieve.readings.listing import files_read
+    from wattsieve.readings.containers.listing import files_read
     from wattsieve.report.build import make_report
 
     outputs = [path for path in (output, activations, daily) if path]

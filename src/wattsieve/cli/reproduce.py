@@ -37,7 +37,7 @@ def reproduce(
 ) -> None:
     """Rerun a paper's experiment, and print its published figures beside ours."""
     from wattsieve.engines.periods import SINGLE_RUNS
-    from wattsieve.readings.listing import files_read
+    from wattsieve.readings.containers.listing import files_read
     from wattsieve.readings.own_outputs import require_measured
     from wattsieve.readings.sources import read_recording
 

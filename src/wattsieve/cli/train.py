@@ -43,7 +43,7 @@ def train(
     effort: Annotated[float, typer.Option(help="Scale the default engine's training time.")] = 1.0,
 ) -> None:
     """Learn a home's appliances from a stretch with submeters, on/off sensors or marked intervals."""
-    from wattsieve.readings.listing import files_read
+    from wattsieve.readings.containers.listing import files_read
     from wattsieve.readings.sources import read_recording
     from wattsieve.workflows import training
 

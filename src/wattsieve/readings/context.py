@@ -9,11 +9,11 @@ from wattsieve.appliances.names import appliance_list, canonical_name, snake_cas
 from wattsieve.core.errors import InputError
 from wattsieve.core.messages import Message, as_flag
 from wattsieve.core.recording import REMAINDER, Origin
-from wattsieve.readings.cells import listed, shortened
-from wattsieve.readings.headers import MAINS_ROLES, USER_NAMED, Column, Role, submeter_name
+from wattsieve.readings.columns.headers import MAINS_ROLES, USER_NAMED, Column, Role, submeter_name
+from wattsieve.readings.columns.units import Unit, find_unit
+from wattsieve.readings.containers.cells import listed, shortened
 from wattsieve.readings.options import ReadOptions, assignments, checked_date_order, period_seconds
-from wattsieve.readings.units import Unit, find_unit
-from wattsieve.readings.zones import require_zone
+from wattsieve.readings.time.zones import require_zone
 
 
 def _unit(text: str) -> Unit:

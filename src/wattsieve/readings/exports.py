@@ -6,19 +6,19 @@ from dataclasses import replace
 from wattsieve.core.errors import InputError
 from wattsieve.core.messages import Message
 from wattsieve.core.recording import Recording
-from wattsieve.readings.assembly import assemble
-from wattsieve.readings.cells import listed
+from wattsieve.readings.columns.headers import MAINS_ROLES, Role, as_whole_home, names_an_appliance
+from wattsieve.readings.containers.cells import listed
+from wattsieve.readings.containers.tables import Table, reading_errors
 from wattsieve.readings.context import ReadContext
-from wattsieve.readings.conversion import to_power_series
-from wattsieve.readings.dates import AmbiguousDateOrderError
-from wattsieve.readings.grid import chosen_span
-from wattsieve.readings.headers import MAINS_ROLES, Role, as_whole_home, names_an_appliance
-from wattsieve.readings.localising import localise
-from wattsieve.readings.merging import merge
 from wattsieve.readings.parsing import ParsedTable, TableParser
-from wattsieve.readings.spacing import usual_spacing
-from wattsieve.readings.tables import Table, reading_errors
-from wattsieve.readings.times import SECOND_MS
+from wattsieve.readings.series.assembly import assemble
+from wattsieve.readings.series.conversion import to_power_series
+from wattsieve.readings.series.grid import chosen_span
+from wattsieve.readings.series.merging import merge
+from wattsieve.readings.time.dates import AmbiguousDateOrderError
+from wattsieve.readings.time.localising import localise
+from wattsieve.readings.time.spacing import usual_spacing
+from wattsieve.readings.time.times import SECOND_MS
 
 
 def read_tables(tables: Iterable[Table], context: ReadContext, are_several: bool = False) -> Recording:

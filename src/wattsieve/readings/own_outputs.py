@@ -18,7 +18,7 @@ import pyarrow.parquet as pq
 from wattsieve.core.errors import InputError
 from wattsieve.core.messages import Message
 from wattsieve.core.recording import REMAINDER, Recording
-from wattsieve.readings.tables import PARQUET_SUFFIXES, pandas_attrs
+from wattsieve.readings.containers.tables import PARQUET_SUFFIXES, pandas_attrs
 
 SPLIT, LIKELY_SPLIT = "a split", "most likely a split"
 SPLIT_NOTE = Message("split_read_as_readings")

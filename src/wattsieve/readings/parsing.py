@@ -14,9 +14,7 @@ from wattsieve.appliances.names import snake_case
 from wattsieve.core.arrays import Ints
 from wattsieve.core.errors import InputError
 from wattsieve.core.messages import Message
-from wattsieve.readings.cells import Cells, as_text, distinct, is_number, is_text, listed, shortened
-from wattsieve.readings.context import ReadContext
-from wattsieve.readings.headers import (
+from wattsieve.readings.columns.headers import (
     GENERIC,
     MAINS_ROLES,
     PREFERRED,
@@ -26,16 +24,18 @@ from wattsieve.readings.headers import (
     names_an_appliance,
     parse_header,
 )
-from wattsieve.readings.layout import cell_kind
+from wattsieve.readings.columns.units import find_unit
+from wattsieve.readings.containers.cells import Cells, as_text, distinct, is_number, is_text, listed, shortened
+from wattsieve.readings.containers.layout import cell_kind
+from wattsieve.readings.containers.streaming import stream_regular
+from wattsieve.readings.containers.tables import Table
+from wattsieve.readings.context import ReadContext
 from wattsieve.readings.limits import check_size
-from wattsieve.readings.spacing import as_array
-from wattsieve.readings.streaming import stream_regular
-from wattsieve.readings.tables import Table
-from wattsieve.readings.time_columns import find_time_columns
-from wattsieve.readings.times import NO_TIME, Timestamps, iso_type, parse_times, written_offsets
-from wattsieve.readings.units import find_unit
+from wattsieve.readings.time.spacing import as_array
+from wattsieve.readings.time.time_columns import find_time_columns
+from wattsieve.readings.time.times import NO_TIME, Timestamps, iso_type, parse_times, written_offsets
+from wattsieve.readings.time.zones import find_zone
 from wattsieve.readings.vendors import UNKNOWN_VENDOR, Vendor, find_vendor, standard_headers
-from wattsieve.readings.zones import find_zone
 
 Values = NDArray[Any]
 

@@ -12,16 +12,16 @@ from wattsieve.core.errors import InputError
 from wattsieve.core.messages import Message
 from wattsieve.core.progress import track
 from wattsieve.core.recording import Recording
+from wattsieve.readings.columns.headers import header_unit
+from wattsieve.readings.containers.listing import list_readings
+from wattsieve.readings.containers.tables import frame_table, open_table
 from wattsieve.readings.context import ReadContext
 from wattsieve.readings.exports import read_tables
-from wattsieve.readings.headers import header_unit
-from wattsieve.readings.listing import list_readings
 from wattsieve.readings.options import ReadOptions
 from wattsieve.readings.own_outputs import SPLIT_NOTE, is_split_frame
 from wattsieve.readings.research import refit
 from wattsieve.readings.research.dat_folders import is_channel_file, read_house_folder
 from wattsieve.readings.research.nilmtk import HDF5_SUFFIXES, read_nilmtk
-from wattsieve.readings.tables import frame_table, open_table
 
 FilePath = str | os.PathLike[str]
 Source = FilePath | Sequence[FilePath] | pd.DataFrame | pd.Series | Recording

@@ -7,7 +7,7 @@ import pandas as pd
 
 from wattsieve.core.arrays import Doubles, Floats
 from wattsieve.core.recording import DAY_S, Recording
-from wattsieve.readings.filling import step_starts
+from wattsieve.readings.series.filling import step_starts
 
 _HOUR_S = 3_600
 _SLOT_S = 900

@@ -16,7 +16,7 @@ from wattsieve.insights.usage.parts import Parts, find_parts
 from wattsieve.insights.usage.runs import find_activations
 from wattsieve.insights.usage.totals import totals
 from wattsieve.models.model import Model
-from wattsieve.readings.listing import files_read
+from wattsieve.readings.containers.listing import files_read
 from wattsieve.readings.options import ReadOptions
 from wattsieve.readings.sources import FilePath, Source, read_recording
 from wattsieve.report.figures import gather_figures

@@ -11,7 +11,7 @@ from wattsieve.core.errors import InputError
 from wattsieve.core.messages import Message
 from wattsieve.insights.clock import HOUR_S, iso_time, time_text
 from wattsieve.insights.tariffs.currencies import is_hundredth, unit_in_header
-from wattsieve.readings.small_tables import read_small_table
+from wattsieve.readings.containers.small_tables import read_small_table
 
 # Far above any price in any currency, and low enough that sums stay finite.
 LARGEST_PRICE = 1e9

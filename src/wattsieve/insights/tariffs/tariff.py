@@ -17,7 +17,7 @@ from wattsieve.insights.advice.flexibility import ANY_TIME, Flexibility, default
 from wattsieve.insights.tariffs.bands import Band, TimeOfUse, combine_bands
 from wattsieve.insights.tariffs.calendar_ranges import parse_days, parse_hours, parse_season
 from wattsieve.insights.tariffs.prices import LARGEST_PRICE, Prices, read_prices
-from wattsieve.readings.cells import shortened
+from wattsieve.readings.containers.cells import shortened
 
 MOST_BYTES = 1 << 20
 MOST_BANDS = 500

@@ -17,15 +17,15 @@ from wattsieve.core.arrays import Ints
 from wattsieve.core.errors import InputError
 from wattsieve.core.messages import Message
 from wattsieve.core.recording import Recording
+from wattsieve.readings.columns.headers import PREFERRED, SPECIFIC, Column, Role, submeter_name
+from wattsieve.readings.columns.units import VOLT_AMPERE, WATT
+from wattsieve.readings.containers.numbers import parse_numbers
+from wattsieve.readings.containers.tables import reading_errors
 from wattsieve.readings.context import ReadContext
-from wattsieve.readings.grid import Span
-from wattsieve.readings.headers import PREFERRED, SPECIFIC, Column, Role, submeter_name
-from wattsieve.readings.numbers import parse_numbers
 from wattsieve.readings.parsing import Values
 from wattsieve.readings.research.houses import Channel, choose_house, house_number, read_channels
-from wattsieve.readings.tables import reading_errors
-from wattsieve.readings.times import HOUR_MS, SECOND_MS
-from wattsieve.readings.units import VOLT_AMPERE, WATT
+from wattsieve.readings.series.grid import Span
+from wattsieve.readings.time.times import HOUR_MS, SECOND_MS
 
 # REDD's rows are only roughly in order, so the search for a span reaches this far beyond it.
 _DISORDER_MS = 6 * HOUR_MS

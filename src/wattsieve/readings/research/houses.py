@@ -11,14 +11,14 @@ from wattsieve.core.errors import InputError
 from wattsieve.core.messages import Message
 from wattsieve.core.progress import track
 from wattsieve.core.recording import Recording
-from wattsieve.readings.assembly import assemble
+from wattsieve.readings.columns.headers import MAINS_ROLES, USER_NAMED, Column, Role
 from wattsieve.readings.context import ReadContext
-from wattsieve.readings.conversion import to_power_series
-from wattsieve.readings.grid import Span, chosen_span, empty_span_error
-from wattsieve.readings.headers import MAINS_ROLES, USER_NAMED, Column, Role
-from wattsieve.readings.merging import in_order, without_strays
 from wattsieve.readings.parsing import ParsedTable, Values
-from wattsieve.readings.power_series import PowerSeries
+from wattsieve.readings.series.assembly import assemble
+from wattsieve.readings.series.conversion import to_power_series
+from wattsieve.readings.series.grid import Span, chosen_span, empty_span_error
+from wattsieve.readings.series.merging import in_order, without_strays
+from wattsieve.readings.series.power_series import PowerSeries
 
 House = TypeVar("House")
 

@@ -9,13 +9,13 @@ import numpy as np
 from wattsieve.core.errors import InputError, import_extra
 from wattsieve.core.messages import Message
 from wattsieve.core.recording import Recording
+from wattsieve.readings.columns.headers import GENERIC, PREFERRED, SPECIFIC, Column, Role, submeter_name
+from wattsieve.readings.columns.units import VAR, VOLT_AMPERE, WATT
+from wattsieve.readings.containers.tables import reading_errors
 from wattsieve.readings.context import ReadContext
-from wattsieve.readings.headers import GENERIC, PREFERRED, SPECIFIC, Column, Role, submeter_name
 from wattsieve.readings.research.houses import Channel, choose_house, house_number, read_channels
 from wattsieve.readings.research.pandas_hdf5 import StoredFrame, member, pickled_attribute, stored_frame
-from wattsieve.readings.tables import reading_errors
-from wattsieve.readings.units import VAR, VOLT_AMPERE, WATT
-from wattsieve.readings.zones import find_zone
+from wattsieve.readings.time.zones import find_zone
 
 HDF5_SUFFIXES = (".h5", ".hdf5", ".hdf")
 _POWER_UNITS = {"active": WATT, "apparent": VOLT_AMPERE, "reactive": VAR}

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from wattsieve.core.arrays import Ints
-from wattsieve.readings.grid import Span
 from wattsieve.readings.limits import check_size
 from wattsieve.readings.parsing import Values
 from wattsieve.readings.research.inert_pickle import plain_data
+from wattsieve.readings.series.grid import Span
 
 _BLOCK_ROWS = 1 << 20
 

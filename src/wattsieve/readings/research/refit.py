@@ -8,13 +8,13 @@ from wattsieve.appliances.names import snake_case
 from wattsieve.core.errors import InputError
 from wattsieve.core.messages import Message
 from wattsieve.core.recording import Recording
+from wattsieve.readings.columns.headers import PREFERRED, Column, Role
+from wattsieve.readings.columns.units import WATT
+from wattsieve.readings.containers.tables import Table, reading_errors
 from wattsieve.readings.context import ReadContext
 from wattsieve.readings.exports import read_parsed
-from wattsieve.readings.headers import PREFERRED, Column, Role
 from wattsieve.readings.parsing import ParsedTable, TableParser
 from wattsieve.readings.research.houses import choose_house, house_number
-from wattsieve.readings.tables import Table, reading_errors
-from wattsieve.readings.units import WATT
 
 _PERIOD_S = 8
 _HOUSES_WITH_SOLAR = (3, 11, 21)

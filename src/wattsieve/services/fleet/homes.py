@@ -4,9 +4,9 @@ import posixpath
 from pathlib import Path
 
 from wattsieve.core.errors import InputError
+from wattsieve.readings.containers.tables import COMPRESSIONS, PARQUET_SUFFIXES, WORKBOOK_SUFFIXES
 from wattsieve.readings.own_outputs import output_kind
 from wattsieve.readings.research.nilmtk import HDF5_SUFFIXES
-from wattsieve.readings.tables import COMPRESSIONS, PARQUET_SUFFIXES, WORKBOOK_SUFFIXES
 from wattsieve.services.fleet.locations import Location, storage_errors
 
 _ENDINGS = {".csv", ".tsv", ".txt", *PARQUET_SUFFIXES, *WORKBOOK_SUFFIXES, *HDF5_SUFFIXES, *COMPRESSIONS}

@@ -7,8 +7,8 @@ from datetime import UTC, datetime
 from typing import Any
 
 from wattsieve.core.errors import InputError
+from wattsieve.readings.columns.units import KILOWATT, WATT, Unit
 from wattsieve.readings.limits import MOST_WATTS
-from wattsieve.readings.units import KILOWATT, WATT, Unit
 
 MOST_PAYLOAD_BYTES = 65_536
 _UNITS = {"w": WATT, "kw": KILOWATT}

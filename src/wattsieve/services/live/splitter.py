@@ -17,7 +17,7 @@ from wattsieve.models.model import Model
 from wattsieve.models.verdicts import Judgement, judge_all
 from wattsieve.readings.options import ReadOptions
 from wattsieve.readings.sources import read_recording
-from wattsieve.readings.spacing import sampled_spacings
+from wattsieve.readings.time.spacing import sampled_spacings
 from wattsieve.services.live.gaps import count_gaps
 from wattsieve.services.live.intake import Cadence, TimedWatts
 from wattsieve.services.live.state import State

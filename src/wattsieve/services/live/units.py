@@ -9,11 +9,11 @@ import pandas as pd
 from wattsieve.core.arrays import Doubles
 from wattsieve.core.errors import InputError
 from wattsieve.core.messages import Message
+from wattsieve.readings.columns.units import WATT, Unit
+from wattsieve.readings.containers.tables import frame_table
 from wattsieve.readings.context import ReadContext
 from wattsieve.readings.exports import read_tables
 from wattsieve.readings.options import ReadOptions
-from wattsieve.readings.tables import frame_table
-from wattsieve.readings.units import WATT, Unit
 from wattsieve.services.live.intake import TimedWatts
 from wattsieve.services.live.state import State
 

@@ -15,11 +15,11 @@ from wattsieve.core.arrays import Bools, Ints
 from wattsieve.core.errors import InputError
 from wattsieve.core.outputs import atomic_output, spreadsheet_text
 from wattsieve.core.recording import REMAINDER, Recording, is_input
-from wattsieve.readings.cells import shortened
-from wattsieve.readings.dates import AmbiguousDateOrderError
-from wattsieve.readings.small_tables import SmallTable, read_small_table
+from wattsieve.readings.containers.cells import shortened
+from wattsieve.readings.containers.small_tables import SmallTable, read_small_table
+from wattsieve.readings.containers.tables import frame_table
 from wattsieve.readings.sources import FilePath
-from wattsieve.readings.tables import frame_table
+from wattsieve.readings.time.dates import AmbiguousDateOrderError
 
 COLUMNS = ("appliance", "start", "end")
 _OFFSET = re.compile(r":\d\d(\.\d+)? ?(Z|[-+]\d\d(:?\d\d)?)\s*$")

@@ -1,0 +1,1 @@
+"""What each column measures: its role, direction, unit and kind."""

@@ -1,0 +1,145 @@
+"""What a column's numbers measure, and in which unit. Where neither the header nor the values settle it, ask."""
+
+import numpy as np
+
+from wattsieve.core.errors import InputError
+from wattsieve.core.messages import Message
+from wattsieve.readings.columns.headers import MAINS_ROLES, Column, Role, names_an_appliance
+from wattsieve.readings.columns.units import KILOWATT_HOUR, WATT, WATT_HOUR, Unit
+from wattsieve.readings.containers.cells import shortened
+from wattsieve.readings.context import ReadContext
+from wattsieve.readings.limits import MOST_WATTS
+from wattsieve.readings.parsing import ParsedTable, Values
+from wattsieve.readings.series.registers import is_monotone_or_net, is_register, only_rises
+from wattsieve.readings.time.spacing import COARSE_MS, usual_spacing
+from wattsieve.readings.time.times import HOUR_MS, YEAR_MS
+
+POWER, INTERVAL, REGISTER, SWITCH = "power", "energy per interval", "cumulative energy", "on/off"
+# A whole-home peak under this suggests kW: every home passes 25 W, and few stay above 25 kW.
+_LEAST_PEAK_W = 25
+# A large home's peak may pass 25 kW, but its median stays under this.
+_USUAL_KW = 10
+
+
+def _sample(values: Values) -> Values:
+    spread = values[:: len(values) // 50_000 + 1]
+    return np.asarray(spread[np.isfinite(spread)])
+
+
+def find_quantity(table: ParsedTable, column: Column, values: Values, context: ReadContext) -> tuple[str, Unit] | None:
+    """The column's kind and unit, or None for an extra column that may hold anything."""
+    is_state = column.role == Role.SUBMETER and column.quantity == "state" and column.unit is None
+    if is_state and np.isin(values[~np.isnan(values)], (0, 1)).all():
+        return SWITCH, WATT
+    unit = _stated_unit(table, column, values, context) or _inferred_unit(table, column, values, context)
+    if unit is None:
+        context.notes.append(Message("unitless_column_left_out", column=shortened(column.header)))
+        return None
+    if not unit.is_energy:
+        return POWER, unit
+    if table.vendor.energy:
+        return (REGISTER if table.vendor.energy == "register" else INTERVAL), unit
+    # If one column is clearly a register, so are those in the same unit that barely move.
+    spacing = usual_spacing(table.times)
+    pairs = zip(table.columns, table.values, strict=True)
+    beside = any(other.unit == column.unit and only_rises(others, 20) for other, others in pairs)
+    if is_register(values[:200_000] * unit.scale, spacing) or (beside and is_monotone_or_net(values)):
+        return REGISTER, unit
+    if only_rises(values, 1):
+        if column.says_register:
+            return REGISTER, unit
+        context.notes.append(Message("energy_assumed_per_row", column=shortened(column.header)))
+    return INTERVAL, unit
+
+
+def _stated_unit(table: ParsedTable, column: Column, values: Values, context: ReadContext) -> Unit | None:
+    """The unit from the header or the `unit` option.
+
+    The option applies to the columns that state no unit. If all state one, it overrides them.
+    """
+    unit = context.unit
+    if unit is None or (column.unit and context.some_lack_units):
+        return column.unit
+    if column.unit and column.unit != unit:
+        context.notes.append(Message("header_unit_overridden", unit=unit.name))
+    if column.unit or (column.role in MAINS_ROLES and not table.vendor.logs_changes):
+        return unit
+    if column.quantity == ("power" if unit.is_energy else "energy"):
+        return None
+    sample = _sample(values)
+    if not unit.is_energy and len(sample) and np.quantile(np.abs(sample), 0.999) * unit.scale > MOST_WATTS:
+        context.notes.append(Message("too_large_for_unit", column=shortened(column.header), unit=unit.name))
+        return WATT
+    return unit
+
+
+def _inferred_unit(table: ParsedTable, column: Column, values: Values, context: ReadContext) -> Unit | None:
+    """The unit that a unitless column's values show, or None to leave it out. Stops if the values do not decide."""
+    sample = _sample(values)
+    if table.is_own_output or not sample.any():
+        return KILOWATT_HOUR if column.quantity == "energy" else WATT
+    is_whole_home = column.role in MAINS_ROLES
+    has_fractions = bool((sample != np.rint(sample)).any())
+    usual, peak = np.quantile(np.abs(sample), [0.5, 0.999])
+    is_main_flow = column.role in (*MAINS_ROLES, Role.SOLAR, Role.EXPORT)
+    is_large_home = is_whole_home and not column.phase and usual < _USUAL_KW and peak < MOST_WATTS / 1000
+    is_small = bool(peak < _LEAST_PEAK_W or is_large_home)
+    mains_unit = next((other.unit for other in table.columns if other.role in MAINS_ROLES), None)
+    if mains_unit and mains_unit != WATT and not is_whole_home:
+        if not (column.is_native or column.role != Role.SUBMETER or names_an_appliance(column.name)):
+            return None
+        unit = mains_unit if mains_unit.scale == 1 or (is_small and has_fractions) or only_rises(values) else WATT
+        context.notes.append(Message("unit_follows_mains", column=shortened(column.header), unit=unit.name))
+        return unit
+    if column.is_native:
+        is_count = has_fractions and sample[0] > 0 and only_rises(sample, 20 if sample[0] > 9 * np.ptp(sample) else 100)
+        if is_whole_home and ((is_small and has_fractions and len(sample) >= 30) or is_count):
+            raise _unit_question(table, column, sample)
+        return WATT
+    is_logged_total = column.quantity == "energy" and table.vendor.energy == "register"
+    if is_logged_total or (column.quantity != "power" and only_rises(values)):
+        return _register_unit(table, column, values, context)
+    could_be_energy = column.quantity == "energy" or (
+        column.quantity is None
+        and not table.vendor.logs_changes
+        and (table.vendor.energy == "interval" or usual_spacing(table.times) > COARSE_MS)
+    )
+    # A phase or a plug may really draw a few watts, and a meter may export next to nothing.
+    could_be_kilowatts = is_small and ((is_whole_home and not column.phase) or (is_main_flow and _is_precise(sample)))
+    if could_be_energy and column.role == Role.INPUT:
+        return None
+    if could_be_energy and column.role == Role.SUBMETER and mains_unit:
+        return WATT if names_an_appliance(column.name) else None
+    if could_be_energy or could_be_kilowatts:
+        raise _unit_question(table, column, sample)
+    if column.role != Role.INPUT:
+        context.notes.append(Message("unit_assumed_watts"))
+    return WATT
+
+
+def _is_precise(sample: Values) -> bool:
+    """Whether the values have several decimals, which suggests kilowatts and not a few watts."""
+    return bool((np.abs(sample * 10 - np.rint(sample * 10)) > 0.01).mean() > 0.1)
+
+
+def _register_unit(table: ParsedTable, column: Column, values: Values, context: ReadContext) -> Unit:
+    """Wh or kWh for a unitless register: whichever gives a mean power that a home could have."""
+    known = np.isfinite(values)
+    waits, steps = np.diff(table.ms[known]), np.diff(values[known])
+    # A clock that jumped by years would distort the mean power.
+    waits, steps = waits[waits <= 2 * YEAR_MS], steps[waits <= 2 * YEAR_MS]
+    # The median rate, because the highest rises may be recoveries from dips.
+    rises, lengths = steps[steps > 0], waits[steps > 0]
+    mean_kw = np.median(rises / lengths) * HOUR_MS * lengths.sum() / waits.sum() if len(rises) else 0
+    unit = WATT_HOUR if mean_kw > (4 if column.role == Role.SUBMETER else 20) else KILOWATT_HOUR
+    context.notes.append(Message("register_unit_inferred", column=shortened(column.header), unit=unit.name))
+    return unit
+
+
+def _unit_question(table: ParsedTable, column: Column, sample: Values) -> InputError:
+    return InputError(
+        "ambiguous_unit",
+        table.source,
+        column=shortened(column.header),
+        value=float(np.sort(sample[sample != 0])[np.count_nonzero(sample) // 2]),
+    )

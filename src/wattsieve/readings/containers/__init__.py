@@ -1,0 +1,1 @@
+"""Opens bytes as a table of cells with a header. Nothing here knows of electricity."""

@@ -1,0 +1,1 @@
+"""Turns planned columns into watts, and puts them on one grid."""

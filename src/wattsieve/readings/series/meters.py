@@ -1,0 +1,190 @@
+"""Chooses which series measure the home's draw, its export and its generation, when the files offer several.
+
+A meter is a list of series whose sum is one flow. Of several meters, the best is used, and the others fill its gaps.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+
+from wattsieve.core.arrays import Floats
+from wattsieve.core.errors import InputError
+from wattsieve.readings.columns.headers import GENERIC, MAINS_ROLES, USER_NAMED, Role, names_an_appliance
+from wattsieve.readings.columns.quantities import POWER, REGISTER, SWITCH
+from wattsieve.readings.columns.units import IDLE_W
+from wattsieve.readings.containers.cells import listed
+from wattsieve.readings.context import ReadContext
+from wattsieve.readings.series.grid import onto_grid
+from wattsieve.readings.series.power_series import PowerSeries, lies_mostly_outside, span_of
+from wattsieve.readings.time.spacing import usual_spacing
+from wattsieve.readings.time.times import HOUR_MS
+
+Meter = list[PowerSeries]
+
+# A meter that shows less than this share of another measures only a part, such as a socket or one leg of two.
+_LEAST_RATIO = 2 / 3
+_MOST_RATIO = 5
+_COMPARED_ROWS = 500
+
+
+def _best_kind(group: Sequence[PowerSeries]) -> list[PowerSeries]:
+    """The most informative series of one thing: power before a register, and either before on/off."""
+    kinds = {series.kind for series in group}
+    worse = {SWITCH} if kinds - {SWITCH} else set()
+    if POWER in kinds:
+        worse.add(REGISTER)
+    return [series for series in group if series.kind not in worse]
+
+
+def _total_or_parts(group: Sequence[PowerSeries]) -> list[PowerSeries]:
+    """Either the total or its phases or tariffs, so that nothing counts twice."""
+    forms = defaultdict(list)
+    for series in group:
+        forms[bool(series.column.phase), bool(series.column.tariff) and series.column.role != Role.INPUT].append(series)
+    total, *detailed = (forms[form] for form in sorted(forms))
+    # A "total" that is well under the sum of the parts is some other meter, such as a socket's.
+    is_too_small = detailed and _mean_watts(detailed[0]) > 1.2 * abs(_mean_watts(total))
+    return detailed[0] if is_too_small else total
+
+
+def _mean_watts(group: Sequence[PowerSeries]) -> float:
+    return sum({series.column.key: series.mean_watts for series in group}.values())
+
+
+def _overlap(groups: Sequence[Sequence[PowerSeries]]) -> bool:
+    spans = sorted(map(span_of, groups))
+    return any(start + (end - start) / 2 < earlier[1] for earlier, (start, end) in pairwise(spans))
+
+
+def _is_ever_nonzero(series: PowerSeries) -> bool:
+    """Whether a series has any power. A total that was never set up reads zero throughout."""
+    return bool(np.fmax.reduce(series.watts) > 0 or np.fmin.reduce(series.watts) < 0)
+
+
+def _without(group: Sequence[PowerSeries], meter: Meter) -> list[PowerSeries]:
+    return [series for series in group if not any(series is used for used in meter)]
+
+
+def _drawn(meter: Meter, rows: range) -> Floats:
+    """The meter's mean in each row, with flow the other way counted as nothing."""
+    parts: dict[object, Floats] = {}
+    for series in meter:
+        watts = onto_grid(replace(series, kind=POWER, watts=np.maximum(series.watts, 0)), rows)[0]
+        parts[series.column.key] = np.fmax(parts.get(series.column.key, watts), watts)
+    return np.asarray(np.sum(list(parts.values()), axis=0))
+
+
+def _agrees(other: Meter, meter: Meter) -> bool:
+    """Whether `other` may measure what `meter` does, judged where both have readings."""
+    starts, ends = zip(span_of(other), span_of(meter), strict=True)
+    start, end = max(starts), min(ends)
+    step = max((end - start) // _COMPARED_ROWS, *(usual_spacing(series.edges) for series in other + meter))
+    least_rows = max(3, HOUR_MS // 2 // step)
+    if other[0].kind == SWITCH or end - start < least_rows * step:
+        return True
+    theirs, ours = (_drawn(group, range(start, end - step + 1, step)) for group in (other, meter))
+    both = ~np.isnan(theirs + ours)
+    if both.sum() < least_rows:
+        return True
+    ratio = (theirs[both].mean() + IDLE_W) / (ours[both].mean() + IDLE_W)
+    # With solar, the grid supplies only some of the home's use, and a net register runs backwards.
+    is_grid = other[0].column.role != Role.CONSUMPTION and other[0].column.rank > GENERIC
+    may_be_less = (is_grid and meter[0].column.role == Role.CONSUMPTION) or (
+        other[0].column.role in MAINS_ROLES and np.fmin.reduce(other[0].watts) < -IDLE_W
+    )
+    return bool(ratio < _MOST_RATIO and (may_be_less or ratio > _LEAST_RATIO))
+
+
+def _with_fillers(
+    first: Meter, others: Sequence[PowerSeries], best: Callable[[Sequence[PowerSeries]], Meter]
+) -> list[Meter]:
+    """`first`, and then each meter among `others` that measures the same. `best` picks the next."""
+    meters = [first]
+    while others:
+        try:
+            meter = best(others)
+        except InputError:
+            # Which of two spare meters is the home's matters only if much of the time depends on it.
+            if first[0].column.rank != USER_NAMED and lies_mostly_outside(others, first):
+                raise
+            break
+        others = _without(others, meter)
+        can_fill = meter[0].column.role == Role.SUBMETER or any(map(_is_ever_nonzero, meter))
+        if can_fill and all(_agrees(meter, better) for better in meters):
+            meters.append(meter)
+    return meters
+
+
+def choose_meters(
+    group: Sequence[PowerSeries], roles: Sequence[Role], context: ReadContext, beside: Sequence[PowerSeries] = ()
+) -> list[Meter]:
+    """The meters of the flow that `roles` describe, best first.
+
+    Earlier roles are preferred, and so are the files that `beside` came from.
+    """
+
+    def preference(series: PowerSeries) -> tuple[int, int]:
+        return series.column.rank, -roles.index(series.column.role)
+
+    def best(offered: Sequence[PowerSeries]) -> Meter:
+        sources = {series.source for series in beside}
+        offered = [series for series in offered if series.source in sources] or offered
+        working = list(filter(_is_ever_nonzero, offered)) or offered
+        kinds, top = {series.kind for series in _best_kind(working)}, max(map(preference, _best_kind(working)))
+        rivals = [series for series in offered if series.kind in kinds and preference(series) == top]
+        return _solar_meter(rivals) if Role.SOLAR in roles else _one_meter(rivals, context)
+
+    offered = [series for series in group if series.column.role in roles]
+    if not offered:
+        return []
+    if chosen := [series for series in offered if series.column.rank == USER_NAMED]:
+        # The user preferred these to the meters that ran at the same time, so only those from other times fill gaps.
+        return _with_fillers(chosen, [t for t in _without(offered, chosen) if lies_mostly_outside([t], chosen)], best)
+    first = best(offered)
+    return _with_fillers(first, _without(offered, first), best)
+
+
+def named_meters(group: Sequence[PowerSeries]) -> list[Meter]:
+    """The meters of one appliance or input, best first."""
+
+    def best(offered: Sequence[PowerSeries]) -> Meter:
+        return _best_kind(offered) if offered[0].column.is_native else _total_or_parts(_best_kind(offered))
+
+    first = best(group)
+    return _with_fillers(first, _without(group, first), best)
+
+
+def _one_meter(group: Sequence[PowerSeries], context: ReadContext) -> Meter:
+    meters = defaultdict(list)
+    for series in group:
+        meters[series.column.name, series.column.duplicate].append(series)
+    if len(meters) == 1:
+        return _total_or_parts(group)
+    if _overlap(list(meters.values())):
+        headers = listed([series.column.header for series in group])
+        if group[0].column.role == Role.EXPORT:
+            raise InputError("ambiguous_export", context.source, columns=headers)
+        raise InputError("ambiguous_mains", context.source, columns=headers)
+    # Of a meter that was replaced or renamed, the earlier ones are left to fill in.
+    return _total_or_parts(max(meters.values(), key=lambda meter: span_of(meter)[1]))
+
+
+def _solar_meter(group: Sequence[PowerSeries]) -> Meter:
+    """The solar column with no array's name, which is the total, or else all the arrays, to be summed."""
+    totals = [series for series in group if not series.column.name and not series.column.duplicate]
+    return _total_or_parts(totals or group)
+
+
+def require_clear_mains(group: Sequence[PowerSeries], context: ReadContext) -> None:
+    """Stop and ask for the mains if no header names the whole home but some column could be it."""
+    unknown = [
+        series.column.header
+        for series in group
+        if series.column.role == Role.SUBMETER and series.kind != SWITCH and not series.column.is_native
+        if not names_an_appliance(series.column.name)
+    ]
+    if unknown and not any(series.column.role in MAINS_ROLES for series in group):
+        raise InputError("mains_not_named", context.source, columns=listed(unknown))

@@ -1,0 +1,1 @@
+"""Times: their columns, spellings, zones and spacing."""
