@@ -3,7 +3,7 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
-from wattsieve.readings.containers import tables
+from wattsieve.readings.containers import tables, text_tables
 from wattsieve.readings.containers.streaming import stream_regular
 from wattsieve.readings.sources import read_recording
 
@@ -29,10 +29,10 @@ def test_a_streamed_file_reads_as_a_whole_one_does(tmp_path, monkeypatch, suffix
     frame["fridge"] = np.where(np.arange(ROWS) % 9, 80, np.nan)
     frame.to_csv(path, index=False) if suffix == ".csv" else frame.to_parquet(path)
     whole = read_recording(path)
-    monkeypatch.setattr(tables, "_STREAMED_BYTES", 0)
+    monkeypatch.setattr(text_tables, "_STREAMED_BYTES", 0)
     monkeypatch.setattr(tables, "_STREAMED_ROWS", 20_000)
     if case in ("regular", "gap"):
-        monkeypatch.setattr(tables.TextTable, "read", None)
+        monkeypatch.setattr(text_tables.TextTable, "read", None)
         monkeypatch.setattr(tables.ParquetTable, "read", None)
     streamed = read_recording(path)
     assert (streamed.start_s, streamed.period_s, streamed.notes) == (whole.start_s, 6, whole.notes)

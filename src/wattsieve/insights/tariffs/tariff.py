@@ -1,6 +1,5 @@
 """A tariff, from a TOML file or a table of prices."""
 
-import codecs
 import difflib
 import os
 import tomllib
@@ -18,6 +17,7 @@ from wattsieve.insights.tariffs.bands import Band, TimeOfUse, combine_bands
 from wattsieve.insights.tariffs.calendar_ranges import parse_days, parse_hours, parse_season
 from wattsieve.insights.tariffs.prices import LARGEST_PRICE, Prices, read_prices
 from wattsieve.readings.containers.cells import shortened
+from wattsieve.readings.containers.text_files import decoded
 
 MOST_BYTES = 1 << 20
 MOST_BANDS = 500
@@ -103,20 +103,12 @@ def _load(path: Path) -> dict[str, Any]:
     if len(content) > MOST_BYTES:
         raise InputError("tariff_too_large", path, most_bytes=MOST_BYTES)
     try:
-        values = tomllib.loads(_decoded(content))
+        values = tomllib.loads(decoded(content))
         # Messages quote values, and Python refuses to print an integer of thousands of digits.
         repr(values)
     except (ValueError, RecursionError) as error:
         raise InputError("tariff_not_toml", path, error=str(error)) from error
     return values
-
-
-def _decoded(content: bytes) -> str:
-    """PowerShell's `>` writes UTF-16, and older Windows editors write `£` in their own code page."""
-    try:
-        return content.decode("utf-16" if content[:2] in (codecs.BOM_LE, codecs.BOM_BE) else "utf-8-sig")
-    except UnicodeDecodeError:
-        return content.decode("cp1252")
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,10 @@ DATE_PATTERN = (
 )
 _MOMENT = re.compile(rf"([^\W\d]{{2,9}}\.?,? )?({DATE_PATTERN})|\d{{1,2}}:\d\d")
 _NUMBER = re.compile(rf"[-+−£$€]*[\d.,][\d.,'\s]*(e[-+]?\d+)?\s*({UNIT_PATTERN})?", re.IGNORECASE)
-_UNIT = re.compile(rf"[(\[]?({UNIT_PATTERN}|{OTHER_UNITS_PATTERN}|utc|-|\S+/\S+|[ymdhs:/. -]{{5,}})[)\]]?", re.I)
+_OFFSET = r" ?\((utc|gmt)?[-+]\d\d?:?\d*\)"
+_UNIT = re.compile(
+    rf"[(\[]?({UNIT_PATTERN}|{OTHER_UNITS_PATTERN}|-|(utc|\S+/\S+)({_OFFSET})?|[ymdhs:/. -]{{5,}})[)\]]?", re.I
+)
 
 
 def split_rows(text: str, separator: str) -> "csv._reader":  # type: ignore[name-defined]
@@ -57,6 +60,7 @@ def plain_header(cell: str) -> str:
 def find_header(rows: Sequence[Row]) -> tuple[list[str], int]:
     """The column names, and how many rows come before the data. With no header, the names are `column 1`, and so on."""
     filled = [(place, row) for place, row in enumerate(rows[:HEAD_ROWS]) if any(cell.strip() for cell in row)]
+    filled = _without_comments(filled)
     if not filled:
         return [], len(rows)
     key = _key_column([row for _, row in filled[-20:]])
@@ -70,10 +74,29 @@ def find_header(rows: Sequence[Row]) -> tuple[list[str], int]:
     if is_data[0] and (not above_data or words(at) < 2):
         return [f"column {number}" for number in range(1, len(filled[0][1]) + 1)], filled[0][0]
     last_place, names = filled[at][0], [plain_header(cell) for cell in filled[at][1]]
-    if at and words(at - 1) >= max(words(at), 2) and _is_units(names):
-        units = (f" ({unit.strip('()[]')})" if unit.strip("-") else "" for unit in names)
+    if at and words(at - 1) >= max(words(at) - 1, 2) and _is_units(names):
+        # The offset beside a zone's name is only the one on the day of the export.
+        bare = (re.sub(_OFFSET, "", unit, flags=re.IGNORECASE).strip("()[]") for unit in names)
+        units = (f" ({unit})" if unit.strip("-") else "" for unit in bare)
         names = [plain_header(name) + unit for name, unit in zip_longest(filled[at - 1][1], units, fillvalue="")]
     return names, last_place + 1
+
+
+def _without_comments(filled: list[tuple[int, Row]]) -> list[tuple[int, Row]]:
+    """Numbered rows without those that start with `#`, except a header that is written as a comment."""
+    plain = [(place, row) for place, row in filled if not row[0].startswith("#")]
+    if len(plain) in (0, len(filled)):
+        return filled
+    first_place, first = plain[0]
+    if all(cell_kind(cell) in ("text", "") for cell in first):
+        return plain
+    headers = [
+        (place, [row[0].lstrip("# ") or row[0], *row[1:]])
+        for place, row in filled
+        if place < first_place and len(row) >= len(first) > 1 and not row[0].endswith(":")
+        if sum(cell_kind(cell) == "text" for cell in row) >= max(2, len(first) - 1)
+    ]
+    return [*headers[-2:], *plain] if headers and _is_units(headers[-1][1][1:]) else [*headers[-1:], *plain]
 
 
 def _key_column(rows: Sequence[Row]) -> tuple[int, str] | None:

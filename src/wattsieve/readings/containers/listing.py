@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from wattsieve.core.errors import InputError
-from wattsieve.readings.containers.tables import COMPRESSIONS, PARQUET_SUFFIXES, WORKBOOK_SUFFIXES, reading_errors
+from wattsieve.readings.containers.archives import archive_of, members, unpacked
+from wattsieve.readings.containers.tables import PARQUET_SUFFIXES, WORKBOOK_SUFFIXES, reading_errors
+from wattsieve.readings.containers.text_files import COMPRESSIONS
 from wattsieve.readings.own_outputs import LIKELY_SPLIT, SPLIT, output_kind
 from wattsieve.readings.research.dat_folders import house_folders, is_channel_file
 from wattsieve.readings.research.nilmtk import HDF5_SUFFIXES
@@ -27,8 +29,8 @@ class Listing:
 
 
 def list_readings(paths: Sequence[Path]) -> Listing:
-    """Open the folders, and leave out wattsieve's outputs. Splits are read only where there is nothing else."""
-    kinds = {file: output_kind(file) for path in paths for file in _contents(path)}
+    """Open folders and zip archives, and leave out wattsieve's outputs. Splits are read only if nothing else is."""
+    kinds = {file: _output_kind(file) for path in paths for file in _contents(path)}
     are_splits = None not in kinds.values()
     wanted = (SPLIT, LIKELY_SPLIT) if are_splits else (None,)
     kept = [file for file, kind in kinds.items() if kind in wanted]
@@ -47,28 +49,49 @@ def files_read(source: object) -> list[Path]:
         return []
     listing = list_readings(paths)
     # A file that is left out on a guess may be measurements after all.
-    files = [file for file, kind in listing.left_out.items() if kind == LIKELY_SPLIT]
+    files = [archive_of(file) or file for file, kind in listing.left_out.items() if kind == LIKELY_SPLIT]
     for path in listing.paths:
         with reading_errors(path):
             houses = house_folders(path.parent if is_channel_file(path) else path).values()
-            files += [file for house in houses for file in house.glob("*.dat")] or [path]
+            files += [file for house in houses for file in house.glob("*.dat")] or [archive_of(path) or path]
     return files
+
+
+def _output_kind(path: Path) -> str | None:
+    if not archive_of(path):
+        return output_kind(path)
+    with reading_errors(path), unpacked(path) as copy:
+        return output_kind(copy)
 
 
 def _contents(path: Path) -> list[Path]:
-    """A folder's files of readings. A file or a data set's folder stands for itself."""
+    """The files of readings in a folder or a zip archive. Any other file or a data set's folder stands for itself."""
     with reading_errors(path):
+        if path.suffix.lower() == ".zip" and path.is_file() and not output_kind(path):
+            inside = members(path)
+            files = _readings_among([file for file in inside if file.suffix.lower() not in HDF5_SUFFIXES])
+            if not files:
+                raise InputError("archive_without_readings", path)
+            return files
         if not path.is_dir() or house_folders(path):
             return [path]
-        files = sorted(filter(_is_readings_file, path.iterdir()))
+        files = _readings_among([file for file in path.iterdir() if file.is_file()])
     if not files:
         raise InputError("folder_without_readings", path)
-    return files
+    return [inner for file in files for inner in _contents(file)]
 
 
-def _is_readings_file(path: Path) -> bool:
-    """Whether a file in a folder looks like readings, and not like notes or an editor's leftovers."""
+def _readings_among(files: Sequence[Path]) -> list[Path]:
+    """The tables among `files`. XML, databases and archives count only without any: they tend to hold the same."""
+    for suffixes in (_TABLE_SUFFIXES, (".xml", ".db"), (".zip",)):
+        if found := sorted(file for file in files if _is_readings_file(file, suffixes)):
+            return found
+    return []
+
+
+def _is_readings_file(path: Path, suffixes: Sequence[str]) -> bool:
+    """Whether a file's name looks like readings, and not like notes or an editor's leftovers."""
     inner = path.with_suffix("") if path.suffix.lower() in COMPRESSIONS else path
     name = path.name.lower()
     is_aside = name.startswith((".", "~$", "licen", "notes")) or "readme" in name.replace("_", "")
-    return inner.suffix.lower() in _TABLE_SUFFIXES and not is_aside and path.is_file()
+    return inner.suffix.lower() in suffixes and not is_aside
