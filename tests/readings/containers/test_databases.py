@@ -16,7 +16,7 @@ SCHEMA = """
     PRAGMA journal_mode=WAL;
     CREATE TABLE states_meta(metadata_id INTEGER PRIMARY KEY, entity_id);
     CREATE TABLE state_attributes(attributes_id INTEGER PRIMARY KEY, shared_attrs);
-    CREATE TABLE states(state TEXT, last_updated_ts, attributes_id, metadata_id);
+    CREATE TABLE states(state TEXT, last_updated_ts, attributes_id, metadata_id, entity_id);
     CREATE TABLE statistics_meta(id INTEGER PRIMARY KEY, statistic_id, unit_of_measurement);
     CREATE TABLE statistics(metadata_id, start_ts, mean, state, sum);
 """
@@ -29,7 +29,7 @@ def add_sensor(database, entity, unit, states, device_class=None, statistics=())
     database.execute("INSERT INTO state_attributes VALUES (?, ?)", [key, attributes])
     database.execute("INSERT INTO statistics_meta VALUES (?, ?, ?)", [key, entity, unit])
     for at, state in enumerate(states):
-        database.execute("INSERT INTO states VALUES (?, ?, ?, ?)", [state, START + 60 * at, key, key])
+        database.execute("INSERT INTO states VALUES (?, ?, ?, ?, NULL)", [state, START + 60 * at, key, key])
     for hour, values in enumerate(statistics, 1 - len(statistics)):
         database.execute("INSERT INTO statistics VALUES (?, ?, ?, ?, ?)", [key, START + 3600 * hour, *values])
     database.commit()

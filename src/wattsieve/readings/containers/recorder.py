@@ -27,8 +27,8 @@ _ATTRIBUTES = """
         json_extract(shared_attrs, '$.device_class')
     FROM state_attributes WHERE shared_attrs LIKE '%unit_of_measurement%' AND json_valid(shared_attrs)"""
 _SENSORS = """
-    SELECT DISTINCT metadata_id, entity_id, attributes_id FROM states JOIN states_meta USING (metadata_id)
-    WHERE entity_id LIKE 'sensor.%'"""
+    SELECT DISTINCT metadata_id, states_meta.entity_id, attributes_id FROM states JOIN states_meta USING (metadata_id)
+    WHERE states_meta.entity_id LIKE 'sensor.%'"""
 _STATES = """
     SELECT last_updated_ts, CASE WHEN state GLOB '[0-9]*' OR state GLOB '-[0-9]*' THEN CAST(state AS REAL) END,
         attributes_id
