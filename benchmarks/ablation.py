@@ -65,7 +65,7 @@ def without_first_pass_output(name, seen, unseen, seed):
 
 def parts_with_seed(seen, unseen, seed):
     whole = fitted(seen, seed)
-    first_only = {name: replace(one, second=one.first.trees) for name, one in whole.learnt_.items()}
+    first_only = {name: replace(one, second=one.first) for name, one in whole.learnt_.items()}
     with mock.patch("wattsieve.training.remix.mixing.decoys", lambda length, *_: np.zeros(length, np.float32)):
         undecoyed = fitted(seen, seed)
     ruled, zero = {}, {}

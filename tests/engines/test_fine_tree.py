@@ -25,10 +25,9 @@ def test_stops_at_100_splits():
     assert np.count_nonzero(FineTree.grown(TABLE, noise, np.ones(6000), 0).children[:, 0] >= 0) == 100
 
 
-@pytest.mark.parametrize(("name", "value"), [("children", 0), ("children", 9999), ("features", 2), ("shares", np.nan)])
+@pytest.mark.parametrize(("name", "value"), [("children", 0), ("children", 9999), ("features", -1), ("shares", np.nan)])
 def test_a_tree_that_could_loop_or_stray_is_refused(tree, name, value):
-    FineTree.from_state(tree.state(), 2)
-    damaged = tree.state()[name].copy()
+    damaged = vars(tree)[name].copy()
     damaged[0] = value
     with pytest.raises(ValueError, match="out of range"):
-        FineTree.from_state(tree.state() | {name: damaged}, 2)
+        FineTree(**vars(tree) | {name: damaged})

@@ -19,7 +19,7 @@ def outputs(centres, widths, consequents, inputs):
 
 
 def parts(rules):
-    return [part.astype(float) for part in rules.state().values()]
+    return [part.astype(float) for part in vars(rules).values()]
 
 
 def slopes(function, arrays, step=1e-6):

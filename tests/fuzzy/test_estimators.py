@@ -47,7 +47,7 @@ def test_class_numbers_follow_the_input_not_the_names():
 def test_thread_count_changes_nothing(estimator, features):
     X = np.random.default_rng(0).normal(size=(9000 if features > 1 else 70_000, features))
     quick = clone(estimator).set_params(epochs=1)
-    one, three = (clone(quick).set_params(n_jobs=jobs).fit(X, X[:, 0] > 0.8).rules_.state() for jobs in (1, 3))
+    one, three = (vars(clone(quick).set_params(n_jobs=jobs).fit(X, X[:, 0] > 0.8).rules_) for jobs in (1, 3))
     np.testing.assert_equal(one, three)
 
 

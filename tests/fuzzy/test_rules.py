@@ -52,14 +52,13 @@ def test_far_from_every_rule_the_nearest_answers():
         {"consequents": np.ones((4, 2))},
         {"consequents": np.ones(5)},
         {"centres": np.full((5, 3), np.nan)},
-        {"centres": {}},
     ],
 )
 def test_damaged_state_is_refused(twin, damage):
-    state = twin.problem(0)[0].state()
-    assert len(RuleBase.from_state(state)) == 5
+    state = vars(twin.problem(0)[0])
+    assert len(RuleBase(**state)) == 5
     with pytest.raises(ValueError, match="rules"):
-        RuleBase.from_state(state | damage)
+        RuleBase(**state | damage)
 
 
 def test_wrong_number_of_inputs_is_refused(twin):

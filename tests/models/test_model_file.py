@@ -1,6 +1,8 @@
 import io
 import json
 import zipfile
+from functools import reduce
+from operator import getitem
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +16,7 @@ from wattsieve.models import model_file
 from wattsieve.readings.sources import read_recording
 
 STORED = Path(__file__).parent / "stored"
+FORESTS = ("on", "watts")
 
 
 def members(path):
@@ -127,3 +130,21 @@ def test_an_edited_model_is_refused_or_still_splits(home, tmp_path_factory, sour
     np.testing.assert_allclose(split.drop(columns="mains").sum(axis=1, skipna=False), split.mains, rtol=1e-4)
     assert set(edited.verdicts.values()) <= {"good", "rough", "unreliable"}
     assert all(isinstance(rule, str) for rules in edited.rules().values() for rule in rules)
+
+
+@pytest.mark.parametrize(
+    ("stored", "keys"),
+    [
+        *(("context-fast", (trees, forest, "features")) for trees in ("first", "second", "live") for forest in FORESTS),
+        ("context-fast", ("own_steps", "features")),
+        ("context-fast", ("rulebook", "columns")),
+        ("anfis", ("tree", "features")),
+    ],
+)
+def test_an_index_that_a_kernel_would_follow_out_of_its_table_is_refused(stored, keys):
+    engine = load(STORED / f"format2-{stored}.model").engine
+    state = engine.state()
+    type(engine).from_state(state)
+    reduce(getitem, keys, next(iter(state["learnt"].values())) if "learnt" in state else state)[...] = 9999
+    with pytest.raises(ValueError, match=r"do not exist|does not match"):
+        type(engine).from_state(state)

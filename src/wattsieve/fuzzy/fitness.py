@@ -16,7 +16,7 @@ _TILE_ROWS = 128
 
 def encode(rules: RuleBase) -> Floats:
     """The rules as one chromosome: the centres, the widths, then the consequents."""
-    return np.concatenate([part.ravel() for part in rules.state().values()])
+    return np.concatenate([part.ravel() for part in (rules.centres, rules.widths, rules.consequents)])
 
 
 def decode(chromosome: Floats, rules: int, inputs: int) -> RuleBase:

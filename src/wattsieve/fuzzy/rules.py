@@ -1,8 +1,6 @@
 """Gaussian rules with constant consequents: the one model behind both papers."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, fields
-from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -34,9 +32,7 @@ class RuleBase:
         for field in fields(self):
             values = as_floats(getattr(self, field.name))
             if values.ndim != 2 or not values.size or not np.isfinite(values).all():
-                raise ValueError(
-                    f"The rules' {field.name} must be a table of finite numbers, with a row for each rule."
-                )
+                raise ValueError(f"The rules' {field.name} must be finite numbers, in a row for each rule.")
             object.__setattr__(self, field.name, values)
         if self.widths.shape != self.centres.shape or len(self.consequents) != len(self.centres):
             raise ValueError("The rules' centres, widths and consequents differ in shape.")
@@ -70,15 +66,3 @@ class RuleBase:
 
         parallel_map(fill, range(0, rows, _PIECE_ROWS))
         return result
-
-    def state(self) -> dict[str, Floats]:
-        """The three arrays by name, for a model file."""
-        return {field.name: getattr(self, field.name) for field in fields(self)}
-
-    @classmethod
-    def from_state(cls, state: Mapping[str, Any]) -> Self:
-        """Rebuild from `state()`. Raises ValueError on anything that the kernels could not safely use."""
-        try:
-            return cls(*(state[field.name] for field in fields(cls)))
-        except (KeyError, TypeError) as error:
-            raise ValueError(f"The rules are incomplete ({error}).") from error

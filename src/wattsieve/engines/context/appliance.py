@@ -1,7 +1,6 @@
 """All that the context engine's trees and rules have learnt about one appliance."""
 
-from dataclasses import asdict, dataclass
-from typing import Self
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -9,7 +8,6 @@ from wattsieve.core.arrays import Int16s, Int32s
 from wattsieve.engines.context.forest import Forest
 from wattsieve.engines.context.rulebook import Rulebook
 from wattsieve.engines.decoders.probabilities import thousandths
-from wattsieve.engines.state import State, restore
 from wattsieve.features.matrix import FeatureMatrix
 from wattsieve.features.second_pass import FirstEstimate
 from wattsieve.signal import windows
@@ -32,22 +30,16 @@ class Trees:
         """For each row of a table of features."""
         return windows.to_whole(np.maximum(self.watts.predict(table), 0))
 
-    def state(self) -> State:
-        """For the model file."""
-        return {"on": self.on.state(), "watts": self.watts.state()}
-
-    @classmethod
-    def from_state(cls, state: State, features: int) -> Self:
-        """The inverse of `state`, for a table of so many `features`."""
-        return cls(Forest.from_state(state["on"], features), Forest.from_state(state["watts"], features))
-
 
 @dataclass(frozen=True)
 class FirstPass:
-    """The rules and trees that read the context features alone. `own_steps` tells its steps from other loads'."""
+    """The rules and the `first` trees, which read the context features alone.
+
+    `own_steps` tells the appliance's steps from those of other loads.
+    """
 
     rulebook: Rulebook
-    trees: Trees
+    first: Trees
     own_steps: Forest
 
     def estimate(self, matrix: FeatureMatrix) -> FirstEstimate:
@@ -56,7 +48,7 @@ class FirstPass:
         is_own = np.zeros(table.shape[1], np.int32)
         is_own[at_steps] = thousandths(self.own_steps.predict(table.take(at_steps, axis=1)))
         by_rules = thousandths(self.rulebook.logits(table))
-        return FirstEstimate(self.trees.probability(table), by_rules, self.trees.watts_if_on(table), is_own)
+        return FirstEstimate(self.first.probability(table), by_rules, self.first.watts_if_on(table), is_own)
 
 
 @dataclass(frozen=True)
@@ -70,11 +62,10 @@ class ApplianceStats:
 
 
 @dataclass(frozen=True)
-class LearntAppliance:
-    """Its two passes, and `live` trees that read only the causal features."""
+class LearntAppliance(FirstPass):
+    """The first pass, the `second`, and `live` trees that read only the causal features."""
 
     stats: ApplianceStats
-    first: FirstPass
     second: Trees
     live: Trees
 
@@ -92,22 +83,10 @@ class LearntAppliance:
         watts[rows] = self.second.watts_if_on(table if len(rows) == len(watts) else table.take(rows, axis=1))
         return probability, watts
 
-    def state(self) -> State:
-        """For the model file."""
-        parts = {"rulebook": self.first.rulebook, "first": self.first.trees, "own_steps": self.first.own_steps}
-        parts |= {"second": self.second, "live": self.live}
-        return {"stats": asdict(self.stats), **{name: part.state() for name, part in parts.items()}}  # type: ignore[attr-defined]
-
-    @classmethod
-    def from_state(cls, state: State, context_features: int, all_features: int) -> Self:
-        """The inverse of `state`, given how many features each pass reads."""
-        first = FirstPass(
-            Rulebook.from_state(state["rulebook"], context_features),
-            Trees.from_state(state["first"], context_features),
-            Forest.from_state(state["own_steps"], context_features),
-        )
-        second, live = (
-            Trees.from_state(state["second"], all_features),
-            Trees.from_state(state["live"], context_features),
-        )
-        return cls(restore(ApplianceStats, state["stats"]), first, second, live)
+    def require_features(self, context_count: int, full_count: int) -> None:
+        """Raise ValueError if it reads past the context features, or its second pass past the full table."""
+        first = self.first.on, self.first.watts, self.own_steps, self.live.on, self.live.watts
+        reads = [(self.rulebook.columns, context_count), *((forest.features, context_count) for forest in first)]
+        reads += [(forest.features, full_count) for forest in (self.second.on, self.second.watts)]
+        if any(((columns < 0) | (columns >= count)).any() for columns, count in reads):
+            raise ValueError("its trees or rules read features that do not exist")

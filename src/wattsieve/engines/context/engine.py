@@ -55,7 +55,7 @@ class ContextEngine(Engine):
     def probabilities(self, block: Recording) -> Probabilities:
         """Run both passes of trees over a block."""
         matrix = FeatureMatrix(Mains(block, self.inputs_), self.features_, len(self.learnt_))
-        matrix.add_first_pass([one.first.estimate(matrix) for one in self.learnt_.values()])
+        matrix.add_first_pass([one.estimate(matrix) for one in self.learnt_.values()])
         outputs = [
             one.second_pass(matrix.for_appliance(number), block.period_s, decoder.least_probability)
             for number, (one, decoder) in enumerate(zip(self.learnt_.values(), self.decoders_, strict=True))
@@ -103,11 +103,11 @@ class ContextEngine(Engine):
         return {name: decoder.profile for name, decoder in pairs if decoder.profile and name in self.appliances_}
 
     def rules(self) -> dict[str, list[str]]:
-        return {name: self.learnt_[name].first.rulebook.sentences for name in self.appliances_}
+        return {name: self.learnt_[name].rulebook.sentences for name in self.appliances_}
 
     def rules_say_on(self, block: Recording) -> Bools:
         table = context.context_table(Mains(block, self.inputs_), self.features_.context)
-        return np.array([self.learnt_[name].first.rulebook.logits(table) > 0 for name in self.appliances_])
+        return np.array([self.learnt_[name].rulebook.logits(table) > 0 for name in self.appliances_])
 
     def state(self) -> State:
         return {
@@ -116,8 +116,8 @@ class ContextEngine(Engine):
             "inputs": list(self.inputs_),
             "features": asdict(self.features_),
             "contests": asdict(self.contests_),
-            "learnt": {name: one.state() for name, one in self.learnt_.items()},
-            "decoders": [{"name": one.name, **asdict(one)} for one in self.decoders_],  # type: ignore[call-overload]
+            "learnt": {name: asdict(one) for name, one in self.learnt_.items()},
+            "decoders": [{"name": one.name, **asdict(one)} for one in self.decoders_],
         }
 
     @classmethod
@@ -128,8 +128,9 @@ class ContextEngine(Engine):
         if inputs[0] != "mains" or len(inputs) > _MOST_INPUTS:
             raise ValueError("its inputs are out of range")
         ids = FeatureIds.from_state(state["features"], inputs)
-        sizes = len(ids.context), ids.count(count)
-        learnt = {name: LearntAppliance.from_state(one, *sizes) for name, one in state["learnt"].items()}
+        learnt = {name: restore(LearntAppliance, one) for name, one in state["learnt"].items()}
+        for one in learnt.values():
+            one.require_features(len(ids.context), ids.count(count))
         decoders = [restore(_DECODERS[one["name"]], one) for one in state["decoders"]]
         periods, contests = restore(PeriodRange, state["periods"]), restore(Contests, state["contests"])
         return cls(names, periods, ids, learnt, decoders, inputs, contests)

@@ -80,7 +80,10 @@ class _Trainer:
     def fit(self) -> ContextEngine:
         firsts, lives = zip(*self._run_pass(self._fit_first, self.homes[::2], ()), strict=True)
         seconds = self._run_pass(self._fit_second, self.homes[1::2] or self.homes, firsts)
-        learnt = dict(zip(self.names, map(LearntAppliance, self.stats, firsts, seconds, lives), strict=True))
+        learnt = {
+            name: LearntAppliance(**vars(first), stats=stats, second=second, live=live)
+            for name, first, stats, second, live in zip(self.names, firsts, self.stats, seconds, lives, strict=True)
+        }
         periods = PeriodRange(min(home.period_s for home in self.homes), FINE_PERIOD_S)
         decoders = [ThresholdDecoder(standby_watts=one.standby_watts) for one in self.stats]
         return ContextEngine(list(self.names), periods, self.ids, learnt, decoders, self.inputs)

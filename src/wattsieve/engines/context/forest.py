@@ -1,13 +1,12 @@
 """Boosted trees: grown by LightGBM, and kept and run as plain arrays, so predicting does not need it."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 
 from wattsieve.core.arrays import Floats, Int16s, Ints
 from wattsieve.core.kernels import exact_kernel, inlined
-from wattsieve.engines.state import State
 
 # Rows whose features stay in the processor's cache while every tree passes over them.
 _TILE = 4096
@@ -63,6 +62,13 @@ class Forest:
     parents: Int16s
     values: Floats
 
+    def __post_init__(self) -> None:
+        shape = trees, splits = self.features.shape
+        if not shape == self.thresholds.shape == self.parents.shape or self.values.shape != (trees, splits + 1):
+            raise ValueError("its trees' arrays do not match")
+        if splits > 4096 or not np.isfinite(self.values).all():
+            raise ValueError("its trees are out of range")
+
     def predict(self, table: Int16s) -> Floats:
         """The summed leaves for each row of a C-contiguous features × rows table."""
         return _sum_trees(table, self.features, self.thresholds, self.parents, self.values)
@@ -79,11 +85,8 @@ class Forest:
         blocks = text.split("end of trees")[0].split("\nTree=")[1:]
         trees = [dict(line.split("=", 1) for line in block.splitlines() if "=" in line) for block in blocks]
         shape = len(trees), max(int(tree["num_leaves"]) for tree in trees) - 1
-        features, thresholds, parents = (
-            np.zeros(shape, np.int16),
-            np.zeros(shape, np.int16),
-            np.full(shape, -1, np.int16),
-        )
+        features, thresholds = np.zeros((2, *shape), np.int16)
+        parents = np.full(shape, -1, np.int16)
         values = np.zeros((shape[0], shape[1] + 1), np.float32)
         for number, tree in enumerate(trees):
             splits = int(tree["num_leaves"]) - 1
@@ -94,22 +97,4 @@ class Forest:
             left = [int(child) for child in tree["left_child"].split()]
             for split in reversed(range(splits)):
                 parents[number, split] = ~left[split] if left[split] < 0 else parents[number, left[split]]
-        return cls(features, thresholds, parents, values)
-
-    def state(self) -> State:
-        """For the model file."""
-        return {field.name: getattr(self, field.name) for field in fields(self)}
-
-    @classmethod
-    def from_state(cls, state: State, table_rows: int) -> Self:
-        """The inverse of `state`, for a table of so many features."""
-        features, thresholds, parents = (
-            np.ascontiguousarray(state[name], np.int16) for name in ("features", "thresholds", "parents")
-        )
-        values = np.ascontiguousarray(state["values"], np.float32)
-        trees, splits = features.shape
-        if not features.shape == thresholds.shape == parents.shape or values.shape != (trees, splits + 1):
-            raise ValueError("its trees' arrays do not match")
-        if splits > 4096 or ((features < 0) | (features >= table_rows)).any() or not np.isfinite(values).all():
-            raise ValueError("its trees are out of range")
         return cls(features, thresholds, parents, values)

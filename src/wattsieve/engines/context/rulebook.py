@@ -1,12 +1,10 @@
 """One appliance's fuzzy rules over the context features."""
 
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 
 from wattsieve.core.arrays import Floats, Int16s, Ints
-from wattsieve.engines.state import State
 from wattsieve.fuzzy.rules import RuleBase
 
 
@@ -28,18 +26,10 @@ class Rulebook:
     base: RuleBase
     sentences: list[str]
 
+    def __post_init__(self) -> None:
+        if self.columns.shape != self.base.centres.shape[1:]:
+            raise ValueError("its rules do not match their features")
+
     def logits(self, table: Int16s) -> Floats:
         """For each row of a table of context features."""
         return np.asarray(self.base.predict(_INPUTS[table[self.columns].view(np.uint16)])[0])
-
-    def state(self) -> State:
-        """For the model file."""
-        return {"columns": self.columns, "base": self.base.state(), "sentences": self.sentences}
-
-    @classmethod
-    def from_state(cls, state: State, table_rows: int) -> Self:
-        """The inverse of `state`, for a table of so many features."""
-        columns, base = np.asarray(state["columns"], np.int64), RuleBase.from_state(state["base"])
-        if columns.shape != base.centres.shape[1:] or ((columns < 0) | (columns >= table_rows)).any():
-            raise ValueError("its rules read features that do not exist")
-        return cls(columns, base, [str(sentence) for sentence in state["sentences"]])

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 from wattsieve.core.arrays import Bools, Doubles, Int32s
 from wattsieve.engines.decoders.probabilities import Probabilities
@@ -24,6 +24,7 @@ class Decoder(ABC):
     `profile` is what it has learnt of a home by adapting, if anything.
     """
 
+    __dataclass_fields__: ClassVar[dict[str, Any]]
     name: ClassVar[str]
     profile: Profile | None = None
 

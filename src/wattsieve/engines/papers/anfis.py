@@ -1,6 +1,7 @@
 """The `anfis` engine: an ANFIS per appliance gives its watts, and a fine tree over them all says which are on."""
 
 from collections.abc import Sequence
+from dataclasses import asdict
 
 import numpy as np
 
@@ -20,7 +21,7 @@ from wattsieve.engines.papers.anfis_stages import (
 from wattsieve.engines.papers.engine import PaperEngine
 from wattsieve.engines.papers.fine_tree import FineTree
 from wattsieve.engines.papers.views import View, candidates, candidates_at
-from wattsieve.engines.state import State
+from wattsieve.engines.state import State, restore
 from wattsieve.features.registry import in_words
 from wattsieve.fuzzy.rules import as_floats
 
@@ -71,15 +72,17 @@ class AnfisEngine(PaperEngine):
 
     def _learnt(self) -> State:
         extractors = [extractor.view.state(extractor.rules) for extractor in self.extractors_]
-        return {"extractors": extractors, "tree": self.tree_.state(), "levels": self.levels_}
+        return {"extractors": extractors, "tree": asdict(self.tree_), "levels": self.levels_}
 
     def _restore(self, state: State) -> None:
         count = len(self.appliances_)
         self.extractors_ = [Extractor(*View.from_state(each, self.context)) for each in state["extractors"]]
-        self.tree_, self.levels_ = FineTree.from_state(state["tree"], count), as_floats(state["levels"])
+        self.tree_, self.levels_ = restore(FineTree, state["tree"]), as_floats(state["levels"])
         outputs = [extractor.rules.consequents.shape[1] for extractor in self.extractors_]
         if outputs != [1] * count or self.levels_.shape != (3, count) or not np.isfinite(self.levels_).all():
             raise ValueError("its rules do not match its appliances")
+        if self.tree_.shares.shape[1] != count or self.tree_.features.max() >= count:
+            raise ValueError("its tree does not match its appliances")
 
 
 def _matching_cut(outputs: Floats, is_on: Bools, weights: Floats) -> float:

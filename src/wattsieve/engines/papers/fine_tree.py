@@ -1,13 +1,12 @@
 """A decision tree of at most 100 splits that says which appliances are on, kept and run as plain arrays."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
 from wattsieve.core.arrays import Doubles, Floats, Ints
 from wattsieve.core.kernels import exact_kernel
-from wattsieve.engines.state import State
 from wattsieve.fuzzy.rules import as_floats
 
 _MOST_LEAVES = 101
@@ -36,6 +35,19 @@ class FineTree:
     children: Ints
     shares: Floats
 
+    def __post_init__(self) -> None:
+        (nodes, _), children = self.shares.shape, self.children
+        if not nodes or (self.features.shape, self.thresholds.shape, children.shape) != (
+            (nodes,),
+            (nodes,),
+            (nodes, 2),
+        ):
+            raise ValueError("its tree's arrays do not match")
+        # Children come after their parent, so every walk ends.
+        leads_on = ((children > np.arange(nodes)[:, None]) & (children < nodes)).all(axis=1) | (children[:, 0] < 0)
+        if not (leads_on.all() and (self.features >= 0).all() and np.isfinite(self.shares).all()):
+            raise ValueError("its tree is out of range")
+
     @classmethod
     def grown(cls, table: Floats, is_on: Floats, weights: Floats, seed: int) -> Self:
         """Fit features × rows to labels × rows, each from 0 to 1. Every label has its own answer, so any can be on."""
@@ -50,21 +62,3 @@ class FineTree:
     def predict(self, table: Floats) -> Floats:
         """The shares, as labels × rows. Above a half means on."""
         return self.shares.T[:, _leaves(as_floats(table), self.features, self.thresholds, self.children)]
-
-    def state(self) -> State:
-        """For the model file."""
-        return {field.name: getattr(self, field.name) for field in fields(self)}
-
-    @classmethod
-    def from_state(cls, state: State, appliances: int) -> Self:
-        """The inverse of `state`."""
-        features, children = (np.ascontiguousarray(state[name], np.int64) for name in ("features", "children"))
-        thresholds, shares = np.ascontiguousarray(state["thresholds"], np.float64), as_floats(state["shares"])
-        (nodes,) = features.shape
-        if not nodes or (thresholds.shape, children.shape, shares.shape) != ((nodes,), (nodes, 2), (nodes, appliances)):
-            raise ValueError("its tree's arrays do not match")
-        # Children come after their parent, so every walk ends.
-        leads_on = ((children > np.arange(nodes)[:, None]) & (children < nodes)).all(axis=1) | (children[:, 0] < 0)
-        if not (leads_on.all() and ((features >= 0) & (features < appliances)).all() and np.isfinite(shares).all()):
-            raise ValueError("its tree is out of range")
-        return cls(features, thresholds, children, shares)

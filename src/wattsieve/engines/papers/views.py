@@ -1,7 +1,7 @@
 """What the papers' engines look at: the watts alone, as published, or some of the context features."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Self
 
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from wattsieve.core.arrays import Bools, Floats, Ints
 from wattsieve.core.recording import Recording
 from wattsieve.engines.context.rulebook import rule_inputs
-from wattsieve.engines.state import State
+from wattsieve.engines.state import State, restore
 from wattsieve.features.context import CONTEXT, REACH_S, context_table
 from wattsieve.features.mains import Mains
 from wattsieve.features.registry import Feature, in_words
@@ -81,12 +81,12 @@ class View:
 
     def state(self, rules: RuleBase) -> State:
         """For the model file: the rules, and the ids of the features that they read."""
-        return {"reads": [_IDS[column] for column in self.columns], **rules.state()}
+        return {"reads": [_IDS[column] for column in self.columns], **asdict(rules)}
 
     @classmethod
     def from_state(cls, state: State, context: bool) -> tuple[Self, RuleBase]:
         """The inverse of `state`."""
-        rules, names = RuleBase.from_state(state), _IDS if context else _IDS[:1]
+        rules, names = restore(RuleBase, state), _IDS if context else _IDS[:1]
         if len(state["reads"]) != rules.centres.shape[1] or not set(state["reads"]) <= set(names):
             raise ValueError("its rules read features that do not exist")
         return cls(tuple(names.index(name) for name in state["reads"])), rules
