@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
 
 import numpy as np
 
@@ -17,7 +16,7 @@ _SMOOTHING_S = 40
 
 
 class Mains:
-    """The home's consumption in whole `watts`, its `excess` above the floor, and the meter's other `inputs`.
+    """The home's consumption in whole `watts`, its `excess` above the `floor`, and the meter's other `inputs`.
 
     `sharp` has the steps of the readings themselves, and `smooth` those of a smoothed copy, in which small ones show
     better. `steps` takes its `small_steps` from the second, and the larger from the first.
@@ -29,6 +28,7 @@ class Mains:
         self.inputs = {name: windows.gaps_filled(block.channels[name], block.period_s) for name in inputs[1:]}
         self.sharp = Steps.of(block.consumption, block.period_s, FLOOR_S)
         self.watts, self.excess = self.sharp.watts, self.sharp.excess
+        self.floor = self.watts - self.excess
         width, (least, most) = self.rows(_SMOOTHING_S), SMALL_STEP_WATTS
         sizes = step_sizes(windows.closing(windows.opening(self.watts, width), width))
         self.smooth = replace(self.sharp, sizes=sizes)
@@ -40,11 +40,6 @@ class Mains:
     def blank(cls, inputs: Sequence[str]) -> "Mains":
         """One row of zeros."""
         return cls(Recording(0, 60, {name: np.zeros(1, np.float32) for name in inputs}), inputs)
-
-    @cached_property
-    def floor(self) -> Int32s:
-        """The watts of the loads that last for hours."""
-        return self.watts - self.excess
 
     def rows(self, seconds: float) -> int:
         """How many rows last about so long: one at least."""

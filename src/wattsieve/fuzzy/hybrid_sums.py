@@ -13,15 +13,6 @@ Data = tuple[Floats, Floats, Floats]
 
 
 @exact_kernel
-def _taken(table: Floats, rules: Ints) -> Floats:
-    taken = np.empty((len(rules), table.shape[1]), np.float32)
-    for index in range(len(rules)):
-        for column in range(table.shape[1]):
-            taken[index, column] = table[rules[index], column]
-    return taken
-
-
-@exact_kernel
 def _rules_to_fire(centres: Floats, widths: Floats, tile: Floats, count: int) -> Ints:
     """With one input, which is sorted, the few within reach of the tile. With more, all of them."""
     found = np.arange(len(centres))
@@ -71,7 +62,7 @@ def normal_sums(centres: Floats, widths: Floats, data: Data, first: int, end: in
     for start in range(first, end, TILE_ROWS):
         count = fill_tile(inputs, start, end, tile)
         rules = _rules_to_fire(centres, widths, tile, count)
-        fire(_taken(centres, rules), _taken(widths, rules), tile, count, strengths)
+        fire(centres[rules], widths[rules], tile, count, strengths)
         _add_products(rules, strengths, targets[0, start:], counts[start : start + count], bands, moments)
     return bands, moments
 
@@ -87,7 +78,7 @@ def gradient_sums(arrays: tuple[Floats, Floats, Floats], data: Data, first: int,
     for start in range(first, end, TILE_ROWS):
         count = fill_tile(inputs, start, end, tile)
         rules = _rules_to_fire(centres, widths, tile, count)
-        near = _taken(centres, rules), _taken(widths, rules), _taken(consequents, rules)
+        near = centres[rules], widths[rules], consequents[rules]
         fire(near[0], near[1], tile, count, strengths)
         blend(near[2], strengths, count, outputs)
         for row in range(count):

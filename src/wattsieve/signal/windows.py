@@ -109,24 +109,11 @@ def gaps_filled(watts: Floats, period_s: int) -> Int32s:
     return whole
 
 
-@exact_kernel
-def _last_flagged(flags: Bools, values: Int32s, limit: int) -> Int32s:
-    result = np.empty(len(flags), np.int32)
-    count, held = limit, 0
-    for row in range(len(flags)):
-        count += 1
-        if flags[row]:
-            count, held = 0, values[row]
-        result[row] = held if count < limit else 0
-    return result
-
-
 def nearest(flags: Bools, values: Int32s, limit: int, later: bool) -> tuple[Int32s, Int32s]:
     """Rows to the nearest flagged row on one side, up to `limit`, and `values` there, or 0 if there is none."""
-    if later:
-        distance, found = nearest(flags[::-1].copy(), values[::-1].copy(), limit, later=False)
-        return distance[::-1], found[::-1]
-    return rows_since(flags, limit), _last_flagged(flags, values, limit)
+    distance = rows_until(flags, limit) if later else rows_since(flags, limit)
+    found = values.take(np.arange(len(flags)) + (distance if later else -distance), mode="clip")
+    return distance, found * (distance < limit)
 
 
 @exact_kernel
