@@ -1,6 +1,6 @@
 """One home's readings on a regular UTC grid."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Self
@@ -189,6 +189,14 @@ class Recording:
     def with_channels(self, channels: Mapping[str, Floats]) -> Self:
         """Other channels on the same grid."""
         return replace(self, channels=channels, switches=self.switches & channels.keys())
+
+    def only(self, names: Container[str]) -> Self:
+        """Those of its channels that are among `names`."""
+        return self.with_channels({name: watts for name, watts in self.channels.items() if name in names})
+
+    def labels(self, name: str) -> Floats:
+        """An appliance's watts for training: NaN where the consumption is unknown, and throughout with no channel."""
+        return np.where(np.isnan(self.consumption), np.float32(np.nan), self.channels.get(name, np.float32(np.nan)))
 
     def coarsened(self, factor: int) -> Self:
         """Means over `factor` rows. Groups count from the Unix epoch, so every block of a recording groups alike."""

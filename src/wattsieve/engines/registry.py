@@ -1,4 +1,4 @@
-"""The engines by name, imported only when asked for."""
+"""The engines by the names in model files. Each is imported when asked for, since `joined` imports this module."""
 
 import pkgutil
 
@@ -11,14 +11,6 @@ _ENGINES = {
     "anfis": "wattsieve.engines.papers.anfis:AnfisEngine",
     "joined": "wattsieve.engines.joined:JoinedEngine",
 }
-# `joined` is put together from trained engines, so only a model file names it.
-TRAINABLE = ("context", "evolved", "anfis")
-
-
-def engine_class(name: str) -> type[Engine]:
-    """The class of the engine with this name."""
-    found: type[Engine] = pkgutil.resolve_name(_ENGINES[name])
-    return found
 
 
 def engine_state(engine: Engine) -> State:
@@ -28,4 +20,5 @@ def engine_state(engine: Engine) -> State:
 
 def engine_from_state(state: State) -> Engine:
     """The inverse of `engine_state`."""
-    return engine_class(state["name"]).from_state(state)
+    kind: type[Engine] = pkgutil.resolve_name(_ENGINES[state["name"]])
+    return kind.from_state(state)

@@ -61,8 +61,5 @@ class Route:
         return {**dict(zip(self.engine.appliances_, parts[:, 0].tolist(), strict=True)), REMAINDER: float(other[0])}
 
     def _inputs(self, recording: Recording, start_s: int, end_s: int) -> Recording:
-        block = recording.between(start_s, end_s)
-        channels = {name: watts for name, watts in block.channels.items() if name in (*self.engine.inputs_, "solar")}
-        if block.coarse_spans:
-            channels["mains"] = block.without_coarse_rows(block.mains)
-        return block.with_channels(channels)
+        block = recording.between(start_s, end_s).only((*self.engine.inputs_, "solar"))
+        return block.with_channels({**block.channels, "mains": block.without_coarse_rows(block.mains)})

@@ -16,8 +16,8 @@ _DAYS_FOR_A_RARE_APPLIANCE = 6
 
 def known_labels(home: Recording, name: str) -> Floats:
     """An appliance's watts, in the rows where both it and the mains are known."""
-    watts = home.channels.get(name, np.empty(0, np.float32))
-    return watts[~np.isnan(watts) & ~np.isnan(home.consumption[: len(watts)])]
+    watts = home.labels(name)
+    return watts[~np.isnan(watts)]
 
 
 def is_ever_on(homes: Sequence[Recording], name: str) -> bool:

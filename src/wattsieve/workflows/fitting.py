@@ -10,8 +10,9 @@ from wattsieve.core.recording import FINE_PERIOD_S, Recording
 from wattsieve.engines.context.fitting import fit_context_engine, shared_inputs
 from wattsieve.engines.context.settings import Settings
 from wattsieve.engines.interface import Engine
+from wattsieve.engines.papers.anfis import AnfisEngine
+from wattsieve.engines.papers.evolved import EvolvedEngine
 from wattsieve.engines.periods import SINGLE_RUNS, PeriodRange
-from wattsieve.engines.registry import TRAINABLE, engine_class
 from wattsieve.models.model import Model
 from wattsieve.models.route import Route
 from wattsieve.training.days import is_ever_on, subsample_days
@@ -19,6 +20,7 @@ from wattsieve.training.remix.training_sets import training_sets
 from wattsieve.training.validation import check_of, fit_folds, held_back_rows
 
 MOST_APPLIANCES = 100
+_PAPERS = {kind.name: kind for kind in (EvolvedEngine, AnfisEngine)}
 _MOST_ROWS = 1_000_000
 # The three engines that check the model train with this share of its effort, so their errors lean to the high side.
 _CHECKING_EFFORT = 0.2
@@ -36,15 +38,14 @@ class Recipe:
     settings: Settings = field(default_factory=Settings)
 
     def __post_init__(self) -> None:
-        if self.engine not in TRAINABLE:
-            raise InputError("unknown_engine", name=self.engine, engines=", ".join(TRAINABLE))
+        if self.engine not in (engines := ("context", *_PAPERS)):
+            raise InputError("unknown_engine", name=self.engine, engines=", ".join(engines))
 
     def fit(self, homes: Sequence[Recording], appliances: Sequence[str]) -> Engine:
         """One engine, unchecked."""
         homes = [home for home in homes if any(is_ever_on([home], name) for name in appliances)]
-        if self.engine != "context":
-            engine: Engine = engine_class(self.engine)(self.context_features).fit(homes, appliances, self.seed)  # type: ignore[call-arg, attr-defined]
-            return engine
+        if self.engine in _PAPERS:
+            return _PAPERS[self.engine](self.context_features).fit(homes, appliances, self.seed)
         remixes = training_sets(homes, appliances, shared_inputs(homes), self.seed, self.settings.effort)
         return fit_context_engine(remixes, appliances, self.settings, self.seed)
 
@@ -78,15 +79,10 @@ def _routes(homes: Sequence[Recording], appliances: Sequence[str], recipe: Recip
     engines = {engine.periods_.finest_s: engine}
     if recipe.engine == "context" and max(home.period_s for home in homes) < _FAST_UNDER_S:
         inputs = {*engine.inputs_, "solar", *appliances}
-        slow = [home.coarsened(round(_SLOW_PERIOD_S / home.period_s)) for home in homes]
-        slow = [
-            one.with_channels({name: one.channels[name] for name in one.channels if name in inputs}) for one in slow
-        ]
+        slow = [home.only(inputs).coarsened(round(_SLOW_PERIOD_S / home.period_s)) for home in homes]
         engines[_SLOW_PERIOD_S] = recipe.fit(slow, appliances)
-        engine.periods_, engines[_SLOW_PERIOD_S].periods_ = (
-            replace(engine.periods_, slowest_s=_SLOW.finest_s - 1),
-            _SLOW,
-        )
+        engines[_SLOW_PERIOD_S].periods_ = _SLOW
+        engine.periods_ = replace(engine.periods_, slowest_s=_SLOW.finest_s - 1)
     held_back = [held_back_rows(folds, appliances, period_s) for period_s in engines]
     for one in engines.values():
         one.calibrate_thresholds({name: (rows.true, rows.estimate) for name, rows in held_back[0].items()})

@@ -6,7 +6,6 @@ from typing import cast
 import pandas as pd
 
 from wattsieve.core.errors import InputError
-from wattsieve.core.recording import Recording
 from wattsieve.engines.context.settings import Settings
 from wattsieve.models.model import Model
 from wattsieve.readings.own_outputs import require_measured
@@ -14,10 +13,6 @@ from wattsieve.readings.sources import FilePath, Source, read_recording
 from wattsieve.training.labels.intervals import read_intervals
 from wattsieve.workflows.fitting import Recipe
 from wattsieve.workflows.teaching import fit_switches_and_submeters, teach
-
-
-def _mains_only(home: Recording) -> Recording:
-    return home.with_channels({name: watts for name, watts in home.channels.items() if not name.startswith("mains_")})
 
 
 def train(
@@ -47,7 +42,7 @@ def train(
         require_measured(read_recording(home)) for home in cast(Sequence[Source], source if homes else [source])
     ]
     if mains_only:
-        recordings = [_mains_only(home) for home in recordings]
+        recordings = [home.only({"mains", "solar", *home.appliances}) for home in recordings]
     if labels is None:
         return fit_switches_and_submeters(recordings, recipe)
     if len(recordings) != 1:

@@ -6,7 +6,7 @@ from typing import TypeVar
 import numpy as np
 
 from wattsieve.appliances.thresholds import learn_threshold, standby_watts
-from wattsieve.core.arrays import Bools, Floats
+from wattsieve.core.arrays import Bools
 from wattsieve.core.progress import track
 from wattsieve.core.recording import FINE_PERIOD_S, Recording
 from wattsieve.core.threads import parallel_map, parallel_stream
@@ -49,15 +49,10 @@ def fit_context_engine(
     return _Trainer(homes, names, settings, seed).fit()
 
 
-def _labels(home: Recording, name: str) -> Floats:
-    watts = home.channels.get(name, np.float32(np.nan))
-    return np.where(np.isnan(home.consumption), np.float32(np.nan), watts)
-
-
 def _stats(homes: Sequence[Recording], name: str) -> ApplianceStats:
     """Runs and pauses are weighted by their length, so that a flicker in the labels counts for little."""
     finest = min(home.period_s for home in homes if name in home.channels)
-    watts = np.concatenate([_labels(home, name) for home in homes if home.period_s == finest])
+    watts = np.concatenate([home.labels(name) for home in homes if home.period_s == finest])
     on_watts = learn_threshold(watts)
     rare_rows = 0.01 * int((watts >= on_watts).sum())
 
@@ -103,7 +98,7 @@ class _Trainer:
         def fit_appliance(number: int) -> Result:
             name, on_watts = self.names[number], self.stats[number].on_watts
             labelled = [
-                LabelledRows(matrix, number, _labels(home, name), on_watts)
+                LabelledRows(matrix, number, home.labels(name), on_watts)
                 for home, matrix in zip(homes, matrices, strict=True)
                 if name in home.channels
             ]

@@ -8,7 +8,6 @@ from typing import Self
 import numpy as np
 
 from wattsieve.core.arrays import Floats
-from wattsieve.core.errors import InputError
 from wattsieve.core.recording import FINE_PERIOD_S, Recording
 from wattsieve.engines.interface import Engine
 from wattsieve.engines.periods import PeriodRange
@@ -29,17 +28,11 @@ class PaperEngine(Engine):
         return REACH_S if self.context else 0
 
     def fit(self, homes: Sequence[Recording], appliances: Sequence[str], seed: int) -> Self:
-        """Learn `appliances`. Homes may differ in period, a home may lack an appliance, and a label may be NaN."""
+        """Learn `appliances`, each of which runs in some home. Homes may differ in period, and a label may be NaN."""
         self.appliances_ = list(appliances)
         self.periods_ = PeriodRange(min(home.period_s for home in homes), FINE_PERIOD_S)
         mains = np.concatenate([home.consumption for home in homes])
-        watts = np.hstack(
-            [[home.channels.get(name, np.full(len(home), np.nan, np.float32)) for name in appliances] for home in homes]
-        )
-        watts[:, np.isnan(mains)] = np.nan
-        for name, own in zip(appliances, watts, strict=True):
-            if np.isnan(own).all():
-                raise InputError("appliance_never_read", homes[0].source, name=name)
+        watts = np.hstack([[home.labels(name) for name in appliances] for home in homes])
         self._learn(homes, mains, watts, seed)
         return self
 
