@@ -19,7 +19,7 @@ from wattsieve.engines.context.settings import Settings
 from wattsieve.models.model import Model
 from wattsieve.models.route import Route
 from wattsieve.readings.sources import read_recording
-from wattsieve.scoring.metrics import score_split
+from wattsieve.scoring.metrics import score_blocks
 from wattsieve.workflows.fitting import Recipe, fit_model
 
 SETTINGS = Settings(effort=0.3)
@@ -44,7 +44,7 @@ def fitted(home, seed, settings=SETTINGS):
 
 
 def scored(truth, split):
-    return score_split(truth, split).mean()[["mae", "f1"]]
+    return score_blocks(truth, [split]).mean()[["mae", "f1"]]
 
 
 def engine_score(engine, truth):

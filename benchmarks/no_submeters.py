@@ -16,7 +16,7 @@ from wattsieve.core.recording import Recording
 from wattsieve.models.checks import UNRELIABLE
 from wattsieve.models.model import Model
 from wattsieve.readings.sources import read_recording
-from wattsieve.scoring.metrics import f1_score, score_split
+from wattsieve.scoring.metrics import f1_score, score_blocks
 from wattsieve.signal.runs import rows_in_runs
 from wattsieve.training.labels.intervals import read_intervals
 from wattsieve.workflows.discovery import describe_loads
@@ -50,7 +50,7 @@ def show(title: str, table: pd.DataFrame) -> None:
 def show_scores(title: str, truth: Recording, model: Model) -> None:
     """Split the mains of `truth`, and print each appliance's scores and verdict."""
     split = model.split(mains_of(truth))
-    table = score_split(truth, split.watts)[SHOWN]
+    table = score_blocks(truth, [split.watts])[SHOWN]
     table.loc["mean"] = table.mean()
     show(title, table.assign(verdict=pd.Series(split.verdicts, dtype=str)).fillna({"verdict": ""}))
 

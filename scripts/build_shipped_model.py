@@ -24,7 +24,7 @@ from wattsieve.engines.decoders.pulse import PulseDecoder
 from wattsieve.models.checks import GOOD, OTHER_HOMES, ROUGH, UNRELIABLE, Check, verdict_for
 from wattsieve.models.model import Model
 from wattsieve.models.route import Route
-from wattsieve.scoring.metrics import f1_score, score_split
+from wattsieve.scoring.metrics import f1_score, score_blocks
 from wattsieve.workflows.fitting import span_of
 from wattsieve.workflows.models import SHIPPED_MODEL
 
@@ -56,7 +56,7 @@ def score_home(model: Model, home: str) -> pd.DataFrame:
             for name, ruled in zip(adapted.appliances, adapted.engine.rules_say_on(week), strict=True)
             if np.nanmax(watts := split.channels[name][: len(week)]) > 0
         }
-        tables.append(score_split(truth, split).assign(fidelity=pd.Series(fidelity, dtype=float)))
+        tables.append(score_blocks(truth, [split]).assign(fidelity=pd.Series(fidelity, dtype=float)))
     table = pd.concat(tables).groupby(level=0, sort=False).head(1)
     return table.assign(proved=[verdict_for(row.mae, row.mae_of_zero, row.energy_error) for row in table.itertuples()])
 

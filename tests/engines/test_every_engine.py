@@ -19,7 +19,7 @@ from wattsieve.engines.joined import JoinedEngine
 from wattsieve.engines.registry import _ENGINES
 from wattsieve.models.model import Model
 from wattsieve.models.route import Route
-from wattsieve.scoring.metrics import score_split
+from wattsieve.scoring.metrics import score_blocks
 from wattsieve.workflows.fitting import Recipe
 
 NAMES = ["kettle", "dishwasher"]
@@ -71,7 +71,7 @@ def test_this_suite_has_every_engine():
 
 @every
 def test_it_finds_the_appliances_on_new_days(kind):
-    scores = score_split(LATER, model_of(kind).split_rows(LATER, 0, len(LATER))).loc[NAMES]
+    scores = score_blocks(LATER, [model_of(kind).split_rows(LATER, 0, len(LATER))]).loc[NAMES]
     assert scores.f1["kettle"] > 0.4
     # As published, the papers read the watts alone, and an oven then passes for both.
     assert kind in ("evolved", "anfis") or scores.mae.sum() < 0.5 * scores.mae_of_zero.sum()

@@ -6,7 +6,7 @@ import pytest
 from wattsieve import evaluate, train
 from wattsieve.core.recording import Recording
 from wattsieve.models.checks import verdict_for
-from wattsieve.scoring.metrics import f1_score, score_blocks, score_split, score_watts
+from wattsieve.scoring.metrics import f1_score, score_blocks, score_watts
 
 
 def test_scores_match_a_sum_by_hand():
@@ -20,7 +20,7 @@ def test_scores_match_a_sum_by_hand():
 def test_scoring_by_blocks_equals_scoring_the_whole(home, model):
     split = model.split(home).watts
     blocks = [split.rows(first, first + 1000) for first in range(0, len(split), 1000)]
-    np.testing.assert_allclose(score_blocks(home, blocks), score_split(home, split))
+    np.testing.assert_allclose(score_blocks(home, blocks), score_blocks(home, [split]))
 
 
 @pytest.mark.parametrize(
@@ -43,7 +43,7 @@ def test_a_days_misses_cancel_in_the_energy_error_even_across_blocks():
 def test_on_off_sensors_are_not_scored_as_watts():
     channels = {"kettle": np.array([0, 1], np.float32), "heater": np.array([0, 900], np.float32)}
     truth = Recording(0, 60, channels, switches=frozenset({"kettle"}))
-    assert list(score_split(truth, Recording(0, 60, channels)).index) == ["heater"]
+    assert list(score_blocks(truth, [Recording(0, 60, channels)]).index) == ["heater"]
 
 
 def test_precision_and_recall_differ_and_the_threshold_itself_is_on():

@@ -10,7 +10,7 @@ from wattsieve.core.errors import InputError
 from wattsieve.engines.periods import SINGLE_RUNS
 from wattsieve.models.adaptation import mains_samples
 from wattsieve.models.model import Model
-from wattsieve.scoring.metrics import score_split
+from wattsieve.scoring.metrics import score_blocks
 from wattsieve.workflows.models import SHIPPED_MODEL, adapt, load
 
 
@@ -34,7 +34,7 @@ def test_the_shipped_model_is_small_checked_and_says_where_it_learnt():
 @pytest.mark.parametrize("period_s", [1, 10, 60])
 def test_it_beats_always_zero_on_a_simulated_home(period_s):
     home = simulate_home(3, period_s, seed=2)
-    scores = score_split(home, adapt(mains_of(home)).split(home).watts).loc[["fridge", "kettle", "dishwasher"]]
+    scores = score_blocks(home, [adapt(mains_of(home)).split(home).watts]).loc[["fridge", "kettle", "dishwasher"]]
     assert (scores.mae < 0.6 * scores.mae_of_zero).all()
 
 

@@ -7,7 +7,7 @@ import pytest
 from wattsieve.appliances.catalogue import shipped_names
 from wattsieve.core.errors import InputError
 from wattsieve.models.model import Model
-from wattsieve.scoring.metrics import f1_score, score_split
+from wattsieve.scoring.metrics import f1_score, score_blocks
 from wattsieve.signal.runs import find_runs, rows_in_runs
 from wattsieve.workflows.discovery import discover
 from wattsieve.workflows.reading import read
@@ -45,7 +45,7 @@ def marks(home, name, count):
 
 def error_shares(model, home):
     later = home.rows(WEEK, len(home))
-    scores = score_split(later, model.split(later).watts)
+    scores = score_blocks(later, [model.split(later).watts])
     return scores.mae / scores.mae_of_zero
 
 

@@ -97,8 +97,3 @@ def score_blocks(truth: Recording, blocks: Iterable[Recording]) -> pd.DataFrame:
                 running[name].add(true[name], block.channels[name], days)
     rows = {name: asdict(scorer.scores()) for name, scorer in running.items() if scorer.sums}
     return pd.DataFrame.from_dict(rows, orient="index").rename_axis("appliance")
-
-
-def score_split(truth: Recording, split: Recording) -> pd.DataFrame:
-    """`score_blocks` for a split that is held whole."""
-    return score_blocks(truth, [split])
