@@ -15,16 +15,20 @@ def test_it_takes_and_gives_nilmtks_shapes(home, tmp_path):
     seen, unseen = home.rows(0, 6 * 2880), home.rows(6 * 2880, len(home))
     adapter = NilmtkDisaggregator({"effort": 0.05, "save-model-path": tmp_path / "m"})
     labels = [("dish washer", [meter(seen, "dishwasher")]), ("kettle", [meter(seen, "kettle")])]
-    adapter.partial_fit([meter(seen, "mains")], labels)
+    adapter.partial_fit([meter(seen, "mains")], [*labels, ("sauna", [0 * meter(seen, "kettle")])])
     [split] = adapter.disaggregate_chunk([meter(unseen, "mains")])
-    assert list(split) == ["dish washer", "kettle"]
+    assert list(split) == ["dish washer", "kettle", "sauna"]
+    assert not split.sauna.any()
     assert split.index.equals(meter(unseen, "mains").index)
     kettle = meter(unseen, "kettle").iloc[:, 0]
     assert np.abs(split.kettle - kettle).mean() < 0.2 * kettle.mean()
     [again] = NilmtkDisaggregator({"pretrained-model-path": tmp_path / "m"}).disaggregate_chunk(
         [meter(unseen, "mains")]
     )
-    pd.testing.assert_frame_equal(again, split)
+    pd.testing.assert_frame_equal(again, split.drop(columns="sauna"))
+    pretrained = NilmtkDisaggregator({"pretrained-model-path": tmp_path / "m"})
+    pretrained.partial_fit([], [(name, []) for name in split])
+    pd.testing.assert_frame_equal(pretrained.disaggregate_chunk([meter(unseen, "mains")])[0], split)
 
 
 def test_splitting_before_training_says_what_to_do(home):

@@ -9,6 +9,7 @@ import pandas as pd
 from wattsieve.appliances.catalogue import kind_of
 from wattsieve.appliances.names import canonical_name
 from wattsieve.core.errors import InputError
+from wattsieve.core.messages import Message
 from wattsieve.models.model import Model
 from wattsieve.readings.sources import FilePath, read_recording
 from wattsieve.workflows.training import train
@@ -72,7 +73,8 @@ class NilmtkDisaggregator:
         return self.model
 
     def _require_known(self, model: Model) -> None:
-        skipped = [note.split()[0] for note in model.notes if "was skipped" in note]
+        # Training may have skipped an appliance that was never on. It is known, and is 0 W.
+        skipped = [one for one in self._given_names.values() if Message("appliance_skipped", name=one) in model.notes]
         if unknown := [given for given, name in self._given_names.items() if name not in (*model.appliances, *skipped)]:
             known, missing = ", ".join(model.appliances), ", ".join(unknown)
             raise InputError("nilmtk_unknown_appliances", self._pretrained_path, known=known, unknown=missing)
