@@ -82,6 +82,19 @@ def test_marking_the_fridge_keeps_the_rhythm_that_agrees_with_it(home):
     assert error_shares(model, home)["fridge"] < 0.25
 
 
+@pytest.mark.parametrize("listed", [["fridge", "dishwasher"], ["car", "dishwasher"], ["car"]])
+def test_a_list_of_appliances_is_all_that_the_model_has(run, garage, tmp_path, listed):
+    mains, labels, path = tmp_path / "mains.parquet", tmp_path / "marks.csv", tmp_path / "home.model"
+    first_week(garage).to_frame().to_parquet(mains)
+    pd.concat([marks(garage, "car", 3), marks(garage, "kettle", 6)]).to_csv(labels, index=False)
+    options = "--appliances", ",".join([*listed, "sauna"]), "--effort", "0.05"
+    said = run("train", mains, "--labels", labels, *options, "-o", path).stderr
+    assert Model.load(path).appliances == listed
+    assert "kettle were left out" in said
+    assert "sauna stays in other" in said
+    assert (error_shares(Model.load(path), garage) < 0.45).all()
+
+
 def test_a_mark_on_nothing_is_named_by_its_row(home):
     mains = np.full(2 * DAY, 100, np.float32)
     for first in (500, 2000, 3500, 5000):

@@ -54,6 +54,8 @@ def train(
         model = training.train(
             recordings,
             labels=labels,
+            # With no marks, reading has already chosen the submeters.
+            appliances=reading.appliances if labels else None,
             date_order=reading.date_order,
             homes=True,
             engine=engine,

@@ -4,6 +4,7 @@ import os
 import shlex
 from dataclasses import asdict, replace
 
+from wattsieve.core.messages import as_flag
 from wattsieve.readings.options import ReadOptions
 from wattsieve.readings.sources import Source
 
@@ -15,7 +16,8 @@ def train_command(source: Source, reading: ReadOptions, zone: str) -> str:
     if not files:
         files, reading = ["readings.csv"], replace(reading, zone=zone)
     words = ["wattsieve", "train", *(f"./{file}" if file.startswith("-") else file for file in files)]
-    for name, value in asdict(reading).items():
+    # A list of appliances would leave out any new one that is marked on the page.
+    for name, value in asdict(replace(reading, appliances=None)).items():
         if value is not None:
-            words += [f"--{name.replace('_', '-')}", ",".join(value) if isinstance(value, list | tuple) else str(value)]
+            words += [as_flag(name), ",".join(value) if isinstance(value, list | tuple) else str(value)]
     return shlex.join([*words, "--labels", "intervals.csv", "-o", "marked.model"])

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from wattsieve.appliances.catalogue import kind_of
 from wattsieve.core.errors import InputError
 from wattsieve.core.messages import Message
 from wattsieve.core.recording import DAY_S, Recording
@@ -56,19 +57,30 @@ def fit_switches_and_submeters(homes: Sequence[Recording], recipe: Recipe, marke
     return _judged_without_submeters(model, {*marked, *(name for home in homes for name in home.switches)})
 
 
-def _follows_the_fridge(adapted: Model, marked_watts: float) -> bool:
-    """Whether adapting found the marked fridge's rhythm, which rests on far more cycles than the marks do."""
-    profile = adapted.engine.profiles.get("fridge")
+def _has_found_rhythm(adapted: Model, name: str, marked_watts: float) -> bool:
+    """Whether adapting found a marked compressor's rhythm, which rests on far more cycles than the marks do."""
+    profile = adapted.engine.profiles.get(name)
     return bool(profile and profile.presence and profile.has_rhythm and 0.7 < profile.watts / marked_watts < 1.3)
 
 
-def teach(home: Recording, intervals: Sequence[Interval], recipe: Recipe, start: Model | None = None) -> Model:
-    """Learn the marked appliances, and keep the other appliances of `start`, which is the shipped model by default."""
+def teach(
+    home: Recording,
+    intervals: Sequence[Interval],
+    recipe: Recipe,
+    start: Model | None = None,
+    listed: Sequence[str] = (),
+) -> Model:
+    """Learn the marked appliances, and keep the other appliances of `start`, which is the shipped model by default.
+
+    If any appliances are `listed`, the model has only those.
+    """
     start, names = start or load(), list(dict.fromkeys(interval.appliance for interval in intervals))
     notes: list[str] = []
+    if unlisted := [name for name in names if listed and name not in listed]:
+        notes.append(Message("marks_not_listed", appliances=", ".join(unlisted)))
     if metered := [name for name in names if name in home.channels and not np.isnan(home.channels[name]).all()]:
         notes.append(Message("column_replaces_marks", ", ".join(metered)))
-    intervals = [interval for interval in intervals if interval.appliance not in metered]
+    intervals = [interval for interval in intervals if interval.appliance not in (*metered, *unlisted)]
     if intervals and not home.appliances:
         first_s, last_s = min(one.start_s for one in intervals), max(one.end_s for one in intervals)
         home = home.between(first_s - _AROUND_MARKS_S, last_s + _AROUND_MARKS_S)
@@ -80,11 +92,13 @@ def teach(home: Recording, intervals: Sequence[Interval], recipe: Recipe, start:
     notes += [Message("no_load_in_interval", one.place, appliance=one.appliance) for one in unseen[:_MOST_ROWS_NAMED]]
     if len(unseen) > _MOST_ROWS_NAMED:
         notes.append(Message("no_load_in_more_intervals", count=len(unseen) - _MOST_ROWS_NAMED))
-    if "fridge" in marks and _follows_the_fridge(adapted := start.adapted(home), marks["fridge"].level):
-        del marks["fridge"]
-        notes.append(Message("marks_agree_with_rhythm", appliance="fridge"))
-        if not marks and not home.appliances:
-            return replace(adapted, notes=(*notes, *adapted.notes))
+    for name in [name for name in marks if (pulse := kind_of(name).pulse) and pulse.is_compressor]:
+        if _has_found_rhythm(start.adapted(home), name, marks[name].level):
+            del marks[name]
+            notes.append(Message("marks_agree_with_rhythm", appliance=name))
+    if not marks and not home.appliances:
+        adapted = start.adapted(home, ",".join(listed))
+        return replace(adapted, notes=(*notes, *adapted.notes))
     if marks:
         known = [name for name in marks if name in start.appliances]
         estimates = start.split(home, ",".join(known)).watts.channels if known else {}
@@ -98,13 +112,17 @@ def teach(home: Recording, intervals: Sequence[Interval], recipe: Recipe, start:
         lambda name, check: replace(check, verdict=UNRELIABLE, only_bursts=True) if name in bursts else check
     )
 
-    if not (others := [name for name in start.appliances if name not in taught.appliances]):
-        return replace(taught, notes=(*notes, *taught.notes))
+    notes += taught.notes
+    others = [name for name in listed or start.appliances if name not in taught.appliances]
+    if unknown := [name for name in others if name not in start.appliances]:
+        notes.append(Message("owned_appliance_unknown", unknown=", ".join(unknown), known=", ".join(start.appliances)))
+    if not (others := [name for name in start.appliances if name in others]):
+        return replace(taught, notes=tuple(notes))
     # Adapting to what is left keeps a taught heater from passing for the dishwasher.
-    kept = start.adapted(home.with_channels({"mains": split["other"]}))
+    kept = start.adapted(home.with_channels({"mains": split["other"]}), ",".join(others) if listed else None)
     checks = {name: check for name, check in kept.checks.items() if name in others}
-    notes += [*taught.notes, Message("kept_from_shipped_model", appliances=", ".join(others))]
-    if absent := [name for name, profile in kept.engine.profiles.items() if name in others and not profile.presence]:
+    notes.append(Message("kept_from_shipped_model", appliances=", ".join(others)))
+    if absent := [name for name, profile in kept.engine.profiles.items() if name in others and not profile.belief]:
         notes.append(Message("absent_from_training", appliances=", ".join(absent)))
     routes = [Route(JoinedEngine(one.engine, kept.engine), {**one.checks, **checks}) for one in taught.routes]
     return replace(taught, routes=routes, notes=tuple(notes))

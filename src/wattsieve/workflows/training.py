@@ -5,7 +5,9 @@ from typing import cast
 
 import pandas as pd
 
+from wattsieve.appliances.names import appliance_list
 from wattsieve.core.errors import InputError
+from wattsieve.core.recording import is_input
 from wattsieve.engines.context.settings import Settings
 from wattsieve.models.model import Model
 from wattsieve.readings.own_outputs import require_measured
@@ -19,6 +21,7 @@ def train(
     source: Source | Sequence[Source],
     *,
     labels: FilePath | pd.DataFrame | None = None,
+    appliances: str | None = None,
     date_order: str | None = None,
     homes: bool = False,
     engine: str = "context",
@@ -30,6 +33,7 @@ def train(
     """Learn the appliances in one home's files or table. With `homes`, `source` lists several homes.
 
     `labels` holds intervals in which appliances ran; `date_order` says how to read its dates, where they leave doubt.
+    `appliances` lists, with commas, the only ones that the model is to have: metered, marked or the shipped model's.
     `features` is "watts" or "context", for the papers' engines. `mains_only` ignores reactive power and phases.
     `effort` scales the default engine's training time.
     """
@@ -41,10 +45,12 @@ def train(
     recordings = [
         require_measured(read_recording(home)) for home in cast(Sequence[Source], source if homes else [source])
     ]
+    if listed := appliance_list(appliances or ""):
+        recordings = [home.only({*filter(is_input, home.channels), *listed}) for home in recordings]
     if mains_only:
         recordings = [home.only({"mains", "solar", *home.appliances}) for home in recordings]
     if labels is None:
         return fit_switches_and_submeters(recordings, recipe)
     if len(recordings) != 1:
         raise InputError("labels_need_one_home")
-    return teach(recordings[0], read_intervals(labels, recordings[0], date_order), recipe)
+    return teach(recordings[0], read_intervals(labels, recordings[0], date_order), recipe, listed=listed)
