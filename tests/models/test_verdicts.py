@@ -42,6 +42,7 @@ def scaled(home, **scales):
         (replace(GOOD, verdict="unreliable"), {}, "rough", "better_than_training"),
         (replace(GOOD, verdict="rough", doubt=None), {}, "rough", "as_in_training"),
         (replace(GOOD, verdict="rough"), {"doubtful_energy": np.nan}, "rough", "as_in_training"),
+        (replace(GOOD, mae=19, doubt=None), {"doubtful_energy": np.nan}, "unreliable", "erred_in_training"),
         (replace(GOOD, verdict="rough", learnt_from=MARKS), {}, "rough", "learnt_from_marks"),
         (Check(learnt_from=OTHER_HOMES), {}, "rough", "learnt_in_other_homes"),
         (Check("rough", learnt_from=OTHER_HOMES), {"doubtful_energy": 3000}, "unreliable", "doubt"),

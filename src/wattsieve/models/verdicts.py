@@ -53,7 +53,8 @@ def judge(check: Check, seen: Diagnostics, presence: float, period_s: int) -> Ju
     if not seen.on_energy:
         return Judgement(UNRELIABLE, Message("not_found", remedy=remedy))
     risk, worst = weigh_risk(check, seen)
-    cause = Message(worst, remedy=remedy)
+    # For an engine with no doubt of its own, the risk takes its error in training instead.
+    cause = Message("erred_in_training") if worst == "doubt" and seen.doubt is None else Message(worst, remedy=remedy)
     if check.learnt_from == OTHER_HOMES:
         if presence < SURE_PRESENCE:
             return Judgement(UNRELIABLE, Message("barely_shows", remedy=remedy))
