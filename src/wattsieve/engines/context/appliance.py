@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wattsieve.core.arrays import Int16s, Int32s
+from wattsieve.core.arrays import Int16s, Int32s, Ints
 from wattsieve.engines.context.forest import Forest
 from wattsieve.engines.context.rulebook import Rulebook
 from wattsieve.engines.decoders.probabilities import thousandths
@@ -86,7 +86,8 @@ class LearntAppliance(FirstPass):
     def require_features(self, context_count: int, full_count: int) -> None:
         """Raise ValueError if it reads past the context features, or its second pass past the full table."""
         first = self.first.on, self.first.watts, self.own_steps, self.live.on, self.live.watts
-        reads = [(self.rulebook.columns, context_count), *((forest.features, context_count) for forest in first)]
+        reads: list[tuple[Ints | Int16s, int]] = [(self.rulebook.columns, context_count)]
+        reads += [(forest.features, context_count) for forest in first]
         reads += [(forest.features, full_count) for forest in (self.second.on, self.second.watts)]
         if any(((columns < 0) | (columns >= count)).any() for columns, count in reads):
             raise ValueError("its trees or rules read features that do not exist")
