@@ -1,6 +1,6 @@
 """The evolved neuro-fuzzy classifier, for scikit-learn."""
 
-from dataclasses import replace
+from dataclasses import KW_ONLY, dataclass, replace
 from numbers import Integral, Real
 from typing import Any, Literal, Self, get_args
 
@@ -30,6 +30,7 @@ Consequents = Literal["auto", "number", "per_class"]
 _LOGIT_SPAN = np.float32(6)
 
 
+@dataclass(eq=False, repr=False)
 class EvolvedFuzzyClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """SMOTE, a k-means start, a genetic search, then gradient descent. Features may be in any units.
 
@@ -47,38 +48,21 @@ class EvolvedFuzzyClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[mi
     stage's rules and curve, or None.
     """
 
-    def __init__(
-        self,
-        n_rules: int = 15,
-        population: int = 350,
-        generations: int = 200,
-        *,
-        epochs: int = 50,
-        learning_rate: float | None = None,
-        consequents: Consequents = "auto",
-        crossover: Crossover = "scattered",
-        mutation: Mutation = "chance",
-        mutation_rate: float = 0.01,
-        min_width: float | None = None,
-        oversample: float = 1 / 3,
-        undersample: float = 1.0,
-        n_jobs: int | None = None,
-        random_state: Any = None,
-    ) -> None:
-        self.n_rules = n_rules
-        self.population = population
-        self.generations = generations
-        self.epochs = epochs
-        self.learning_rate = learning_rate
-        self.consequents = consequents
-        self.crossover = crossover
-        self.mutation = mutation
-        self.mutation_rate = mutation_rate
-        self.min_width = min_width
-        self.oversample = oversample
-        self.undersample = undersample
-        self.n_jobs = n_jobs
-        self.random_state = random_state
+    n_rules: int = 15
+    population: int = 350
+    generations: int = 200
+    _: KW_ONLY
+    epochs: int = 50
+    learning_rate: float | None = None
+    consequents: Consequents = "auto"
+    crossover: Crossover = "scattered"
+    mutation: Mutation = "chance"
+    mutation_rate: float = 0.01
+    min_width: float | None = None
+    oversample: float = 1 / 3
+    undersample: float = 1.0
+    n_jobs: int | None = None
+    random_state: Any = None
 
     def fit(self, X: Any, y: Any) -> Self:
         """Learn rules from `X`, as samples × features, and the class labels `y`. Returns the classifier."""

@@ -1,5 +1,6 @@
 """A Sugeno ANFIS as a scikit-learn regressor."""
 
+from dataclasses import KW_ONLY, dataclass
 from numbers import Integral, Real
 from typing import Any, Self
 
@@ -15,6 +16,7 @@ from wattsieve.fuzzy.start import grid_start, on_off_start
 from wattsieve.fuzzy.tabular import as_inputs, draw_seed, rule_outputs
 
 
+@dataclass(eq=False, repr=False)
 class AnfisRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     """Gaussian rules with constant consequents, fitted by hybrid learning. Features may be in any units.
 
@@ -26,22 +28,13 @@ class AnfisRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     After fitting, `rules_` is the `RuleBase` and `curve_` holds each epoch's mean squared error.
     """
 
-    def __init__(
-        self,
-        n_rules: int = 200,
-        epochs: int = 20,
-        *,
-        step: float = 0.01,
-        ridge: float = 0.1,
-        n_jobs: int | None = None,
-        random_state: Any = None,
-    ) -> None:
-        self.n_rules = n_rules
-        self.epochs = epochs
-        self.step = step
-        self.ridge = ridge
-        self.n_jobs = n_jobs
-        self.random_state = random_state
+    n_rules: int = 200
+    epochs: int = 20
+    _: KW_ONLY
+    step: float = 0.01
+    ridge: float = 0.1
+    n_jobs: int | None = None
+    random_state: Any = None
 
     def fit(self, X: Any, y: Any) -> Self:
         """Learn rules from `X`, as samples × features, and the numeric targets `y`. Returns the regressor."""
