@@ -19,10 +19,10 @@ def demo(
     print("This household is simulated, and is easier to split than a real one.")
     print(f"Training on its first {TRAINING_DAYS} days, then splitting the next {LATER_DAYS}.\n", flush=True)
     with progress_bars():
-        result = run_demo(output)
-    print_scores(result.scores)
+        scores, report = run_demo(output)
+    print_scores(scores)
     print()
-    print_findings(result.report.figures)
+    print_findings(report.figures)
     print()
     for name, content in FILES.items():
         print(f"Wrote {output / name}: {content}.")

@@ -29,9 +29,8 @@ class Estimate:
         """For an engine that has no measure of its own doubt."""
         return cls(watts, watts >= _ON_WATTS, np.full_like(watts, np.nan))
 
-    def only(self, appliances: Sequence[int]) -> Self:
+    def only(self, rows: list[int]) -> Self:
         """The appliances with these numbers."""
-        rows = list(appliances)
         return type(self)(self.watts[rows], self.is_on[rows], self.doubt[rows])
 
 

@@ -14,11 +14,10 @@ from sklearn.utils.validation import validate_data
 from wattsieve.core.arrays import Doubles, Floats, Ints
 from wattsieve.core.threads import limit_threads
 from wattsieve.fuzzy.balance import rebalance
-from wattsieve.fuzzy.classes import class_ranks
 from wattsieve.fuzzy.descent import Fit, descend
 from wattsieve.fuzzy.genetic import Crossover, GeneticSettings, Mutation, evolve, gene_bounds
 from wattsieve.fuzzy.native_threads import one_native_thread
-from wattsieve.fuzzy.rules import RuleBase, as_floats
+from wattsieve.fuzzy.rules import RuleBase, as_floats, class_ranks
 from wattsieve.fuzzy.samples import Samples
 from wattsieve.fuzzy.scaling import Scaling
 from wattsieve.fuzzy.start import class_start, voting_start, without_redundant

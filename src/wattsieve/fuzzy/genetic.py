@@ -15,6 +15,8 @@ from wattsieve.fuzzy.samples import Samples
 
 Crossover = Literal["scattered", "affine"]
 Mutation = Literal["chance", "scale"]
+# The lowest and the highest chromosome.
+Bounds = tuple[Floats, Floats]
 
 
 @dataclass(frozen=True)
@@ -47,20 +49,16 @@ class Search(Fit):
     mean_curve: Doubles
 
 
-def gene_bounds(
-    start: RuleBase,
-    consequents: tuple[float, float],
-    narrowest: float | None = None,
-    slack: tuple[float, float, float] = (0.1, 0.1, 1.0),
-) -> tuple[Floats, Floats]:
-    """The lowest and highest chromosome. `slack` is the paper's α, β and γ, in widths of the start.
+def gene_bounds(start: RuleBase, consequents: tuple[float, float], narrowest: float | None = None) -> Bounds:
+    """The lowest and highest chromosome. Centres may move by a tenth of the start's widths, and widths only narrow.
 
     `narrowest` is in the inputs' units. Without it, the paper's 1 W in 484 sets the proportion.
     """
-    below, above, widest = (np.float32(share) * start.widths for share in slack)
+    # The paper's α = β = 0.1, and γ = 1.
+    slack, widest = np.float32(0.1) * start.widths, start.widths
     least = widest / np.float32(484) if narrowest is None else np.minimum(widest, np.float32(narrowest))
     low, high = (np.full_like(start.consequents, bound) for bound in consequents)
-    return encode(RuleBase(start.centres - below, least, low)), encode(RuleBase(start.centres + above, widest, high))
+    return encode(RuleBase(start.centres - slack, least, low)), encode(RuleBase(start.centres + slack, widest, high))
 
 
 def rank_shares(population: int) -> Doubles:
@@ -103,9 +101,7 @@ def _errors_of_new(
     return errors, dict(zip(keys, errors, strict=True))
 
 
-def evolve(
-    start: RuleBase, bounds: tuple[Floats, Floats], samples: Samples, settings: GeneticSettings, seed: int
-) -> Search:
+def evolve(start: RuleBase, bounds: Bounds, samples: Samples, settings: GeneticSettings, seed: int) -> Search:
     """Search inside `bounds`. The first generation is `start` and uniform draws, so the result is never worse."""
     random, (low, high) = np.random.default_rng(seed), bounds
     elites, crossed, mutants = settings.offspring_counts

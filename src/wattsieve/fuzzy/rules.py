@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields
 import numpy as np
 from numpy.typing import ArrayLike
 
-from wattsieve.core.arrays import Floats
+from wattsieve.core.arrays import Floats, Ints
 from wattsieve.core.threads import parallel_map
 from wattsieve.fuzzy.firing import infer
 
@@ -15,6 +15,13 @@ _PIECE_ROWS = 1 << 16
 def as_floats(values: ArrayLike) -> Floats:
     """The one layout that the kernels are compiled for. Copies only where it must."""
     return np.require(values, np.float32, ["C", "W", "A", "E"])
+
+
+def class_ranks(outputs: Floats, classes: int) -> Ints:
+    """Each row's class, from 0. One output is a class number from 1, to be rounded; several are the classes' logits."""
+    if len(outputs) == 1:
+        return np.asarray(np.rint(outputs[0]).clip(1, classes) - 1, np.int64)
+    return np.asarray(outputs.argmax(axis=0), np.int64)
 
 
 @dataclass(frozen=True, eq=False)

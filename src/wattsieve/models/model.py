@@ -57,13 +57,10 @@ class Model:
 
     @property
     def look_back_s(self) -> int:
-        """How far back a row's result can depend on the readings, in seconds."""
+        """How far back, and equally how far ahead, a row's result can depend on the readings, in seconds."""
         return max(route.reach_s for route in self.routes)
 
-    @property
-    def look_ahead_s(self) -> int:
-        """How far ahead a row's result can depend on the readings, in seconds."""
-        return self.look_back_s
+    look_ahead_s = look_back_s
 
     @property
     def verdicts(self) -> dict[str, str]:

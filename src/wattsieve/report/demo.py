@@ -1,6 +1,5 @@
 """The whole job on a simulated household."""
 
-from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
@@ -31,16 +30,8 @@ _MARKER = "SIMULATED.txt"
 _BANNER = "This is a simulated household on a made-up tariff. Nothing here was recorded in a real home."
 
 
-@dataclass(frozen=True)
-class Demo:
-    """The demo's results: the model's `scores` on the later days, and the `report` on them."""
-
-    scores: pd.DataFrame
-    report: Report
-
-
-def run_demo(folder: Path) -> Demo:
-    """Train on the early days, score and report on the later ones, and write `FILES` into `folder`."""
+def run_demo(folder: Path) -> tuple[pd.DataFrame, Report]:
+    """Train on the early days, and write `FILES` into `folder`. Returns the later days' scores and report."""
     _claim_folder(folder)
     home = simulate_home(TRAINING_DAYS + LATER_DAYS, PERIOD_S)
     cut = TRAINING_DAYS * DAY_S // PERIOD_S
@@ -54,7 +45,7 @@ def run_demo(folder: Path) -> Demo:
     write_split(model.split(mains), folder / "split.csv")
     report = make_report(mains, model, folder / "tariff.toml")
     report.write_page(folder / "report.html", _BANNER)
-    return Demo(evaluate(later, model), report)
+    return evaluate(later, model), report
 
 
 def _claim_folder(folder: Path) -> None:

@@ -2,20 +2,19 @@
 
 from dataclasses import replace
 from functools import cache
-from importlib import resources
+from pathlib import Path
 
 from wattsieve.engines.interface import Profile
 from wattsieve.features.registry import in_words
 from wattsieve.models.model import Model
 from wattsieve.readings.sources import FilePath, Source, read_recording
 
-SHIPPED_MODEL = resources.files("wattsieve.models") / "shipped.model"
+SHIPPED_MODEL = Path(__file__).parents[1] / "models" / "shipped.model"
 
 
 @cache
 def _shipped() -> Model:
-    with resources.as_file(SHIPPED_MODEL) as path:
-        return Model.load(path)
+    return Model.load(SHIPPED_MODEL)
 
 
 def load(path: Model | FilePath | None = None) -> Model:

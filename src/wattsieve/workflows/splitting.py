@@ -1,7 +1,5 @@
 """Split a home's readings into a table or a file."""
 
-from collections.abc import Iterator
-
 import pandas as pd
 
 from wattsieve.core.recording import Recording
@@ -24,11 +22,10 @@ def write_split(split: Split, path: FilePath) -> dict[str, float]:
     """Write the split block by block, and return each part's kWh."""
     kwh = dict.fromkeys([*split.appliances, "other"], 0.0)
 
-    def counted(blocks: Iterator[Recording]) -> Iterator[Recording]:
-        for block in blocks:
-            for name in kwh:
-                kwh[name] += block.kwh(block.channels[name])
-            yield block
+    def counted(block: Recording) -> Recording:
+        for name in kwh:
+            kwh[name] += block.kwh(block.channels[name])
+        return block
 
-    write_blocks(counted(split.blocks()), path)
+    write_blocks(map(counted, split.blocks()), path)
     return kwh

@@ -14,8 +14,7 @@ from wattsieve.engines.papers.thinning import thin
 from wattsieve.engines.papers.views import View, candidates, candidates_at
 from wattsieve.engines.state import State
 from wattsieve.features.registry import in_words
-from wattsieve.fuzzy.classes import class_ranks
-from wattsieve.fuzzy.rules import as_floats
+from wattsieve.fuzzy.rules import as_floats, class_ranks
 
 CLASSES, _CONTEXT_CLASSES = 15, 30
 CONTEXT_FEATURES = 16
