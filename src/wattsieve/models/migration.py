@@ -16,9 +16,9 @@ def migrate(document: State) -> State:
     # The feature ids and the decoder settings that format 1 left to the code of its day.
     implied = json.loads((resources.files(__package__) / "format1.json").read_text("utf-8"))
     engines = _engines(document["engine"], document["state"], implied)
-    shipped = _from_other_homes(engines[0])
+    taught = () if document["engine"] == "shipped" else engines[0].get("taught", engines[0])["appliances"]
     for name, check in document["checks"].items():
-        source = "other homes" if name in shipped else "marks" if check["mae"] is None else "submeters"
+        source = "other homes" if name not in taught else "marks" if check["mae"] is None else "submeters"
         check |= {"learnt_from": source, "mean_watts": check["mae_of_zero"], "period_s": document["period_s"]}
     return document | {"routes": [{"engine": engine, "checks": document["checks"]} for engine in engines]}
 
@@ -48,10 +48,8 @@ def _engines(name: str, state: State, implied: State) -> list[State]:
 def _context(state: State, learnt: list[State], periods: tuple[int, int], implied: State) -> State:
     names, features, decoders = [one["name"] for one in state["appliances"]], implied["features"], []
     for one in learnt:
-        habits, (small, large) = (
-            one["habits"],
-            one["caution"] if isinstance(one["caution"], list) else [one["caution"]] * 2,
-        )
+        habits, caution = one["habits"], one["caution"]
+        small, large = caution if isinstance(caution, list) else (caution, caution)
         one["stats"] = habits | {"standby_watts": habits["standby"], "on_watts": habits["threshold"]}
         one["own_steps"] = one["claims"]
         thresholds = {"small_threshold": 500 + small, "large_threshold": 350 + large}
@@ -77,17 +75,5 @@ def _shipped_decoder(name: str, profile: State | None, implied: State) -> State:
     rhythm = profile and profile["rhythm"]
     profile = profile and profile | {"has_rhythm": bool(rhythm), "is_owned": False}
     if rhythm:
-        return {
-            **implied["rhythm"],
-            "profile": profile,
-            "watts": min(rhythm["watts"], 500),
-            "lengths": rhythm["lengths"],
-        }
+        return {**implied["rhythm"], **rhythm, "profile": profile, "watts": min(rhythm["watts"], 500)}
     return {**implied["pulse"], "profile": profile, "prior": implied["priors"][name]}
-
-
-def _from_other_homes(engine: State) -> set[str]:
-    if engine["name"] == "joined":
-        return _from_other_homes(engine["kept"]) - set(engine["taught"]["appliances"])
-    is_shipped = any(decoder["name"] != "threshold" for decoder in engine.get("decoders", ()))
-    return set(engine["appliances"] if is_shipped else ())
