@@ -19,8 +19,6 @@ def rules(
     for heading, sentences in loaded.rules().items():
         print(f"\n{heading}", *(f"  {sentence}" for sentence in sentences), sep="\n")
     print("\nFidelity is the F1 of the rules alone against the engine's final on and off, on held-back readings.")
-    for name, verdict in loaded.verdicts.items():
-        fidelity = loaded.checks[name].fidelity if name in loaded.checks else None
-        print(
-            f"  {name}: fidelity {'not measured' if fidelity is None else format(fidelity, '.2f')}, verdict {verdict}"
-        )
+    for name, check in loaded.checks.items():
+        fidelity = "not measured" if check.fidelity is None else f"{check.fidelity:.2f}"
+        print(f"  {name}: fidelity {fidelity}, verdict {check.verdict}")

@@ -125,6 +125,10 @@ class Recording:
         """A copy of `watts` with a gap wherever only a coarse mean is known."""
         return np.where(self.coarse_rows, np.float32(np.nan), watts)
 
+    def splittable(self) -> Self:
+        """Only the consumption, as the mains, with a gap wherever just a coarse mean is known."""
+        return self.with_channels({"mains": self.without_coarse_rows(self.consumption)})
+
     @property
     def mains(self) -> Floats:
         """Net watts from the grid. Raises `InputError` if no column held them."""

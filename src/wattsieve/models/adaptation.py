@@ -9,7 +9,7 @@ from wattsieve.core.errors import InputError
 from wattsieve.core.messages import Message
 from wattsieve.core.recording import DAY_S, Recording
 from wattsieve.engines.periods import PeriodRange
-from wattsieve.models.checks import UNRELIABLE, Check
+from wattsieve.models.checks import UNRELIABLE
 from wattsieve.models.route import Route
 from wattsieve.models.verdicts import SURE_PRESENCE
 
@@ -18,18 +18,13 @@ _SAMPLE_S, _MOST_SAMPLES = 3 * DAY_S, 7
 
 def mains_samples(recording: Recording, periods: PeriodRange) -> list[Recording]:
     """The mains averaged into `periods`, on three weeks at most, spread over the parts that have readings."""
-
-    def splittable(sample: Recording) -> Recording:
-        watts = sample.without_coarse_rows(sample.consumption)
-        return periods.prepared(sample.with_channels({"mains": watts}))
-
     size = _SAMPLE_S // recording.period_s
     samples = [part.rows(first, first + size) for part in recording.segments() for first in range(0, len(part), size)]
     if len(samples) > _MOST_SAMPLES:
         readings = np.array([np.count_nonzero(one.mains[::97] >= 0) * ~one.coarse_rows.all() for one in samples])
         full = np.flatnonzero(readings >= readings.max() / 2)
         samples = [samples[at] for at in np.unique(full[np.linspace(0, len(full) - 1, _MOST_SAMPLES).astype(int)])]
-    return [splittable(sample) for sample in samples]
+    return [periods.prepared(one.splittable()) for one in samples]
 
 
 def adapt_route(route: Route, recording: Recording, appliances: str | None) -> tuple[Route, list[str]]:
@@ -43,7 +38,6 @@ def adapt_route(route: Route, recording: Recording, appliances: str | None) -> t
     engine = route.engine.adapted(mains_samples(recording, route.engine.periods_), owned)
     if absent := [name for name, profile in engine.profiles.items() if not profile.belief]:
         notes.append(Message("appliances_absent", absent=", ".join(absent)))
-    checks = {name: route.checks.get(name, Check()) for name in engine.appliances_}
-    for name in (name for name, profile in engine.profiles.items() if profile.presence < SURE_PRESENCE):
-        checks[name] = replace(checks[name], verdict=UNRELIABLE)
-    return Route(engine, checks), notes
+    faint = [name for name, profile in engine.profiles.items() if profile.presence < SURE_PRESENCE]
+    lowered = {name: replace(route.checks[name], verdict=UNRELIABLE) for name in faint}
+    return Route(engine, {**route.checks, **lowered}), notes

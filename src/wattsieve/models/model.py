@@ -65,7 +65,7 @@ class Model:
     @property
     def verdicts(self) -> dict[str, str]:
         """Each appliance's verdict on the days held back from training. A split gives its own."""
-        return {name: self.checks.get(name, Check()).verdict for name in self.appliances}
+        return {name: check.verdict for name, check in self.checks.items()}
 
     def rules(self) -> dict[str, list[str]]:
         """The fuzzy rules in words and units."""

@@ -30,10 +30,16 @@ class SplitRows:
 
 @dataclass(frozen=True)
 class Route:
-    """The `engine` that a model uses for one range of periods, and each appliance's `checks` in that range."""
+    """The `engine` that a model uses for one range of periods, and each appliance's `checks` in that range.
+
+    It keeps one check for each of the engine's appliances. One that is not given says that nothing was measured.
+    """
 
     engine: Engine
     checks: Mapping[str, Check] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "checks", {name: self.checks.get(name, Check()) for name in self.engine.appliances_})
 
     @property
     def reach_s(self) -> int:

@@ -32,8 +32,7 @@ class Judgement(NamedTuple):
 
 def judge_all(route: Route, daily: DailyDiagnostics, period_s: int) -> dict[str, Judgement]:
     """Each appliance's verdict in one split, of readings `period_s` seconds apart."""
-    checks = {name: route.checks.get(name, Check()) for name in route.engine.appliances_}
-    judged = {}
+    checks, judged = route.checks, {}
     for name, check in checks.items():
         presence, seen = route.engine.profiles.get(name, Profile()).presence, daily.total(name)
         limits = [judge(check, seen, presence, period_s), *_limits(check, seen, daily.parts(name, 3), period_s)]

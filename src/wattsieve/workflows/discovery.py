@@ -60,8 +60,7 @@ def _as_known_appliance(found: Load, split: Recording) -> tuple[str, Load] | Non
 def describe_loads(home: Recording) -> list[NamedLoad]:
     """The recurring loads, by falling energy, with names made unique by a number: `heater`, `heater_2`."""
     SINGLE_RUNS.require(home)
-    watts = home.without_coarse_rows(home.consumption)
-    home = home.with_channels({"mains": watts}).coarsened(max(WORKING_PERIOD_S // home.period_s, 1))
+    home = home.splittable().coarsened(max(WORKING_PERIOD_S // home.period_s, 1))
     if not (loads := find_loads(home)):
         return []
     split, named, taken = load().split(home).watts, [], Counter[str]()

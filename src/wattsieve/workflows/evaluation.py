@@ -8,7 +8,7 @@ import pandas as pd
 from wattsieve.core.errors import InputError
 from wattsieve.core.messages import Message
 from wattsieve.core.recording import Recording
-from wattsieve.models.checks import OTHER_HOMES, Check
+from wattsieve.models.checks import OTHER_HOMES
 from wattsieve.models.model import Model
 from wattsieve.readings.own_outputs import require_measured
 from wattsieve.readings.sources import FilePath, Source, read_recording
@@ -38,7 +38,7 @@ def evaluate(source: Source, model: Model | FilePath | None = None, appliances: 
 
 
 def _trained_share(truth: Recording, model: Model, name: str) -> float:
-    if model.checks.get(name, Check()).learnt_from == OTHER_HOMES:
+    if model.checks[name].learnt_from == OTHER_HOMES:
         return 0.0
     inside = truth.between(*(int(datetime.fromisoformat(time).timestamp()) for time in model.span))
     trained, scored = (np.count_nonzero(~np.isnan(one.channels[name])) for one in (inside, truth))

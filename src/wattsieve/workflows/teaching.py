@@ -120,9 +120,8 @@ def teach(
         return replace(taught, notes=tuple(notes))
     # Adapting to what is left keeps a taught heater from passing for the dishwasher.
     kept = start.adapted(home.with_channels({"mains": split["other"]}), ",".join(others) if listed else None)
-    checks = {name: check for name, check in kept.checks.items() if name in others}
     notes.append(Message("kept_from_shipped_model", appliances=", ".join(others)))
     if absent := [name for name, profile in kept.engine.profiles.items() if name in others and not profile.belief]:
         notes.append(Message("absent_from_training", appliances=", ".join(absent)))
-    routes = [Route(JoinedEngine(one.engine, kept.engine), {**one.checks, **checks}) for one in taught.routes]
+    routes = [Route(JoinedEngine(one.engine, kept.engine), {**kept.checks, **one.checks}) for one in taught.routes]
     return replace(taught, routes=routes, notes=tuple(notes))

@@ -150,7 +150,7 @@ class _Service:
 
     def _attributes(self) -> dict[str, dict[str, Any]]:
         checks = self._splitter.model.checks
-        facts = {name: _attributes(checks.get(name, Check()), *judged) for name, judged in self._judged.items()}
+        facts = {name: _attributes(checks[name], *judged) for name, judged in self._judged.items()}
         return facts | {REMAINDER: {}}
 
     def _announce(self) -> None:

@@ -88,8 +88,10 @@ def _without(mains: Floats, is_on: Bools, level: float) -> Floats:
 
 
 def find_loads(home: Recording) -> list[Load]:
-    """The loads that recur, by falling energy. The largest is taken out first, so that it cannot hide the smaller."""
-    home = home.coarsened(max(WORKING_PERIOD_S // home.period_s, 1))
+    """The loads that recur, by falling energy. The largest is taken out first, so that it cannot hide the smaller.
+
+    `home` should be averaged to about `WORKING_PERIOD_S`.
+    """
     mains, loads = home.consumption, []
     steps = Steps.of(mains, home.period_s)
     for level in _levels(steps):
