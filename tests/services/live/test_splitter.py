@@ -1,4 +1,5 @@
 import tracemalloc
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -6,7 +7,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from wattsieve import Model, load
 from wattsieve.appliances.simulator import simulate_home
+from wattsieve.engines.periods import PeriodRange
+from wattsieve.models.checks import Check
+from wattsieve.models.route import Route
 from wattsieve.readings.sources import read_recording
 from wattsieve.services.live.intake import Intake, ReceivedMessage
 from wattsieve.services.live.payloads import PayloadFormat
@@ -105,6 +110,17 @@ def test_coarse_readings_count_as_other(model, tmp_path, caplog):
     _, kwh = streamed(model, tmp_path, 1.7e9 + 900 * np.arange(96), np.full(96, 1000.0), [50])
     assert kwh["other"] == sum(kwh.values()) == pytest.approx(24)
     assert "cannot be split" in caplog.text
+
+
+@pytest.mark.parametrize(("period_s", "mae"), [(15, 1), (60, 2)])
+def test_the_errors_quoted_are_those_of_the_meters_period(tmp_path, period_s, mae):
+    engines = replace(engine := load().engine, periods_=PeriodRange(6, 39)), engine
+    model = Model([Route(one, {"kettle": Check(mae=number)}) for number, one in enumerate(engines, 1)])
+    with open_state(tmp_path) as state:
+        splitter = Splitter(model, state)
+        splitter.add([(1.7e9 + period_s * row, 100.0) for row in range(50)])
+        splitter.revise()
+        assert splitter.attributes["kettle"]["mae_w"] == mae
 
 
 def test_provisional_power_adds_up_to_each_reading(model, seconds, tmp_path):

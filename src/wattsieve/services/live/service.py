@@ -7,12 +7,9 @@ import zlib
 from datetime import UTC, datetime
 from pathlib import Path
 from threading import Event
-from typing import Any
 
 from wattsieve.core.errors import InputError
-from wattsieve.core.recording import REMAINDER
 from wattsieve.core.threads import limit_threads
-from wattsieve.models.checks import Check
 from wattsieve.models.model import Model
 from wattsieve.services.live.broker import Broker, Connection, Publication, RefusedError
 from wattsieve.services.live.intake import SKIP_REASONS, Intake, ReceivedMessage
@@ -91,7 +88,7 @@ class _Service:
         self._watts: dict[str, float] = {}
         self._is_online = False
         self._last_reading_at = -math.inf
-        self._judged = splitter.judged
+        self._attributes = splitter.attributes
         self._revise()
 
     def step(self) -> None:
@@ -144,18 +141,13 @@ class _Service:
         self._kwh = self._splitter.revise()
         self._revised_to_s, self._revised_at = self._state.latest_s, time.monotonic()
         self._connection.publish(self._sensors.energy(self._kwh, self._state.started_s))
-        if self._judged != (judged := self._splitter.judged):
-            self._judged = judged
-            self._connection.publish(self._sensors.attributes(self._attributes()))
-
-    def _attributes(self) -> dict[str, dict[str, Any]]:
-        checks = self._splitter.model.checks
-        facts = {name: _attributes(checks[name], *judged) for name, judged in self._judged.items()}
-        return facts | {REMAINDER: {}}
+        if self._attributes != (attributes := self._splitter.attributes):
+            self._attributes = attributes
+            self._connection.publish(self._sensors.attributes(attributes))
 
     def _announce(self) -> None:
         self._connection.needs_announcing = False
-        sensors, attributes = self._sensors, self._attributes()
+        sensors, attributes = self._sensors, self._attributes
         self._connection.publish(sensors.discovery(attributes, retired=sorted(self._kwh.keys() - attributes.keys())))
         self._connection.publish(sensors.energy(self._kwh, self._state.started_s))
         self._connection.publish([sensors.availability(self._is_online), self._status()])
@@ -169,18 +161,12 @@ class _Service:
             "kwh_until": _iso(self._revised_to_s),
             "settled_kwh": state.settled_kwh,
             "settled_until": _iso(state.settled_until_s),
-            "verdicts": {name: verdict for name, (verdict, _) in self._judged.items()},
+            "verdicts": {name: part["verdict"] for name, part in self._attributes.items() if part},
             "readings": state.counts["readings"],
             "skipped": {reason: state.counts[reason] for reason in SKIP_REASONS},
             "gaps": {"count": state.counts["gaps"], "seconds": state.counts["gap_s"]},
         }
         return self._sensors.status(facts)
-
-
-def _attributes(check: Check, verdict: str, reason: str | None) -> dict[str, Any]:
-    errors = {"mae_w": check.mae, "mae_of_zero_w": check.mae_of_zero, "daily_energy_error": check.energy_error}
-    measured = {name: round(error, 2) for name, error in errors.items() if error is not None and math.isfinite(error)}
-    return {"verdict": verdict, "reason": reason or "", **measured}
 
 
 def _iso(time_s: float | None) -> str | None:

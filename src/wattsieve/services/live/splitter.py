@@ -4,6 +4,7 @@ import logging
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,9 +13,10 @@ from wattsieve.core.arrays import Doubles, Ints
 from wattsieve.core.errors import InputError
 from wattsieve.core.messages import Message
 from wattsieve.core.recording import DAY_S, FINE_PERIOD_S, REMAINDER, Recording
+from wattsieve.models.checks import Check
 from wattsieve.models.diagnostics import DailyDiagnostics
 from wattsieve.models.model import Model
-from wattsieve.models.verdicts import Judgement, judge_all
+from wattsieve.models.verdicts import judge_all
 from wattsieve.readings.options import ReadOptions
 from wattsieve.readings.sources import read_recording
 from wattsieve.readings.time.spacing import sampled_spacings
@@ -50,9 +52,11 @@ class Splitter:
         self._settled_seen = self._seen = DailyDiagnostics()
 
     @property
-    def judged(self) -> dict[str, Judgement]:
-        """Each appliance's verdict and its reason, for the readings that were split since the service started."""
-        return judge_all(self.model.route_for(self.period_s), self._seen, self.period_s)
+    def attributes(self) -> dict[str, dict[str, Any]]:
+        """Each part's verdict and reason since the service started, and its expected errors at the meter's period."""
+        route = self.model.route_for(self.period_s)
+        judged = judge_all(route, self._seen, self.period_s)
+        return {name: _attributes(route.checks[name], *judged[name]) for name in judged} | {REMAINDER: {}}
 
     @property
     def cadence(self) -> Cadence | None:
@@ -147,7 +151,7 @@ class Splitter:
         if recording is None or recording.end_s <= from_s:
             return None
         if self.model.can_split(recording):
-            first = max(int(recording.row_at(from_s)), 0)
+            first, self.period_s = max(int(recording.row_at(from_s)), 0), recording.period_s
             rows = self.model.route_for(recording.period_s).split_rows(recording, first, len(recording))
             self._settled_seen += rows.diagnostics(from_s, until_s)
             self._seen = self._settled_seen + rows.diagnostics(until_s)
@@ -171,6 +175,12 @@ class Splitter:
         if warning not in self._warnings:
             self._warnings.add(warning)
             _log.warning(warning)
+
+
+def _attributes(check: Check, verdict: str, reason: str | None) -> dict[str, Any]:
+    errors = {"mae_w": check.mae, "mae_of_zero_w": check.mae_of_zero, "daily_energy_error": check.energy_error}
+    measured = {name: round(error, 2) for name, error in errors.items() if error is not None and math.isfinite(error)}
+    return {"verdict": verdict, "reason": reason or "", **measured}
 
 
 def _milliseconds(times_s: Doubles) -> Ints:
