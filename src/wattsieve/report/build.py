@@ -7,8 +7,8 @@ from typing import Any
 
 import pandas as pd
 
+from wattsieve.core.clock import local_times
 from wattsieve.core.outputs import atomic_output, refuse_overwriting, spreadsheet_text
-from wattsieve.insights.clock import local_times
 from wattsieve.insights.tariffs.price_check import check_prices
 from wattsieve.insights.tariffs.tariff import Tariff, read_tariff
 from wattsieve.insights.usage.ledger import Ledger, make_ledger

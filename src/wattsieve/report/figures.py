@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from wattsieve.core.clock import HOUR_S, iso_time
 from wattsieve.core.recording import DAY_S, REMAINDER
 from wattsieve.insights.advice.shifting import shift_loads
-from wattsieve.insights.clock import HOUR_S, iso_time
 from wattsieve.insights.health.alerts import check_health
 from wattsieve.insights.tariffs.tariff import Tariff
 from wattsieve.insights.usage.energy import JOULES_PER_KWH

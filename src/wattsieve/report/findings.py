@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
+from wattsieve.core.clock import YEAR_DAYS, YEARLY_KWH_PER_WATT, date_text, time_text
 from wattsieve.core.recording import REMAINDER
-from wattsieve.insights.clock import YEAR_DAYS, YEARLY_KWH_PER_WATT, date_text, time_text
 from wattsieve.insights.usage.parts import MEASURED
 from wattsieve.models.checks import UNRELIABLE
 from wattsieve.report.formatting import alert_words, amount, duration, is_a_day, money, part_name, percent, power

@@ -3,8 +3,8 @@
 import math
 from typing import Any
 
+from wattsieve.core.clock import YEARLY_KWH_PER_WATT, date_text, time_text
 from wattsieve.core.recording import REMAINDER
-from wattsieve.insights.clock import YEARLY_KWH_PER_WATT, date_text, time_text
 from wattsieve.insights.usage.parts import display_name
 
 

@@ -6,9 +6,9 @@ from difflib import get_close_matches
 import numpy as np
 
 from wattsieve.appliances.names import without_number
+from wattsieve.core.clock import HOUR_S
 from wattsieve.core.messages import Message, as_flag
 from wattsieve.core.recording import REMAINDER
-from wattsieve.insights.clock import HOUR_S
 from wattsieve.insights.tariffs.tariff import Tariff
 from wattsieve.insights.usage.ledger import SLOT_S, Ledger
 from wattsieve.insights.usage.parts import MEASURED, Parts, display_name

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from wattsieve.core.arrays import Doubles, Ints
+from wattsieve.core.clock import date_text, iso_time, time_text
 from wattsieve.core.recording import DAY_S, REMAINDER
-from wattsieve.insights.clock import date_text, iso_time, time_text
 from wattsieve.insights.tariffs.calendar_ranges import WEEKDAYS
 from wattsieve.insights.usage.ledger import Ledger
 from wattsieve.insights.usage.parts import Parts, display_name

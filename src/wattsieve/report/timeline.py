@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from wattsieve.core.arrays import Floats, Ints
+from wattsieve.core.clock import wall_times
 from wattsieve.core.recording import Recording
 from wattsieve.core.threads import parallel_map
-from wattsieve.insights.clock import wall_times
 from wattsieve.insights.usage.parts import Parts
 
 # These keep the page small enough to mail, and a phone quick.

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from wattsieve.core.clock import local_times
 from wattsieve.core.recording import Recording
 from wattsieve.engines.periods import SINGLE_RUNS
 from wattsieve.readings.sources import Source, read_recording
@@ -35,7 +36,7 @@ class NamedLoad:
 def _usual_hours(found: Load, zone: str) -> str:
     """The fewest local hours that hold most of its running time, such as "06-08, 19-22"."""
     minutes = np.concatenate([np.arange(start, end, 60) for start, end in found.spans])
-    counts = np.bincount(pd.to_datetime(minutes, unit="s", utc=True).tz_convert(zone).hour, minlength=24)
+    counts = np.bincount(local_times(minutes, zone).hour, minlength=24)
     order = np.argsort(-counts, kind="stable")
     busiest = order[: np.searchsorted(np.cumsum(counts[order]), _USUAL_SHARE * counts.sum()) + 1]
     if len(busiest) > 10:

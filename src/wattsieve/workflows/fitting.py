@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from datetime import UTC, datetime
 
+from wattsieve.core.clock import iso_time
 from wattsieve.core.errors import InputError
 from wattsieve.core.messages import Message
 from wattsieve.core.recording import FINE_PERIOD_S, Recording
@@ -52,8 +52,7 @@ class Recipe:
 
 def span_of(homes: Sequence[Recording]) -> tuple[str, str]:
     """The earliest start and the latest end, in ISO 8601."""
-    start, end = min(home.start_s for home in homes), max(home.end_s for home in homes)
-    return datetime.fromtimestamp(start, UTC).isoformat(), datetime.fromtimestamp(end, UTC).isoformat()
+    return iso_time(min(home.start_s for home in homes)), iso_time(max(home.end_s for home in homes))
 
 
 def fit_model(homes: Sequence[Recording], recipe: Recipe) -> Model:

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from wattsieve.core.arrays import Doubles, Ints
+from wattsieve.core.clock import DAY_MINUTES, clock_text, iso_time, minute_of_day
 from wattsieve.core.recording import DAY_S, REMAINDER
 from wattsieve.insights.advice.flexibility import Flexibility
 from wattsieve.insights.advice.scheduling import Job, schedule
-from wattsieve.insights.clock import DAY_MINUTES, clock_text, iso_time, minute_of_day
 from wattsieve.insights.tariffs.calendar_ranges import hours_text
 from wattsieve.insights.tariffs.tariff import Tariff
 from wattsieve.insights.usage.energy import kwh_between

@@ -8,8 +8,8 @@ from scipy import ndimage, signal
 
 from wattsieve.appliances.thresholds import standby_watts
 from wattsieve.core.arrays import Bools, Doubles, Floats, Ints
+from wattsieve.core.clock import wall_times
 from wattsieve.core.recording import Recording
-from wattsieve.insights.clock import wall_times
 from wattsieve.insights.usage.runs import subsample
 from wattsieve.signal.pulses import Pulses
 from wattsieve.signal.runs import find_runs

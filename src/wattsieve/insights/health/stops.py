@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from wattsieve.core.arrays import Bools, Ints
-from wattsieve.insights.clock import iso_time
+from wattsieve.core.clock import iso_time
 from wattsieve.insights.usage.ledger import SLOT_S, Ledger
 from wattsieve.insights.usage.parts import Parts
 from wattsieve.signal.runs import find_runs, rows_in_runs

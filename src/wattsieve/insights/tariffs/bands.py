@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from wattsieve.core.arrays import Bools, Doubles, Ints
+from wattsieve.core.clock import minute_of_day, wall_times
 from wattsieve.core.errors import InputError
-from wattsieve.insights.clock import minute_of_day, wall_times
 from wattsieve.insights.tariffs.calendar_ranges import date_numbers, days_text, hours_text, season_text
 from wattsieve.insights.tariffs.prices import Prices
 

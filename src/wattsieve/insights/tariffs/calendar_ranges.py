@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from wattsieve.core.arrays import Bools, Ints
-from wattsieve.insights.clock import DAY_MINUTES, clock_text
+from wattsieve.core.clock import DAY_MINUTES, clock_text
 from wattsieve.signal.runs import find_runs
 
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from wattsieve.core.arrays import Doubles, Ints
+from wattsieve.core.clock import HOUR_S, iso_time, time_text
 from wattsieve.core.errors import InputError
 from wattsieve.core.messages import Message
-from wattsieve.insights.clock import HOUR_S, iso_time, time_text
 from wattsieve.insights.tariffs.currencies import is_hundredth, unit_in_header
 from wattsieve.readings.containers.small_tables import read_small_table
 

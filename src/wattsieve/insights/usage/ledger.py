@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from wattsieve.core.arrays import Bools, Doubles, Floats, Ints
+from wattsieve.core.clock import HOUR_S, iso_time, time_text, wall_times
 from wattsieve.core.errors import InputError
 from wattsieve.core.recording import REMAINDER, Recording
-from wattsieve.insights.clock import HOUR_S, iso_time, time_text, wall_times
 from wattsieve.insights.tariffs.bands import TimeOfUse
 from wattsieve.insights.tariffs.prices import Prices
 from wattsieve.insights.tariffs.tariff import Tariff

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from wattsieve.core.clock import DAY_MINUTES, clock_text, minute_of_day
 from wattsieve.core.recording import DAY_S
-from wattsieve.insights.clock import DAY_MINUTES, clock_text, minute_of_day
 from wattsieve.insights.usage.ledger import SLOT_S, Ledger
 from wattsieve.insights.usage.parts import Parts
 from wattsieve.insights.usage.totals import has_unmetered_generation, span_figures, stuck_slots

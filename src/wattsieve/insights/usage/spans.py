@@ -3,8 +3,8 @@
 import numpy as np
 
 from wattsieve.core.arrays import Bools, Ints
+from wattsieve.core.clock import HOUR_S
 from wattsieve.core.recording import DAY_S, Recording
-from wattsieve.insights.clock import HOUR_S
 from wattsieve.insights.usage.parts import Parts
 from wattsieve.signal.runs import find_runs, rows_in_runs
 

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from wattsieve.core.arrays import Bools, Ints
+from wattsieve.core.clock import HOUR_S, iso_time
 from wattsieve.core.recording import DAY_S
-from wattsieve.insights.clock import HOUR_S, iso_time
 from wattsieve.insights.usage.energy import JOULES_PER_KWH
 from wattsieve.insights.usage.ledger import SLOT_S, Ledger
 from wattsieve.insights.usage.parts import Parts

@@ -10,8 +10,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-import pandas as pd
 
+from wattsieve.core.clock import iso_time
 from wattsieve.core.errors import InputError
 from wattsieve.core.threads import limit_threads
 from wattsieve.models.model import Model
@@ -112,8 +112,8 @@ class Job:
         write_blocks(map(profile.add, split.blocks()), target)
         used, span_s = used_watts(recording), recording.end_s - recording.start_s
         facts: dict[str, str | float] = {
-            "start": pd.Timestamp(recording.start_s, unit="s", tz="UTC").isoformat(),
-            "end": pd.Timestamp(recording.end_s, unit="s", tz="UTC").isoformat(),
+            "start": iso_time(recording.start_s),
+            "end": iso_time(recording.end_s),
             "zone": recording.zone,
             "period_s": recording.period_s,
             "coverage": int(np.count_nonzero(~np.isnan(used))) * recording.period_s / span_s,

@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field
 
 import numpy as np
-import pandas as pd
 
 from wattsieve.core.arrays import Doubles
+from wattsieve.core.clock import local_times
 from wattsieve.core.recording import REMAINDER, Recording
 
 HOURS = 24
@@ -45,8 +45,7 @@ class DailyProfile:
         """Add `block` to the sums, and return it unchanged."""
         quarters = block.seconds // _QUARTER_HOUR_S
         firsts = np.flatnonzero(np.diff(quarters, prepend=quarters[0] - 1))
-        starts = (quarters[firsts] * _QUARTER_HOUR_S).view("datetime64[s]")
-        hours = pd.DatetimeIndex(starts, tz="UTC").tz_convert(block.zone).hour.to_numpy()
+        hours = local_times(quarters[firsts] * _QUARTER_HOUR_S, block.zone).hour.to_numpy()
 
         def integral(values: np.ndarray) -> Doubles:
             sums = np.add.reduceat(values, firsts, dtype=np.float64)

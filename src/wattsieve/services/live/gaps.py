@@ -1,10 +1,11 @@
 """Counts and logs gaps in the live readings, whose energy is missing from the totals."""
 
 import logging
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 
 import numpy as np
 
+from wattsieve.core.clock import iso_time
 from wattsieve.core.messages import Message
 from wattsieve.core.recording import Recording
 from wattsieve.services.live.state import State
@@ -29,7 +30,6 @@ def count_gaps(recording: Recording, state: State) -> None:
     total_s, longest = int(lengths[rows].sum()), rows[lengths[rows].argmax()]
     if total_s >= _LOGGED_S or not state.counts["gaps"]:
         length, total = timedelta(seconds=int(lengths[longest])), timedelta(seconds=total_s)
-        end = datetime.fromtimestamp(starts[longest], UTC).isoformat()
         among = Message("longest_of_gaps", count=len(rows), total=total) if len(rows) > 1 else ""
-        _log.warning(Message("live_gap", length=length, end=end, among=among))
+        _log.warning(Message("live_gap", length=length, end=iso_time(starts[longest]), among=among))
     state.counts.update(gaps=len(rows), gap_s=total_s)

@@ -6,10 +6,10 @@ import math
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from importlib.metadata import version
 from typing import Any
 
+from wattsieve.core.clock import iso_time
 from wattsieve.core.errors import InputError
 from wattsieve.core.messages import as_flag
 from wattsieve.services.live.broker import Publication
@@ -93,7 +93,7 @@ class Sensors:
         When `last_reset` changes, Home Assistant adds the whole new total to what it has. So starting a new state
         records no negative energy, and a state that has published totals with no `last_reset` must never gain one.
         """
-        last_reset = None if started_s is None else datetime.fromtimestamp(started_s, UTC).isoformat()
+        last_reset = None if started_s is None else iso_time(started_s)
         publications = []
         for part, value in kwh.items():
             total = json.dumps({"kwh": round(value, 4), "last_reset": last_reset})

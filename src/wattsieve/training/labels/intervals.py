@@ -4,14 +4,13 @@ import csv
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import datetime
-from zoneinfo import ZoneInfo
 
 import numpy as np
 import pandas as pd
 
 from wattsieve.appliances.names import canonical_name
 from wattsieve.core.arrays import Bools, Ints
+from wattsieve.core.clock import iso_time
 from wattsieve.core.errors import InputError
 from wattsieve.core.outputs import atomic_output, spreadsheet_text
 from wattsieve.core.recording import REMAINDER, Recording, is_input
@@ -35,10 +34,6 @@ class Interval:
     place: str = ""
 
 
-def _local_iso(second: int, zone: str) -> str:
-    return datetime.fromtimestamp(second, ZoneInfo(zone)).isoformat()
-
-
 def _checked(interval: Interval, home: Recording) -> Interval:
     name = interval.appliance
     if not name:
@@ -46,7 +41,7 @@ def _checked(interval: Interval, home: Recording) -> Interval:
     if is_input(name) or name in (REMAINDER, "time"):
         raise InputError("interval_name_reserved", interval.place, name=shortened(name))
     if interval.end_s <= home.start_s or interval.start_s >= home.end_s:
-        start, end = _local_iso(home.start_s, home.zone), _local_iso(home.end_s, home.zone)
+        start, end = iso_time(home.start_s, home.zone), iso_time(home.end_s, home.zone)
         raise InputError("interval_outside_recording", interval.place, start=start, end=end)
     return interval
 
@@ -102,7 +97,7 @@ def write_intervals(intervals: Iterable[Interval], zone: str, path: FilePath) ->
     """Write intervals as CSV. Times are local to `zone`, for people, and have offsets, so none is ambiguous."""
     with atomic_output(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
         rows = (
-            (spreadsheet_text(one.appliance), _local_iso(one.start_s, zone), _local_iso(one.end_s, zone))
+            (spreadsheet_text(one.appliance), iso_time(one.start_s, zone), iso_time(one.end_s, zone))
             for one in intervals
         )
         csv.writer(file, lineterminator="\n").writerows([COLUMNS, *rows])

@@ -1,4 +1,4 @@
-"""The home's own clock."""
+"""Unix times on the home's own clock, and as text."""
 
 import numpy as np
 import pandas as pd
@@ -24,7 +24,7 @@ def minute_of_day(wall: pd.DatetimeIndex) -> Ints:
     return np.asarray(wall.hour * 60 + wall.minute, dtype=np.int64)
 
 
-def iso_time(second: int, zone: str) -> str:
+def iso_time(second: int, zone: str = "UTC") -> str:
     """A Unix time as ISO 8601 in `zone`, with its offset."""
     return pd.Timestamp(int(second), unit="s", tz=zone).isoformat()
 
