@@ -2,12 +2,14 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
 from typing import TypeVar
+
+from wattsieve.core.progress import track
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -55,6 +57,11 @@ def parallel_stream(function: Callable[[Item], Result], items: Iterable[Item]) -
     finally:
         for future in pending:
             future.cancel()
+
+
+def tracked_stream(function: Callable[[Item], Result], items: Sequence[Item], label: str) -> Iterator[Result]:
+    """`parallel_stream`, with each result reported as a step of `label`."""
+    return track(parallel_stream(function, items), label, len(items))
 
 
 def parallel_map(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:

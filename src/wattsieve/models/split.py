@@ -6,9 +6,8 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from wattsieve.core.progress import track
 from wattsieve.core.recording import REMAINDER, Recording
-from wattsieve.core.threads import parallel_stream
+from wattsieve.core.threads import tracked_stream
 from wattsieve.models.diagnostics import DailyDiagnostics
 from wattsieve.models.route import Route
 from wattsieve.models.verdicts import Judgement, judge_all
@@ -38,7 +37,7 @@ class Split:
             rows = self.route.split_rows(*job)
             return rows.watts, rows.diagnostics()
 
-        for block, seen in track(parallel_stream(run, jobs), "Splitting", len(jobs)):
+        for block, seen in tracked_stream(run, jobs, "Splitting"):
             total += seen
             yield block
         self._diagnostics = total

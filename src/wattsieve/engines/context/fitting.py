@@ -9,7 +9,7 @@ from wattsieve.appliances.thresholds import learn_threshold, standby_watts
 from wattsieve.core.arrays import Bools
 from wattsieve.core.progress import track
 from wattsieve.core.recording import FINE_PERIOD_S, Recording
-from wattsieve.core.threads import parallel_map, parallel_stream
+from wattsieve.core.threads import parallel_map, tracked_stream
 from wattsieve.engines.context.appliance import ApplianceStats, FirstPass, LearntAppliance, Trees
 from wattsieve.engines.context.boosting import Booster
 from wattsieve.engines.context.engine import ContextEngine
@@ -105,8 +105,8 @@ class _Trainer:
             return fit_one(labelled, np.random.default_rng([self.seed, number, len(firsts)]))
 
         matrices = parallel_map(matrix_of, homes)
-        results = parallel_stream(fit_appliance, range(len(self.names)))
-        return list(track(results, f"Training, {'second' if firsts else 'first'} pass", len(self.names)))
+        label = f"Training, {'second' if firsts else 'first'} pass"
+        return list(tracked_stream(fit_appliance, range(len(self.names)), label))
 
     def _booster(self, sample: Sample, trees: int, random: np.random.Generator) -> Booster:
         return Booster(sample, self.settings.scaled(trees, 20), self.settings, int(random.integers(2**31)))

@@ -70,9 +70,9 @@ class AnfisEngine(PaperEngine):
     def rules_say_on(self, block: Recording) -> Bools:
         return extract(self.extractors_, candidates(block, self.context)) >= self.levels_[2, :, None]
 
-    def _learnt(self) -> State:
+    def state(self) -> State:
         extractors = [extractor.view.state(extractor.rules) for extractor in self.extractors_]
-        return {"extractors": extractors, "tree": asdict(self.tree_), "levels": self.levels_}
+        return super().state() | {"extractors": extractors, "tree": asdict(self.tree_), "levels": self.levels_}
 
     def _restore(self, state: State) -> None:
         count = len(self.appliances_)

@@ -41,7 +41,7 @@ class PaperEngine(Engine):
 
     def state(self) -> State:
         common = {"appliances": self.appliances_, "periods": asdict(self.periods_), "sentences": self.sentences_}
-        return {"context": self.context, **common, **self._learnt()}
+        return {"context": self.context, **common}
 
     @classmethod
     def from_state(cls, state: State) -> Self:
@@ -56,7 +56,5 @@ class PaperEngine(Engine):
         """Fit to the homes laid end to end. `watts` is appliances × rows, and NaN wherever `mains` is."""
 
     @abstractmethod
-    def _learnt(self) -> State: ...
-
-    @abstractmethod
-    def _restore(self, state: State) -> None: ...
+    def _restore(self, state: State) -> None:
+        """Take back what the subclass added to `state`."""

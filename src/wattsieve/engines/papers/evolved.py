@@ -84,8 +84,9 @@ class EvolvedEngine(PaperEngine):
                 sentences.append(f"IF {conditions[rule]} THEN {' and '.join(running) or 'everything is off'}")
         return sentences
 
-    def _learnt(self) -> State:
-        return {"rules": self.view_.state(self.base_), "watts": self.class_watts_, "is_on": self.class_is_on_}
+    def state(self) -> State:
+        classes = {"watts": self.class_watts_, "is_on": self.class_is_on_}
+        return super().state() | {"rules": self.view_.state(self.base_), **classes}
 
     def _restore(self, state: State) -> None:
         self.view_, self.base_ = View.from_state(state["rules"], self.context)

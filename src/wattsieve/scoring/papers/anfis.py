@@ -10,9 +10,8 @@ import numpy as np
 
 from wattsieve.core.arrays import Doubles
 from wattsieve.core.messages import Message
-from wattsieve.core.progress import track
 from wattsieve.core.recording import Recording
-from wattsieve.core.threads import parallel_map, parallel_stream
+from wattsieve.core.threads import parallel_map, tracked_stream
 from wattsieve.engines.papers.anfis_stages import CONTEXT_FEATURES, CONTEXT_NODES, NODES
 from wattsieve.scoring.papers import anfis_plots, published
 from wattsieve.scoring.papers.anfis_trials import LabelledRows, cross_validate, extraction_errors, scores
@@ -66,8 +65,8 @@ def reproduce_anfis(
 
 def _reproduce(labelled: LabelledRows, seeds: int, cases: Sequence[Case]) -> Reproduction:
     jobs = list(product(cases, SPLITS, range(seeds)))
-    stream = parallel_stream(lambda job: cross_validate(labelled, *job[0], job[1], job[2]), jobs)
-    results = np.reshape(list(track(stream, "Cross-validating", len(jobs))), (len(cases), len(SPLITS), seeds, -1, 3))
+    stream = tracked_stream(lambda job: cross_validate(labelled, *job[0], job[1], job[2]), jobs, "Cross-validating")
+    results = np.reshape(list(stream), (len(cases), len(SPLITS), seeds, -1, 3))
     by_case = {case: _per_class(labelled, case, result) for case, result in zip(cases, results, strict=True)}
     tables = {"extraction": _extraction(labelled, seeds)}
     tables |= {f"{'context' if case.context else 'watts'}_{case.nodes}_{case.folds}": by_case[case] for case in cases}

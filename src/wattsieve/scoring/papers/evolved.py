@@ -9,9 +9,8 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
 from wattsieve.core.messages import Message
-from wattsieve.core.progress import track
 from wattsieve.core.recording import Recording
-from wattsieve.core.threads import parallel_stream
+from wattsieve.core.threads import tracked_stream
 from wattsieve.engines.papers.power_states import learn_levels
 from wattsieve.fuzzy.rules import as_floats
 from wattsieve.fuzzy.start import shared_width
@@ -34,8 +33,7 @@ def reproduce_evolved(recording: Recording, seeds: int = 5, **settings: Any) -> 
     labelled, splits = LabelledRows.of(recording), (*SPLITS, LEAKING)
     jobs = list(product(splits, range(seeds)))
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        stream = parallel_stream(lambda job: run_trial(labelled, *job, **settings), jobs)
-        done = list(track(stream, "Trials", len(jobs)))
+        done = list(tracked_stream(lambda job: run_trial(labelled, *job, **settings), jobs, "Trials"))
     trials = {split: done[index * seeds : (index + 1) * seeds] for index, split in enumerate(splits)}
     tables = {
         "states": _states(labelled),
