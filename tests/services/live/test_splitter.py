@@ -159,6 +159,6 @@ def test_live_verdicts_are_those_of_the_readings_so_far(model, home, tmp_path):
             for piece in np.array_split(np.column_stack([days.seconds, watts])[known], 6):
                 splitter.add(list(map(tuple, piece.tolist())))
                 splitter.revise()
-        verdicts = {part: verdict for part, (verdict, _) in splitter.judged.items()}
+        verdicts = {part: facts["verdict"] for part, facts in splitter.attributes.items() if facts}
         assert verdicts == model.split(days.with_channels({"mains": watts})).verdicts
         assert verdicts["fridge"] == ("good" if name == "whole" else "unreliable")
