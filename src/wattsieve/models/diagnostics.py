@@ -55,9 +55,8 @@ class DailyDiagnostics:
     sums: Mapping[tuple[str, int], Doubles] = field(default_factory=dict)
 
     def __add__(self, other: "DailyDiagnostics") -> "DailyDiagnostics":
-        return DailyDiagnostics(
-            {**self.sums, **{key: more + self.sums.get(key, 0) for key, more in other.sums.items()}}
-        )
+        added = {key: more + self.sums.get(key, 0) for key, more in other.sums.items()}
+        return DailyDiagnostics({**self.sums, **added})
 
     def parts(self, name: str, count: int = 1) -> list[Diagnostics]:
         """An appliance's totals over each of `count` runs of equally many days, in order."""

@@ -83,9 +83,8 @@ def _unpack(archive: zipfile.ZipFile) -> Contents:
     def array(name: str) -> Any:
         return np.lib.format.read_array(io.BytesIO(archive.read(name)), allow_pickle=False)
 
-    document = migrate(
-        json.loads(text, object_hook=lambda item: array(item[_ARRAY_KEY]) if _ARRAY_KEY in item else item)
-    )
+    stored = json.loads(text, object_hook=lambda item: array(item[_ARRAY_KEY]) if _ARRAY_KEY in item else item)
+    document = migrate(stored)
     routes = [
         Route(engine_from_state(one["engine"]), {name: Check(**check) for name, check in one["checks"].items()})
         for one in document["routes"]

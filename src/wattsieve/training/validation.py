@@ -61,9 +61,8 @@ def held_back_rows(folds: Sequence[Fold], appliances: Sequence[str], period_s: i
     """Split each fold's held-back rows with its engine, averaged to about `period_s` where they are finer."""
     tables: dict[str, list[Doubles]] = {name: [] for name in appliances}
     totals = {name: np.zeros(len(Diagnostics())) for name in appliances}
-    for engine, number, rows in (
-        (fold.engine, *pair) for fold in folds for pair in enumerate(fold.held) if len(pair[1])
-    ):
+    jobs = [(fold.engine, number, rows) for fold in folds for number, rows in enumerate(fold.held) if len(rows)]
+    for engine, number, rows in jobs:
         held = rows.coarsened(max(round(period_s / rows.period_s), 1))
         split = engine and Split(Route(engine), held)
         estimates, seen = (split.watts.channels, split.diagnostics) if split else ({}, DailyDiagnostics())

@@ -105,9 +105,8 @@ def teach(
         home = home.with_channels({**home.channels, **infer_labels(marks, {name: estimates[name] for name in known})})
     taught = fit_switches_and_submeters([home], recipe, marks)
     split = taught.split(home).watts.channels
-    bursts = {
-        name for name in marks if name in split and hides_steady_running(split[name], split["other"], home.period_s)
-    }
+    marked = marks.keys() & split.keys()
+    bursts = {name for name in marked if hides_steady_running(split[name], split["other"], home.period_s)}
     taught = taught.with_checks(
         lambda name, check: replace(check, verdict=UNRELIABLE, only_bursts=True) if name in bursts else check
     )

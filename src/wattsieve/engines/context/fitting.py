@@ -7,7 +7,6 @@ import numpy as np
 
 from wattsieve.appliances.thresholds import learn_threshold, standby_watts
 from wattsieve.core.arrays import Bools
-from wattsieve.core.progress import track
 from wattsieve.core.recording import FINE_PERIOD_S, Recording
 from wattsieve.core.threads import parallel_map, tracked_stream
 from wattsieve.engines.context.appliance import ApplianceStats, FirstPass, LearntAppliance, Trees

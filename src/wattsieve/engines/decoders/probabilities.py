@@ -11,7 +11,7 @@ from wattsieve.features.mains import Mains
 from wattsieve.features.second_pass import FirstEstimate
 from wattsieve.signal.levels import LARGE_LOAD_WATTS, SMALL_STEP_WATTS
 from wattsieve.signal.pulses import Pulses
-from wattsieve.signal.windows import to_whole
+from wattsieve.signal.windows import LARGEST, to_whole
 
 # Tables, because a vectorised log or exp may round a row differently by its place in the block.
 _SIGMOID = to_whole(1000 / (1 + np.exp(np.arange(512, -513, -1) / 64)))
@@ -47,12 +47,7 @@ class Probabilities:
         """`on`, with 0 in the gaps."""
         return self.on * self.mains.has_reading
 
-    @cached_property
-    def compressor_pulses(self) -> Pulses:
-        """The pulses in the mains that are of a compressor's size."""
-        return Pulses.find(self.mains.steps, *SMALL_STEP_WATTS)
-
-    @cached_property
-    def heater_pulses(self) -> Pulses:
-        """The pulses in the mains that are of a heater's size."""
-        return Pulses.find(self.mains.steps, LARGE_LOAD_WATTS)
+    def pulses(self, is_compressor: bool) -> Pulses:
+        """The pulses in the mains that are of a compressor's size, or else of a heater's."""
+        least, most = SMALL_STEP_WATTS if is_compressor else (LARGE_LOAD_WATTS, LARGEST)
+        return Pulses.find(self.mains.steps, least, most)

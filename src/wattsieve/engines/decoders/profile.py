@@ -10,7 +10,6 @@ from wattsieve.core.recording import DAY_S
 from wattsieve.engines.decoders.probabilities import Probabilities
 from wattsieve.engines.interface import Profile
 from wattsieve.signal import windows
-from wattsieve.signal.pulses import Pulses
 
 _MOST_PULSES = 600
 # Two appliances whose probabilities are this close have an equal claim to a pulse.
@@ -20,14 +19,9 @@ _TIE = 0.05
 _WASH_S, _PART_OF_A_DAY_S, _COLD_WASH_PROBABILITIES = 2400, 14_400, (0.83, 0.91)
 
 
-def pulses_for(prior: PulsePrior, probabilities: Probabilities) -> Pulses:
-    """The pulses in the mains that are of this kind of appliance's size."""
-    return probabilities.compressor_pulses if prior.is_compressor else probabilities.heater_pulses
-
-
 def _candidates(prior: PulsePrior, appliance: int, sample: Probabilities) -> Doubles:
     """The watts, seconds and mean probability of each pulse that could be the appliance's own."""
-    pulses = pulses_for(prior, sample)
+    pulses = sample.pulses(prior.is_compressor)
     share = pulses.means(sample.watts[appliance]) / pulses.watts
     could_be = (pulses.seconds >= max(prior.shortest_s, 2 * pulses.period_s)) & (share > 0.6) & (share < 1.65)
     means = np.array([pulses.means(probability) / 1000 for probability in sample.on_where_read])

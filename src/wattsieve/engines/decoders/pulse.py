@@ -11,7 +11,7 @@ from wattsieve.core.arrays import Doubles, Int32s
 from wattsieve.core.recording import FINE_PERIOD_S
 from wattsieve.engines.decoders.interface import Decision, Decoder
 from wattsieve.engines.decoders.probabilities import LOG_ODDS, Probabilities, nearness, thousandths
-from wattsieve.engines.decoders.profile import learn_profile, pulses_for
+from wattsieve.engines.decoders.profile import learn_profile
 from wattsieve.engines.decoders.rhythm import RhythmDecoder
 from wattsieve.engines.interface import Profile
 from wattsieve.signal import windows
@@ -48,7 +48,7 @@ class PulseDecoder(Decoder):
     def decode(self, appliance: int, probabilities: Probabilities) -> Decision:
         prior, profile, mains = self.prior, self.profile or Profile(), probabilities.mains
         probability, watts = probabilities.on_where_read[appliance], probabilities.watts[appliance]
-        pulses = pulses_for(prior, probabilities)
+        pulses = probabilities.pulses(prior.is_compressor)
         fits = nearness(pulses.watts, profile.watts, prior.watts_spread)
         fits *= nearness(pulses.seconds, profile.seconds, prior.seconds_spread)
         owners = pulses.owners(fits, len(probability))

@@ -86,9 +86,8 @@ class RhythmDecoder(Decoder):
     threshold: int = 450
 
     def __post_init__(self) -> None:
-        if self.lengths.shape != (2, _LONGEST_MINUTES + 1) or not (
-            np.isfinite(self.lengths).all() and self.step_spread
-        ):
+        is_table = self.lengths.shape == (2, _LONGEST_MINUTES + 1) and np.isfinite(self.lengths).all()
+        if not is_table or not self.step_spread:
             raise ValueError("a rhythm is out of range")
 
     @classmethod
@@ -103,7 +102,7 @@ class RhythmDecoder(Decoder):
                 runs = find_runs(is_on == state)[1:-1]
                 is_sure = np.array([sureness[first:end].mean() > 780 for first, end in runs], bool)
                 spells[state].append(np.diff(runs[is_sure]).ravel() * sample.mains.period_s / 60)
-            pulses = sample.compressor_pulses
+            pulses = sample.pulses(is_compressor=True)
             is_own = (nearness(pulses.watts, profile.watts, 0.1) > 0.5) & (pulses.means(probability) > 800)
             watts.append(pulses.means(sample.watts[appliance])[is_own])
         off, on, drawn = (np.concatenate(pieces) for pieces in (*spells, watts))
