@@ -85,9 +85,6 @@ class Split:
     def to_frame(self) -> pd.DataFrame:
         """`watts` as a table, with `verdicts`, `reasons` and all `notes` in its `attrs`."""
         frame = self.watts.to_frame()
-        frame.attrs |= {
-            "verdicts": self.verdicts,
-            "reasons": self.reasons,
-            "notes": [*self.readings.notes, *self.notes],
-        }
+        notes = [*self.readings.notes, *self.notes]
+        frame.attrs |= {"verdicts": self.verdicts, "reasons": self.reasons, "notes": notes}
         return frame

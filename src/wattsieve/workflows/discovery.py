@@ -50,9 +50,8 @@ def _as_known_appliance(found: Load, split: Recording) -> tuple[str, Load] | Non
     for name in split.appliances:
         watts = np.nan_to_num(split.channels[name])
         if is_on.any() and np.minimum(watts[is_on], found.watts).mean() > 0.6 * found.watts:
-            cycles = find_runs(
-                watts >= VISIBLE_WATTS, 0 if found.seconds.mean() < 300 else _LONGEST_PAUSE_S // split.period_s
-            )
+            pause = 0 if found.seconds.mean() < 300 else _LONGEST_PAUSE_S // split.period_s
+            cycles = find_runs(watts >= VISIBLE_WATTS, pause)
             cycles = cycles[np.array([is_on[first:end].any() for first, end in cycles])]
             return name, Load(found.watts, split.time_of(cycles))
     return None

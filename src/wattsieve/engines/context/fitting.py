@@ -45,7 +45,16 @@ def fit_context_engine(
     The even homes train the first pass and the odd ones the second, which so learns from the first's errors on new
     readings. Each appliance needs labels in both.
     """
-    return _Trainer(homes, names, settings, seed).fit()
+    trainer = _Trainer(homes, names, settings, seed)
+    firsts, lives = zip(*trainer.run_pass(trainer.fit_first, homes[::2], ()), strict=True)
+    seconds = trainer.run_pass(trainer.fit_second, homes[1::2] or homes, firsts)
+    learnt = {
+        name: LearntAppliance(**vars(first), stats=stats, second=second, live=live)
+        for name, first, stats, second, live in zip(names, firsts, trainer.stats, seconds, lives, strict=True)
+    }
+    periods = PeriodRange(min(home.period_s for home in homes), FINE_PERIOD_S)
+    decoders = [ThresholdDecoder(standby_watts=one.standby_watts) for one in trainer.stats]
+    return ContextEngine(list(names), periods, trainer.ids, learnt, decoders, trainer.inputs)
 
 
 def _stats(homes: Sequence[Recording], name: str) -> ApplianceStats:
@@ -66,23 +75,12 @@ def _stats(homes: Sequence[Recording], name: str) -> ApplianceStats:
 
 class _Trainer:
     def __init__(self, homes: Sequence[Recording], names: Sequence[str], settings: Settings, seed: int) -> None:
-        self.homes, self.names, self.settings, self.seed = homes, names, settings, seed
+        self.names, self.settings, self.seed = names, settings, seed
         self.inputs = shared_inputs(homes)
         self.ids, self.features = FeatureIds.registered(self.inputs), list(CONTEXT.features(self.inputs).values())
         self.stats = parallel_map(lambda name: _stats(homes, name), names)
 
-    def fit(self) -> ContextEngine:
-        firsts, lives = zip(*self._run_pass(self._fit_first, self.homes[::2], ()), strict=True)
-        seconds = self._run_pass(self._fit_second, self.homes[1::2] or self.homes, firsts)
-        learnt = {
-            name: LearntAppliance(**vars(first), stats=stats, second=second, live=live)
-            for name, first, stats, second, live in zip(self.names, firsts, self.stats, seconds, lives, strict=True)
-        }
-        periods = PeriodRange(min(home.period_s for home in self.homes), FINE_PERIOD_S)
-        decoders = [ThresholdDecoder(standby_watts=one.standby_watts) for one in self.stats]
-        return ContextEngine(list(self.names), periods, self.ids, learnt, decoders, self.inputs)
-
-    def _run_pass(
+    def run_pass(
         self,
         fit_one: Callable[[list[LabelledRows], np.random.Generator], Result],
         homes: Sequence[Recording],
@@ -110,7 +108,7 @@ class _Trainer:
     def _booster(self, sample: Sample, trees: int, random: np.random.Generator) -> Booster:
         return Booster(sample, self.settings.scaled(trees, 20), self.settings, int(random.integers(2**31)))
 
-    def _fit_first(self, labelled: list[LabelledRows], random: np.random.Generator) -> tuple[FirstPass, Trees]:
+    def fit_first(self, labelled: list[LabelledRows], random: np.random.Generator) -> tuple[FirstPass, Trees]:
         settings, trees = self.settings, self.settings.first_trees
         rows = settings.scaled(settings.rows, 5000)
         sample = draw_sample(labelled, rows, random)
@@ -127,7 +125,7 @@ class _Trainer:
         first = FirstPass(rulebook, Trees(on, booster.regressor()), own_steps)
         return first, Trees(live.classifier()[0], live.regressor())
 
-    def _fit_second(self, labelled: list[LabelledRows], random: np.random.Generator) -> Trees:
+    def fit_second(self, labelled: list[LabelledRows], random: np.random.Generator) -> Trees:
         sample = draw_sample(labelled, self.settings.scaled(self.settings.rows, 5000), random)
         booster = self._booster(sample, self.settings.second_trees, random)
         return Trees(booster.classifier()[0], booster.regressor())

@@ -9,17 +9,10 @@ from wattsieve.appliances.thresholds import learn_threshold, standby_watts
 from wattsieve.core.arrays import Bools, Floats
 from wattsieve.core.recording import Recording
 from wattsieve.engines.interface import Estimate
-from wattsieve.engines.papers.anfis_stages import (
-    CONTEXT_NODES,
-    NODES,
-    Extractor,
-    extract,
-    fit_extractors,
-    grow_tree,
-    telling_rows,
-)
+from wattsieve.engines.papers.anfis_stages import CONTEXT_NODES, NODES, Extractor, extract, fit_extractors, grow_tree
 from wattsieve.engines.papers.engine import PaperEngine
 from wattsieve.engines.papers.fine_tree import FineTree
+from wattsieve.engines.papers.thinning import thin_by_load
 from wattsieve.engines.papers.views import View, candidates, candidates_at
 from wattsieve.engines.state import State, restore
 from wattsieve.features.registry import in_words
@@ -43,7 +36,7 @@ class AnfisEngine(PaperEngine):
         rows = np.flatnonzero(~np.isnan(watts).all(axis=0))
         weights = np.ones(len(rows), np.float32)
         if self.context:
-            drawn, weights = telling_rows(mains[rows], watts[:, rows] >= thresholds[:, None], _CONTEXT_ROWS, seed)
+            drawn, weights = thin_by_load(mains[rows], watts[:, rows] >= thresholds[:, None], _CONTEXT_ROWS, seed)
             rows = rows[drawn]
         table, watts = candidates_at(homes, rows, self.context), watts[:, rows]
         is_on, known = watts >= thresholds[:, None], ~np.isnan(watts)
@@ -93,7 +86,7 @@ def _matching_cut(outputs: Floats, is_on: Bools, weights: Floats) -> float:
 
 def _put_in_words(name: str, extractor: Extractor, on_table: Floats, energy: Floats, table: Floats) -> list[str]:
     """The rules that fire on the most of the appliance's energy, each with the watts that result where it fires."""
-    view, rules = extractor.view, extractor.rules
+    view, rules = extractor
     if not energy.size:
         return [f"{name} was never on"]
     on_inputs, inputs = (view.inputs(each[:, :: -(-each.shape[1] // _WORDING_ROWS)]) for each in (on_table, table))

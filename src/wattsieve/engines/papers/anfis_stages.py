@@ -1,15 +1,14 @@
 """The two stages of the `anfis` method: an ANFIS per appliance extracts its watts, then a tree says what is on."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from wattsieve.core.arrays import Bools, Floats, Ints
 from wattsieve.core.threads import parallel_map
 from wattsieve.engines.papers.fine_tree import FineTree
-from wattsieve.engines.papers.thinning import number_columns, thin
+from wattsieve.engines.papers.thinning import thin_by_load
 from wattsieve.engines.papers.views import View
 from wattsieve.fuzzy.rules import RuleBase, as_floats
 from wattsieve.fuzzy.samples import Samples
@@ -22,18 +21,11 @@ _WITH_CONTEXT: dict[str, Any] = {"step": 0.5, "ridge": 3.0}
 _ANFIS_ROWS, _TREE_ROWS = 8000, 20_000
 
 
-@dataclass(frozen=True)
-class Extractor:
+class Extractor(NamedTuple):
     """One appliance's ANFIS."""
 
     view: View
     rules: RuleBase
-
-
-def telling_rows(mains: Floats, is_on: Bools, count: int, seed: int) -> tuple[Ints, Floats]:
-    """`thin` by what is on (appliances × rows) and by octave of the mains, which keeps loads that merely look alike."""
-    octaves = np.log2(mains.clip(0) / 100 + 1).astype(np.int64)
-    return thin(number_columns(np.vstack([is_on, octaves])), count, seed)
 
 
 def fit_extractors(table: Floats, watts: Floats, is_on: Bools, nodes: int, seed: int) -> list[Extractor]:
@@ -43,7 +35,7 @@ def fit_extractors(table: Floats, watts: Floats, is_on: Bools, nodes: int, seed:
     def fit(appliance: int) -> Extractor:
         rows, view, settings = np.flatnonzero(~np.isnan(watts[appliance])), View(), {}
         if len(table) > 1:
-            rows = rows[telling_rows(table[0, rows], is_on[appliance, rows], _ANFIS_ROWS, seed)[0]]
+            rows = rows[thin_by_load(table[0, rows], is_on[appliance, rows], _ANFIS_ROWS, seed)[0]]
             view = View.chosen(table[:, rows[::2]], is_on[appliance, rows[::2]], CONTEXT_FEATURES, seed)
             settings = _WITH_CONTEXT
         regressor = AnfisRegressor(nodes, **settings, random_state=seed)
@@ -69,6 +61,6 @@ def grow_tree(
     if len(table) == 1:
         merged = Samples.merged(table, is_on.astype(np.float32))
         return FineTree.grown(extract(extractors, merged.inputs), merged.targets, merged.counts, seed)
-    rows, shares = telling_rows(table[0], is_on, _TREE_ROWS, seed)
+    rows, shares = thin_by_load(table[0], is_on, _TREE_ROWS, seed)
     shares = shares if weights is None else shares * weights[rows]
     return FineTree.grown(extract(extractors, table[:, rows]), is_on[:, rows].astype(np.float32), shares, seed)

@@ -28,3 +28,9 @@ def thin(kinds: Ints, count: int, seed: int) -> tuple[Ints, Floats]:
     places = np.arange(len(kinds)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
     rows = np.sort(by_kind[places < np.repeat(quotas, sizes)])
     return rows, (sizes[kinds[rows]] / quotas[kinds[rows]]).astype(np.float32)
+
+
+def thin_by_load(mains: Floats, is_on: Bools, count: int, seed: int) -> tuple[Ints, Floats]:
+    """`thin` by what is on (appliances × rows) and by octave of the mains, which keeps loads that merely look alike."""
+    octaves = np.log2(mains.clip(0) / 100 + 1).astype(np.int64)
+    return thin(number_columns(np.vstack([is_on, octaves])), count, seed)

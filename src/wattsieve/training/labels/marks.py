@@ -78,8 +78,7 @@ class MarkedRuns:
 
 def mark_runs(home: Recording, intervals: Sequence[Interval]) -> tuple[dict[str, MarkedRuns], list[Interval]]:
     """Each appliance's runs, extracted from the mains, and the intervals in which the mains shows nothing."""
-    consumption = home.without_coarse_rows(home.consumption)
-    steps, marks, unseen = Steps.of(consumption, home.period_s), {}, []
+    steps, marks, unseen = Steps.of(home.splittable().mains, home.period_s), {}, []
     for name in dict.fromkeys(interval.appliance for interval in intervals):
         own = [interval for interval in intervals if interval.appliance == name]
         times = np.array([[one.start_s, one.end_s] for one in own])
