@@ -12,6 +12,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from wattsieve import InputError, load
+from wattsieve.appliances import catalogue
+from wattsieve.appliances.pulse_prior import PulsePrior
+from wattsieve.engines.decoders.contests import Contests
+from wattsieve.engines.decoders.pulse import PulseDecoder
+from wattsieve.engines.decoders.rhythm import RhythmDecoder
+from wattsieve.engines.decoders.threshold import ThresholdDecoder
 from wattsieve.models import model_file
 from wattsieve.readings.sources import read_recording
 
@@ -148,3 +154,13 @@ def test_an_index_that_a_kernel_would_follow_out_of_its_table_is_refused(stored,
     reduce(getitem, keys, next(iter(state["learnt"].values())) if "learnt" in state else state)[...] = 9999
     with pytest.raises(ValueError, match=r"do not exist|does not match"):
         type(engine).from_state(state)
+
+
+@pytest.mark.parametrize("path", sorted(STORED.glob("*.model")), ids=lambda path: path.stem)
+def test_a_stored_model_relies_on_no_default_and_not_on_the_catalogue(path, monkeypatch):
+    readings = pd.read_parquet(STORED / "context-fast.60s.parquet").filter(like="mains")
+    before = load(path).disaggregate(readings)
+    monkeypatch.setattr(catalogue, "KINDS", [])
+    for kind in (ThresholdDecoder, PulseDecoder, RhythmDecoder, Contests, PulsePrior):
+        monkeypatch.setattr(kind.__init__, "__kwdefaults__", {})
+    pd.testing.assert_frame_equal(load(path).disaggregate(readings), before)

@@ -1,1 +1,1 @@
-"""The engines behind one interface, the model that wraps one, and its file."""
+"""The methods that estimate appliances' watts, behind one interface."""

@@ -38,8 +38,9 @@ class Estimate:
 class Profile:
     """What adapting found of one appliance in one home.
 
-    `presence` runs from 0, for absent, to 1. `trust`, also 0 to 1, is in its usual pulse's `watts` and `seconds`.
-    `has_rhythm` says that its cycle was learnt too, and `is_owned` that the user listed it.
+    `presence` runs from 0, for absent, to 1. `watts` and `seconds` describe its usual pulse, and `trust`, from 0 to 1,
+    is the confidence in those two. `has_rhythm` says that its cycle was learnt too, and `is_owned` that the user listed
+    it.
     """
 
     presence: float = 1.0

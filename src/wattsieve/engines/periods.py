@@ -30,6 +30,7 @@ class PeriodRange:
         if not self.admits(recording):
             minutes, needed = recording.period_s / 60, self.slowest_s / 60
             raise InputError("too_coarse", recording.source, minutes=minutes, needed_minutes=needed)
+        # Raises if there is no mains.
         _ = recording.mains
 
     def prepared(self, recording: Recording) -> Recording:

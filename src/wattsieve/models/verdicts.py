@@ -19,7 +19,7 @@ _SHORTEST_FOR_GOOD_S = 1.5 * DAY_S
 _SETTLED_S = 6 * DAY_S
 # At twice the learnt energy, a new load that passes for the appliance would make it unreliable.
 _MOST_ENERGY_RATIO = 2
-# The share of the time that a net meter may hide. People are up while the sun is, so each is under the energy limit.
+# The share of the time that a net meter may hide. It hides busy daytime hours, so these are under the limits on energy.
 _MOST_EXPORT = {ROUGH: 0.4, GOOD: 0.1}
 
 

@@ -1,4 +1,4 @@
-"""The `context` engine: context features, fuzzy rules beside a first pass of trees, trees over both, then decoders."""
+"""The `context` engine: fuzzy rules and trees read the context features, more trees read those, and decoders decide."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace

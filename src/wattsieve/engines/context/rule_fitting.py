@@ -25,7 +25,7 @@ def fit_rulebook(
     """A k-means start on the on and the off rows, then gradient descent, over the features in `columns`."""
     inputs = rule_inputs(sample.table[columns])
     start = on_off_start(inputs, sample.is_on, settings.rules, seed=seed)
-    # Half-undoing the draw's bias keeps the rare on rows in view. The shift below puts the boundary right again.
+    # The root of the weights leaves the rare on rows over-represented. The shift below corrects the threshold for that.
     weights, targets = np.sqrt(sample.weights), sample.is_on.astype(np.float32)
     base = descend(start, inputs, targets, weights=weights, epochs=_EPOCHS, seed=seed, loss="logistic").rules
     base = replace(base, consequents=base.consequents - _best_cut(base.predict(inputs)[0], sample))

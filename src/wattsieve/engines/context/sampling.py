@@ -1,4 +1,4 @@
-"""Choose the rows that trees learn from. Most rows are plainly off, so the telling ones are drawn more often."""
+"""Choose the rows that trees learn from. Most rows are plainly off, so informative ones are drawn more often."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

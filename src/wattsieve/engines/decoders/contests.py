@@ -13,7 +13,9 @@ from wattsieve.signal.levels import FLOOR_S, LARGE_LOAD_WATTS
 
 @dataclass(frozen=True, kw_only=True)
 class Contests:
-    """The likelier loads keep their watts. One over `large_watts` must find `room_needed` of its own left.
+    """Shares the mains among loads over `large_watts`, likeliest first.
+
+    A load is switched off if the others leave less than the share `room_needed` of its watts.
 
     The floor may be out by `floor_error_watts`. A load that is on for all the `lasting_s` on one side of a row may
     have become part of the floor, so it draws on that first.

@@ -14,8 +14,8 @@ from wattsieve.signal import windows
 _MOST_PULSES = 600
 # Two appliances whose probabilities are this close have an equal claim to a pulse.
 _TIE = 0.05
-# A cold wash has no pulse. It shows as a high mean probability over a wash's length, at its best in each part of the
-# day. Over this range that goes from absent to certain.
+# A cold wash has no heater's pulse. Its sign is the highest mean probability over `_WASH_S` in each four hours.
+# At the first of these probabilities the machine counts as absent, and at the second as certain.
 _WASH_S, _PART_OF_A_DAY_S, _COLD_WASH_PROBABILITIES = 2400, 14_400, (0.83, 0.91)
 
 

@@ -11,7 +11,7 @@ from wattsieve.engines.decoders.probabilities import Probabilities
 from wattsieve.signal.levels import LARGE_LOAD_WATTS
 
 # A payoff is the error saved against always-zero, for each watt that was estimated: 1 at best, -1 at worst.
-# Over this range of payoffs, the threshold rises by from so many thousandths down to none.
+# Over this range of payoffs, the rise in the threshold goes from `_MOST_RISE` thousandths down to none.
 _POOR_PAYOFFS, _MOST_RISE = (-0.5, 0.2), 450
 
 
