@@ -158,7 +158,7 @@ def test_a_fridge_that_stops_loses_its_verdict_but_not_its_alert(model):
     stopped = home.mains - home.channels["fridge"] * (np.arange(len(home)) > 5 * 2880)
     figures = make_report(home.with_channels({"mains": stopped}), model).figures
     assert figures["appliances"]["fridge"]["verdict"] != "good"
-    assert [alert["kind"] for alert in figures["health"]["alerts"]] == ["stopped"]
+    assert [(alert["kind"], alert["until"]) for alert in figures["health"]["alerts"]] == [("stopped", None)]
 
 
 def test_diagnostics_match_a_sum_by_hand():

@@ -102,7 +102,7 @@ def _check_cold_appliances(parts: Parts, ledger: Ledger) -> tuple[list[Alert], l
         _, known_s = kwh_between(grid, watts, ledger.seconds, ledger.seconds + SLOT_S)
         is_seen = (known_s > 0) & ~is_stuck
         running = ledger.running_share(grid.time_of(runs))
-        is_running = (running > 0) & ~false_positive_slots(name, parts, ledger, runs, is_seen)
+        is_running = running > 0
         if parts.model:
             for compressor, followed in ((one, followed) for one, owner, followed in in_mains if owner == name):
                 figures.append(_DailyFigure(name, "minutes", compressor.daily_minutes(), compressor.watts))
@@ -115,9 +115,10 @@ def _check_cold_appliances(parts: Parts, ledger: Ledger) -> tuple[list[Alert], l
                 _DailyFigure(name, "minutes", one.daily_minutes(), one.watts) for one in find_compressors(whole)
             ]
             share = pd.Series(np.minimum(running * SLOT_S / known_s.clip(1), 1), ledger.wall)
-            figures.append(
-                _DailyFigure(name, "share", _daily_duty_cycle(share, is_seen), float(np.nanquantile(watts, 0.95)))
-            )
+            duty = _daily_duty_cycle(share, is_seen)
+            figures.append(_DailyFigure(name, "share", duty, float(np.nanquantile(watts, 0.95))))
+        # A lamp can pass for the compressor in the mains, just as in the estimate.
+        is_running &= ~false_positive_slots(name, parts, ledger, runs, is_seen)
         stops += find_stops(name, parts, ledger, is_running, is_seen)
     return stops, figures
 
