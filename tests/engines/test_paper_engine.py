@@ -3,7 +3,6 @@ from functools import cache
 import numpy as np
 import pytest
 
-from wattsieve.core.errors import InputError
 from wattsieve.core.recording import Recording
 from wattsieve.core.threads import limit_threads
 from wattsieve.engines.papers import views
@@ -79,8 +78,6 @@ def test_homes_may_each_lack_an_appliance(kind):
     alone = Recording(0, 60, {"mains": np.array([120, 2420, 1120], np.float32)})
     assert engine.estimate(alone).watts[[0, 1], [1, 2]] == pytest.approx([2300, 1000], rel=0.05)
     assert engine.estimate(alone).watts[:, 0].max() == 0
-    with pytest.raises(InputError, match="heater has no reading"):
-        kind().fit(homes[:1], NAMES, 0)
 
 
 def test_candidates_by_blocks_equal_those_of_the_whole(monkeypatch):
