@@ -39,7 +39,7 @@ def measure(task):
 
 def main():
     """Measure the tasks named on the command line, or else the main ones, and print the tables."""
-    results = {task: measure(task) for task in sys.argv[1:] or (*MAIN_TASKS, "ampds", "ampds:mains-only")}
+    results = {task: measure(task) for task in sys.argv[1:] or (*MAIN_TASKS, "redd1", "emporia1", "ampds")}
     appliances = pd.concat({task: table for task, (_, table) in results.items()})
     print(appliances.round(3).to_string(), end="\n\n")
     summary = pd.DataFrame({task: row for task, (row, _) in results.items()}).T

@@ -91,7 +91,9 @@ def shipped_trials(spans: dict[str, tuple[Recording, Recording]]) -> pd.DataFram
 def main() -> None:
     """Fit the risk weights and limits, and print them as constants."""
     spans = {name: read_spans(name) for name in SPANS}
-    trials, terms = trained_trials(spans), list(RISK_WEIGHTS)
+    every_trial, terms = trained_trials(spans), list(RISK_WEIGHTS)
+    # Short windows and changes half-way have limits of their own, in models/verdicts.py.
+    trials = every_trial[every_trial.trial.isin(("own", "slower", "rescaled", "removed", "another home"))]
     clear = trials[trials.is_found & (trials.proved != ROUGH)]
     weights = LogisticRegression(C=10).fit(clear[terms], clear.proved == UNRELIABLE).coef_[0].round(1)
     risks, fails = trials[terms] @ weights, trials.proved == UNRELIABLE
@@ -105,9 +107,9 @@ def main() -> None:
     shipped = shipped_trials(spans)
     sure = shipped[shipped.is_found & (shipped.presence >= SURE_PRESENCE)]
     print(f"MOST_RISK_FROM_OTHER_HOMES = {_best_cut(sure[terms] @ weights, sure.proved == UNRELIABLE)}")
-    for table in (trials, shipped):
+    for table in (every_trial, shipped):
         print(f"\nWith the constants now in the source:\n{pd.crosstab(table.called, table.proved)}")
-    trials.to_csv("build/verdicts/trained.csv")
+    every_trial.to_csv("build/verdicts/trained.csv")
     shipped.to_csv("build/verdicts/shipped.csv")
 
 
