@@ -8,6 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
+from wattsieve.core.outputs import refuse_overwriting
 from wattsieve.readings.options import ReadOptions
 
 Files = Annotated[list[Path], typer.Argument(metavar="FILE...", help="One home's files, merged by time.")]
@@ -25,6 +26,7 @@ _READING_HELP = {
     "period": "Put the readings on this grid, such as 60s.",
     "appliances": "Only these appliances, separated by commas.",
     "rename": "Name submeters: COLUMN=NAME,... An empty name drops the column.",
+    "plan": "A plan that says how to read the files. `inspect --save-plan` writes one.",
     "house": "The house to read from a research data set.",
 }
 
@@ -35,6 +37,8 @@ def with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(command)
     def wrapper(**arguments: Any) -> None:
         reading = ReadOptions(**{name: arguments.pop(name) for name in _READING_HELP})
+        if reading.plan and isinstance(output := arguments.get("output"), Path):
+            refuse_overwriting(output, [Path(str(reading.plan))])
         command(reading=reading, **arguments)
 
     own = [parameter for name, parameter in inspect.signature(command).parameters.items() if name != "reading"]

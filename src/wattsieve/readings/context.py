@@ -1,19 +1,26 @@
-"""The state of one read: the user's options, and what has been found so far."""
+"""The state of one read: the user's options and plans, and what has been found so far."""
 
 import re
 from collections import Counter
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import replace
 
 from wattsieve.appliances.names import appliance_list, canonical_name, snake_case
 from wattsieve.core.errors import InputError
 from wattsieve.core.messages import Message, as_flag
 from wattsieve.core.recording import REMAINDER, Origin
-from wattsieve.readings.columns.headers import MAINS_ROLES, USER_NAMED, Column, Role, submeter_name
+from wattsieve.readings.columns.headers import MAINS_ROLES, PLANNED, USER_NAMED, Column, submeter_name
 from wattsieve.readings.columns.units import Unit, find_unit
 from wattsieve.readings.containers.cells import listed, shortened
 from wattsieve.readings.options import ReadOptions, assignments, checked_date_order, period_seconds
+from wattsieve.readings.plans.draft import Draft, plan_for
+from wattsieve.readings.plans.loading import load_plans
+from wattsieve.readings.plans.plan import Plan, Role, SeriesPlan
+from wattsieve.readings.plans.stating import as_stated, entries_for, spaced
 from wattsieve.readings.time.zones import require_zone
+
+_UNWANTED = "An option left it out."
 
 
 def _unit(text: str) -> Unit:
@@ -38,11 +45,14 @@ class ReadContext:
     """The validated options of one read, and the notes and column origins that it collects.
 
     `source` names the files in messages. With `whole_span`, the rows cover every column and not only the mains.
+    `draft` collects the files' plans. `spare_meters` are whole-home columns that another was preferred to.
     """
 
-    def __init__(self, options: ReadOptions, source: str, whole_span: bool = False) -> None:
+    def __init__(self, options: ReadOptions, source: str, whole_span: bool = False, draft: Draft | None = None) -> None:
         self.options, self.source, self.whole_span = options, source, whole_span
-        self.zone = require_zone(options.zone) if options.zone else None
+        self.plans, self.draft = load_plans(options.plan), draft or Draft()
+        zone = options.zone or next((plan.time.zone for plan in self.plans if plan.time.zone), None)
+        self.zone = require_zone(zone) if zone else None
         self.date_order = checked_date_order(options.date_order)
         self.period_s = period_seconds(options.period)
         by_column = "=" in (options.unit or "")
@@ -53,16 +63,48 @@ class ReadContext:
         self._appliances = appliance_list(wanted if isinstance(wanted, str) else ",".join(wanted)) if wanted else None
         self._found: set[tuple[str, str]] = set()
         self._submeters: dict[str, bool] = {}
+        self._labels: dict[str, bool] = {}
+        self._expected: list[SeriesPlan] = []
+        self.spare_meters: list[Column] = []
         self.some_lack_units = False
         self.notes: list[str] = []
         self.origins: dict[str, Origin] = {}
 
-    def apply(self, columns: Sequence[Column]) -> list[Column]:
-        """One table's columns with the options applied. Those that need not be read become `IGNORED`."""
+    def scratch(self) -> "ReadContext":
+        """A copy for trying something out, whose notes and origins are thrown away."""
+        other = copy(self)
+        other.notes, other.origins = [], {}
+        return other
+
+    def plan_for(self, source: str) -> Plan:
+        """What the user's plans state about a file."""
+        return plan_for(source, self.plans)
+
+    def pass_over(self, columns: Sequence[Column], source: str) -> None:
+        """Enter in the plan, with their reasons, columns that are no series."""
+        for column in columns:
+            self._labels.setdefault(column.header, True)
+            self.draft.add(source, replace(column, label=column.header))
+
+    def _planned(self, columns: Sequence[Column], source: str) -> list[Column]:
+        plan, labels = self.plan_for(source), [column.label or column.header for column in columns]
+        self._expected += plan.series
+        planned = []
+        for column, label, entry in zip(columns, labels, entries_for(labels, plan.series), strict=True):
+            self._labels[label] = entry != SeriesPlan()
+            reason = column.reason or "Its header names no power or energy of the home."
+            column = self.draft.add(source, replace(column, label=label, reason=reason))
+            column = as_stated(column, entry.over(column.stated)) if self._labels[label] else column
+            planned.append(replace(column, rank=PLANNED) if entry.role else column)
+        return planned
+
+    def apply(self, columns: Sequence[Column], source: str = "") -> list[Column]:
+        """One file's columns with its plan applied, and then the options. Those not to be read become `IGNORED`."""
         counts: Counter[object] = Counter()
         chosen = []
-        for column in map(self._applied, columns):
-            self.origins.setdefault(column.header, Origin(column.header, Role.IGNORED))
+        for column in map(self._applied, self._planned(columns, source or self.source)):
+            self.draft.suggest(column)
+            self.origins.setdefault(column.header, Origin(column.header, Role.IGNORED.in_origins))
             key = (column.key, column.is_energy, column.quantity == "state")
             chosen.append(replace(column, duplicate=counts[key]))
             counts[key] += 1
@@ -78,15 +120,19 @@ class ReadContext:
     def _applied(self, column: Column) -> Column:
         if old := self._word_for(column, "rename", list(self._renames)):
             name = submeter_name(self._renames[old])
-            column = replace(column, role=Role.SUBMETER if name else Role.IGNORED, name=name, phase="", tariff="")
+            column = replace(
+                column, role=Role.SUBMETER if name else Role.IGNORED, name=name, phase="", tariff="", reason=_UNWANTED
+            )
         if word := self._word_for(column, "unit", list(self._units)):
-            column = replace(column, unit=self._units[word])
+            unit = self._units[word]
+            kind = column.stated.kind if column.is_energy == unit.is_energy else None
+            column = replace(column, unit=unit, stated=replace(column.stated, unit=unit.name, kind=kind))
         for option, roles in (("mains", MAINS_ROLES), ("solar", (Role.SOLAR,))):
             if word := self._word_for(column, option, self._words(getattr(self.options, option))):
                 role = column.role if column.role in roles else roles[0]
                 return replace(column, role=role, name="", phase=snake_case(word), rank=USER_NAMED)
         if column.role == Role.SUBMETER and not self.selects(column.name, column.header):
-            return replace(column, role=Role.IGNORED)
+            return replace(column, role=Role.IGNORED, reason=_UNWANTED)
         return column
 
     @staticmethod
@@ -101,7 +147,7 @@ class ReadContext:
         return word
 
     def require_named_columns(self) -> None:
-        """Stop if an option names a column that no file has."""
+        """Stop if an option or a plan names a column that no file has."""
         named = {"rename": list(self._renames), "unit": list(self._units)}
         for option, text in (("mains", self.options.mains), ("solar", self.options.solar)):
             named[option] = [] if (option, text) in self._found else self._words(text)[1:]
@@ -115,7 +161,18 @@ class ReadContext:
                         name=shortened(word),
                         columns=listed(list(self.origins), 30),
                     )
+        self._require_planned_columns()
         self.require_appliances()
+
+    def _require_planned_columns(self) -> None:
+        """A series that is in the plan and in no file may be misspelt, unless the plan covers every one that is."""
+        present = set(map(spaced, self._labels))
+        absent = [entry for entry in self._expected if entry.column is not None and spaced(entry.column) not in present]
+        if absent and not all(self._labels.values()):
+            name, columns = shortened(absent[0].column or ""), listed(list(self._labels), 30)
+            raise InputError("plan_column_missing", self.source, name=name, columns=columns)
+        if used := [entry.column or "" for entry in absent if entry.role != Role.IGNORED]:
+            self.notes.append(Message("plan_series_absent", names=listed(used)))
 
     def require_appliances(self) -> None:
         """Stop if there are submeters and none was asked for. Add a note if only some of those asked for exist."""

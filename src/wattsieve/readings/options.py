@@ -1,11 +1,17 @@
 """What a user can say about their files. Imports nothing heavy, because the command line loads it at start."""
 
+import os
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from wattsieve.core.errors import InputError
 from wattsieve.core.messages import as_flag
+from wattsieve.readings.plans.plan import Plan
 
+# A TOML file, a dictionary of the same shape, or plans that were loaded.
+GivenPlan = str | os.PathLike[str] | Mapping[str, Any] | tuple[Plan, ...]
 _DATE_ORDERS = {"dmy": "dmy", "dayfirst": "dmy", "mdy": "mdy", "monthfirst": "mdy", "ymd": "ymd"}
 _SECONDS = {"": 1, "s|secs?|seconds?": 1, "m|mins?|minutes?": 60, "h|hrs?|hours?": 3_600, "d|days?": 86_400}
 
@@ -28,6 +34,7 @@ class ReadOptions:
     solar: str | None = None
     rename: str | None = None
     house: str | int | None = None
+    plan: GivenPlan | None = None
 
 
 def checked_date_order(text: str | None) -> str | None:

@@ -1,14 +1,14 @@
-"""Parses a table's cells into times and numbers, and describes each column."""
+"""Parses a table's cells into times and numbers, as its layout says."""
 
 import re
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from pathlib import Path
+from dataclasses import replace
+from itertools import product
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
+import pyarrow.compute as pc
 
 from wattsieve.appliances.names import snake_case
 from wattsieve.core.arrays import Ints
@@ -17,188 +17,96 @@ from wattsieve.core.messages import Message
 from wattsieve.readings.columns.headers import (
     GENERIC,
     MAINS_ROLES,
-    PREFERRED,
     Column,
-    Role,
-    is_mains_header,
-    names_an_appliance,
-    parse_header,
 )
 from wattsieve.readings.columns.units import find_unit
 from wattsieve.readings.containers.cells import Cells, as_text, distinct, is_number, is_text, listed, shortened
-from wattsieve.readings.containers.layout import cell_kind
 from wattsieve.readings.containers.streaming import stream_regular
 from wattsieve.readings.containers.tables import Table
 from wattsieve.readings.context import ReadContext
+from wattsieve.readings.detection.layout import detect_layout
+from wattsieve.readings.detection.naming import describe_columns, is_own_output
 from wattsieve.readings.limits import check_size
-from wattsieve.readings.time.spacing import as_array
-from wattsieve.readings.time.time_columns import find_time_columns
+from wattsieve.readings.parsed import ParsedTable, Values
+from wattsieve.readings.plans.plan import Role
 from wattsieve.readings.time.times import NO_TIME, Timestamps, iso_type, parse_times, written_offsets
 from wattsieve.readings.time.zones import find_zone
-from wattsieve.readings.vendors import UNKNOWN_VENDOR, Vendor, find_vendor, standard_headers
-
-Values = NDArray[Any]
-
-_LABEL_NAME = re.compile(
-    r"(entity|statistic|sensor|channel|appliance|device|circuit|meter)(_id|_name)?|name|label|variable|field|series"
-    r"|(read_|reading_)?type|direction"
-)
-
-
-@dataclass(frozen=True)
-class ParsedTable:
-    """Columns of numbers that share one column of times, each with its description.
-
-    `times` are milliseconds since 1970, as a range if evenly spaced. If `is_naive`, they are wall-clock times, in
-    `zone` if the file names one. `offsets` pairs some times with the UTC offsets written beside them. If `marks_end`, a
-    row's time is the end of its interval. `is_own_output` marks a table that wattsieve wrote, whose units need no
-    checks.
-
-    A research data set may state its `period_s`, and that a plug is off while it sends nothing (`silent_is_off`). An
-    export of rows logged on change runs until `export_end_ms`. `step_ms` is the spacing of rows that are regular except
-    for gaps, each of which is held as one empty row.
-    """
-
-    source: str
-    times: Ints | range
-    columns: tuple[Column, ...]
-    values: tuple[Values, ...]
-    vendor: Vendor = UNKNOWN_VENDOR
-    is_naive: bool = False
-    zone: str | None = None
-    date_order: str | None = None
-    offsets: tuple[tuple[int, int], ...] = ()
-    marks_end: bool = False
-    is_own_output: bool = False
-    period_s: int | None = None
-    silent_is_off: bool = False
-    export_end_ms: int = 0
-    step_ms: int = 0
-
-    @property
-    def ms(self) -> Ints:
-        """The times as an array of milliseconds."""
-        return as_array(self.times)
-
-    def select(self, rows: Any) -> "ParsedTable":
-        """A table of these rows, given as a slice, a mask or indices."""
-        return replace(self, times=self.ms[rows], values=tuple(values[rows] for values in self.values))
 
 
 class TableParser:
     """Parses one table. `is_one_of_several` lets a file's name describe a generic column, as in `kettle.csv`."""
 
     def __init__(self, table: Table, context: ReadContext, is_one_of_several: bool = False) -> None:
-        self._table, self._context = table, context
-        self._times = find_time_columns(table)
-        self._names = [snake_case(name) for name in table.names]
-        self._others = [at for at in range(len(table.names)) if at not in self._times.all_positions]
-        self._vendor = find_vendor(table.names)
-        if self._times.has_start_and_end or self._times.marks_end:
-            self._vendor = replace(self._vendor, energy=self._vendor.energy or "interval")
-        self._stem = Path(table.source).name.split(".")[0] if is_one_of_several else ""
-        self._units = next((at for at in self._others if self._names[at] in ("unit", "units", "uom")), None)
-        self._is_own_output = "switches" in table.attrs and "zone" in table.attrs
+        self._table, self._context, self._is_one_of_several = table, context, is_one_of_several
+        stated = context.plan_for(table.source)
+        context.draft.lay_out(table.source, replace(stated, container=stated.container.over(table.container)))
+        self._layout = detect_layout(table, stated)
+        self._plan, self._times, self._units = self._layout.plan, self._layout.times, self._layout.units
+        context.draft.lay_out(table.source, self._plan)
+        self._columns: dict[int, Column] | None = None
 
     def read(self, date_order: str | None = None) -> list[ParsedTable]:
-        """Parse the table: one result for a column per channel, or one for each label if a column labels the rows.
+        """Parse the table: one result in wide form, and one for each series in long form.
 
         `date_order` is the one that the home's other files showed.
         """
-        numeric = [at for at in self._others if at != self._units and not self._holds_words(at)]
-        labels = [at for at in self._others if _LABEL_NAME.fullmatch(self._names[at]) and at not in numeric]
-        headers = [self._table.names[at] for at in numeric]
-        generic = [
-            at
-            for at, header in zip(numeric, headers, strict=True)
-            if (column := parse_header(header, header, False)).role in MAINS_ROLES and column.rank == GENERIC
-        ]
-        named = {self._names[at]: at for at in self._others}
-        if "entity_id" in named and "state" in named:
-            return self._read_long(named["entity_id"], named["state"], date_order)
-        if labels and len(generic) == 1:
-            label = max(labels, key=lambda at: len(distinct(as_text(self._table.sample[at]))[0]))
-            return self._read_long(label, generic[0], date_order)
-        return self.read_wide(self._described(headers, numeric), date_order)
+        names, layout = self._table.names, self._layout
+        if self._columns is None:
+            headers = [] if layout.labels else [names[at] for at in layout.values]
+            self._columns = dict(zip(layout.values, self._described(headers, headers), strict=False))
+            spare = [Column(names[at], Role.IGNORED, reason=reason) for at, reason in layout.spare.items()]
+            self._context.pass_over(spare, self._table.source)
+        return self._read_long(date_order) if layout.labels else self.read_wide(self._columns, date_order)
 
-    def _holds_words(self, position: int) -> bool:
-        cells = self._table.sample[position]
-        if not is_text(cells):
-            return not (is_number(cells) or pa.types.is_boolean(cells.type) or pa.types.is_null(cells.type))
-        if is_mains_header(self._table.names[position]):
-            return False
-        if sum(cell_kind(cell or "") == "text" for cell in cells.slice(0, 10).to_pylist()) < min(2, len(cells)):
-            return False
-        return self._table.numbers(cells, self._table.names[position]).is_words
-
-    def _described(self, headers: list[str], keys: list[int]) -> dict[int, Column]:
-        native = self._is_own_output or (not self._vendor.rewrites and any(map(is_mains_header, headers)))
-        texts = standard_headers(headers, self._vendor)
-        columns = [parse_header(header, text, native) for header, text in zip(headers, texts, strict=True)]
-        if self._is_own_output:
-            columns = [self._as_written(column) for column in columns]
-        if self._stem:
-            columns = [self._named_by_file(column) for column in columns]
-        return dict(zip(keys, self._context.apply(columns), strict=True))
-
-    def _as_written(self, column: Column) -> Column:
-        """A name that this package wrote is a channel's name, whatever its words might suggest."""
-        header = column.header
-        if header != snake_case(header) or not header or column.role == Role.INPUT or column.rank == PREFERRED:
-            return column
-        switches = self._table.attrs["switches"]
-        is_switch = isinstance(switches, list) and header in switches
-        return Column(header, Role.SUBMETER, header, quantity="state" if is_switch else None, is_native=True)
-
-    def _named_by_file(self, column: Column) -> Column:
-        by_file = parse_header(column.header, self._stem, False)
-        if column.role in (*MAINS_ROLES, Role.EXPORT) and not column.phase:
-            phase = parse_header(
-                "", re.sub(r".*(?=phase|\bl[123]$|_l[123]$)", "mains ", self._stem.lower()), False
-            ).phase
-            column = replace(column, phase=phase)
-        is_named = by_file.role == Role.SOLAR or (by_file.role == Role.SUBMETER and names_an_appliance(by_file.name))
-        if (
-            is_named
-            and column.role in MAINS_ROLES
-            and (column.rank == GENERIC or self._vendor.name.startswith("Shelly"))
-        ):
-            return replace(column, role=by_file.role, name=by_file.name, header=f"{self._stem}: {column.header}")
-        return column
+    def _described(self, headers: list[str], labels: list[str]) -> list[Column]:
+        columns = describe_columns(self._table, self._layout, headers, labels, self._is_one_of_several)
+        return self._context.apply(columns, self._table.source)
 
     def _time_types(self) -> dict[int, pa.DataType | None]:
         cells = self._table.sample[self._times.positions[0]]
-        if len(self._times.positions) > 1 or not is_text(cells):
+        if len(self._times.positions) > 1 or not is_text(cells) or "%" in (self._plan.time.format or ""):
             return dict.fromkeys(self._times.positions)
         is_unix = re.fullmatch(r"\d{9,}(\.\d+)?", cells[0].as_py() or "")
         return {self._times.positions[0]: pa.float64() if is_unix else iso_type(cells.slice(0, 5))}
 
     def _stamps(self, cells: list[Cells], date_order: str | None) -> Timestamps:
-        usual_order = date_order or self._vendor.date_order
-        return parse_times(self._times.joined(cells), self._table.source, self._context.date_order, usual_order)
+        time, source = self._plan.time, self._table.source
+        usual_order = date_order or self._layout.vendor.plan.time.date_order
+        order = self._context.date_order or time.date_order
+        stamps = parse_times(self._times.joined(cells), source, order, usual_order, time.format)
+        self._context.draft.set_time([source], format=stamps.format, date_order=stamps.date_order)
+        return stamps
 
     def _parsed_table(
         self, stamps: Timestamps, times: Ints | range, columns: list[Column], values: list[Values]
     ) -> ParsedTable:
         sample, attrs = self._table.sample[self._times.positions[0]], self._table.attrs
-        zones = (self._times.zone, attrs.get("zone"), getattr(sample.type, "tz", None))
+        zones = (self._times.zone, attrs.get("zone"), getattr(sample.type, "tz", None), self._own_zone())
         is_utc = stamps.is_naive and self._times.zone == "UTC"
         offsets = stamps.offsets or (tuple(written_offsets(as_text(sample).to_pylist())) if is_text(sample) else ())
-        period_s = attrs.get("period_s") if self._is_own_output and len(times) == 1 else None
+        period_s = attrs.get("period_s") if is_own_output(self._table) and len(times) == 1 else None
         return ParsedTable(
             self._table.source,
             times,
             tuple(columns),
             tuple(values),
-            self._vendor,
+            files=(self._table.source,),
+            logging=self._plan.time.logging,
+            energy=self._plan.form.energy,
+            usual_zone=self._layout.vendor.plan.time.zone,
             is_naive=stamps.is_naive and not is_utc,
             zone=next((found for zone in zones if zone and (found := find_zone(str(zone))) and found != "UTC"), None),
             date_order=stamps.date_order,
             offsets=() if self._times.zone == "UTC" else offsets,
             marks_end=self._times.marks_end,
-            is_own_output=self._is_own_output,
+            is_own_output=is_own_output(self._table),
             period_s=period_s if isinstance(period_s, int) and 0 < period_s < 10**8 else None,
         )
+
+    def _own_zone(self) -> str | None:
+        """The zone in this file's plan, where the home's plans state several."""
+        zone = self._plan.time.zone
+        return zone if zone and not self._context.options.zone and find_zone(zone) != self._context.zone else None
 
     def read_wide(self, columns: dict[int, Column], date_order: str | None = None) -> list[ParsedTable]:
         """Read a column for each channel. The keys are positions in the table."""
@@ -237,7 +145,7 @@ class TableParser:
         if not (is_parsed and is_timed and all(map(self._is_power, used.values()))):
             return None
         with suppress(pa.ArrowInvalid):
-            if found := stream_regular(table.source, table.batches(types)):
+            if found := stream_regular(table.source, table.batches(types), self._plan.time.format):
                 stamps = self._stamps([table.sample[time]], None)
                 return self._parsed_table(stamps, found[0], list(used.values()), list(found[1]))
         return None
@@ -247,24 +155,27 @@ class TableParser:
         unit = column.unit or self._context.unit
         return not unit.is_energy if unit else column.is_native or column.quantity == "power"
 
-    def _read_long(self, label: int, value: int, date_order: str | None) -> list[ParsedTable]:
-        table = self._table
-        extra = [label, value] + ([] if self._units is None else [self._units])
-        cells = table.read(self._time_types() | dict.fromkeys(extra))
-        time_cells, (labels, values, *units) = cells[: -len(extra)], cells[-len(extra) :]
+    def _read_long(self, date_order: str | None) -> list[ParsedTable]:
+        table, layout = self._table, self._layout
+        units = () if self._units is None else (self._units,)
+        types = dict.fromkeys((*layout.labels, *layout.values, *units)) | self._time_types()
+        cells = dict(zip(types, table.read(types), strict=True))
+        time_cells = [cells[at] for at in self._times.positions]
         stamps = self._stamps(time_cells, date_order)
-        timed = np.arange(len(labels))[self._timed_rows(stamps, time_cells)]
-        different, places = distinct(as_text(labels).take(timed))
-        check_size(table.source, 0, len(different), "too_many_entities")
+        timed = np.arange(len(stamps.ms))[self._timed_rows(stamps, time_cells)]
+        different, places = distinct(_joined_labels([cells[at] for at in layout.labels]).take(timed))
+        check_size(table.source, 0, len(different) * len(layout.values), "too_many_entities")
         order = np.argsort(places, kind="stable")
         groups = np.split(timed[order], np.flatnonzero(np.diff(places[order])) + 1)
-        measure = "" if self._names[value] in ("state", "value") else f" {table.names[value]}"
-        headers = [f"{name}{measure}" for name in different.to_pylist()]
-        if units:
-            written = (as_text(units[0].slice(rows[0], 1))[0].as_py() for rows in groups)
-            headers = [f"{header} ({unit})" if unit else header for header, unit in zip(headers, written, strict=True)]
+        headers, labels, parts = [], [], []
+        for (name, rows), value in product(zip(different.to_pylist(), groups, strict=True), layout.values):
+            measure = "" if snake_case(table.names[value]) in ("state", "value") else f" {table.names[value]}"
+            unit = next((as_text(cells[at].slice(rows[0], 1))[0].as_py() for at in units), "")
+            headers.append(f"{name}{measure} ({unit})" if unit else f"{name}{measure}")
+            labels.append(f"{name} {table.names[value]}" if len(layout.values) > 1 else name)
+            parts.append((cells[value], rows))
         tables = []
-        for rows, column in zip(groups, self._described(headers, list(range(len(headers)))).values(), strict=True):
+        for (values, rows), column in zip(parts, self._described(headers, labels), strict=True):
             if column.role != Role.IGNORED and (pair := self._parse_column(column, values.take(rows), slice(None))):
                 tables.append(self._parsed_table(stamps, stamps.ms[rows], [pair[0]], [pair[1]]))
         return tables
@@ -293,12 +204,23 @@ class TableParser:
             if numbers.is_words and column.role in MAINS_ROLES and column.rank > GENERIC:
                 raise InputError("mains_not_numbers", self._table.source, column=shortened(column.header), cell=example)
             if numbers.is_words:
+                self._context.draft.set_aside(column, "It holds words.", is_proven=False)
                 return None
             self._context.notes.append(
                 Message("unreadable_cells", count=numbers.unreadable, column=shortened(column.header), cell=example)
             )
         column = replace(column, unit=numbers.unit or column.unit)
+        if numbers.is_switch and column.role != Role.SUBMETER:
+            self._context.draft.set_aside(column, "It holds only on and off.")
+            return None
         if numbers.is_switch:
-            return (replace(column, quantity="state"), numbers.values) if column.role == Role.SUBMETER else None
+            return replace(column, quantity="state"), numbers.values
         with np.errstate(over="ignore"):
             return column, numbers.values.astype(np.float32, copy=False) if self._is_power(column) else numbers.values
+
+
+def _joined_labels(columns: list[Cells]) -> Cells:
+    """Each row's labels, with spaces between them."""
+    if len(columns) == 1:
+        return as_text(columns[0])
+    return pc.binary_join_element_wise(*(as_text(cells).cast(pa.string()) for cells in columns), " ")

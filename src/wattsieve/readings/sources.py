@@ -16,9 +16,10 @@ from wattsieve.readings.columns.headers import header_unit
 from wattsieve.readings.containers.listing import list_readings
 from wattsieve.readings.containers.tables import frame_table, open_table
 from wattsieve.readings.context import ReadContext
-from wattsieve.readings.exports import read_tables
 from wattsieve.readings.options import ReadOptions
 from wattsieve.readings.own_outputs import SPLIT_NOTE, is_split_frame
+from wattsieve.readings.pipeline import read_tables
+from wattsieve.readings.plans.draft import Draft
 from wattsieve.readings.research import refit
 from wattsieve.readings.research.dat_folders import is_channel_file, read_house_folder
 from wattsieve.readings.research.nilmtk import HDF5_SUFFIXES, read_nilmtk
@@ -27,24 +28,29 @@ FilePath = str | os.PathLike[str]
 Source = FilePath | Sequence[FilePath] | pd.DataFrame | pd.Series | Recording
 
 
-def read_recording(source: Source, options: ReadOptions | None = None, *, whole_span: bool = False) -> Recording:
+def read_recording(
+    source: Source, options: ReadOptions | None = None, *, whole_span: bool = False, draft: Draft | None = None
+) -> Recording:
     """Read one home. Several files, or a folder of them, are merged by time, without wattsieve's own outputs.
 
     The rows cover the mains. With `whole_span` they go on, with a gap in the mains, as far as any other column does.
+    `draft` is given the plans by which the files are read.
     """
     options = options or ReadOptions()
     if isinstance(source, Recording):
         if options == ReadOptions():
             return source
-        return replace(read_recording(source.to_frame(), options), source=source.source, origins=source.origins)
+        return replace(
+            read_recording(source.to_frame(), options, draft=draft), source=source.source, origins=source.origins
+        )
     if isinstance(source, pd.Series):
-        return _read_frame(source.to_frame(_series_header(source.name)), options, whole_span)
+        return _read_frame(source.to_frame(_series_header(source.name)), options, whole_span, draft)
     if isinstance(source, pd.DataFrame):
-        return _read_frame(source, options, whole_span)
+        return _read_frame(source, options, whole_span, draft)
     given = [source] if isinstance(source, str | os.PathLike) else source
     if not isinstance(given, Sequence) or not given or not all(isinstance(path, str | os.PathLike) for path in given):
         raise InputError("nothing_to_read")
-    return _read_paths([Path(path) for path in given], options, whole_span)
+    return _read_paths([Path(path) for path in given], options, whole_span, draft)
 
 
 def _series_header(name: object) -> str:
@@ -53,9 +59,9 @@ def _series_header(name: object) -> str:
     return f"mains ({unit.name})" if unit else "mains"
 
 
-def _read_frame(frame: pd.DataFrame, options: ReadOptions, whole_span: bool) -> Recording:
+def _read_frame(frame: pd.DataFrame, options: ReadOptions, whole_span: bool, draft: Draft | None) -> Recording:
     table = frame_table(frame)
-    recording = read_tables([table], ReadContext(options, table.source, whole_span))
+    recording = read_tables([table], ReadContext(options, table.source, whole_span, draft))
     # pandas keeps `attrs` when a split's columns are replaced by measured ones.
     earlier = [
         note if isinstance(note, str) else str(note) for note in frame.attrs.get("notes", ()) if note != SPLIT_NOTE
@@ -65,13 +71,13 @@ def _read_frame(frame: pd.DataFrame, options: ReadOptions, whole_span: bool) -> 
     return replace(recording, notes=notes, coarse_spans=spans + recording.coarse_spans)
 
 
-def _read_paths(paths: list[Path], options: ReadOptions, whole_span: bool) -> Recording:
+def _read_paths(paths: list[Path], options: ReadOptions, whole_span: bool, draft: Draft | None) -> Recording:
     listing = list_readings(paths)
     named = [path for path in paths if path not in listing.left_out]
     name = str(named[0]) if len(named) == 1 else f"{named[0]} and {len(named) - 1} more"
     notes = [Message("output_left_out", file=path.name, kind=kind) for path, kind in listing.left_out.items()]
     try:
-        recording = _read_files(listing.paths, ReadContext(options, name, whole_span))
+        recording = _read_files(listing.paths, ReadContext(options, name, whole_span, draft))
     except InputError as error:
         # A column that the error asks for may be in a file that was left out.
         for note in notes:

@@ -1,8 +1,10 @@
 """Say what reading understood and repaired, and what the readings can support."""
 
+import os
 from collections.abc import Callable
 from dataclasses import asdict
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,17 +12,51 @@ import numpy as np
 from wattsieve.core.arrays import Floats
 from wattsieve.core.errors import InputError
 from wattsieve.core.messages import Message
+from wattsieve.core.outputs import refuse_overwriting
 from wattsieve.core.recording import Recording, is_input
 from wattsieve.engines.periods import SINGLE_RUNS
+from wattsieve.readings.containers.listing import files_read
 from wattsieve.readings.options import ReadOptions
 from wattsieve.readings.own_outputs import SPLIT_NOTE
-from wattsieve.readings.sources import Source, read_recording
+from wattsieve.readings.plans.draft import Draft
+from wattsieve.readings.plans.saving import plan_dict, save_plans
+from wattsieve.readings.sources import FilePath, Source, read_recording
 from wattsieve.readings.summary import always_on_watts, blocks, coverage, daily_profile
 
 
-def inspect(source: Source, **options: Any) -> dict[str, Any]:
+def inspect(source: Source, *, save_plan: FilePath | None = None, **options: Any) -> dict[str, Any]:
     """What `wattsieve inspect --json` prints. The options are the command line's: `zone`, `unit` and so on."""
-    return describe(read_recording(source, ReadOptions(**options), whole_span=True))
+    return inspect_source(source, ReadOptions(**options), None if save_plan is None else Path(save_plan))
+
+
+def inspect_source(source: Source, options: ReadOptions, save_plan: Path | None = None) -> dict[str, Any]:
+    """Read `source`, and describe it and its `plans`. Those are also written to `save_plan`, if it is given.
+
+    If reading stops with a question, what is known by then is written, unless that would replace a file.
+    """
+    if save_plan:
+        _check_plan_path(save_plan, source, options)
+    draft = Draft()
+    try:
+        recording = read_recording(source, options, whole_span=True, draft=draft)
+    except InputError as error:
+        if not (save_plan and draft.plans()) or save_plan.exists():
+            raise
+        save_plans(draft.plans(), save_plan)
+        note = Message("plan_saved_unfinished", path=str(save_plan))
+        raise InputError("error_with_note", error=error.message, note=note) from error
+    if save_plan:
+        save_plans(draft.plans(), save_plan)
+    return describe(recording) | {"plans": [plan_dict(plan) for plan in draft.plans()]}
+
+
+def _check_plan_path(path: Path, source: Source, options: ReadOptions) -> None:
+    given = source if isinstance(source, list | tuple) else [source]
+    files = [Path(file) for file in given if isinstance(file, str | os.PathLike)]
+    plan = Path(options.plan) if isinstance(options.plan, str | os.PathLike) else None
+    refuse_overwriting(path, [*(files_read(files) if files else ()), plan])
+    if path.suffix.lower() != ".toml":
+        raise InputError("plan_suffix", path)
 
 
 def describe(recording: Recording) -> dict[str, Any]:

@@ -2,9 +2,9 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from wattsieve.readings.columns.headers import Column, Role
-from wattsieve.readings.columns.quantities import POWER
+from wattsieve.readings.columns.headers import Column
 from wattsieve.readings.columns.units import WATT
+from wattsieve.readings.plans.plan import POWER, Role
 from wattsieve.readings.series import grid
 from wattsieve.readings.series.power_series import PowerSeries
 
@@ -20,7 +20,7 @@ def test_a_row_is_the_mean_of_its_known_seconds(seed, period_s):
     random = np.random.default_rng(seed)
     edges_s = 100 + np.cumsum(random.integers(1, 30, 80))
     watts = np.where(random.random(79) < 0.2, np.nan, random.random(79) * 3000)
-    series = PowerSeries("", Column("", Role.MAINS), POWER, WATT, edges_s * 1000, watts)
+    series = PowerSeries("", Column("", Role.GRID), POWER, WATT, edges_s * 1000, watts)
     expected = slow_means(edges_s, watts, range(0, 1600, period_s), period_s)
     usual, grid._BLOCK_ROWS = grid._BLOCK_ROWS, 7
     try:

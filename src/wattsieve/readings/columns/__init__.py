@@ -1,1 +1,1 @@
-"""What each column measures: its role, direction, unit and kind."""
+"""Headers: the words and units that say what a column measures."""

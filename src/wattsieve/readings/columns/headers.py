@@ -2,45 +2,30 @@
 
 import re
 import unicodedata
-from dataclasses import dataclass, replace
-from enum import StrEnum
+from dataclasses import dataclass, field, replace
 
 from wattsieve.appliances.catalogue import KINDS
 from wattsieve.appliances.names import canonical_name, is_canonical, snake_case
 from wattsieve.core.recording import is_input
 from wattsieve.readings.columns.units import OTHER_UNITS_PATTERN, UNIT_PATTERN, WATT, Unit, find_unit
+from wattsieve.readings.plans.plan import Role, SeriesPlan
 
-
-class Role(StrEnum):
-    """What a column measures.
-
-    `MAINS` is the net draw from the grid, `IMPORT` and `EXPORT` are its two directions, and `CONSUMPTION` is the home's
-    use, including what solar supplies. `INPUT` is an auxiliary whole-home reading, such as reactive power.
-    """
-
-    MAINS = "mains"
-    IMPORT = "import"
-    CONSUMPTION = "consumption"
-    EXPORT = "export"
-    SOLAR = "solar"
-    INPUT = "input"
-    SUBMETER = "submeter"
-    IGNORED = "ignored"
-
-
-MAINS_ROLES = (Role.MAINS, Role.IMPORT, Role.CONSUMPTION)
-# A column's rank, by how surely it is the whole home: `Power`, `Grid power`, `mains`, and one that the user named.
-GENERIC, SPECIFIC, PREFERRED, USER_NAMED = range(4)
+MAINS_ROLES = (Role.GRID, Role.IMPORT, Role.USE)
+# A column's rank, by how surely it is the whole home: `Power`, `Grid power`, `mains`, by a plan, and by an option.
+GENERIC, SPECIFIC, PREFERRED, PLANNED, USER_NAMED = range(5)
 
 
 @dataclass(frozen=True)
 class Column:
-    """A column of a file, as its header describes it.
+    """A column of a file, while its plan is being settled. It starts as its header describes it.
 
     `name` is the channel of a submeter or an input; for other roles it tells one meter from another. `quantity` is
     `power`, `energy` or `state`, where the header says so. `rank` is how surely the header names its role. `duplicate`
     counts the table's earlier columns with the same meaning. `is_native` marks a table in wattsieve's own layout:
     `mains`, and a column for each appliance.
+
+    `label` is what a plan calls it, and `stated` is what one says of it, which detection must leave as it is.
+    `entries` are its places in the draft. `sign`, `priority`, `reason` and `unproven` are as in `SeriesPlan`.
     """
 
     header: str
@@ -53,6 +38,13 @@ class Column:
     rank: int = GENERIC
     duplicate: int = 0
     is_native: bool = False
+    label: str = ""
+    stated: SeriesPlan = field(default_factory=SeriesPlan)
+    entries: tuple[tuple[str, int], ...] = ()
+    sign: int = 1
+    priority: int | None = None
+    reason: str = ""
+    unproven: frozenset[str] = frozenset()
 
     @property
     def is_energy(self) -> bool:
@@ -161,13 +153,18 @@ def header_unit(header: str) -> Unit | None:
     return _split_unit(header[:200])[1]
 
 
+def header_words(header: str) -> str:
+    """A header's words in lower case, without its unit."""
+    return _split_unit(header[:200])[0]
+
+
 def is_mains_header(header: str) -> bool:
     """Whether a header is just `mains`, with or without a unit."""
-    return _split_unit(header[:200])[0] == "mains"
+    return header_words(header) == "mains"
 
 
 def parse_header(header: str, text: str, native: bool) -> Column:
-    """Describe a column from `text`, which is its `header` as `standard_headers` rewrote it.
+    """Describe a column from `text`, which is its `header` or a plan's `read_as`.
 
     A `native` table has a column called `mains`, and its other columns are appliances.
     """
@@ -209,14 +206,14 @@ def _phase_name(match: re.Match[str] | None) -> str:
 
 def as_whole_home(column: Column) -> Column:
     """A submeter's column as the whole home's. Its header may only have started with a device's name."""
-    return replace(column, role=Role.CONSUMPTION if _USE.search(_words(column.header)) else Role.MAINS)
+    return replace(column, role=Role.USE if _USE.search(_words(column.header)) else Role.GRID)
 
 
 def _native_column(column: Column, words: str) -> Column:
     name = words.replace(" ", "_")
     column = replace(column, quantity="state" if column.quantity == "state" else None)
     if name == "mains":
-        return replace(column, role=Role.MAINS, rank=PREFERRED)
+        return replace(column, role=Role.GRID, rank=PREFERRED)
     if is_input(name) and name != "solar":
         return replace(column, role=Role.INPUT, name=name)
     if (other := _export_file_column(column, words)).role == Role.SOLAR and not other.name:
@@ -224,7 +221,9 @@ def _native_column(column: Column, words: str) -> Column:
     if other.role == Role.EXPORT and not other.name:
         return other
     is_second_total = other.role in MAINS_ROLES and not other.name and (other.rank > GENERIC or words == "total")
-    if is_second_total or (column.unit and "va" in column.unit.name.lower()):
+    if is_second_total:
+        return replace(column, reason="`mains` is the whole home.")
+    if column.unit and "va" in column.unit.name.lower():
         return column
     return _submeter(column, words or (column.unit or WATT).name, shorten=False)
 
@@ -253,7 +252,7 @@ def _export_file_column(column: Column, words: str) -> Column:
         return column
     is_home = role in MAINS_ROLES and (column.unit is not None or not column.is_energy)
     if column.unit and "leading" in words:
-        column = replace(column, tariff="leading", unit=replace(column.unit, scale=-column.unit.scale))
+        column = replace(column, tariff="leading", sign=-1)
     return replace(column, role=Role.INPUT if is_home else Role.IGNORED, name=f"mains_{flow}")
 
 
@@ -270,7 +269,7 @@ def _whole_home_role(words: str, meter: str, has_tariff: bool) -> Role | None:
     if _IMPORT.search(words):
         return Role.IMPORT
     if _GRID.search(words):
-        return Role.IMPORT if re.search("consum", words) and "net" not in words.split() else Role.MAINS
+        return Role.IMPORT if re.search("consum", words) and "net" not in words.split() else Role.GRID
     if meter:
         return None
-    return Role.CONSUMPTION if _USE.search(words) else Role.MAINS
+    return Role.USE if _USE.search(words) else Role.GRID

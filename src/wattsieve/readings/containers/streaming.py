@@ -25,7 +25,9 @@ def _continues(times: range, ms: Ints) -> bool:
     return not slower_stretches(rows, odd).any()
 
 
-def stream_regular(source: str, batches: Iterable[list[Cells]]) -> tuple[range, list[Floats]] | None:
+def stream_regular(
+    source: str, batches: Iterable[list[Cells]], time_format: str | None = None
+) -> tuple[range, list[Floats]] | None:
     """Times in milliseconds and each column on them, or None if the file needs the general reader.
 
     A batch is its times and then its columns.
@@ -34,7 +36,7 @@ def stream_regular(source: str, batches: Iterable[list[Cells]]) -> tuple[range, 
     grids: list[Floats] = []
     read = 0
     for cells, *columns in (batch for batch in batches if len(batch[0])):
-        ms = parse_times(cells, source).ms
+        ms = parse_times(cells, source, time_format=time_format).ms
         if ms.min() == NO_TIME:
             return None
         if times is None:

@@ -17,12 +17,13 @@ from wattsieve.core.arrays import Ints
 from wattsieve.core.errors import InputError
 from wattsieve.core.messages import Message
 from wattsieve.core.recording import Recording
-from wattsieve.readings.columns.headers import PREFERRED, SPECIFIC, Column, Role, submeter_name
+from wattsieve.readings.columns.headers import PREFERRED, SPECIFIC, Column, submeter_name
 from wattsieve.readings.columns.units import VOLT_AMPERE, WATT
 from wattsieve.readings.containers.numbers import parse_numbers
 from wattsieve.readings.containers.tables import reading_errors
 from wattsieve.readings.context import ReadContext
-from wattsieve.readings.parsing import Values
+from wattsieve.readings.parsed import Values
+from wattsieve.readings.plans.plan import Role
 from wattsieve.readings.research.houses import Channel, choose_house, house_number, read_channels
 from wattsieve.readings.series.grid import Span
 from wattsieve.readings.time.times import HOUR_MS, SECOND_MS
@@ -62,7 +63,7 @@ def read_house_folder(folder: Path, context: ReadContext, only: Collection[str] 
     for number, label in labels.items():
         path = house / f"channel_{number}.dat"
         if label.lower() in ("mains", "aggregate"):
-            column = Column(path.stem, Role.MAINS, unit=WATT, phase=number if is_redd else "", rank=SPECIFIC)
+            column = Column(path.stem, Role.GRID, unit=WATT, phase=number if is_redd else "", rank=SPECIFIC)
             if is_redd and not path.is_file():
                 raise InputError("mains_leg_missing", path)
         else:
@@ -70,12 +71,12 @@ def read_house_folder(folder: Path, context: ReadContext, only: Collection[str] 
         if path.is_file():
             channels.append(Channel(column, partial(read_dat, path), silent_is_off=not is_redd))
     if (path := house / "mains.dat").is_file():
-        channels.append(Channel(Column("mains", Role.MAINS, unit=WATT, rank=PREFERRED), partial(read_dat, path)))
+        channels.append(Channel(Column("mains", Role.GRID, unit=WATT, rank=PREFERRED), partial(read_dat, path)))
         apparent = Column("mains apparent", Role.INPUT, "mains_apparent", VOLT_AMPERE)
         channels.append(Channel(apparent, partial(read_dat, path, position=2), meter="mains"))
     if only:
         given = {channel.column.role for channel in channels if channel.column.header in only}
-        kept_roles = {Role.INPUT} | ({Role.MAINS} - given)
+        kept_roles = {Role.INPUT} | ({Role.GRID} - given)
         channels = [each for each in channels if each.column.header in only or each.column.role in kept_roles]
     if is_redd:
         return read_channels(channels, context, "America/New_York", _REDD_PERIOD_S)

@@ -11,11 +11,11 @@ from wattsieve.core.errors import InputError
 from wattsieve.core.messages import Message
 from wattsieve.core.progress import track
 from wattsieve.core.recording import Recording
-from wattsieve.readings.columns.headers import MAINS_ROLES, USER_NAMED, Column, Role
+from wattsieve.readings.columns.headers import MAINS_ROLES, USER_NAMED, Column
 from wattsieve.readings.context import ReadContext
-from wattsieve.readings.parsing import ParsedTable, Values
-from wattsieve.readings.series.assembly import assemble
-from wattsieve.readings.series.conversion import to_power_series
+from wattsieve.readings.parsed import ParsedTable, Values
+from wattsieve.readings.pipeline import read_series, table_series
+from wattsieve.readings.plans.plan import Role
 from wattsieve.readings.series.grid import Span, chosen_span, empty_span_error
 from wattsieve.readings.series.merging import in_order, without_strays
 from wattsieve.readings.series.power_series import PowerSeries
@@ -80,7 +80,7 @@ def read_channels(channels: Sequence[Channel], context: ReadContext, zone: str, 
             del ms, values
             if len(table.times):
                 (table,) = without_strays([in_order(table, repairs)], context.notes)
-                found += to_power_series(table, context)
+                found += table_series(table, context)
         return found
 
     def others(meters: set[str]) -> Iterator[list[PowerSeries]]:
@@ -104,7 +104,7 @@ def read_channels(channels: Sequence[Channel], context: ReadContext, zone: str, 
     later = others({series.column.header for series in mains})
     mains += next(meters, [])
     mains += load_series([channel for channel in channels if channel.column.role == Role.SOLAR])
-    return assemble(mains, context, zone, span, later)
+    return read_series(mains, context, zone, span, later)
 
 
 def _no_mains_error(draws: Sequence[Channel], source: str) -> InputError:

@@ -9,10 +9,11 @@ import numpy as np
 from wattsieve.core.errors import InputError, import_extra
 from wattsieve.core.messages import Message
 from wattsieve.core.recording import Recording
-from wattsieve.readings.columns.headers import GENERIC, PREFERRED, SPECIFIC, Column, Role, submeter_name
+from wattsieve.readings.columns.headers import GENERIC, PREFERRED, SPECIFIC, Column, submeter_name
 from wattsieve.readings.columns.units import VAR, VOLT_AMPERE, WATT
 from wattsieve.readings.containers.tables import reading_errors
 from wattsieve.readings.context import ReadContext
+from wattsieve.readings.plans.plan import Role
 from wattsieve.readings.research.houses import Channel, choose_house, house_number, read_channels
 from wattsieve.readings.research.pandas_hdf5 import StoredFrame, member, pickled_attribute, stored_frame
 from wattsieve.readings.time.zones import find_zone
@@ -64,7 +65,7 @@ def _read_building(file: Any, context: ReadContext) -> Recording:
             # A site meter is disabled so that it is not added to the better one that was installed beside it.
             is_spare = described.get(number, {}).get("disabled")
             rank = GENERIC if is_spare else PREFERRED if power_type == "active" else SPECIFIC
-            column = Column(f"meter{number}", Role.MAINS, unit=WATT, phase=str(number), rank=rank)
+            column = Column(f"meter{number}", Role.GRID, unit=WATT, phase=str(number), rank=rank)
         else:
             column = Column(f"meter{number}", Role.SUBMETER, _appliance(about, number), WATT)
         channels.append(Channel(column, loads.pop(power_type), is_ukdale))

@@ -8,7 +8,7 @@ import numpy as np
 
 from wattsieve.core.arrays import Ints
 from wattsieve.readings.limits import check_size
-from wattsieve.readings.parsing import Values
+from wattsieve.readings.parsed import Values
 from wattsieve.readings.research.inert_pickle import plain_data
 from wattsieve.readings.series.grid import Span
 

@@ -8,12 +8,14 @@ from wattsieve.appliances.names import snake_case
 from wattsieve.core.errors import InputError
 from wattsieve.core.messages import Message
 from wattsieve.core.recording import Recording
-from wattsieve.readings.columns.headers import PREFERRED, Column, Role
+from wattsieve.readings.columns.headers import PREFERRED, Column
 from wattsieve.readings.columns.units import WATT
 from wattsieve.readings.containers.tables import Table, reading_errors
 from wattsieve.readings.context import ReadContext
-from wattsieve.readings.exports import read_parsed
-from wattsieve.readings.parsing import ParsedTable, TableParser
+from wattsieve.readings.parsed import ParsedTable
+from wattsieve.readings.parsing import TableParser
+from wattsieve.readings.pipeline import read_parsed
+from wattsieve.readings.plans.plan import Role
 from wattsieve.readings.research.houses import choose_house, house_number
 
 _PERIOD_S = 8
@@ -63,7 +65,7 @@ def choose_files(paths: Sequence[Path], context: ReadContext) -> list[Path]:
 
 def _column(header: str, names: Sequence[str]) -> Column:
     if snake_case(header) == "aggregate":
-        return Column(header, Role.MAINS, unit=WATT, rank=PREFERRED)
+        return Column(header, Role.GRID, unit=WATT, rank=PREFERRED)
     number = house_number(snake_case(header), r"appliance_?([1-9])")
     if number is None:
         return Column(header, Role.IGNORED)
@@ -88,6 +90,6 @@ def read_refit(tables: Sequence[Table], context: ReadContext) -> Recording:
             raise InputError("not_a_refit_file", table.source)
         with reading_errors(table.source):
             positions = [at for at, name in enumerate(table.names) if snake_case(name) not in ("time", "unix")]
-            columns = context.apply([_column(table.names[at], names) for at in positions])
+            columns = context.apply([_column(table.names[at], names) for at in positions], table.source)
             parsed += TableParser(table, context).read_wide(dict(zip(positions, columns, strict=True)))
     return read_parsed([replace(each, zone="Europe/London", period_s=_PERIOD_S) for each in parsed], context)

@@ -1,1 +1,1 @@
-"""Turns planned columns into watts, and puts them on one grid."""
+"""Applies a plan: turns its columns into watts, and puts them on one grid."""

@@ -1,6 +1,5 @@
 """Assembles one home's power series into a `Recording`."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import chain
@@ -11,35 +10,41 @@ from wattsieve.core.arrays import true_runs
 from wattsieve.core.errors import InputError
 from wattsieve.core.messages import Message
 from wattsieve.core.recording import FINE_PERIOD_S, Recording
-from wattsieve.readings.columns.headers import MAINS_ROLES, USER_NAMED, Role
+from wattsieve.readings.columns.headers import MAINS_ROLES, USER_NAMED
 from wattsieve.readings.containers.cells import listed
 from wattsieve.readings.context import ReadContext
+from wattsieve.readings.plans.plan import Role
 from wattsieve.readings.series.channels import ChannelBuilder, listed_headers
-from wattsieve.readings.series.grid import Span, choose_grid
+from wattsieve.readings.series.grid import Grid, Span, choose_grid
 from wattsieve.readings.series.mains import add_whole_home
-from wattsieve.readings.series.meters import choose_meters, require_clear_mains
-from wattsieve.readings.series.power_series import PowerSeries
+from wattsieve.readings.series.power_series import PowerSeries, by_channel, meters_of
 from wattsieve.readings.series.submeters import add_submeter
 from wattsieve.readings.time.times import SECOND_MS, format_time
 
+UNCOUNTED_ROLES = (Role.BATTERY, Role.CHARGE, Role.DISCHARGE, Role.FLOW)
+
+
+def home_grid(group: Sequence[PowerSeries], context: ReadContext, span: Span) -> Grid:
+    """The grid for a home's planned series, within `span`."""
+    if not group:
+        raise InputError("all_readings_empty", context.source)
+    meters = meters_of(group, MAINS_ROLES) or meters_of(group, [Role.EXPORT])
+    return choose_grid(meters or [group], context, span, group)
+
 
 def assemble(
-    all_series: list[PowerSeries], context: ReadContext, zone: str, span: Span, later: Iterable[list[PowerSeries]] = ()
+    all_series: list[PowerSeries], grid: Grid, context: ReadContext, zone: str, later: Iterable[list[PowerSeries]] = ()
 ) -> Recording:
-    """Put one home's power series on one grid, as a recording in `zone` that is limited to `span`.
+    """Put one home's planned series on `grid`, as a recording in `zone`. `later` is as in `read_series`.
 
-    Phases and tariffs are summed, and overlapping files count once. `later` yields the series of each further channel,
-    so that a research data set loads one submeter at a time. Each list is emptied once used, to free its memory.
+    Phases and tariffs are summed, and overlapping files count once.
     """
-    require_clear_mains(all_series, context)
-    if not all_series:
-        raise InputError("no_power_column", context.source, columns=listed(list(context.origins)) or "only times")
-    builder = _with_whole_home(all_series, context, span)
-    named = defaultdict(list)
-    for series in (series for series in all_series if series.column.role in (Role.INPUT, Role.SUBMETER)):
-        named[series.column.name].append(series)
+    builder = ChannelBuilder(grid, context)
+    add_whole_home(builder, all_series)
+    _note_unused(all_series, context)
+    named = by_channel(all_series)
     all_series.clear()
-    for group in chain(named.values(), later):
+    for group in chain(named, later):
         if group:
             add_submeter(builder, group)
         group.clear()
@@ -49,18 +54,16 @@ def assemble(
     return _recording(builder, zone)
 
 
-def _with_whole_home(group: Sequence[PowerSeries], context: ReadContext, span: Span) -> ChannelBuilder:
-    """Choose the whole-home meters and the grid, and start a builder with their channels."""
-    draws, solars = choose_meters(group, MAINS_ROLES, context), choose_meters(group, [Role.SOLAR], context)
-    exports = choose_meters(group, [Role.EXPORT], context, beside=draws[0] if draws else ())
-    builder = ChannelBuilder(choose_grid(draws or exports or [group], context, span, group), context)
-    add_whole_home(builder, draws, exports, solars)
-    for roles, meters in ((MAINS_ROLES, draws), ([Role.SOLAR], solars), ([Role.EXPORT], exports)):
-        headers = [series.column.header for series in group if series.column.role in roles]
+def _note_unused(group: Sequence[PowerSeries], context: ReadContext) -> None:
+    columns = [*(series.column for series in group), *context.spare_meters]
+    for roles in (MAINS_ROLES, [Role.SOLAR], [Role.EXPORT]):
+        meters = meters_of(group, roles)
+        headers = [column.header for column in columns if column.role in roles]
         unused = [header for header in headers if context.origins[header].channel is None]
-        if unused and meters[0][0].column.rank != USER_NAMED:
+        if unused and meters and meters[0][0].column.rank != USER_NAMED:
             context.notes.append(Message("spare_meter_unused", used=listed_headers(meters[0]), unused=listed(unused)))
-    return builder
+    if uncounted := [series for series in group if series.column.role in UNCOUNTED_ROLES]:
+        context.notes.append(Message("role_not_counted", columns=listed_headers(uncounted)))
 
 
 def _recording(builder: ChannelBuilder, zone: str) -> Recording:

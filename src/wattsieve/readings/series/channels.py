@@ -11,16 +11,15 @@ import numpy as np
 from wattsieve.core.arrays import Bools, Floats
 from wattsieve.core.messages import Message
 from wattsieve.core.recording import Origin
-from wattsieve.readings.columns.headers import MAINS_ROLES, USER_NAMED, Role
-from wattsieve.readings.columns.quantities import SWITCH
+from wattsieve.readings.columns.headers import MAINS_ROLES
 from wattsieve.readings.columns.units import IDLE_W
 from wattsieve.readings.containers.cells import listed
 from wattsieve.readings.context import ReadContext
 from wattsieve.readings.limits import check_size
+from wattsieve.readings.plans.plan import SWITCH, Role
 from wattsieve.readings.series.filling import filled
 from wattsieve.readings.series.grid import Grid, outlasts
-from wattsieve.readings.series.meters import Meter
-from wattsieve.readings.series.power_series import PowerSeries, span_of
+from wattsieve.readings.series.power_series import Meter, PowerSeries, span_of
 from wattsieve.readings.time.spacing import COARSE_MS, usual_spacing
 from wattsieve.readings.time.times import DAY_MS, HOUR_MS, SECOND_MS
 
@@ -90,11 +89,11 @@ class ChannelBuilder:
             self.notes.append(Message("zero_outside_readings", columns=listed_headers(group)))
         return np.where(is_absent, np.float32(0), watts)
 
-    def record(self, group: Sequence[PowerSeries], channel: str, role: Role | None = None) -> None:
-        """Record in the origins that these columns feed `channel`, under `role` if it differs from their own."""
+    def record(self, group: Sequence[PowerSeries], channel: str) -> None:
+        """Record in the origins that these columns feed `channel`."""
         for series in group:
             unit = None if series.kind == SWITCH else series.unit.name
-            origin = Origin(series.column.header, role or series.column.role, channel, unit, series.kind)
+            origin = Origin(series.column.header, series.column.role.in_origins, channel, unit, series.kind)
             self.context.origins[origin.column] = origin
 
     def _outlasts_grid(self, group: Sequence[PowerSeries]) -> bool:
@@ -109,7 +108,7 @@ class ChannelBuilder:
     def by_phase(self, group: Sequence[PowerSeries], channel: str) -> Flow:
         """As `summed`, and also each phase's watts if the meter has two or three phases."""
         phases = list(dict.fromkeys(series.column.phase for series in group))
-        are_tariffs = any(series.column.rank == USER_NAMED and series.column.tariff for series in group)
+        are_tariffs = any(series.column.tariff and series.column.phase not in _PHASES for series in group)
         if are_tariffs or not (1 < len(phases) <= len(_PHASES) and all(phases)):
             return Flow(*self.summed(group, channel), {})
         sums = [self.summed([series for series in group if series.column.phase == phase], channel) for phase in phases]
@@ -142,7 +141,7 @@ class ChannelBuilder:
         """Whether a spare meter fills any `rows`. Its columns count as used only if so."""
         if not rows.any():
             self.context.origins |= {
-                series.column.header: Origin(series.column.header, Role.IGNORED) for series in meter
+                series.column.header: Origin(series.column.header, Role.IGNORED.in_origins) for series in meter
             }
             return False
         hours = np.count_nonzero(rows) * self.grid.step / HOUR_MS

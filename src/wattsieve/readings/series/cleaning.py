@@ -1,4 +1,4 @@
-"""Repairs to a power series: impossible spikes, two-way flows and reversed clamps."""
+"""Repairs to a power series: impossible spikes, and the sign that its plan gives."""
 
 from dataclasses import replace
 
@@ -6,34 +6,28 @@ import numpy as np
 
 from wattsieve.core.errors import InputError
 from wattsieve.core.messages import Message
-from wattsieve.readings.columns.headers import MAINS_ROLES, USER_NAMED, Role
-from wattsieve.readings.columns.units import IDLE_W
+from wattsieve.readings.columns.headers import MAINS_ROLES
 from wattsieve.readings.containers.cells import shortened
 from wattsieve.readings.limits import MOST_WATTS
-from wattsieve.readings.parsing import Values
+from wattsieve.readings.parsed import Values
+from wattsieve.readings.plans.plan import Role
 from wattsieve.readings.series.power_series import PowerSeries
-from wattsieve.readings.time.times import DAY_MS
 
 # No load this large comes and goes within seconds. Over a minute or more, a charger and a water heater can.
 _LONE_SPIKE_W, _LONGEST_SPIKE_MS = 40_000, 30_000
 # What meters send in place of a reading that failed.
 _ERROR_CODES = (65_535, 65_536, 99_999)
-_REAL_FLOW_W = 200
+_TWO_WAY_ROLES = (*MAINS_ROLES, Role.SOLAR, Role.BATTERY, Role.INPUT)
 
 
-def cleaned(series: PowerSeries, notes: list[str]) -> PowerSeries | None:
-    """The series without spikes and with the usual sign, or None if it is left out. Each repair adds to `notes`."""
-    series = _without_spikes(series, notes)
-    return None if _is_left_out_as_two_way(series, notes) else _with_corrected_sign(series, notes)
-
-
-def _extremes(watts: Values) -> tuple[float, float]:
+def extremes(watts: Values) -> tuple[float, float]:
+    """The lowest and the highest reading."""
     return float(np.fmin.reduce(watts)), float(np.fmax.reduce(watts))
 
 
-def _without_spikes(series: PowerSeries, notes: list[str]) -> PowerSeries:
+def without_spikes(series: PowerSeries, notes: list[str]) -> PowerSeries:
     """The series with gaps for impossible values. Stops if they are so common that the unit must be wrong."""
-    lowest, highest = _extremes(series.watts)
+    lowest, highest = extremes(series.watts)
     if not max(-lowest, highest) > _LONE_SPIKE_W:
         return series
     watts = series.watts if series.watts.flags.writeable and series.watts.flags.owndata else series.watts.copy()
@@ -60,34 +54,9 @@ def _without_spikes(series: PowerSeries, notes: list[str]) -> PowerSeries:
     return replace(series, watts=watts)
 
 
-def _is_left_out_as_two_way(series: PowerSeries, notes: list[str]) -> bool:
-    """Whether an appliance's column often gives power as well as takes it. Generation that does so is refused."""
-    column, sample = series.column, series.watts[:: len(series.watts) // 50_000 + 1]
-    if column.role not in (Role.SUBMETER, Role.SOLAR) or column.is_native or column.rank == USER_NAMED:
-        return False
-    if min(np.mean(sample > _REAL_FLOW_W), np.mean(sample < -_REAL_FLOW_W)) < 0.05:
-        return False
-    if column.role == Role.SOLAR:
-        raise InputError("solar_flows_both_ways", series.source, column=shortened(column.header))
-    notes.append(Message("two_way_column_left_out", column=shortened(column.header)))
-    return True
-
-
-def _with_corrected_sign(series: PowerSeries, notes: list[str]) -> PowerSeries:
-    """The series negated if its sign is reversed. Only the mains and solar may stay negative.
-
-    Meters differ on the sign of circuits, export and generation, and an inverter draws a little at night.
-    """
-    lowest, highest = _extremes(series.watts)
-    role, watts = series.column.role, series.watts
-    if not lowest < 0 or role == Role.INPUT:
-        return series
-    if role in MAINS_ROLES:
-        # No home exports through a whole night, so this clamp is on backwards.
-        is_reversed = not series.column.is_native and highest <= 0 and series.edges[-1] - series.edges[0] >= DAY_MS
-    else:
-        is_reversed = bool(np.nansum(watts, dtype=np.float64) < 0) and -lowest > max(highest, 4 * IDLE_W)
-    if is_reversed:
-        notes.append(Message("sign_reversed"))
-        watts = 0 - watts
-    return replace(series, watts=watts if role in (*MAINS_ROLES, Role.SOLAR) else np.maximum(watts, 0))
+def signed(series: PowerSeries) -> PowerSeries:
+    """The series with its column's sign applied. A role that flows one way only is never negative."""
+    watts = series.watts if series.column.sign == 1 else 0 - series.watts
+    if series.column.role not in _TWO_WAY_ROLES and np.fmin.reduce(watts) < 0:
+        watts = np.maximum(watts, 0)
+    return replace(series, watts=watts)

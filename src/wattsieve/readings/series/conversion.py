@@ -1,25 +1,23 @@
 """Converts a parsed table's columns of power, energy or on/off to power series."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
 from wattsieve.core.arrays import Ints
 from wattsieve.core.messages import Message
-from wattsieve.readings.columns.quantities import INTERVAL, REGISTER, find_quantity
-from wattsieve.readings.columns.units import IDLE_W
+from wattsieve.readings.columns.headers import Column
+from wattsieve.readings.columns.units import IDLE_W, Unit
 from wattsieve.readings.containers.cells import shortened
-from wattsieve.readings.context import ReadContext
 from wattsieve.readings.limits import check_size
-from wattsieve.readings.parsing import ParsedTable, Values
-from wattsieve.readings.series.cleaning import cleaned
+from wattsieve.readings.parsed import ParsedTable, Values
+from wattsieve.readings.plans.plan import INTERVAL, PERIODIC, POWER, REGISTER
+from wattsieve.readings.series.cleaning import without_spikes
 from wattsieve.readings.series.power_series import PowerSeries
 from wattsieve.readings.series.registers import register_watts
 from wattsieve.readings.series.row_lengths import series_from_rows
 from wattsieve.readings.time.spacing import (
     JITTERY_COARSE_MS,
-    logs_changes,
     regular_grid,
     rows_before_waits,
     usual_spacing,
@@ -27,37 +25,30 @@ from wattsieve.readings.time.spacing import (
 from wattsieve.readings.time.times import SECOND_MS, YEAR_MS
 
 
-def to_power_series(table: ParsedTable, context: ReadContext, spacing_ms: int = 0) -> Iterator[PowerSeries]:
-    """A cleaned series for each column that has readings. `spacing_ms` is the row length of a one-row table."""
-    is_held = table.vendor.logs_changes or (
-        not isinstance(table.times, range) and not table.period_s and logs_changes(table.times, table.values)
-    )
-    table = table if table.vendor.logs_changes else _on_regular_grid(table, spacing_ms, is_held)
-    for column, values in zip(table.columns, table.values, strict=True):
-        if not (column.is_native or np.isfinite(values).any()):
-            continue
-        # Absurd values may overflow on their way to being removed as spikes.
-        with np.errstate(over="ignore", invalid="ignore"):
-            quantity = find_quantity(table, column, values, context)
-            if quantity is None:
-                continue
-            kind, unit = quantity
-            scaled = values if unit.scale == 1 else values * unit.scale
-            step_ms = table.times.step if isinstance(table.times, range) else table.step_ms
-            series = PowerSeries(table.source, column, kind, unit, table.times, scaled)
-            series = replace(series, period_s=table.period_s, step_ms=step_ms, export_end_ms=table.export_end_ms)
-            if kind == REGISTER:
-                series = _from_register(series, table, context.notes)
-            else:
-                series = replace(series, is_held=is_held and kind != INTERVAL)
-                series = series_from_rows(series, table, spacing_ms, context.notes)
-        if len(series.watts) and (result := cleaned(series, context.notes)):
-            yield result
+def to_power_series(
+    table: ParsedTable, column: Column, kind: str, unit: Unit, values: Values, spacing_ms: int, notes: list[str]
+) -> PowerSeries | None:
+    """A column of a known kind and unit as watts without spikes, or None if that leaves no steps.
+
+    `spacing_ms` is the row length of a one-row table.
+    """
+    # Power comes out the same whether or not its unit was known when it was parsed.
+    values = values.astype(np.float32, copy=False) if kind == POWER else values
+    scaled = values if unit.scale == 1 else values * unit.scale
+    step_ms = table.times.step if isinstance(table.times, range) else table.step_ms
+    series = PowerSeries(table.source, column, kind, unit, table.times, scaled)
+    series = replace(series, period_s=table.period_s, step_ms=step_ms, export_end_ms=table.export_end_ms)
+    if kind == REGISTER:
+        series = _from_register(series, table, notes)
+    else:
+        series = replace(series, is_held=table.logging != PERIODIC and kind != INTERVAL)
+        series = series_from_rows(series, table, spacing_ms, notes)
+    return without_spikes(series, notes) if len(series.watts) else None
 
 
-def _on_regular_grid(table: ParsedTable, spacing_ms: int, is_held: bool) -> ParsedTable:
+def on_regular_grid(table: ParsedTable, spacing_ms: int) -> ParsedTable:
     """The table with its missing rows as gaps, if its times lie on a regular grid."""
-    if isinstance(table.times, range) or is_held or table.silent_is_off:
+    if isinstance(table.times, range) or table.logging != PERIODIC or table.silent_is_off:
         return table
     first, step = int(table.times[0]), (table.period_s or 0) * SECOND_MS or spacing_ms
     grid = range(first, first + step, step) if len(table.times) == 1 and step else regular_grid(table.times)
@@ -88,7 +79,7 @@ def _from_register(series: PowerSeries, table: ParsedTable, notes: list[str]) ->
         notes.append(Message("register_resets", column=name, count=resets))
     edges, watts = _without_idle_years(edges, watts, spacing)
     lengths = np.diff(edges)
-    if not table.vendor.logs_changes and (lengths[~np.isnan(watts)] > 1.5 * spacing).any():
+    if not table.is_history and (lengths[~np.isnan(watts)] > 1.5 * spacing).any():
         notes.append(Message("register_gaps_spread"))
     return replace(
         series, edges=edges, watts=watts, coarse=(lengths > JITTERY_COARSE_MS) & (np.abs(watts) > 4 * IDLE_W)

@@ -11,12 +11,12 @@ from wattsieve.core.arrays import Bools, Doubles, Floats, Ints
 from wattsieve.core.errors import InputError
 from wattsieve.core.messages import Message, as_flag
 from wattsieve.core.recording import Recording
-from wattsieve.readings.columns.headers import MAINS_ROLES, Role
-from wattsieve.readings.columns.quantities import INTERVAL, REGISTER, SWITCH
+from wattsieve.readings.columns.headers import MAINS_ROLES
 from wattsieve.readings.columns.units import IDLE_W
 from wattsieve.readings.context import ReadContext
 from wattsieve.readings.limits import check_size
-from wattsieve.readings.parsing import Values
+from wattsieve.readings.parsed import Values
+from wattsieve.readings.plans.plan import INTERVAL, REGISTER, SWITCH, Role
 from wattsieve.readings.series.gaps import without_long_gaps
 from wattsieve.readings.series.power_series import PowerSeries, lies_mostly_outside
 from wattsieve.readings.time.spacing import (

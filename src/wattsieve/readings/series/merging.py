@@ -8,7 +8,7 @@ import numpy as np
 
 from wattsieve.core.errors import InputError
 from wattsieve.core.messages import Message
-from wattsieve.readings.parsing import ParsedTable
+from wattsieve.readings.parsed import ParsedTable
 from wattsieve.readings.time.spacing import rows_before_waits, usual_spacing
 from wattsieve.readings.time.times import DAY_MS, HOUR_MS, format_time
 
@@ -21,9 +21,9 @@ def merge(tables: Sequence[ParsedTable], notes: list[str]) -> list[ParsedTable]:
     """Join the tables that have the same columns at the same resolution. Their times then rise strictly."""
     groups: dict[object, list[ParsedTable]] = defaultdict(list)
     for table in _with_export_ends([in_order(table, notes) for table in tables]):
-        spacing = 0 if table.vendor.logs_changes or len(tables) == 1 else usual_spacing(table.times)
-        columns = tuple((column.key, column.unit, column.quantity) for column in table.columns)
-        groups[columns, round(np.log(spacing + 1.0))].append(table)
+        spacing = 0 if table.is_history or len(tables) == 1 else usual_spacing(table.times)
+        columns = tuple((c.key, c.unit, c.quantity, c.sign, c.priority, c.stated.kind) for c in table.columns)
+        groups[columns, table.marks_end, round(np.log(spacing + 1.0))].append(table)
     joined = [_joined(group, notes) if len(group) > 1 else group[0] for group in groups.values()]
     return without_strays(joined, notes)
 
@@ -36,18 +36,23 @@ def _with_export_ends(tables: list[ParsedTable]) -> list[ParsedTable]:
     """
     firsts, lasts = (np.array([table.times[at] for table in tables]) for at in (0, -1))
     return [
-        replace(table, export_end_ms=int(lasts[firsts <= last + HOUR_MS].max())) if table.vendor.logs_changes else table
+        replace(table, export_end_ms=int(lasts[firsts <= last + HOUR_MS].max())) if table.is_history else table
         for table, last in zip(tables, lasts, strict=True)
     ]
 
 
 def _joined(tables: list[ParsedTable], notes: list[str]) -> ParsedTable:
     tables = sorted(tables, key=lambda table: int(table.times[0]))
-    if tables[0].vendor.logs_changes:
+    if tables[0].is_history:
         tables = _with_breaks(tables)
     values = tuple(map(np.concatenate, zip(*(table.values for table in tables), strict=True)))
     source = f"{tables[0].source} and {len(tables) - 1} more"
     whole = replace(tables[0], source=source, times=np.concatenate([table.ms for table in tables]), values=values)
+    columns = tuple(
+        replace(same[0], entries=tuple(dict.fromkeys(entry for column in same for entry in column.entries)))
+        for same in zip(*(table.columns for table in tables), strict=True)
+    )
+    whole = replace(whole, columns=columns, files=tuple(file for table in tables for file in table.files))
     overlap = sum(len(later.times) for later in tables[1:] if later.times[0] <= tables[0].times[-1])
     return in_order(replace(whole, export_end_ms=max(table.export_end_ms for table in tables)), notes, overlap)
 

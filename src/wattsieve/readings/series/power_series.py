@@ -1,14 +1,17 @@
 """One column of a file as watts over time."""
 
+from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from wattsieve.core.arrays import Bools, Ints
 from wattsieve.readings.columns.headers import Column
 from wattsieve.readings.columns.units import Unit
-from wattsieve.readings.parsing import Values
+from wattsieve.readings.parsed import Values
+from wattsieve.readings.plans.plan import Role
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,10 @@ class PowerSeries:
     step_ms: int = 0
     export_end_ms: int = 0
 
+    def planned(self, unproven: frozenset[str] = frozenset(), **settings: Any) -> "PowerSeries":
+        """The series with more of its column's plan settled. `unproven` adds to the column's."""
+        return replace(self, column=replace(self.column, unproven=self.column.unproven | unproven, **settings))
+
     @property
     def span(self) -> tuple[int, int]:
         """Unix milliseconds from the first reading to the end of the last."""
@@ -44,6 +51,38 @@ class PowerSeries:
         known = ~np.isnan(self.watts)
         lengths = np.ones(len(known)) if isinstance(self.edges, range) else np.diff(self.edges)
         return float(np.average(self.watts[known], weights=lengths[known])) if known.any() else 0.0
+
+
+# Series whose sum is one flow. Of several meters, the first is used, and the others fill its gaps.
+Meter = list[PowerSeries]
+
+
+def meters_of(group: Sequence[PowerSeries], roles: Sequence[Role]) -> list[Meter]:
+    """The meters that have one of `roles`, in the order of their planned priority."""
+    meters = defaultdict(list)
+    for series in group:
+        if series.column.role in roles:
+            meters[series.column.priority or 1].append(series)
+    return [meters[priority] for priority in sorted(meters)]
+
+
+def by_channel(group: Sequence[PowerSeries]) -> list[list[PowerSeries]]:
+    """The series of each appliance and auxiliary input."""
+    named = defaultdict(list)
+    for series in group:
+        if series.column.role in (Role.INPUT, Role.SUBMETER):
+            named[series.column.name].append(series)
+    return list(named.values())
+
+
+def replanned(group: Sequence[PowerSeries], chosen: Sequence[PowerSeries], **settings: Any) -> list[PowerSeries]:
+    """`group`, with these settings `planned` for the `chosen` series."""
+    return [series.planned(**settings) if any(series is each for each in chosen) else series for series in group]
+
+
+def is_ever_nonzero(series: PowerSeries) -> bool:
+    """Whether a series has any power. A total that was never set up reads zero throughout."""
+    return bool(np.fmax.reduce(series.watts) > 0 or np.fmin.reduce(series.watts) < 0)
 
 
 def span_of(group: Sequence[PowerSeries]) -> tuple[int, int]:

@@ -7,11 +7,10 @@ import numpy as np
 
 from wattsieve.core.arrays import Bools, Ints
 from wattsieve.core.messages import Message
-from wattsieve.readings.columns.headers import Role
-from wattsieve.readings.columns.quantities import INTERVAL, POWER, SWITCH
 from wattsieve.readings.columns.units import IDLE_W
 from wattsieve.readings.containers.cells import shortened
-from wattsieve.readings.parsing import ParsedTable, Values
+from wattsieve.readings.parsed import ParsedTable, Values
+from wattsieve.readings.plans.plan import INTERVAL, POWER, SWITCH, Role
 from wattsieve.readings.series.power_series import PowerSeries
 from wattsieve.readings.time.spacing import (
     COARSE_MS,
@@ -50,7 +49,7 @@ def series_from_rows(series: PowerSeries, table: ParsedTable, spacing_ms: int, n
         times = np.concatenate(
             [[times[0] - usual], np.where(np.diff(times) > 1.5 * usual, times[1:] - usual, times[:-1])]
         )
-    if table.vendor.logs_changes:
+    if table.is_history:
         rows, lengths, is_coarse = _history_lengths(series, times, values, usual, notes)
     else:
         rows, lengths, is_coarse = _row_lengths(series, table, times, usual)

@@ -8,7 +8,7 @@ import numpy as np
 from wattsieve.core.errors import InputError
 from wattsieve.core.messages import Message
 from wattsieve.readings.context import ReadContext
-from wattsieve.readings.parsing import ParsedTable
+from wattsieve.readings.parsed import ParsedTable
 from wattsieve.readings.time.spacing import usual_spacing
 from wattsieve.readings.time.times import HOUR_MS, NO_TIME, format_time
 from wattsieve.readings.time.zones import (
@@ -32,14 +32,17 @@ def _oldest_first(table: ParsedTable) -> ParsedTable:
 def localise(tables: Sequence[ParsedTable], context: ReadContext) -> tuple[list[ParsedTable], str]:
     """The tables in UTC, oldest row first, and the home's zone."""
     tables = [_oldest_first(table) for table in tables]
-    if context.zone:
+    if context.zone and context.options.zone:
         _require_fitting_zone(tables, context.zone)
     zone = context.zone or next((table.zone for table in tables if table.zone), None) or _shown_zone(tables, context)
     if zone is None and any(table.is_naive for table in tables):
         if not all(table.is_naive for table in tables):
             raise InputError("mixed_utc_and_local", context.source)
         context.notes.append(Message("zone_assumed_utc"))
+    # Offsets fit many zones, and another season's may fit none of these.
+    is_proven = bool(context.zone or (zone and not any(table.zone or table.offsets for table in tables)))
     zone = zone or "UTC"
+    context.draft.set_time([file for table in tables for file in table.files], is_proven, zone=zone)
     return [_in_utc(table, table.zone or zone, context) if table.is_naive else table for table in tables], zone
 
 
@@ -51,7 +54,7 @@ def _zone_of_offsets(tables: Sequence[ParsedTable]) -> str | None:
     """The zone that fits the tables' UTC offsets. Tables in UTC count only if the zone is on UTC in winter."""
     for some in (tables, list(filter(_has_local_offsets, tables))):
         offsets = sorted({pair for table in some for pair in table.offsets})
-        if zone := zone_with_offsets(offsets[:: len(offsets) // 200 + 1] + offsets[-1:], tables[0].vendor.zone):
+        if zone := zone_with_offsets(offsets[:: len(offsets) // 200 + 1] + offsets[-1:], tables[0].usual_zone):
             return zone
     return None
 

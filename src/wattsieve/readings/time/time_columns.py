@@ -3,7 +3,6 @@
 import re
 from dataclasses import dataclass
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -12,6 +11,8 @@ from wattsieve.core.errors import InputError
 from wattsieve.readings.containers.cells import Cells, as_text, is_text, listed
 from wattsieve.readings.containers.layout import cell_kind
 from wattsieve.readings.containers.tables import Table
+from wattsieve.readings.plans.plan import TimePlan
+from wattsieve.readings.plans.stating import positions_of
 from wattsieve.readings.time.zones import find_zone
 
 _TIME_NAME = re.compile(
@@ -74,8 +75,19 @@ def _zone_in(header: str) -> str | None:
     return next(filter(None, map(find_zone, names)), None)
 
 
-def find_time_columns(table: Table) -> TimeColumns:
-    """Choose a table's time columns, preferring starts to ends and Unix time or UTC to local. Stops if it has none."""
+def tidy_time_column(table: Table) -> TimeColumns | None:
+    """The column `time`, if it holds dates with times of day and no other header could be a time's."""
+    named = [at for at, name in enumerate(table.names) if _TIME_NAME.search(snake_case(name))]
+    if len(named) != 1 or table.names[named[0]] != "time" or _kind("time", table.sample[named[0]]) != "moment":
+        return None
+    return TimeColumns((named[0],), frozenset(named), None, False, False)
+
+
+def find_time_columns(table: Table, stated: TimePlan) -> TimeColumns:
+    """A table's time columns, as far as they are not `stated`: starts before ends, and Unix time or UTC before local.
+
+    Stops if it has none.
+    """
     if sum(_CLOCK.fullmatch(name) is not None for name in table.names) >= 12:
         raise InputError("column_per_time_of_day", table.source)
     names = [snake_case(name) for name in table.names]
@@ -90,13 +102,15 @@ def find_time_columns(table: Table) -> TimeColumns:
         return max((at for at in kinds if kinds[at] in wanted), key=preference, default=None)
 
     moment, date, clock = best("moment", "number"), best("date"), best("clock")
-    if date is not None and clock is not None and (moment is None or (moment in ends and clock not in ends)):
-        positions: tuple[int, ...] = (date, clock)
+    if stated.columns:
+        positions = positions_of(stated.columns, table.names, table.source)
+    elif date is not None and clock is not None and (moment is None or (moment in ends and clock not in ends)):
+        positions = (date, clock)
     elif moment is not None or date is not None:
         positions = (moment if moment is not None else date or 0,)
     else:
         code = "no_time_column" if clock is None else "times_without_dates"
         raise InputError(code, table.source, columns=listed(table.names))
-    marks_end = bool(np.isin(positions[-1], list(ends)))
-    zone = _zone_in(" ".join(table.names[at] for at in positions))
-    return TimeColumns(positions, frozenset(kinds), zone, marks_end, bool(ends) and not marks_end)
+    marks_end = stated.stamp == "end" if stated.stamp else positions[-1] in ends
+    zone = find_zone(stated.clock) if stated.clock else _zone_in(" ".join(table.names[at] for at in positions))
+    return TimeColumns(positions, frozenset({*kinds, *positions}), zone, marks_end, bool(ends - {positions[-1]}))

@@ -26,6 +26,9 @@ _TICKS_A_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 # Years 1700 to 2250, inside what pandas can index.
 _FARTHEST_MS = 8_800_000_000_000
 _SPREADSHEET_EPOCH_DAYS = 25_569
+_UNIX_TICKS = {f"unix_{unit}": ticks for unit, ticks in _TICKS_A_SECOND.items()}
+# How a plan says that times are written. `dates` is any spelling of a date and a time of day.
+FORMATS = ("dates", *_UNIX_TICKS, "spreadsheet")
 _ZONE_HOURS = {
     "z": 0, "utc": 0, "gmt": 0, "wet": 0, "bst": 1, "west": 1, "cet": 1, "cest": 2, "eet": 2, "eest": 3, "est": -5,
     "edt": -4, "cst": -6, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7, "aest": 10, "aedt": 11,
@@ -51,20 +54,30 @@ class Timestamps:
     """A parsed column of times: `ms` since 1970, with `NO_TIME` where unreadable.
 
     If `is_naive`, they are wall-clock times and need a zone. `offsets` pairs a sample of the times with their offsets
-    from UTC, both in milliseconds.
+    from UTC, both in milliseconds. `format` is how they were written.
     """
 
     ms: Ints
     is_naive: bool
     date_order: str | None = None
     offsets: tuple[tuple[int, int], ...] = ()
+    format: str = "dates"
 
 
-def parse_times(cells: Cells, where: str, date_order: str | None = None, usual_order: str | None = None) -> Timestamps:
+def parse_times(
+    cells: Cells,
+    where: str,
+    date_order: str | None = None,
+    usual_order: str | None = None,
+    time_format: str | None = None,
+) -> Timestamps:
     """Parse a column of times in any supported format. `where` names it in errors.
 
-    `date_order` is the user's, and `usual_order` is used if the dates fit either order.
+    `date_order` is the user's, and `usual_order` is used if the dates fit either order. `time_format` is one of
+    `FORMATS` or a `strptime` pattern, and is detected if it is None.
     """
+    if time_format and "%" in time_format and not pa.types.is_temporal(cells.type):
+        return _from_pattern(as_text(cells), where, time_format)
     if pa.types.is_date(cells.type):
         cells = cells.cast(pa.timestamp("ms"))
     if pa.types.is_timestamp(cells.type):
@@ -75,7 +88,7 @@ def parse_times(cells: Cells, where: str, date_order: str | None = None, usual_o
         local = pd.DatetimeIndex(some.view("datetime64[ms]"), tz="UTC").tz_convert(cells.type.tz).tz_localize(None)
         return Timestamps(ms, False, offsets=_pairs(some, local.to_numpy().view(np.int64) - some))
     if is_number(cells):
-        return _from_numbers(to_numpy(cells.cast(pa.float64(), safe=False)), where)
+        return _from_numbers(to_numpy(cells.cast(pa.float64(), safe=False)), where, time_format)
     text = as_text(cells)
     if kind := iso_type(text.slice(0, 1)):
         with suppress(pa.ArrowInvalid):
@@ -83,7 +96,7 @@ def parse_times(cells: Cells, where: str, date_order: str | None = None, usual_o
             return replace(parse_times(text.cast(kind), where), offsets=tuple(offsets))
     probe = text.take(np.arange(0, len(text), len(text) // 200 + 1))
     if matches(probe, r"\d+([.,]\d+)?([eE]\+?\d+)?|\d{1,3}([,.'\pZ]\d{3}){3,}").sum() * 2 > matches(probe, ".+").sum():
-        return _from_numbers(parse_numbers(text, where, ".").values, where)
+        return _from_numbers(parse_numbers(text, where, ".").values, where, time_format)
     return _from_text(text, where, date_order, usual_order)
 
 
@@ -149,26 +162,45 @@ def _whole_ms(ms: Doubles) -> Ints:
     return whole
 
 
-def _from_numbers(numbers: Doubles, where: str) -> Timestamps:
+def _from_pattern(text: Cells, where: str, pattern: str) -> Timestamps:
+    has_offset = "%z" in pattern.lower()
+    try:
+        times = pd.to_datetime(text.to_pandas(), format=pattern, errors="coerce", utc=has_offset)
+    except (ValueError, re.error) as error:
+        raise InputError("plan_format_wrong", where, format=shortened(pattern), error=str(error)) from error
+    return Timestamps(_timestamp_ms(pa.array(times)), not has_offset, format=pattern)
+
+
+def _number_format(numbers: Doubles, where: str) -> str:
+    """Which of `FORMATS` gives these numbers a date in living memory."""
     probe = numbers[:: len(numbers) // 10_000 + 1]
     probe = probe[np.isfinite(probe)]
     if len(probe) == 0:
-        return Timestamps(np.full(len(numbers), NO_TIME), False)
+        return "unix_s"
     typical = float(np.sort(probe)[len(probe) // 2])
+    if 20_000 <= typical < 80_000:
+        return "spreadsheet"
+    if any(1990 <= typical / 10**digits < 2100 for digits in (4, 8, 10)):
+        return "dates"
+    if found := next((name for name, ticks in _UNIX_TICKS.items() if 3e8 <= typical / ticks < 5e9), None):
+        return found
+    raise InputError("numbers_not_times", where, number=typical)
+
+
+def _from_numbers(numbers: Doubles, where: str, time_format: str | None) -> Timestamps:
+    time_format = time_format or _number_format(numbers, where)
     with np.errstate(over="ignore", invalid="ignore"):
-        if 20_000 <= typical < 80_000:
+        if time_format == "spreadsheet":
             ms = (numbers - _SPREADSHEET_EPOCH_DAYS) * DAY_MS
             # A day number saved with five decimals is up to half a second off.
             minutes = np.rint(ms / 60_000) * 60_000
             on_minutes = not (np.abs(ms - minutes) > 4_400).any()
-            return Timestamps(_whole_ms(minutes if on_minutes else np.rint(ms / SECOND_MS) * SECOND_MS), True)
-        if any(1990 <= typical / 10**digits < 2100 for digits in (4, 8, 10)):
+            ms = minutes if on_minutes else np.rint(ms / SECOND_MS) * SECOND_MS
+            return Timestamps(_whole_ms(ms), True, format=time_format)
+        if time_format == "dates":
             digits = np.where(np.abs(numbers) < 1e15, numbers, 0).astype(np.int64)
             return _from_text(pa.array(digits).cast(pa.string()), where, None, None)
-        for per_second in _TICKS_A_SECOND.values():
-            if 3e8 <= typical / per_second < 5e9:
-                return Timestamps(_whole_ms(numbers * (SECOND_MS / per_second)), False)
-    raise InputError("numbers_not_times", where, number=typical)
+        return Timestamps(_whole_ms(numbers * (SECOND_MS / _UNIX_TICKS[time_format])), False, format=time_format)
 
 
 def _from_text(text: Cells, where: str, date_order: str | None, usual_order: str | None) -> Timestamps:

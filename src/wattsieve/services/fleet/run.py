@@ -4,7 +4,7 @@ import itertools
 import logging
 from collections.abc import Iterator
 from contextlib import closing, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from wattsieve.core.errors import InputError
 from wattsieve.core.messages import Message
@@ -12,6 +12,7 @@ from wattsieve.core.progress import track
 from wattsieve.core.threads import thread_count
 from wattsieve.models.model import Model
 from wattsieve.readings.options import ReadOptions
+from wattsieve.readings.plans.loading import load_plans
 from wattsieve.services.fleet.claim import claimed
 from wattsieve.services.fleet.cluster import local_client, remote_client
 from wattsieve.services.fleet.dispatch import outcomes
@@ -76,12 +77,15 @@ def run_fleet(
     entries = list_entries(source)
     model_place = None if model is None else Location.parse(model)
     loaded = _load(model_place)
+    options = options or ReadOptions()
+    # Workers may not see the plan's file, and an edit to it must make the homes be split again.
+    options = replace(options, plan=load_plans(options.plan) or None)
     refuse_mixing(target, source, model_place)
     with claimed(target) as claim:
         with storage_errors(str(target)):
             for name in (SPLITS, RECEIPTS):
                 (target / name).make_folder()
-        job = Job(source, claim, options or ReadOptions(), model_bytes(loaded))
+        job = Job(source, claim, options, model_bytes(loaded))
         result = _split_homes(job, entries, loaded.appliances, scheduler, workers or thread_count())
         with table_writer(target / LOAD_BY_HOUR, LOAD_COLUMNS) as write_row:
             for row in result.load.rows():

@@ -12,8 +12,8 @@ from wattsieve.core.messages import Message
 from wattsieve.readings.columns.units import WATT, Unit
 from wattsieve.readings.containers.tables import frame_table
 from wattsieve.readings.context import ReadContext
-from wattsieve.readings.exports import read_tables
 from wattsieve.readings.options import ReadOptions
+from wattsieve.readings.pipeline import read_tables
 from wattsieve.services.live.intake import TimedWatts
 from wattsieve.services.live.state import State
 

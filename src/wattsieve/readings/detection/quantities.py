@@ -1,20 +1,22 @@
 """What a column's numbers measure, and in which unit. Where neither the header nor the values settle it, ask."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from wattsieve.core.errors import InputError
 from wattsieve.core.messages import Message
-from wattsieve.readings.columns.headers import MAINS_ROLES, Column, Role, names_an_appliance
+from wattsieve.readings.columns.headers import MAINS_ROLES, Column, names_an_appliance
 from wattsieve.readings.columns.units import KILOWATT_HOUR, WATT, WATT_HOUR, Unit
 from wattsieve.readings.containers.cells import shortened
 from wattsieve.readings.context import ReadContext
 from wattsieve.readings.limits import MOST_WATTS
-from wattsieve.readings.parsing import ParsedTable, Values
+from wattsieve.readings.parsed import ParsedTable, Values
+from wattsieve.readings.plans.plan import INTERVAL, KINDS, POWER, REGISTER, SWITCH, Role
 from wattsieve.readings.series.registers import is_monotone_or_net, is_register, only_rises
 from wattsieve.readings.time.spacing import COARSE_MS, usual_spacing
 from wattsieve.readings.time.times import HOUR_MS, YEAR_MS
 
-POWER, INTERVAL, REGISTER, SWITCH = "power", "energy per interval", "cumulative energy", "on/off"
 # A whole-home peak under this suggests kW: every home passes 25 W, and few stay above 25 kW.
 _LEAST_PEAK_W = 25
 # A large home's peak may pass 25 kW, but its median stays under this.
@@ -26,30 +28,43 @@ def _sample(values: Values) -> Values:
     return np.asarray(spread[np.isfinite(spread)])
 
 
-def find_quantity(table: ParsedTable, column: Column, values: Values, context: ReadContext) -> tuple[str, Unit] | None:
-    """The column's kind and unit, or None for an extra column that may hold anything."""
+def find_quantity(
+    table: ParsedTable, column: Column, values: Values, context: ReadContext
+) -> tuple[Column, str, Unit] | None:
+    """The column with its kind and unit, or None for an extra column that may hold anything."""
+    kind, header = KINDS.get(column.stated.kind or ""), shortened(column.header)
     is_state = column.role == Role.SUBMETER and column.quantity == "state" and column.unit is None
     if is_state and np.isin(values[~np.isnan(values)], (0, 1)).all():
-        return SWITCH, WATT
+        return column, SWITCH, WATT
+    if kind == SWITCH:
+        raise InputError("plan_switch_not_on_off", table.source, column=header)
     unit = _stated_unit(table, column, values, context) or _inferred_unit(table, column, values, context)
     if unit is None:
-        context.notes.append(Message("unitless_column_left_out", column=shortened(column.header)))
+        context.notes.append(Message("unitless_column_left_out", column=header))
+        context.draft.set_aside(column, "It has no unit.", is_proven=False)
         return None
-    if not unit.is_energy:
-        return POWER, unit
-    if table.vendor.energy:
-        return (REGISTER if table.vendor.energy == "register" else INTERVAL), unit
+    if kind and unit.is_energy == (kind == POWER):
+        raise InputError("plan_kind_contradicts_unit", table.source, column=header, kind=kind, unit=unit.name)
+    if kind or not unit.is_energy:
+        return column, kind or POWER, unit
+    kind = KINDS[table.energy] if table.energy else _energy_kind(table, column, values, unit, context)
+    if kind == INTERVAL and not table.energy and only_rises(values, 0):
+        column = replace(column, unproven=column.unproven | {"kind"})
+    return column, kind, unit
+
+
+def _energy_kind(table: ParsedTable, column: Column, values: Values, unit: Unit, context: ReadContext) -> str:
     # If one column is clearly a register, so are those in the same unit that barely move.
     spacing = usual_spacing(table.times)
     pairs = zip(table.columns, table.values, strict=True)
     beside = any(other.unit == column.unit and only_rises(others, 20) for other, others in pairs)
     if is_register(values[:200_000] * unit.scale, spacing) or (beside and is_monotone_or_net(values)):
-        return REGISTER, unit
+        return REGISTER
     if only_rises(values, 1):
         if column.says_register:
-            return REGISTER, unit
+            return REGISTER
         context.notes.append(Message("energy_assumed_per_row", column=shortened(column.header)))
-    return INTERVAL, unit
+    return INTERVAL
 
 
 def _stated_unit(table: ParsedTable, column: Column, values: Values, context: ReadContext) -> Unit | None:
@@ -58,11 +73,11 @@ def _stated_unit(table: ParsedTable, column: Column, values: Values, context: Re
     The option applies to the columns that state no unit. If all state one, it overrides them.
     """
     unit = context.unit
-    if unit is None or (column.unit and context.some_lack_units):
+    if unit is None or (column.unit and (context.some_lack_units or column.stated.unit)):
         return column.unit
     if column.unit and column.unit != unit:
         context.notes.append(Message("header_unit_overridden", unit=unit.name))
-    if column.unit or (column.role in MAINS_ROLES and not table.vendor.logs_changes):
+    if column.unit or (column.role in MAINS_ROLES and not table.is_history):
         return unit
     if column.quantity == ("power" if unit.is_energy else "energy"):
         return None
@@ -91,18 +106,18 @@ def _inferred_unit(table: ParsedTable, column: Column, values: Values, context: 
         unit = mains_unit if mains_unit.scale == 1 or (is_small and has_fractions) or only_rises(values) else WATT
         context.notes.append(Message("unit_follows_mains", column=shortened(column.header), unit=unit.name))
         return unit
-    if column.is_native:
+    if column.is_native and column.quantity != "energy":
         is_count = has_fractions and sample[0] > 0 and only_rises(sample, 20 if sample[0] > 9 * np.ptp(sample) else 100)
         if is_whole_home and ((is_small and has_fractions and len(sample) >= 30) or is_count):
             raise _unit_question(table, column, sample)
         return WATT
-    is_logged_total = column.quantity == "energy" and table.vendor.energy == "register"
-    if is_logged_total or (column.quantity != "power" and only_rises(values)):
+    is_logged_total = column.quantity == "energy" and (column.stated.kind or table.energy) == "register"
+    if is_logged_total or (column.quantity != "power" and not column.stated.kind and only_rises(values)):
         return _register_unit(table, column, values, context)
     could_be_energy = column.quantity == "energy" or (
         column.quantity is None
-        and not table.vendor.logs_changes
-        and (table.vendor.energy == "interval" or usual_spacing(table.times) > COARSE_MS)
+        and not table.is_history
+        and (table.energy == "interval" or usual_spacing(table.times) > COARSE_MS)
     )
     # A phase or a plug may really draw a few watts, and a meter may export next to nothing.
     could_be_kilowatts = is_small and ((is_whole_home and not column.phase) or (is_main_flow and _is_precise(sample)))

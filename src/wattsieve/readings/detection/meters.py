@@ -6,23 +6,27 @@ A meter is a list of series whose sum is one flow. Of several meters, the best i
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import numpy as np
 
 from wattsieve.core.arrays import Floats
 from wattsieve.core.errors import InputError
-from wattsieve.readings.columns.headers import GENERIC, MAINS_ROLES, USER_NAMED, Role, names_an_appliance
-from wattsieve.readings.columns.quantities import POWER, REGISTER, SWITCH
+from wattsieve.readings.columns.headers import GENERIC, MAINS_ROLES, PLANNED, USER_NAMED, names_an_appliance
 from wattsieve.readings.columns.units import IDLE_W
 from wattsieve.readings.containers.cells import listed
 from wattsieve.readings.context import ReadContext
+from wattsieve.readings.plans.plan import POWER, REGISTER, SWITCH, Role
 from wattsieve.readings.series.grid import onto_grid
-from wattsieve.readings.series.power_series import PowerSeries, lies_mostly_outside, span_of
+from wattsieve.readings.series.power_series import (
+    Meter,
+    PowerSeries,
+    is_ever_nonzero,
+    lies_mostly_outside,
+    span_of,
+)
 from wattsieve.readings.time.spacing import usual_spacing
 from wattsieve.readings.time.times import HOUR_MS
-
-Meter = list[PowerSeries]
 
 # A meter that shows less than this share of another measures only a part, such as a socket or one leg of two.
 _LEAST_RATIO = 2 / 3
@@ -59,11 +63,6 @@ def _overlap(groups: Sequence[Sequence[PowerSeries]]) -> bool:
     return any(start + (end - start) / 2 < earlier[1] for earlier, (start, end) in pairwise(spans))
 
 
-def _is_ever_nonzero(series: PowerSeries) -> bool:
-    """Whether a series has any power. A total that was never set up reads zero throughout."""
-    return bool(np.fmax.reduce(series.watts) > 0 or np.fmin.reduce(series.watts) < 0)
-
-
 def _without(group: Sequence[PowerSeries], meter: Meter) -> list[PowerSeries]:
     return [series for series in group if not any(series is used for used in meter)]
 
@@ -91,8 +90,8 @@ def _agrees(other: Meter, meter: Meter) -> bool:
         return True
     ratio = (theirs[both].mean() + IDLE_W) / (ours[both].mean() + IDLE_W)
     # With solar, the grid supplies only some of the home's use, and a net register runs backwards.
-    is_grid = other[0].column.role != Role.CONSUMPTION and other[0].column.rank > GENERIC
-    may_be_less = (is_grid and meter[0].column.role == Role.CONSUMPTION) or (
+    is_grid = other[0].column.role != Role.USE and other[0].column.rank > GENERIC
+    may_be_less = (is_grid and meter[0].column.role == Role.USE) or (
         other[0].column.role in MAINS_ROLES and np.fmin.reduce(other[0].watts) < -IDLE_W
     )
     return bool(ratio < _MOST_RATIO and (may_be_less or ratio > _LEAST_RATIO))
@@ -108,14 +107,50 @@ def _with_fillers(
             meter = best(others)
         except InputError:
             # Which of two spare meters is the home's matters only if much of the time depends on it.
-            if first[0].column.rank != USER_NAMED and lies_mostly_outside(others, first):
+            if first[0].column.rank < PLANNED and lies_mostly_outside(others, first):
                 raise
             break
         others = _without(others, meter)
-        can_fill = meter[0].column.role == Role.SUBMETER or any(map(_is_ever_nonzero, meter))
+        can_fill = meter[0].column.role == Role.SUBMETER or any(map(is_ever_nonzero, meter))
         if can_fill and all(_agrees(meter, better) for better in meters):
             meters.append(meter)
     return meters
+
+
+def _after_planned(
+    offered: Sequence[PowerSeries], planned: list[Meter], best: Callable[[Sequence[PowerSeries]], Meter]
+) -> list[Meter]:
+    """The meters that a plan states, or else the best one, and then those that can fill their gaps."""
+    meters = planned or [best(offered)]
+    return meters + _with_fillers(meters[0], _without(offered, list(chain(*meters))), best)[1:]
+
+
+def _planned_meters(offered: Sequence[PowerSeries], roles: Sequence[Role]) -> list[Meter]:
+    """The meters that a plan states, best first. A phase, tariff or array that it does not know joins its like."""
+    rest = [series for series in offered if series.column.priority or series.column.rank == PLANNED]
+    new, meters = _without(offered, rest), []
+
+    def order(series: PowerSeries) -> tuple[int, int]:
+        return series.column.priority or 1, roles.index(series.column.role)
+
+    while rest:
+        first = min(map(order, rest))
+        meter = [series for series in rest if order(series) == first]
+        if not all(series.column.priority for series in meter):
+            meter = _total_or_parts(_best_kind(meter))
+        meter += [series for series in new if _is_further_part(series, meter[0])]
+        rest, new = _without(rest, meter), _without(new, meter)
+        meters.append(meter)
+    return meters
+
+
+def _is_further_part(series: PowerSeries, part: PowerSeries) -> bool:
+    new, known = series.column, part.column
+    if (series.kind, bool(new.phase), bool(new.tariff)) != (part.kind, bool(known.phase), bool(known.tariff)):
+        return False
+    if new.role == Role.SOLAR:
+        return bool(new.name) == bool(known.name)
+    return new.name == known.name and bool(new.phase or new.tariff or new.role == Role.SUBMETER)
 
 
 def choose_meters(
@@ -132,7 +167,7 @@ def choose_meters(
     def best(offered: Sequence[PowerSeries]) -> Meter:
         sources = {series.source for series in beside}
         offered = [series for series in offered if series.source in sources] or offered
-        working = list(filter(_is_ever_nonzero, offered)) or offered
+        working = list(filter(is_ever_nonzero, offered)) or offered
         kinds, top = {series.kind for series in _best_kind(working)}, max(map(preference, _best_kind(working)))
         rivals = [series for series in offered if series.kind in kinds and preference(series) == top]
         return _solar_meter(rivals) if Role.SOLAR in roles else _one_meter(rivals, context)
@@ -143,8 +178,7 @@ def choose_meters(
     if chosen := [series for series in offered if series.column.rank == USER_NAMED]:
         # The user preferred these to the meters that ran at the same time, so only those from other times fill gaps.
         return _with_fillers(chosen, [t for t in _without(offered, chosen) if lies_mostly_outside([t], chosen)], best)
-    first = best(offered)
-    return _with_fillers(first, _without(offered, first), best)
+    return _after_planned(offered, _planned_meters(offered, roles), best)
 
 
 def named_meters(group: Sequence[PowerSeries]) -> list[Meter]:
@@ -153,8 +187,8 @@ def named_meters(group: Sequence[PowerSeries]) -> list[Meter]:
     def best(offered: Sequence[PowerSeries]) -> Meter:
         return _best_kind(offered) if offered[0].column.is_native else _total_or_parts(_best_kind(offered))
 
-    first = best(group)
-    return _with_fillers(first, _without(group, first), best)
+    is_planned = any(series.column.priority for series in group)
+    return _after_planned(group, _planned_meters(group, [group[0].column.role]) if is_planned else [], best)
 
 
 def _one_meter(group: Sequence[PowerSeries], context: ReadContext) -> Meter:
@@ -184,6 +218,7 @@ def require_clear_mains(group: Sequence[PowerSeries], context: ReadContext) -> N
         series.column.header
         for series in group
         if series.column.role == Role.SUBMETER and series.kind != SWITCH and not series.column.is_native
+        if not series.column.stated.role
         if not names_an_appliance(series.column.name)
     ]
     if unknown and not any(series.column.role in MAINS_ROLES for series in group):

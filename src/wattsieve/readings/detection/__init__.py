@@ -1,0 +1,1 @@
+"""Detection: every guess about a file is made here, and is written into its plan."""

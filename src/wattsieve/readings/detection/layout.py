@@ -1,0 +1,122 @@
+"""Detects a table's layout from its headers and a sample of its cells: its vendor, its time columns and its form."""
+
+import re
+from dataclasses import dataclass, replace
+
+import pyarrow as pa
+
+from wattsieve.appliances.names import snake_case
+from wattsieve.core.errors import InputError
+from wattsieve.readings.columns.headers import GENERIC, MAINS_ROLES, is_mains_header, parse_header
+from wattsieve.readings.containers.cells import as_text, distinct, is_number, is_text, listed
+from wattsieve.readings.containers.layout import cell_kind
+from wattsieve.readings.containers.tables import Table
+from wattsieve.readings.plans.plan import FormPlan, Plan, Role, TimePlan
+from wattsieve.readings.plans.stating import positions_of, spaced
+from wattsieve.readings.time.time_columns import TimeColumns, find_time_columns, tidy_time_column
+from wattsieve.readings.vendors.catalogue import Vendor, find_vendor
+
+_LABEL_NAME = re.compile(
+    r"(entity|statistic|sensor|channel|appliance|device|circuit|meter)(_id|_name)?|name|label|variable|field|series"
+    r"|(read_|reading_)?type|direction"
+)
+
+
+@dataclass(frozen=True)
+class Layout:
+    """A table's `plan` so far, with its headers resolved to positions. Its `series` are still those that were stated.
+
+    `values` are the columns to parse as numbers, and `spare` says why each other column of numbers is not one.
+    """
+
+    plan: Plan
+    vendor: Vendor
+    times: TimeColumns
+    labels: tuple[int, ...]
+    values: tuple[int, ...]
+    units: int | None
+    spare: dict[int, str]
+
+
+def detect_layout(table: Table, stated: Plan) -> Layout:
+    """Fill in what `stated` leaves open, from the vendor's plan and then from the table.
+
+    A tidy table, of `time`, `mains` and appliances, has no vendor and a known layout.
+    """
+    tidy = tidy_time_column(table) if "mains" in table.names and stated.time == TimePlan() else None
+    vendor = Vendor() if tidy and stated.vendor is None else find_vendor(table.names, stated.vendor)
+    time = stated.time.over(replace(vendor.plan.time, zone=None, date_order=None))
+    form = stated.form.over(vendor.plan.form)
+    times = tidy or find_time_columns(table, time)
+    used = {spaced(entry.column) for entry in stated.series if entry.column and entry.role not in (None, Role.IGNORED)}
+    forced = {at for at, name in enumerate(table.names) if spaced(name) in used} - {*times.positions}
+    others = [at for at in range(len(table.names)) if at not in times.all_positions or at in forced]
+    units = _units_column(table, form, others)
+    numeric = [at for at in others if at != units and (at in forced or not _holds_words(table, at))]
+    labels, values = _form(table, form, others, numeric, is_wide=bool(tidy or forced))
+    spare = {at: "The rows' values are in another column." for at in numeric if at not in (*labels, *values)}
+    for at in times.all_positions - {*times.positions, *values}:
+        spare[at] = "The rows' times are taken from another column."
+
+    def headers(positions: tuple[int, ...]) -> tuple[str, ...]:
+        return tuple(table.names[at] for at in positions)
+
+    found_time = TimePlan(
+        columns=headers(times.positions), clock=times.zone, stamp="end" if times.marks_end else "start"
+    )
+    found_form = FormPlan(
+        labels=headers(labels),
+        values=headers(values) if labels else None,
+        units=None if units is None else table.names[units],
+        energy="interval" if times.has_start_and_end or (times.marks_end and not time.stamp) else None,
+    )
+    plan = replace(
+        stated,
+        files=None,
+        vendor=vendor.name,
+        container=stated.container.over(table.container),
+        time=time.over(found_time),
+        form=form.over(found_form),
+    )
+    return Layout(plan, vendor, times, labels, values, units, spare)
+
+
+def _units_column(table: Table, form: FormPlan, others: list[int]) -> int | None:
+    if form.units is not None:
+        return positions_of([form.units], table.names, table.source)[0]
+    return next((at for at in others if snake_case(table.names[at]) in ("unit", "units", "uom")), None)
+
+
+def _form(
+    table: Table, form: FormPlan, others: list[int], numeric: list[int], is_wide: bool
+) -> tuple[tuple[int, ...], tuple[int, ...]]:
+    """The positions of the labels, of which wide form has none, and of the values."""
+    labels, values = (positions_of(names or (), table.names, table.source) for names in (form.labels, form.values))
+    if form.labels == () or (is_wide and not labels and not values):
+        return (), values or tuple(numeric)
+    numeric = [at for at in numeric if at not in labels]
+    named = {snake_case(table.names[at]): at for at in others}
+    if "entity_id" in named and "state" in named:
+        return labels or (named["entity_id"],), values or (named["state"],)
+    columns = {at: parse_header(table.names[at], table.names[at], False) for at in numeric}
+    generic = tuple(at for at, column in columns.items() if column.role in MAINS_ROLES and column.rank == GENERIC)
+    if labels:
+        values = values or generic or tuple(numeric)
+        if not form.values and len(values) != 1:
+            raise InputError("plan_values_open", table.source, columns=listed([table.names[at] for at in numeric]))
+        return labels, values
+    offered = [at for at in others if _LABEL_NAME.fullmatch(snake_case(table.names[at])) and at not in numeric]
+    if offered and len(values or generic) == 1:
+        return (max(offered, key=lambda at: len(distinct(as_text(table.sample[at]))[0])),), values or generic
+    return (), values or tuple(numeric)
+
+
+def _holds_words(table: Table, position: int) -> bool:
+    cells = table.sample[position]
+    if not is_text(cells):
+        return not (is_number(cells) or pa.types.is_boolean(cells.type) or pa.types.is_null(cells.type))
+    if is_mains_header(table.names[position]):
+        return False
+    if sum(cell_kind(cell or "") == "text" for cell in cells.slice(0, 10).to_pylist()) < min(2, len(cells)):
+        return False
+    return table.numbers(cells, table.names[position]).is_words

@@ -1,0 +1,61 @@
+"""A table whose cells have become times and numbers."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from numpy.typing import NDArray
+
+from wattsieve.core.arrays import Ints
+from wattsieve.readings.columns.headers import Column
+from wattsieve.readings.plans.plan import HISTORY
+from wattsieve.readings.time.spacing import as_array
+
+Values = NDArray[Any]
+
+
+@dataclass(frozen=True)
+class ParsedTable:
+    """Columns of numbers that share one column of times, each with its description.
+
+    `times` are milliseconds since 1970, as a range if evenly spaced. If `is_naive`, they are wall-clock times, in
+    `zone` if the file names one. `offsets` pairs some times with the UTC offsets written beside them. If `marks_end`, a
+    row's time is the end of its interval. `is_own_output` marks a table that wattsieve wrote, whose units need no
+    checks. The rows came from `files`. `logging` and `energy` are as in their plan, and `usual_zone` is their vendor's.
+
+    A research data set may state its `period_s`, and that a plug is off while it sends nothing (`silent_is_off`). An
+    export of rows logged on change runs until `export_end_ms`. `step_ms` is the spacing of rows that are regular except
+    for gaps, each of which is held as one empty row.
+    """
+
+    source: str
+    times: Ints | range
+    columns: tuple[Column, ...]
+    values: tuple[Values, ...]
+    files: tuple[str, ...] = ()
+    logging: str | None = None
+    energy: str | None = None
+    usual_zone: str | None = None
+    is_naive: bool = False
+    zone: str | None = None
+    date_order: str | None = None
+    offsets: tuple[tuple[int, int], ...] = ()
+    marks_end: bool = False
+    is_own_output: bool = False
+    period_s: int | None = None
+    silent_is_off: bool = False
+    export_end_ms: int = 0
+    step_ms: int = 0
+
+    @property
+    def is_history(self) -> bool:
+        """Whether rows are logged on change, and older ones as hourly means."""
+        return self.logging == HISTORY
+
+    @property
+    def ms(self) -> Ints:
+        """The times as an array of milliseconds."""
+        return as_array(self.times)
+
+    def select(self, rows: Any) -> "ParsedTable":
+        """A table of these rows, given as a slice, a mask or indices."""
+        return replace(self, times=self.ms[rows], values=tuple(values[rows] for values in self.values))

@@ -1,0 +1,1 @@
+"""The plan for reading a file, and its TOML form."""

@@ -1,0 +1,1 @@
+"""Vendors: each TOML file here is a stored plan and a way to recognise its files."""
