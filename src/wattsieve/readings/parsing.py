@@ -43,6 +43,7 @@ class TableParser:
         self._layout = detect_layout(table, stated)
         self._plan, self._times, self._units = self._layout.plan, self._layout.times, self._layout.units
         context.draft.lay_out(table.source, self._plan)
+        context.notes += table.notes
         self._columns: dict[int, Column] | None = None
 
     def read(self, date_order: str | None = None) -> list[ParsedTable]:

@@ -14,7 +14,7 @@ from wattsieve.core.progress import track
 from wattsieve.core.recording import Recording
 from wattsieve.readings.columns.headers import header_unit
 from wattsieve.readings.containers.listing import list_readings
-from wattsieve.readings.containers.tables import frame_table, open_table
+from wattsieve.readings.containers.tables import Table, frame_table, open_table
 from wattsieve.readings.context import ReadContext
 from wattsieve.readings.options import ReadOptions
 from wattsieve.readings.own_outputs import SPLIT_NOTE, is_split_frame
@@ -93,8 +93,12 @@ def _read_files(files: list[Path], context: ReadContext) -> Recording:
         if len(files) > 1:
             raise InputError("data_set_with_other_files", data_set)
         return (read_house_folder if data_set.is_dir() else read_nilmtk)(data_set, context)
-    first = open_table(files[0])
+
+    def opened(file: Path) -> Table:
+        return open_table(file, context.plan_for(str(file)).container)
+
+    first = opened(files[0])
     if refit.is_refit(first):
-        return refit.read_refit([open_table(file) for file in refit.choose_files(files, context)], context)
-    others = (open_table(file) for file in track(files[1:], "Reading files", len(files) - 1)) if files[1:] else ()
+        return refit.read_refit([opened(file) for file in refit.choose_files(files, context)], context)
+    others = (opened(file) for file in track(files[1:], "Reading files", len(files) - 1)) if files[1:] else ()
     return read_tables(chain([first], others), context, are_several=len(files) > 1)

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from itertools import islice
 from typing import Any
@@ -14,6 +15,7 @@ from wattsieve.readings.containers.cells import Cells, is_text, shortened
 from wattsieve.readings.containers.layout import Row
 from wattsieve.readings.containers.numbers import Numbers, decimal_mark, parse_numbers
 from wattsieve.readings.limits import check_size
+from wattsieve.readings.plans.plan import ContainerPlan
 
 
 class Table(ABC):
@@ -33,6 +35,15 @@ class Table(ABC):
     attrs: Mapping[str, Any] = {}
     titles: Sequence[Row] = ()
     notes: Sequence[str] = ()
+    stated = ContainerPlan()
+    found = ContainerPlan()
+
+    @property
+    def container(self) -> ContainerPlan:
+        """How the file's bytes became cells: as its plan `stated`, and otherwise as was `found`."""
+        # One vendor's next download may well have another title row, or its first letter outside ASCII.
+        unproven = frozenset({"encoding", "header_row", "decimal"})
+        return self.stated.over(replace(self.found, decimal=self.decimal_mark, unproven=unproven))
 
     @abstractmethod
     def read(self, types: Mapping[int, pa.DataType | None]) -> list[Cells]:
@@ -44,14 +55,18 @@ class Table(ABC):
 
     @cached_property
     def decimal_mark(self) -> str | None:
-        """The decimal mark that the sampled cells show, if any."""
+        """The decimal mark that the plan states or the sampled cells show, if any."""
+        if self.stated.decimal:
+            return self.stated.decimal
         text = [cells.cast(pa.string()) for cells in self.sample if is_text(cells)]
         return decimal_mark(pa.concat_arrays(text)) if text else None
 
     def numbers(self, cells: Cells, header: str) -> Numbers:
         """Parse the cells of the column `header` with this table's decimal mark."""
         mark = self.decimal_mark if is_text(cells) else None
-        return parse_numbers(cells, f"{self.source}, column {shortened(header)}", mark, self.separator)
+        return parse_numbers(
+            cells, f"{self.source}, column {shortened(header)}", mark, self.separator, self.stated.decimal
+        )
 
 
 def _spread(count: int) -> Any:

@@ -57,10 +57,16 @@ def plain_header(cell: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", cell).split())
 
 
-def find_header(rows: Sequence[Row]) -> tuple[list[str], int]:
-    """The column names, and how many rows come before the data. With no header, the names are `column 1`, and so on."""
+def find_header(rows: Sequence[Row], header_row: int | None = None) -> tuple[list[str], int]:
+    """The column names, and how many rows come before the data. With no header, the names are `column 1`, and so on.
+
+    A plan may state the `header_row`, counting from 1, or 0 for none.
+    """
     filled = [(place, row) for place, row in enumerate(rows[:HEAD_ROWS]) if any(cell.strip() for cell in row)]
-    filled = _without_comments(filled)
+    filled = filled if header_row else _without_comments(filled)
+    places = [place + 1 for place, _ in filled]
+    if header_row and header_row not in places:
+        raise ValueError(f"the plan's header_row, {header_row}, is empty or is not among the first {HEAD_ROWS} rows")
     if not filled:
         return [], len(rows)
     key = _key_column([row for _, row in filled[-20:]])
@@ -70,8 +76,8 @@ def find_header(rows: Sequence[Row]) -> tuple[list[str], int]:
     def words(at: int) -> int:
         return sum(cell_kind(cell) == "text" for cell in filled[at][1])
 
-    at = max(above_data or range(len(filled)), key=words)
-    if is_data[0] and (not above_data or words(at) < 2):
+    at = places.index(header_row) if header_row else max(above_data or range(len(filled)), key=words)
+    if header_row == 0 or (header_row is None and is_data[0] and (not above_data or words(at) < 2)):
         return [f"column {number}" for number in range(1, len(filled[0][1]) + 1)], filled[0][0]
     last_place, names = filled[at][0], [plain_header(cell) for cell in filled[at][1]]
     if at and words(at - 1) >= max(words(at) - 1, 2) and _is_units(names):

@@ -52,10 +52,13 @@ def decimal_mark(cells: Cells) -> str | None:
     return None if points == commas == 0 else "." if points >= commas else ","
 
 
-def parse_numbers(cells: Cells, where: str, table_mark: str | None = None, separator: str = ",") -> Numbers:
+def parse_numbers(
+    cells: Cells, where: str, table_mark: str | None = None, separator: str = ",", stated_mark: str | None = None
+) -> Numbers:
     """Parse a column that `where` names in errors.
 
-    `table_mark` is the decimal mark that the rest of its table shows, and `separator` is the table's.
+    `table_mark` is the decimal mark that the rest of its table shows, and `separator` is the table's. A
+    `stated_mark` settles cells such as 1,234 whatever the others show.
     """
     if pa.types.is_boolean(cells.type):
         return Numbers(to_numpy(cells.cast(pa.float64())), is_switch=True)
@@ -68,7 +71,7 @@ def parse_numbers(cells: Cells, where: str, table_mark: str | None = None, separ
     different, places = distinct(text)
     words = _normalised(different)
     bare = _bare(words)
-    values = _values(bare, _settle_mark(bare, where, table_mark, separator))
+    values = _values(bare, stated_mark or _settle_mark(bare, where, table_mark, separator))
     unit = _apply_units(words, values, where)
     on, off = matches(words, _ON), matches(words, _OFF)
     is_switch = bool((on | off).any() and np.isin(values[~np.isnan(values)], (0, 1)).all())

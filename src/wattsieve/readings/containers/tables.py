@@ -30,6 +30,7 @@ from wattsieve.readings.containers.text_tables import TextTable
 from wattsieve.readings.containers.titles import with_stated_facts
 from wattsieve.readings.containers.volkszaehler import volkszaehler_table
 from wattsieve.readings.containers.workbooks import workbook_rows
+from wattsieve.readings.plans.plan import ContainerPlan
 
 __all__ = [
     "COMPRESSIONS",
@@ -63,20 +64,31 @@ def reading_errors(source: object) -> Iterator[None]:
         raise InputError("unreadable_file", source, error=cause) from error
 
 
-def open_table(path: Path) -> Table:
-    """Open a file, or one inside a zip archive, as in `usage.zip/2024/may.csv`. Anything unknown is taken as text."""
+def open_table(path: Path, stated: ContainerPlan | None = None) -> Table:
+    """Open a file, or one inside a zip archive, as in `usage.zip/2024/may.csv`. Anything unknown is taken as text.
+
+    What a plan has `stated` about the container is not detected.
+    """
+    stated = stated or ContainerPlan()
     with reading_errors(path), ExitStack() as scratch:
         if archive_of(path):
-            table = _open_file(scratch.enter_context(unpacked(path)), str(path))
+            table = _open_file(scratch.enter_context(unpacked(path)), str(path), stated)
             # A table reads its file later, so the unpacked copy lasts as long as the table does.
             weakref.finalize(table, scratch.pop_all().close)
             return table
         if not path.is_file():
             raise InputError("not_a_file" if path.exists() else "no_such_file", path)
-        return _open_file(path, str(path))
+        return _open_file(path, str(path), stated)
 
 
-def _open_file(path: Path, source: str) -> Table:
+def _open_file(path: Path, source: str, stated: ContainerPlan) -> Table:
+    table = _table_of(path, source, stated)
+    table.stated = stated
+    return table
+
+
+def _table_of(path: Path, source: str, stated: ContainerPlan) -> Table:
+    is_plain = stated.header_row is not None
     suffix = path.suffix.lower()
     if suffix == ".zip":
         raise InputError("zip_archive", source)
@@ -84,13 +96,15 @@ def _open_file(path: Path, source: str) -> Table:
         return ParquetTable(path, source)
     if suffix in WORKBOOK_SUFFIXES:
         rows = workbook_rows(path)
-        return _reshaped(source, rows[:HEAD_ROWS], lambda: iter(rows)) or _rows_table(source, rows)
+        reshaped = None if is_plain else _reshaped(source, rows[:HEAD_ROWS], lambda: iter(rows))
+        return reshaped or _rows_table(source, rows, stated.header_row)
     if is_database(path):
         return recorder_table(path, source)
-    file = TextFile(path, source)
+    file = TextFile(path, source, stated)
     if file.is_xml:
         return green_button_table(file)
-    return _reshaped(source, [row for row, _ in file.numbered_rows], file.rows) or TextTable(file)
+    reshaped = None if is_plain else _reshaped(source, [row for row, _ in file.numbered_rows], file.rows)
+    return reshaped or TextTable(file)
 
 
 def _reshaped(source: str, head: Sequence[Row], rows: Callable[[], Iterator[Row]]) -> Table | None:
@@ -99,10 +113,11 @@ def _reshaped(source: str, head: Sequence[Row], rows: Callable[[], Iterator[Row]
     return next(filter(None, (layout(source, filled, rows()) for layout in _LAYOUTS)), None) if filled else None
 
 
-def _rows_table(source: str, rows: Sequence[Row]) -> Table:
-    names, above = find_header(rows)
+def _rows_table(source: str, rows: Sequence[Row], header_row: int | None) -> Table:
+    names, above = find_header(rows, header_row)
     names = with_stated_facts(names, rows[:above], rows[above :: len(rows) // HEAD_ROWS + 1])
     table = MemoryTable(source, names, text_columns(rows[above:], range(len(names))))
+    table.found = ContainerPlan(header_row=0 if names[:1] == ["column 1"] else above)
     table.titles = rows[: max(above - 1, 0)]
     return table
 

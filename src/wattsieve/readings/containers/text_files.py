@@ -1,5 +1,6 @@
 """A text file's encoding, separator and rows."""
 
+import codecs
 import csv
 import io
 import re
@@ -11,6 +12,7 @@ import pyarrow as pa
 
 from wattsieve.core.errors import InputError
 from wattsieve.readings.containers.layout import HEAD_ROWS, Row, find_separator, split_rows
+from wattsieve.readings.plans.plan import ContainerPlan
 
 COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd"}
 UTF_8 = "utf_8"
@@ -51,19 +53,21 @@ class TextFile:
     `head` is its start, and `numbered_rows` are its first rows, each with the number of the line that it ends on.
     """
 
-    def __init__(self, path: Path, source: str) -> None:
-        self.path, self.source = path, source
+    def __init__(self, path: Path, source: str, stated: ContainerPlan | None = None) -> None:
+        self.path, self.source, self.stated = path, source, stated or ContainerPlan()
         self._compression = COMPRESSIONS.get(path.suffix.lower())
         with self.open_bytes() as file:
             start = file.read(_SAMPLE_BYTES)
-        self.encoding = find_encoding(start if len(start) < _SAMPLE_BYTES else start[: start.rfind(b"\n")])
+        whole_lines = start if len(start) < _SAMPLE_BYTES else start[: start.rfind(b"\n")]
+        name = self.stated.encoding
+        self.encoding = codecs.lookup(name).name.replace("-", "_") if name else find_encoding(whole_lines)
         with self.open_text() as text:
             self.head = text.read(_HEAD_CHARACTERS)
         if "\0" in self.head[:1000]:
             raise InputError("not_text", source)
         self.is_xml = re.match(r"\s*<(\?xml|!--|(\w+:)?(feed|entry)\b)", self.head) is not None
         delimited = "" if self.is_xml else self.head
-        self.separator = find_separator(delimited)
+        self.separator = self.stated.separator or find_separator(delimited)
         reader = split_rows(delimited, self.separator)
         self.numbered_rows: list[tuple[Row, int]] = [(row, reader.line_num) for row in islice(reader, HEAD_ROWS)]
 

@@ -17,6 +17,7 @@ from wattsieve.readings.containers.layout import HEAD_ROWS, Row, cell_kind, find
 from wattsieve.readings.containers.text_files import UTF_8, TextFile
 from wattsieve.readings.containers.titles import with_stated_facts
 from wattsieve.readings.limits import check_size
+from wattsieve.readings.plans.plan import ContainerPlan
 
 _LAST_LINE_BYTES = 1 << 18
 _LARGE_BYTES = 1 << 20
@@ -34,7 +35,9 @@ class TextTable(Table):
         head, numbered = file.head, file.numbered_rows
         rows = [row for row, _ in numbered]
         check_size(self.source, 0, max(map(len, rows), default=0))
-        self.names, above = find_header(rows)
+        self.names, above = find_header(rows, file.stated.header_row)
+        header_row = 0 if self.names[:1] == ["column 1"] else above
+        self.found = ContainerPlan(separator=file.separator, encoding=file.encoding, header_row=header_row)
         self._lines_above = numbered[above - 1][1] if above and rows else 0
         data = [row for row in rows[above:] if any(cell.strip() for cell in row)]
         require_rows(self.source, len(data), len(self.names))
@@ -48,6 +51,10 @@ class TextTable(Table):
         self.titles = rows[: max(above - 1, 0)]
         self.names = with_stated_facts(self.names, rows[:above], data)
         self.sample = text_columns(data, range(len(self.names)))
+
+    @property
+    def _has_plain_numbers(self) -> bool:
+        return self.stated.decimal != "," and (self.separator == "," or self.decimal_mark == ".")
 
     def _probes(self, first_byte: int) -> list[Row]:
         """Rows from all through the file: a season's offset or a column's first value may come late."""
@@ -64,7 +71,7 @@ class TextTable(Table):
         """The columns at these positions, in the hinted types if every cell fits, and otherwise as text."""
         as_text = dict.fromkeys(types, pa.string())
         typed = {position: kind or pa.string() for position, kind in types.items()}
-        if self.separator != "," and self.decimal_mark != ".":
+        if not self._has_plain_numbers:
             typed = {at: pa.string() if pa.types.is_floating(kind) else kind for at, kind in typed.items()}
         if not self._file.is_seekable:
             # Only the first rows were sampled, so a change of offset shows only in the times' own text.
@@ -112,7 +119,7 @@ class TextTable(Table):
 
     def batches(self, types: Mapping[int, pa.DataType | None]) -> Iterator[list[Cells]]:
         """The same columns in batches, or nothing unless the file is large and every column has a type."""
-        is_plain = all(types.values()) and (self.separator == "," or self.decimal_mark == ".")
+        is_plain = all(types.values()) and self._has_plain_numbers
         if is_plain and self._path.stat().st_size > _STREAMED_BYTES:
             options = self._arrow_options(types, self._seen_nulls(types))
             with self._whole_lines() as file, arrow_csv.open_csv(file, *options) as reader:

@@ -104,9 +104,14 @@ class Draft:
 _SETTLED = ("role", "name", "unit", "kind", "sign", "phase", "tariff", "priority")
 
 
+def _proven(plan: Plan) -> object:
+    sections = (plan.container, plan.time, plan.form)
+    return plan.vendor, [{k: v for k, v in each.settings().items() if k not in each.unproven} for each in sections]
+
+
 def _joined(one: Plan, other: Plan) -> Plan | None:
     """One plan for the files of both, unless they disagree."""
-    if replace(one, series=()) != replace(other, series=()):
+    if _proven(one) != _proven(other):
         return None
     labels = {series.column for series in one.series}
     shared = [series for series in other.series if series.column in labels]
