@@ -10,6 +10,7 @@ from wattsieve.cli.options import AsJson, Files, with_reading_options
 from wattsieve.cli.printing import print_json, print_table, progress_bars
 from wattsieve.cli.terminal import visible
 from wattsieve.readings.options import ReadOptions
+from wattsieve.readings.plans.plan import KINDS
 
 _ENERGY_UNITS = {"mains_reactive": "kvarh", "mains_apparent": "kVAh"}
 _JOBS = {
@@ -75,6 +76,7 @@ def _print_channels(found: dict[str, Any]) -> None:
 def _print_plan(plan: dict[str, Any]) -> None:
     def shown(section: dict[str, Any], key: str) -> str:
         value = section.get(key, "")
+        value = KINDS.get(value, value) if key == "kind" else value
         text = " + ".join(value) if isinstance(value, list) else str(value)
         return (repr(text) if key in ("separator", "decimal") else text) + "?" * (key in section["unproven"])
 

@@ -61,6 +61,17 @@ def assert_equals_disaggregate(out, name, files, model):
     return expected
 
 
+def test_a_plan_applies_to_every_home_and_an_edit_to_it_splits_them_again(fleet, out, tmp_path):
+    plan = tmp_path / "plan.toml"
+    plan.write_text('[[series]]\nmatch = "mains"\nsign = 1')
+    assert counts(fleet(plan=plan)) == (3, 0, 0)
+    assert counts(fleet(plan=plan)) == (0, 3, 0)
+    before = {path: pd.read_parquet(path).time[0] for path in out.glob("splits/*.parquet")}
+    plan.write_text('[time]\nstamp = "end"')
+    assert counts(fleet(plan=plan)) == (3, 0, 0)
+    assert [(time - pd.read_parquet(path).time[0]).seconds for path, time in before.items()] == [30, 30, 30]
+
+
 def test_each_home_equals_disaggregate(fleet, homes, out, model):
     assert counts(fleet()) == (3, 0, 0)
     rows = summary(out)

@@ -9,12 +9,13 @@ import pandas as pd
 
 from wattsieve.core.errors import InputError
 from wattsieve.core.messages import Message
-from wattsieve.readings.columns.headers import Role, header_unit, parse_header
+from wattsieve.readings.columns.headers import header_unit, parse_header
 from wattsieve.readings.columns.units import UNIT_PATTERN
 from wattsieve.readings.containers.base import MemoryTable, Table, batched_columns
 from wattsieve.readings.containers.cells import listed, shortened
 from wattsieve.readings.containers.layout import Row, cell_kind, plain_header
 from wattsieve.readings.containers.titles import UNIT_LABEL, stated_unit, stated_zone
+from wattsieve.readings.plans.plan import Role
 
 _CLOCK = r"(\d\d?)[:h](\d\d)(?::00)? ?([ap]m)?"
 _UNIT = rf"[ _(\[]*(?:{UNIT_PATTERN})?[ _)\]]*"

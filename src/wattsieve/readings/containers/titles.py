@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 
-from wattsieve.readings.columns.headers import Role, header_unit, parse_header
+from wattsieve.readings.columns.headers import header_unit, parse_header
 from wattsieve.readings.columns.units import UNIT_PATTERN, find_unit
 from wattsieve.readings.containers.layout import Row, cell_kind, plain_header
+from wattsieve.readings.plans.plan import Role
 from wattsieve.readings.time.zones import find_zone
 
 UNIT_LABEL = re.compile(r"uom|units?( of measure\w*)?|unit[éeà]|(ma(ß|ss))?einheit|eenheid|unidade?s?", re.IGNORECASE)

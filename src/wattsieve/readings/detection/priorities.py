@@ -1,5 +1,8 @@
 """Gives each series its priority, and sets aside those that no meter needs."""
 
+from collections import Counter, defaultdict
+from itertools import chain
+
 import numpy as np
 
 from wattsieve.readings.columns.headers import MAINS_ROLES, PLANNED
@@ -7,7 +10,7 @@ from wattsieve.readings.context import ReadContext
 from wattsieve.readings.detection.meters import choose_meters, named_meters
 from wattsieve.readings.plans.plan import Role
 from wattsieve.readings.series.assembly import UNCOUNTED_ROLES
-from wattsieve.readings.series.power_series import PowerSeries, by_channel, is_ever_nonzero
+from wattsieve.readings.series.power_series import Meter, PowerSeries, by_channel, is_ever_nonzero
 
 
 def with_priorities(group: list[PowerSeries], context: ReadContext) -> list[PowerSeries]:
@@ -20,7 +23,7 @@ def with_priorities(group: list[PowerSeries], context: ReadContext) -> list[Powe
     planned = {
         id(series): series.planned(priority=priority, role=meter[0].column.role)
         for meters in flows
-        for priority, meter in enumerate(meters, 1)
+        for priority, meter in enumerate(chain.from_iterable(map(_without_repeats, meters)), 1)
         for series in meter
     }
     planned |= {id(series): series for series in group if series.column.role in UNCOUNTED_ROLES}
@@ -31,6 +34,17 @@ def with_priorities(group: list[PowerSeries], context: ReadContext) -> list[Powe
             context.draft.set_aside(series.column, "It shows no flow.", is_proven=False)
         context.spare_meters.append(series.column)
     return [planned[id(series)] for series in group if id(series) in planned]
+
+
+def _without_repeats(meter: Meter) -> list[Meter]:
+    """A meter, and then its columns that measure the same again, such as a register's state and its sum."""
+    seen: Counter[object] = Counter()
+    meters = defaultdict(list)
+    for series in meter:
+        key = series.source, series.column.key, series.unit.is_energy
+        meters[seen[key]].append(series)
+        seen[key] += 1
+    return list(meters.values())
 
 
 def _is_generation(series: PowerSeries) -> bool:

@@ -8,7 +8,7 @@ from wattsieve.readings.columns.headers import MAINS_ROLES, USER_NAMED
 from wattsieve.readings.columns.units import IDLE_W
 from wattsieve.readings.containers.cells import shortened
 from wattsieve.readings.context import ReadContext
-from wattsieve.readings.plans.plan import Role
+from wattsieve.readings.plans.plan import SWITCH, Role
 from wattsieve.readings.series.cleaning import extremes
 from wattsieve.readings.series.power_series import PowerSeries
 from wattsieve.readings.time.times import DAY_MS
@@ -29,7 +29,7 @@ def with_direction(series: PowerSeries, context: ReadContext) -> PowerSeries | N
         context.draft.set_aside(column, "It flows both ways, which no appliance does.")
         return None
     lowest, highest = extremes(series.watts)
-    if not max(-lowest, highest) > 4 * IDLE_W:
+    if series.kind != SWITCH and not max(-lowest, highest) > 4 * IDLE_W:
         # Next to nothing looks the same in any unit, kind and direction.
         doubts = {"kind", "sign", *(() if column.unit or context.unit else ["unit"])}
         series = series.planned(unproven=frozenset(doubts))

@@ -46,7 +46,7 @@ class Draft:
         if column.role == Role.IGNORED:
             self.set_aside(column, column.reason)
         else:
-            unit = column.unit and column.unit.name
+            unit = column.unit.name if column.unit else None
             self.settle(replace(column, unproven=frozenset(_SETTLED)), unit, column.stated.kind)
 
     def set_aside(self, column: Column, reason: str, is_proven: bool = True) -> None:

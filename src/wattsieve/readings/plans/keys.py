@@ -64,7 +64,7 @@ KEYS: dict[str, dict[str, Key]] = {
         "encoding": _text(
             'an encoding, such as "utf-8" or "cp1252"', lambda name: "a".encode(codecs.lookup(name).name)
         ),
-        "header_row": _whole(0, "The header's line, or 0 if there is none"),
+        "header_row": _whole(0, "The header's row, or 0 if there is none"),
         "decimal": _one_of(".", ",", meaning="The decimal mark"),
     },
     "time": {

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 from wattsieve.core.errors import InputError
 from wattsieve.readings.columns.headers import Column, header_words, submeter_name
@@ -53,10 +54,9 @@ def _expanded(entry: SeriesPlan, text: str) -> SeriesPlan | None:
     match = re.fullmatch(entry.match or "", text, re.IGNORECASE)
     if match is None:
         return None
-    settings = entry.settings()
-    return replace(
-        entry, **{k: match.expand(settings[k]) for k in settings.keys() & {"read_as", "name", "phase", "tariff"}}
-    )
+    templates = {key: getattr(entry, key) for key in ("read_as", "name", "phase", "tariff")}
+    expanded: dict[str, Any] = {key: match.expand(template) for key, template in templates.items() if template}
+    return replace(entry, **expanded)
 
 
 def as_stated(column: Column, entry: SeriesPlan) -> Column:

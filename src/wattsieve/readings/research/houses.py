@@ -103,6 +103,9 @@ def read_channels(channels: Sequence[Channel], context: ReadContext, zone: str, 
         raise _no_mains_error([channel for channel in draws if channel.column.rank in ranks], context.source)
     later = others({series.column.header for series in mains})
     mains += next(meters, [])
+    loaded = {series.column.header for series in mains}
+    for channel in (channel for channel in draws if channel.column.header not in loaded):
+        context.draft.set_aside(channel.column, "Another site meter covers this span.")
     mains += load_series([channel for channel in channels if channel.column.role == Role.SOLAR])
     return read_series(mains, context, zone, span, later)
 
