@@ -1,11 +1,15 @@
 """NEM12, Green Button, the Energy download, and tables with a column for each interval."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
 
 from wattsieve.core.errors import InputError
 from wattsieve.readings.containers.tables import open_table
+from wattsieve.readings.options import ReadOptions
+from wattsieve.readings.sources import read_recording
 from wattsieve.workflows.inspection import describe
 
 
@@ -102,6 +106,13 @@ def test_green_button_follows_its_links(read, tmp_path):
     assert note_codes(tmp_path) == {"series_not_electricity", "summaries_left_out"}
 
 
+def test_a_green_button_file_of_gas_counts_for_nothing(read):
+    gas = feed(entry("UsagePoint", tags(ServiceCategory=tags(kind=1))), TYPES[0], block("", 9_000_000))
+    assert totals(read(gas, feed(TYPES[0], block("", 500_000))))[:2] == (24, 0)
+    with pytest.raises(InputError, match="gas"):
+        read(gas, unit="kWh")
+
+
 def test_green_button_without_links_goes_by_order(read):
     assert totals(read(feed(TYPES[0], block("", 500_000), TYPES[1], block("", 100))))[:2] == (24, 4.8)
 
@@ -161,6 +172,14 @@ def test_a_row_for_each_day_across_clock_changes(read, header, month, day, count
     assert pd.Timestamp(describe(recording)["start"]) == pd.Timestamp(2025, month, day - 1).tz_localize("Europe/Rome")
 
 
+def test_enel_pads_its_clock_changes_with_zeros(read):
+    spring = [["29/03/2025", *[0.5] * 48], ["30/03/2025", *[0.5] * 4, 0, 0, *[0.5] * 42]]
+    assert read(days(RANGES, spring), zone="Europe/Rome", unit="kWh").channels["mains"].tolist() == [1000] * 94
+    autumn = [["25/10/2025", *[0.5] * 48], ["26/10/2025", *[0.5] * 6, *[0] * 42], ["26/10/2025", *[0] * 4, *[1] * 44]]
+    mains = read(days(RANGES, autumn), zone="Europe/Rome", unit="kWh").channels["mains"]
+    assert mains.tolist() == [1000] * 54 + [2000] * 44
+
+
 def test_a_days_rows_are_told_apart_by_their_labels(read):
     flows = {"Import": 0.5, "Export": 0.25}
     rows = [
@@ -177,3 +196,21 @@ def test_a_column_for_each_day_or_for_each_time(read):
     assert totals(read(by_day, unit="kWh")) == (144, 0, 1800, "2025-01-14T00:00")
     by_time = days([f"2025-01-14 {clock}" for clock in clocks(0, 150)], [["Grid (W)", *[1000] * 6]])
     assert totals(read(by_time)) == (3, 0, 1800, "2025-01-14T00:00")
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "volkszaehler_export.csv", "green_button_espi.xml", "supplier_download_one_csv.zip", "home_assistant_v2.db",
+        "excel_unicode_text_utf16.txt", "excel_csv_cp1252.csv", "influx2_annotated_one_sensor.csv",
+        "influx1_nanoseconds_tags.csv", "ha_energy_dashboard_one_day.csv", "enel_day_per_row.csv",
+        "nem12_import_export.csv", "sdge_hourly_signed_consumed.csv",
+    ],
+)  # fmt: skip
+def test_the_sample_downloads(data, name):
+    folder = data / "formats" / "downloads"
+    answer = pd.read_csv(folder / "answers.csv", index_col="file").fillna({"options": ""}).loc[name]
+    options = ReadOptions(**dict(re.findall(r"--(\w+) (\S+)", answer.options)))
+    *kwh, period_s, start = totals(read_recording(folder / name, options))
+    assert kwh == pytest.approx([answer.import_kwh, answer.export_kwh], abs=0.002)
+    assert (period_s, start) == (answer.period_s, answer.start_utc[:16])

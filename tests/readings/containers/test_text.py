@@ -68,6 +68,10 @@ def test_an_archive_is_read_like_a_folder_and_leaves_nothing_behind(read, tmp_pa
     assert not list(scratch.iterdir())
 
 
+def test_an_archives_only_file_needs_no_ending(read):
+    assert read(zipped({"DATA#1": "time,mains\n" + rows([300, 400])})).channels["mains"].tolist() == [300, 400]
+
+
 @pytest.mark.parametrize(
     ("files", "code"),
     [

@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import pairwise, zip_longest
 
@@ -20,7 +21,7 @@ from wattsieve.readings.plans.plan import Role
 _CLOCK = r"(\d\d?)[:h](\d\d)(?::00)? ?([ap]m)?"
 _UNIT = rf"[ _(\[]*(?:{UNIT_PATTERN})?[ _)\]]*"
 _SLOT = re.compile(rf"{_UNIT}{_CLOCK}( ?(?:-|–|to) ?{_CLOCK})?{_UNIT}", re.IGNORECASE)
-_NUMBERED = re.compile(rf"(?:hh?|hr|he|hour|hora|ora|p|period|q|int\w*|value|kwh|)[ _]?(\d{{1,3}}){_UNIT}", re.I)
+_NUMBERED = re.compile(rf"(?:hh?|hr|he|hour|hora|ora|p|period|q|int\w*|value|kwh|ea|)[ _]?(\d{{1,3}}){_UNIT}", re.I)
 _DAY_MINUTES, _LEAST_SLOTS = 1440, 12
 _MOST_CELLS = 20_000_000
 # The Sundays on which clocks go forward, as a month and its days: Europe, North America, Australia and New Zealand.
@@ -120,6 +121,8 @@ def _days_table(source: str, titles: Sequence[Row], rows: Sequence[Row]) -> Tabl
     first, second, *_ = slots.values()
     step = second - first
 
+    _blank_padding(days, position, slots)
+
     def readings() -> Iterator[Row]:
         for row, label in zip(days, labels, strict=True):
             date = _date(row[position]) or ""
@@ -129,6 +132,18 @@ def _days_table(source: str, titles: Sequence[Row], rows: Sequence[Row]) -> Tabl
 
     names = [f"date ({zone})" if zone else "date", "start time", "end time", "name", "value"]
     return MemoryTable(source, names, batched_columns(source, readings(), len(names)), notes)
+
+
+def _blank_padding(days: Sequence[list[str]], date: int, slots: dict[int, int]) -> None:
+    """Enel gives a 25-hour day two rows, one until 03:00 and one from 02:00, and pads each with zeros."""
+    late, early = [at for at in slots if slots[at] >= 180], [at for at in slots if slots[at] < 120]
+    counts = Counter(row[date] for row in days)
+    for summer, winter in pairwise(days):
+        if summer[date] == winter[date] and counts[summer[date]] == 2 and 2 * len(counts) > len(days):
+            padding = [*((summer, at) for at in late), *((winter, at) for at in early)]
+            if not any(re.search("[1-9]", row[at]) for row, at in padding):
+                for row, at in padding:
+                    row[at] = ""
 
 
 def _clock(minute: int) -> str:

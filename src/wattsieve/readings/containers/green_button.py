@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
+import pyarrow as pa
 
 from wattsieve.core.errors import InputError
 from wattsieve.core.messages import Message
-from wattsieve.readings.containers.base import Table
+from wattsieve.readings.containers.base import MemoryTable, Table
 from wattsieve.readings.containers.cells import listed
 from wattsieve.readings.containers.intervals import HOUR_S, Intervals, interval_table, set_aside
 from wattsieve.readings.containers.text_files import TextFile
@@ -125,6 +126,15 @@ def _other_measure(block: _Entry, point: _Entry | None, kind: dict[str, str]) ->
     return "running totals" if kind.get("accumulationBehaviour") in _RUNNING_TOTALS and rises else None
 
 
+def _volumes_table(source: str, entries: list[_Entry], service: str) -> Table:
+    """The readings of a file that has only gas or water, under a header that is never taken for electricity."""
+    starts = np.concatenate([entry.readings.starts for entry in entries]).astype(np.int64)
+    values = np.concatenate([entry.readings.values for entry in entries])
+    return MemoryTable(
+        source, ["start", f"{service} (m3)"], [pa.array(starts, pa.timestamp("s", "UTC")), pa.array(values)]
+    )
+
+
 def green_button_table(file: TextFile) -> Table:
     """Import and export for each electrical usage point of a Green Button file."""
     entries = list(_entries(file))
@@ -144,6 +154,9 @@ def green_button_table(file: TextFile) -> Table:
             block.readings.starts, block.readings.lengths, block.readings.values, strict=True
         ):
             readings.add(start, length, (abs(value) if flow == "Export" else value) * scale / 1000)
+    if not flows and others and {*others} <= {"gas", "water"}:
+        # Not an error, since it may have come in one archive with the electricity.
+        return _volumes_table(file.source, entries, others[0])
     notes, series = set_aside(file.source, others, not flows), []
     for number, meter in enumerate(flows.values(), 1):
         if "Net" in meter and len(meter) > 1:

@@ -78,6 +78,8 @@ def _finest(name: str, readings: Intervals, notes: list[str]) -> pd.DataFrame:
     """The readings by start, without the summaries of shorter ones. A later one revises an earlier."""
     starts, lengths = (np.asarray(seconds).astype(np.int64) for seconds in (readings.starts, readings.lengths))
     frame = pd.DataFrame({"start": starts, "length": lengths, "value": np.asarray(readings.values)})
+    # A meter that was replaced during a day has no data for the rest of it, which revises nothing.
+    frame = frame[frame["value"].notna() | ~frame["start"].isin(frame.dropna()["start"])]
     latest = frame.drop_duplicates(["start", "length"], keep="last").sort_values(["start", "length"])
     if revised := len(frame.drop_duplicates()) - len(latest):
         notes.append(Message("intervals_revised", count=revised, series=shortened(name)))

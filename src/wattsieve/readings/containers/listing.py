@@ -70,6 +70,9 @@ def _contents(path: Path) -> list[Path]:
         if path.suffix.lower() == ".zip" and path.is_file() and not output_kind(path):
             inside = members(path)
             files = _readings_among([file for file in inside if file.suffix.lower() not in HDF5_SUFFIXES])
+            # Some meter data providers give the one file in an archive no usual ending.
+            if not files and len(inside) == 1 and inside[0].suffix.lower() not in (".pdf", *HDF5_SUFFIXES):
+                return inside
             if not files:
                 raise InputError("archive_without_readings", path)
             return files
