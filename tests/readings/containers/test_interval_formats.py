@@ -51,6 +51,13 @@ def test_nem12_null_data_is_a_gap_and_a_revision_replaces_an_estimate(read, tmp_
     assert note_codes(tmp_path) == {"intervals_estimated", "intervals_revised"}
 
 
+def test_nem12_keeps_both_halves_of_the_day_on_which_the_meter_was_replaced(read):
+    old = channel("E1", 0.5, days=[1], quality="V") + "400,1,24,A,,\n400,25,48,N,,\n"
+    for suffix in ("E1", "E2"):
+        new = channel(suffix, 0.25, days=[1], quality="V") + "400,1,24,N,,\n400,25,48,A,,\n"
+        assert totals(read(nem12(old, new)))[0] == 18
+
+
 def test_nem12_with_two_meters_asks_which_is_the_home(read):
     text = nem12(channel("E1", 0.5), channel("E1", 0.2, meter="QB00000002"))
     with pytest.raises(InputError, match="QB00000002"):
@@ -144,7 +151,11 @@ def test_the_energy_download_goes_by_each_rows_type(read):
         "sensor.house_fridge_energy,device_consumption,kWh": 0.05,
         ",calculated_consumed_grid,kWh": 0.75,
     }
-    lines = [f"entity_id,type,unit,{','.join(hours)}", *(name + f",{value}" * 24 for name, value in series.items())]
+    lines = [
+        "sep=,",
+        f"entity_id,type,unit,{','.join(hours)}",
+        *(name + f",{value}" * 24 for name, value in series.items()),
+    ]
     recording = read("\n".join(lines))
     assert totals(recording) == (18, 2.4, 3600, "2025-02-14T00:00")
     assert len(recording.appliances) == 1

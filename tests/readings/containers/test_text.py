@@ -114,6 +114,15 @@ def test_comments_between_rows_are_skipped(read):
     assert recording.channels["mains"].tolist() == [300, 400, 500]
 
 
+def test_each_row_is_in_its_own_unit(read):
+    lines = rows(["0.005,kWh", "7,Wh", "6,Wh", "0.002,kWh"]) + rows(["0.3,m3"] * 4)
+    assert read("time,Usage,Unit\n" + lines).channels["mains"] == pytest.approx([300, 420, 360, 120])
+
+
+def test_negative_numbers_as_accountants_write_them(read):
+    assert read("time,mains\n" + rows([300, "(200)", "100.5-"])).channels["mains"].tolist() == [300, -200, -100.5]
+
+
 def test_cubic_metres_in_a_unit_column_are_never_electricity(read):
     with pytest.raises(InputError):
         read("time,Usage,Unit\n" + rows(["0.3,m³"] * 9), unit="kWh")

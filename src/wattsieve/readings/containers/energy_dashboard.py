@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import dropwhile
 
 import numpy as np
 import pyarrow as pa
@@ -25,11 +26,16 @@ _FLOWS = {
 }
 
 
+def _is_header(row: Row) -> bool:
+    names = [cell.strip().lower() for cell in row[:4]]
+    return names[:3] == ["entity_id", "type", "unit"] and re.match(r"\d{4}-", "".join(names[3:])) is not None
+
+
 def energy_dashboard_table(source: str, head: Sequence[Row], rows: Iterator[Row]) -> Table | None:
     """Each flow and device of an Energy download, or None if `head`, the file's first rows, are not one's."""
-    if list(head[0][:3]) != ["entity_id", "type", "unit"] or not re.match(r"\d{4}-", "".join(head[0][3:4])):
+    if not any(map(_is_header, head)):
         return None
-    header, *body = (row for row in rows if any(row))
+    header, *body = (row for row in dropwhile(lambda row: not _is_header(row), rows) if any(row[3:]))
     starts = parse_times(pa.array([cell for cell in header[3:] if cell]), source).ms // SECOND_MS
     if len(starts) < 2:
         raise InputError("single_interval", source)

@@ -68,7 +68,10 @@ def interval_table(source: str, series: Sequence[tuple[str, Intervals]], zone: s
     for name, frame in frames:
         parts[f"{name} (kWh)"].append(frame["value"])
     columns = [pd.concat(each).groupby(level=0) for each in parts.values()]
-    totals = [sums.sum().where(sums.count() == sums.size()).reindex(lengths.index).to_numpy() for sums in columns]
+    # Where one register has no data, as after a change of meter, what the others counted still counts.
+    totals = [
+        sums.sum().where((sums.count() == sums.size()) | (sums.sum() != 0)).reindex(lengths.index) for sums in columns
+    ]
     starts = lengths.index.to_numpy()
     times = [pa.array(seconds * 1000, pa.timestamp("ms", zone)) for seconds in (starts, starts + lengths.to_numpy())]
     return MemoryTable(source, ["start", "end", *parts], [*times, *map(pa.array, totals)], notes)

@@ -52,6 +52,8 @@ def _channels(source: str, rows: Iterator[Row]) -> tuple[dict[tuple[str, str], I
         try:
             if row[0] == "200":
                 key, unit = (row[1], row[4].upper()), find_unit(row[7])
+                if unit is None and key[1][0] in _FLOWS:
+                    raise ValueError(row[7])
                 is_used = unit and unit.name in ("Wh", "kWh", "MWh") and key[1][0] in _FLOWS
                 scale, length = unit.scale / 1000 if unit and is_used else 0, 60 * int(row[8])
                 count = DAY_S // length

@@ -89,6 +89,8 @@ def _normalised(cells: Cells) -> Cells:
 def _bare(words: Cells) -> Cells:
     """Without a unit, a currency sign, or spaces between thousands."""
     bare = pc.replace_substring_regex(words, rf"^'|[£$€] ?| ?[£$€]| ?({UNIT_PATTERN})$", "")
+    # Accountants write a negative number in brackets, or with its minus last.
+    bare = pc.replace_substring_regex(bare, r"^\(([\d.,' ]+)\)$|^([\d.,' ]+)-$", r"-\1\2")
     for _ in range(2):
         bare = pc.replace_substring_regex(bare, r"(\d)[ '’](\d{3})", r"\1\2")
     return bare
