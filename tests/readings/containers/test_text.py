@@ -125,4 +125,4 @@ def test_negative_numbers_as_accountants_write_them(read):
 
 def test_cubic_metres_in_a_unit_column_are_never_electricity(read):
     with pytest.raises(InputError):
-        read("time,Usage,Unit\n" + rows(["0.3,m³"] * 9), unit="kWh")
+        read("time,Usage,Unit,Is Missing\n" + rows(["0.3,m³,FALSE"] * 9), unit="kWh")

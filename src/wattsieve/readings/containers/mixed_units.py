@@ -38,4 +38,6 @@ def with_row_units(table: Table) -> Table:
     foreign = [unit for unit in _different(units) if not find_unit(unit)]
     kept = pc.invert(pc.is_in(units, pa.array(foreign, pa.string())))
     notes = [Message("series_not_electricity", series=listed(foreign))] if foreign else []
-    return MemoryTable(table.source, table.names, [cells.filter(kept) for cells in columns], [*table.notes, *notes])
+    even = MemoryTable(table.source, table.names, [cells.filter(kept) for cells in columns], [*table.notes, *notes])
+    even.stated, even.found = table.stated, table.found
+    return even

@@ -23,6 +23,7 @@ from wattsieve.readings.containers.energy_dashboard import energy_dashboard_tabl
 from wattsieve.readings.containers.green_button import green_button_table
 from wattsieve.readings.containers.influx import influx_table
 from wattsieve.readings.containers.layout import HEAD_ROWS, Row, find_header
+from wattsieve.readings.containers.mixed_units import with_row_units
 from wattsieve.readings.containers.nem12 import nem12_table
 from wattsieve.readings.containers.recorder import is_database, recorder_table
 from wattsieve.readings.containers.text_files import COMPRESSIONS, TextFile
@@ -84,7 +85,7 @@ def open_table(path: Path, stated: ContainerPlan | None = None) -> Table:
 def _open_file(path: Path, source: str, stated: ContainerPlan) -> Table:
     table = _table_of(path, source, stated)
     table.stated = stated
-    return table
+    return with_row_units(table)
 
 
 def _table_of(path: Path, source: str, stated: ContainerPlan) -> Table:

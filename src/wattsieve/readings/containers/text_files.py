@@ -20,7 +20,7 @@ UTF_8 = "utf_8"
 # What Excel saves, commonest first. A few words often fit several code pages equally well.
 _ENCODINGS = [UTF_8, "utf_16", "utf_16_le", "utf_16_be", "cp1252", "cp1250", "cp1251", "cp1253", "cp932", "gbk"]
 _HEAD_CHARACTERS = 1 << 18
-_SAMPLE_BYTES = 1 << 22
+_SAMPLE_BYTES = 1 << 20
 
 
 def find_encoding(content: bytes) -> str:

@@ -87,7 +87,10 @@ def _measurements(names: list[str], columns: list[list[str]], is_volume: bool) -
         if parse_header(names[at], names[at], False).role != Role.IGNORED
     ]
     fractions = [at for at in numeric if any(re.search("[.,]", cell) for cell in columns[at])]
-    if is_volume or len(numeric) == 1:
+    if is_volume:
+        # A gas meter's flags are not switches either.
+        return numeric + [at for at, cells in enumerate(columns) if cells and cells[0].lower() in ("true", "false")]
+    if len(numeric) == 1:
         return numeric
     if fractions:
         return [at for at in numeric if at in fractions or set(columns[at]) == {"0"}]
