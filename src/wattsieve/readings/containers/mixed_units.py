@@ -4,12 +4,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from wattsieve.core.messages import Message
-from wattsieve.readings.columns.headers import Role, header_unit, parse_header
+from wattsieve.readings.columns.headers import header_unit, parse_header
 from wattsieve.readings.columns.units import find_unit
 from wattsieve.readings.containers.base import MemoryTable, Table
 from wattsieve.readings.containers.cells import Cells, as_text, is_text, listed
 from wattsieve.readings.containers.layout import cell_kind
 from wattsieve.readings.containers.titles import UNIT_LABEL
+from wattsieve.readings.plans.plan import Role
 
 
 def _different(cells: Cells) -> list[str]:
