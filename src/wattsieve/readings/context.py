@@ -7,6 +7,7 @@ from copy import copy
 from dataclasses import replace
 
 from wattsieve.appliances.names import appliance_list, canonical_name, snake_case
+from wattsieve.core.arrays import Bools, Floats
 from wattsieve.core.errors import InputError
 from wattsieve.core.messages import Message, as_flag
 from wattsieve.core.recording import REMAINDER, Origin
@@ -66,14 +67,17 @@ class ReadContext:
         self._labels: dict[str, bool] = {}
         self._expected: list[SeriesPlan] = []
         self.spare_meters: list[Column] = []
+        self.is_scratch = False
+        # Series that detection has put on the grid, by the `id` of their watts, so that assembly need not do it again.
+        self.gridded: dict[int, tuple[object, tuple[Floats, Bools | None]]] = {}
         self.some_lack_units = False
         self.notes: list[str] = []
         self.origins: dict[str, Origin] = {}
 
     def scratch(self) -> "ReadContext":
-        """A copy for trying something out, whose notes and origins are thrown away."""
+        """A copy for trying something out, whose notes and origins are thrown away. `gridded` is shared."""
         other = copy(self)
-        other.notes, other.origins = [], {}
+        other.notes, other.origins, other.is_scratch = [], {}, True
         return other
 
     def plan_for(self, source: str) -> Plan:

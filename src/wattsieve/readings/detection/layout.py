@@ -98,6 +98,9 @@ def _form(
     named = {snake_case(table.names[at]): at for at in others}
     if "entity_id" in named and "state" in named:
         return labels or (named["entity_id"],), values or (named["state"],)
+    offered = [at for at in others if _LABEL_NAME.fullmatch(snake_case(table.names[at])) and at not in numeric]
+    if not (labels or offered):
+        return (), values or tuple(numeric)
     columns = {at: parse_header(table.names[at], table.names[at], False) for at in numeric}
     generic = tuple(at for at, column in columns.items() if column.role in MAINS_ROLES and column.rank == GENERIC)
     if labels:
@@ -105,8 +108,7 @@ def _form(
         if not form.values and len(values) != 1:
             raise InputError("plan_values_open", table.source, columns=listed([table.names[at] for at in numeric]))
         return labels, values
-    offered = [at for at in others if _LABEL_NAME.fullmatch(snake_case(table.names[at])) and at not in numeric]
-    if offered and len(values or generic) == 1:
+    if len(values or generic) == 1:
         return (max(offered, key=lambda at: len(distinct(as_text(table.sample[at]))[0])),), values or generic
     return (), values or tuple(numeric)
 

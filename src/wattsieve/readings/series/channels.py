@@ -122,13 +122,19 @@ class ChannelBuilder:
         by_number = {number: watts for number, (watts, _) in zip(numbers, sums, strict=False)}
         return Flow(total, reduce(union, (coarse for _, coarse in sums)), by_number)
 
+    def _means(self, series: PowerSeries) -> Measured:
+        kept = self.context.gridded.pop(id(series.watts), None) or (series.watts, self.grid.means(series))
+        if self.context.is_scratch:
+            self.context.gridded[id(series.watts)] = kept
+        return kept[1]
+
     def _overlaid(self, group: list[PowerSeries]) -> Measured:
         """One measurement from several files. The one with the shortest period is used, and others fill its gaps."""
         if len(group) > 1:
             group = sorted(group, key=lambda series: usual_spacing(series.edges))
-        watts, coarse = self.grid.means(group[0])
+        watts, coarse = self._means(group[0])
         for series in group[1:]:
-            filler, rows = self.grid.means(series)
+            filler, rows = self._means(series)
             coarse = union(coarse, restricted(rows, np.isnan(watts)))
             watts = self.filled(watts, filler, rows)
         return watts, coarse

@@ -127,8 +127,9 @@ def _generated(builder: ChannelBuilder, group: Meter) -> Measured:
     # In wattsieve's own form an empty cell is a gap, so it takes a whole night of them to mean otherwise.
     shortest = _SHORTEST_NIGHT_MS if group[0].column.is_native else 0
     is_night = (np.fmax(before, after) < DUSK_W) & (lengths >= shortest) & (lengths < _LONGEST_NIGHT_MS)
-    for first, end in gaps[is_night]:
-        watts[first:end] = 0
     if is_night.any():
+        watts = watts.copy()
+        for first, end in gaps[is_night]:
+            watts[first:end] = 0
         builder.notes.append(Message("solar_zero_at_night"))
     return watts, coarse
