@@ -1,3 +1,4 @@
+from dataclasses import replace
 from itertools import groupby, product
 
 import numpy as np
@@ -98,3 +99,17 @@ def test_a_long_load_draws_on_the_floor_and_a_brief_one_does_not():
     assert contest([7000, 3000], [long, brief], excess=3000, floor=7100) == [True, True]
     assert contest([3000, 7000], [brief, long], excess=3000, floor=7100) == [True, True]
     assert contest([3000, 2000], [brief, brief], excess=3000, floor=7100) == [True, False]
+
+
+def test_an_appliance_that_is_off_draws_its_standby():
+    decision = ThresholdDecoder(standby_watts=3).decode_rows(np.array([0, 1000]), np.array([90, 90]))
+    assert Contests().settle([decision], np.array([0, 90]), np.array([50, 50]), 60)[0].tolist() == [[3, 90]]
+
+
+@pytest.mark.parametrize(
+    "decoder", [PulseDecoder(prior=kind_of("kettle").pulse), RhythmDecoder(watts=90, lengths=np.zeros((2, 301)))]
+)
+def test_an_absent_appliance_is_off_however_sure_the_trees_are_unless_it_is_owned(decoder):
+    for is_owned in (False, True):
+        adapted = replace(decoder, profile=Profile(presence=0, is_owned=is_owned))
+        assert adapted.decode_rows(np.array([1000]), np.array([2000])).is_on.tolist() == [is_owned]

@@ -164,3 +164,19 @@ def test_a_stored_model_relies_on_no_default_and_not_on_the_catalogue(path, monk
     for kind in (ThresholdDecoder, PulseDecoder, RhythmDecoder, Contests, PulsePrior):
         monkeypatch.setattr(kind.__init__, "__kwdefaults__", {})
     pd.testing.assert_frame_equal(load(path).disaggregate(readings), before)
+
+
+def test_a_released_fast_model_changes_to_its_slow_trees_at_40_seconds():
+    model = load(STORED / "format1-context-fast.model")
+    assert [model.route_for(period_s) is model.routes[1] for period_s in (39, 40)] == [False, True]
+
+
+def test_a_released_model_keeps_both_its_thresholds_and_knows_what_was_marked(tmp_path):
+    contents = members(STORED / "format1-context.model")
+    document = json.loads(contents["model.json"])
+    first = document["state"]["appliances"][0]
+    first["caution"], document["checks"][first["name"]]["mae"] = [10, 200], None
+    model = load(zipped(tmp_path / "old.model", contents | {"model.json": json.dumps(document)}))
+    decoder = model.engine.decoders_[0]
+    assert (decoder.small_threshold, decoder.large_threshold) == (510, 550)
+    assert model.checks[first["name"]].learnt_from == "marks"
