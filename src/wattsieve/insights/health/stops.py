@@ -15,8 +15,6 @@ _STEP_MARGIN_S, _STEP_TOLERANCE = 75, 0.4
 _FLAT_S, _FLOOR_S = 3 * 3600, 14 * 86_400
 # A fridge keeps food safe for about four hours. A model can lose sight of one all through a busy day.
 _STOPPED_S, _STOPPED_ESTIMATE_S, _STOPPED_RESTS = 6 * 3600, 18 * 3600, 4
-# An estimate must cycle for this long before a stop counts as over.
-_RESUMED_S = 8 * 3600
 
 
 def find_stops(name: str, parts: Parts, ledger: Ledger, is_running: Bools, is_seen: Bools) -> list[dict[str, Any]]:
@@ -32,9 +30,7 @@ def find_stops(name: str, parts: Parts, ledger: Ledger, is_running: Bools, is_se
     lengths_s = seen_s[rests[:, 1]] - seen_s[rests[:, 0]]
     usual_s = float(np.median(lengths_s))
     limit_s = max(_STOPPED_ESTIMATE_S if parts.model else _STOPPED_S, _STOPPED_RESTS * usual_s)
-    zone, stops = parts.recording.zone, rests[lengths_s >= limit_s]
-    if parts.model:
-        stops = _until_cycling_resumes(stops, rests[lengths_s >= _STOPPED_RESTS * usual_s], len(is_running))
+    zone = parts.recording.zone
     return [
         {
             "appliance": name,
@@ -43,21 +39,12 @@ def find_stops(name: str, parts: Parts, ledger: Ledger, is_running: Bools, is_se
             "flagged": iso_time(ledger.seconds[np.searchsorted(seen_s, seen_s[first] + limit_s) - 1], zone),
             "until": iso_time(ledger.seconds[end], zone) if end < len(is_running) else None,
             "before": usual_s / 3600,
-            "after": float(seen_s[end] - seen_s[first]) / 3600,
+            "after": float(length_s) / 3600,
             "unit": "hours",
         }
-        for first, end in stops
+        for (first, end), length_s in zip(rests, lengths_s, strict=True)
+        if length_s >= limit_s
     ]
-
-
-def _until_cycling_resumes(stops: Ints, long_rests: Ints, slots: int) -> Ints:
-    """Each stop, carried on through later long rests. An evening's lamps can pass for a few runs, but not for more."""
-    is_resting = rows_in_runs(long_rests, slots + 1)
-    is_resting[-1] = True
-    spells = find_runs(is_resting, longest_pause=_RESUMED_S // SLOT_S)
-    ends = spells[np.searchsorted(spells[:, 0], stops[:, 0], side="right") - 1, 1].clip(max=slots)
-    ends, firsts = np.unique(ends, return_index=True)
-    return np.column_stack([stops[firsts, 0], ends])
 
 
 def false_positive_slots(name: str, parts: Parts, ledger: Ledger, runs: Ints, is_seen: Bools) -> Bools:
