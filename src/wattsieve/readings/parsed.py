@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from wattsieve.core.arrays import Ints
 from wattsieve.readings.columns.headers import Column
-from wattsieve.readings.plans.plan import HISTORY
+from wattsieve.readings.plans.plan import END, HISTORY, START
 from wattsieve.readings.time.spacing import as_array
 
 Values = NDArray[Any]
@@ -18,9 +18,9 @@ class ParsedTable:
     """Columns of numbers that share one column of times, each with its description.
 
     `times` are milliseconds since 1970, as a range if evenly spaced. If `is_naive`, they are wall-clock times, in
-    `zone` if the file names one. `offsets` pairs some times with the UTC offsets written beside them. If `marks_end`, a
-    row's time is the end of its interval. `is_own_output` marks a table that wattsieve wrote, whose units need no
-    checks. The rows came from `files`. `logging` and `energy` are as in their plan, and `usual_zone` is their vendor's.
+    `zone` if the file names one. `offsets` pairs some times with the UTC offsets written beside them. `is_own_output`
+    marks a table that wattsieve wrote, whose units need no checks. The rows came from `files`. `stamp`, `registers`,
+    `logging` and `energy` are as in their plan, and `usual_zone` and `usual_stamp` are their vendor's.
 
     A research data set may state its `period_s`, and that a plug is off while it sends nothing (`silent_is_off`). An
     export of rows logged on change runs until `export_end_ms`. `step_ms` is the spacing of rows that are regular except
@@ -39,7 +39,9 @@ class ParsedTable:
     zone: str | None = None
     date_order: str | None = None
     offsets: tuple[tuple[int, int], ...] = ()
-    marks_end: bool = False
+    stamp: str | None = START
+    usual_stamp: str | None = None
+    registers: str | None = None
     is_own_output: bool = False
     period_s: int | None = None
     silent_is_off: bool = False
@@ -50,6 +52,11 @@ class ParsedTable:
     def is_history(self) -> bool:
         """Whether rows are logged on change, and older ones as hourly means."""
         return self.logging == HISTORY
+
+    @property
+    def marks_end(self) -> bool:
+        """Whether a row's time is the end of its interval. In a history, that holds only for the hourly means."""
+        return self.stamp == END
 
     @property
     def ms(self) -> Ints:

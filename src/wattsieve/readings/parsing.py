@@ -28,8 +28,9 @@ from wattsieve.readings.detection.layout import detect_layout
 from wattsieve.readings.detection.naming import describe_columns, is_own_output
 from wattsieve.readings.limits import check_size
 from wattsieve.readings.parsed import ParsedTable, Values
-from wattsieve.readings.plans.plan import Role
-from wattsieve.readings.time.times import NO_TIME, Timestamps, iso_type, parse_times, written_offsets
+from wattsieve.readings.plans.plan import END, Role
+from wattsieve.readings.time.formats import iso_type, parse_times, written_offsets
+from wattsieve.readings.time.times import NO_TIME, Timestamps
 from wattsieve.readings.time.zones import find_zone
 
 
@@ -65,7 +66,8 @@ class TableParser:
 
     def _time_types(self) -> dict[int, pa.DataType | None]:
         cells = self._table.sample[self._times.positions[0]]
-        if len(self._times.positions) > 1 or not is_text(cells) or "%" in (self._plan.time.format or ""):
+        is_plain = len(self._times.positions) == 1 and not self._times.are_ranges
+        if not is_plain or not is_text(cells) or "%" in (self._plan.time.format or ""):
             return dict.fromkeys(self._times.positions)
         is_unix = re.fullmatch(r"\d{9,}(\.\d+)?", cells[0].as_py() or "")
         return {self._times.positions[0]: pa.float64() if is_unix else iso_type(cells.slice(0, 5))}
@@ -84,7 +86,8 @@ class TableParser:
         sample, attrs = self._table.sample[self._times.positions[0]], self._table.attrs
         zones = (self._times.zone, attrs.get("zone"), getattr(sample.type, "tz", None), self._own_zone())
         is_utc = stamps.is_naive and self._times.zone == "UTC"
-        offsets = stamps.offsets or (tuple(written_offsets(as_text(sample).to_pylist())) if is_text(sample) else ())
+        may_have_offsets = is_text(sample) and not stamps.is_naive
+        offsets = stamps.offsets or (tuple(written_offsets(as_text(sample).to_pylist())) if may_have_offsets else ())
         period_s = attrs.get("period_s") if is_own_output(self._table) and len(times) == 1 else None
         return ParsedTable(
             self._table.source,
@@ -99,7 +102,9 @@ class TableParser:
             zone=next((found for zone in zones if zone and (found := find_zone(str(zone))) and found != "UTC"), None),
             date_order=stamps.date_order,
             offsets=() if self._times.zone == "UTC" else offsets,
-            marks_end=self._times.marks_end,
+            stamp=self._times.stamp or (END if stamps.has_hour_24 else None),
+            usual_stamp=self._times.usual_stamp,
+            registers=self._plan.time.registers,
             is_own_output=is_own_output(self._table),
             period_s=period_s if isinstance(period_s, int) and 0 < period_s < 10**8 else None,
         )

@@ -35,6 +35,8 @@ class Table(ABC):
     attrs: Mapping[str, Any] = {}
     titles: Sequence[Row] = ()
     notes: Sequence[str] = ()
+    # `start` or `end`, if the container fixes which end of its row a time is.
+    stamp: str | None = None
     stated = ContainerPlan()
     found = ContainerPlan()
 

@@ -15,7 +15,8 @@ from wattsieve.readings.containers.cells import listed
 from wattsieve.readings.containers.intervals import HOUR_S, Intervals, interval_table, set_aside
 from wattsieve.readings.containers.layout import Row
 from wattsieve.readings.containers.numbers import parse_numbers
-from wattsieve.readings.time.times import SECOND_MS, parse_times
+from wattsieve.readings.time.formats import parse_times
+from wattsieve.readings.time.times import SECOND_MS
 
 _FLOWS = {
     "grid_consumption": "Grid import",

@@ -46,7 +46,9 @@ def influx_table(source: str, head: Sequence[Row], rows: Iterator[Row]) -> Table
     if reader.marks_end:
         names = ["name", "value", "end"]
     columns = [pa.array(labels, pa.large_string()).take(places), values, times]
-    return MemoryTable(source, names, [pc.filter(cells, np.array(is_used)[places]) for cells in columns], notes)
+    table = MemoryTable(source, names, [pc.filter(cells, np.array(is_used)[places]) for cells in columns], notes)
+    table.stamp = "start" if is_history else None
+    return table
 
 
 class _Reader:

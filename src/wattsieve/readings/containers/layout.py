@@ -15,10 +15,11 @@ Row = Sequence[str]
 HEAD_ROWS = 120
 DATE_PATTERN = (
     r"\d{1,4} ?[-/.年] ?\d{1,2} ?[-/.月] ?\d{1,4}|\d{8}[T _]\d{2}"
-    r"|\d{1,2}(st|nd|rd|th|\.)?[- /][^\W\d]{3,9}\.?[- /,]+\d{2,4}|[^\W\d]{3,9}\.? \d{1,2}(st|nd|rd|th)?,? \d{4}"
+    r"|\d{1,2}(st|nd|rd|th|er|º|\.)?[- /](de )?[^\W\d]{3,10}\.?[- /,]+(del? )?\d{2,4}"
+    r"|[^\W\d]{3,9}\.? \d{1,2}(st|nd|rd|th)?,? \d{4}"
     r"|\d{4}[- /][^\W\d]{3,9}[- /]\d"
 )
-_MOMENT = re.compile(rf"([^\W\d]{{2,9}}\.?,? )?({DATE_PATTERN})|\d{{1,2}}:\d\d")
+_MOMENT = re.compile(rf"([^\W\d]{{2,10}}(-feira)?\.?,? )?({DATE_PATTERN})|\d{{1,2}}(:\d\d|h\d\d\b)")
 _NUMBER = re.compile(rf"[-+−£$€]*[\d.,][\d.,'\s]*(e[-+]?\d+)?\s*({UNIT_PATTERN})?", re.IGNORECASE)
 _OFFSET = r" ?\((utc|gmt)?[-+]\d\d?:?\d*\)"
 _UNIT = re.compile(

@@ -14,6 +14,10 @@ from wattsieve.readings.research.dat_folders import house_folders, is_channel_fi
 from wattsieve.readings.research.nilmtk import HDF5_SUFFIXES
 
 _TABLE_SUFFIXES = (".csv", ".tsv", ".txt", *PARQUET_SUFFIXES, *WORKBOOK_SUFFIXES, *HDF5_SUFFIXES)
+# In the order in which a folder's files are preferred.
+_SUFFIX_TIERS = (_TABLE_SUFFIXES, (".xml", ".db"), (".zip",))
+# Every ending that a file of readings may have.
+ENDINGS = frozenset(COMPRESSIONS).union(*_SUFFIX_TIERS)
 
 
 @dataclass(frozen=True)
@@ -86,7 +90,7 @@ def _contents(path: Path) -> list[Path]:
 
 def _readings_among(files: Sequence[Path]) -> list[Path]:
     """The tables among `files`. XML, databases and archives count only without any: they tend to hold the same."""
-    for suffixes in (_TABLE_SUFFIXES, (".xml", ".db"), (".zip",)):
+    for suffixes in _SUFFIX_TIERS:
         if found := sorted(file for file in files if _is_readings_file(file, suffixes)):
             return found
     return []

@@ -133,4 +133,6 @@ def recorder_table(path: Path, source: str) -> Table:
     times = pa.array(np.rint(rows[:, 0] * 1000).astype(np.int64), pa.timestamp("ms", "UTC"))
     notes = [Message("entities_left_out", count=left_out)] if left_out else []
     columns = [names, pa.array(rows[:, 1]), times, units]
-    return MemoryTable(source, ["entity_id", "state", "last_changed", "unit"], columns, notes)
+    table = MemoryTable(source, ["entity_id", "state", "last_changed", "unit"], columns, notes)
+    table.stamp = "start"
+    return table

@@ -14,7 +14,8 @@ from wattsieve.readings.containers.cells import Cells, as_text, listed, matches,
 from wattsieve.readings.containers.tables import Table, open_table, reading_errors
 from wattsieve.readings.limits import MOST_SMALL_TABLE_ROWS
 from wattsieve.readings.options import checked_date_order
-from wattsieve.readings.time.times import NO_TIME, SECOND_MS, parse_times
+from wattsieve.readings.time.formats import parse_times
+from wattsieve.readings.time.times import NO_TIME, SECOND_MS
 from wattsieve.readings.time.zones import require_zone, wall_to_utc
 
 

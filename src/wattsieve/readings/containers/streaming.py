@@ -8,8 +8,9 @@ import pyarrow as pa
 from wattsieve.core.arrays import Floats, Ints
 from wattsieve.readings.containers.cells import Cells, to_numpy
 from wattsieve.readings.limits import check_size
+from wattsieve.readings.time.formats import parse_times
 from wattsieve.readings.time.spacing import slower_stretches, usual_spacing
-from wattsieve.readings.time.times import NO_TIME, SECOND_MS, YEAR_MS, parse_times
+from wattsieve.readings.time.times import NO_TIME, SECOND_MS, YEAR_MS
 
 # Beyond this, empty rows may not outnumber the readings. The general reader can skip them.
 _CHEAP_EMPTY_ROWS = 1 << 20

@@ -62,13 +62,13 @@ def detect_layout(table: Table, stated: Plan) -> Layout:
         return tuple(table.names[at] for at in positions)
 
     found_time = TimePlan(
-        columns=headers(times.positions), clock=times.zone, stamp="end" if times.marks_end else "start"
+        columns=headers(times.positions), clock=times.zone, stamp=times.stamp, registers=times.registers
     )
     found_form = FormPlan(
         labels=headers(labels),
         values=headers(values) if labels else None,
         units=None if units is None else table.names[units],
-        energy="interval" if times.has_start_and_end or (times.marks_end and not time.stamp) else None,
+        energy="interval" if times.has_start_and_end or (times.stamp == "end" and not time.stamp) else None,
     )
     plan = replace(
         stated,

@@ -7,8 +7,8 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from wattsieve.readings.columns.units import find_unit
-from wattsieve.readings.plans.plan import FLOW_ENDS, HISTORY, KINDS, ON_CHANGE, PERIODIC, Role
-from wattsieve.readings.time.times import FORMATS
+from wattsieve.readings.plans.plan import AT_STAMP, FLOW_ENDS, HISTORY, KINDS, ON_CHANGE, PERIODIC, ROW_END, Role
+from wattsieve.readings.time.formats import FORMATS
 from wattsieve.readings.time.zones import find_zone
 
 
@@ -77,6 +77,7 @@ KEYS: dict[str, dict[str, Key]] = {
         "zone": _text(_ZONE, find_zone, "The home's zone"),
         "clock": _text(_ZONE, find_zone, "The zone of the file's times, where it has its own"),
         "stamp": _one_of("start", "end", meaning="Which end of its row a time is"),
+        "registers": _one_of(AT_STAMP, ROW_END, meaning="When a running total was read"),
         "logging": _one_of(PERIODIC, ON_CHANGE, HISTORY, meaning="When a row is written"),
     },
     "form": {

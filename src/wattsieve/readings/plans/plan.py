@@ -9,6 +9,9 @@ POWER, INTERVAL, REGISTER, SWITCH = "power", "energy per interval", "cumulative 
 KINDS = {"power": POWER, "interval": INTERVAL, "register": REGISTER, "switch": SWITCH}
 # When a file gains a row. `HISTORY` is on change, with older rows as hourly means, as Home Assistant keeps them.
 PERIODIC, ON_CHANGE, HISTORY = "periodic", "on_change", "history"
+# Which end of its row a time is, and when in its row a register was read.
+START, END = "start", "end"
+AT_STAMP, ROW_END = "at_stamp", "row_end"
 
 
 class Role(StrEnum):
@@ -78,6 +81,7 @@ class TimePlan(Section):
 
     `columns` is one header, or a date's and a time of day's. `zone` is the home's, and `clock` is the zone in which the
     file writes its times, where it has its own. `stamp` says whether a time is the `start` or `end` of its row.
+    `registers` is `row_end` if a running total is read one row later than its time says.
     """
 
     columns: tuple[str, ...] | None = None
@@ -86,6 +90,7 @@ class TimePlan(Section):
     zone: str | None = None
     clock: str | None = None
     stamp: str | None = None
+    registers: str | None = None
     logging: str | None = None
 
 

@@ -11,7 +11,7 @@ from wattsieve.readings.columns.units import IDLE_W, Unit
 from wattsieve.readings.containers.cells import shortened
 from wattsieve.readings.limits import check_size
 from wattsieve.readings.parsed import ParsedTable, Values
-from wattsieve.readings.plans.plan import INTERVAL, PERIODIC, POWER, REGISTER
+from wattsieve.readings.plans.plan import INTERVAL, PERIODIC, POWER, REGISTER, ROW_END
 from wattsieve.readings.series.cleaning import without_spikes
 from wattsieve.readings.series.power_series import PowerSeries
 from wattsieve.readings.series.registers import register_watts
@@ -72,7 +72,8 @@ def on_regular_grid(table: ParsedTable, spacing_ms: int) -> ParsedTable:
 def _from_register(series: PowerSeries, table: ParsedTable, notes: list[str]) -> PowerSeries:
     """Turn a series that still holds a register's watt-hours into mean watts between its readings."""
     name, spacing = shortened(series.column.header), usual_spacing(table.times)
-    edges, watts, glitches, resets = register_watts(table.ms, series.watts, spacing)
+    times = table.ms + spacing if table.registers == ROW_END else table.ms
+    edges, watts, glitches, resets = register_watts(times, series.watts, spacing)
     if glitches:
         notes.append(Message("register_glitches_ignored", count=glitches, column=name))
     if resets:

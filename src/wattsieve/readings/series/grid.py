@@ -19,6 +19,7 @@ from wattsieve.readings.parsed import Values
 from wattsieve.readings.plans.plan import INTERVAL, REGISTER, SWITCH, Role
 from wattsieve.readings.series.gaps import without_long_gaps
 from wattsieve.readings.series.power_series import PowerSeries, lies_mostly_outside
+from wattsieve.readings.time.formats import parse_times
 from wattsieve.readings.time.spacing import (
     COARSE_MS,
     as_array,
@@ -27,7 +28,7 @@ from wattsieve.readings.time.spacing import (
     typical_spacing,
     usual_spacing,
 )
-from wattsieve.readings.time.times import DAY_MS, HOUR_MS, NO_TIME, SECOND_MS, format_time, parse_times
+from wattsieve.readings.time.times import DAY_MS, HOUR_MS, NO_TIME, SECOND_MS, format_time
 from wattsieve.readings.time.zones import wall_to_utc
 
 _BLOCK_ROWS = 1 << 16

@@ -45,7 +45,9 @@ def series_from_rows(series: PowerSeries, table: ParsedTable, spacing_ms: int, n
     usual = usual_spacing(times) or spacing_ms or SECOND_MS
     if series.kind == INTERVAL:
         times, values = _without_copies(times, values, usual)
-    if table.marks_end:
+    if table.marks_end and table.is_history:
+        times, values = _with_means_at_starts(times, values) if series.kind == POWER else (times, values)
+    elif table.marks_end:
         times = np.concatenate(
             [[times[0] - usual], np.where(np.diff(times) > 1.5 * usual, times[1:] - usual, times[:-1])]
         )
@@ -66,6 +68,16 @@ def series_from_rows(series: PowerSeries, table: ParsedTable, spacing_ms: int, n
         coarse = np.zeros(len(watts), dtype=bool)
         coarse[(rows + np.cumsum(is_cut) - is_cut)[is_coarse]] = True
     return replace(series, edges=edges, watts=watts, coarse=coarse)
+
+
+def _with_means_at_starts(times: Ints, values: Values) -> tuple[Ints, Values]:
+    """A history with each hourly mean moved from its hour's end to its start. Changes of state stay where they are."""
+    on_hour = times % HOUR_MS == 0
+    are_means = on_hour[:-1] & on_hour[1:]
+    times = times - HOUR_MS * (np.append(are_means, False) | np.append(False, are_means))
+    # Where two exports overlap, states may already cover the start of a mean's hour.
+    is_new = np.append(True, times[1:] > np.maximum.accumulate(times)[:-1])
+    return times[is_new], values[is_new]
 
 
 def _without_copies(times: Ints, energy: Values, usual: int) -> tuple[Ints, Values]:

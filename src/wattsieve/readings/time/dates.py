@@ -13,8 +13,8 @@ from wattsieve.readings.containers.cells import shortened
 NO_DAY = -(10**7)
 _EPOCH = date(1970, 1, 1).toordinal()
 _MONTH_NAMES = (
-    "jan|ene", "feb|fév|fev", "mar|mär|mrt|mrz", "apr|avr|abr", "may|mai|mei", "jun|juin", "jul|juil", "aug|aoû|ago",
-    "sep", "oct|okt", "nov", "dec|dez|déc|dic",
+    "jan|jän|ene|gen", "feb|fév|fev", "mar|mär|maer|maar|mrt|mrz", "apr|avr|abr", "may|mai|mei|mag", "jun|juin|giu",
+    "jul|juil|lug", "aug|aoû|aou|ago", "sep|set", "oct|okt|ott|out", "nov", "dec|dez|déc|dic",
 )  # fmt: skip
 _MONTHS = re.compile("|".join(rf"(?<![^\W\d])({names})" for names in _MONTH_NAMES))
 # With this many rows a date, readings run through each day, so the dates must follow one another.

@@ -9,6 +9,7 @@ from wattsieve.core.errors import InputError
 from wattsieve.core.messages import Message
 from wattsieve.readings.context import ReadContext
 from wattsieve.readings.parsed import ParsedTable
+from wattsieve.readings.time.interval_ends import ends_to_utc, with_stamps
 from wattsieve.readings.time.spacing import usual_spacing
 from wattsieve.readings.time.times import HOUR_MS, NO_TIME, format_time
 from wattsieve.readings.time.zones import (
@@ -31,7 +32,7 @@ def _oldest_first(table: ParsedTable) -> ParsedTable:
 
 def localise(tables: Sequence[ParsedTable], context: ReadContext) -> tuple[list[ParsedTable], str]:
     """The tables in UTC, oldest row first, and the home's zone."""
-    tables = [_oldest_first(table) for table in tables]
+    tables = with_stamps([_oldest_first(table) for table in tables], context)
     if context.zone and context.options.zone:
         _require_fitting_zone(tables, context.zone)
     zone = context.zone or next((table.zone for table in tables if table.zone), None) or _shown_zone(tables, context)
@@ -107,13 +108,17 @@ def _zone_of_clock_change(table: ParsedTable) -> str | None:
     # In sorted rows, the two passes through the hour take turns.
     hours, repeats = np.unique(times[back[differs & (steps == 0)]] // HOUR_MS, return_counts=True)
     moments = np.union1d(times[back[is_change]], hours[(repeats > 1) & (repeats * spacing >= HOUR_MS / 2)] * HOUR_MS)
+    # The end of the extra hour may be written by either clock, or as 25:00, so it does not give the zone away.
+    is_vague = table.marks_end and spacing >= HOUR_MS
+    if is_vague:
+        moments = np.concatenate([moments - hours * HOUR_MS for hours in (0, 1, 23)])
     # Many steps back mean rows in no order, or several meters.
     zones = repeated_hour_zones(moments) if 0 < len(moments) <= max(8, len(times) // 1000) else []
     european = [zone for zone in zones if zone in EUROPEAN_ZONES]
-    if len(european) == 1:
+    if len(european) == 1 and not is_vague:
         return european[0]
     if zones:
-        raise InputError("local_times_without_zone", table.source, zone=zones[0])
+        raise InputError("local_times_without_zone", table.source, zone=table.usual_zone or zones[0])
     return None
 
 
@@ -121,7 +126,7 @@ def _in_utc(table: ParsedTable, zone: str, context: ReadContext) -> ParsedTable:
     if zone == "UTC":
         return replace(table, is_naive=False)
     wall = table.ms
-    converted = replace(table, times=wall_to_utc(wall, zone), is_naive=False)
+    converted = replace(table, times=(ends_to_utc if table.marks_end else wall_to_utc)(wall, zone), is_naive=False)
     skipped = converted.ms == NO_TIME
     if not skipped.any():
         return converted

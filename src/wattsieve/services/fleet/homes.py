@@ -4,18 +4,15 @@ import posixpath
 from pathlib import Path
 
 from wattsieve.core.errors import InputError
-from wattsieve.readings.containers.tables import COMPRESSIONS, PARQUET_SUFFIXES, WORKBOOK_SUFFIXES
+from wattsieve.readings.containers.listing import ENDINGS
 from wattsieve.readings.own_outputs import output_kind
-from wattsieve.readings.research.nilmtk import HDF5_SUFFIXES
 from wattsieve.services.fleet.locations import Location, storage_errors
-
-_ENDINGS = {".csv", ".tsv", ".txt", *PARQUET_SUFFIXES, *WORKBOOK_SUFFIXES, *HDF5_SUFFIXES, *COMPRESSIONS}
 
 
 def home_name(entry: str) -> str:
     """A home is named after its folder, or after its file without the ending."""
     stem, ending = posixpath.splitext(entry)
-    return home_name(stem) if ending.lower() in _ENDINGS else entry
+    return home_name(stem) if ending.lower() in ENDINGS else entry
 
 
 def own_output(path: Path) -> str | None:

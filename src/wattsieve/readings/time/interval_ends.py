@@ -1,0 +1,121 @@
+"""Whether times start or end their intervals where no header says, and end times across clock changes."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from wattsieve.core.arrays import Ints
+from wattsieve.core.errors import InputError
+from wattsieve.readings.context import ReadContext
+from wattsieve.readings.parsed import ParsedTable
+from wattsieve.readings.plans.plan import END, START
+from wattsieve.readings.series.registers import only_rises
+from wattsieve.readings.time.spacing import COARSE_MS, usual_spacing
+from wattsieve.readings.time.times import DAY_MS, HOUR_MS, NO_TIME, format_time
+from wattsieve.readings.time.zones import offset_ms, wall_to_utc
+
+_MINUTE_MS = 60_000
+# Home Assistant's history download has stamped an hourly mean with the hour's end since October 2025.
+_HISTORY_ENDS_SINCE_MS = int(np.datetime64("2025-10-01", "ms").astype(np.int64))
+_EITHER = "either"
+
+
+def with_stamps(tables: Sequence[ParsedTable], context: ReadContext) -> list[ParsedTable]:
+    """The tables, oldest row first and not yet in UTC, each with its `stamp`. Stops if one may well be either.
+
+    Files with the same columns are parts of one download, so what one of them shows holds for the others.
+    """
+    tables = [_with_closing_midnights(table) for table in tables]
+    files: dict[str, list[ParsedTable]] = defaultdict(list)
+    for table in tables:
+        files[table.source].append(table)
+    shown = {source: same[0].stamp or _shown_stamp(same, context.zone) for source, same in files.items()}
+    headers = {source: {c.header for table in same for c in table.columns} for source, same in files.items()}
+    stamps = {}
+    for source, same in files.items():
+        stamp = shown[source]
+        if stamp not in (START, END):
+            alike = {shown[other] for other in files if headers[other] == headers[source]} & {START, END}
+            stamp = alike.pop() if len(alike) == 1 else stamp
+        if stamp == _EITHER:
+            first = format_time(_as_written(same[0], min(int(table.times[0]) for table in same)))
+            raise InputError("ambiguous_stamp", source, time=first)
+        stamps[source] = stamp or START
+        context.draft.set_time([source], stamp == END and not same[0].is_history, stamp=stamps[source])
+    return [replace(table, stamp=stamps[table.source]) for table in tables]
+
+
+def _with_closing_midnights(table: ParsedTable) -> ParsedTable:
+    """The table with each 00:00 that follows the last row of its own date moved to that day's end."""
+    if table.stamp == START or not table.is_naive or isinstance(table.times, range):
+        return table
+    times, step = table.times, usual_spacing(table.times)
+    if not _MINUTE_MS <= step <= HOUR_MS:
+        return table
+    closes = np.append(False, np.diff(times) == step - DAY_MS) & (times % DAY_MS == 0)
+    # A day that is merely there twice starts with its midnight.
+    if not closes.any() or 2 * np.count_nonzero(closes) <= np.count_nonzero(times % DAY_MS == 0):
+        return table
+    return replace(table, times=times + DAY_MS * closes, stamp=END)
+
+
+def _as_written(table: ParsedTable, ms: int) -> int:
+    """A time on the clock of the file's own offsets."""
+    return ms + min(table.offsets, key=lambda pair: abs(pair[0] - ms), default=(0, 0))[1]
+
+
+def _shown_stamp(tables: Sequence[ParsedTable], zone: str | None) -> str | None:
+    """What one file's first and last times show, since a download covers whole days. None if they show nothing."""
+    table = max(tables, key=lambda each: len(each.times))
+    first, last = min(int(each.times[0]) for each in tables), max(int(each.times[-1]) for each in tables)
+    if table.is_history:
+        return END if last >= _HISTORY_ENDS_SINCE_MS else None
+    step = usual_spacing(table.times)
+    if table.is_own_output or not _MINUTE_MS <= step < DAY_MS or first % _MINUTE_MS:
+        return None
+    days = [(_as_written(table, first) % DAY_MS, _as_written(table, last) % DAY_MS)]
+    # Hours that are cut at midnight in UTC would pass for ends in a zone one hour ahead.
+    if zone and not table.is_naive and step < HOUR_MS:
+        days.append(((first + offset_ms(zone, first)) % DAY_MS, (last + offset_ms(zone, last)) % DAY_MS))
+    if (0, DAY_MS - step) in days:
+        return START
+    if table.usual_stamp:
+        return table.usual_stamp
+    are_days_of_utc = not table.is_naive and first % DAY_MS == 0
+    if (step, 0) in days and not are_days_of_utc:
+        return END
+    is_open = days[0][0] == step and days[0][1] != DAY_MS - step and last - first + step >= DAY_MS
+    return _EITHER if is_open and step > COARSE_MS and _has_interval_energy(table) else None
+
+
+def _has_interval_energy(table: ParsedTable) -> bool:
+    pairs = zip(table.columns, table.values, strict=True)
+    return any(column.is_energy and values.any() and not only_rises(values, 0) for column, values in pairs)
+
+
+def ends_to_utc(wall_ms: Ints, zone: str) -> Ints:
+    """As `wall_to_utc`, for the ends of intervals.
+
+    On the day of a clock change, suppliers write an end by the clock that starts then, by the one that ran until then,
+    or as the time since midnight. The reading that leaves the rows most even is taken.
+    """
+    step = usual_spacing(wall_ms)
+    plain = wall_to_utc(wall_ms, zone)
+    if step > HOUR_MS or np.ptp(plain - wall_ms) == 0:
+        return plain
+    earlier = wall_to_utc(wall_ms - 1, zone)
+    readings = (plain, np.where(earlier == NO_TIME, NO_TIME, earlier + 1), _since_midnight(wall_ms, zone))
+    return min(readings, key=lambda ms: np.count_nonzero(np.diff(ms) != step) + np.count_nonzero(ms == NO_TIME))
+
+
+def _since_midnight(wall_ms: Ints, zone: str) -> Ints:
+    """Unix milliseconds for ends that count the time since their day began, up to 23:00, 24:00 or 25:00."""
+    midnights = (wall_ms - 1) // DAY_MS * DAY_MS
+    began, eve = wall_to_utc(midnights, zone), wall_to_utc(midnights - DAY_MS, zone)
+    # Hour 25 was parsed as the next day's first, which may follow it.
+    rows = np.flatnonzero((began - eve > DAY_MS) & (wall_ms - midnights <= HOUR_MS) & (midnights > wall_ms[0]))
+    rows = rows[np.unique(wall_ms[rows], return_index=True)[1]]
+    began[rows] = eve[rows] + DAY_MS
+    return np.where(began == NO_TIME, NO_TIME, began + wall_ms - midnights)

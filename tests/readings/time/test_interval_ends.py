@@ -1,0 +1,119 @@
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+
+from wattsieve.core.errors import InputError
+
+ZONE = "Europe/Madrid"
+QUARTER, HOUR = pd.Timedelta("15min"), pd.Timedelta("1h")
+DAYS = [("2025-02-13", "2025-02-16"), ("2025-03-29", "2025-04-01"), ("2025-10-25", "2025-10-28")]
+
+
+def intervals(first="2025-02-13", end="2025-02-16", step=QUARTER):
+    starts = pd.date_range(first, end, freq=step, tz=ZONE, inclusive="left")
+    return starts, 0.1 + np.arange(len(starts)) * 7 % 11 / 100
+
+
+def written(times, pattern="%d.%m.%Y %H:%M"):
+    return times.strftime(pattern)
+
+
+def assert_read(recording, starts, kwh):
+    assert recording.start_s == starts[0].timestamp()
+    assert_allclose(recording.mains, kwh * 1000 * (HOUR / (starts[1] - starts[0])), rtol=1e-5)
+
+
+def hour_numbers(starts):
+    return {"Fecha": written(starts, "%d/%m/%Y"), "Hora": (starts - starts.normalize()) // HOUR + 1}
+
+
+SPELLINGS = {
+    "start": lambda t, step: {"Zeit": written(t)},
+    "end": lambda t, step: {"Zeit": written(t + step)},
+    "end by the old clock": lambda t, step: {"Zeit": written(t.tz_localize(None) + step)},
+    "closing midnight": lambda t, step: {"Tag": written(t, "%d.%m.%Y"), "Zeit": written(t + step, "%H:%M")},
+    "range": lambda t, step: {"Period": written(t) + " to " + written(t + step)},
+    "range like an offset": lambda t, step: {"Period": written(t, "%F %H:%M-") + written(t + step, "%H:%M")},
+    "range of clocks": lambda t, step: {"Dag": written(t, "%F"), "Tijd": written(t, "%R-") + written(t + step, "%R")},
+    "revised later": lambda t, step: {
+        "USAGE_DATE": written(t, "%F"),
+        "REVISION_DATE": "2025-12-01 07:31:12",
+        "USAGE_START_TIME": written(t, "%R"),
+    },
+}
+
+
+@pytest.mark.parametrize("days", DAYS)
+@pytest.mark.parametrize("step", [QUARTER, HOUR])
+@pytest.mark.parametrize("spelling", SPELLINGS)
+def test_whole_days_are_read_in_any_spelling(read, spelling, step, days):
+    starts, kwh = intervals(*days, step)
+    table = pd.DataFrame({**SPELLINGS[spelling](starts, step), "Import (kWh)": kwh})
+    assert_read(read(table, zone=ZONE), starts, kwh)
+
+
+@pytest.mark.parametrize("days", [*DAYS, ("2025-10-25", "2025-10-27"), ("2025-10-26", "2025-10-28")])
+def test_hours_are_numbered_up_to_23_24_or_25(read, days):
+    starts, kwh = intervals(*days, HOUR)
+    assert_read(read(pd.DataFrame({**hour_numbers(starts), "Import (kWh)": kwh}), zone=ZONE), starts, kwh)
+
+
+def test_hour_25_needs_a_zone(read):
+    starts, kwh = intervals(*DAYS[2], HOUR)
+    with pytest.raises(InputError, match="zone"):
+        read(pd.DataFrame({**hour_numbers(starts), "Import (kWh)": kwh}))
+
+
+@pytest.mark.parametrize(
+    "header", ["intervalEnd", "Eindtijd", "Ende", "Date de fin", "Hasta", "Ora fine", "Fim", "Horodate"]
+)
+def test_a_header_shows_ends_in_part_of_a_day(read, header):
+    starts, kwh = intervals("2025-02-13 09:00", "2025-02-13 17:00")
+    assert_read(read(pd.DataFrame({header: written(starts + QUARTER), "Import (kWh)": kwh}), zone=ZONE), starts, kwh)
+
+
+def test_an_unfinished_day_is_a_question_that_a_plan_or_another_file_answers(read):
+    starts, kwh = intervals(end="2025-02-16 11:00")
+    table = pd.DataFrame({"Zeit": written(starts + QUARTER), "Import (kWh)": kwh})
+    with pytest.raises(InputError, match="00:15:00, which may be the end"):
+        read(table, zone=ZONE)
+    assert_read(read(table, zone=ZONE, plan={"time": {"stamp": "end"}}), starts, kwh)
+    assert_read(read(table, zone=ZONE, plan={"time": {"stamp": "start"}}), starts + QUARTER, kwh)
+    assert_read(read(table[:96], table[96:], zone=ZONE), starts, kwh)
+
+
+def test_a_missing_first_row_does_not_make_ends(read):
+    starts, kwh = intervals("2025-02-13 00:15")
+    assert_read(read(pd.DataFrame({"Zeit": written(starts), "Import (kWh)": kwh}), zone=ZONE), starts, kwh)
+
+
+@pytest.mark.parametrize(("day", "hour"), [("2025-06-01", 18), ("2025-12-01", 17)])
+def test_home_assistant_stamps_means_with_their_end_since_october_2025(read, day, hour):
+    rows = [f"sensor.house_power,{3000 if at == 18 else 200 + at},{day}T{at:02}:00:00.000Z" for at in range(1, 24)]
+    recording = read("\n".join(["entity_id,state,last_changed", *rows]))
+    assert recording.start_s + np.nanargmax(recording.mains) * recording.period_s == (
+        pd.Timestamp(day, tz="UTC").timestamp() + hour * 3600
+    )
+
+
+def test_home_assistant_statistics_are_totals_at_the_end_of_the_hour(read):
+    starts, kwh = intervals(step=HOUR)
+    table = pd.DataFrame({"statistic_id": "sensor.grid_import", "unit": "kWh", "start": written(starts)})
+    assert_read(read(table.assign(state=5000 + kwh.cumsum()), zone=ZONE), starts[1:], kwh[1:])
+
+
+@pytest.mark.parametrize(
+    ("date", "iso"),
+    [
+        ("14 maart 2025", "2025-03-14"),
+        ("Donnerstag, 16. Jänner 2025", "2025-01-16"),
+        ("1er août 2025", "2025-08-01"),
+        ("14 de septiembre de 2025", "2025-09-14"),
+        ("14 giugno 2025", "2025-06-14"),
+        ("terça-feira, 14 de outubro de 2025", "2025-10-14"),
+    ],
+)
+def test_month_names(read, date, iso):
+    recording = read("Data;Hora;Power (W)\n" + "".join(f"{date};10h{at:02};{200 + at}\n" for at in range(30)))
+    assert recording.start_s == pd.Timestamp(f"{iso} 10:00", tz="UTC").timestamp()
