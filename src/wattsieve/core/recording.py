@@ -17,11 +17,13 @@ FINE_PERIOD_S = 300
 DAY_S = 86_400
 # The channel of a split that holds what no appliance explains.
 REMAINDER = "other"
+# The channels that `Recording.consumption` comes from.
+USE_CHANNELS = ("mains", "solar", "battery", "mains_use")
 
 
 def is_input(channel: str) -> bool:
     """Whether a channel describes the whole home, and so is never an appliance."""
-    return channel in ("mains", "solar") or channel.startswith("mains_")
+    return channel in USE_CHANNELS or channel.startswith("mains_")
 
 
 def _positive(watts: Floats) -> Floats:
@@ -44,8 +46,11 @@ class Recording:
     """One home's readings on a regular UTC grid: channels of equal length, in watts, with NaN for a gap.
 
     Row `i` is the mean over `period_s` seconds from Unix time `start_s + i * period_s`. `mains` is the net draw from
-    the grid, negative while exporting; `solar` is generation; `mains_export` is the export where a meter records it
-    apart. In an appliance's channel NaN means unknown, not off. A channel named in `switches` holds 1 and 0 for on and
+    the grid, negative while exporting; `solar` is generation; `battery` is what a home battery gives out, negative
+    while it charges; `mains_export` is the export where a meter records it apart; `mains_use` is the home's use where a
+    meter records it and it is not mains + solar + battery.
+
+    In an appliance's channel NaN means unknown, not off. A channel named in `switches` holds 1 and 0 for on and
     off. `notes` say what reading repaired or assumed, and `source` names the files for messages. `coarse_spans` are
     stretches, as Unix times [start, end), whose rows repeat means over several rows and more than 5 minutes: their
     energy is right, but they cannot be split. `origins` says how each column was understood.
@@ -103,7 +108,7 @@ class Recording:
 
     @property
     def appliances(self) -> list[str]:
-        """The names of the channels that are appliances: all but the mains, solar and `other`."""
+        """The names of the channels that are appliances: all but the whole home's and `other`."""
         return [name for name in self.channels if not is_input(name) and name != REMAINDER]
 
     @property
@@ -137,12 +142,33 @@ class Recording:
         return self.channels["mains"]
 
     @property
+    def has_own_supply(self) -> bool:
+        """Whether the channels show that the home's use is not just its draw from the grid."""
+        return self.shows_all_use or "battery" in self.channels
+
+    @property
+    def shows_all_use(self) -> bool:
+        """Whether generation or the use itself is recorded, so that solar can hide no use."""
+        return "solar" in self.channels or "mains_use" in self.channels
+
+    @property
+    def net_use(self) -> Floats:
+        """Watts used, less any generation that is not recorded: mains + solar + battery, or the stated use."""
+        watts = sum((self.channels[name] for name in ("solar", "battery") if name in self.channels), self.mains)
+        if (stated := self.channels.get("mains_use")) is not None:
+            watts = np.where(np.isnan(stated + self.mains), watts, stated)
+        return _positive(watts) if self.shows_all_use else watts
+
+    @property
     def consumption(self) -> Floats:
-        """Watts that the home used. Unknown while it exports, unless generation was recorded too."""
-        mains = self.mains
-        if "solar" in self.channels:
-            return _positive(mains + self.channels["solar"])
-        return np.where(mains < 0, np.float32(np.nan), mains)
+        """Watts that the home used. Unknown while generation that is not recorded exceeds them."""
+        watts = self.net_use
+        return watts if self.shows_all_use else np.where(watts < 0, np.float32(np.nan), watts)
+
+    @property
+    def unrecorded_surplus(self) -> Floats:
+        """Watts exported or stored that no recorded generation accounts for."""
+        return _positive(-self.net_use) if self.has_own_supply else self.exported
 
     @property
     def exported(self) -> Floats:

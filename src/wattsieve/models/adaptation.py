@@ -21,7 +21,7 @@ def mains_samples(recording: Recording, periods: PeriodRange) -> list[Recording]
     size = _SAMPLE_S // recording.period_s
     samples = [part.rows(first, first + size) for part in recording.segments() for first in range(0, len(part), size)]
     if len(samples) > _MOST_SAMPLES:
-        readings = np.array([np.count_nonzero(one.mains[::97] >= 0) * ~one.coarse_rows.all() for one in samples])
+        readings = np.array([np.count_nonzero(one.net_use[::97] >= 0) * ~one.coarse_rows.all() for one in samples])
         full = np.flatnonzero(readings >= readings.max() / 2)
         samples = [samples[at] for at in np.unique(full[np.linspace(0, len(full) - 1, _MOST_SAMPLES).astype(int)])]
     return [periods.prepared(one.splittable()) for one in samples]

@@ -77,7 +77,7 @@ def diagnose(names: list[str], estimate: Estimate, block: Recording, rows: slice
     """The sums over `rows` of the block that `estimate` is for. Gaps do not count."""
     counts, exports = np.zeros((2, len(block)), bool)
     counts[rows] = ~np.isnan(block.consumption[rows])
-    exports[rows] = ~counts[rows] & (block.mains[rows] < 0)
+    exports[rows] = ~counts[rows] & (block.net_use[rows] < 0)
     days = np.arange(block.start_s // DAY_S, (block.end_s - block.period_s) // DAY_S + 1)
     firsts = np.maximum(block.row_at(days * DAY_S - 1) + 1, 0)
     mains, near = windows.gaps_filled(block.consumption, block.period_s), 1 if block.period_s > 20 else 2

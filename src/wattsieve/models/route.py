@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from wattsieve.core.recording import REMAINDER, Recording
+from wattsieve.core.recording import REMAINDER, USE_CHANNELS, Recording
 from wattsieve.engines.interface import Engine, Estimate
 from wattsieve.engines.sharing import onto_finer_rows, within_mains
 from wattsieve.models.checks import Check
@@ -55,8 +55,7 @@ class Route:
         rows = slice(*block.row_at([wanted.start_s, wanted.end_s]).tolist())
         parts, other = within_mains(onto_finer_rows(estimate.watts, averaged, block)[:, rows], block.consumption[rows])
         # Where a net meter exports, or only hourly means are known, the reading stands and the parts stay empty.
-        mains = wanted.consumption if "solar" in wanted.channels else wanted.mains
-        channels = {"mains": mains, **dict(zip(self.engine.appliances_, parts, strict=True)), REMAINDER: other}
+        channels = {"mains": wanted.net_use, **dict(zip(self.engine.appliances_, parts, strict=True)), REMAINDER: other}
         return SplitRows(wanted.with_channels(channels), estimate, averaged)
 
     def split_latest(self, recording: Recording) -> dict[str, float]:
@@ -67,5 +66,5 @@ class Route:
         return {**dict(zip(self.engine.appliances_, parts[:, 0].tolist(), strict=True)), REMAINDER: float(other[0])}
 
     def _inputs(self, recording: Recording, start_s: int, end_s: int) -> Recording:
-        block = recording.between(start_s, end_s).only((*self.engine.inputs_, "solar"))
+        block = recording.between(start_s, end_s).only((*self.engine.inputs_, *USE_CHANNELS))
         return block.with_channels({**block.channels, "mains": block.without_coarse_rows(block.mains)})

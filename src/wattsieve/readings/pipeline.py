@@ -14,6 +14,7 @@ from wattsieve.core.recording import Recording
 from wattsieve.readings.containers.cells import listed
 from wattsieve.readings.containers.tables import Table, reading_errors
 from wattsieve.readings.context import ReadContext
+from wattsieve.readings.detection.batteries import with_real_batteries
 from wattsieve.readings.detection.checks import check_plan
 from wattsieve.readings.detection.flows import with_flows
 from wattsieve.readings.detection.meters import require_clear_mains
@@ -24,10 +25,11 @@ from wattsieve.readings.detection.scales import with_plausible_units
 from wattsieve.readings.detection.signs import with_direction
 from wattsieve.readings.parsed import ParsedTable
 from wattsieve.readings.parsing import TableParser
-from wattsieve.readings.plans.plan import KINDS, ON_CHANGE, PERIODIC, SWITCH
+from wattsieve.readings.plans.plan import KINDS, ON_CHANGE, PERIODIC, SWITCH, Role
 from wattsieve.readings.series.assembly import assemble, home_grid
 from wattsieve.readings.series.cleaning import signed
 from wattsieve.readings.series.conversion import on_regular_grid, to_power_series
+from wattsieve.readings.series.flow_ends import blank_flows_as_zero
 from wattsieve.readings.series.grid import Span, chosen_span
 from wattsieve.readings.series.merging import merge
 from wattsieve.readings.series.power_series import PowerSeries
@@ -80,6 +82,8 @@ def table_series(table: ParsedTable, context: ReadContext, spacing_ms: int = 0) 
         context.draft.set_time(table.files, is_proven=False, logging=table.logging)
     table = on_regular_grid(table, spacing_ms)
     for column, values in zip(table.columns, table.values, strict=True):
+        if column.role == Role.FLOW:
+            values = blank_flows_as_zero(table, values)
         if not (column.is_native or np.isfinite(values).any()):
             context.draft.set_aside(column, "It has no readings.", is_proven=False)
             continue
@@ -99,6 +103,7 @@ def read_series(
     `later` yields the series of each further channel, so that a research data set loads one submeter at a time. Each
     list is emptied once used, to free its memory.
     """
+    group[:] = with_real_batteries(group, context)
     require_clear_mains(group, context)
     if not group:
         raise InputError("no_power_column", context.source, columns=listed(list(context.origins)) or "only times")

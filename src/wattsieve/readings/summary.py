@@ -23,8 +23,8 @@ def blocks(recording: Recording) -> Iterator[Recording]:
 
 
 def used_watts(recording: Recording) -> Floats:
-    """The home's consumption, or its import where there is no record of generation."""
-    return recording.consumption if "solar" in recording.channels else recording.imported
+    """The home's consumption, or its import where there is no record of generation or a battery."""
+    return np.maximum(recording.net_use, 0) if recording.has_own_supply else recording.imported
 
 
 def coverage(recording: Recording, channel: str) -> float:
@@ -54,7 +54,7 @@ def always_on_watts(recording: Recording) -> float | None:
             {**recording.channels, "mains": recording.without_coarse_rows(recording.mains)}
         )
     watts = _slots(recording)
-    if "solar" not in recording.channels and any((block.exported > 0).any() for block in blocks(recording)):
+    if not recording.shows_all_use and any((block.unrecorded_surplus > 0).any() for block in blocks(recording)):
         watts = watts[pd.DatetimeIndex(watts.index).hour < _NIGHT_ENDS_HOUR]
     if watts.empty:
         return None

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from wattsieve.core.clock import iso_time
 from wattsieve.core.errors import InputError
 from wattsieve.core.messages import Message
-from wattsieve.core.recording import FINE_PERIOD_S, Recording
+from wattsieve.core.recording import FINE_PERIOD_S, USE_CHANNELS, Recording
 from wattsieve.engines.context.fitting import fit_context_engine, shared_inputs
 from wattsieve.engines.context.settings import Settings
 from wattsieve.engines.interface import Engine
@@ -77,7 +77,7 @@ def _routes(homes: Sequence[Recording], appliances: Sequence[str], recipe: Recip
     folds, engine = fit_folds(homes, appliances, light.fit), recipe.fit(homes, appliances)
     engines = {engine.periods_.finest_s: engine}
     if recipe.engine == "context" and max(home.period_s for home in homes) < _FAST_UNDER_S:
-        inputs = {*engine.inputs_, "solar", *appliances}
+        inputs = {*engine.inputs_, *USE_CHANNELS, *appliances}
         slow = [home.only(inputs).coarsened(round(_SLOW_PERIOD_S / home.period_s)) for home in homes]
         engines[_SLOW_PERIOD_S] = recipe.fit(slow, appliances)
         engines[_SLOW_PERIOD_S].periods_ = _SLOW

@@ -7,7 +7,7 @@ import pandas as pd
 
 from wattsieve.appliances.names import appliance_list
 from wattsieve.core.errors import InputError
-from wattsieve.core.recording import is_input
+from wattsieve.core.recording import USE_CHANNELS, is_input
 from wattsieve.engines.context.settings import Settings
 from wattsieve.models.model import Model
 from wattsieve.readings.own_outputs import require_measured
@@ -48,7 +48,7 @@ def train(
     if listed := appliance_list(appliances or ""):
         recordings = [home.only({*filter(is_input, home.channels), *listed}) for home in recordings]
     if mains_only:
-        recordings = [home.only({"mains", "solar", *home.appliances}) for home in recordings]
+        recordings = [home.only({*USE_CHANNELS, *home.appliances}) for home in recordings]
     if labels is None:
         return fit_switches_and_submeters(recordings, recipe)
     if len(recordings) != 1:

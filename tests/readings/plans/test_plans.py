@@ -153,7 +153,7 @@ def test_options_are_saved_and_override_a_plan(read, saved):
 def test_a_battery_keeps_its_role_and_is_no_appliance(read):
     home = read(table(grid_w=WATTS, store_w=SUN), plan=series(store_w={"role": "battery"}))
     assert not home.appliances
-    assert "role_not_counted" in [note.code for note in home.notes]
+    assert_allclose(home.consumption, WATTS + SUN)
 
 
 @pytest.mark.parametrize(

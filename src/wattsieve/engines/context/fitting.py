@@ -33,7 +33,9 @@ def shared_inputs(homes: Sequence[Recording]) -> list[str]:
         known = ~np.isnan(home.consumption)
         return name in home.channels and bool(np.isnan(home.channels[name][known]).sum() <= 0.05 * known.sum())
 
-    others = [name for name in homes[0].channels if name.startswith("mains_") and name != "mains_export"]
+    others = [
+        name for name in homes[0].channels if name.startswith("mains_") and name not in ("mains_export", "mains_use")
+    ]
     return ["mains", *(name for name in others if all(has(home, name) for home in homes))]
 
 

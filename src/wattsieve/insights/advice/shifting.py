@@ -67,7 +67,7 @@ def shift_loads(parts: Parts, ledger: Ledger, activations: pd.DataFrame, tariff:
 
     before = loads(fixed, np.zeros(len(fixed), np.int64))
     rest = drawn - before.sum(axis=0)
-    generates = "solar" in parts.recording.channels or ledger.sums["exported"] > 0
+    generates = parts.recording.shows_all_use or ledger.sums["exported"] > 0
     surplus = np.maximum(-rest, 0) * generates
     prices = _SlotPrices(ledger.home["price"].to_numpy(), ledger.home["export_price"].to_numpy(), surplus)
     cap = tariff.cap_watts / SLOT_WATTS_PER_KWH if tariff.cap_watts else max(drawn.max(), 0)

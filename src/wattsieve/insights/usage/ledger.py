@@ -186,9 +186,9 @@ def make_ledger(parts: Parts, tariff: Tariff | None = None) -> Ledger:
 
 def _part_totals(parts: Parts, slots: _Slots, price: Doubles, used: Doubles, used_s: Ints) -> list[dict[str, Doubles]]:
     """kWh, known seconds and cost by slot. The remainder is what the appliances leave of the home's."""
-    # Each row's share that came from the grid: less than all of it with solar.
-    has_solar = "solar" in parts.recording.channels
-    bought_share = np.minimum(parts.recording.imported / np.maximum(parts.used, 1e-6), 1) if has_solar else None
+    # Each row's share that came from the grid: less than all of it with solar or a battery.
+    has_supply = parts.recording.has_own_supply
+    bought_share = np.minimum(parts.recording.imported / np.maximum(parts.used, 1e-6), 1) if has_supply else None
     kwh, seen_s, cost = {}, {}, {}
     unexplained, unexplained_bought = used.copy(), slots.pieces(parts.recording.imported)[0]
     for name in parts.watts:

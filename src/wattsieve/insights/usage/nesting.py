@@ -6,7 +6,7 @@ import numpy as np
 
 from wattsieve.appliances.names import is_canonical
 from wattsieve.core.arrays import Floats, Ints
-from wattsieve.core.recording import Recording
+from wattsieve.core.recording import USE_CHANNELS, Recording
 
 # Meters report up to a minute apart, so a step is the change in a minute's mean over three minutes.
 _MEAN_S, _STEP_S = 60, 180
@@ -29,7 +29,7 @@ def find_nesting(grid: Recording, submeters: Mapping[str, Floats]) -> dict[str, 
     """
     if len(submeters) < 2:
         return {}
-    channels = {name: watts for name, watts in grid.channels.items() if name in ("mains", "solar")} | dict(submeters)
+    channels = {name: watts for name, watts in grid.channels.items() if name in USE_CHANNELS} | dict(submeters)
     means = grid.with_channels(channels).coarsened(max(_MEAN_S // grid.period_s, 1))
     home = means.consumption if "mains" in channels else None
     watts = {name: means.channels[name] for name in submeters}

@@ -105,7 +105,7 @@ def _from_export(recording: Recording) -> Parts:
 def _used(recording: Recording) -> Floats:
     """The home's use. Where solar is unknown, as when an inverter is silent at night, it is the import."""
     used = used_watts(recording)
-    if "solar" in recording.channels:
+    if recording.has_own_supply:
         used = np.where(np.isnan(used), recording.imported, used)
     if np.isnan(used).all():
         raise InputError("no_mains_readings_to_report", recording.source)

@@ -52,7 +52,8 @@ def weekly_pattern(ledger: Ledger) -> pd.DataFrame:
 
 def has_unmetered_generation(parts: Parts, ledger: Ledger) -> bool:
     """Whether the home exports with no record of generation, so that some of its use never reaches the meter."""
-    return "solar" not in parts.recording.channels and bool(ledger.sums["exported"] > 0.001 * ledger.sums["imported"])
+    grid = parts.recording
+    return not grid.shows_all_use and bool(grid.kwh(grid.unrecorded_surplus) > 0.001 * ledger.sums["imported"])
 
 
 def always_on_by_day(parts: Parts, ledger: Ledger) -> "pd.Series[float]":
@@ -75,7 +76,7 @@ def stuck_slots(parts: Parts, ledger: Ledger) -> Bools:
     is_same = (
         np.isclose(watts[1:], watts[:-1], rtol=1e-9, atol=0) & parts.has_mains & (parts.recording.period_s <= HOUR_S)
     )
-    if "solar" in parts.recording.channels:
+    if parts.recording.has_own_supply:
         # A battery can hold the grid at zero all night.
         is_same &= watts[1:] != 0
     return rows_in_runs(find_runs(is_same, shortest_run=_STUCK_S // SLOT_S) + np.array([0, 1]), len(watts))

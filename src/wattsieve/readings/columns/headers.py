@@ -181,6 +181,8 @@ def parse_header(header: str, text: str, native: bool) -> Column:
         return column
     if is_circuit or is_state:
         return _submeter(column, words, shorten=not is_circuit)
+    if native and words == "battery":
+        return replace(column, role=Role.BATTERY, rank=PREFERRED)
     if unit is None and _is_not_power(words):
         return column
     return _native_column(column, words) if native else _export_file_column(column, words)

@@ -10,7 +10,7 @@ from wattsieve.readings.context import ReadContext
 from wattsieve.readings.plans.plan import Role
 from wattsieve.readings.series.channels import ChannelBuilder
 from wattsieve.readings.series.grid import Grid
-from wattsieve.readings.series.mains import DUSK_W, export_flow, solar_flow
+from wattsieve.readings.series.mains import DUSK_W, export_flow, is_signed, solar_flow
 from wattsieve.readings.series.power_series import Meter, PowerSeries, meters_of, replanned
 
 
@@ -41,14 +41,10 @@ def _is_open(solar: Column) -> bool:
 
 
 def _role(meter: Meter, drawn: Floats, generated: Floats | None, exported: Floats | None) -> Role:
-    if _is_signed(drawn):
+    if is_signed(drawn):
         return Role.GRID
     is_use = generated is not None and (meter[0].column.rank > GENERIC or _continues_during_export(drawn, exported))
     return Role.USE if is_use else Role.IMPORT
-
-
-def _is_signed(watts: Floats) -> bool:
-    return bool(np.fmin.reduce(watts) < -IDLE_W)
 
 
 def _continues_during_export(draw: Floats, exported: Floats | None) -> bool:
@@ -59,4 +55,4 @@ def _continues_during_export(draw: Floats, exported: Floats | None) -> bool:
 def _stops_during_production(draw: Floats, produced: Floats) -> bool:
     """Whether the draw often falls to nothing while there is production, as a home's own use never does."""
     during = draw[(produced > DUSK_W) & ~np.isnan(draw)]
-    return not _is_signed(draw) and len(during) > 0 and bool(np.mean(during <= IDLE_W) > 0.2)
+    return not is_signed(draw) and len(during) > 0 and bool(np.mean(during <= IDLE_W) > 0.2)

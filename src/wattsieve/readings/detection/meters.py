@@ -16,7 +16,7 @@ from wattsieve.readings.columns.headers import GENERIC, MAINS_ROLES, PLANNED, US
 from wattsieve.readings.columns.units import IDLE_W
 from wattsieve.readings.containers.cells import listed
 from wattsieve.readings.context import ReadContext
-from wattsieve.readings.plans.plan import POWER, REGISTER, SWITCH, Role
+from wattsieve.readings.plans.plan import BATTERY_ROLES, POWER, REGISTER, SWITCH, Role
 from wattsieve.readings.series.grid import onto_grid
 from wattsieve.readings.series.power_series import (
     Meter,
@@ -170,7 +170,7 @@ def choose_meters(
         working = list(filter(is_ever_nonzero, offered)) or offered
         kinds, top = {series.kind for series in _best_kind(working)}, max(map(preference, _best_kind(working)))
         rivals = [series for series in offered if series.kind in kinds and preference(series) == top]
-        return _solar_meter(rivals) if Role.SOLAR in roles else _one_meter(rivals, context)
+        return _summed_meter(rivals) if roles[0] in (Role.SOLAR, *BATTERY_ROLES) else _one_meter(rivals, context)
 
     offered = [series for series in group if series.column.role in roles]
     if not offered:
@@ -206,8 +206,8 @@ def _one_meter(group: Sequence[PowerSeries], context: ReadContext) -> Meter:
     return _total_or_parts(max(meters.values(), key=lambda meter: span_of(meter)[1]))
 
 
-def _solar_meter(group: Sequence[PowerSeries]) -> Meter:
-    """The solar column with no array's name, which is the total, or else all the arrays, to be summed."""
+def _summed_meter(group: Sequence[PowerSeries]) -> Meter:
+    """The column that names no array or battery, which is the total, or else all of them, to be summed."""
     totals = [series for series in group if not series.column.name and not series.column.duplicate]
     return _total_or_parts(totals or group)
 
@@ -221,5 +221,5 @@ def require_clear_mains(group: Sequence[PowerSeries], context: ReadContext) -> N
         if not series.column.stated.role
         if not names_an_appliance(series.column.name)
     ]
-    if unknown and not any(series.column.role in MAINS_ROLES for series in group):
+    if unknown and not any(series.column.role in (*MAINS_ROLES, Role.FLOW) for series in group):
         raise InputError("mains_not_named", context.source, columns=listed(unknown))

@@ -8,8 +8,7 @@ import numpy as np
 from wattsieve.readings.columns.headers import MAINS_ROLES, PLANNED
 from wattsieve.readings.context import ReadContext
 from wattsieve.readings.detection.meters import choose_meters, named_meters
-from wattsieve.readings.plans.plan import Role
-from wattsieve.readings.series.assembly import UNCOUNTED_ROLES
+from wattsieve.readings.plans.plan import BATTERY_ROLES, Role
 from wattsieve.readings.series.power_series import Meter, PowerSeries, by_channel, is_ever_nonzero
 
 
@@ -19,6 +18,7 @@ def with_priorities(group: list[PowerSeries], context: ReadContext) -> list[Powe
     flows = [draws, choose_meters(group, [Role.EXPORT], context, beside=draws[0] if draws else ())]
     if has_solar := any(map(_is_generation, group)):
         flows.append(choose_meters(group, [Role.SOLAR], context))
+    flows += [choose_meters(group, [role], context) for role in BATTERY_ROLES]
     flows += map(named_meters, by_channel([series for series in group if not _is_second_input(series)]))
     planned = {
         id(series): series.planned(priority=priority, role=meter[0].column.role)
@@ -26,7 +26,7 @@ def with_priorities(group: list[PowerSeries], context: ReadContext) -> list[Powe
         for priority, meter in enumerate(chain.from_iterable(map(_without_repeats, meters)), 1)
         for series in meter
     }
-    planned |= {id(series): series for series in group if series.column.role in UNCOUNTED_ROLES}
+    planned |= {id(series): series for series in group if series.column.role == Role.FLOW}
     for series in (series for series in group if id(series) not in planned):
         if is_ever_nonzero(series) and (has_solar or series.column.role != Role.SOLAR):
             context.draft.set_aside(series.column, "Another meter was preferred, and it cannot fill that one's gaps.")

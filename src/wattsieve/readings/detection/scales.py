@@ -27,7 +27,9 @@ def with_plausible_units(group: list[PowerSeries], grid: Grid, context: ReadCont
     add_whole_home(builder, group)
     if "mains" not in builder.channels:
         return group
-    home = builder.channels["mains"] + np.nan_to_num(builder.channels.get("solar", 0))
+    home = sum(
+        (np.nan_to_num(builder.channels.get(name, 0)) for name in ("solar", "battery")), builder.channels["mains"]
+    )
     rescaled = {}
     for meter in meters:
         assumed = meter[0].unit

@@ -41,6 +41,7 @@ class Role(StrEnum):
         return {Role.GRID: "mains", Role.USE: "consumption"}.get(self, self.value)
 
 
+BATTERY_ROLES = (Role.BATTERY, Role.CHARGE, Role.DISCHARGE)
 FLOW_ENDS = (Role.GRID, Role.SOLAR, Role.BATTERY, Role.USE)
 
 

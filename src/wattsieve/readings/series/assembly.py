@@ -15,20 +15,20 @@ from wattsieve.readings.containers.cells import listed
 from wattsieve.readings.context import ReadContext
 from wattsieve.readings.plans.plan import Role
 from wattsieve.readings.series.channels import ChannelBuilder, listed_headers
+from wattsieve.readings.series.flow_ends import with_flow_ends
 from wattsieve.readings.series.grid import Grid, Span, choose_grid
 from wattsieve.readings.series.mains import add_whole_home
 from wattsieve.readings.series.power_series import PowerSeries, by_channel, meters_of
 from wattsieve.readings.series.submeters import add_submeter
 from wattsieve.readings.time.times import SECOND_MS, format_time
 
-UNCOUNTED_ROLES = (Role.BATTERY, Role.CHARGE, Role.DISCHARGE, Role.FLOW)
-
 
 def home_grid(group: Sequence[PowerSeries], context: ReadContext, span: Span) -> Grid:
     """The grid for a home's planned series, within `span`."""
     if not group:
         raise InputError("all_readings_empty", context.source)
-    meters = meters_of(group, MAINS_ROLES) or meters_of(group, [Role.EXPORT])
+    ends = with_flow_ends(group)
+    meters = meters_of(ends, MAINS_ROLES) or meters_of(ends, [Role.EXPORT])
     return choose_grid(meters or [group], context, span, group)
 
 
@@ -62,8 +62,6 @@ def _note_unused(group: Sequence[PowerSeries], context: ReadContext) -> None:
         unused = [header for header in headers if context.origins[header].channel is None]
         if unused and meters and meters[0][0].column.rank != USER_NAMED:
             context.notes.append(Message("spare_meter_unused", used=listed_headers(meters[0]), unused=listed(unused)))
-    if uncounted := [series for series in group if series.column.role in UNCOUNTED_ROLES]:
-        context.notes.append(Message("role_not_counted", columns=listed_headers(uncounted)))
 
 
 def _recording(builder: ChannelBuilder, zone: str) -> Recording:

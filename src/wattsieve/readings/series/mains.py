@@ -1,4 +1,4 @@
-"""The whole-home channels: the net draw from the grid, its phases, export and solar generation."""
+"""The whole-home channels: the net draw from the grid, its phases, export, solar generation and a battery."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -10,8 +10,9 @@ from wattsieve.core.arrays import Bools, Floats, true_runs
 from wattsieve.core.messages import Message
 from wattsieve.readings.columns.headers import MAINS_ROLES
 from wattsieve.readings.columns.units import IDLE_W
-from wattsieve.readings.plans.plan import Role
+from wattsieve.readings.plans.plan import BATTERY_ROLES, Role
 from wattsieve.readings.series.channels import ChannelBuilder, Flow, Measured, restricted, union
+from wattsieve.readings.series.flow_ends import with_flow_ends
 from wattsieve.readings.series.power_series import Meter, PowerSeries, meters_of
 from wattsieve.readings.time.spacing import COARSE_MS
 from wattsieve.readings.time.times import HOUR_MS, SECOND_MS
@@ -35,27 +36,36 @@ class _Net(NamedTuple):
 
 
 def add_whole_home(builder: ChannelBuilder, group: Sequence[PowerSeries]) -> None:
-    """Add `mains`, and `solar`, `mains_export` and the phases where the planned series record them."""
+    """Add `mains`, and `solar`, `battery`, `mains_export` and the phases where the planned series record them."""
+    group = with_flow_ends(group)
     draws, exports, solars = (meters_of(group, roles) for roles in (MAINS_ROLES, [Role.EXPORT], [Role.SOLAR]))
     generated, solar_coarse = solar_flow(builder, solars) if solars else (None, None)
     export = export_flow(builder, exports) if exports else None
+    battery, battery_coarse = battery_flow(builder, group)
     if not draws:
         builder.notes.append(Message("no_mains_recorded"))
-        builder.add(solar=generated, mains_export=export.watts if export else None)
+        builder.add(solar=generated, battery=battery, mains_export=export.watts if export else None)
+        builder.coarse = export.coarse if export else None
         return
     draw, drawn = draws[0], builder.by_phase(draws[0], "mains")
-    net = _net(builder, draw, drawn, generated, export)
+    net = _net(builder, draw, drawn, generated, battery, export)
     for meter in draws[1:]:
         if (gaps := np.isnan(net.mains)).any():
-            filler = _net(builder, meter, builder.by_phase(meter, "mains"), generated, export)
+            filler = _net(builder, meter, builder.by_phase(meter, "mains"), generated, battery, export)
             if builder.fills(meter, gaps & ~np.isnan(filler.mains), "mains"):
                 net = _filled_net(builder, net, filler)
-    builder.coarse = union(net.coarse, solar_coarse)
-    builder.add(mains=net.mains, solar=generated, mains_export=_whole_export(builder, net, export))
+    builder.coarse = union(net.coarse, union(solar_coarse, battery_coarse))
+    builder.add(mains=net.mains, solar=generated, battery=battery, mains_export=_whole_export(builder, net, export))
     if builder.grid.step <= COARSE_MS:
         builder.add(**{f"mains_l{number}": net.phases[number] for number in sorted(net.phases)})
-    if generated is None and (net.exported is not None or np.fmin.reduce(net.mains) < -IDLE_W):
+    home = builder.grid.blank.with_channels(builder.channels)
+    if not home.shows_all_use and ((net.exported is not None and battery is None) or is_signed(home.net_use)):
         builder.notes.append(Message("solar_unrecorded"))
+
+
+def is_signed(watts: Floats) -> bool:
+    """Whether a meter ever runs backwards by more than a clamp's noise."""
+    return bool(np.fmin.reduce(watts) < -IDLE_W)
 
 
 def _whole_export(builder: ChannelBuilder, net: _Net, export: Flow | None) -> Floats | None:
@@ -79,14 +89,39 @@ def export_flow(builder: ChannelBuilder, meters: list[Meter]) -> Flow:
     return Flow(watts, union(coarse, restricted(best.coarse, watts > IDLE_W)), best.phases)
 
 
-def _net(builder: ChannelBuilder, draw: Meter, drawn: Flow, generated: Floats | None, export: Flow | None) -> _Net:
+def battery_flow(builder: ChannelBuilder, group: Sequence[PowerSeries]) -> tuple[Floats | None, Bools | None]:
+    """What the battery gives out, if there is one: by a meter of its net flow, or else discharge less charge."""
+    measure, flows, coarse = partial(builder.summed, channel="battery"), {}, None
+    for role in BATTERY_ROLES:
+        if meters := meters_of(group, [role]):
+            watts, rows = measure(meters[0])
+            flows[role], filled = builder.fill_from(meters[1:], watts, "battery", measure)
+            if role == Role.BATTERY or Role.BATTERY not in flows:
+                coarse = union(coarse, restricted(union(rows, filled), np.abs(flows[role]) > IDLE_W))
+    net = flows.pop(Role.BATTERY, None)
+    if not flows:
+        return net, coarse
+    # Some loggers leave the idle direction blank.
+    both = np.array([watts if role == Role.DISCHARGE else -watts for role, watts in flows.items()])
+    apart = np.where(np.isnan(both).all(axis=0), np.float32(np.nan), np.nansum(both, axis=0))
+    return apart if net is None else np.where(np.isnan(net), apart, net), coarse
+
+
+def _net(
+    builder: ChannelBuilder,
+    draw: Meter,
+    drawn: Flow,
+    generated: Floats | None,
+    battery: Floats | None,
+    export: Flow | None,
+) -> _Net:
     """The net draw from `drawn`, which may be the net draw already, the import or the home's consumption."""
     mains, coarse, phases = drawn
     exported, export_coarse, sent = export or (None, None, {})
-    is_signed = bool(np.fmin.reduce(mains) < -IDLE_W)
-    if generated is not None and draw[0].column.role == Role.USE:
-        mains, exported = mains - generated, None
-    elif exported is not None and (is_signed or not np.fmax.reduce(exported) > 0):
+    supplies = [watts for watts in (generated, battery) if watts is not None]
+    if supplies and draw[0].column.role == Role.USE:
+        mains, exported = mains - sum(supplies), None
+    elif exported is not None and (is_signed(mains) or not np.fmax.reduce(exported) > 0):
         exported = None
     elif exported is not None:
         # An export register may begin later than the import's, when the panels went up.
@@ -94,7 +129,7 @@ def _net(builder: ChannelBuilder, draw: Meter, drawn: Flow, generated: Floats | 
         mains = mains - exported
         coarse = union(coarse, restricted(export_coarse, ~np.isnan(mains)))
         phases = {number: watts - np.nan_to_num(sent.get(number, 0)) for number, watts in phases.items()}
-    elif generated is not None and not is_signed and not draw[0].column.is_native:
+    elif generated is not None and not is_signed(mains) and not draw[0].column.is_native:
         builder.notes.append(Message("export_unrecorded"))
     return _Net(mains, exported, phases, coarse)
 
