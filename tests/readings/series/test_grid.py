@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from wattsieve.readings.columns.headers import Column
 from wattsieve.readings.columns.units import WATT
 from wattsieve.readings.plans.plan import POWER, Role
-from wattsieve.readings.series import grid
+from wattsieve.readings.series import grid, means
 from wattsieve.readings.series.power_series import PowerSeries
 
 
@@ -22,9 +22,9 @@ def test_a_row_is_the_mean_of_its_known_seconds(seed, period_s):
     watts = np.where(random.random(79) < 0.2, np.nan, random.random(79) * 3000)
     series = PowerSeries("", Column("", Role.GRID), POWER, WATT, edges_s * 1000, watts)
     expected = slow_means(edges_s, watts, range(0, 1600, period_s), period_s)
-    usual, grid._BLOCK_ROWS = grid._BLOCK_ROWS, 7
+    usual, means._BLOCK_ROWS = means._BLOCK_ROWS, 7
     try:
-        means, _ = grid.onto_grid(series, range(0, 1_600_000, period_s * 1000))
+        found, _ = grid.onto_grid(series, range(0, 1_600_000, period_s * 1000))
     finally:
-        grid._BLOCK_ROWS = usual
-    np.testing.assert_allclose(means, expected, rtol=1e-6)
+        means._BLOCK_ROWS = usual
+    np.testing.assert_allclose(found, expected, rtol=1e-6)

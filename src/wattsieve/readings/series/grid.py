@@ -7,7 +7,7 @@ from itertools import accumulate, pairwise
 import numpy as np
 import pyarrow as pa
 
-from wattsieve.core.arrays import Bools, Doubles, Floats, Ints
+from wattsieve.core.arrays import Bools, Floats
 from wattsieve.core.errors import InputError
 from wattsieve.core.messages import Message, as_flag
 from wattsieve.core.recording import Recording
@@ -18,6 +18,7 @@ from wattsieve.readings.limits import check_size
 from wattsieve.readings.parsed import Values
 from wattsieve.readings.plans.plan import INTERVAL, REGISTER, SWITCH, Role
 from wattsieve.readings.series.gaps import without_long_gaps
+from wattsieve.readings.series.means import weighted_means
 from wattsieve.readings.series.power_series import PowerSeries, lies_mostly_outside
 from wattsieve.readings.time.formats import parse_times
 from wattsieve.readings.time.spacing import (
@@ -31,7 +32,6 @@ from wattsieve.readings.time.spacing import (
 from wattsieve.readings.time.times import DAY_MS, HOUR_MS, NO_TIME, SECOND_MS, format_time
 from wattsieve.readings.time.zones import wall_to_utc
 
-_BLOCK_ROWS = 1 << 16
 _MOST_SPREAD_ROWS = 6_000_000
 _FOREVER_MS = 1 << 60
 
@@ -229,14 +229,14 @@ def onto_grid(series: PowerSeries, grid: range) -> tuple[Floats, Bools | None]:
             edges = np.append(edges[:-1], max(edges[-1] + DAY_MS, series.export_end_ms + HOUR_MS))
         else:
             edges = np.append(edges[:-1], np.clip(series.export_end_ms, edges[-1], edges[-1] + DAY_MS) + HOUR_MS)
-    means = _means(edges, watts, grid, _keeps_energy(series, grid.step))
+    means = weighted_means(edges, watts, grid, _keeps_energy(series, grid.step))
     if series.kind == SWITCH:
         means = np.floor(means + np.float32(0.5))
     if coarse is not None and grid.step > COARSE_MS:
         coarse = coarse & (np.diff(as_array(series.edges)) > 1.5 * grid.step)
     if coarse is None or not coarse.any():
         return means, None
-    return means, _means(edges, coarse.astype(np.float32), grid, False) > 0.5
+    return means, weighted_means(edges, coarse.astype(np.float32), grid, False) > 0.5
 
 
 def _shifted(watts: Values, first: int, count: int) -> Floats:
@@ -246,44 +246,3 @@ def _shifted(watts: Values, first: int, count: int) -> Floats:
     result = np.full(count, np.nan, np.float32)
     result[max(-first, 0) : max(-first, 0) + len(inside)] = inside
     return result
-
-
-def _edges_up_to(edges: Ints | range, ms: int) -> int:
-    """How many edges are at or before a time."""
-    if isinstance(edges, range):
-        return min(max((ms - edges.start) // edges.step + 1, 0), len(edges))
-    return int(np.searchsorted(edges, ms, side="right"))
-
-
-def _means(edges: Ints | range, watts: Values, grid: range, keeps_energy: bool) -> Floats:
-    """Time-weighted mean watts in each row, from the running energy. Blocks keep the float sums accurate."""
-    means = np.full(len(grid), np.nan, np.float32)
-    rows = max(min(_BLOCK_ROWS, _BLOCK_ROWS * len(grid) // len(watts)), 1)
-    for first in range(0, len(grid), rows):
-        block = grid[first : first + rows]
-        low, high = (
-            max(_edges_up_to(edges, block.start) - 1, 0),
-            min(_edges_up_to(edges, block[-1] + grid.step), len(watts)),
-        )
-        if low >= high:
-            continue
-        piece = edges[low : high + 1]
-        at = np.subtract(as_array(piece), block.start, dtype=np.float64)
-        bounds = np.arange(len(block) + 1, dtype=np.float64) * grid.step
-        at[0], at[-1] = max(at[0], 0), min(at[-1], bounds[-1])
-        lengths, known = np.diff(at), ~np.isnan(watts[low:high])
-        energy = _within(bounds, at, (watts[low:high] if known.all() else np.nan_to_num(watts[low:high])) * lengths)
-        is_whole = known.all() and at[0] == 0 and at[-1] == bounds[-1]
-        covered = np.float64(grid.step) if is_whole else _within(bounds, at, known * lengths)
-        # A lone row may be longer than all of the readings.
-        enough = covered > 0 if keeps_energy or len(grid) == 1 else covered >= grid.step / 2
-        lasting = grid.step if keeps_energy else covered
-        np.divide(energy, lasting, out=means[first : first + rows], where=enough, casting="same_kind")
-    return means
-
-
-def _within(bounds: Doubles, edges: Values, amounts: Values) -> Doubles:
-    """How much of `amounts`, each spread evenly between its `edges`, lies between each pair of `bounds`."""
-    running = np.zeros(len(edges))
-    np.cumsum(amounts, out=running[1:])
-    return np.diff(np.interp(bounds, edges, running))

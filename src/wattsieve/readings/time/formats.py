@@ -96,8 +96,8 @@ def _timestamp_ms(cells: Cells) -> Ints:
     first = 0
     for chunk in getattr(ticks, "chunks", [ticks]):
         values, piece = to_numpy(chunk.fill_null(0) if chunk.null_count else chunk), ms[first : first + len(chunk)]
-        if per_second == 1:
-            np.multiply(values, SECOND_MS, out=piece)
+        if per_second <= SECOND_MS:
+            np.multiply(values, SECOND_MS // per_second, out=piece)
         else:
             # To the nearest, because times that passed through a float are a hair off.
             np.add(values, per_second // 2000, out=piece)

@@ -1,6 +1,7 @@
 """How a meter spaces its rows: evenly, loosely, or only when the value changes."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -40,9 +41,14 @@ def sampled_spacings(times: Ints | range, watts: NDArray[Any] | None = None) -> 
     count = len(times) - 1
     if isinstance(times, range):
         return np.full(min(count, 1), times.step, dtype=np.int64), count
-    rows = np.arange(count) if count <= _SAMPLED_ROWS else np.random.default_rng(0).integers(0, count, _SAMPLED_ROWS)
+    rows = np.arange(count) if count <= _SAMPLED_ROWS else _sampled_rows(count)
     rows = rows if watts is None else rows[~np.isnan(watts[rows])]
     return _between_bursts(times[rows + 1] - times[rows]), max(count / _SAMPLED_ROWS, 1)
+
+
+@lru_cache(maxsize=4)
+def _sampled_rows(count: int) -> Ints:
+    return np.sort(np.random.default_rng(0).integers(0, count, _SAMPLED_ROWS))
 
 
 def _between_bursts(spacings: Ints) -> Ints:
