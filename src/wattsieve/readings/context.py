@@ -123,7 +123,7 @@ class ReadContext:
 
     def _applied(self, column: Column) -> Column:
         if old := self._word_for(column, "rename", list(self._renames)):
-            name = submeter_name(self._renames[old])
+            name, column = submeter_name(self._renames[old]), replace(column, is_unknown=False)
             column = replace(
                 column, role=Role.SUBMETER if name else Role.IGNORED, name=name, phase="", tariff="", reason=_UNWANTED
             )

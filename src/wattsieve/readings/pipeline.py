@@ -11,12 +11,12 @@ import numpy as np
 
 from wattsieve.core.errors import InputError
 from wattsieve.core.recording import Recording
-from wattsieve.readings.containers.cells import listed
 from wattsieve.readings.containers.tables import Table, reading_errors
 from wattsieve.readings.context import ReadContext
 from wattsieve.readings.detection.batteries import with_real_batteries
 from wattsieve.readings.detection.checks import check_plan
 from wattsieve.readings.detection.flows import with_flows
+from wattsieve.readings.detection.leftovers import require_electricity, without_unknown
 from wattsieve.readings.detection.meters import require_clear_mains
 from wattsieve.readings.detection.naming import with_only_meter_as_mains
 from wattsieve.readings.detection.priorities import with_priorities
@@ -105,8 +105,8 @@ def read_series(
     """
     group[:] = with_real_batteries(group, context)
     require_clear_mains(group, context)
-    if not group:
-        raise InputError("no_power_column", context.source, columns=listed(list(context.origins)) or "only times")
+    require_electricity(group, context)
+    group[:] = without_unknown(group, context)
     group[:] = with_priorities(group, context)
     grid = home_grid(group, context, span)
     group[:] = with_plausible_units(with_flows(group, grid, context), grid, context)

@@ -360,7 +360,7 @@ def test_production_that_replaces_consumption_is_export(read):
 
 def test_what_flows_both_ways_is_neither_an_appliance_nor_generation(read):
     both_ways = flicker(800, 0, 1800) + flicker(-600, 1800)
-    recording = read(history(sensor__grid_power=flicker(900), sensor__battery_power=both_ways))
+    recording = read(history(sensor__grid_power=flicker(900), sensor__garage_power=both_ways))
     assert list(recording.channels) == ["mains"]
     with pytest.raises(InputError, match=r"flows both ways.*--mains"):
         read(history(sensor__solaredge_ac_power=flicker(900), sensor__solaredge_m1_ac_power=both_ways))

@@ -1,25 +1,19 @@
 """Detects a table's layout from its headers and a sample of its cells: its vendor, its time columns and its form."""
 
-import re
 from dataclasses import dataclass, replace
 
 import pyarrow as pa
 
-from wattsieve.appliances.names import snake_case
-from wattsieve.core.errors import InputError
-from wattsieve.readings.columns.headers import GENERIC, MAINS_ROLES, is_mains_header, parse_header
-from wattsieve.readings.containers.cells import as_text, distinct, is_number, is_text, listed
+from wattsieve.readings.columns.headers import is_mains_header
+from wattsieve.readings.columns.other_things import IDENTIFIER
+from wattsieve.readings.containers.cells import is_number, is_text
 from wattsieve.readings.containers.layout import cell_kind
 from wattsieve.readings.containers.tables import Table
+from wattsieve.readings.detection.forms import find_form, is_identifier, units_column
 from wattsieve.readings.plans.plan import FormPlan, Plan, Role, TimePlan
-from wattsieve.readings.plans.stating import positions_of, spaced
+from wattsieve.readings.plans.stating import spaced
 from wattsieve.readings.time.time_columns import TimeColumns, find_time_columns, tidy_time_column
 from wattsieve.readings.vendors.catalogue import Vendor, find_vendor
-
-_LABEL_NAME = re.compile(
-    r"(entity|statistic|sensor|channel|appliance|device|circuit|meter)(_id|_name)?|name|label|variable|field|series"
-    r"|(read_|reading_)?type|direction"
-)
 
 
 @dataclass(frozen=True)
@@ -51,10 +45,13 @@ def detect_layout(table: Table, stated: Plan) -> Layout:
     used = {spaced(entry.column) for entry in stated.series if entry.column and entry.role not in (None, Role.IGNORED)}
     forced = {at for at, name in enumerate(table.names) if spaced(name) in used} - {*times.positions}
     others = [at for at in range(len(table.names)) if at not in times.all_positions or at in forced]
-    units = _units_column(table, form, others)
+    units = units_column(table, form, others)
     numeric = [at for at in others if at != units and (at in forced or not _holds_words(table, at))]
-    labels, values = _form(table, form, others, numeric, is_wide=bool(tidy or forced))
+    identifiers = [at for at in numeric if not tidy and at not in forced and is_identifier(table, at)]
+    readable = [at for at in numeric if at not in identifiers]
+    labels, values = find_form(table, form, times.positions, others, readable, is_wide=bool(tidy or forced))
     spare = {at: "The rows' values are in another column." for at in numeric if at not in (*labels, *values)}
+    spare |= {at: IDENTIFIER for at in identifiers if at in spare}
     for at in times.all_positions - {*times.positions, *values}:
         spare[at] = "The rows' times are taken from another column."
 
@@ -79,38 +76,6 @@ def detect_layout(table: Table, stated: Plan) -> Layout:
         form=form.over(found_form),
     )
     return Layout(plan, vendor, times, labels, values, units, spare)
-
-
-def _units_column(table: Table, form: FormPlan, others: list[int]) -> int | None:
-    if form.units is not None:
-        return positions_of([form.units], table.names, table.source)[0]
-    return next((at for at in others if snake_case(table.names[at]) in ("unit", "units", "uom")), None)
-
-
-def _form(
-    table: Table, form: FormPlan, others: list[int], numeric: list[int], is_wide: bool
-) -> tuple[tuple[int, ...], tuple[int, ...]]:
-    """The positions of the labels, of which wide form has none, and of the values."""
-    labels, values = (positions_of(names or (), table.names, table.source) for names in (form.labels, form.values))
-    if form.labels == () or (is_wide and not labels and not values):
-        return (), values or tuple(numeric)
-    numeric = [at for at in numeric if at not in labels]
-    named = {snake_case(table.names[at]): at for at in others}
-    if "entity_id" in named and "state" in named:
-        return labels or (named["entity_id"],), values or (named["state"],)
-    offered = [at for at in others if _LABEL_NAME.fullmatch(snake_case(table.names[at])) and at not in numeric]
-    if not (labels or offered):
-        return (), values or tuple(numeric)
-    columns = {at: parse_header(table.names[at], table.names[at], False) for at in numeric}
-    generic = tuple(at for at, column in columns.items() if column.role in MAINS_ROLES and column.rank == GENERIC)
-    if labels:
-        values = values or generic or tuple(numeric)
-        if not form.values and len(values) != 1:
-            raise InputError("plan_values_open", table.source, columns=listed([table.names[at] for at in numeric]))
-        return labels, values
-    if len(values or generic) == 1:
-        return (max(offered, key=lambda at: len(distinct(as_text(table.sample[at]))[0])),), values or generic
-    return (), values or tuple(numeric)
 
 
 def _holds_words(table: Table, position: int) -> bool:

@@ -12,7 +12,8 @@ import numpy as np
 
 from wattsieve.core.arrays import Floats
 from wattsieve.core.errors import InputError
-from wattsieve.readings.columns.headers import GENERIC, MAINS_ROLES, PLANNED, USER_NAMED, names_an_appliance
+from wattsieve.readings.columns.headers import GENERIC, MAINS_ROLES, PLANNED, USER_NAMED
+from wattsieve.readings.columns.roles import names_an_appliance
 from wattsieve.readings.columns.units import IDLE_W
 from wattsieve.readings.containers.cells import listed
 from wattsieve.readings.context import ReadContext

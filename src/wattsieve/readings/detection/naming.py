@@ -14,10 +14,13 @@ from wattsieve.readings.columns.headers import (
     SPECIFIC,
     Column,
     as_whole_home,
+    english_words,
+    header_unit,
     is_mains_header,
-    names_an_appliance,
     parse_header,
 )
+from wattsieve.readings.columns.neighbours import beside_each_other
+from wattsieve.readings.columns.roles import names_an_appliance
 from wattsieve.readings.containers.cells import listed
 from wattsieve.readings.containers.tables import Table
 from wattsieve.readings.context import ReadContext
@@ -44,14 +47,24 @@ def describe_columns(
     stored = entries_for(headers, vendor.plan.series, vendor.prefix(headers))
     columns = []
     for header, label, entry, own in zip(headers, labels, stored, entries_for(labels, layout.plan.series), strict=True):
-        column = replace(parse_header(header, own.read_as or entry.read_as or header, native), label=label)
+        text = own.read_as or entry.read_as or (_deciding_words(header, label) if len(layout.values) == 1 else header)
+        column = replace(parse_header(header, text, native), label=label)
         column = as_stated(replace(column, rank=max(column.rank, SPECIFIC)) if entry.role else column, entry)
         if is_own:
             column = _as_written(column, table.attrs["switches"])
         if is_one_of_several:
             column = _named_by_file(column, Path(table.source).name.split(".")[0], vendor.name)
         columns.append(column)
-    return columns
+    return columns if is_own else beside_each_other(columns, table.names)
+
+
+def _deciding_words(header: str, label: str) -> str:
+    """A row's label outranks the header of its value: `Generation` under `Consumption (kWh)` is not consumed."""
+    if label == header or not re.search(r"consum|import", english_words(header.removeprefix(label))):
+        return header
+    unit = header_unit(header)
+    is_outward = parse_header(label, label, False).role in (Role.SOLAR, Role.EXPORT)
+    return f"{label} ({unit.name if unit else 'energy'})" if is_outward else header
 
 
 def _as_written(column: Column, switches: object) -> Column:

@@ -6,7 +6,8 @@ import numpy as np
 
 from wattsieve.core.errors import InputError
 from wattsieve.core.messages import Message
-from wattsieve.readings.columns.headers import MAINS_ROLES, Column, names_an_appliance
+from wattsieve.readings.columns.headers import MAINS_ROLES, Column
+from wattsieve.readings.columns.roles import names_an_appliance
 from wattsieve.readings.columns.units import KILOWATT_HOUR, WATT, WATT_HOUR, Unit
 from wattsieve.readings.containers.cells import shortened
 from wattsieve.readings.context import ReadContext

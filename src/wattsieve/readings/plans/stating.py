@@ -65,6 +65,8 @@ def as_stated(column: Column, entry: SeriesPlan) -> Column:
     name = entry.name if entry.name is not None else column.name if role == column.role else ""
     if role == Role.SUBMETER and (name != column.name or role != column.role or not name):
         name = submeter_name(name or header_words(column.label)) or "circuit"
+    if role == Role.FLOW:
+        entry = entry.over(SeriesPlan(source=column.stated.source, target=column.stated.target))
     return replace(
         column,
         stated=entry,

@@ -6,10 +6,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from wattsieve.core.arrays import Ints
 from wattsieve.core.errors import InputError
 from wattsieve.core.messages import Message
 from wattsieve.readings.parsed import ParsedTable
-from wattsieve.readings.time.spacing import rows_before_waits, usual_spacing
+from wattsieve.readings.series.tariffs import with_idle_tariffs
+from wattsieve.readings.time.spacing import COARSE_MS, rows_before_waits, usual_spacing
 from wattsieve.readings.time.times import DAY_MS, HOUR_MS, format_time
 
 _STRAY_GAP_MS = 30 * DAY_MS
@@ -25,7 +27,7 @@ def merge(tables: Sequence[ParsedTable], notes: list[str]) -> list[ParsedTable]:
         columns = tuple((c.key, c.unit, c.quantity, c.sign, c.priority, c.stated.kind) for c in table.columns)
         groups[columns, table.marks_end, round(np.log(spacing + 1.0))].append(table)
     joined = [_joined(group, notes) if len(group) > 1 else group[0] for group in groups.values()]
-    return without_strays(joined, notes)
+    return without_strays(with_idle_tariffs(joined), notes)
 
 
 def _with_export_ends(tables: list[ParsedTable]) -> list[ParsedTable]:
@@ -97,15 +99,22 @@ def in_order(table: ParsedTable, notes: list[str], overlap: int = 0) -> ParsedTa
             clashes |= (np.abs(earlier - result[places]) > 0.02 * np.abs(earlier)) & ~is_stale
         fills = np.isnan(result[places]) & ~np.isnan(earlier)
         result[places[fills]] = earlier[fills]
-    _refuse_clashes(table, int(clashes.sum()), overlap)
+    _refuse_clashes(table, table.ms[repeats[clashes]], overlap)
     code = "repeated_times_differ" if clashes.any() else "repeated_times"
     notes.append(Message(code, rows=len(repeats), differing=int(clashes.sum())))
     return kept
 
 
-def _refuse_clashes(table: ParsedTable, clashes: int, overlap: int) -> None:
+def _refuse_clashes(table: ParsedTable, times: Ints, overlap: int) -> None:
+    """Stop, unless the rows at these `times` may be further samples of one power, or a later file's revisions."""
+    clashes = len(times)
+    spacing = usual_spacing(np.unique(table.ms)) if clashes else 0
     # Whole seconds cannot tell apart the rows of a meter that reports faster than that.
-    if clashes < 10 or clashes < 0.25 * (overlap or len(table.times)) or usual_spacing(np.unique(table.ms)) <= 2000:
+    if clashes < 10 or clashes < 0.25 * (overlap or len(table.times)) or spacing <= 2000:
+        is_energy = any(column.is_energy for column in table.columns) and table.energy != "register"
+        is_interval = spacing >= COARSE_MS or (is_energy and spacing >= 60_000)
+        if is_interval and not (overlap or table.is_history):
+            raise InputError("repeated_intervals_differ", table.source, rows=clashes, time=format_time(int(times[0])))
         return
     if overlap:
         raise InputError("files_disagree", table.source, times=clashes)

@@ -1,0 +1,114 @@
+"""Settles the roles that a header leaves open, from the other columns of its table."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from wattsieve.readings.columns.headers import (
+    BATTERY_ROLES,
+    MAINS_ROLES,
+    SPECIFIC,
+    Column,
+    english_words,
+    header_words,
+    submeter_name,
+)
+from wattsieve.readings.columns.roles import (
+    is_only_production,
+    names_an_appliance,
+    unknown_words,
+    without_battery_words,
+)
+from wattsieve.readings.plans.plan import Role
+
+_AT_THE_METER: dict[object, Role] = {(Role.GRID, Role.USE): Role.IMPORT, (Role.SOLAR, Role.GRID): Role.EXPORT}
+
+
+def beside_each_other(columns: list[Column], names: Sequence[str]) -> list[Column]:
+    """One table's series, each read in the light of the rest. `names` are all of the table's headers."""
+    columns = _with_delivery(_with_plain_flows(_with_charge(columns)))
+    return columns if any(column.is_native for column in columns) else _as_a_suppliers(columns, names)
+
+
+def _says(column: Column, word: str) -> bool:
+    return not column.stated.role and word in english_words(column.header).split()
+
+
+def _has(columns: Sequence[Column], *roles: Role) -> bool:
+    return any(column.role in roles for column in columns)
+
+
+def _with_charge(columns: list[Column]) -> list[Column]:
+    """What is charged is a battery if the same thing is also discharged."""
+
+    def device(column: Column) -> str:
+        return without_battery_words(unknown_words(english_words(column.header)))
+
+    batteries = {device(column): column for column in columns if column.role == Role.DISCHARGE}
+    return [
+        replace(column, role=Role.CHARGE, name=batteries[device(column)].name)
+        if batteries and _says(column, "charge") and device(column) in batteries and _may_be_charge(column)
+        else column
+        for column in columns
+    ]
+
+
+def _may_be_charge(column: Column) -> bool:
+    return column.role == Role.SUBMETER or (column.role == Role.IGNORED and not column.reason)
+
+
+def _with_plain_flows(columns: list[Column]) -> list[Column]:
+    """With no battery and no other flows, grid to home is all of the import, and solar to grid all of the export."""
+    ends = [(column.stated.source, column.stated.target) for column in columns]
+    flows = {pair for pair, column in zip(ends, columns, strict=True) if column.role == Role.FLOW}
+    if _has(columns, *BATTERY_ROLES) or not flows <= _AT_THE_METER.keys():
+        return columns
+    return [
+        replace(column, role=_AT_THE_METER[pair], stated=replace(column.stated, source=None, target=None))
+        if column.role == Role.FLOW and not column.stated.role
+        else column
+        for pair, column in zip(ends, columns, strict=True)
+    ]
+
+
+def _with_delivery(columns: list[Column]) -> list[Column]:
+    """A supplier delivers to the home, but a home also delivers to the grid, as in `Bezug` beside `Lieferung`."""
+    # In English, only a supplier delivers.
+    delivered = [
+        column
+        for column in columns
+        if column.role == Role.IMPORT and _says(column, "delivered") and "deliver" not in column.header.lower()
+        if "from" not in english_words(column.header).split()
+    ]
+    meters = {(column.name, column.is_energy) for column in delivered}
+    others = [column for column in columns if (column.name, column.is_energy) in meters and column not in delivered]
+    if _has(columns, Role.EXPORT) or not _has(others, Role.IMPORT, Role.USE):
+        return columns
+
+    def read(column: Column) -> Column:
+        if _has(others, Role.IMPORT):
+            return replace(column, role=Role.EXPORT)
+        return replace(column, role=Role.SUBMETER, name=submeter_name(header_words(column.header)), is_unknown=True)
+
+    return [read(column) if column in delivered else column for column in columns]
+
+
+def _as_a_suppliers(columns: list[Column], names: Sequence[str]) -> list[Column]:
+    """A supplier's file has a meter's number or costs. Its meter sees neither generation nor appliances."""
+    words = "\n".join(map(english_words, names))
+    has_meter_id = re.search(r"\bmeterid( \w+)?$", words, re.MULTILINE) is not None
+    if not (has_meter_id or re.search(r"\bcost\b", words)) or _has(columns, Role.FLOW, *BATTERY_ROLES):
+        return columns
+    has_export = _has(columns, Role.EXPORT)
+
+    def read(column: Column) -> Column:
+        if column.stated.role:
+            return column
+        is_production = column.role == Role.SOLAR and is_only_production(english_words(column.header))
+        is_metered = has_meter_id or (column.is_energy and _has(columns, *MAINS_ROLES))
+        if is_production and is_metered and not has_export:
+            return replace(column, role=Role.EXPORT, rank=SPECIFIC)
+        is_unknown = has_meter_id and column.role == Role.SUBMETER and not names_an_appliance(column.name)
+        return replace(column, is_unknown=True) if is_unknown else column
+
+    return list(map(read, columns))

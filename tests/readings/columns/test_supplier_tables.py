@@ -1,0 +1,150 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from wattsieve.core.errors import InputError
+
+TIMES = pd.date_range("2025-05-14", periods=192, freq="15min")
+IS_DAY = (TIMES.hour >= 7) & (TIMES.hour < 22)
+IS_SUNNY = (TIMES.hour >= 10) & (TIMES.hour < 15)
+_AMOUNTS = np.random.default_rng(0).uniform(0.05, 0.3, 192).round(3)
+IMPORT, EXPORT = _AMOUNTS * ~IS_SUNNY, _AMOUNTS * IS_SUNNY
+
+
+def wide(columns):
+    return pd.DataFrame({"Start": TIMES} | columns)
+
+
+def long(directions, order="time", value="Volume", **constants):
+    parts = [
+        wide(constants | {"Register": label, value: kwh})
+        for label, kwh in zip(directions, (IMPORT, EXPORT), strict=True)
+    ]
+    rows = pd.concat(parts)
+    return rows.sort_values("Start", kind="stable") if order == "time" else rows
+
+
+def assert_is_the_home(recording, exports=True):
+    frame = recording.to_frame()
+    assert set(frame.columns) <= {"mains", "mains_export"}
+    np.testing.assert_allclose(frame["mains"], (IMPORT - exports * EXPORT) * 4000, atol=0.1)
+
+
+def question(read, *files, **options):
+    with pytest.raises(InputError) as caught:
+        read(*files, **options)
+    return caught.value.message
+
+
+@pytest.mark.parametrize("order", ["time", "blocks"])
+@pytest.mark.parametrize(
+    "directions",
+    [
+        ("Consumption", "Surplus Generation"),
+        ("Consumption", "Generation"),
+        ("Active Import Interval (kWh)", "Active Export Interval (kWh)"),
+        ("1-1:1.8.0", "1-1:2.8.0"),
+        ("A+", "A-"),
+        ("Bezug", "Lieferung"),
+        ("Delivered", "Received"),
+    ],
+)
+@pytest.mark.parametrize("value", ["Volume", "Consumption"])
+def test_a_direction_in_a_column_makes_two_series(read, directions, order, value):
+    assert_is_the_home(read(long(directions, order, value, MPRN=10000000001, Unit="kWh", Status="Read")))
+
+
+@pytest.mark.parametrize(
+    ("words", "tariffs"),
+    [(("Afname", "Injectie"), (" Dag", " Nacht")), (("Prélèvement", "Injection"), (" Jour", " Nuit"))],
+)
+def test_tariffs_that_take_turns_in_rows_leave_no_gaps(read, words, tariffs):
+    rows = long([np.char.add(word, np.where(IS_DAY, *tariffs)) for word in words], Meter="1SAG11", Eenheid="kWh")
+    assert_is_the_home(read(rows))
+    assert_is_the_home(read(rows[:12], rows[12:]))
+
+
+def test_tariffs_that_take_turns_in_columns_leave_no_gaps(read):
+    columns = {
+        f"{word}_{tariff} (kWh)": np.where(runs, kwh, np.nan)
+        for word, kwh in (("levering", IMPORT), ("teruglevering", EXPORT))
+        for tariff, runs in (("normaal", IS_DAY), ("laag", ~IS_DAY))
+    }
+    assert_is_the_home(read(wide(columns)))
+
+
+def test_a_second_label_tells_rows_apart(read):
+    rows = long(("Import", "Export"), Unit="kWh")
+    halves = pd.concat([rows.assign(Phase=phase, Volume=rows.Volume / 2) for phase in ("L1", "L2")])
+    assert_is_the_home(read(halves.sort_values("Start", kind="stable")))
+
+
+def test_two_meters_in_one_table_are_a_question(read):
+    rows = long((1001, 1002), value="kWh").rename(columns={"Register": "Meter Number"})
+    assert question(read, rows).code == "ambiguous_mains"
+
+
+def test_one_interval_with_two_readings_is_a_question(read):
+    rows = wide({"Import (kWh)": IMPORT})
+    assert (
+        question(read, pd.concat([rows, rows[5:6].assign(**{"Import (kWh)": 2})])).code == "repeated_intervals_differ"
+    )
+    assert_is_the_home(read(pd.concat([rows, rows[5:6]])), exports=False)
+
+
+@pytest.mark.parametrize("evidence", [{"EAN": 871000000000000001}, {"Costs": IMPORT * 0.3}])
+def test_a_suppliers_production_is_export(read, evidence):
+    both = {"Consumption (kWh)": IMPORT + 0.02, "Production (kWh)": EXPORT + 0.02}
+    assert_is_the_home(read(wide(evidence | both)))
+
+
+@pytest.mark.parametrize(
+    ("columns", "unknown"),
+    [
+        ({"MPAN": 1200000000001, "Import (kWh)": IMPORT}, "Oddanie (kWh)"),
+        ({"Verbrauch (kWh)": IMPORT}, "Lieferung (kWh)"),
+    ],
+)
+def test_an_unknown_reading_beside_a_meter_is_a_question_whose_answers_work(read, columns, unknown):
+    rows = wide(columns | {unknown: EXPORT})
+    assert question(read, rows).code == "unknown_beside_meter"
+    assert_is_the_home(read(rows, plan={"series": [{"column": unknown, "role": "export"}]}))
+    assert_is_the_home(read(rows, rename=f"{unknown}="), exports=False)
+    assert "sauna" in read(rows.assign(**{unknown: IMPORT / 2}), rename=f"{unknown}=sauna").to_frame()
+    assert_is_the_home(read(rows.assign(**{unknown: 0})), exports=False)
+
+
+def test_an_unknown_reading_may_be_more_import(read):
+    halves = {"Controlled (kWh)": IMPORT / 2, "Import (kWh)": IMPORT / 2}
+    rows = wide({"NMI": 4000000001, "Export (kWh)": EXPORT} | halves)
+    assert_is_the_home(read(rows, mains="Import (kWh),Controlled (kWh)"))
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"Usage": IMPORT, "Unit": "m3", "Accesspoint EAN": 871000000000000001},
+        {"Gasverbrauch (kWh)": IMPORT},
+        {"Commodity": "Gas", "Usage (kWh)": IMPORT},
+        {"EAN-code": 541448800000000017, "Register": "Afname", "Volume": IMPORT, "Eenheid": "kWh"},
+    ],
+)
+def test_a_gas_file_is_told_that_it_is_gas(read, columns):
+    assert question(read, wide(columns), unit="kWh").code == "only_gas_or_water"
+
+
+def test_sense_devices_are_known_by_name(read):
+    devices = {"a1 Total Usage": _AMOUNTS + 0.1, "b2 Light": _AMOUNTS / 4, "c3 Light": _AMOUNTS / 4, "d4 Other": 0.1}
+    rows = pd.concat(
+        wide({"Device ID": label[:2], "Name": label[3:], "Avg Wattage": kwh * 4000, "kWh": kwh})
+        for label, kwh in devices.items()
+    )
+    frame = read(rows).to_frame()
+    assert list(frame.columns) == ["mains", "light"]
+    np.testing.assert_allclose(frame["light"], _AMOUNTS * 2000, atol=0.1)
+
+
+@pytest.mark.parametrize("mark", "+-|")
+def test_an_egauge_register_counts_once(read, mark):
+    columns = {"Date & Time": TIMES, "Usage [kW]": _AMOUNTS + 1, "Dryer [kW]": _AMOUNTS, f"Dryer{mark} [kW]": _AMOUNTS}
+    np.testing.assert_allclose(read(pd.DataFrame(columns)).to_frame()["dryer"], _AMOUNTS * 1000, atol=0.1)
