@@ -12,6 +12,7 @@ from wattsieve.readings.containers.small_tables import read_small_table
 from wattsieve.readings.sources import read_recording
 from wattsieve.readings.summary import always_on_watts, daily_profile
 from wattsieve.readings.writing import write_blocks
+from wattsieve.services.fleet.homes import home_name
 
 MIDNIGHT_S = 1_704_067_200
 
@@ -78,3 +79,8 @@ def test_export_hours_do_not_lower_the_always_on_load():
     assert always_on_watts(Recording(MIDNIGHT_S, 3600, {"mains": watts})) == 80
     daily = Recording(MIDNIGHT_S, 86_400, {"mains": watts})
     assert_array_equal([always_on_watts(daily), daily_profile(daily)], [None, None])
+
+
+@pytest.mark.parametrize("file", ["a.1.zip", "a.1.XML", "a.1.db", "a.1.csv.gz"])
+def test_a_home_is_named_without_any_ending_of_readings(file):
+    assert home_name(file) == "a.1"

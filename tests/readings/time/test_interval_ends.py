@@ -36,6 +36,14 @@ SPELLINGS = {
     "range": lambda t, step: {"Period": written(t) + " to " + written(t + step)},
     "range like an offset": lambda t, step: {"Period": written(t, "%F %H:%M-") + written(t + step, "%H:%M")},
     "range of clocks": lambda t, step: {"Dag": written(t, "%F"), "Tijd": written(t, "%R-") + written(t + step, "%R")},
+    "last minute": lambda t, step: {"Time": written(t + step - pd.Timedelta("1min"))},
+    "last second": lambda t, step: {"End": written(t + step - pd.Timedelta("1s"), "%F %T")},
+    "numbered": lambda t, step: {"Date": written(t, "%F"), "Period": (t - t.normalize()) // step + 1},
+    "digits": lambda t, step: {"Date": written(t, "%Y%m%d"), "Time": written(t, "%H%M")},
+    "dots": lambda t, step: {"Data": written(t, "%d/%m/%Y"), "Ora": written(t, "%H.%M")},
+    "parts": lambda t, step: {"Jahr": t.year, "Monat": t.month, "Tag": t.day, "Stunde": t.hour, "Minute": t.minute},
+    "clock first": lambda t, step: {"Time": written(t, "%R %d/%m/%Y")},
+    "beside a fixed date": lambda t, step: {"Contract end": "01/01/2030", "Time": written(t + step)},
     "revised later": lambda t, step: {
         "USAGE_DATE": written(t, "%F"),
         "REVISION_DATE": "2025-12-01 07:31:12",
@@ -81,6 +89,20 @@ def test_an_unfinished_day_is_a_question_that_a_plan_or_another_file_answers(rea
     assert_read(read(table, zone=ZONE, plan={"time": {"stamp": "end"}}), starts, kwh)
     assert_read(read(table, zone=ZONE, plan={"time": {"stamp": "start"}}), starts + QUARTER, kwh)
     assert_read(read(table[:96], table[96:], zone=ZONE), starts, kwh)
+
+
+def test_ends_in_utc_need_the_zone_or_an_answer(read):
+    starts, kwh = intervals()
+    table = pd.DataFrame({"Timestamp": (starts + QUARTER).tz_convert("UTC"), "Import (kWh)": kwh})
+    with pytest.raises(InputError, match="may be the end"):
+        read(table)
+    assert_read(read(table, zone=ZONE), starts, kwh)
+
+
+def test_a_number_beside_each_day_is_no_time_of_day(read):
+    starts, kwh = intervals(end="2025-03-13", step="24h")
+    table = pd.DataFrame({"Date": written(starts, "%F"), "Run time": np.arange(len(kwh)) % 20, "Import (kWh)": kwh})
+    assert_read(read(table, zone=ZONE), starts, kwh)
 
 
 def test_a_missing_first_row_does_not_make_ends(read):

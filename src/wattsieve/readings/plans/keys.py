@@ -68,7 +68,7 @@ KEYS: dict[str, dict[str, Key]] = {
         "decimal": _one_of(".", ",", meaning="The decimal mark"),
     },
     "time": {
-        "columns": _texts("one header, or those of a date and a time of day", 1, 2),
+        "columns": _texts("one header, or those of a date and a time of day, or of their parts", 1, 5),
         "format": _text(
             f'{_one_of(*FORMATS).accepts}, or a pattern such as "%d.%m.%Y %H:%M"',
             lambda text: text in FORMATS or "%" in text,

@@ -80,9 +80,10 @@ class ContainerPlan(Section):
 class TimePlan(Section):
     """When each row is.
 
-    `columns` is one header, or a date's and a time of day's. `zone` is the home's, and `clock` is the zone in which the
-    file writes its times, where it has its own. `stamp` says whether a time is the `start` or `end` of its row.
-    `registers` is `row_end` if a running total is read one row later than its time says.
+    `columns` is one header, a date's and a time of day's, or one for each part from the year down. `zone` is the
+    home's, and `clock` is the zone in which the file writes its times, where it has its own. `stamp` says whether a
+    time is the `start` or `end` of its row. `registers` is `row_end` if a running total is read one row later than its
+    time says.
     """
 
     columns: tuple[str, ...] | None = None

@@ -13,7 +13,7 @@ from wattsieve.readings.parsed import ParsedTable
 from wattsieve.readings.plans.plan import END, START
 from wattsieve.readings.series.registers import only_rises
 from wattsieve.readings.time.spacing import COARSE_MS, usual_spacing
-from wattsieve.readings.time.times import DAY_MS, HOUR_MS, NO_TIME, format_time
+from wattsieve.readings.time.times import DAY_MS, HOUR_MS, NO_TIME, SECOND_MS, format_time
 from wattsieve.readings.time.zones import offset_ms, wall_to_utc
 
 _MINUTE_MS = 60_000
@@ -27,7 +27,7 @@ def with_stamps(tables: Sequence[ParsedTable], context: ReadContext) -> list[Par
 
     Files with the same columns are parts of one download, so what one of them shows holds for the others.
     """
-    tables = [_with_closing_midnights(table) for table in tables]
+    tables = [_with_closing_midnights(_with_whole_ends(table)) for table in tables]
     files: dict[str, list[ParsedTable]] = defaultdict(list)
     for table in tables:
         files[table.source].append(table)
@@ -45,6 +45,22 @@ def with_stamps(tables: Sequence[ParsedTable], context: ReadContext) -> list[Par
         stamps[source] = stamp or START
         context.draft.set_time([source], stamp == END and not same[0].is_history, stamp=stamps[source])
     return [replace(table, stamp=stamps[table.source]) for table in tables]
+
+
+def _with_whole_ends(table: ParsedTable) -> ParsedTable:
+    """The table with ends that are written as their last minute or second, such as 23:59, made exact."""
+    step = 0 if table.stamp == START or table.is_history else usual_spacing(table.times)
+    if not COARSE_MS <= step <= HOUR_MS:
+        return table
+    for short in (SECOND_MS, _MINUTE_MS):
+        is_short = (table.ms + short) % step == 0
+        ends = table.ms + short * is_short
+        if not is_short.any() or (ends % step).any():
+            continue
+        first, last = (_as_written(table, int(ends[at])) % DAY_MS for at in (0, -1))
+        if table.marks_end or (first, last) == (step, 0):
+            return replace(table, times=ends, stamp=END)
+    return table
 
 
 def _with_closing_midnights(table: ParsedTable) -> ParsedTable:
@@ -76,17 +92,20 @@ def _shown_stamp(tables: Sequence[ParsedTable], zone: str | None) -> str | None:
     if table.is_own_output or not _MINUTE_MS <= step < DAY_MS or first % _MINUTE_MS:
         return None
     days = [(_as_written(table, first) % DAY_MS, _as_written(table, last) % DAY_MS)]
-    # Hours that are cut at midnight in UTC would pass for ends in a zone one hour ahead.
-    if zone and not table.is_naive and step < HOUR_MS:
+    if zone and not table.is_naive:
         days.append(((first + offset_ms(zone, first)) % DAY_MS, (last + offset_ms(zone, last)) % DAY_MS))
     if (0, DAY_MS - step) in days:
         return START
     if table.usual_stamp:
         return table.usual_stamp
+    # Hours that are cut at midnight in UTC would pass for ends in a zone one hour ahead.
     are_days_of_utc = not table.is_naive and first % DAY_MS == 0
     if (step, 0) in days and not are_days_of_utc:
         return END
     is_open = days[0][0] == step and days[0][1] != DAY_MS - step and last - first + step >= DAY_MS
+    if not (zone or table.is_naive or any(offset for _, offset in table.offsets)):
+        # In UTC, the home's days may begin at any hour.
+        is_open |= first % HOUR_MS == step and (last - first + step) % DAY_MS == 0
     return _EITHER if is_open and step > COARSE_MS and _has_interval_energy(table) else None
 
 

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from wattsieve.core.arrays import Doubles
 from wattsieve.core.errors import InputError
-from wattsieve.readings.containers.cells import Cells, distinct, shortened, to_numpy
+from wattsieve.readings.containers.cells import Cells, distinct, matches, shortened, to_numpy
 from wattsieve.readings.time.dates import NO_DAY, parse_dates
 from wattsieve.readings.time.times import (
     DAY_MS,
@@ -32,6 +32,7 @@ _AFTER_HOUR = (
     rf"(?P<zone>{'|'.join(_ZONE_HOURS)})? ?(?:(?P<sign>[-+])(?P<hours>[01]?\d):?(?P<minutes>[0-5]\d)?)?"
     r"(?: ?[(\[].*| utc| ?- ?\d\d?:\d\d)?$"
 )
+_CLOCK_FIRST = r"(\d\d?:\d\d(?::\d\d)?(?: ?[AaPp][Mm])?),? (\d+[-/.]\d+[-/.]\d+)"
 # Clock times that people write with no colon.
 _RESPELLINGS = (
     (r"^(\d{8})[t _]?(\d\d)(\d\d)(\d\d)?(z|[-+]\d+)?$", r"\1 \2:\3:\4\5"),
@@ -44,6 +45,8 @@ _RESPELLINGS = (
 
 def parse_written(text: Cells, where: str, date_order: str | None, usual_order: str | None) -> Timestamps:
     """Parse written times. Each is split at its first colon, since both halves have few distinct values to parse."""
+    if matches(text.slice(0, 1), _CLOCK_FIRST).any():
+        text = pc.replace_substring_regex(text, f"^{_CLOCK_FIRST}$", r"\2 \1")
     if pc.any(pc.equal(pc.find_substring(text, ":"), -1)).as_py():
         text = pc.replace_substring_regex(pc.utf8_lower(text), "^$", "-")
         for pattern, respelling in _RESPELLINGS:
