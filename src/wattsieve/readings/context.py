@@ -70,7 +70,7 @@ class ReadContext:
         self.is_scratch = False
         # Series that detection has put on the grid, by the `id` of their watts, so that assembly need not do it again.
         self.gridded: dict[int, tuple[object, tuple[Floats, Bools | None]]] = {}
-        self.some_lack_units = False
+        self.some_lack_units = self.is_own_output = False
         self.notes: list[str] = []
         self.origins: dict[str, Origin] = {}
 
@@ -133,6 +133,9 @@ class ReadContext:
             column = replace(column, unit=unit, stated=replace(column.stated, unit=unit.name, kind=kind))
         for option, roles in (("mains", MAINS_ROLES), ("solar", (Role.SOLAR,))):
             if word := self._word_for(column, option, self._words(getattr(self.options, option))):
+                if option == "mains" and column.role == Role.EXPORT and word != self.options.mains:
+                    # Named along with the import, it is the same meter's other direction, and must not be added.
+                    return column
                 role = column.role if column.role in roles else roles[0]
                 return replace(column, role=role, name="", phase=snake_case(word), rank=USER_NAMED)
         if column.role == Role.SUBMETER and not self.selects(column.name, column.header):

@@ -13,6 +13,7 @@ from wattsieve.core.errors import InputError
 from wattsieve.core.recording import Recording
 from wattsieve.readings.containers.tables import Table, reading_errors
 from wattsieve.readings.context import ReadContext
+from wattsieve.readings.detection.balance import with_balance
 from wattsieve.readings.detection.batteries import with_real_batteries
 from wattsieve.readings.detection.checks import check_plan
 from wattsieve.readings.detection.flows import with_flows
@@ -23,6 +24,7 @@ from wattsieve.readings.detection.priorities import with_priorities
 from wattsieve.readings.detection.quantities import find_quantity
 from wattsieve.readings.detection.scales import with_plausible_units
 from wattsieve.readings.detection.signs import with_direction
+from wattsieve.readings.detection.sunshine import with_net_meter_checked
 from wattsieve.readings.parsed import ParsedTable
 from wattsieve.readings.parsing import TableParser
 from wattsieve.readings.plans.plan import KINDS, ON_CHANGE, PERIODIC, SWITCH, Role
@@ -63,6 +65,7 @@ def read_parsed(parsed: Sequence[ParsedTable], context: ReadContext) -> Recordin
     context.require_named_columns()
     columns = (column for each in parsed for column in each.columns)
     context.some_lack_units = any(column.unit is None and column.quantity != "state" for column in columns)
+    context.is_own_output = all(each.is_own_output for each in parsed)
     parsed, zone = localise(parsed, context) if parsed else ([], "UTC")
     parsed = merge(parsed, context.notes) if parsed else []
     spacing_ms = 0
@@ -107,9 +110,12 @@ def read_series(
     require_clear_mains(group, context)
     require_electricity(group, context)
     group[:] = without_unknown(group, context)
+    uses = [series for series in group if series.column.role == Role.USE]
     group[:] = with_priorities(group, context)
     grid = home_grid(group, context, span)
-    group[:] = with_plausible_units(with_flows(group, grid, context), grid, context)
+    group[:] = with_balance(with_flows(group, grid, context), uses, grid, context)
+    uses.clear()
+    group[:] = with_plausible_units(with_net_meter_checked(group, grid, context), grid, context)
     check_plan(group, grid, context)
     _write_into_plan(group, context)
 

@@ -200,7 +200,22 @@ def _part_totals(parts: Parts, slots: _Slots, price: Doubles, used: Doubles, use
         unexplained_bought -= bought
     kwh[REMAINDER], seen_s[REMAINDER] = slots.total(unexplained), slots.total(used_s)
     cost[REMAINDER] = slots.total(price * unexplained_bought)
+    if "battery" in parts.recording.channels:
+        cost = {name: cost[name] + stored for name, stored in _stored_costs(parts, slots, price).items()}
     return [kwh, seen_s, cost]
+
+
+def _stored_costs(parts: Parts, slots: _Slots, price: Doubles) -> dict[str, Doubles]:
+    """What each part's cost by slot gains when charging from the grid is booked to whatever the battery later runs."""
+    battery, beyond_grid = parts.recording.channels["battery"], parts.used - parts.recording.imported
+    supplied = np.nan_to_num(np.maximum(np.minimum(battery, beyond_grid), 0))
+    paid = slots.total(price * slots.pieces(np.maximum(np.minimum(-battery, -beyond_grid), 0))[0])
+    supplied_kwh, share = slots.total(slots.pieces(supplied)[0]), supplied / np.maximum(parts.used, 1e-6)
+    # Losses, and energy that is sold or still stored, stay with the remainder.
+    handled_kwh = max(parts.recording.kwh(np.maximum(-battery, 0)), supplied_kwh.sum(), 1e-6)
+    per_kwh = paid.sum() / handled_kwh
+    costs = {name: per_kwh * slots.total(slots.pieces(parts.counted_watts(name) * share)[0]) for name in parts.watts}
+    return costs | {REMAINDER: per_kwh * supplied_kwh - paid * supplied_kwh.sum() / handled_kwh - sum(costs.values())}
 
 
 def _day_lengths_s(wall: pd.DatetimeIndex, zone: str) -> Ints:

@@ -2,14 +2,31 @@
 
 from collections.abc import Callable, Sequence
 
+import numpy as np
+import pandas as pd
+
 from wattsieve.core.errors import InputError
-from wattsieve.core.messages import Message
-from wattsieve.readings.columns.headers import MAINS_ROLES
+from wattsieve.core.messages import Message, as_flag
+from wattsieve.readings.columns.headers import MAINS_ROLES, PLANNED
+from wattsieve.readings.columns.units import IDLE_W, WATT, WATT_HOUR
 from wattsieve.readings.context import ReadContext
-from wattsieve.readings.plans.plan import Role
+from wattsieve.readings.detection.answers import assigned, for_shell, planned_as
+from wattsieve.readings.detection.samples import HomeSample, thinned
+from wattsieve.readings.detection.scales import exceeds
+from wattsieve.readings.limits import MOST_WATTS
+from wattsieve.readings.plans.plan import SWITCH, Role
 from wattsieve.readings.series.channels import listed_headers
+from wattsieve.readings.series.flow_ends import with_flow_ends
 from wattsieve.readings.series.grid import Grid
-from wattsieve.readings.series.power_series import PowerSeries, is_ever_nonzero, meters_of
+from wattsieve.readings.series.mains import is_signed
+from wattsieve.readings.series.power_series import Meter, PowerSeries, by_channel, is_ever_nonzero, meters_of
+from wattsieve.readings.time.spacing import usual_spacing
+from wattsieve.readings.time.times import DAY_MS, HOUR_MS
+
+# A router alone draws this on average, and a fridge this while it runs.
+_LEAST_MEAN_W, _LEAST_PEAK_W = 10, 100
+_NIGHT_ENDS_HOUR = 4
+_NOT_WHOLE_HOME = (Role.SUBMETER, Role.INPUT)
 
 # Takes a home's planned series and their grid, and gives its question, if any.
 # It must not doubt what `column.stated` holds, unless that cannot be applied.
@@ -19,14 +36,107 @@ Check = Callable[[Sequence[PowerSeries], Grid, ReadContext], Message | None]
 def _export_needs_a_source(group: Sequence[PowerSeries], grid: Grid, context: ReadContext) -> Message | None:
     """Use and export give the draw from the grid only if generation is known too."""
     draws, exports = meters_of(group, MAINS_ROLES), meters_of(group, [Role.EXPORT])
-    if not (draws and exports) or draws[0][0].column.role != Role.USE or meters_of(group, [Role.SOLAR]):
+    if not (draws and exports) or draws[0][0].column.role != Role.USE or meters_of(with_flow_ends(group), [Role.SOLAR]):
         return None
     if not any(map(is_ever_nonzero, exports[0])):
         return None
     return Message("use_and_export_alone", context.source, columns=listed_headers(draws[0]))
 
 
-CHECKS: tuple[Check, ...] = (_export_needs_a_source,)
+def _home_uses_enough(group: Sequence[PowerSeries], grid: Grid, context: ReadContext) -> Message | None:
+    """A home does not average 2 W, so such numbers are in another unit."""
+    draw = _doubtable_draw(group, context, HOUR_MS)
+    if not draw or context.unit or draw[0].column.stated.unit or (unit := draw[0].unit) not in (WATT, WATT_HOUR):
+        return None
+    if any(_peak(series) > _LEAST_PEAK_W for series in group if series.column.role not in _NOT_WHOLE_HOME):
+        return None
+    watts = np.abs(HomeSample(group, grid, context).home.net_use)
+    watts = watts[~np.isnan(watts)]
+    if not len(watts) or not 0 < (mean := float(watts.mean())) < _LEAST_MEAN_W:
+        return None
+    hours = usual_spacing(draw[0].edges) / HOUR_MS
+    factors = {"kWh": 1000.0} if unit.is_energy else {"kW": 1000.0, "Wh": 1 / hours, "kWh": 1000 / hours}
+    means = {name: mean * k for name, k in factors.items() if mean * k > _LEAST_MEAN_W and watts.max() * k < MOST_WATTS}
+    alike = [series for series in group if series.unit == unit and series.kind != SWITCH]
+    alike = [series for series in alike if _peak(series) <= _LEAST_PEAK_W]
+    is_all = len(alike) == len(group) and not (context.some_lack_units and draw[0].column.unit)
+    answers = [
+        f"{as_flag('unit')} {name if is_all else assigned(alike, name)} for a mean of {watts:,.{watts < 10:d}f} W"
+        for name, watts in (means | {unit.name: mean}).items()
+    ]
+    fields = {"unit": unit.name, "columns": listed_headers(draw), "mean_w": mean, "answers": ", or ".join(answers)}
+    return Message("home_uses_too_little", context.source, **fields) if means else None
+
+
+def _mains_draws(group: Sequence[PowerSeries], grid: Grid, context: ReadContext) -> Message | None:
+    """With no generation or battery to explain it, a mains is positive at times, and above all at night."""
+    draw = _doubtable_draw(group, context, DAY_MS)
+    if not draw or draw[0].column.stated.sign or not any(is_signed(thinned(series.watts)) for series in draw):
+        return None
+    sample = HomeSample(group, grid, context)
+    if sample.home.has_own_supply or draw[0].column.role != Role.GRID:
+        return None
+    mains, sign = sample.home.mains, draw[0].column.sign
+    fields = {"columns": listed_headers(draw), "as_reversed": planned_as(draw, sign=-sign)}
+    if np.fmax.reduce(mains) <= 0:
+        as_export = planned_as(draw, role="export", sign=-sign)
+        return Message("mains_never_positive", context.source, as_export=as_export, **fields)
+    if not context.zone or context.zone == "UTC" or grid.step > HOUR_MS:
+        return None
+    hours = pd.to_datetime(sample.seconds, unit="s", utc=True).tz_convert(context.zone).hour
+    night = mains[(hours < _NIGHT_ENDS_HOUR) & ~np.isnan(mains)]
+    if len(night) and np.mean(night < -IDLE_W) > 0.9:
+        return Message("mains_exports_at_night", context.source, as_written=planned_as(draw, sign=sign), **fields)
+    return None
+
+
+def _submeters_fit(group: Sequence[PowerSeries], grid: Grid, context: ReadContext) -> Message | None:
+    """No appliance draws far more than the home, both while it runs and on average."""
+    draw = _doubtable_draw(group, context, DAY_MS)
+    if not draw or draw[0].column.rank >= PLANNED:
+        return None
+    meters = [meter for named in by_channel(group) for meter in meters_of(named, [Role.SUBMETER])[:1]]
+    least = _rough_mean(draw) if meters else 0
+    meters = [meter for meter in meters if _is_open(meter) and _rough_mean(meter) > least]
+    if not meters:
+        return None
+    sample = HomeSample(group, grid, context)
+    for meter in sorted(meters, key=_rough_mean, reverse=True):
+        if exceeds(sample.home.net_use, sample.of(meter)):
+            return Message(
+                "submeter_exceeds_mains",
+                context.source,
+                columns=listed_headers(meter),
+                mains=listed_headers(draw),
+                as_mains=for_shell(",".join(dict.fromkeys(series.column.header for series in meter))),
+                left_out=assigned(meter, ""),
+                as_written=assigned(meter, meter[0].unit.name),
+            )
+    return None
+
+
+def _doubtable_draw(group: Sequence[PowerSeries], context: ReadContext, least_ms: int) -> Meter:
+    """The best meter of the draw, if it spans at least `least_ms` and wattsieve did not write it."""
+    draws = meters_of(group, MAINS_ROLES)
+    if not draws or context.is_own_output:
+        return []
+    return draws[0] if any(series.edges[-1] - series.edges[0] >= least_ms for series in draws[0]) else []
+
+
+def _is_open(meter: Meter) -> bool:
+    return not (meter[0].column.stated.unit or meter[0].column.stated.role)
+
+
+def _peak(series: PowerSeries) -> float:
+    return float(np.fmax.reduce(np.abs(thinned(series.watts)), initial=0))
+
+
+def _rough_mean(meter: Meter) -> float:
+    parts = {series.column.key: thinned(series.watts) for series in meter}
+    return sum(float(np.nansum(watts)) / max(np.count_nonzero(~np.isnan(watts)), 1) for watts in parts.values())
+
+
+CHECKS: tuple[Check, ...] = (_export_needs_a_source, _home_uses_enough, _mains_draws, _submeters_fit)
 
 
 def check_plan(group: Sequence[PowerSeries], grid: Grid, context: ReadContext) -> None:

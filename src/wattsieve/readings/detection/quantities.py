@@ -16,12 +16,14 @@ from wattsieve.readings.parsed import ParsedTable, Values
 from wattsieve.readings.plans.plan import INTERVAL, KINDS, POWER, REGISTER, SWITCH, Role
 from wattsieve.readings.series.registers import is_monotone_or_net, is_register, only_rises
 from wattsieve.readings.time.spacing import COARSE_MS, usual_spacing
-from wattsieve.readings.time.times import HOUR_MS, YEAR_MS
+from wattsieve.readings.time.times import DAY_MS, HOUR_MS, YEAR_MS
 
 # A whole-home peak under this suggests kW: every home passes 25 W, and few stay above 25 kW.
 _LEAST_PEAK_W = 25
 # A large home's peak may pass 25 kW, but its median stays under this.
 _USUAL_KW = 10
+# Few homes average less than the first, more than the second for days, or more than the third for hours.
+_LEAST_MEAN_W, _MOST_DAILY_W, _MOST_HOURLY_W = 50, 3_000, 15_000
 
 
 def _sample(values: Values) -> Values:
@@ -61,11 +63,44 @@ def _energy_kind(table: ParsedTable, column: Column, values: Values, unit: Unit,
     beside = any(other.unit == column.unit and only_rises(others, 20) for other, others in pairs)
     if is_register(values[:200_000] * unit.scale, spacing) or (beside and is_monotone_or_net(values)):
         return REGISTER
+    if _never_falls(values) and any(
+        _is_counterpart(column, other) and is_register(others[:200_000] * unit.scale, spacing)
+        for other, others in zip(table.columns, table.values, strict=True)
+    ):
+        return REGISTER
     if only_rises(values, 1):
         if column.says_register:
             return REGISTER
+        if column.role in MAINS_ROLES and _may_be_register(table, column, values * unit.scale, spacing):
+            raise InputError("register_or_interval", table.source, column=shortened(column.header))
         context.notes.append(Message("energy_assumed_per_row", column=shortened(column.header)))
     return INTERVAL
+
+
+def _never_falls(values: Values) -> bool:
+    return bool((np.diff(_sample(values)) >= 0).all())
+
+
+def _is_counterpart(column: Column, other: Column) -> bool:
+    """Whether two columns are directions, tariffs or phases of one meter, which logs them all in one way."""
+    roles = {column.role, other.role}
+    are_parts = len(roles) == 1 and (column.tariff, column.phase) != (other.tariff, other.phase)
+    return other.unit == column.unit and (are_parts or roles == {Role.IMPORT, Role.EXPORT})
+
+
+def _may_be_register(table: ParsedTable, column: Column, watt_hours: Values, spacing_ms: int) -> bool:
+    """Whether a few rising values would give a likely home as a running total, and no likelier one as they stand."""
+    known = np.isfinite(watt_hours)
+    ms, totals = table.ms[known], watt_hours[known]
+    as_rows = np.median(totals) * HOUR_MS / max(spacing_ms, 1)
+    as_total = (totals[-1] - totals[0]) * HOUR_MS / max(ms[-1] - ms[0], 1)
+    if not _never_falls(totals) or as_total < _LEAST_MEAN_W:
+        return False
+    if spacing_ms < DAY_MS - HOUR_MS:
+        return bool(as_rows > _MOST_HOURLY_W)
+    # Use may well rise for a few days or months on end.
+    is_long = len(totals) > (4 if column.role == Role.USE else 2)
+    return bool(as_rows > _MOST_DAILY_W or (is_long and as_total > 2 * _LEAST_MEAN_W))
 
 
 def _stated_unit(table: ParsedTable, column: Column, values: Values, context: ReadContext) -> Unit | None:

@@ -11,9 +11,10 @@ from wattsieve.readings.context import ReadContext
 from wattsieve.readings.plans.plan import SWITCH, Role
 from wattsieve.readings.series.cleaning import extremes
 from wattsieve.readings.series.power_series import PowerSeries
-from wattsieve.readings.time.times import DAY_MS
+from wattsieve.readings.time.times import DAY_MS, HOUR_MS
 
 _REAL_FLOW_W = 200
+_SHORTEST_NIGHT_HOURS = 4
 
 
 def with_direction(series: PowerSeries, context: ReadContext) -> PowerSeries | None:
@@ -41,12 +42,25 @@ def with_direction(series: PowerSeries, context: ReadContext) -> PowerSeries | N
         return series
     if column.role in MAINS_ROLES:
         # No home exports through a whole night, so this clamp is on backwards.
-        is_reversed = not column.is_native and highest <= 0 and series.edges[-1] - series.edges[0] >= DAY_MS
+        is_reversed = highest <= 0 and series.edges[-1] - series.edges[0] >= DAY_MS and not context.is_own_output
+        is_reversed = is_reversed and (column.role != Role.GRID or not _rests_daily(series))
     else:
         is_reversed = bool(np.nansum(series.watts, dtype=np.float64) < 0) and -lowest > max(highest, 4 * IDLE_W)
     if is_reversed:
         context.notes.append(Message("sign_reversed"))
     return series.planned(sign=-1) if is_reversed else series
+
+
+def _rests_daily(series: PowerSeries) -> bool:
+    """Whether a series that is never positive is idle for the same hours each day, as export is at night."""
+    rows = np.arange(0, len(series.watts), len(series.watts) // 50_000 + 1)
+    rows, edges = rows[~np.isnan(series.watts[rows])], series.edges
+    hours = (edges.start + rows * edges.step if isinstance(edges, range) else edges[rows]) // HOUR_MS % 24
+    running = np.bincount(hours, series.watts[rows] < -4 * IDLE_W, 24)
+    counts = np.bincount(hours, minlength=24)
+    # A logger that writes only changes has no rows while nothing flows.
+    is_idle = (running <= counts / 2) & ((counts > 0) | series.is_held)
+    return bool(running.any() and np.count_nonzero(is_idle) >= _SHORTEST_NIGHT_HOURS)
 
 
 def _is_two_way(series: PowerSeries) -> bool:

@@ -8,16 +8,21 @@ import numpy as np
 
 from wattsieve.core.arrays import Bools, Floats, true_runs
 from wattsieve.core.messages import Message
+from wattsieve.core.recording import DAY_S, Recording
 from wattsieve.readings.columns.headers import MAINS_ROLES
 from wattsieve.readings.columns.units import IDLE_W
 from wattsieve.readings.plans.plan import BATTERY_ROLES, Role
 from wattsieve.readings.series.channels import ChannelBuilder, Flow, Measured, restricted, union
 from wattsieve.readings.series.flow_ends import with_flow_ends
-from wattsieve.readings.series.power_series import Meter, PowerSeries, meters_of
-from wattsieve.readings.time.spacing import COARSE_MS
-from wattsieve.readings.time.times import HOUR_MS, SECOND_MS
+from wattsieve.readings.series.power_series import Meter, PowerSeries, lies_mostly_outside, meters_of
+from wattsieve.readings.time.spacing import COARSE_MS, usual_spacing
+from wattsieve.readings.time.times import DAY_MS, HOUR_MS, SECOND_MS
 
 DUSK_W = 100
+# A mains that is worked out from other meters may be this far below zero with no export.
+_NOISE_W = 100
+# A use that differs from the other channels' sum by less than this share is that sum, rounded.
+_SAME_USE = 0.002
 _SHORTEST_NIGHT_MS, _LONGEST_NIGHT_MS = 5 * HOUR_MS, 20 * HOUR_MS
 
 
@@ -45,11 +50,20 @@ def add_whole_home(builder: ChannelBuilder, group: Sequence[PowerSeries]) -> Non
     if not draws:
         builder.notes.append(Message("no_mains_recorded"))
         builder.add(solar=generated, battery=battery, mains_export=export.watts if export else None)
-        builder.coarse = export.coarse if export else None
+        if export and not meters_of(group, [Role.SUBMETER]):
+            builder.coarse = export.coarse
         return
     draw, drawn = draws[0], builder.by_phase(draws[0], "mains")
     net = _net(builder, draw, drawn, generated, battery, export)
+    is_plain = generated is None and battery is None and net.exported is None
+    if is_plain:
+        net = net._replace(mains=_without_negative_noise(builder, net.mains))
+    is_plain = is_plain and not is_signed(net.mains)
+    uses = [] if is_plain or draw[0].column.role == Role.USE else [m for m in draws if m[0].column.role == Role.USE]
     for meter in draws[1:]:
+        # Without the generation, a use that runs beside the grid's meter does not give the draw.
+        if generated is None and any(meter is use for use in uses) and not lies_mostly_outside(meter, draw):
+            continue
         if (gaps := np.isnan(net.mains)).any():
             filler = _net(builder, meter, builder.by_phase(meter, "mains"), generated, battery, export)
             if builder.fills(meter, gaps & ~np.isnan(filler.mains), "mains"):
@@ -59,8 +73,33 @@ def add_whole_home(builder: ChannelBuilder, group: Sequence[PowerSeries]) -> Non
     if builder.grid.step <= COARSE_MS:
         builder.add(**{f"mains_l{number}": net.phases[number] for number in sorted(net.phases)})
     home = builder.grid.blank.with_channels(builder.channels)
+    if uses:
+        builder.add(mains_use=_stated_use(builder, uses[0], home))
     if not home.shows_all_use and ((net.exported is not None and battery is None) or is_signed(home.net_use)):
         builder.notes.append(Message("solar_unrecorded"))
+
+
+def _stated_use(builder: ChannelBuilder, meter: Meter, home: Recording) -> Floats | None:
+    """A meter of the use, unless it is too slow for the rows or the other channels give the same."""
+    if min(usual_spacing(series.edges) for series in meter) > 2 * builder.grid.step and home.shows_all_use:
+        return None
+    use, coarse = builder.summed(meter, "mains_use")
+    if np.nansum(np.abs(use - home.net_use)) <= _SAME_USE * np.nansum(use):
+        builder.record(meter, "mains")
+        return None
+    return np.maximum(use if coarse is None else np.where(coarse & (not home.is_coarse), np.float32(np.nan), use), 0)
+
+
+def _without_negative_noise(builder: ChannelBuilder, mains: Floats) -> Floats:
+    """The mains with 0 W for slightly negative rows, if they are few and at all hours, unlike export from panels."""
+    if not -_NOISE_W < np.fmin.reduce(mains) < 0 or len(mains) * builder.grid.step < 2 * DAY_MS:
+        return mains
+    rows = np.flatnonzero(mains < 0)
+    bunching = abs(np.exp(2j * np.pi * builder.grid.blank.time_of(rows) / DAY_S).mean())
+    if len(rows) > len(mains) / 20 or (bunching > 0.7 and len(rows) > 3):
+        return mains
+    builder.notes.append(Message("negative_noise_removed", rows=len(rows)))
+    return np.maximum(mains, 0)
 
 
 def is_signed(watts: Floats) -> bool:

@@ -1,0 +1,119 @@
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+
+
+def codes(recording):
+    return [note.code for note in recording.notes]
+
+
+def test_a_mains_that_ignores_the_sun_is_the_use(read, home):
+    found = read(home.table(mains=home.use, solar=home.solar))
+    assert_allclose([found.consumption, found.mains], [home.use, home.use - home.solar], atol=0.01)
+    assert "mains_is_use" in codes(found)
+
+
+@pytest.mark.parametrize(("scale", "floor"), [(1, -np.inf), (1, 0), (1, 30), (0.03, -np.inf)])
+def test_a_mains_that_dips_is_the_grid(read, home, scale, floor):
+    mains = np.maximum(home.use - scale * home.solar, floor)
+    assert_allclose(read(home.table(mains=mains, solar=scale * home.solar)).mains, mains, atol=0.01)
+
+
+def test_a_mains_that_rises_with_the_sun_is_a_question(answers, home):
+    mains = home.use + 900 * (home.solar > 300)
+    as_use, as_grid = answers(home.table(mains=mains, solar=home.solar), "mains_never_dips")
+    assert_allclose([as_use.consumption, as_grid.mains], [mains, mains], atol=0.01)
+
+
+@pytest.mark.parametrize("beside", [{}, {"Fridge, old (kW)": 0.01}, {"fridge": 45.0}])
+def test_a_home_of_a_watt_is_a_question(answers, home, beside):
+    table = home.table(**{"Power, total (W)": home.use / 1000}, **beside)
+    found = answers(table, "home_uses_too_little")
+    assert_allclose([each.mains for each in found], np.outer([1, 12, 0.001], home.use)[[0, 2]], rtol=1e-5)
+
+
+def test_kwh_called_wh_is_a_question(answers, home):
+    right, _ = answers(home.table(**{"Energy (Wh)": home.use / 12_000}), "home_uses_too_little")
+    assert_allclose(right.mains, home.use, rtol=1e-5)
+
+
+@pytest.mark.parametrize("names", [("kettle", "fridge"), ("fridge",)])
+def test_plugs_in_kilowatts_are_found(read, home, names):
+    found = read(home.table(mains=home.use, **{name: getattr(home, name) / 1000 + 0.001 for name in names}))
+    for name in names:
+        assert_allclose(found.channels[name], getattr(home, name) + 1, rtol=1e-5)
+
+
+def test_a_plug_of_a_few_watts_stays_so(read, home):
+    charger = 0.1 + 1.5 * (home.hours < 3)
+    found = read(home.table(mains=home.use, kettle=home.kettle, charger=charger))
+    assert_allclose(found.channels["charger"], charger, rtol=1e-5)
+
+
+def test_a_plug_over_the_mains_is_a_question(answers, home):
+    table = home.table(**{"Power (W)": home.fridge + 60, "Villa Rosa (W)": home.use})
+    as_mains, left_out, kept = answers(table, "submeter_exceeds_mains")
+    assert_allclose([as_mains.mains, left_out.mains], [home.use, home.fridge + 60], atol=0.01)
+    assert (left_out.appliances, kept.appliances) == ([], ["villa_rosa"])
+
+
+def test_a_mains_that_is_always_negative_is_reversed(read, home):
+    assert_allclose(read(home.table(mains=-home.use)).mains, home.use, atol=0.01)
+
+
+def test_a_negative_mains_that_rests_daily_is_a_question(answers, home):
+    as_export, as_draw = answers(home.table(mains=-home.solar), "mains_never_positive")
+    assert_allclose([as_export.exported, as_draw.imported], [home.solar] * 2)
+    assert "mains" not in as_export.channels
+
+
+def test_export_all_night_is_a_question(answers, read, home):
+    net = home.use - home.solar
+    turned, kept = answers(home.table(mains=-net), "mains_exports_at_night", zone="Africa/Abidjan")
+    assert_allclose([turned.mains, kept.mains], [net, -net], atol=0.01)
+    assert_allclose(read(home.table(mains=net), zone="Africa/Abidjan").mains, net, atol=0.01)
+
+
+def test_scattered_negative_rows_are_no_export_but_those_at_noon_are(read, home):
+    noisy = read(home.table(mains=np.where(np.arange(864) % 67, home.use, -30)))
+    assert noisy.kwh(noisy.exported) == 0
+    assert "solar_unrecorded" not in codes(noisy)
+    balcony = read(home.table(mains=np.where(np.abs(home.hours - 12.25) < 0.5, -30, home.use)))
+    assert balcony.kwh(balcony.exported) > 0
+
+
+def test_a_register_beside_its_counterpart_is_not_summed(read):
+    found = read("time,Import kWh,Export kWh\n2025-06-24 20:00,71.5,0.2\n2025-06-24 20:15,71.5,0.25\n")
+    assert found.kwh(found.exported) == pytest.approx(0.05)
+
+
+def monthly(header, values):
+    return pd.DataFrame({"time": pd.date_range("2025-01-01", periods=len(values), freq="MS"), header: values})
+
+
+def test_a_few_rising_months_are_a_question(answers):
+    table = monthly("Electricity (kWh)", [5000, 5310, 5590, 5900])
+    as_total, as_rows = answers(table, "register_or_interval")
+    assert [each.kwh(each.mains) for each in (as_total, as_rows)] == pytest.approx([900, 21_800], rel=1e-4)
+
+
+def test_use_that_rises_through_autumn_is_no_question(read):
+    found = read(monthly("Usage (kWh)", [210, 290, 380, 450]))
+    assert found.kwh(found.mains) == pytest.approx(1330, rel=1e-4)
+
+
+def test_monthly_export_stays_coarse(read):
+    found = read(monthly("Export (kWh)", [100, 310, 250, 420, 380]))
+    assert found.coarse_rows.all()
+
+
+def test_a_real_45_kw_load_is_kept(read, home):
+    mains = np.where(np.arange(864) % 100 == 50, 45_000, home.use)
+    assert_allclose(read(home.table(mains=mains)).mains, mains, atol=0.01)
+
+
+def test_export_named_with_the_import_is_not_added_to_it(read, home):
+    net = home.use - home.solar
+    table = home.table(import_w=np.maximum(net, 0), export_w=np.maximum(-net, 0))
+    assert_allclose(read(table, mains="import_w,export_w").mains, net, atol=0.01)
