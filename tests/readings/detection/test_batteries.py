@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import wattsieve
-from wattsieve.insights.tariffs.tariff import load_tariff
+from wattsieve.insights.tariffs.tariff import read_tariff
 from wattsieve.insights.usage.ledger import make_ledger
 from wattsieve.insights.usage.parts import find_parts
 from wattsieve.readings.sources import read_recording
@@ -118,6 +118,6 @@ def test_an_appliance_pays_for_the_charge_that_runs_it(read, home, tmp_path):
     kettle = home.kettle * (home.hours >= 2)
     found = read(home.table(mains=100 + charge, battery=kettle - charge, kettle=kettle))
     (tmp_path / "flat.toml").write_text("price = 0.5")
-    ledger = make_ledger(find_parts(found), load_tariff(tmp_path / "flat.toml"))
+    ledger = make_ledger(find_parts(found), read_tariff(tmp_path / "flat.toml"))
     assert ledger.cost["kettle"].sum() == pytest.approx(0.5 * found.kwh(kettle), rel=1e-4)
     assert_allclose(ledger.cost["other"], 0.5 * ledger.kwh["other"], atol=1e-4)

@@ -30,7 +30,7 @@ def test_a_mains_that_rises_with_the_sun_is_a_question(answers, home):
 def test_a_home_of_a_watt_is_a_question(answers, home, beside):
     table = home.table(**{"Power, total (W)": home.use / 1000}, **beside)
     found = answers(table, "home_uses_too_little")
-    assert_allclose([each.mains for each in found], np.outer([1, 12, 0.001], home.use)[[0, 2]], rtol=1e-5)
+    assert_allclose([each.mains for each in found], np.outer([1, 12, 0.001], home.use), rtol=1e-5)
 
 
 def test_kwh_called_wh_is_a_question(answers, home):

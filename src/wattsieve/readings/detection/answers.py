@@ -12,11 +12,12 @@ def _labels(group: Sequence[PowerSeries]) -> list[str]:
     return list(dict.fromkeys(series.column.label or series.column.header for series in group))
 
 
-def planned_as(group: Sequence[PowerSeries], **settings: str | int) -> str:
-    """A plan, in one line of TOML, that gives each of these series the `settings`."""
+def planned_as(group: Sequence[PowerSeries], kept: Sequence[PowerSeries] = (), **settings: str | int) -> str:
+    """A plan, in one line of TOML, that gives each of `group` the `settings`, and each of `kept` its present role."""
     quoted = partial(json.dumps, ensure_ascii=False)
     keys = ", ".join(f"{key} = {quoted(value)}" for key, value in settings.items())
-    tables = (f"{{column = {quoted(label)}, {keys}}}" for label in _labels(group))
+    tables = [f"{{column = {quoted(label)}, {keys}}}" for label in _labels(group)]
+    tables += [f"{{column = {quoted(label)}, role = {quoted(kept[0].column.role)}}}" for label in _labels(kept)]
     return f"series = [{', '.join(tables)}]"
 
 

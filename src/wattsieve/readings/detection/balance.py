@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import product
 
 import numpy as np
 
@@ -45,15 +44,19 @@ def with_balance(
     if not roles & {Role.SOLAR, *BATTERY_ROLES} and not (use and (is_net or Role.EXPORT in roles)):
         return group
     stores = next(iter(meters_of(group, [Role.BATTERY])), [])
+    # A battery may keep a home from ever importing, so that a reversed meter is never negative.
+    is_net = is_net or (
+        draw[0].column.role == Role.GRID and Role.EXPORT not in roles and bool(roles & {*BATTERY_ROLES})
+    )
     may_turn = [is_net and _is_open(draw), bool(stores) and _is_open(stores)]
     if not (use or any(may_turn)):
         return group
     others = [series for series in group if not _is_among(series, use)]
     balance = _Balance(HomeSample(others, grid, context), is_use=draw[0].column.role == Role.USE)
-    choices = list(product(*([1, -1] if may else [1] for may in may_turn)))
+    choices = [(one, other) for one in (1, -1)[: 1 + may_turn[0]] for other in (1, -1)[: 1 + may_turn[1]]]
     if use and np.isnan(balance.sample.of(use) + balance.use((1, 1))).all():
         use = []
-    if use and (signs := _signs_by_use(balance, choices, use, context)):
+    if use and (signs := _signs_by_use(balance, choices, use, draw, context)):
         last = max(meter[0].column.priority or 1 for meter in [draw, *meters_of(others, MAINS_ROLES)])
         group = others + [series.planned(priority=last + 1) for series in use]
     else:
@@ -110,8 +113,13 @@ class _Balance:
 
     def best(self, choices: Sequence[_Signs]) -> _Signs:
         """The signs that fit best where no meter of the use stands beside the grid's."""
+        if self._is_use and self.has_solar:
+            # A battery charges from a surplus, and discharges into a need.
+            need, given = (watts - _mean(watts) for watts in (self.mains + self.battery, self.battery))
+            is_against = _mean(need * given) < -0.3 * np.sqrt(_mean(need**2) * _mean(given**2))
+            return choices[-1] if is_against else choices[0]
         if self._is_use:
-            # A battery is there to lessen what goes to the grid.
+            # With no panels, there is nothing to export.
             return _least(choices, lambda signs: _mean(np.maximum((signs[1] - 1) * self.battery - self.mains, 0)))
 
         def shortfall(signs: _Signs, rows: Bools | slice = slice(None)) -> float:
@@ -119,9 +127,8 @@ class _Balance:
 
         slack = 0.02 * _mean(np.abs(self.mains) + np.abs(self.battery))
         if possible := [signs for signs in choices if shortfall(signs) <= slack]:
-            # With the wrong sign a battery's swings are doubled in the use, and with the right one they cancel.
-            kept = [signs for signs in possible if signs[0] == possible[0][0]]
-            return _least(kept, lambda signs: _mean(np.abs(self.use(signs) - _mean(self.use(signs)))), margin=0.8)
+            # With the wrong sign a meter's swings are doubled in the use, and with the right one they cancel.
+            return _least(possible, lambda signs: _mean(np.abs(self.use(signs) - _mean(self.use(signs)))), margin=0.6)
         # Some generation is not recorded, so only the hours opposite those of export can tell.
         angles = np.exp(2j * np.pi * (self.sample.seconds % DAY_S) / DAY_S)
         is_dark = np.abs(np.angle(-angles * np.conj(angles[self.mains < -IDLE_W].sum()))) < np.pi / 2
@@ -134,7 +141,9 @@ def _least(choices: Sequence[_Signs], error: Callable[[_Signs], float], margin: 
     return best if error(best) < margin * error(choices[0]) - 1 else choices[0]
 
 
-def _signs_by_use(balance: _Balance, choices: Sequence[_Signs], meter: Meter, context: ReadContext) -> _Signs | None:
+def _signs_by_use(
+    balance: _Balance, choices: Sequence[_Signs], meter: Meter, draw: Meter, context: ReadContext
+) -> _Signs | None:
     """The signs that give this meter's watts, or None if it is not the home's use. Stops if it should be and is not."""
     use, column = balance.sample.of(meter), meter[0].column
 
@@ -160,6 +169,6 @@ def _signs_by_use(balance: _Balance, choices: Sequence[_Signs], meter: Meter, co
         columns=listed_headers(meter),
         use_w=_mean(use),
         sum_w=_mean(balance.use(signs)),
-        as_use=planned_as(meter, role="use"),
+        as_use=planned_as(meter, [series for series in draw if not series.column.stated.source], role="use"),
         left_out=planned_as(meter, role="ignored"),
     )

@@ -133,7 +133,7 @@ def _peak(series: PowerSeries) -> float:
 
 def _rough_mean(meter: Meter) -> float:
     parts = {series.column.key: thinned(series.watts) for series in meter}
-    return sum(float(np.nansum(watts)) / max(np.count_nonzero(~np.isnan(watts)), 1) for watts in parts.values())
+    return sum(float(np.nansum(watts)) / max(int((~np.isnan(watts)).sum()), 1) for watts in parts.values())
 
 
 CHECKS: tuple[Check, ...] = (_export_needs_a_source, _home_uses_enough, _mains_draws, _submeters_fit)

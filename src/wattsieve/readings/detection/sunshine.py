@@ -8,11 +8,19 @@ from wattsieve.readings.columns.headers import MAINS_ROLES
 from wattsieve.readings.context import ReadContext
 from wattsieve.readings.detection.answers import planned_as
 from wattsieve.readings.detection.samples import HomeSample, thinned
+from wattsieve.readings.detection.scales import exceeds
 from wattsieve.readings.plans.plan import Role
 from wattsieve.readings.series.channels import listed_headers
 from wattsieve.readings.series.grid import Grid
 from wattsieve.readings.series.mains import DUSK_W, is_signed
-from wattsieve.readings.series.power_series import PowerSeries, is_ever_nonzero, meters_of, replanned, span_of
+from wattsieve.readings.series.power_series import (
+    PowerSeries,
+    by_channel,
+    is_ever_nonzero,
+    meters_of,
+    replanned,
+    span_of,
+)
 from wattsieve.readings.time.times import DAY_MS, HOUR_MS
 
 # Sunshine must pass the home's quiet draw by this much to be sure to show on a net meter.
@@ -33,7 +41,8 @@ def with_net_meter_checked(group: list[PowerSeries], grid: Grid, context: ReadCo
         return group
     if all(is_signed(thinned(series.watts)) for series in draw):
         return group
-    home = HomeSample(group, grid, context).home
+    sample = HomeSample(group, grid, context)
+    home = sample.home
     known = ~np.isnan(home.net_use)
     mains, solar, use = home.mains[known], home.channels["solar"][known], home.net_use[known]
     dark = solar < DUSK_W / 2
@@ -46,11 +55,19 @@ def with_net_meter_checked(group: list[PowerSeries], grid: Grid, context: ReadCo
     lowest, quiet_by_sun = np.quantile(mains[sunny], [0.02, 0.1])
     if lowest <= 0.6 * quiet or not quiet > 0:
         return group
-    if quiet_by_sun < 2 * quiet:
+    # A diverter or a charger may take just what the panels give.
+    if any(
+        exceeds(home.mains, sample.of(meter))
+        for named in by_channel(group)
+        for meter in meters_of(named, [Role.SUBMETER])
+    ):
+        return group
+    # A header that says import is not overruled.
+    if quiet_by_sun < 2 * quiet and draw[0].column.role == Role.GRID:
         context.notes.append(Message("mains_is_use", columns=listed_headers(draw)))
         return replanned(group, draw, role=Role.USE)
     start, end = span_of(draw)
     if end - start < 2 * DAY_MS:
         return group
-    as_use, as_grid = planned_as(draw, role="use"), planned_as(draw, role="grid")
+    as_use, as_grid = planned_as(draw, role="use"), planned_as(draw, role=draw[0].column.role)
     raise InputError("mains_never_dips", context.source, columns=listed_headers(draw), as_use=as_use, as_grid=as_grid)
