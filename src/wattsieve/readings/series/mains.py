@@ -56,7 +56,7 @@ def add_whole_home(builder: ChannelBuilder, group: Sequence[PowerSeries]) -> Non
     draw, drawn = draws[0], builder.by_phase(draws[0], "mains")
     net = _net(builder, draw, drawn, generated, battery, export)
     is_plain = generated is None and battery is None and net.exported is None
-    if is_plain:
+    if is_plain and not builder.context.is_own_output:
         net = net._replace(mains=_without_negative_noise(builder, net.mains))
     is_plain = is_plain and not is_signed(net.mains)
     uses = [] if is_plain or draw[0].column.role == Role.USE else [m for m in draws if m[0].column.role == Role.USE]

@@ -165,7 +165,9 @@ class Splitter:
         times = pd.DatetimeIndex(milliseconds.view("datetime64[ms]"), tz="UTC")
         period = self.period_s if milliseconds[0] == milliseconds[-1] else None
         try:
-            return read_recording(pd.Series(self._state.watts[first:end], times), ReadOptions(unit="W", period=period))
+            # Stated, so that no window is reversed or questioned on its own evidence.
+            options = ReadOptions(unit="W", period=period, plan={"series": [{"column": "mains", "sign": 1}]})
+            return read_recording(pd.Series(self._state.watts[first:end], times), options)
         except InputError as error:
             if not np.isnan(self._state.watts[first:end]).all():
                 self._warn_once(Message("live_readings_unreadable", why=error.message))
