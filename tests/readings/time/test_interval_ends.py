@@ -67,6 +67,13 @@ def test_hours_are_numbered_up_to_23_24_or_25(read, days):
     assert_read(read(pd.DataFrame({**hour_numbers(starts), "Import (kWh)": kwh}), zone=ZONE), starts, kwh)
 
 
+@pytest.mark.parametrize("last_row", ["Total,900,10.78", "16/02/2025,,0.5", ",,"])
+def test_a_row_without_an_hour_is_skipped(read, last_row):
+    starts, kwh = intervals(step=HOUR)
+    text = pd.DataFrame({**hour_numbers(starts), "Import (kWh)": kwh}).to_csv(index=False)
+    assert_read(read(f"{text}{last_row}\n", zone=ZONE), starts, kwh)
+
+
 def test_hour_25_needs_a_zone(read):
     starts, kwh = intervals(*DAYS[2], HOUR)
     with pytest.raises(InputError, match="zone"):

@@ -16,6 +16,8 @@ _DATE = r"\d{1,4}[-/.]\d\d?[-/.]\d{1,4}"
 _RANGE = rf"(?i)^(?:(.*?{_ZONED})({_UNTIL})((?:.*[ t])?{_ZONED})|({_DATE}){_UNTIL}{_DATE})$"
 # A time of day with no colon: 7, 07-08, 7 AM, 7.15, 0715 or an interval's number.
 _BARE_CLOCK = re.compile(r"(\d{1,4})(?:\.0|\.([0-5]\d))?h?(?: ?- ?\d\d?(?:\.\d\d)?h?)?( ?[ap]m)?", re.IGNORECASE)
+# A date with nothing after it would pass for midnight.
+_NO_CLOCK = "?:??"
 
 
 def first_cells(cells: Cells) -> list[str]:
@@ -43,21 +45,28 @@ def holds_bare_clocks(cells: Cells) -> bool:
 def _with_colons(clocks: list[str]) -> list[str]:
     """A column's distinct times of day as hours and minutes. An interval's number becomes its end."""
     found = [_BARE_CLOCK.fullmatch(clock) for clock in clocks]
-    numbers = {int(match[1]) for match in found if match}
-    most = max(numbers, default=0)
+    numbers = sorted({int(match[1]) for match in found if match})
+    if 2 * sum(map(bool, found)) <= len(clocks):
+        return clocks
+    # A row of totals may have summed this column too.
+    if len(numbers) > 8 and numbers[-1] > 2 * numbers[-2]:
+        numbers.pop()
+    most = numbers[-1]
     is_hhmm = (most > 25 and all(number % 100 < 60 and number % 5 == 0 for number in numbers)) or most > 300
     # The day on which the clocks change is an hour shorter or longer.
     length = 60 if most <= 25 else next((each for each in (30, 15, 10, 5) if 23 * 60 <= most * each <= 25 * 60), None)
 
-    def spelt(match: re.Match[str]) -> str:
+    def spelt(match: re.Match[str] | None, clock: str) -> str:
+        if match is None:
+            return clock if ":" in clock else _NO_CLOCK
         if is_hhmm:
             return f"{int(match[1]) // 100}:{int(match[1]) % 100:02}"
         if length is None:
-            return f"{match[0]}?"
+            return _NO_CLOCK
         hours, minutes = divmod(int(match[1]) * length + int(match[2] or 0), 60)
         return f"{hours}:{minutes:02}{match[3] or ''}"
 
-    return [spelt(match) if match else clock for clock, match in zip(clocks, found, strict=True)]
+    return list(map(spelt, found, clocks))
 
 
 def joined_times(columns: list[Cells], are_ranges: bool) -> Cells:
@@ -80,6 +89,7 @@ def joined_times(columns: list[Cells], are_ranges: bool) -> Cells:
     clocks, places = distinct(text[1])
     clocks = pa.array(_with_colons(clocks.to_pylist()), pa.string()).take(places)
     # A spreadsheet may give the date only on each day's first row.
-    is_repeat = pc.and_(pc.equal(dates, ""), pc.not_equal(clocks, ""))
+    is_repeat = pc.and_(pc.equal(dates, ""), pc.not_equal(text[1], ""))
+    clocks = pc.if_else(pc.and_(pc.equal(dates, ""), pc.equal(text[1], "")), "", clocks)
     dates = pc.fill_null_forward(pc.if_else(is_repeat, None, dates)).fill_null("")
     return pc.binary_join_element_wise(dates, clocks, " ")
