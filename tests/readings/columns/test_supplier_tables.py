@@ -45,6 +45,7 @@ def question(read, *files, **options):
         ("Active Import Interval (kWh)", "Active Export Interval (kWh)"),
         ("1-1:1.8.0", "1-1:2.8.0"),
         ("A+", "A-"),
+        ("General Usage", "Solar"),
         ("Bezug", "Lieferung"),
         ("Delivered", "Received"),
     ],
@@ -77,6 +78,42 @@ def test_a_second_label_tells_rows_apart(read):
     rows = long(("Import", "Export"), Unit="kWh")
     halves = pd.concat([rows.assign(Phase=phase, Volume=rows.Volume / 2) for phase in ("L1", "L2")])
     assert_is_the_home(read(halves.sort_values("Start", kind="stable")))
+
+
+def test_an_unknown_direction_is_a_question(read):
+    assert question(read, long(("Consumption", "Oddanie"), value="kWh")).code == "unknown_beside_meter"
+
+
+def test_estimated_rows_are_the_same_series(read):
+    rows = wide({"Usage (kWh)": IMPORT, "Type": np.where(IS_DAY, "Estimated", "Actual")})
+    assert_is_the_home(read(rows), exports=False)
+
+
+def test_with_no_export_only_self_consumption_reaches_the_home(read):
+    frame = read(
+        wide({"Bezug (kWh)": IMPORT, "Erzeugung (kWh)": 3 * EXPORT, "Eigenverbrauch (kWh)": EXPORT})
+    ).to_frame()
+    np.testing.assert_allclose(frame["mains"] + frame["solar"], _AMOUNTS * 4000, atol=0.1)
+
+
+def test_in_and_out_are_import_and_export(read):
+    assert_is_the_home(read(wide({"Grid in (kWh)": IMPORT, "Grid out (kWh)": EXPORT})))
+
+
+def test_agl_adds_controlled_load_and_calls_export_solar(read):
+    registers = {"7#E1 Generalusage": IMPORT / 2, "7#E2 Controlledload": IMPORT / 2, "7#B1 Solar": EXPORT}
+    times = {
+        name: (TIMES + pd.Timedelta(seconds=later)).strftime("%d/%m/%Y %I:%M:%S %p")
+        for name, later in (("StartDate", 0), ("EndDate", 899))
+    }
+    rows = pd.concat(
+        pd.DataFrame(
+            {"NMI": 40000000001, "RegisterCode": label[:4], "RateTypeDescription": label[5:], **times}
+            | {"ProfileReadValue": kwh, "RegisterReadValue": 0, "QualityFlag": "A"}
+        )
+        for label, kwh in registers.items()
+    )
+    assert_is_the_home(read(rows))
 
 
 def test_two_meters_in_one_table_are_a_question(read):

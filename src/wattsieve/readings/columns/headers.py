@@ -210,6 +210,7 @@ def _export_file_column(column: Column, written: str, words: str) -> Column:
         return column
     if role in (Role.FLOW, *BATTERY_ROLES):
         meter = without_battery_words(meter)
+    meter = "" if meter == "out" else meter
     if ends := flow_ends(rest):
         column = replace(column, stated=SeriesPlan(source=ends[0], target=ends[1]))
     is_clear = names_a_flow(rest)

@@ -7,6 +7,7 @@ from dataclasses import replace
 from wattsieve.readings.columns.headers import (
     BATTERY_ROLES,
     MAINS_ROLES,
+    PREFERRED,
     SPECIFIC,
     Column,
     english_words,
@@ -21,13 +22,20 @@ from wattsieve.readings.columns.roles import (
 )
 from wattsieve.readings.plans.plan import Role
 
+_DEVICES = re.compile("entity|statistic|sensor|appliance|device|circuit|channel|name|label|field|series|var", re.I)
 _AT_THE_METER: dict[object, Role] = {(Role.GRID, Role.USE): Role.IMPORT, (Role.SOLAR, Role.GRID): Role.EXPORT}
 
 
-def beside_each_other(columns: list[Column], names: Sequence[str]) -> list[Column]:
-    """One table's series, each read in the light of the rest. `names` are all of the table's headers."""
+def beside_each_other(columns: list[Column], names: Sequence[str], labels: Sequence[str]) -> list[Column]:
+    """One table's series, each read in the light of the rest.
+
+    `names` are all of the table's headers, and `labels` those of its label columns.
+    """
     columns = _with_delivery(_with_plain_flows(_with_charge(columns)))
-    return columns if any(column.is_native for column in columns) else _as_a_suppliers(columns, names)
+    if any(column.is_native for column in columns):
+        return columns
+    has_directions = bool(labels) and not any(_DEVICES.search(label) for label in labels)
+    return _as_a_suppliers(_with_own_use(columns), names, has_directions)
 
 
 def _says(column: Column, word: str) -> bool:
@@ -93,22 +101,39 @@ def _with_delivery(columns: list[Column]) -> list[Column]:
     return [read(column) if column in delivered else column for column in columns]
 
 
-def _as_a_suppliers(columns: list[Column], names: Sequence[str]) -> list[Column]:
-    """A supplier's file has a meter's number or costs. Its meter sees neither generation nor appliances."""
+def _with_own_use(columns: list[Column]) -> list[Column]:
+    """Where nothing gives the export or the use, the home's consumption is its import and its self-consumption."""
+    own = [column for column in columns if _says(column, "selfconsumption") and column.unit]
+    is_known = _has(columns, Role.EXPORT, Role.USE, Role.GRID, Role.FLOW, *BATTERY_ROLES)
+    if len(own) != 1 or is_known or not (_has(columns, Role.IMPORT) and _has(columns, Role.SOLAR)):
+        return columns
+    reason = "With no export beside it, only the self-consumption is known to reach the home."
+    rest = [replace(each, role=Role.IGNORED, reason=reason) if each.role == Role.SOLAR else each for each in columns]
+    return [replace(column, role=Role.SOLAR, rank=PREFERRED) if column is own[0] else column for column in rest]
+
+
+def _as_a_suppliers(columns: list[Column], names: Sequence[str], has_directions: bool) -> list[Column]:
+    """A supplier's file has a meter's number, costs or tariffs. Its meter sees neither generation nor appliances.
+
+    Nor are there appliances in a table that `has_directions` in a column, and no devices.
+    """
+    if _has(columns, Role.FLOW, *BATTERY_ROLES):
+        return columns
     words = "\n".join(map(english_words, names))
     has_meter_id = re.search(r"\bmeterid( \w+)?$", words, re.MULTILINE) is not None
-    if not (has_meter_id or re.search(r"\bcost\b", words)) or _has(columns, Role.FLOW, *BATTERY_ROLES):
-        return columns
+    is_billed = re.search(r"\bcost\b", words) is not None and _has(columns, *MAINS_ROLES)
     has_export = _has(columns, Role.EXPORT)
+    has_tariff_rows = has_directions and any(column.role == Role.IMPORT and column.tariff for column in columns)
 
     def read(column: Column) -> Column:
-        if column.stated.role:
+        if column.stated.role or column.rank >= PREFERRED:
             return column
-        is_production = column.role == Role.SOLAR and is_only_production(english_words(column.header))
-        is_metered = has_meter_id or (column.is_energy and _has(columns, *MAINS_ROLES))
-        if is_production and is_metered and not has_export:
-            return replace(column, role=Role.EXPORT, rank=SPECIFIC)
-        is_unknown = has_meter_id and column.role == Role.SUBMETER and not names_an_appliance(column.name)
+        if column.role == Role.SOLAR and not has_export:
+            is_production = column.is_energy and is_only_production(english_words(column.header))
+            if has_meter_id or has_tariff_rows or (is_billed and is_production):
+                return replace(column, role=Role.EXPORT, rank=SPECIFIC)
+        is_metered = has_meter_id or (has_directions and column.is_energy)
+        is_unknown = is_metered and column.role == Role.SUBMETER and not names_an_appliance(column.name)
         return replace(column, is_unknown=True) if is_unknown else column
 
     return list(map(read, columns))

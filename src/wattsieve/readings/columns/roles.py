@@ -98,6 +98,10 @@ def whole_home_role(words: str, meter: str, has_tariff: bool) -> Role | None:
         return Role.FLOW
     if (battery := _battery_role(words, meter)) or "batter" in meter:
         return battery
+    if way := re.fullmatch(
+        r"(?:(?:grid|energy|meter|electricity) )+(out)(?: value)?|grid (?:energy )?in(?: value)?", words
+    ):
+        return Role.EXPORT if way[1] else Role.IMPORT
     if _EXPORT.search(words):
         return Role.EXPORT
     if _SOLAR.search(words) and not _SOLAR_LOAD.search(words) and not re.search("consum|load|grid|import", words):

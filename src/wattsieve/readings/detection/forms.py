@@ -19,6 +19,7 @@ _LABEL_NAME = re.compile(
     r"(entity|statistic|sensor|channel|appliance|device|circuit|meter)(_id|_name)?|name|label|variable|field|series"
     r"|(read_|reading_)?type|direction"
 )
+_QUALITY = re.compile(r"((actual|estimated?|measured|substituted?|interpolated|real)( read(ing)?)?)?", re.IGNORECASE)
 _MOST_DIRECTIONS = 24
 _SAMPLE_ROWS = 2000
 
@@ -79,7 +80,9 @@ def find_form(
     directions = tuple(at for at in worded if _holds_directions(table, at))
     if directions and len(readings) == 1:
         labels, values = directions, readings
-    elif len(values or generic) == 1 and (by_name := [at for at in offered if at in worded]):
+    elif len(values or generic) == 1 and (
+        by_name := [at for at in offered if at in worded and not _holds_qualities(table, at)]
+    ):
         labels, values = (max(by_name, key=lambda at: len(set(_cells(table, at)))),), values or generic
     elif len(readings) > 1:
         # Beside several readings, a direction is a label only if it changes.
@@ -88,6 +91,11 @@ def find_form(
     spare = [at for at in others if at not in (*labels, *(values or readings))]
     labels = _told_apart(table, times, labels, sorted(spare, key=lambda at: (at not in offered, at not in worded)))
     return (labels, values or readings) if labels and (values or readings) else ((), values or tuple(numeric))
+
+
+def _holds_qualities(table: Table, position: int) -> bool:
+    """Whether a column says only how each reading was got, which does not make it another series."""
+    return all(_QUALITY.fullmatch(cell) for cell in set(_cells(table, position)))
 
 
 def _holds_directions(table: Table, position: int) -> bool:

@@ -55,7 +55,7 @@ def describe_columns(
         if is_one_of_several:
             column = _named_by_file(column, Path(table.source).name.split(".")[0], vendor.name)
         columns.append(column)
-    return columns if is_own else beside_each_other(columns, table.names)
+    return columns if is_own else beside_each_other(columns, table.names, layout.plan.form.labels or ())
 
 
 def _deciding_words(header: str, label: str) -> str:
