@@ -162,3 +162,10 @@ def test_live_verdicts_are_those_of_the_readings_so_far(model, home, tmp_path):
         verdicts = {part: facts["verdict"] for part, facts in splitter.attributes.items() if facts}
         assert verdicts == model.split(days.with_channels({"mains": watts})).verdicts
         assert verdicts["fridge"] == ("good" if name == "whole" else "unreliable")
+
+
+def test_a_backlog_of_export_is_not_questioned(tmp_path):
+    times_s = 1_750_032_000.0 + 60 * np.arange(2 * 1440)
+    watts = np.minimum(3000 * np.cos(2 * np.pi * times_s / 86_400), 0)
+    _, kwh = streamed(load(), tmp_path, times_s, watts, [])
+    assert sum(kwh.values()) == 0
