@@ -102,8 +102,9 @@ def test_a_battery_that_only_discharges_is_no_plug(read, home):
     assert_allclose(found.consumption, home.use, atol=0.01)
 
 
-def test_a_level_of_charge_is_no_battery(read, home):
-    assert list(read(home.table(mains=home.use, battery=100 - home.hours)).channels) == ["mains"]
+@pytest.mark.parametrize("full", [100, 3300])
+def test_a_level_of_charge_or_a_voltage_is_no_battery(read, home, full):
+    assert list(read(home.table(mains=home.use, battery=full - home.hours)).channels) == ["mains"]
 
 
 def test_the_split_is_of_the_consumption(home):

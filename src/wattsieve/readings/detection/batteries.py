@@ -12,6 +12,7 @@ from wattsieve.readings.series.cleaning import extremes
 from wattsieve.readings.series.grid import onto_grid
 from wattsieve.readings.series.power_series import PowerSeries, is_ever_nonzero
 from wattsieve.readings.time.spacing import usual_spacing
+from wattsieve.readings.time.times import DAY_MS
 
 _COMPARED_ROWS = 2_000
 _FULL_PERCENT = 100
@@ -31,8 +32,14 @@ def with_real_batteries(group: list[PowerSeries], context: ReadContext) -> list[
             context.draft.set_aside(column, "It may be a level of charge.", is_proven=False)
         elif not any(map(is_ever_nonzero, named)):
             context.draft.set_aside(column, "It shows no flow.", is_proven=False)
-        elif any(map(_is_ever_negative, named)) or not _may_be_plug(series, group):
+        elif any(map(_is_ever_negative, named)):
             kept.append(series)
+        elif not _may_be_plug(series, group):
+            if _never_rests(series):
+                context.notes.append(Message("battery_never_charges", column=shortened(column.header)))
+                context.draft.set_aside(column, "It never charges or rests.", is_proven=False)
+            else:
+                kept.append(series)
         else:
             name = submeter_name(header_words(column.header).removeprefix("sensor ").removesuffix(" power"))
             context.notes.append(Message("battery_is_appliance", column=shortened(column.header)))
@@ -42,6 +49,12 @@ def with_real_batteries(group: list[PowerSeries], context: ReadContext) -> list[
 
 def _is_ever_negative(series: PowerSeries) -> bool:
     return extremes(series.watts)[0] < -4 * IDLE_W
+
+
+def _never_rests(series: PowerSeries) -> bool:
+    """Whether it is positive for a day on end, as a voltage or the stored energy is and no discharge can be."""
+    start, end = series.span
+    return end - start >= DAY_MS and extremes(series.watts)[0] > 4 * IDLE_W
 
 
 def _is_level(series: PowerSeries) -> bool:
