@@ -25,7 +25,7 @@ class SplitRows:
         """Each appliance's, over those of the rows that start between two Unix times."""
         times = np.clip([start_s, end_s], self.watts.start_s, self.watts.end_s)
         rows = self.context.row_at(times - 1) + 1
-        return diagnose(self.watts.appliances, self.estimate, self.context, slice(*rows.tolist()))
+        return diagnose(list(self.watts.channels)[1:-1], self.estimate, self.context, slice(*rows.tolist()))
 
 
 @dataclass(frozen=True)
