@@ -100,8 +100,8 @@ def make_report(
     if charges:
         check_prices(charges, recording.zone)
     parts = find_parts(recording, loaded, reading.appliances)
-    model_file = [Path(model)] if isinstance(model, str | os.PathLike) else []
-    inputs = (*files_read(source), *model_file, *(charges.files if charges else ()))
+    named = [Path(file) for file in (model, reading.plan) if isinstance(file, str | os.PathLike)]
+    inputs = (*files_read(source), *named, *(charges.files if charges else ()))
     return report_on(parts, charges, train_command(source, reading, recording.zone), inputs)
 
 

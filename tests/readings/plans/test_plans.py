@@ -209,3 +209,12 @@ def test_a_plan_is_never_saved_over_an_input(saved, tmp_path):
         with pytest.raises(InputError):
             wattsieve.inspect(readings, plan=plan, save_plan=target)
     assert (plan.read_bytes(), readings.read_bytes()) == before
+
+
+@pytest.mark.parametrize("write", ["write_page", "write_daily", "write_activations"])
+def test_a_report_is_never_written_over_its_plan(saved, tmp_path, write):
+    plan = saved(home=table(grid_w=WATTS, kettle_w=WATTS - 300))
+    before = plan.read_bytes()
+    with pytest.raises(InputError, match="also an input"):
+        getattr(wattsieve.make_report(tmp_path / "home.csv", plan=plan), write)(plan)
+    assert plan.read_bytes() == before
