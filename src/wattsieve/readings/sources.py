@@ -13,6 +13,7 @@ from wattsieve.core.messages import Message
 from wattsieve.core.progress import track
 from wattsieve.core.recording import Recording
 from wattsieve.readings.columns.headers import header_unit
+from wattsieve.readings.containers.cells import listed
 from wattsieve.readings.containers.listing import list_readings
 from wattsieve.readings.containers.tables import Table, frame_table, open_table
 from wattsieve.readings.context import ReadContext
@@ -76,6 +77,8 @@ def _read_paths(paths: list[Path], options: ReadOptions, whole_span: bool, draft
     named = [path for path in paths if path not in listing.left_out]
     name = str(named[0]) if len(named) == 1 else f"{named[0]} and {len(named) - 1} more"
     notes = [Message("output_left_out", file=path.name, kind=kind) for path, kind in listing.left_out.items()]
+    if listing.passed_over:
+        notes.append(Message("containers_passed_over", files=listed([path.name for path in listing.passed_over])))
     try:
         recording = _read_files(listing.paths, ReadContext(options, name, whole_span, draft))
     except InputError as error:

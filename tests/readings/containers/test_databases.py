@@ -54,6 +54,7 @@ def test_the_database_is_read_whole_and_left_untouched(tmp_path, is_running):
             database.close()
         before = contents(tmp_path)
         recording = read_recording(path)
+        assert read_recording(sorted(tmp_path.iterdir())).to_frame().equals(recording.to_frame())
         assert contents(tmp_path) == before
     assert set(recording.channels) == {"mains", "kettle"}
     assert describe(recording)["start"] == "2025-02-13T21:00:00+00:00"

@@ -13,6 +13,7 @@ from wattsieve.readings.containers import archives
 from wattsieve.readings.containers.listing import files_read
 from wattsieve.readings.containers.small_tables import read_small_table
 from wattsieve.readings.containers.tables import open_table
+from wattsieve.readings.sources import read_recording
 
 
 def rows(values, day=14):
@@ -66,6 +67,17 @@ def test_an_archive_is_read_like_a_folder_and_leaves_nothing_behind(read, tmp_pa
     assert files_read(tmp_path / "usage.zip") == [tmp_path / "usage.zip"] * 3
     gc.collect()
     assert not list(scratch.iterdir())
+
+
+def test_an_archive_beside_a_table_is_named_and_is_read_once_if_it_is_given(tmp_path):
+    days = {"one.csv": "time,mains\n" + rows([300] * 60), "two.csv": "time,mains\n" + rows([600] * 60, day=15)}
+    name, packed = zipped(days)
+    (tmp_path / name).write_bytes(packed)
+    (tmp_path / "one.csv").write_text(days["one.csv"])
+    for source, watts, is_named in ((tmp_path, 300, True), ([tmp_path, tmp_path / name], 900, False)):
+        recording = read_recording(source)
+        assert np.nansum(recording.channels["mains"]) / 60 == watts
+        assert any(name in note for note in recording.notes) == is_named
 
 
 def test_an_archives_only_file_needs_no_ending(read):

@@ -25,16 +25,21 @@ class Listing:
     """The files and data-set folders to read, as `paths`.
 
     `left_out` says what each skipped output of wattsieve is. `are_splits` is true if `paths` are themselves splits.
+    `passed_over` are the XML files, databases and archives that are not read, since other readings lie beside them.
     """
 
     paths: list[Path]
     left_out: dict[Path, str]
     are_splits: bool
+    passed_over: list[Path]
 
 
 def list_readings(paths: Sequence[Path]) -> Listing:
     """Open folders and zip archives, and leave out wattsieve's outputs. Splits are read only if nothing else is."""
-    kinds = {file: _output_kind(file) for path in paths for file in _contents(path)}
+    # A shell's `*` also names the files that SQLite keeps beside a database.
+    companions = {Path(f"{path}-{ending}") for path in paths for ending in ("wal", "shm")}
+    aside: list[Path] = []
+    kinds = {file: _output_kind(file) for path in paths if path not in companions for file in _contents(path, aside)}
     are_splits = None not in kinds.values()
     wanted = (SPLIT, LIKELY_SPLIT) if are_splits else (None,)
     kept = [file for file, kind in kinds.items() if kind in wanted]
@@ -42,7 +47,7 @@ def list_readings(paths: Sequence[Path]) -> Listing:
     if not kept:
         file, kind = next(iter(left_out.items()))
         raise InputError("output_given_as_readings", file, kind=kind)
-    return Listing(kept, left_out, are_splits)
+    return Listing(kept, left_out, are_splits, [file for file in aside if file not in kinds and file not in paths])
 
 
 def files_read(source: object) -> list[Path]:
@@ -68,12 +73,15 @@ def _output_kind(path: Path) -> str | None:
         return output_kind(copy)
 
 
-def _contents(path: Path) -> list[Path]:
-    """The files of readings in a folder or a zip archive. Any other file or a data set's folder stands for itself."""
+def _contents(path: Path, passed_over: list[Path]) -> list[Path]:
+    """The files of readings in a folder or a zip archive. Any other file or a data set's folder stands for itself.
+
+    Files that may hold readings and are not chosen are added to `passed_over`.
+    """
     with reading_errors(path):
         if path.suffix.lower() == ".zip" and path.is_file() and not output_kind(path):
             inside = members(path)
-            files = _readings_among([file for file in inside if file.suffix.lower() not in HDF5_SUFFIXES])
+            files = _readings_among([file for file in inside if file.suffix.lower() not in HDF5_SUFFIXES], passed_over)
             # Some meter data providers give the one file in an archive no usual ending.
             if not files and len(inside) == 1 and inside[0].suffix.lower() not in (".pdf", *HDF5_SUFFIXES):
                 return inside
@@ -82,18 +90,18 @@ def _contents(path: Path) -> list[Path]:
             return files
         if not path.is_dir() or house_folders(path):
             return [path]
-        files = _readings_among([file for file in path.iterdir() if file.is_file()])
+        files = _readings_among([file for file in path.iterdir() if file.is_file()], passed_over)
     if not files:
         raise InputError("folder_without_readings", path)
-    return [inner for file in files for inner in _contents(file)]
+    return [inner for file in files for inner in _contents(file, passed_over)]
 
 
-def _readings_among(files: Sequence[Path]) -> list[Path]:
+def _readings_among(files: Sequence[Path], passed_over: list[Path]) -> list[Path]:
     """The tables among `files`. XML, databases and archives count only without any: they tend to hold the same."""
-    for suffixes in _SUFFIX_TIERS:
-        if found := sorted(file for file in files if _is_readings_file(file, suffixes)):
-            return found
-    return []
+    tiers = (sorted(file for file in files if _is_readings_file(file, suffixes)) for suffixes in _SUFFIX_TIERS)
+    chosen = next(filter(None, tiers), [])
+    passed_over.extend(file for later in tiers for file in later)
+    return chosen
 
 
 def _is_readings_file(path: Path, suffixes: Sequence[str]) -> bool:
