@@ -1,3 +1,5 @@
+import tomllib
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -89,11 +91,12 @@ def test_estimated_rows_are_the_same_series(read):
     assert_is_the_home(read(rows), exports=False)
 
 
-def test_with_no_export_only_self_consumption_reaches_the_home(read):
+def test_generation_less_self_consumption_is_export(read):
     frame = read(
         wide({"Bezug (kWh)": IMPORT, "Erzeugung (kWh)": 3 * EXPORT, "Eigenverbrauch (kWh)": EXPORT})
     ).to_frame()
     np.testing.assert_allclose(frame["mains"] + frame["solar"], _AMOUNTS * 4000, atol=0.1)
+    np.testing.assert_allclose(frame["mains_export"], EXPORT * 8000, atol=0.1)
 
 
 def test_in_and_out_are_import_and_export(read):
@@ -139,6 +142,7 @@ def test_a_suppliers_production_is_export(read, evidence):
     ("columns", "unknown"),
     [
         ({"MPAN": 1200000000001, "Import (kWh)": IMPORT}, "Oddanie (kWh)"),
+        ({"Import (kWh)": IMPORT}, "Oddanie (kWh)"),
         ({"Verbrauch (kWh)": IMPORT}, "Lieferung (kWh)"),
     ],
 )
@@ -185,3 +189,42 @@ def test_sense_devices_are_known_by_name(read):
 def test_an_egauge_register_counts_once(read, mark):
     columns = {"Date & Time": TIMES, "Usage [kW]": _AMOUNTS + 1, "Dryer [kW]": _AMOUNTS, f"Dryer{mark} [kW]": _AMOUNTS}
     np.testing.assert_allclose(read(pd.DataFrame(columns)).to_frame()["dryer"], _AMOUNTS * 1000, atol=0.1)
+
+
+@pytest.mark.parametrize("form", ["long", "wide"])
+def test_e1_is_import_and_b1_is_export(read, form):
+    rows = long(("E1", "B1"), value="kWh") if form == "long" else wide({"E1 (kWh)": IMPORT, "B1 (kWh)": EXPORT})
+    assert_is_the_home(read(rows))
+
+
+@pytest.mark.parametrize("words", [("Akkubeladung", "Akkuentnahme"), ("Battery charge", "Battery import")])
+def test_what_is_drawn_from_a_battery_is_its_discharge(read, words):
+    columns = {"Netzbezug": IMPORT / 2, "Stromerzeugung": 2 * EXPORT, words[0]: EXPORT, words[1]: IMPORT / 2}
+    frame = read(wide({f"{name} [kWh]": kwh for name, kwh in columns.items()})).to_frame()
+    np.testing.assert_allclose(frame["battery"], (IMPORT / 2 - EXPORT) * 4000, atol=0.1)
+
+
+def test_a_discharge_with_no_charge_is_a_question_whose_answers_work(read):
+    rows = wide({"Import (kWh)": IMPORT / 2, "Solar (kWh)": EXPORT, "Battery discharge (kWh)": IMPORT / 2})
+    message = question(read, rows)
+    assert message.code == "discharge_without_charge"
+    whole, alone = (
+        read(rows, plan=tomllib.loads(message.fields[key])).to_frame() for key in ("as_written", "left_out")
+    )
+    np.testing.assert_allclose(whole[["mains", "solar", "battery"]].sum(axis=1), _AMOUNTS * 4000, atol=0.1)
+    np.testing.assert_allclose(alone.sum(axis=1), IMPORT * 2000, atol=0.1)
+
+
+def test_solaredges_plain_energy_is_solar(read):
+    meters = {"ZählerBezugs-Zähler E (kWh)": IMPORT, "ZählerEinspeise-Zähler E (kWh)": EXPORT}
+    frame = read(wide({"Energie (kWh)": 2 * EXPORT} | meters)).to_frame()
+    np.testing.assert_allclose(frame["mains"] + frame["solar"], _AMOUNTS * 4000, atol=0.1)
+
+
+def test_elhubs_production_is_export(read):
+    rows = long(("KWH 15 Forbruk", "KWH 15 Produksjon"), "blocks", "Volum", Enhet="kWh")
+    assert_is_the_home(read(rows.rename(columns={"Register": "Målenavn"})[["Start", "Målenavn", "Volum", "Enhet"]]))
+
+
+def test_tenths_of_a_volt_are_no_appliance(read):
+    assert_is_the_home(read(wide({"Import (kWh)": IMPORT, "Export (kWh)": EXPORT, "Avg Voltage (L1) (dV)": 2300})))

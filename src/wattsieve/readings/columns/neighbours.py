@@ -23,6 +23,7 @@ from wattsieve.readings.columns.roles import (
 from wattsieve.readings.plans.plan import Role
 
 _DEVICES = re.compile("entity|statistic|sensor|appliance|device|circuit|channel|name|label|field|series|var", re.I)
+_REGISTERS = {"e": Role.IMPORT, "b": Role.EXPORT}
 _AT_THE_METER: dict[object, Role] = {(Role.GRID, Role.USE): Role.IMPORT, (Role.SOLAR, Role.GRID): Role.EXPORT}
 
 
@@ -31,11 +32,12 @@ def beside_each_other(columns: list[Column], names: Sequence[str], labels: Seque
 
     `names` are all of the table's headers, and `labels` those of its label columns.
     """
-    columns = _with_delivery(_with_plain_flows(_with_charge(columns)))
+    columns = _with_delivery(_with_plain_flows(_with_both_ways(_with_charge(columns))))
     if any(column.is_native for column in columns):
         return columns
     has_directions = bool(labels) and not any(_DEVICES.search(label) for label in labels)
-    return _as_a_suppliers(_with_own_use(columns), names, has_directions)
+    columns = _as_a_suppliers(_with_own_use(_with_registers(columns)), names, has_directions)
+    return columns if labels and not has_directions else _with_missing_direction(columns)
 
 
 def _says(column: Column, word: str) -> bool:
@@ -63,6 +65,46 @@ def _with_charge(columns: list[Column]) -> list[Column]:
 
 def _may_be_charge(column: Column) -> bool:
     return column.role == Role.SUBMETER or (column.role == Role.IGNORED and not column.reason)
+
+
+def _with_both_ways(columns: list[Column]) -> list[Column]:
+    """A battery's import or export may be named from either side, so beside a plain direction it is the other one."""
+    for role, other in ((Role.CHARGE, Role.DISCHARGE), (Role.DISCHARGE, Role.CHARGE)):
+        plain = [column for column in columns if column.role == role and _says(column, role.value)]
+        if plain and not _has(columns, other):
+            return [
+                replace(column, role=other)
+                if column.role == role and column not in plain and (_says(column, "import") or _says(column, "export"))
+                else column
+                for column in columns
+            ]
+    return columns
+
+
+def _with_registers(columns: list[Column]) -> list[Column]:
+    """Australia's registers, where they are all that the table has: E1, E2 and so on are import, and B1 is export."""
+    registers = [column for column in columns if column.role != Role.IGNORED]
+    codes = [re.search(r"(?:^|_)([ebkq])(\d)$", column.name) for column in registers]
+    is_open = all(not column.stated.role and (column.is_energy or not column.unit) for column in registers)
+    if not (is_open and all(codes) and {"e1", "b1"} <= {code[1] + code[2] for code in codes if code}):
+        return columns
+
+    def read(column: Column) -> Column:
+        if (role := _REGISTERS.get(column.name[-2])) is None:
+            return replace(column, role=Role.IGNORED, reason="It is reactive energy.")
+        return replace(column, role=role, name=column.name[:-3], tariff=column.name[-1], rank=SPECIFIC)
+
+    return [read(column) if column in registers else column for column in columns]
+
+
+def _with_missing_direction(columns: list[Column]) -> list[Column]:
+    """Beside only one of a meter's two directions, energy with unknown words may be the other, unless it has peers."""
+    if _has(columns, Role.IMPORT) == _has(columns, Role.EXPORT):
+        return columns
+    submeters = [column for column in columns if column.role == Role.SUBMETER]
+    if any(column.stated.read_as or names_an_appliance(column.name) for column in submeters):
+        return columns
+    return [replace(each, is_unknown=True) if each in submeters and each.is_energy else each for each in columns]
 
 
 def _with_plain_flows(columns: list[Column]) -> list[Column]:
@@ -102,14 +144,13 @@ def _with_delivery(columns: list[Column]) -> list[Column]:
 
 
 def _with_own_use(columns: list[Column]) -> list[Column]:
-    """Where nothing gives the export or the use, the home's consumption is its import and its self-consumption."""
+    """Where nothing gives the export or the use, self-consumption is read, since the rest of the solar is export."""
     own = [column for column in columns if _says(column, "selfconsumption") and column.unit]
     is_known = _has(columns, Role.EXPORT, Role.USE, Role.GRID, Role.FLOW, *BATTERY_ROLES)
     if len(own) != 1 or is_known or not (_has(columns, Role.IMPORT) and _has(columns, Role.SOLAR)):
         return columns
-    reason = "With no export beside it, only the self-consumption is known to reach the home."
-    rest = [replace(each, role=Role.IGNORED, reason=reason) if each.role == Role.SOLAR else each for each in columns]
-    return [replace(column, role=Role.SOLAR, rank=PREFERRED) if column is own[0] else column for column in rest]
+    stated = replace(own[0].stated, source=Role.SOLAR, target=Role.USE)
+    return [replace(each, role=Role.FLOW, stated=stated, reason="") if each is own[0] else each for each in columns]
 
 
 def _as_a_suppliers(columns: list[Column], names: Sequence[str], has_directions: bool) -> list[Column]:

@@ -38,7 +38,9 @@ _SPELLINGS = {
     r"va": VOLT_AMPERE,
 }
 UNIT_PATTERN = "|".join(_SPELLINGS)
-OTHER_UNITS_PATTERN = r"v|volts?|a|amps?|ma|hz|°? ?[cf]|%|m3|m³|ft3|l|gal|therms?|ccf|gj|p|[£$€]|eur|gbp|usd|dbm|lx"
+OTHER_UNITS_PATTERN = (
+    r"[dmk]?v|volts?|a|amps?|ma|[cm]?hz|°? ?[cf]|%|m3|m³|ft3|l|gal|therms?|ccf|gj|p|[£$€]|eur|gbp|usd|dbm|lx"
+)
 
 
 def find_unit(text: str) -> Unit | None:

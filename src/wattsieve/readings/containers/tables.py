@@ -19,6 +19,7 @@ from wattsieve.readings.containers.across import across_table
 from wattsieve.readings.containers.archives import archive_of, unpacked
 from wattsieve.readings.containers.base import MemoryTable, Table, require_rows, text_columns
 from wattsieve.readings.containers.cells import Cells
+from wattsieve.readings.containers.eiep import eiep_table
 from wattsieve.readings.containers.energy_dashboard import energy_dashboard_table
 from wattsieve.readings.containers.green_button import green_button_table
 from wattsieve.readings.containers.influx import influx_table
@@ -50,7 +51,7 @@ WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
 _STREAMED_ROWS = 1 << 18
 _BATCH_ROWS = 1 << 16
 # Each looks at a file's first rows, and reads the rest only if the layout is its own.
-_LAYOUTS = (nem12_table, influx_table, volkszaehler_table, energy_dashboard_table, across_table)
+_LAYOUTS = (nem12_table, eiep_table, influx_table, volkszaehler_table, energy_dashboard_table, across_table)
 
 
 @contextmanager

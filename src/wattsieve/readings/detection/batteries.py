@@ -2,15 +2,18 @@
 
 import numpy as np
 
+from wattsieve.core.errors import InputError
 from wattsieve.core.messages import Message
-from wattsieve.readings.columns.headers import header_words, submeter_name
+from wattsieve.readings.columns.headers import MAINS_ROLES, header_words, submeter_name
 from wattsieve.readings.columns.units import IDLE_W
 from wattsieve.readings.containers.cells import shortened
 from wattsieve.readings.context import ReadContext
+from wattsieve.readings.detection.answers import planned_as
 from wattsieve.readings.plans.plan import BATTERY_ROLES, POWER, Role
+from wattsieve.readings.series.channels import listed_headers
 from wattsieve.readings.series.cleaning import extremes
 from wattsieve.readings.series.grid import onto_grid
-from wattsieve.readings.series.power_series import PowerSeries, is_ever_nonzero
+from wattsieve.readings.series.power_series import PowerSeries, is_ever_nonzero, span_of
 from wattsieve.readings.time.spacing import usual_spacing
 from wattsieve.readings.time.times import DAY_MS
 
@@ -44,7 +47,27 @@ def with_real_batteries(group: list[PowerSeries], context: ReadContext) -> list[
             name = submeter_name(header_words(column.header).removeprefix("sensor ").removesuffix(" power"))
             context.notes.append(Message("battery_is_appliance", column=shortened(column.header)))
             kept.append(series.planned(frozenset({"role", "name"}), role=Role.SUBMETER, name=name))
+    _require_charge(kept, context)
     return kept
+
+
+def _require_charge(group: list[PowerSeries], context: ReadContext) -> None:
+    """Stop and ask if a battery gives energy out for a day or more, and nothing shows what it took in."""
+    roles = {series.column.role for series in group}
+    given = [series for series in group if series.column.role == Role.DISCHARGE and is_ever_nonzero(series)]
+    is_use_known = Role.USE in roles and roles & {Role.GRID, Role.IMPORT}
+    if not given or is_use_known or roles & {Role.CHARGE, Role.BATTERY, Role.FLOW} or not roles & {*MAINS_ROLES}:
+        return
+    start, end = span_of(given)
+    if end - start < DAY_MS or any(series.column.stated.role or _is_ever_negative(series) for series in given):
+        return
+    raise InputError(
+        "discharge_without_charge",
+        context.source,
+        columns=listed_headers(given),
+        as_written=planned_as(given, role="discharge"),
+        left_out=planned_as(given + [series for series in group if series.column.role == Role.SOLAR], role="ignored"),
+    )
 
 
 def _is_ever_negative(series: PowerSeries) -> bool:

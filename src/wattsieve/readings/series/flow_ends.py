@@ -1,6 +1,7 @@
 """Flows such as "solar to battery", as the import, export, generation, charge and discharge that they add up to."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import chain
 
 import numpy as np
@@ -12,6 +13,7 @@ from wattsieve.readings.series.registers import only_rises
 
 _LEAVING: dict[Role | None, Role] = {Role.GRID: Role.IMPORT, Role.SOLAR: Role.SOLAR, Role.BATTERY: Role.DISCHARGE}
 _ENTERING: dict[Role | None, Role] = {Role.GRID: Role.EXPORT, Role.BATTERY: Role.CHARGE}
+_WITHOUT_EXPORT = {Role.IMPORT, Role.SOLAR, Role.FLOW}
 _NET = {Role.IMPORT: Role.GRID, Role.CHARGE: Role.BATTERY, Role.DISCHARGE: Role.BATTERY}
 
 
@@ -26,6 +28,11 @@ def with_flow_ends(group: Sequence[PowerSeries]) -> list[PowerSeries]:
         # What was exported or stored came from the panels too, unless flows say where it came from.
         for role in sorted({Role.EXPORT, Role.CHARGE} - {role for role, _ in ends}):
             parts += [(Role.SOLAR, series) for series in chain(*meters_of(group, [role])[:1])]
+    pairs = {(flow.column.stated.source, flow.column.stated.target) for flow in flows}
+    if pairs == {(Role.SOLAR, Role.USE)} and metered - {Role.SUBMETER, Role.INPUT} == _WITHOUT_EXPORT:
+        # With no battery, what the home did not use of its generation was exported.
+        parts += [(Role.EXPORT, series) for series in chain(*meters_of(group, [Role.SOLAR])[:1])]
+        parts += [(Role.EXPORT, replace(flow, watts=0 - flow.watts)) for flow in flows]
     derived = [series.planned(role=role, name=series.column.header, priority=1) for role, series in parts]
     # Beside flows from the grid, a stated use only fills gaps.
     shift = any(role == Role.IMPORT for role, _ in parts)
