@@ -228,3 +228,33 @@ def test_elhubs_production_is_export(read):
 
 def test_tenths_of_a_volt_are_no_appliance(read):
     assert_is_the_home(read(wide({"Import (kWh)": IMPORT, "Export (kWh)": EXPORT, "Avg Voltage (L1) (dV)": 2300})))
+
+
+@pytest.mark.parametrize("rows", [[], [7], [7, 8, 9], [3, 90, 91, 150], range(5, 185)])
+def test_substitute_values_fill_the_meters_gaps(read, rows):
+    is_missing = np.isin(np.arange(len(TIMES)), rows)
+    columns = {"Energiemenge in kWh": ~is_missing, "Ersatzwert": is_missing}
+    table = wide({name: np.where(has_value, _AMOUNTS, np.nan) for name, has_value in columns.items()})
+    np.testing.assert_allclose(read(table).to_frame().sum(axis=1), _AMOUNTS * 4000, atol=0.1)
+
+
+def test_inflow_and_outflow_are_import_and_export(read):
+    flows = {"Inflow (kWh)": IMPORT, "Outflow (kWh)": EXPORT, "Net Consumption (kWh)": IMPORT - EXPORT}
+    frame = read(wide({"Meter Number": 5000001} | flows)).to_frame()
+    np.testing.assert_allclose(frame[["mains", "mains_export"]].T, [(IMPORT - EXPORT) * 4000, EXPORT * 4000], atol=0.1)
+
+
+def test_moj_elektro_is_read_by_its_energy_and_stamps_the_end(read):
+    columns = {"Leto": 2025, "Energija A+": IMPORT, "Energija A-": EXPORT, "P+ Prejeta delovna moč": 4 * IMPORT}
+    recording = read(pd.DataFrame({"Časovna značka": TIMES + TIMES.freq} | columns))
+    assert_is_the_home(recording)
+    assert recording.to_frame().index[0].tz_localize(None) == TIMES[0]
+
+
+def test_israels_consumption_meter_has_both_directions(read):
+    assert_is_the_home(read(wide({"סוג מונה": "צריכה", 'צריכה/ייצור בקוט"ש': IMPORT, 'הזרמה בקוט"ש': EXPORT})))
+
+
+def test_net_energy_is_read_where_its_directions_are_blank(read):
+    flows = {"Inflow (kWh)": "N/A", "Outflow (kWh)": "N/A", "Net Consumption (kWh)": IMPORT}
+    assert_is_the_home(read(wide(flows)), exports=False)

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from wattsieve.readings.columns.headers import (
     BATTERY_ROLES,
+    GENERIC,
     MAINS_ROLES,
     PREFERRED,
     SPECIFIC,
@@ -36,7 +37,8 @@ def beside_each_other(columns: list[Column], names: Sequence[str], labels: Seque
     if any(column.is_native for column in columns):
         return columns
     has_directions = bool(labels) and not any(_DEVICES.search(label) for label in labels)
-    columns = _as_a_suppliers(_with_own_use(_with_registers(columns)), names, has_directions)
+    columns = _with_gross_first(_with_registers(_with_substitute(columns)))
+    columns = _as_a_suppliers(_with_own_use(columns), names, has_directions)
     return columns if labels and not has_directions else _with_missing_direction(columns)
 
 
@@ -79,6 +81,27 @@ def _with_both_ways(columns: list[Column]) -> list[Column]:
                 for column in columns
             ]
     return columns
+
+
+def _with_substitute(columns: list[Column]) -> list[Column]:
+    """A supplier's substitute values fill the gaps of the table's one meter."""
+    spares = [each for each in columns if _says(each, "substitute") and not names_an_appliance(each.name)]
+    others = [column for column in columns if column.role != Role.IGNORED and column not in spares]
+    if len(spares) != 1 or len(others) != 1 or others[0].role not in MAINS_ROLES or spares[0].role != Role.SUBMETER:
+        return columns
+    spare, meter = spares[0], others[0]
+    filler = replace(spare, role=meter.role, rank=GENERIC, unit=spare.unit or meter.unit, quantity=meter.quantity)
+    best = replace(meter, rank=max(meter.rank, SPECIFIC))
+    return [filler if column is spare else best if column is meter else column for column in columns]
+
+
+def _with_gross_first(columns: list[Column]) -> list[Column]:
+    """A row may hold both import and export, so their net energy only fills their gaps."""
+    energies = [column for column in columns if column.is_energy and column.rank == SPECIFIC and not column.name]
+    if not (_has(energies, Role.IMPORT) and _has(energies, Role.EXPORT)):
+        return columns
+    nets = [column for column in energies if column.role == Role.GRID and _says(column, "net")]
+    return [replace(column, rank=GENERIC) if column in nets else column for column in columns]
 
 
 def _with_registers(columns: list[Column]) -> list[Column]:
