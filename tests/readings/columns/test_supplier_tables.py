@@ -258,3 +258,10 @@ def test_israels_consumption_meter_has_both_directions(read):
 def test_net_energy_is_read_where_its_directions_are_blank(read):
     flows = {"Inflow (kWh)": "N/A", "Outflow (kWh)": "N/A", "Net Consumption (kWh)": IMPORT}
     assert_is_the_home(read(wide(flows)), exports=False)
+
+
+def test_myenergis_unnamed_clamps_are_no_appliances(read):
+    columns = {"Net Grid Import": IMPORT, "Net Grid Export": EXPORT, "Diverter Energy (L1)": IMPORT / 2}
+    columns |= {"External CT Type 1 Positive": EXPORT}
+    frame = read(wide({f"{name} (Wh)": 1000 * kwh for name, kwh in columns.items()})).to_frame()
+    assert set(frame.columns) == {"mains", "mains_export", "diverter"}
