@@ -103,8 +103,13 @@ def _from_export(recording: Recording) -> Parts:
 
 
 def _used(recording: Recording) -> Floats:
-    """The home's use. Where solar is unknown, as when an inverter is silent at night, it is the import."""
+    """The home's use. Where solar is unknown, as when an inverter is silent at night, it is the import.
+
+    A battery with no reading is taken to be idle.
+    """
     used = used_watts(recording)
+    if {"solar", "battery"} <= recording.channels.keys():
+        used = np.where(np.isnan(used), np.maximum(recording.mains + recording.channels["solar"], 0), used)
     if recording.has_own_supply:
         used = np.where(np.isnan(used), recording.imported, used)
     if np.isnan(used).all():

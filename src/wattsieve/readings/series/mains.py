@@ -1,6 +1,6 @@
 """The whole-home channels: the net draw from the grid, its phases, export, solar generation and a battery."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -23,6 +23,8 @@ DUSK_W = 100
 _NOISE_W = 100
 # A use that differs from the other channels' sum by less than this share is that sum, rounded.
 _SAME_USE = 0.002
+# Sensors that lag each other leave less than this share of the use below zero.
+_MOST_NEGATIVE_USE = 0.1
 _SHORTEST_NIGHT_MS, _LONGEST_NIGHT_MS = 5 * HOUR_MS, 20 * HOUR_MS
 
 
@@ -77,6 +79,20 @@ def add_whole_home(builder: ChannelBuilder, group: Sequence[PowerSeries]) -> Non
         builder.add(mains_use=_stated_use(builder, uses[0], home))
     if not home.shows_all_use and ((net.exported is not None and battery is None) or is_signed(home.net_use)):
         builder.notes.append(Message("solar_unrecorded"))
+    builder.notes.extend(_doubts_on_use(home.with_channels(builder.channels)))
+
+
+def _doubts_on_use(home: Recording) -> Iterator[Message]:
+    """Notes on where mains + solar + battery does not give the home's use."""
+    if "mains_use" in home.channels or "battery" not in home.channels:
+        return
+    hours = np.count_nonzero(np.isnan(home.channels["battery"]) & ~np.isnan(home.mains)) * home.period_s / 3600
+    if hours >= 1:
+        yield Message("battery_unknown", hours=hours)
+    if "solar" in home.channels:
+        watts = home.mains + home.channels["solar"] + home.channels["battery"]
+        if (kwh := home.kwh(np.maximum(-watts, 0))) > _MOST_NEGATIVE_USE * home.kwh(home.net_use):
+            yield Message("use_below_zero", kwh=kwh)
 
 
 def _stated_use(builder: ChannelBuilder, meter: Meter, home: Recording) -> Floats | None:
