@@ -142,6 +142,7 @@ def test_a_suppliers_production_is_export(read, evidence):
     ("columns", "unknown"),
     [
         ({"MPAN": 1200000000001, "Import (kWh)": IMPORT}, "Oddanie (kWh)"),
+        ({"Consumption (kWh)": IMPORT}, "Oddanie (kWh)"),
         ({"Import (kWh)": IMPORT}, "Oddanie (kWh)"),
         ({"Verbrauch (kWh)": IMPORT}, "Lieferung (kWh)"),
     ],
@@ -265,3 +266,8 @@ def test_myenergis_unnamed_clamps_are_no_appliances(read):
     columns |= {"External CT Type 1 Positive": EXPORT}
     frame = read(wide({f"{name} (Wh)": 1000 * kwh for name, kwh in columns.items()})).to_frame()
     assert set(frame.columns) == {"mains", "mains_export", "diverter"}
+
+
+def test_an_unknown_name_that_fits_in_the_import_is_an_appliance(read):
+    frame = read(wide({"Bezug (kWh)": IMPORT, "Werkstatt (kWh)": IMPORT / 2})).to_frame()
+    np.testing.assert_allclose(frame["werkstatt"], IMPORT * 2000, atol=0.1)

@@ -121,8 +121,8 @@ def _with_registers(columns: list[Column]) -> list[Column]:
 
 
 def _with_missing_direction(columns: list[Column]) -> list[Column]:
-    """Beside only one of a meter's two directions, energy with unknown words may be the other, unless it has peers."""
-    if _has(columns, Role.IMPORT) == _has(columns, Role.EXPORT):
+    """Beside an export and no import, energy with unknown words may be the import, unless it stands among circuits."""
+    if _has(columns, Role.IMPORT) or not _has(columns, Role.EXPORT):
         return columns
     submeters = [column for column in columns if column.role == Role.SUBMETER]
     if any(column.stated.read_as or names_an_appliance(column.name) for column in submeters):
