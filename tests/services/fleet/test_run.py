@@ -81,7 +81,7 @@ def test_each_home_equals_disaggregate(fleet, homes, out, model):
         for part, watts in expected.items():
             assert rows.loc[name, f"{part}_kwh"] == pytest.approx(watts.sum() * 30 / 3.6e6, abs=1e-4)
         assert rows.loc[name, "coverage"] == pytest.approx(expected["mains"].notna().mean(), abs=1e-6)
-        assert rows.loc[name, "kettle_verdict"] == model.verdicts["kettle"]
+        assert rows.loc[name, "kettle_verdict"] == model.disaggregate(files).attrs["verdicts"]["kettle"]
 
 
 def test_load_is_by_the_hour_on_each_homes_clock(fleet, out):
