@@ -60,7 +60,8 @@ class DailyDiagnostics:
 
     def parts(self, name: str, count: int = 1) -> list[Diagnostics]:
         """An appliance's totals over each of `count` equal stretches of days, in order."""
-        days = np.reshape([self.sums[key] for key in sorted(self.sums) if key[0] == name], (-1, len(Diagnostics())))
+        keys = sorted(key for key in self.sums if key[0] == name)
+        days = np.reshape([self.sums[key] for key in keys], (-1, len(Diagnostics())))
         return [Diagnostics(*part.sum(axis=0).tolist()) for part in np.array_split(days, count)]
 
     def first_third(self) -> "DailyDiagnostics":

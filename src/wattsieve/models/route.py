@@ -15,9 +15,10 @@ from wattsieve.models.diagnostics import DailyDiagnostics, diagnose
 
 @dataclass(frozen=True)
 class SplitRows:
-    """The `watts` of some rows, and the engine's `estimate` of the readings around them, its `context`."""
+    """The `watts` of some rows, and the `estimate` of the `appliances` in the readings around them, its `context`."""
 
     watts: Recording
+    appliances: list[str]
     estimate: Estimate
     context: Recording
 
@@ -25,7 +26,7 @@ class SplitRows:
         """Each appliance's, over those of the rows that start between two Unix times."""
         times = np.clip([start_s, end_s], self.watts.start_s, self.watts.end_s)
         rows = self.context.row_at(times - 1) + 1
-        return diagnose(list(self.watts.channels)[1:-1], self.estimate, self.context, slice(*rows.tolist()))
+        return diagnose(self.appliances, self.estimate, self.context, slice(*rows.tolist()))
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,7 @@ class Route:
         parts, other = within_mains(onto_finer_rows(estimate.watts, averaged, block)[:, rows], block.consumption[rows])
         # Where a net meter exports, or only hourly means are known, the reading stands and the parts stay empty.
         channels = {"mains": wanted.net_use, **dict(zip(self.engine.appliances_, parts, strict=True)), REMAINDER: other}
-        return SplitRows(wanted.with_channels(channels), estimate, averaged)
+        return SplitRows(wanted.with_channels(channels), self.engine.appliances_, estimate, averaged)
 
     def split_latest(self, recording: Recording) -> dict[str, float]:
         """Watts per appliance, and `other`, in the recording's last row, without looking ahead."""

@@ -13,6 +13,7 @@ from wattsieve.core.clock import wall_times
 from wattsieve.core.recording import Recording
 from wattsieve.core.threads import parallel_map
 from wattsieve.insights.usage.parts import Parts
+from wattsieve.signal.windows import rows_in
 
 # These keep the page small enough to mail, and a phone quick.
 _MOST_BYTES, _MOST_VALUES = 3_000_000, 6_500_000
@@ -27,7 +28,7 @@ def pack_timeline(parts: Parts, names: Sequence[str], spans_s: Ints) -> dict[str
     """
     layers = [parts.used, *(parts.watts[name] for name in names)]
     full = parts.recording.with_channels({str(position): watts for position, watts in enumerate(layers)})
-    rounder = sorted({max(round(period_s / full.period_s), 1) for period_s in (0, *_ROUND_PERIODS_S)})
+    rounder = sorted({rows_in(period_s, full.period_s) for period_s in (0, *_ROUND_PERIODS_S)})
     for factor in itertools.chain(rounder, (rounder[-1] << power for power in itertools.count(1))):
         if np.diff(spans_s).sum() / full.period_s * len(layers) > _MOST_VALUES * factor:
             continue

@@ -16,6 +16,7 @@ from wattsieve.models.route import Route
 from wattsieve.models.split import Split
 from wattsieve.scoring.metrics import f1_score, score_watts
 from wattsieve.signal.runs import find_runs
+from wattsieve.signal.windows import rows_in
 from wattsieve.training.days import is_ever_on
 
 FOLDS = 3
@@ -63,7 +64,7 @@ def held_back_rows(folds: Sequence[Fold], appliances: Sequence[str], period_s: i
     totals = {name: np.zeros(len(Diagnostics())) for name in appliances}
     jobs = [(fold.engine, number, rows) for fold in folds for number, rows in enumerate(fold.held) if len(rows)]
     for engine, number, rows in jobs:
-        held = rows.coarsened(max(round(period_s / rows.period_s), 1))
+        held = rows.coarsened(rows_in(period_s, rows.period_s))
         split = engine and Split(Route(engine), held)
         estimates, seen = (split.watts.channels, split.diagnostics) if split else ({}, DailyDiagnostics())
         by_rules = dict(zip(engine.appliances_, engine.rules_say_on(held), strict=True)) if engine else {}

@@ -3,13 +3,13 @@
 import os
 from collections.abc import Callable
 from dataclasses import asdict
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from wattsieve.core.arrays import Floats
+from wattsieve.core.clock import iso_time
 from wattsieve.core.errors import InputError
 from wattsieve.core.messages import Message
 from wattsieve.core.outputs import refuse_overwriting
@@ -51,10 +51,8 @@ def inspect_source(source: Source, options: ReadOptions, save_plan: Path | None 
 
 
 def _check_plan_path(path: Path, source: Source, options: ReadOptions) -> None:
-    given = source if isinstance(source, list | tuple) else [source]
-    files = [Path(file) for file in given if isinstance(file, str | os.PathLike)]
     plan = Path(options.plan) if isinstance(options.plan, str | os.PathLike) else None
-    refuse_overwriting(path, [*(files_read(files) if files else ()), plan])
+    refuse_overwriting(path, [*files_read(source), plan])
     if path.suffix.lower() != ".toml":
         raise InputError("plan_suffix", path)
 
@@ -72,9 +70,9 @@ def describe(recording: Recording) -> dict[str, Any]:
         "source": recording.source,
         "rows": len(recording) - len(recording.skips),
         "period_s": recording.period_s,
-        "start": _iso(recording.start_s),
-        "end": _iso(recording.end_s - recording.period_s),
-        "skipped": [list(map(_iso, recording.time_of([row - 1, row]).tolist())) for row, _ in recording.skips],
+        "start": iso_time(recording.start_s),
+        "end": iso_time(recording.end_s - recording.period_s),
+        "skipped": [list(map(iso_time, recording.time_of([row - 1, row]).tolist())) for row, _ in recording.skips],
         "zone": recording.zone,
         "coverage": coverage(recording, "mains" if has_mains else next(iter(recording.channels))),
         "import_kwh": _kwh(recording, lambda block: block.imported) if has_mains else 0.0,
@@ -86,10 +84,6 @@ def describe(recording: Recording) -> dict[str, Any]:
         "notes": list(recording.notes),
         "supports": _supports(recording),
     }
-
-
-def _iso(seconds: int) -> str:
-    return datetime.fromtimestamp(seconds, UTC).isoformat()
 
 
 def _kwh(recording: Recording, watts: Callable[[Recording], Floats]) -> float:

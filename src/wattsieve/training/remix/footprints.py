@@ -8,6 +8,7 @@ import numpy as np
 from scipy import ndimage
 
 from wattsieve.core.arrays import Floats
+from wattsieve.signal.windows import rows_in
 
 # Below this an appliance is taken for a motor, whose power factor differs from a heater's.
 _MOTOR_WATTS = 250
@@ -17,7 +18,7 @@ _FAST_PERIOD_S = 20
 
 def _explained(reading: Floats, submeters: Floats, period_s: int) -> Floats:
     """What each of appliances × rows adds to `reading`, by a least-absolute fit of changes over a few minutes."""
-    width = max(1, round(120 / period_s))
+    width = rows_in(120, period_s)
 
     def changes(values: Floats) -> Floats:
         means = ndimage.uniform_filter1d(values, width, axis=-1)[..., ::width]
