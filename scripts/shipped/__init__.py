@@ -1,0 +1,1 @@
+"""What builds the shipped model: simulated and recorded devices, synthetic homes, training and calibration."""
