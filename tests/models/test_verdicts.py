@@ -175,3 +175,12 @@ def test_diagnostics_add_up_over_any_cut(model, later):
     pieces = [model.routes[0].split_rows(later, *cuts[at : at + 2]).diagnostics() for at in range(3)]
     for name in model.appliances:
         np.testing.assert_allclose(sum(pieces, DailyDiagnostics()).parts(name, 6), whole.parts(name, 6))
+
+
+def test_a_running_total_grows_in_place_and_leaves_its_terms_alone():
+    total = running = DailyDiagnostics()
+    day = DailyDiagnostics({("pump", 0): np.ones(len(Diagnostics()))})
+    running += day
+    running += day
+    assert running is total
+    assert [one.total("pump").seconds for one in (total + day, total, day)] == [3, 2, 1]

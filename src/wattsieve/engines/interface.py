@@ -114,6 +114,10 @@ class Engine(ABC):
     def state(self) -> State:
         """All that the model file must hold of it."""
 
+    def named_state(self) -> State:
+        """`state`, with the name under which the registry finds the engine's class."""
+        return {"name": self.name, **self.state()}
+
     @classmethod
     @abstractmethod
     def from_state(cls, state: State) -> Self:

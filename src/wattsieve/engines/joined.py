@@ -8,7 +8,6 @@ import numpy as np
 from wattsieve.core.arrays import Bools, Floats
 from wattsieve.core.recording import Recording
 from wattsieve.engines.interface import Engine, Estimate, Profile
-from wattsieve.engines.registry import engine_from_state, engine_state
 from wattsieve.engines.sharing import within_mains
 from wattsieve.engines.state import State
 
@@ -53,10 +52,12 @@ class JoinedEngine(Engine):
         return np.vstack([self.taught.rules_say_on(block), self.kept.rules_say_on(block)[self.kept_rows]])
 
     def state(self) -> State:
-        return {"taught": engine_state(self.taught), "kept": engine_state(self.kept)}
+        return {"taught": self.taught.named_state(), "kept": self.kept.named_state()}
 
     @classmethod
     def from_state(cls, state: State) -> Self:
+        from wattsieve.engines.registry import engine_from_state  # The registry lists this class too.
+
         taught, kept = engine_from_state(state["taught"]), engine_from_state(state["kept"])
         if not set(kept.inputs_) <= set(taught.inputs_):
             raise ValueError("its engines read different inputs")

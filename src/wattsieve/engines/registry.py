@@ -1,24 +1,16 @@
-"""The engines by the names in model files. Each is imported when asked for, since `joined` imports this module."""
+"""The engines by the names in model files and on the command line."""
 
-import pkgutil
-
+from wattsieve.engines.context.engine import ContextEngine
 from wattsieve.engines.interface import Engine
+from wattsieve.engines.joined import JoinedEngine
+from wattsieve.engines.papers.anfis import AnfisEngine
+from wattsieve.engines.papers.evolved import EvolvedEngine
 from wattsieve.engines.state import State
 
-_ENGINES = {
-    "context": "wattsieve.engines.context.engine:ContextEngine",
-    "evolved": "wattsieve.engines.papers.evolved:EvolvedEngine",
-    "anfis": "wattsieve.engines.papers.anfis:AnfisEngine",
-    "joined": "wattsieve.engines.joined:JoinedEngine",
-}
-
-
-def engine_state(engine: Engine) -> State:
-    """An engine's state, with its name."""
-    return {"name": engine.name, **engine.state()}
+PAPER_ENGINES = {kind.name: kind for kind in (EvolvedEngine, AnfisEngine)}
+_ENGINES = {kind.name: kind for kind in (ContextEngine, JoinedEngine, *PAPER_ENGINES.values())}
 
 
 def engine_from_state(state: State) -> Engine:
-    """The inverse of `engine_state`."""
-    kind: type[Engine] = pkgutil.resolve_name(_ENGINES[state["name"]])
-    return kind.from_state(state)
+    """The inverse of `Engine.named_state`."""
+    return _ENGINES[state["name"]].from_state(state)

@@ -1,8 +1,7 @@
 """What a split shows of its own quality, with no submeters to compare it with."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -52,11 +51,15 @@ class Diagnostics(NamedTuple):
 class DailyDiagnostics:
     """The fields of `Diagnostics` under each (appliance, UTC day) that has readings. Those of blocks add up."""
 
-    sums: Mapping[tuple[str, int], Doubles] = field(default_factory=dict)
+    sums: dict[tuple[str, int], Doubles] = field(default_factory=dict)
+
+    def __iadd__(self, other: "DailyDiagnostics") -> Self:
+        # In place, so that a running total does not copy every earlier day for each block.
+        self.sums.update({key: more + self.sums.get(key, 0) for key, more in other.sums.items()})
+        return self
 
     def __add__(self, other: "DailyDiagnostics") -> "DailyDiagnostics":
-        added = {key: more + self.sums.get(key, 0) for key, more in other.sums.items()}
-        return DailyDiagnostics({**self.sums, **added})
+        return DailyDiagnostics(dict(self.sums)).__iadd__(other)
 
     def parts(self, name: str, count: int = 1) -> list[Diagnostics]:
         """An appliance's totals over each of `count` equal stretches of days, in order."""

@@ -15,7 +15,7 @@ import numpy as np
 from wattsieve.core.errors import InputError
 from wattsieve.core.outputs import atomic_output
 from wattsieve.core.recording import REMAINDER
-from wattsieve.engines.registry import engine_from_state, engine_state
+from wattsieve.engines.registry import engine_from_state
 from wattsieve.models.checks import Check
 from wattsieve.models.migration import migrate
 from wattsieve.models.route import Route
@@ -48,7 +48,7 @@ def write(path: FilePath, routes: Sequence[Route], span: tuple[str, str], seed: 
         return {_ARRAY_KEY: name}
 
     stored = [
-        {"engine": engine_state(one.engine), "checks": {name: asdict(check) for name, check in one.checks.items()}}
+        {"engine": one.engine.named_state(), "checks": {name: asdict(check) for name, check in one.checks.items()}}
         for one in routes
     ]
     document = {"format_version": FORMAT_VERSION, "span": span, "seed": seed, "notes": notes, "routes": stored}

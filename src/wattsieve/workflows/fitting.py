@@ -10,9 +10,8 @@ from wattsieve.core.recording import FINE_PERIOD_S, USE_CHANNELS, Recording
 from wattsieve.engines.context.fitting import fit_context_engine, shared_inputs
 from wattsieve.engines.context.settings import Settings
 from wattsieve.engines.interface import Engine
-from wattsieve.engines.papers.anfis import AnfisEngine
-from wattsieve.engines.papers.evolved import EvolvedEngine
 from wattsieve.engines.periods import SINGLE_RUNS, PeriodRange
+from wattsieve.engines.registry import PAPER_ENGINES
 from wattsieve.models.model import Model
 from wattsieve.models.route import Route
 from wattsieve.training.days import is_ever_on, subsample_days
@@ -20,7 +19,6 @@ from wattsieve.training.remix.training_sets import training_sets
 from wattsieve.training.validation import check_of, fit_folds, held_back_rows
 
 MOST_APPLIANCES = 100
-_PAPERS = {kind.name: kind for kind in (EvolvedEngine, AnfisEngine)}
 _MOST_ROWS = 1_000_000
 # The three engines that check the model train with this share of its effort, so their errors lean to the high side.
 _CHECKING_EFFORT = 0.2
@@ -38,14 +36,14 @@ class Recipe:
     settings: Settings = field(default_factory=Settings)
 
     def __post_init__(self) -> None:
-        if self.engine not in (engines := ("context", *_PAPERS)):
+        if self.engine not in (engines := ("context", *PAPER_ENGINES)):
             raise InputError("unknown_engine", name=self.engine, engines=", ".join(engines))
 
     def fit(self, homes: Sequence[Recording], appliances: Sequence[str]) -> Engine:
         """One engine, unchecked."""
         homes = [home for home in homes if any(is_ever_on([home], name) for name in appliances)]
-        if self.engine in _PAPERS:
-            return _PAPERS[self.engine](self.context_features).fit(homes, appliances, self.seed)
+        if self.engine in PAPER_ENGINES:
+            return PAPER_ENGINES[self.engine](self.context_features).fit(homes, appliances, self.seed)
         remixes = training_sets(homes, appliances, shared_inputs(homes), self.seed, self.settings.effort)
         return fit_context_engine(remixes, appliances, self.settings, self.seed)
 

@@ -37,11 +37,7 @@ class FineTree:
 
     def __post_init__(self) -> None:
         (nodes, _), children = self.shares.shape, self.children
-        if not nodes or (self.features.shape, self.thresholds.shape, children.shape) != (
-            (nodes,),
-            (nodes,),
-            (nodes, 2),
-        ):
+        if not (nodes and self.features.shape == self.thresholds.shape == (nodes,) and children.shape == (nodes, 2)):
             raise ValueError("its tree's arrays do not match")
         # Children come after their parent, so every walk ends.
         leads_on = ((children > np.arange(nodes)[:, None]) & (children < nodes)).all(axis=1) | (children[:, 0] < 0)

@@ -14,10 +14,10 @@ from wattsieve.engines.papers.anfis_stages import Extractor, extract, fit_extrac
 from wattsieve.engines.papers.views import candidates_at
 from wattsieve.scoring.papers.proxies import PROXIES, proxy_labels
 from wattsieve.scoring.papers.semi_synthetic import PAPER_APPLIANCES
-from wattsieve.scoring.papers.splits import TEST_SHARE, positions
+from wattsieve.scoring.papers.splits import TEST_SHARE, positions, shared_rows
 
 _UKDALE_NAMES = {"hoover": "vacuum_cleaner", "gas_oven": "oven"}
-_MOST_DAYS, _LEAST_ROWS = 28, 50
+_MOST_DAYS = 28
 _HIGH_WATTS, _LEAST_HIGH_S, _WORKING_WATTS = 1000, 300, 500
 
 
@@ -59,11 +59,7 @@ class LabelledRows:
         notes = [Message("first_days_used", days=_MOST_DAYS)] if len(recording) < len(whole) else []
         if not (channels := _studied(recording)):
             raise InputError("no_large_appliance", whole.source)
-        rows = np.flatnonzero(~np.isnan([recording.consumption, *channels.values()]).any(axis=0))
-        if len(rows) < _LEAST_ROWS:
-            raise InputError(
-                "too_few_shared_rows", whole.source, rows=len(rows), needed=_LEAST_ROWS, names=", ".join(channels)
-            )
+        rows = shared_rows(recording, channels)
         thresholds = {name: on_watts(watts) for name, watts in channels.items()}
         listed = ", ".join(f"{name} {on:.0f} W" for name, on in thresholds.items())
         notes.append(Message("on_thresholds_used", thresholds=listed))

@@ -24,7 +24,7 @@ from wattsieve.fuzzy.balance import rebalance
 from wattsieve.fuzzy.classifier import EvolvedFuzzyClassifier
 from wattsieve.fuzzy.native_threads import one_native_thread
 from wattsieve.scoring.papers import published
-from wattsieve.scoring.papers.splits import TEST_SHARE, positions
+from wattsieve.scoring.papers.splits import TEST_SHARE, positions, shared_rows
 
 LEAKING = "leaking"
 CONTEXT, NETWORK = "GA then descent, with context", "feed-forward network"
@@ -32,7 +32,7 @@ TREE, COMMONEST = "decision tree", "always the commonest class"
 # Methods that we add, for which the paper gives no figure.
 UNPUBLISHED = (TREE, COMMONEST, CONTEXT)
 
-_MOST_ROWS, _LEAST_ROWS = 5000, 50
+_MOST_ROWS = 5000
 _REST = "other_submeters"
 
 
@@ -61,14 +61,10 @@ class LabelledRows:
             watts = {name: recording.channels[name] for name in recording.appliances}
             levels = {name: learn_levels(own, seed=0) for name, own in watts.items()}
             notes.append(Message("power_states_learnt"))
-        rows = np.flatnonzero(~np.isnan([recording.consumption, *watts.values()]).any(axis=0))
+        rows = shared_rows(recording, watts)
         if len(rows) > _MOST_ROWS:
             notes.append(Message("rows_subsampled", used=_MOST_ROWS, rows=len(rows)))
             rows = rows[np.linspace(0, len(rows) - 1, _MOST_ROWS).astype(int)]
-        if len(rows) < _LEAST_ROWS:
-            raise InputError(
-                "too_few_shared_rows", recording.source, rows=len(rows), needed=_LEAST_ROWS, names=", ".join(watts)
-            )
         states = np.array([nearest_states(watts[name][rows], levels[name]) for name in watts])
         combinations, classes = load_classes(states, list(levels.values()), evolved.CLASSES, every_state=False)
         if combinations.shape[1] < 2:
