@@ -1,3 +1,7 @@
+import os
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from scipy.special import log_softmax
@@ -67,3 +71,22 @@ def test_a_runaway_rate_keeps_the_start(twin):
 def test_targets_must_match_the_rows():
     with pytest.raises(ValueError, match="target for each"):
         descend(RuleBase([[0]], [[1]], [[0]]), np.zeros((1, 5)), np.zeros(4), epochs=1, seed=0)
+
+
+DESCENT = """
+import numpy as np
+from wattsieve.fuzzy.descent import descend
+from wattsieve.fuzzy.rules import RuleBase
+
+random = np.random.default_rng(0)
+inputs = random.normal(size=(12, 5003)).astype(np.float32)
+start = RuleBase(random.normal(size=(16, 12)), np.full((16, 12), 2.0), random.normal(size=(16, 1)))
+print(descend(start, inputs, inputs[0] * inputs[1] > 0.5, epochs=5, seed=0, loss="logistic").rules.centres.tolist())
+"""
+
+
+def test_freshly_compiled_kernels_learn_the_same_as_cached_ones(tmp_path):
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    fresh, cached = (subprocess.check_output([sys.executable, "-c", DESCENT], env=environment) for _ in range(2))
+    assert any(tmp_path.rglob("*.nbi"))
+    assert fresh == cached

@@ -22,7 +22,8 @@ def _compile(function: Function, **options: Any) -> Function:
 
 def kernel(function: Function) -> Function:
     """Compile with fast arithmetic, cached on disk. It releases the GIL, so `threads.parallel_map` threads it."""
-    return _compile(function, fastmath=_FAST_MATH)
+    # Unless inlined, a caller runs one copy when freshly compiled and another from the cache, and they round apart.
+    return _compile(function, fastmath=_FAST_MATH, forceinline=True)
 
 
 def exact_kernel(function: Function) -> Function:
