@@ -17,6 +17,7 @@ from wattsieve.core.threads import limit_threads
 from wattsieve.engines.context.settings import Settings
 from wattsieve.engines.joined import JoinedEngine
 from wattsieve.engines.registry import _ENGINES
+from wattsieve.engines.renamed import RenamedEngine
 from wattsieve.models.model import Model
 from wattsieve.models.route import Route
 from wattsieve.scoring.metrics import score_blocks
@@ -31,7 +32,7 @@ RECIPES = {
     "anfis": Recipe("anfis"),
     "anfis with context": Recipe("anfis", context_features=True),
 }
-KINDS = [*RECIPES, "shipped", "adapted", "joined"]
+KINDS = [*RECIPES, "shipped", "adapted", "joined", "renamed"]
 
 
 @cache
@@ -41,6 +42,8 @@ def engine_of(kind):
             return RECIPES[kind].fit([HOME], NAMES)
     if kind == "joined":
         return JoinedEngine(engine_of("context"), engine_of("adapted"))
+    if kind == "renamed":
+        return RenamedEngine(engine_of("adapted"), {"fridge": "cold", "microwave": "other"})
     return (load() if kind == "shipped" else load().adapted(HOME)).engine
 
 

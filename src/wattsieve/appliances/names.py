@@ -5,6 +5,8 @@ import unicodedata
 
 from wattsieve.appliances.catalogue import KINDS, kind_of
 
+ALWAYS_ON = "always_on"
+
 
 def snake_case(text: str) -> str:
     """Lower-case letters and digits of any script, with `_` for each run of anything else."""
@@ -37,3 +39,13 @@ def without_number(name: str) -> str:
 def appliance_list(text: str) -> list[str]:
     """The canonical names in a list separated by commas, each once, in the order given."""
     return list(dict.fromkeys(canonical_name(part) for part in re.split("[,;]", text) if part.strip()))
+
+
+def found_name(number: int) -> str:
+    """The column of a load that was found but not named. They count from 1."""
+    return f"load_{number}"
+
+
+def is_found_name(name: str) -> bool:
+    """Whether `found_name` gives it."""
+    return bool(re.fullmatch("load_[1-9][0-9]*", name))

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from wattsieve.cli.options import Files, ModelPath, with_reading_options
-from wattsieve.cli.printing import print_notes, print_reasons, print_table, progress_bars
+from wattsieve.cli.options import Files, ModelPath, NewNames, with_reading_options
+from wattsieve.cli.printing import print_loads, print_notes, print_reasons, print_table, progress_bars
 from wattsieve.core.outputs import refuse_overwriting
 from wattsieve.readings.options import ReadOptions
 
@@ -17,6 +17,7 @@ def disaggregate(
     output: Annotated[Path, typer.Option("--output", "-o", help="Where to write the split: .csv or .parquet.")],
     reading: ReadOptions,
     model: ModelPath = None,
+    names: NewNames = None,
 ) -> None:
     """Split a mains reading into watts per appliance."""
     from wattsieve.readings.containers.listing import files_read
@@ -30,9 +31,10 @@ def disaggregate(
     with progress_bars():
         loaded = load(model)
         recording = read_recording(files, reading)
-        split = loaded.split(recording, reading.appliances)
+        split = loaded.split(recording, reading.appliances, names)
         kwh = write_split(split, output)
     print_notes([*recording.notes, *split.notes])
     verdicts = split.verdicts
     print_table(["appliance", "kWh", "verdict"], [[n, f"{kwh[n]:.2f}", verdicts.get(n, "")] for n in kwh])
-    print_reasons(verdicts, split.reasons)
+    print_loads((name, words, None) for name, words in split.loads.items())
+    print_reasons(verdicts, {name: reason for name, reason in split.reasons.items() if name in kwh})

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from wattsieve.cli.options import Files, with_reading_options
-from wattsieve.cli.printing import print_notes, print_table, progress_bars
+from wattsieve.cli.printing import print_loads, print_notes, print_table, progress_bars
 from wattsieve.core.messages import Message
 from wattsieve.core.outputs import refuse_overwriting
 from wattsieve.readings.options import ReadOptions
@@ -19,9 +19,10 @@ def discover(
     reading: ReadOptions,
 ) -> None:
     """Find recurring loads with no labels, and write intervals to rename and train on."""
+    from wattsieve.appliances.usage_words import in_owners_words
+    from wattsieve.engines.found.search import LARGE_WATTS, LEAST_RUNS
     from wattsieve.readings.containers.listing import files_read
     from wattsieve.readings.sources import read_recording
-    from wattsieve.training.labels.discovery import LEAST_RUNS, LEAST_WATTS
     from wattsieve.training.labels.intervals import write_intervals
     from wattsieve.workflows.discovery import describe_loads
 
@@ -32,7 +33,7 @@ def discover(
         write_intervals((interval for one in findings for interval in one.intervals), home.zone, output)
     print_notes(home.notes)
     if not findings:
-        print(Message("no_loads_found", watts=LEAST_WATTS, runs=LEAST_RUNS))
+        print(Message("no_loads_found", watts=LARGE_WATTS, runs=LEAST_RUNS))
         return
     print_table(
         ["guess", "W", "minutes", "runs", f"usual hours ({home.zone})", "kWh"],
@@ -41,4 +42,5 @@ def discover(
             for f in findings
         ],
     )
+    print_loads((f.column, in_owners_words(f.description), f.description.rule) for f in findings if f.description)
     print(Message("load_names_are_guesses", path=str(output)))

@@ -13,6 +13,14 @@ from wattsieve.readings.options import ReadOptions
 
 Files = Annotated[list[Path], typer.Argument(metavar="FILE...", help="One home's files, merged by time.")]
 ModelPath = Annotated[Path | None, typer.Option("--model", help="A trained model. Default: the shipped model.")]
+NewNames = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--name",
+        metavar="COLUMN=NAME",
+        help="Name a found load or correct a name, as in load_1=pool_pump. Use other to dismiss it. May be repeated.",
+    ),
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 
 _READING_HELP = {

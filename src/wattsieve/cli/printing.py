@@ -80,3 +80,11 @@ def print_reasons(verdicts: Mapping[str, str], reasons: Mapping[str, str]) -> No
         names[verdicts[name], reason].append(name)
     for (verdict, reason), sharing in names.items():
         print(visible(f"{', '.join(sharing)} ({verdict}): {reason}"))
+
+
+def print_loads(loads: Iterable[tuple[str, str, str | None]]) -> None:
+    """Print each found load's name and description, with the rule behind its guess if there is one."""
+    for name, words, rule in loads:
+        print(visible(f"{name}: {words}."))
+        if rule:
+            print(visible(f"  {rule}"))

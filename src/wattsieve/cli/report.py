@@ -6,8 +6,8 @@ from typing import Annotated, Any
 
 import typer
 
-from wattsieve.cli.options import AsJson, Files, with_reading_options
-from wattsieve.cli.printing import print_json, print_notes, print_reasons, print_table, progress_bars
+from wattsieve.cli.options import AsJson, Files, NewNames, with_reading_options
+from wattsieve.cli.printing import print_json, print_loads, print_notes, print_reasons, print_table, progress_bars
 from wattsieve.cli.terminal import visible
 from wattsieve.core.errors import InputError
 from wattsieve.core.outputs import refuse_overwriting
@@ -51,6 +51,7 @@ def print_parts(figures: dict[str, Any]) -> None:
     filled = [column for column in zip(["", "kWh", "cost", "verdict"], *cells, strict=True) if any(column[1:])]
     header, *body = zip(*filled, strict=True)
     print_table(header, body)
+    print_loads((name, part["description"], None) for name, part in parts.items() if part["description"])
     print_reasons(
         {name: part["verdict"] for name, part in parts.items()},
         {name: part["reason"] for name, part in parts.items() if part["reason"]},
@@ -72,6 +73,7 @@ def report(
     tariff: Annotated[Path | None, typer.Option(help="A TOML tariff, or a CSV of time,price per kWh.")] = None,
     activations: Annotated[Path | None, typer.Option(help="Also write every run of every appliance as CSV.")] = None,
     daily: Annotated[Path | None, typer.Option(help="Also write daily totals as CSV.")] = None,
+    names: NewNames = None,
     as_json: AsJson = False,
     example_tariff: Annotated[
         str | None,
@@ -92,7 +94,7 @@ def report(
     if output.suffix.lower() not in (".html", ".htm"):
         raise InputError("report_not_html", output)
     with progress_bars():
-        result = make_report(files, model, tariff, **asdict(reading))
+        result = make_report(files, model, tariff, names=names, **asdict(reading))
         # A tariff may name tables of prices, which are inputs too.
         for path in outputs:
             refuse_overwriting(path, result.inputs)

@@ -7,6 +7,7 @@ from typing import ClassVar, Self
 
 import numpy as np
 
+from wattsieve.appliances.usage import Description
 from wattsieve.core.arrays import Bools, Doubles, Floats
 from wattsieve.core.recording import Recording
 from wattsieve.engines.periods import PeriodRange
@@ -100,6 +101,16 @@ class Engine(ABC):
     @property
     def profiles(self) -> Mapping[str, Profile]:
         """What adapting found of each appliance. Empty if the engine has not adapted."""
+        return {}
+
+    @property
+    def absent(self) -> list[str]:
+        """The appliances that adapting did not find, whose columns stay at 0 W."""
+        return [name for name, profile in self.profiles.items() if not profile.belief]
+
+    @property
+    def descriptions(self) -> Mapping[str, Description]:
+        """What is known of each column that is a load found in this home's mains."""
         return {}
 
     @abstractmethod

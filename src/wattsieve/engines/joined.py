@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 
+from wattsieve.appliances.usage import Description
 from wattsieve.core.arrays import Bools, Floats
 from wattsieve.core.recording import Recording
 from wattsieve.engines.interface import Engine, Estimate, Profile
@@ -30,6 +31,10 @@ class JoinedEngine(Engine):
     @property
     def profiles(self) -> Mapping[str, Profile]:
         return {name: one for name, one in self.kept.profiles.items() if name not in self.taught.appliances_}
+
+    @property
+    def descriptions(self) -> Mapping[str, Description]:
+        return {name: one for name, one in self.kept.descriptions.items() if name not in self.taught.appliances_}
 
     def _shared(self, taught: Floats, kept: Floats, consumption: Floats) -> Floats:
         first, left = within_mains(taught, consumption)

@@ -1,14 +1,17 @@
 """The engines by the names in model files and on the command line."""
 
 from wattsieve.engines.context.engine import ContextEngine
+from wattsieve.engines.found.engine import DiscoveringEngine
 from wattsieve.engines.interface import Engine
 from wattsieve.engines.joined import JoinedEngine
 from wattsieve.engines.papers.anfis import AnfisEngine
 from wattsieve.engines.papers.evolved import EvolvedEngine
+from wattsieve.engines.renamed import RenamedEngine
 from wattsieve.engines.state import State
 
 PAPER_ENGINES = {kind.name: kind for kind in (EvolvedEngine, AnfisEngine)}
-_ENGINES = {kind.name: kind for kind in (ContextEngine, JoinedEngine, *PAPER_ENGINES.values())}
+_WRAPPERS = (DiscoveringEngine, JoinedEngine, RenamedEngine)
+_ENGINES = {kind.name: kind for kind in (ContextEngine, *PAPER_ENGINES.values(), *_WRAPPERS)}
 
 
 def engine_from_state(state: State) -> Engine:

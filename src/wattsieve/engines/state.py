@@ -33,6 +33,8 @@ def _restored(hint: Any, value: Any) -> Any:
         return restore(hint, value)
     if hint == list[str]:
         return list(map(str, value))
+    if hint is str:
+        return str(value)
     if hint not in (int, float, bool):
         # An `NDArray`, whose last argument holds its dtype.
         return np.ascontiguousarray(value, *get_args(get_args(hint)[-1]))

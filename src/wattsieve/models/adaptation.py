@@ -1,15 +1,17 @@
 """Fit an engine that knows no home in particular to one home's mains."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
 
-from wattsieve.appliances.names import appliance_list
+from wattsieve.appliances.names import ALWAYS_ON, appliance_list
 from wattsieve.core.errors import InputError
 from wattsieve.core.messages import Message
 from wattsieve.core.recording import DAY_S, Recording
 from wattsieve.engines.periods import PeriodRange
 from wattsieve.models.checks import UNRELIABLE
+from wattsieve.models.naming import renamed_route
 from wattsieve.models.route import Route
 from wattsieve.models.verdicts import SURE_PRESENCE
 
@@ -24,11 +26,17 @@ def mains_samples(recording: Recording, periods: PeriodRange) -> list[Recording]
         readings = np.array([np.count_nonzero(one.net_use[::97] >= 0) * ~one.coarse_rows.all() for one in samples])
         full = np.flatnonzero(readings >= readings.max() / 2)
         samples = [samples[at] for at in np.unique(full[np.linspace(0, len(full) - 1, _MOST_SAMPLES).astype(int)])]
-    return [periods.prepared(one.splittable()) for one in samples]
+    # Exports stay, as they do in the blocks of a split: they show that solar hides some use.
+    return [periods.prepared(one.with_channels({"mains": one.without_coarse_rows(one.net_use)})) for one in samples]
 
 
-def adapt_route(route: Route, recording: Recording, appliances: str | None) -> tuple[Route, list[str]]:
-    """The adapted route, and notes on it. `appliances` lists those that the home owns, separated by commas."""
+def adapt_route(
+    route: Route, recording: Recording, appliances: str | None, names: Mapping[str, str]
+) -> tuple[Route, list[str]]:
+    """The adapted route, and notes on it.
+
+    `appliances` lists those that the home owns, separated by commas, and `names` has the user's names for its columns.
+    """
     listed, known, notes = appliance_list(appliances or ""), route.engine.appliances_, list[str]()
     owned = [name for name in known if name in listed]
     if unknown := [name for name in listed if name not in owned]:
@@ -36,8 +44,9 @@ def adapt_route(route: Route, recording: Recording, appliances: str | None) -> t
             raise InputError("no_owned_appliance_known", unknown=", ".join(unknown), known=", ".join(known))
         notes.append(Message("owned_appliance_unknown", unknown=", ".join(unknown), known=", ".join(known)))
     engine = route.engine.adapted(mains_samples(recording, route.engine.periods_), owned)
-    if absent := [name for name, profile in engine.profiles.items() if not profile.belief]:
+    route = renamed_route(Route(engine, route.checks), names) if names else Route(engine, route.checks)
+    engine, checks = route.engine, route.checks
+    if absent := [name for name in engine.absent if name != ALWAYS_ON]:
         notes.append(Message("appliances_absent", absent=", ".join(absent)))
     faint = [name for name, profile in engine.profiles.items() if profile.presence < SURE_PRESENCE]
-    lowered = {name: replace(route.checks[name], verdict=UNRELIABLE) for name in faint}
-    return Route(engine, {**route.checks, **lowered}), notes
+    return Route(engine, {**checks, **{name: replace(checks[name], verdict=UNRELIABLE) for name in faint}}), notes

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 GOOD, ROUGH, UNRELIABLE = "good", "rough", "unreliable"
 # What an appliance was learnt from: this home's submeters, its marks or on/off sensors, or the shipped model's homes.
 SUBMETERS, MARKS, OTHER_HOMES = "submeters", "marks", "other homes"
+# Or it was found in this home's mains alone.
+THE_MAINS = "the mains"
 
 # The largest MAE, as a share of always-zero's, and the largest daily energy error that earn each verdict.
 _LIMITS = {GOOD: (0.4, 0.2), ROUGH: (0.8, 0.5)}
@@ -42,7 +44,7 @@ class Check:
 
     def __post_init__(self) -> None:
         verdict, *figures, learnt_from = vars(self).values()
-        if verdict not in (GOOD, ROUGH, UNRELIABLE) or learnt_from not in (SUBMETERS, MARKS, OTHER_HOMES):
+        if verdict not in (GOOD, ROUGH, UNRELIABLE) or learnt_from not in (SUBMETERS, MARKS, OTHER_HOMES, THE_MAINS):
             raise ValueError("a check needs a verdict and a source")
         if not all(one is None or (isinstance(one, int | float) and not one < 0) for one in figures):
             raise ValueError("a check needs numbers")

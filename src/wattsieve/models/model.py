@@ -12,6 +12,7 @@ from wattsieve.engines.interface import Engine
 from wattsieve.models import model_file
 from wattsieve.models.adaptation import adapt_route
 from wattsieve.models.checks import Check
+from wattsieve.models.naming import Names, read_names, renamed_route
 from wattsieve.models.route import Route
 from wattsieve.models.split import Split
 from wattsieve.readings.sources import FilePath, Source, read_recording
@@ -71,31 +72,44 @@ class Model:
         """The fuzzy rules in words and units."""
         return self.engine.rules()
 
-    def disaggregate(self, source: Source, appliances: str | None = None) -> pd.DataFrame:
+    def disaggregate(self, source: Source, appliances: str | None = None, names: Names = None) -> pd.DataFrame:
         """Split files or a table into `mains`, watts per appliance, and `other`.
 
-        `attrs` holds this split's `verdicts`, their `reasons`, and `notes`. `appliances` is as for `adapted`.
+        `attrs` holds this split's `verdicts`, their `reasons`, the found `loads` in words, and `notes`.
+        `appliances` and `names` are as for `adapted`.
         """
-        return self.split(read_recording(source), appliances).to_frame()
+        return self.split(read_recording(source), appliances, names).to_frame()
 
-    def split(self, recording: Recording, appliances: str | None = None) -> Split:
+    def split(self, recording: Recording, appliances: str | None = None, names: Names = None) -> Split:
         """Adapt to the home if the model can, and split its readings. Every command that splits a file calls this."""
-        model = self.adapted(recording, appliances)
+        model = self.adapted(recording, appliances, names)
         return Split(model.route_for(recording.period_s), recording, model.notes)
 
-    def adapted(self, recording: Recording, appliances: str | None = None) -> Self:
+    def adapted(self, recording: Recording, appliances: str | None = None, names: Names = None) -> Self:
         """The model that splits this home: the shipped model adapts to its mains, and any other stays as it is.
 
         `appliances` lists, separated by commas, those that the home owns. The shipped model then reports only these.
+        `names` then renames columns, as `named` does.
         """
-        route = self.route_for(recording.period_s)
+        route, new_names = self.route_for(recording.period_s), read_names(names)
         route.engine.periods_.require(recording)
         if missing := [name for name in self.inputs if name not in recording.channels]:
             raise InputError("inputs_missing", recording.source, missing=", ".join(missing))
         if not route.engine.can_adapt:
-            return self
-        route, notes = adapt_route(route, recording, appliances)
+            return self.named(new_names)
+        route, notes = adapt_route(route, recording, appliances, new_names)
         return replace(self, routes=[route], notes=(*self.notes, *notes))
+
+    def named(self, names: Names) -> Self:
+        """The model with columns renamed, as in `{"load_1": "pool_pump"}` or `"load_1=pool_pump"`.
+
+        A name that is already a column is added to it, and `other` dismisses a column.
+        """
+        if not (new_names := read_names(names)):
+            return self
+        if self.engine.can_adapt:
+            raise InputError("named_before_adapting")
+        return replace(self, routes=[renamed_route(route, new_names) for route in self.routes])
 
     def route_for(self, period_s: int) -> Route:
         """The first route that takes readings so many seconds apart, or else the slowest, which will refuse them."""

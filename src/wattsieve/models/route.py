@@ -6,10 +6,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from wattsieve.appliances.names import ALWAYS_ON
 from wattsieve.core.recording import REMAINDER, USE_CHANNELS, Recording
 from wattsieve.engines.interface import Engine, Estimate
 from wattsieve.engines.sharing import onto_finer_rows, within_mains
-from wattsieve.models.checks import Check
+from wattsieve.models.checks import ROUGH, THE_MAINS, Check
 from wattsieve.models.diagnostics import DailyDiagnostics, diagnose
 
 
@@ -40,7 +41,9 @@ class Route:
     checks: Mapping[str, Check] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "checks", {name: self.checks.get(name, Check()) for name in self.engine.appliances_})
+        found = dict.fromkeys([ALWAYS_ON, *self.engine.descriptions], Check(ROUGH, learnt_from=THE_MAINS))
+        checks = {**found, **self.checks}
+        object.__setattr__(self, "checks", {name: checks.get(name, Check()) for name in self.engine.appliances_})
 
     @property
     def reach_s(self) -> int:

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from wattsieve.appliances.usage_words import in_owners_words
 from wattsieve.core.recording import REMAINDER, Recording
 from wattsieve.core.threads import tracked_stream
 from wattsieve.models.diagnostics import DailyDiagnostics
@@ -82,9 +83,20 @@ class Split:
         judged = judge_all(self.route, self.diagnostics.first_third(), self.readings.period_s)
         return {name: one.verdict for name, one in judged.items()}
 
+    @property
+    def shown(self) -> list[str]:
+        """The appliances that get a row in a table: all but those that adapting did not find."""
+        absent = self.route.engine.absent
+        return [name for name in self.appliances if name not in absent]
+
+    @property
+    def loads(self) -> dict[str, str]:
+        """Each found load in words, such as "2.4 kW for about 40 minutes, most evenings"."""
+        return {name: in_owners_words(one) for name, one in self.route.engine.descriptions.items()}
+
     def to_frame(self) -> pd.DataFrame:
-        """`watts` as a table, with `verdicts`, `reasons` and all `notes` in its `attrs`."""
+        """`watts` as a table, with `verdicts`, `reasons`, `loads` and all `notes` in its `attrs`."""
         frame = self.watts.to_frame()
         notes = [*self.readings.notes, *self.notes]
-        frame.attrs |= {"verdicts": self.verdicts, "reasons": self.reasons, "notes": notes}
+        frame.attrs |= {"verdicts": self.verdicts, "reasons": self.reasons, "loads": self.loads, "notes": notes}
         return frame

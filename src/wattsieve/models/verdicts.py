@@ -6,8 +6,9 @@ from typing import NamedTuple
 from wattsieve.core.messages import Message
 from wattsieve.core.recording import DAY_S
 from wattsieve.engines.interface import Profile
-from wattsieve.models.checks import GOOD, MARKS, OTHER_HOMES, ROUGH, SUBMETERS, UNRELIABLE, Check
+from wattsieve.models.checks import GOOD, MARKS, OTHER_HOMES, ROUGH, SUBMETERS, THE_MAINS, UNRELIABLE, Check
 from wattsieve.models.diagnostics import DailyDiagnostics, Diagnostics
+from wattsieve.models.found_verdicts import judge_found
 from wattsieve.models.risk import MOST_RISK, MOST_RISK_FROM_OTHER_HOMES, MOST_RISK_TO_RISE, energy_ratio, weigh_risk
 from wattsieve.models.route import Route
 
@@ -35,10 +36,15 @@ def judge_all(route: Route, daily: DailyDiagnostics, period_s: int) -> dict[str,
     checks, judged = route.checks, {}
     for name, check in checks.items():
         presence, seen = route.engine.profiles.get(name, Profile()).presence, daily.total(name)
+        if check.learnt_from == THE_MAINS:
+            judged[name] = Judgement(*judge_found(name, seen, presence >= SURE_PRESENCE))
+            continue
         limits = [judge(check, seen, presence, period_s), *_limits(check, seen, daily.parts(name, 3), period_s)]
         judged[name] = min(limits, key=lambda one: _ORDER.index(one.verdict))
     # Another home's machine can pass for a learnt one, but seldom do most of them.
-    trusted = [name for name, one in checks.items() if one.verdict != UNRELIABLE and one.learnt_from != OTHER_HOMES]
+    trusted = [
+        name for name, one in checks.items() if one.verdict != UNRELIABLE and one.learnt_from in (SUBMETERS, MARKS)
+    ]
     fallen = [name for name in trusted if judged[name].verdict == UNRELIABLE]
     if len(fallen) >= 2 and 2 * len(fallen) >= len(trusted):
         capped = Judgement(ROUGH, Message("most_appliances_differ", remedy=_remedy(checks[fallen[0]], period_s)))

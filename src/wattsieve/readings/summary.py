@@ -13,6 +13,8 @@ _HOUR_S = 3_600
 _SLOT_S = 900
 _BLOCK_ROWS = 1 << 20
 _NIGHT_ENDS_HOUR = 5
+# A few hours may hold no quiet one.
+LEAST_DAYS_FOR_ALWAYS_ON = 0.5
 # A few hourly means in a row may be equal by chance.
 _LONGEST_STEP_S = 3 * _HOUR_S
 

@@ -16,6 +16,7 @@ from wattsieve.insights.usage.parts import Parts, find_parts
 from wattsieve.insights.usage.runs import find_activations
 from wattsieve.insights.usage.totals import totals
 from wattsieve.models.model import Model
+from wattsieve.models.naming import Names
 from wattsieve.readings.containers.listing import files_read
 from wattsieve.readings.options import ReadOptions
 from wattsieve.readings.sources import FilePath, Source, read_recording
@@ -86,12 +87,18 @@ def write_text(path: FilePath, text: str) -> None:
 
 
 def make_report(
-    source: Source, model: Model | FilePath | None = None, tariff: FilePath | None = None, **options: Any
+    source: Source,
+    model: Model | FilePath | None = None,
+    tariff: FilePath | None = None,
+    *,
+    names: Names = None,
+    **options: Any,
 ) -> Report:
     """Report on one home. The options are the command line's: `zone`, `unit` and so on.
 
     With no `model`, submeters are used where the readings have them, and the shipped model where they do not.
-    `tariff` is a TOML file or a table of `time,price`; without one, every cost is None.
+    `tariff` is a TOML file or a table of `time,price`; without one, every cost is None. `names` renames the
+    split's columns, as in `{"load_1": "pool_pump"}`.
     """
     reading = ReadOptions(**options)
     loaded = None if model is None else load(model)
@@ -99,7 +106,7 @@ def make_report(
     charges = None if tariff is None else read_tariff(tariff, recording.zone, reading.date_order)
     if charges:
         check_prices(charges, recording.zone)
-    parts = find_parts(recording, loaded, reading.appliances)
+    parts = find_parts(recording, loaded, reading.appliances, names)
     named = [Path(file) for file in (model, reading.plan) if isinstance(file, str | os.PathLike)]
     inputs = (*files_read(source), *named, *(charges.files if charges else ()))
     return report_on(parts, charges, train_command(source, reading, recording.zone), inputs)

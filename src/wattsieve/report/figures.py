@@ -5,6 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from wattsieve.appliances.names import ALWAYS_ON
+from wattsieve.appliances.usage_words import in_owners_words
 from wattsieve.core.clock import HOUR_S, iso_time
 from wattsieve.core.recording import DAY_S, REMAINDER
 from wattsieve.insights.advice.shifting import shift_loads
@@ -16,13 +18,12 @@ from wattsieve.insights.usage.occupancy import find_occupancy
 from wattsieve.insights.usage.parts import REST, Parts
 from wattsieve.insights.usage.runs import has_runs
 from wattsieve.insights.usage.totals import find_peaks, has_unmetered_generation, longest_gaps, span_figures, totals
-from wattsieve.readings.summary import always_on_watts
+from wattsieve.readings.summary import LEAST_DAYS_FOR_ALWAYS_ON, always_on_watts
 from wattsieve.report.findings import rank_findings
 from wattsieve.report.notes import report_notes
 
 _GAPS_LISTED = 20
 _PRICES_LISTED = 8
-_LEAST_DAYS_FOR_ALWAYS_ON = 0.5
 # Less than this share of the total is the rounding of 32-bit watts.
 _ROUNDING = 1e-6
 
@@ -105,12 +106,15 @@ def _part_figures(name: str, parts: Parts, ledger: Ledger, activations: pd.DataF
     kwh, total_kwh, cost = float(ledger.kwh[name].sum()), float(ledger.sums["used"]), _part_cost(name, ledger)
     if name == REMAINDER:
         kwh, cost = max(kwh, 0.0), cost and (0.0 if _excess(ledger) else cost)
-    runs = activations[activations["appliance"] == name]
+    runs, description = activations[activations["appliance"] == name], parts.descriptions.get(name)
     return {
         "kwh": kwh,
         "cost": cost,
         "verdict": parts.verdicts.get(name, REST),
         "reason": parts.reasons.get(name),
+        "description": description and in_owners_words(description),
+        "looks_like": (description and description.looks_like) or None,
+        "rule": (description and description.rule) or None,
         "behind": parts.circuits.get(name),
         "kwh_in_gaps": 0.0 if name == REMAINDER else parts.uncounted_kwh(name),
         "share": kwh / total_kwh if total_kwh else 0.0,
@@ -155,12 +159,14 @@ def _tariff_figures(tariff: Tariff, ledger: Ledger) -> dict[str, Any]:
 def _always_on(parts: Parts, ledger: Ledger) -> dict[str, Any] | None:
     watts = always_on_watts(parts.recording)
     days = float((ledger.home["known_s"] - ledger.home["untimed_s"]).sum()) / DAY_S
-    # A few hours may hold no quiet one.
-    if watts is None or days < _LEAST_DAYS_FOR_ALWAYS_ON:
+    if watts is None or days < LEAST_DAYS_FOR_ALWAYS_ON:
         return None
     # While the home uses less, or where the total is what came from the grid and the sun shines, it takes less.
     by_slot = (watts * ledger.home["known_s"] / JOULES_PER_KWH).clip(upper=ledger.home["used"].to_numpy())
     kwh, total_kwh = float(by_slot.sum()), float(ledger.sums["used"])
+    if parts.model and ALWAYS_ON in parts.watts and (profile := parts.model.engine.profiles.get(ALWAYS_ON)):
+        # The same floor, without what the split gave to appliances that seldom rest.
+        watts, kwh = profile.watts, float(ledger.kwh[ALWAYS_ON].sum())
     return {"watts": watts, "days": days, "kwh": kwh, "share": min(kwh / total_kwh, 1.0) if total_kwh else 0.0}
 
 

@@ -4,11 +4,22 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
+from wattsieve.appliances.names import ALWAYS_ON, is_found_name
 from wattsieve.core.clock import YEAR_DAYS, YEARLY_KWH_PER_WATT, date_text, time_text
 from wattsieve.core.recording import REMAINDER
 from wattsieve.insights.usage.parts import MEASURED
 from wattsieve.models.checks import UNRELIABLE
-from wattsieve.report.formatting import alert_words, amount, duration, is_a_day, money, part_name, percent, power
+from wattsieve.report.formatting import (
+    alert_words,
+    amount,
+    duration,
+    is_a_day,
+    money,
+    part_label,
+    part_name,
+    percent,
+    power,
+)
 from wattsieve.report.tables import Tables
 
 Figures = dict[str, Any]
@@ -91,7 +102,7 @@ def _always_on(figures: Figures) -> Findings:
 
 def _largest(figures: Figures) -> Findings:
     parts, total_kwh = figures["appliances"], figures["total_kwh"]
-    rows = [row for row in Tables(figures).parts if row.name in parts and row.name != REMAINDER]
+    rows = [row for row in Tables(figures).parts if row.name in parts and row.name not in (REMAINDER, ALWAYS_ON)]
     row = next((row for row in rows if parts[row.name]["verdict"] != UNRELIABLE), None)
     # Submeters that exceed the mains have no true share of it.
     is_overdrawn = figures["excess"] and figures["excess"]["kwh"] > _LITTLE * total_kwh
@@ -100,10 +111,13 @@ def _largest(figures: Figures) -> Findings:
     about = "" if parts[row.name]["verdict"] == MEASURED else "about "
     among = "named here" if row is rows[0] else "whose figure is not unreliable"
     detail = f"It used {about}{row.kwh} kWh{row.cost and f', costing {row.cost}'}: the most of any appliance {among}."
-    headline = f"The {part_name(row.name, parts)} took {row.share} of {_WHOLES[figures['total_of']]}"
+    subject = f"The {part_name(row.name, parts)}"
+    if is_found_name(row.name) and (words := parts[row.name]["description"]):
+        subject, detail = part_label(row.name, parts), f"It draws {words}. {detail.replace('appliance named', 'load')}"
+    headline = f"{subject} took {row.share} of {_WHOLES[figures['total_of']]}"
     if (unsplit := figures["unsplit"]) and unsplit["kwh"] > _LITTLE * total_kwh:
         # The table's share is of the whole, and the appliance is known in only a part of that.
-        headline = f"The {part_name(row.name, parts)} leads in the readings that could be split"
+        headline = f"{subject} leads in the readings that could be split"
     yield "shares", headline, detail
 
 

@@ -8,6 +8,7 @@ import jinja2
 import numpy as np
 import pandas as pd
 
+from wattsieve.appliances.names import is_found_name
 from wattsieve.core.arrays import Doubles, Ints
 from wattsieve.core.clock import date_text, iso_time, time_text
 from wattsieve.core.recording import DAY_S, REMAINDER
@@ -38,6 +39,7 @@ def _template() -> jinja2.Template:
     )
     formats = (amount, power, percent, duration, alert_words, date_text, time_text, display_name)
     environment.filters.update({function.__name__: function for function in formats})
+    environment.tests["found"] = is_found_name
     return environment.get_template("page.html")
 
 

@@ -5,8 +5,7 @@ from scipy import ndimage
 
 from wattsieve.core.arrays import Bools, Doubles, Ints
 from wattsieve.signal import windows
-from wattsieve.signal.levels import BUSY_WATTS, CHARGING_FLOOR_S
-from wattsieve.signal.pulses import Pulses
+from wattsieve.signal.levels import BUSY_WATTS
 from wattsieve.signal.steps import Steps
 
 # A heater's watts follow the square of the voltage, which wanders by a few per cent.
@@ -16,14 +15,6 @@ _NOISE_WATTS = 8.0
 _SWITCHING_COST = 2.4
 _COST_OF_AN_HOUR_ON = 0.3
 _GAIN_OF_A_SURPRISING_HOUR = 15
-
-
-def clean_pulses(steps: Steps, least_watts: int) -> tuple[Ints, Doubles]:
-    """Pulses × (rise, fall) that fall by what they rose and last over a row, and each one's watts."""
-    pulses = Pulses.find(steps, least_watts, longest_s=CHARGING_FLOOR_S)
-    is_even = np.abs(pulses.rises - pulses.falls) < 2 * _SPREAD * pulses.rises + _NOISE_WATTS
-    is_clean = is_even & (pulses.seconds > steps.period_s)
-    return pulses.rows[is_clean], pulses.watts[is_clean]
 
 
 def runs_at(steps: Steps, level: float) -> Ints:

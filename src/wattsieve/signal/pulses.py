@@ -45,12 +45,17 @@ class Pulses:
 
     def means(self, values: Int32s) -> Doubles:
         """The mean of `values` over each pulse."""
-        totals = np.concatenate([[0], np.cumsum(values, dtype=np.int64)])
-        return np.asarray(np.diff(totals[self.rows]).ravel() / np.diff(self.rows).ravel())
+        return means_over(values, self.rows)
 
     def owners(self, rank: Doubles, length: int) -> Ints:
         """For each of `length` rows, the pulse of the highest `rank` over it or next to it, or -1."""
         return covering(self.rows, np.argsort(rank, kind="stable"), 1, length)
+
+
+def means_over(values: Int32s, rows: Ints) -> Doubles:
+    """The mean of `values` over each of `rows`, which are pulses × (first row, end)."""
+    totals = np.concatenate([[0], np.cumsum(values, dtype=np.int64)])
+    return np.asarray(np.diff(totals[rows]).ravel() / np.diff(rows).ravel())
 
 
 @exact_kernel

@@ -1,4 +1,4 @@
-"""Find a home's recurring loads, and describe them so that a person can name them."""
+"""The larger loads of a home's first split, as intervals that a person can correct and train on."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -7,25 +7,32 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from wattsieve.core.clock import local_times
+from wattsieve.appliances.catalogue import kind_of
+from wattsieve.appliances.names import ALWAYS_ON
+from wattsieve.appliances.usage import Description, Usage, whole_runs
+from wattsieve.appliances.usage_words import SECOND_FRIDGE
+from wattsieve.core.arrays import Floats, Ints
 from wattsieve.core.recording import Recording
-from wattsieve.engines.periods import SINGLE_RUNS
+from wattsieve.engines.found.search import LARGE_WATTS, LEAST_RUNS
 from wattsieve.readings.sources import Source, read_recording
-from wattsieve.signal.runs import find_runs, rows_in_runs
-from wattsieve.training.labels.discovery import WORKING_PERIOD_S, Load, days_read, find_loads
+from wattsieve.signal.runs import find_runs
 from wattsieve.training.labels.extraction import VISIBLE_WATTS
 from wattsieve.training.labels.intervals import COLUMNS, Interval
 from wattsieve.workflows.models import load
 
 _USUAL_SHARE = 0.6
-_LONGEST_PAUSE_S = 600
 
 
 @dataclass(frozen=True)
 class NamedLoad:
-    """A discovered load with a guessed name. `minutes` is a typical run's length, and `hours` when it usually runs."""
+    """A `column` of the split, with a guessed `name`, and the `description` of a found load.
+
+    `minutes` is a typical interval's length, and `hours` when it usually runs.
+    """
 
     name: str
+    column: str
+    description: Description | None
     watts: float
     minutes: float
     hours: str
@@ -33,57 +40,58 @@ class NamedLoad:
     intervals: Sequence[Interval]
 
 
-def _usual_hours(found: Load, zone: str) -> str:
-    """The fewest local hours that hold most of its running time, such as "06-08, 19-22"."""
-    minutes = np.concatenate([np.arange(start, end, 60) for start, end in found.spans])
-    counts = np.bincount(local_times(minutes, zone).hour, minlength=24)
-    order = np.argsort(-counts, kind="stable")
-    busiest = order[: np.searchsorted(np.cumsum(counts[order]), _USUAL_SHARE * counts.sum()) + 1]
+def _usual_hours(usage: Usage) -> str:
+    """The fewest hours that hold most of its running time, such as "06-08, 19-22"."""
+    order = np.argsort(-usage.hours, kind="stable")
+    busiest = order[: np.searchsorted(np.cumsum(usage.hours[order]), _USUAL_SHARE) + 1]
     if len(busiest) > 10:
         return "any time"
     return ", ".join(f"{first:02}-{end:02}" for first, end in find_runs(np.isin(np.arange(24), busiest), 1))
 
 
-def _as_known_appliance(found: Load, split: Recording) -> tuple[str, Load] | None:
-    """The shipped appliance that draws most of this load, with the whole cycles around it and not just its heater."""
-    is_on = rows_in_runs(split.row_at(found.spans), len(split))
-    for name in split.appliances:
-        watts = np.nan_to_num(split.channels[name])
-        if is_on.any() and np.minimum(watts[is_on], found.watts).mean() > 0.6 * found.watts:
-            pause = 0 if found.seconds.mean() < 300 else _LONGEST_PAUSE_S // split.period_s
-            cycles = find_runs(watts >= VISIBLE_WATTS, pause)
-            cycles = cycles[np.array([is_on[first:end].any() for first, end in cycles])]
-            return name, Load(found.watts, split.time_of(cycles))
-    return None
+def _runs(name: str, watts: Floats, usage: Usage, period_s: int) -> Ints:
+    """Its runs: whole cycles for a programme or a thermostat, and not just their heaters' bursts."""
+    is_high, is_programme = watts > usage.watts / 2, kind_of(name).behaviour == "programme"
+    is_on = watts >= VISIBLE_WATTS if is_programme else is_high
+    runs = whole_runs(is_on, period_s) if is_programme or usage.is_cycling else find_runs(is_on)
+    return runs.compress([is_high[first:end].any() for first, end in runs], axis=0)
 
 
 def describe_loads(home: Recording) -> list[NamedLoad]:
-    """The recurring loads, by falling energy, with names made unique by a number: `heater`, `heater_2`."""
-    SINGLE_RUNS.require(home)
-    home = home.splittable().coarsened(max(WORKING_PERIOD_S // home.period_s, 1))
-    if not (loads := find_loads(home)):
-        return []
-    split, named, taken = load().split(home).watts, [], Counter[str]()
-    for found in loads:
-        guess, whole = _as_known_appliance(found, split) or (found.guess_name(days_read(home)), found)
-        taken[guess] += 1
-        name = guess if taken[guess] == 1 else f"{guess}_{taken[guess]}"
-        intervals = [Interval(name, start_s, end_s) for start_s, end_s in whole.spans.tolist()]
-        minutes = float(np.median(whole.seconds)) / 60
-        named.append(NamedLoad(name, found.watts, minutes, _usual_hours(whole, home.zone), found.kwh, intervals))
+    """The found loads and large appliances, by falling energy, with names made unique: `oven`, `oven_2`."""
+    split = load().split(home)
+    parts, descriptions = split.watts, split.route.engine.descriptions
+    kwh = {name: parts.kwh(parts.channels[name]) for name in split.shown if name != ALWAYS_ON}
+    named, taken = [], Counter(name for name in kwh if name not in descriptions)
+    for column in sorted(filter(kwh.get, kwh), key=lambda name: -kwh[name]):
+        watts, description = parts.channels[column], descriptions.get(column)
+        usage = description.usage if description else Usage.of(watts, parts)
+        spans = parts.time_of(_runs(column, watts, usage, parts.period_s))
+        if not len(spans) or (not description and (usage.watts < LARGE_WATTS or len(spans) < LEAST_RUNS)):
+            continue
+        name = column
+        if description and (guess := description.looks_like) not in ("", SECOND_FRIDGE):
+            taken[guess] += 1
+            name = guess if taken[guess] == 1 else f"{guess}_{taken[guess]}"
+        intervals = [Interval(name, start_s, end_s) for start_s, end_s in spans.tolist()]
+        minutes, hours = float(np.median(np.diff(spans))) / 60, _usual_hours(usage)
+        named.append(NamedLoad(name, column, description, usage.watts, minutes, hours, kwh[column], intervals))
     return named
 
 
 def discover(source: Source) -> pd.DataFrame:
     """Intervals of the recurring loads in a home's mains. Rename them, and pass the table to `train` as `labels`.
 
-    `attrs["loads"]` holds each load's watts, typical minutes, usual hours and kWh.
+    `attrs["loads"]` holds each load's watts, typical minutes, usual hours and kWh, its `column` in the split, and the
+    `rule` that named it, if one did.
     """
     named = describe_loads(read_recording(source))
     rows = [(one.appliance, one.start_s, one.end_s) for found in named for one in found.intervals]
     table = pd.DataFrame(rows, columns=list(COLUMNS))
     table = table.assign(**{column: pd.to_datetime(table[column], unit="s", utc=True) for column in COLUMNS[1:]})
     table.attrs["loads"] = {
-        one.name: {"watts": one.watts, "minutes": one.minutes, "hours": one.hours, "kwh": one.kwh} for one in named
+        one.name: {key: getattr(one, key) for key in ("watts", "minutes", "hours", "kwh", "column")}
+        | {"rule": (one.description and one.description.rule) or None}
+        for one in named
     }
     return table

@@ -4,9 +4,11 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
+from wattsieve.appliances.names import ALWAYS_ON
 from wattsieve.engines.interface import Profile
 from wattsieve.features.registry import in_words
 from wattsieve.models.model import Model
+from wattsieve.models.naming import Names
 from wattsieve.readings.sources import FilePath, Source, read_recording
 
 SHIPPED_MODEL = Path(__file__).parents[1] / "models" / "shipped.model"
@@ -24,20 +26,23 @@ def load(path: Model | FilePath | None = None) -> Model:
     return _shipped() if path is None else Model.load(path)
 
 
-def adapt(source: Source, appliances: str | None = None) -> Model:
-    """The shipped model, adapted to one home's mains. Saved, it serves that home's later or live readings."""
+def adapt(source: Source, appliances: str | None = None, names: Names = None) -> Model:
+    """The shipped model, adapted to one home's mains. Saved, it serves that home's later or live readings.
+
+    `appliances` and `names` are as for `disaggregate`. The model keeps the names, and its found loads' numbers.
+    """
     recording = read_recording(source)
-    model = load().adapted(recording, appliances)
+    model = load().adapted(recording, appliances, names)
     verdicts = model.split(recording).verdicts
     return model.with_checks(lambda name, check: replace(check, verdict=verdicts[name]))
 
 
 def usual_pulses(model: Model) -> dict[str, str]:
-    """What adapting found for each appliance, in words."""
+    """What adapting found of each appliance that is not absent, in words."""
 
-    def described(profile: Profile) -> str:
-        if not profile.belief:
-            return "absent"
+    def described(name: str, profile: Profile) -> str:
+        if name == ALWAYS_ON:
+            return in_words(profile.watts, "W")
         return f"{in_words(profile.watts, 'W')} for {in_words(profile.seconds, 's')}" if profile.trust else "not seen"
 
-    return {name: described(profile) for name, profile in model.engine.profiles.items()}
+    return {name: described(name, profile) for name, profile in model.engine.profiles.items() if profile.belief}

@@ -4,23 +4,27 @@ import pandas as pd
 
 from wattsieve.core.recording import Recording
 from wattsieve.models.model import Model
+from wattsieve.models.naming import Names
 from wattsieve.models.split import Split
 from wattsieve.readings.sources import FilePath, Source
 from wattsieve.readings.writing import write_blocks
 from wattsieve.workflows.models import load
 
 
-def disaggregate(source: Source, model: Model | FilePath | None = None, appliances: str | None = None) -> pd.DataFrame:
+def disaggregate(
+    source: Source, model: Model | FilePath | None = None, appliances: str | None = None, names: Names = None
+) -> pd.DataFrame:
     """Split files or a table into `mains`, watts per appliance, and `other`, as the command does.
 
     Without `model`, the shipped model adapts to this home; `appliances` then lists, with commas, those that it owns.
+    `names` renames columns, as in `{"load_1": "pool_pump"}`: see `Model.named`.
     """
-    return load(model).disaggregate(source, appliances)
+    return load(model).disaggregate(source, appliances, names)
 
 
 def write_split(split: Split, path: FilePath) -> dict[str, float]:
-    """Write the split block by block, and return each part's kWh."""
-    kwh = dict.fromkeys([*split.appliances, "other"], 0.0)
+    """Write the split block by block, and return the kWh of each part that is `shown`, and of `other`."""
+    kwh = dict.fromkeys([*split.shown, "other"], 0.0)
 
     def counted(block: Recording) -> Recording:
         for name in kwh:

@@ -6,9 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from wattsieve.appliances.catalogue import kind_of
+from wattsieve.appliances.names import ALWAYS_ON
 from wattsieve.core.errors import InputError
 from wattsieve.core.messages import Message
-from wattsieve.core.recording import DAY_S, Recording
+from wattsieve.core.recording import DAY_S, REMAINDER, Recording
 from wattsieve.engines.joined import JoinedEngine
 from wattsieve.engines.periods import SINGLE_RUNS
 from wattsieve.models.checks import MARKS, ROUGH, UNRELIABLE, Check
@@ -119,6 +120,9 @@ def teach(
         return replace(taught, notes=tuple(notes))
     # Adapting to what is left keeps a taught heater from passing for the dishwasher.
     kept = start.adapted(home.with_channels({"mains": split["other"]}), ",".join(others) if listed else None)
+    # Those loads were found beside the taught appliances, but would be followed in a mains that holds them too.
+    kept = kept.named(dict.fromkeys(kept.engine.descriptions, REMAINDER))
+    others = [name for name in others if name != ALWAYS_ON]
     notes.append(Message("kept_from_shipped_model", appliances=", ".join(others)))
     if absent := [name for name, profile in kept.engine.profiles.items() if name in others and not profile.belief]:
         notes.append(Message("absent_from_training", appliances=", ".join(absent)))

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 
+from wattsieve.appliances.usage import Description
 from wattsieve.core.arrays import Bools, Floats
 from wattsieve.core.errors import InputError
 from wattsieve.core.messages import Message
@@ -13,6 +14,7 @@ from wattsieve.core.recording import REMAINDER, Recording
 from wattsieve.insights.usage.nesting import find_nesting, without_plugs
 from wattsieve.models.checks import GOOD, ROUGH
 from wattsieve.models.model import Model
+from wattsieve.models.naming import Names
 from wattsieve.readings.summary import used_watts
 from wattsieve.workflows.models import load
 
@@ -31,7 +33,8 @@ class Parts:
     `used` and each appliance's `watts` are on the grid of `recording`. `model` made them, if they are estimates.
     Where the readings hold only what the home exported, `used` is that instead, and `is_export_only` says so.
     `reasons` has a sentence for an appliance's verdict: why it fell, and what would raise it. `circuits` names, for a
-    submeter that lies behind another, that other one, whose `watts` then leave it out.
+    submeter that lies behind another, that other one, whose `watts` then leave it out. `descriptions` are of the
+    loads that were found in the mains.
     """
 
     recording: Recording
@@ -45,11 +48,12 @@ class Parts:
     reasons: Mapping[str, str] = field(default_factory=dict)
     circuits: Mapping[str, str] = field(default_factory=dict)
     early_verdicts: Mapping[str, str] = field(default_factory=dict)
+    descriptions: Mapping[str, Description] = field(default_factory=dict)
 
     @property
     def unsplit_rows(self) -> Bools:
         """Rows with a reading that the model cannot split: the home exports, or the row is a mean over too long."""
-        estimate = next(iter(self.watts.values())) if self.model else self.used
+        estimate = self.recording.splittable().mains if self.model else self.used
         return np.asarray(np.isnan(estimate) & ~np.isnan(self.used))
 
     @property
@@ -78,22 +82,27 @@ class Parts:
         return self.is_trusted(name) or self.early_verdicts.get(name) in (GOOD, ROUGH)
 
 
-def find_parts(recording: Recording, model: Model | None = None, appliances: str | None = None) -> Parts:
+def find_parts(
+    recording: Recording, model: Model | None = None, appliances: str | None = None, names: Names = None
+) -> Parts:
     """A home's `Parts`, as `model` splits it. With none, use the submeters, or else the shipped model.
 
-    Readings that the model cannot split are left whole, beside any submeters. `appliances` is as for `Model.adapted`.
+    Readings that the model cannot split are left whole, beside any submeters. An appliance that adapting did not find
+    is no part. `appliances` and `names` are as for `Model.adapted`.
     """
     metered = (name for name in recording.appliances if name not in recording.switches)
     submeters = {name: recording.channels[name] for name in metered if not np.isnan(recording.channels[name]).all()}
-    if not submeters and "mains" not in recording.channels and "mains_export" in recording.channels:
-        return _from_export(recording)
-    if (submeters and model is None) or not load(model).can_split(recording):
-        return _from_columns(recording, submeters)
-    used, fitted = _used(recording), load(model).adapted(recording, appliances)
+    is_export_only = not submeters and "mains" not in recording.channels and "mains_export" in recording.channels
+    if is_export_only or (submeters and model is None) or not load(model).can_split(recording):
+        if names:
+            raise InputError("names_need_a_split", recording.source)
+        return _from_export(recording) if is_export_only else _from_columns(recording, submeters)
+    used, fitted = _used(recording), load(model).adapted(recording, appliances, names)
     split = fitted.split(recording)
-    watts = {name: split.watts.channels[name] for name in split.appliances}
-    parts = Parts(recording, used, watts, split.verdicts, fitted.notes, fitted)
-    return replace(parts, reasons=split.reasons, early_verdicts=split.early_verdicts)
+    watts = {name: split.watts.channels[name] for name in split.shown}
+    parts = Parts(recording, used, watts, {name: split.verdicts[name] for name in watts}, fitted.notes, fitted)
+    descriptions = split.route.engine.descriptions
+    return replace(parts, reasons=split.reasons, early_verdicts=split.early_verdicts, descriptions=descriptions)
 
 
 def _from_export(recording: Recording) -> Parts:

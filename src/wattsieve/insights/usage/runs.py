@@ -5,6 +5,7 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
+from wattsieve.appliances.names import ALWAYS_ON
 from wattsieve.appliances.thresholds import learn_threshold
 from wattsieve.core.arrays import Floats
 from wattsieve.insights.advice.flexibility import default_flexibility
@@ -25,7 +26,8 @@ def subsample(watts: Floats) -> Floats:
 
 def has_runs(parts: Parts, name: str) -> bool:
     """Whether an appliance's runs can be listed. A circuit less its plugs has false runs where a meter lags."""
-    return parts.shows_runs and (name not in parts.circuits.values() or bool(default_flexibility(name)))
+    is_circuit = name in parts.circuits.values() and not default_flexibility(name)
+    return parts.shows_runs and name != ALWAYS_ON and not is_circuit
 
 
 def find_activations(parts: Parts) -> pd.DataFrame:

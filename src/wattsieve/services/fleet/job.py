@@ -122,4 +122,5 @@ class Job:
             "notes": " ".join([*recording.notes, *split.notes]).replace(str(path), path.name),
         }
         kwh = {name: by_hour.tolist() for name, by_hour in profile.kwh.items()}
-        return Outcome(home, facts=facts, verdicts=split.verdicts, kwh_by_hour=kwh, hours_split=profile.hours.tolist())
+        verdicts = {name: split.verdicts[name] for name in split.shown}
+        return Outcome(home, facts=facts, verdicts=verdicts, kwh_by_hour=kwh, hours_split=profile.hours.tolist())

@@ -6,10 +6,12 @@ from collections.abc import Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
 
+from wattsieve.appliances.names import found_name
 from wattsieve.core.errors import InputError
 from wattsieve.core.messages import Message
 from wattsieve.core.progress import track
 from wattsieve.core.threads import thread_count
+from wattsieve.engines.found.engine import MOST_LOADS
 from wattsieve.models.model import Model
 from wattsieve.readings.options import ReadOptions
 from wattsieve.readings.plans.loading import load_plans
@@ -86,7 +88,8 @@ def run_fleet(
             for name in (SPLITS, RECEIPTS):
                 (target / name).make_folder()
         job = Job(source, claim, options, model_bytes(loaded))
-        result = _split_homes(job, entries, loaded.appliances, scheduler, workers or thread_count())
+        found = map(found_name, range(1, MOST_LOADS + 1)) if loaded.engine.can_adapt else ()
+        result = _split_homes(job, entries, [*loaded.appliances, *found], scheduler, workers or thread_count())
         with table_writer(target / LOAD_BY_HOUR, LOAD_COLUMNS) as write_row:
             for row in result.load.rows():
                 write_row(row)

@@ -1,0 +1,185 @@
+"""A pretrained engine, with the recurring loads that it leaves unnamed and the always-on load."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wattsieve.appliances.names import ALWAYS_ON, found_name
+from wattsieve.appliances.usage import Description, Usage
+from wattsieve.appliances.usage_words import SECOND_FRIDGE
+from wattsieve.core.arrays import Bools, Floats
+from wattsieve.core.recording import DAY_S, Recording
+from wattsieve.core.threads import parallel_map
+from wattsieve.engines.found.following import Level, Scene, at_working_period
+from wattsieve.engines.found.search import Thresholds, search
+from wattsieve.engines.interface import Engine, Estimate, Profile
+from wattsieve.engines.state import State, restore
+from wattsieve.readings.summary import LEAST_DAYS_FOR_ALWAYS_ON, always_on_watts
+
+MOST_LOADS = 8
+# Where a named appliance seldom rests, the mains' own floor holds some of it, and what is left is often lower.
+_LEFT_QUANTILE = 0.25
+
+
+@dataclass(frozen=True)
+class FoundLoad:
+    """A load that is followed by its `level`. With none, it is the inner engine's second fridge."""
+
+    level: Level | None
+    description: Description
+
+
+@dataclass
+class DiscoveringEngine(Engine):
+    """The appliances of a `pretrained` engine, then `always_on`, then `load_1`, `load_2` and so on.
+
+    Adapting finds the `loads` and the watts of the `floor`. `owned` are the only columns, if the user listed any.
+    """
+
+    name = "discovering"
+    pretrained: Engine
+    loads: Sequence[FoundLoad] = ()
+    floor: float = 0.0
+    owned: Sequence[str] = ()
+    thresholds: Thresholds = field(default_factory=Thresholds)
+
+    def __post_init__(self) -> None:
+        inner = self.pretrained.appliances_
+        self._named = [name for name in inner if name != SECOND_FRIDGE and name in (self.owned or inner)]
+        self._found = {found_name(number): load for number, load in enumerate(self.loads, 1)}
+        self._has_floor = ALWAYS_ON in (self.owned or [ALWAYS_ON])
+        self.appliances_ = [*self._named, *[ALWAYS_ON] * self._has_floor, *self._found]
+        self.periods_, self.inputs_ = self.pretrained.periods_, self.pretrained.inputs_
+
+    @property
+    def reach_s(self) -> int:
+        return self.pretrained.reach_s + max((load.level.reach_s for load in self.loads if load.level), default=0)
+
+    @property
+    def can_adapt(self) -> bool:
+        return self.pretrained.can_adapt
+
+    def adapted(self, samples: Sequence[Recording], owned: Sequence[str] = ()) -> Self:
+        inner = self.pretrained.adapted(samples, [name for name in owned if name != ALWAYS_ON])
+        adapted = replace(self, pretrained=inner, owned=list(owned))
+        # The parts of a joined recording must lie apart.
+        parts = [part.rows(0, len(part) - 2) for part in map(at_working_period, samples) if len(part) > 2]
+        if not parts or not adapted._has_floor:
+            return adapted
+
+        def with_estimates(part: Recording) -> Recording:
+            watts = np.fmax(inner.estimate(part).watts, 0)
+            second = (
+                watts[inner.appliances_.index(SECOND_FRIDGE)] if SECOND_FRIDGE in inner.appliances_ else 0 * watts[0]
+            )
+            return part.with_channels({"mains": part.mains, "named": watts.sum(axis=0), SECOND_FRIDGE: second})
+
+        home = Recording.joined(parallel_map(with_estimates, parts))
+        floor = _floor(home)
+        return replace(adapted, floor=floor, loads=[] if owned else self._find(home, floor))
+
+    def _find(self, home: Recording, floor: float) -> list[FoundLoad]:
+        """The loads by falling energy. `home` also has the channels `named` and `second_fridge`."""
+        scene = Scene.of(home, home.channels["named"], floor)
+        found: list[tuple[Level | None, Floats]] = [
+            (level, scene.watts(level, home)) for level in search(scene, self.thresholds)
+        ]
+        found.sort(key=lambda load: -home.kwh(load[1]))
+        if home.kwh(second := np.where(np.isnan(home.consumption), 0, home.channels[SECOND_FRIDGE])):
+            found = sorted([*found[: MOST_LOADS - 1], (None, second)], key=lambda load: -home.kwh(load[1]))
+        return [
+            FoundLoad(level, Description(Usage.of(watts, home), "" if level else SECOND_FRIDGE))
+            for level, watts in found[:MOST_LOADS]
+        ]
+
+    @property
+    def profiles(self) -> Mapping[str, Profile]:
+        if self.can_adapt:
+            return {}
+        inner = self.pretrained.profiles
+        profiles = {name: inner[name] for name in self._named if name in inner}
+        if self._has_floor:
+            profiles[ALWAYS_ON] = Profile(float(self.floor > 0), 1.0, max(self.floor, 1.0), DAY_S)
+        for name, load in self._found.items():
+            presence = 1.0 if load.level else inner.get(SECOND_FRIDGE, Profile()).presence
+            profiles[name] = Profile(presence, 1.0, load.description.usage.watts, load.description.usage.run_s)
+        return profiles
+
+    @property
+    def descriptions(self) -> Mapping[str, Description]:
+        return {name: load.description for name, load in self._found.items()}
+
+    def estimate(self, block: Recording) -> Estimate:
+        inner = self.pretrained.estimate(block)
+        named, levels = _total(inner.watts), [load.level for load in self.loads if load.level]
+        scene = Scene.of(block, named, self.floor) if levels else None
+        own = self._shared(block.consumption - named, {level: scene.watts(level, block) for level in levels if scene})
+        doubt = self._columns(inner.doubt, np.full_like(own, np.nan))
+        return Estimate(self._columns(inner.watts, own), self._columns(inner.is_on, own > 0), doubt)
+
+    def estimate_latest(self, block: Recording) -> Floats:
+        inner = self.pretrained.estimate_latest(block)[:, None]
+        levels = [load.level for load in self.loads if load.level]
+        scene = Scene.of(block, np.zeros(len(block), np.float32), self.floor) if levels else None
+        drawn = {level: np.full(1, level.watts * scene.is_on_at_end(level), np.float32) for level in levels if scene}
+        return self._columns(inner, self._shared(block.consumption[-1:] - _total(inner), drawn))[:, 0]
+
+    def _shared(self, left: Floats, drawn: Mapping[Level, Floats]) -> Floats:
+        """The always-on load, then each followed load, within the watts `left`. The largest loads are served first."""
+        left = np.fmax(left, np.float32(0))
+        floor, given = np.minimum(left, np.float32(self.floor)), {}
+        left -= floor
+        for level in sorted(drawn, key=lambda level: -level.watts):
+            given[level] = np.minimum(drawn[level], left)
+            left -= given[level]
+        return np.array([floor, *(given[level] for level in drawn)])
+
+    def _columns(self, inner: NDArray[Any], own: NDArray[Any]) -> NDArray[Any]:
+        """A row for each of `appliances_`, from the inner engine's rows and those of `_shared`."""
+        by_name, followed = dict(zip(self.pretrained.appliances_, inner, strict=True)), iter(own[1:])
+        loads = [next(followed) if load.level else by_name[SECOND_FRIDGE] for load in self.loads]
+        return np.array([*(by_name[name] for name in self._named), *own[: self._has_floor], *loads])
+
+    def rules(self) -> dict[str, list[str]]:
+        return self.pretrained.rules()
+
+    def rules_say_on(self, block: Recording) -> Bools:
+        own = np.zeros((1 + len(self.loads), len(block)), bool)
+        return self._columns(self.pretrained.rules_say_on(block), own)
+
+    def state(self) -> State:
+        return {
+            "pretrained": self.pretrained.named_state(),
+            "loads": [asdict(load) for load in self.loads],
+            "floor": self.floor,
+            "owned": list(self.owned),
+            "thresholds": asdict(self.thresholds),
+        }
+
+    @classmethod
+    def from_state(cls, state: State) -> Self:
+        from wattsieve.engines.registry import engine_from_state  # The registry lists this class too.
+
+        inner, loads = engine_from_state(state["pretrained"]), [restore(FoundLoad, one) for one in state["loads"]]
+        floor, levels = float(state["floor"]), [load.level for load in loads]
+        if len(set(levels)) != len(levels) or len(loads) > MOST_LOADS or not 0 <= floor < np.inf:
+            raise ValueError("its found loads are out of range")
+        if None in levels and SECOND_FRIDGE not in inner.appliances_:
+            raise ValueError("its found loads do not match its appliances")
+        return cls(inner, loads, floor, list(map(str, state["owned"])), restore(Thresholds, state["thresholds"]))
+
+
+def _total(watts: Floats) -> Floats:
+    """Added row by row, so that the rounding does not depend on the block's length."""
+    return sum((np.fmax(row, np.float32(0)) for row in watts), np.zeros(watts.shape[1], np.float32))
+
+
+def _floor(home: Recording) -> float:
+    """The always-on watts that the `named` appliances leave, or 0 if the readings are too short to show them."""
+    left = (home.consumption - home.channels["named"])[~np.isnan(home.consumption)]
+    if len(left) * home.period_s < LEAST_DAYS_FOR_ALWAYS_ON * DAY_S:
+        return 0.0
+    return max(min(always_on_watts(home.only(["mains"])) or 0.0, float(np.quantile(left, _LEFT_QUANTILE))), 0.0)
