@@ -26,8 +26,8 @@ def adapted(home):
 def test_the_shipped_model_is_small_checked_and_says_where_it_learnt():
     model = load()
     assert len(SHIPPED_MODEL.read_bytes()) <= 5e6
-    assert model.appliances == shipped_names()
-    assert all(check.mae_of_zero for check in model.checks.values())
+    assert model.appliances == [*shipped_names(), "always_on"]
+    assert all(model.checks[name].mae_of_zero for name in shipped_names())
     assert "British" in model.notes[0]
 
 
@@ -41,7 +41,7 @@ def test_it_beats_always_zero_on_a_simulated_home(period_s):
 def test_it_finds_this_kettles_watts_and_this_fridges_cycle(adapted):
     profiles = adapted.engine.profiles
     assert profiles["kettle"].watts == pytest.approx(2900, rel=0.04)
-    assert adapted.engine.decoders_[0].lengths[1].argmax() == pytest.approx(20, abs=2)
+    assert adapted.engine.pretrained.decoders_[0].lengths[1].argmax() == pytest.approx(20, abs=2)
 
 
 @pytest.mark.parametrize("name", ["fridge", "dishwasher", "washing_machine"])
@@ -108,4 +108,9 @@ def test_the_commands_need_no_model(run, home, tmp_path):
     mains_of(home).rows(0, 2880).to_frame().to_csv(tmp_path / "day.csv")
     assert " kW for " in run("adapt", tmp_path / "day.csv", "-o", tmp_path / "home.model").stdout
     assert "British" in run("disaggregate", tmp_path / "day.csv", "-o", tmp_path / "split.csv").stderr
-    assert list(pd.read_csv(tmp_path / "split.csv")) == ["time", "mains", *shipped_names(), "other"]
+    assert list(pd.read_csv(tmp_path / "split.csv").filter(regex="^(?!load_)")) == [
+        "time",
+        "mains",
+        *load().appliances,
+        "other",
+    ]
