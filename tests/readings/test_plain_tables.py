@@ -236,3 +236,11 @@ def test_a_large_homes_kilowatts_are_not_taken_for_watts(read, header):
 def test_a_counter_may_restart_under_a_large_load(read):
     table = minutes(60).drop(columns="mains").assign(**{"Energy today (kWh)": (1 + np.arange(60) % 30) * 49 / 60})
     assert_allclose(read(table).mains, [49_000] * 59)
+
+
+def test_rows_that_share_a_time_are_averaged(read):
+    seconds = [f"2025-01-01 00:00:{at:02},{watts}" for at, watts in ((0, 100), (6, 200), (6, 400), (12, 500))]
+    assert read("\n".join(["time,mains", *seconds])).mains.tolist() == [100, 300, 500]
+    times = pd.date_range("2025-01-01", periods=96, freq="15min")
+    table = pd.DataFrame({"time": times.append(times[[9, 40]]), "Import (Wh)": [100, 101] * 48 + [111, 90]})
+    assert read(table).mains[[9, 40]].tolist() == [424, 380]

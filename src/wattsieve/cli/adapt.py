@@ -24,7 +24,7 @@ def adapt(
     from wattsieve.readings.sources import read_recording
     from wattsieve.workflows import models
 
-    refuse_overwriting(output, files_read(files))
+    refuse_overwriting(output, files_read(files, reading))
     with progress_bars():
         home = read_recording(files, reading)
         model = models.adapt(home, reading.appliances, names)

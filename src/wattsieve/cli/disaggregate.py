@@ -27,7 +27,7 @@ def disaggregate(
     from wattsieve.workflows.splitting import write_split
 
     check_output_suffix(output)
-    refuse_overwriting(output, [*files_read(files), model])
+    refuse_overwriting(output, [*files_read(files, reading), model])
     with progress_bars():
         loaded = load(model)
         recording = read_recording(files, reading)

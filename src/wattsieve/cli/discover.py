@@ -26,7 +26,7 @@ def discover(
     from wattsieve.training.labels.intervals import write_intervals
     from wattsieve.workflows.discovery import describe_loads
 
-    refuse_overwriting(output, files_read(files))
+    refuse_overwriting(output, files_read(files, reading))
     with progress_bars():
         home = read_recording(files, reading)
         findings = describe_loads(home)

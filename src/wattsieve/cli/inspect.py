@@ -56,6 +56,8 @@ def _print_overview(found: dict[str, Any]) -> None:
     imported = f"{found['import_kwh']:,.2f} kWh" if "mains" in found["channels"] else "not recorded"
     print(f"Import     {imported}")
     print(f"Export     {found['export_kwh']:,.2f} kWh")
+    if found["consumption_kwh"] is not None:
+        print(f"Consumed   {found['consumption_kwh']:,.2f} kWh")
     if found["always_on_w"] is not None:
         print(f"Always on  {found['always_on_w']:,.0f} W")
 

@@ -8,7 +8,6 @@ from typing import Annotated, Any
 
 import typer
 
-from wattsieve.core.outputs import refuse_overwriting
 from wattsieve.readings.options import ReadOptions
 
 Files = Annotated[list[Path], typer.Argument(metavar="FILE...", help="One home's files, merged by time.")]
@@ -29,6 +28,7 @@ _READING_HELP = {
     "mains": "The column that holds the whole home. Several, separated by commas, are added up.",
     "solar": "The column that holds solar generation.",
     "date_order": "How to read 01/02/2024: dmy or mdy.",
+    "stamp": "Which end of its interval a time is: start or end.",
     "start": "Read from this date or time.",
     "end": "Read up to this date or time, not including it.",
     "period": "Put the readings on this grid, such as 60s.",
@@ -45,8 +45,6 @@ def with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(command)
     def wrapper(**arguments: Any) -> None:
         reading = ReadOptions(**{name: arguments.pop(name) for name in _READING_HELP})
-        if reading.plan and isinstance(output := arguments.get("output"), Path):
-            refuse_overwriting(output, [Path(str(reading.plan))])
         command(reading=reading, **arguments)
 
     own = [parameter for name, parameter in inspect.signature(command).parameters.items() if name != "reading"]

@@ -90,7 +90,7 @@ def report(
     if len({path.resolve() for path in outputs}) < len(outputs):
         raise InputError("outputs_share_file", outputs[-1])
     for path in outputs:
-        refuse_overwriting(path, [*files_read(files), model, tariff])
+        refuse_overwriting(path, [*files_read(files, reading), model, tariff])
     if output.suffix.lower() not in (".html", ".htm"):
         raise InputError("report_not_html", output)
     with progress_bars():

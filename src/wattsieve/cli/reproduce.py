@@ -46,7 +46,7 @@ def reproduce(
         raise InputError("plots_folder_is_file", folder)
     if signatures and paper is Paper.EVOLVED:
         raise InputError("signatures_unused", signatures)
-    inputs = [*files_read(data), signatures]
+    inputs = [*files_read(data, reading), signatures]
     for plot in folder.glob("*.png"):
         refuse_overwriting(plot, inputs)
     with progress_bars():

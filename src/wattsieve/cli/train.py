@@ -48,7 +48,7 @@ def train(
     from wattsieve.workflows import training
 
     sources = [[file] for file in files] if homes else [files]
-    refuse_overwriting(output, [*(file for home in sources for file in files_read(home)), labels])
+    refuse_overwriting(output, [*(file for home in sources for file in files_read(home, reading)), labels])
     with progress_bars():
         recordings = [read_recording(home, reading) for home in sources]
         model = training.train(

@@ -11,12 +11,14 @@ from numpy.typing import ArrayLike
 
 from wattsieve.core.arrays import Bools, Floats, Ints
 from wattsieve.core.errors import InputError
+from wattsieve.core.messages import Message
 
 # Rows up to this long show single runs of appliances. Longer ones are coarse.
 FINE_PERIOD_S = 300
 DAY_S = 86_400
 # The channel of a split that holds what no appliance explains.
 REMAINDER = "other"
+USE_NOTE = Message("split_is_of_use")
 # The channels that `Recording.consumption` comes from.
 USE_CHANNELS = ("mains", "solar", "battery", "mains_use")
 

@@ -1,13 +1,14 @@
 """The result of splitting one home's readings."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from wattsieve.appliances.usage_words import in_owners_words
-from wattsieve.core.recording import REMAINDER, Recording
+from wattsieve.core.recording import REMAINDER, USE_NOTE, Recording
 from wattsieve.core.threads import tracked_stream
 from wattsieve.models.diagnostics import DailyDiagnostics
 from wattsieve.models.route import Route
@@ -24,6 +25,8 @@ class Split:
     """
 
     def __init__(self, route: Route, readings: Recording, notes: Sequence[str] = ()) -> None:
+        if readings.has_own_supply:
+            readings = replace(readings, notes=(*readings.notes, USE_NOTE))
         self.route, self.readings, self.notes = route, readings, notes
         self.appliances = list(route.engine.appliances_)
         self._diagnostics: DailyDiagnostics | None = None

@@ -17,7 +17,7 @@ from wattsieve.readings.containers.cells import listed, shortened
 from wattsieve.readings.options import ReadOptions, assignments, checked_date_order, period_seconds
 from wattsieve.readings.plans.draft import Draft, plan_for
 from wattsieve.readings.plans.loading import load_plans
-from wattsieve.readings.plans.plan import Plan, Role, SeriesPlan
+from wattsieve.readings.plans.plan import END, START, Plan, Role, SeriesPlan, TimePlan
 from wattsieve.readings.plans.stating import as_stated, entries_for, spaced
 from wattsieve.readings.time.zones import require_zone
 
@@ -55,6 +55,8 @@ class ReadContext:
         zone = options.zone or next((plan.time.zone for plan in self.plans if plan.time.zone), None)
         self.zone = require_zone(zone) if zone else None
         self.date_order = checked_date_order(options.date_order)
+        if options.stamp not in (None, START, END):
+            raise InputError("unknown_stamp", text=shortened(str(options.stamp)))
         self.period_s = period_seconds(options.period)
         by_column = "=" in (options.unit or "")
         self.unit = _unit(options.unit) if options.unit and not by_column else None
@@ -81,8 +83,9 @@ class ReadContext:
         return other
 
     def plan_for(self, source: str) -> Plan:
-        """What the user's plans state about a file."""
-        return plan_for(source, self.plans)
+        """What the user's plans, and the option `stamp`, state about a file."""
+        plan = plan_for(source, self.plans)
+        return replace(plan, time=TimePlan(stamp=self.options.stamp).over(plan.time))
 
     def pass_over(self, columns: Sequence[Column], source: str) -> None:
         """Enter in the plan, with their reasons, columns that are no series."""
@@ -123,10 +126,10 @@ class ReadContext:
 
     def _applied(self, column: Column) -> Column:
         if old := self._word_for(column, "rename", list(self._renames)):
-            name, column = submeter_name(self._renames[old]), replace(column, is_unknown=False)
-            column = replace(
-                column, role=Role.SUBMETER if name else Role.IGNORED, name=name, phase="", tariff="", reason=_UNWANTED
-            )
+            name = submeter_name(self._renames[old])
+            role = Role.SUBMETER if name else Role.IGNORED
+            stated = replace(column.stated, read_as=f"circuit: {name}")
+            column = replace(column, role=role, name=name, phase="", tariff="", reason=_UNWANTED, stated=stated)
         if word := self._word_for(column, "unit", list(self._units)):
             unit = self._units[word]
             kind = column.stated.kind if column.is_energy == unit.is_energy else None

@@ -35,6 +35,7 @@ class ReadOptions:
     rename: str | None = None
     house: str | int | None = None
     plan: GivenPlan | None = None
+    stamp: str | None = None
 
 
 def checked_date_order(text: str | None) -> str | None:

@@ -17,11 +17,12 @@ import pyarrow.parquet as pq
 
 from wattsieve.core.errors import InputError
 from wattsieve.core.messages import Message
-from wattsieve.core.recording import REMAINDER, Recording
+from wattsieve.core.recording import REMAINDER, USE_NOTE, Recording
 from wattsieve.readings.containers.tables import PARQUET_SUFFIXES, pandas_attrs
 
-SPLIT, LIKELY_SPLIT = "a split", "most likely a split"
+SPLIT, LIKELY_SPLIT, SPLIT_OF_USE = "a split", "most likely a split", "a split of a home with solar or a battery"
 SPLIT_NOTE = Message("split_read_as_readings")
+USE_KEY = "mains_is_use"
 _INTERVAL_COLUMNS = ["appliance", "start", "end"]
 # Enough of each table's columns to tell it from any meter's export.
 _TABLE_COLUMNS = {
@@ -50,7 +51,7 @@ def _parquet_kind(path: Path) -> str | None:
             return None
         head = next(file.iter_batches(_SPLIT_ROWS)).to_pandas()
     head.attrs = pandas_attrs(schema)
-    return SPLIT if is_split_frame(head) else None
+    return None if not is_split_frame(head) else SPLIT_OF_USE if has_use_as_mains(head.attrs) else SPLIT
 
 
 def _kind_by_content(path: Path) -> str | None:
@@ -72,16 +73,19 @@ def _kind_by_content(path: Path) -> str | None:
     return next((kind for kind, columns in _TABLE_COLUMNS.items() if columns <= set(names)), None)
 
 
-def marked_cells(watts: pa.Array) -> pa.Array:
-    """Float32 `watts` as text, with an extra trailing 0 on the first number, which marks a CSV file as a split."""
+def marked_cells(watts: pa.Array, is_use: bool) -> pa.Array:
+    """Float32 `watts` as text, with an extra trailing 0 on the first number, which marks a CSV file as a split.
+
+    A second 0 says that they are the home's use, and not its draw from the grid.
+    """
     cells = watts.cast(pa.string()).to_pylist()
     if (first := pc.index(watts.is_valid(), True).as_py()) >= 0:
-        cells[first] = np.format_float_positional(np.float32(cells[first]), trim="0") + "0"
+        cells[first] = np.format_float_positional(np.float32(cells[first]), trim="0") + "0" * (1 + is_use)
     return pa.array(cells, pa.string())
 
 
 def _csv_kind(path: Path, names: Sequence[str]) -> str | None:
-    """`SPLIT`, `LIKELY_SPLIT` or None, by whether the cells add up and are formatted as `write_blocks` does it.
+    """The kind of split, or None, by whether the cells add up and are formatted as `write_blocks` does it.
 
     Most programs format them otherwise: pandas writes `90.0` for `90`, and spreadsheets drop the offset or round. But
     measurements in whole watts can match, so only the mark from `marked_cells` makes it certain.
@@ -97,10 +101,10 @@ def _csv_kind(path: Path, names: Sequence[str]) -> str | None:
     is_split = (
         pc.all(pc.match_substring_regex(times, r"^[\d-]{10} [\d:]{8}\+00:00$")).as_py() is True
         and cells[1:] == spelt[1:]
-        and (cells[0] == spelt[0] or cells[0] == marked_cells(watts[0]))
         and _adds_up(pa.table(watts, names[1:]).to_pandas())
     )
-    return None if not is_split else LIKELY_SPLIT if cells[0] == spelt[0] else SPLIT
+    mains = {LIKELY_SPLIT: spelt[0], SPLIT: marked_cells(watts[0], False), SPLIT_OF_USE: marked_cells(watts[0], True)}
+    return next((kind for kind, marked in mains.items() if is_split and cells[0] == marked), None)
 
 
 def is_split_frame(frame: pd.DataFrame) -> bool:
@@ -110,7 +114,13 @@ def is_split_frame(frame: pd.DataFrame) -> bool:
 
 def _marks_a_split(attrs: Mapping[Hashable, Any]) -> bool:
     """The marks of `disaggregate`, of `write_blocks`, and of `read` on a split."""
-    return "verdicts" in attrs or attrs.keys() == {"zone", "switches"} or SPLIT_NOTE in str(attrs.get("notes"))
+    is_written = attrs.keys() - {USE_KEY} == {"zone", "switches"}
+    return "verdicts" in attrs or is_written or SPLIT_NOTE in str(attrs.get("notes"))
+
+
+def has_use_as_mains(attrs: Mapping[Hashable, Any]) -> bool:
+    """Whether a split's `attrs` say that it is of a home with solar or a battery."""
+    return USE_KEY in attrs or USE_NOTE in str(attrs.get("notes"))
 
 
 def _has_split_columns(names: Sequence[object]) -> bool:

@@ -22,6 +22,8 @@ class ParsedTable:
     marks a table that wattsieve wrote, whose units need no checks. The rows came from `files`. `stamp`, `registers`,
     `logging` and `energy` are as in their plan, and `usual_zone` and `usual_stamp` are their vendor's.
 
+    `is_in_local_spelling` marks times that are not one column of ISO times or numbers, as programs write them.
+
     A research data set may state its `period_s`, and that a plug is off while it sends nothing (`silent_is_off`). An
     export of rows logged on change runs until `export_end_ms`. `step_ms` is the spacing of rows that are regular except
     for gaps, each of which is held as one empty row.
@@ -36,6 +38,7 @@ class ParsedTable:
     energy: str | None = None
     usual_zone: str | None = None
     is_naive: bool = False
+    is_in_local_spelling: bool = False
     zone: str | None = None
     date_order: str | None = None
     offsets: tuple[tuple[int, int], ...] = ()

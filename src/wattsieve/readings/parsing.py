@@ -99,6 +99,7 @@ class TableParser:
             energy=self._plan.form.energy,
             usual_zone=self._layout.vendor.plan.time.zone,
             is_naive=stamps.is_naive and not is_utc,
+            is_in_local_spelling=len(self._times.positions) > 1 or _is_day_or_month_first(sample),
             zone=next((found for zone in zones if zone and (found := find_zone(str(zone))) and found != "UTC"), None),
             date_order=stamps.date_order,
             offsets=() if self._times.zone == "UTC" else offsets,
@@ -223,6 +224,10 @@ class TableParser:
             return replace(column, quantity="state"), numbers.values
         with np.errstate(over="ignore"):
             return column, numbers.values.astype(np.float32, copy=False) if self._is_power(column) else numbers.values
+
+
+def _is_day_or_month_first(times: Cells) -> bool:
+    return is_text(times) and not re.match(r"\d{4}", times[0].as_py() or "")
 
 
 def _joined_labels(columns: list[Cells]) -> Cells:

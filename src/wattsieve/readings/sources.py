@@ -11,14 +11,14 @@ import pandas as pd
 from wattsieve.core.errors import InputError
 from wattsieve.core.messages import Message
 from wattsieve.core.progress import track
-from wattsieve.core.recording import Recording
+from wattsieve.core.recording import USE_NOTE, Recording
 from wattsieve.readings.columns.headers import header_unit
 from wattsieve.readings.containers.cells import listed
 from wattsieve.readings.containers.listing import list_readings
 from wattsieve.readings.containers.tables import Table, frame_table, open_table
 from wattsieve.readings.context import ReadContext
 from wattsieve.readings.options import ReadOptions
-from wattsieve.readings.own_outputs import SPLIT_NOTE, is_split_frame
+from wattsieve.readings.own_outputs import SPLIT_NOTE, SPLIT_OF_USE, has_use_as_mains, is_split_frame
 from wattsieve.readings.pipeline import read_tables
 from wattsieve.readings.plans.draft import Draft
 from wattsieve.readings.research import refit
@@ -27,6 +27,12 @@ from wattsieve.readings.research.nilmtk import HDF5_SUFFIXES, read_nilmtk
 
 FilePath = str | os.PathLike[str]
 Source = FilePath | Sequence[FilePath] | pd.DataFrame | pd.Series | Recording
+
+_TIME_KEYS = ("columns", "format", "date_order")
+_LAYOUT_ERRORS = (
+    "no_time_column", "times_without_dates", "unreadable_times", "numbers_not_times", "no_power_column",
+    "no_data_rows", "mains_not_numbers",
+)  # fmt: skip
 
 
 def read_recording(
@@ -67,7 +73,8 @@ def _read_frame(frame: pd.DataFrame, options: ReadOptions, whole_span: bool, dra
     earlier = [
         note if isinstance(note, str) else str(note) for note in frame.attrs.get("notes", ()) if note != SPLIT_NOTE
     ]
-    notes = tuple(dict.fromkeys([*earlier, *recording.notes, *([SPLIT_NOTE] if is_split_frame(frame) else [])]))
+    marks = [SPLIT_NOTE] * is_split_frame(frame) + [USE_NOTE] * has_use_as_mains(frame.attrs)
+    notes = tuple(dict.fromkeys([*earlier, *recording.notes, *marks]))
     spans = tuple((int(start), int(end)) for start, end in frame.attrs.get("coarse_spans", ()))
     return replace(recording, notes=notes, coarse_spans=spans + recording.coarse_spans)
 
@@ -79,14 +86,25 @@ def _read_paths(paths: list[Path], options: ReadOptions, whole_span: bool, draft
     notes = [Message("output_left_out", file=path.name, kind=kind) for path, kind in listing.left_out.items()]
     if listing.passed_over:
         notes.append(Message("containers_passed_over", files=listed([path.name for path in listing.passed_over])))
+    context = ReadContext(options, name, whole_span, draft)
     try:
-        recording = _read_files(listing.paths, ReadContext(options, name, whole_span, draft))
+        recording = _read_files(listing.paths, context)
     except InputError as error:
+        notes += _layout_notes(error, context)
         # A column that the error asks for may be in a file that was left out.
         for note in notes:
             error = InputError("error_with_note", error=error.message, note=note)
         raise error
-    return replace(recording, notes=(*recording.notes, *notes, *([SPLIT_NOTE] if listing.are_splits else [])))
+    notes += [SPLIT_NOTE] * bool(listing.splits) + [USE_NOTE] * (SPLIT_OF_USE in listing.splits)
+    return replace(recording, notes=(*recording.notes, *notes))
+
+
+def _layout_notes(error: InputError, context: ReadContext) -> list[Message]:
+    """A note on what the plans state of the cells and times, if a mistake in that would cause this error."""
+    stated = {key: value for plan in context.plans for key, value in plan.container.settings().items()}
+    stated |= {key: value for plan in context.plans for key, value in plan.time.settings().items() if key in _TIME_KEYS}
+    settings = ", ".join(f"{key} = {value!r}" for key, value in stated.items())
+    return [Message("plan_may_be_wrong", settings=settings)] if stated and error.message.code in _LAYOUT_ERRORS else []
 
 
 def _read_files(files: list[Path], context: ReadContext) -> Recording:

@@ -17,9 +17,9 @@ import pyarrow.parquet as pq
 from wattsieve.core.arrays import Floats
 from wattsieve.core.errors import InputError
 from wattsieve.core.outputs import atomic_output, spreadsheet_text
-from wattsieve.core.recording import REMAINDER, Recording
+from wattsieve.core.recording import REMAINDER, USE_NOTE, Recording
 from wattsieve.core.threads import parallel_stream
-from wattsieve.readings.own_outputs import marked_cells
+from wattsieve.readings.own_outputs import USE_KEY, marked_cells
 
 _CSV_ROWS = 1 << 16
 _PARQUET_ROWS = 1 << 20
@@ -56,8 +56,9 @@ def _nullable(watts: Floats) -> pa.Array:
 def _write_parquet(first: Recording, blocks: Iterable[Recording], path: Path) -> None:
     names = list(first.channels)
     time = pa.field("time", pa.timestamp("ms", "UTC"), nullable=False)
+    marks = {USE_KEY: True} if USE_NOTE in first.notes else {}
     # pandas restores this key as the frame's `attrs`.
-    attrs = {"PANDAS_ATTRS": json.dumps({"zone": first.zone, "switches": sorted(first.switches)})}
+    attrs = {"PANDAS_ATTRS": json.dumps({"zone": first.zone, "switches": sorted(first.switches), **marks})}
     schema = pa.schema([time, *((name, pa.float32()) for name in names)], attrs)
     encoding = {"time": "DELTA_BINARY_PACKED"}
     with pq.ParquetWriter(
@@ -78,7 +79,7 @@ def _write_csv(first: Recording, blocks: Iterable[Recording], path: Path) -> Non
         # Each float32 gets the fewest digits that read back as the same number.
         columns += [_nullable(piece.channels[name]) for name in names]
         if piece.start_s == first.start_s and names[-1] == REMAINDER:
-            columns[1] = marked_cells(columns[1])
+            columns[1] = marked_cells(columns[1], USE_NOTE in first.notes)
         text = pa.BufferOutputStream()
         options = arrow_csv.WriteOptions(include_header=False, quoting_style="none", batch_size=8192)
         arrow_csv.write_csv(pa.table(columns, names=["time", *names]), text, options)

@@ -8,7 +8,9 @@ from typing import Any
 import pandas as pd
 
 from wattsieve.core.clock import local_times
+from wattsieve.core.errors import InputError
 from wattsieve.core.outputs import atomic_output, refuse_overwriting, spreadsheet_text
+from wattsieve.core.recording import USE_NOTE
 from wattsieve.insights.tariffs.price_check import check_prices
 from wattsieve.insights.tariffs.tariff import Tariff, read_tariff
 from wattsieve.insights.usage.ledger import Ledger, make_ledger
@@ -104,11 +106,13 @@ def make_report(
     loaded = None if model is None else load(model)
     recording = read_recording(source, reading)
     charges = None if tariff is None else read_tariff(tariff, recording.zone, reading.date_order)
+    if charges and USE_NOTE in recording.notes:
+        raise InputError("split_of_use_has_no_bill", recording.source)
     if charges:
         check_prices(charges, recording.zone)
     parts = find_parts(recording, loaded, reading.appliances, names)
-    named = [Path(file) for file in (model, reading.plan) if isinstance(file, str | os.PathLike)]
-    inputs = (*files_read(source), *named, *(charges.files if charges else ()))
+    named = [Path(model)] if isinstance(model, str | os.PathLike) else []
+    inputs = (*files_read(source, reading), *named, *(charges.files if charges else ()))
     return report_on(parts, charges, train_command(source, reading, recording.zone), inputs)
 
 

@@ -1,6 +1,5 @@
 """Say what reading understood and repaired, and what the readings can support."""
 
-import os
 from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
@@ -19,9 +18,9 @@ from wattsieve.readings.containers.listing import files_read
 from wattsieve.readings.options import ReadOptions
 from wattsieve.readings.own_outputs import SPLIT_NOTE
 from wattsieve.readings.plans.draft import Draft
-from wattsieve.readings.plans.saving import plan_dict, save_plans
+from wattsieve.readings.plans.saving import is_saved_plan, plan_dict, save_plans
 from wattsieve.readings.sources import FilePath, Source, read_recording
-from wattsieve.readings.summary import always_on_watts, blocks, coverage, daily_profile
+from wattsieve.readings.summary import always_on_watts, blocks, coverage, daily_profile, used_watts
 
 
 def inspect(source: Source, *, save_plan: FilePath | None = None, **options: Any) -> dict[str, Any]:
@@ -51,16 +50,18 @@ def inspect_source(source: Source, options: ReadOptions, save_plan: Path | None 
 
 
 def _check_plan_path(path: Path, source: Source, options: ReadOptions) -> None:
-    plan = Path(options.plan) if isinstance(options.plan, str | os.PathLike) else None
-    refuse_overwriting(path, [*files_read(source), plan])
+    refuse_overwriting(path, files_read(source, options))
     if path.suffix.lower() != ".toml":
         raise InputError("plan_suffix", path)
+    if path.is_file() and not is_saved_plan(path):
+        raise InputError("plan_over_other_file", path)
 
 
 def describe(recording: Recording) -> dict[str, Any]:
     """A recording's span, totals, channels and notes, and the jobs that it supports, as `inspect` returns them.
 
     `start` and `end` are the UTC times of the first and the last row. Energy is in kWh, and power in watts.
+    `consumption_kwh` is None where generation that is not recorded hides some use.
     `skipped` has the start and end of each long empty span, which counts in neither `rows` nor `coverage`.
     """
     has_mains = "mains" in recording.channels
@@ -77,6 +78,7 @@ def describe(recording: Recording) -> dict[str, Any]:
         "coverage": coverage(recording, "mains" if has_mains else next(iter(recording.channels))),
         "import_kwh": _kwh(recording, lambda block: block.imported) if has_mains else 0.0,
         "export_kwh": _kwh(recording, lambda block: block.exported) if has_export else 0.0,
+        "consumption_kwh": _kwh(recording, used_watts) if has_mains and _shows_use(recording) else None,
         "always_on_w": always_on_watts(recording) if has_mains else None,
         "daily_profile_w": None if profile is None else profile.tolist(),
         "channels": {name: _channel(recording, name) for name in recording.channels},
@@ -84,6 +86,10 @@ def describe(recording: Recording) -> dict[str, Any]:
         "notes": list(recording.notes),
         "supports": _supports(recording),
     }
+
+
+def _shows_use(recording: Recording) -> bool:
+    return recording.shows_all_use or not _kwh(recording, lambda block: block.unrecorded_surplus) > 0
 
 
 def _kwh(recording: Recording, watts: Callable[[Recording], Floats]) -> float:

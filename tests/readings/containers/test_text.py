@@ -13,6 +13,7 @@ from wattsieve.readings.containers import archives
 from wattsieve.readings.containers.listing import files_read
 from wattsieve.readings.containers.small_tables import read_small_table
 from wattsieve.readings.containers.tables import open_table
+from wattsieve.readings.options import ReadOptions
 from wattsieve.readings.sources import read_recording
 
 
@@ -64,7 +65,7 @@ def test_an_archive_is_read_like_a_folder_and_leaves_nothing_behind(read, tmp_pa
     }
     recording = read(zipped(files))
     assert np.nansum(recording.channels["mains"]) / 60 == 900
-    assert files_read(tmp_path / "usage.zip") == [tmp_path / "usage.zip"] * 3
+    assert files_read(tmp_path / "usage.zip", ReadOptions()) == [tmp_path / "usage.zip"] * 3
     gc.collect()
     assert not list(scratch.iterdir())
 

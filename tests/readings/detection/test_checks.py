@@ -1,7 +1,12 @@
+import tomllib
+
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+
+import wattsieve
+from wattsieve import InputError
 
 
 def codes(recording):
@@ -63,14 +68,14 @@ def test_a_mains_that_is_always_negative_is_reversed(read, home):
 
 
 def test_a_negative_mains_that_rests_daily_is_a_question(answers, home):
-    as_export, as_draw = answers(home.table(mains=-home.solar), "mains_never_positive")
+    as_export, as_draw = answers(home.table(grid_w=-home.solar), "mains_never_positive")
     assert_allclose([as_export.exported, as_draw.imported], [home.solar] * 2)
     assert "mains" not in as_export.channels
 
 
 def test_export_all_night_is_a_question(answers, read, home):
     net = home.use - home.solar
-    turned, kept = answers(home.table(mains=-net), "mains_exports_at_night", zone="Africa/Abidjan")
+    turned, kept = answers(home.table(grid_w=-net), "mains_exports_at_night", zone="Africa/Abidjan")
     assert_allclose([turned.mains, kept.mains], [net, -net], atol=0.01)
     assert_allclose(read(home.table(mains=net), zone="Africa/Abidjan").mains, net, atol=0.01)
 
@@ -117,3 +122,53 @@ def test_export_named_with_the_import_is_not_added_to_it(read, home):
     net = home.use - home.solar
     table = home.table(import_w=np.maximum(net, 0), export_w=np.maximum(-net, 0))
     assert_allclose(read(table, mains="import_w,export_w").mains, net, atol=0.01)
+
+
+@pytest.mark.parametrize("case", ["export at night", "export alone", "holiday", "car", "standby", "from 01:00"])
+def test_a_tidy_table_is_read_as_it_is(read, home, case):
+    table = {
+        "export at night": home.table(mains=home.solar - home.use),
+        "export alone": home.table(mains=-home.solar),
+        "holiday": home.table(mains=6 + home.fridge / 100),
+        "car": home.table(mains=home.use, car=7000.0 * (home.hours < 5)),
+        "standby": home.table(mains=home.use, tv=0.1 * (home.fridge > 0), relay=home.kettle / 1000 + 0.1),
+        "from 01:00": home.table(mains=home.use)[12:589:12],
+    }[case].set_index("time")
+    frames = wattsieve.read(table.rename_axis(None)), read(table.reset_index(), zone="Africa/Abidjan").to_frame()
+    for frame in frames:
+        assert frame.index[0] == table.index[0]
+        assert_allclose(frame[table.columns], table, rtol=1e-6)
+
+
+def test_watt_hours_in_each_row_called_watts_are_a_question(answers, home):
+    found = answers(home.table(**{"Power (W)": 2 * home.use / 12}), "home_uses_too_little")
+    assert_allclose([each.mains for each in found], np.outer([2, 1 / 6], home.use), rtol=1e-5)
+
+
+def test_unknown_export_that_fits_within_the_draw_is_a_question(answers, home):
+    net = (home.use + 4 * home.kettle - home.solar / 4).reshape(-1, 12)
+    drawn, sent = (np.maximum(sign * net, 0).mean(axis=1) / 1000 for sign in (1, -1))
+    sent = np.minimum(sent, drawn)
+    table = pd.DataFrame({"time": home.table().time[::12], "Import (kWh)": drawn, "Oddanie (kWh)": sent})
+    as_export, as_import, as_appliance, left_out = answers(table, "unknown_beside_meter")
+    assert_allclose([as_export.exported, as_import.imported], [1000 * sent, 1000 * (drawn + sent)], atol=0.01)
+    assert (as_appliance.appliances, left_out.appliances) == (["oddanie"], [])
+    assert_allclose([each.imported for each in (as_export, as_appliance, left_out)], [1000 * drawn] * 3, atol=0.01)
+
+
+def test_no_answer_adds_to_a_net_meter(answers, home):
+    net = home.use - home.solar
+    table = home.table(MPAN=1234567890123, **{"Net (Wh)": net / 12, "Pobor (Wh)": np.maximum(net, 0) / 12})
+    assert_allclose([each.mains for each in answers(table, "unknown_beside_net_meter")], [net] * 2, atol=0.01)
+
+
+@pytest.mark.parametrize("has_use", [False, True])
+def test_a_stated_sign_against_the_balance_is_a_question(read, home, has_use):
+    if has_use:
+        table = home.table(grid_w=home.grid, solar_w=home.solar, battery_w=home.battery, home_use_w=home.use)
+    else:
+        table = home.table(grid_w=home.use - home.solar / 20, solar_w=home.solar / 20)
+    with pytest.raises(InputError, match="other sign") as caught:
+        read(table, plan={"series": [{"column": "grid_w", "sign": -1}]})
+    found = read(table, plan=tomllib.loads(caught.value.message.fields["turned"]))
+    assert_allclose(found.consumption, home.use, atol=0.01)

@@ -169,7 +169,7 @@ def test_a_battery_keeps_its_role_and_is_no_appliance(read):
         ("[container]\nheader_row = 500", "unreadable_file"),
         ('[time]\ncolumns = "whne"', "plan_column_missing"),
         ('[time]\nformat = "%Q"', "plan_format_wrong"),
-        ('[time]\nformat = "%d"', "unreadable_times"),
+        ('[time]\nformat = "%d"', "error_with_note"),
         ('vendor = "acme"', "plan_vendor_unknown"),
         ('[[series]]\nrole = "grid"', "plan_series_unnamed"),
         ('[[series]]\nmatch = "("', "plan_value_wrong"),
@@ -218,3 +218,20 @@ def test_a_report_is_never_written_over_its_plan(saved, tmp_path, write):
     with pytest.raises(InputError, match="also an input"):
         getattr(wattsieve.make_report(tmp_path / "home.csv", plan=plan), write)(plan)
     assert plan.read_bytes() == before
+
+
+def test_a_plan_is_saved_only_over_a_saved_plan(tmp_path):
+    (readings := tmp_path / "home.csv").write_text("time,mains\n2025-01-01 00:00,300\n2025-01-01 00:01,310\n")
+    (tariff := tmp_path / "tariff.toml").write_text("price = 0.3")
+    with pytest.raises(InputError, match="not a plan"):
+        wattsieve.inspect(readings, save_plan=tariff)
+    assert tariff.read_text() == "price = 0.3"
+    for zone in ("Europe/Paris", "Europe/Rome"):
+        wattsieve.inspect(readings, save_plan=tmp_path / "plan.toml", zone=zone)
+        assert zone in (tmp_path / "plan.toml").read_text()
+
+
+@pytest.mark.parametrize("plan", [{"container": {"separator": ";"}}, {"time": {"format": "%d.%m.%Y %H:%M"}}])
+def test_an_error_that_a_plan_may_have_caused_names_it(read, plan):
+    with pytest.raises(InputError, match=r"as the plan states: (separator|format) ="):
+        read("time,mains\n2025-01-01 00:00,300\n2025-01-01 00:01,310\n", plan=plan)

@@ -7,6 +7,8 @@ import pytest
 import wattsieve
 from wattsieve.readings.options import ReadOptions
 from wattsieve.readings.sources import read_recording
+from wattsieve.workflows.models import load
+from wattsieve.workflows.splitting import write_split
 
 TIMES = pd.date_range("2025-06-01", periods=96, freq="h", tz="UTC")
 
@@ -31,8 +33,24 @@ def test_solar_counts_in_a_report_before_the_battery_has_readings():
     assert wattsieve.make_report(frame).figures["total_kwh"] == pytest.approx(48)
 
 
-@pytest.mark.parametrize("sign", [1, -1])
-def test_a_stated_sign_that_makes_the_use_negative_is_noted(sign):
-    frame = home()[48:]
-    plan = {"series": [{"column": "Grid (W)", "sign": 1}, {"column": "Battery (W)", "sign": sign}]}
-    assert ("use_below_zero" in codes(frame, plan=plan)) == (sign < 0)
+@pytest.mark.parametrize("form", ["split.csv", "split.parquet", "table"])
+@pytest.mark.parametrize("has_battery", [True, False])
+def test_only_a_split_of_what_was_bought_is_priced(tmp_path, form, has_battery):
+    frame = home().resample("5min").ffill()[-600:] if has_battery else pd.DataFrame({"mains": 500.0}, TIMES[:50])
+    split = load(None).split(read_recording(frame.resample("5min").ffill()))
+    source = split.to_frame() if form == "table" else tmp_path / form
+    if form != "table":
+        write_split(split, source)
+    (tariff := tmp_path / "tariff.toml").write_text("price = 0.3")
+    kwh = wattsieve.make_report(source).figures["total_kwh"]
+    if has_battery:
+        for given in (source, wattsieve.read(source)):
+            with pytest.raises(wattsieve.InputError, match="not what it bought"):
+                wattsieve.make_report(given, tariff=tariff)
+    else:
+        assert wattsieve.make_report(source, tariff=tariff).figures["cost"] == pytest.approx(0.3 * kwh)
+
+
+def test_inspect_gives_the_consumption_where_it_is_known():
+    assert wattsieve.inspect(home())["consumption_kwh"] == pytest.approx(48)
+    assert wattsieve.inspect(home()[["Grid (W)"]])["consumption_kwh"] is None

@@ -58,7 +58,28 @@ SPELLINGS = {
 def test_whole_days_are_read_in_any_spelling(read, spelling, step, days):
     starts, kwh = intervals(*days, step)
     table = pd.DataFrame({**SPELLINGS[spelling](starts, step), "Import (kWh)": kwh})
-    assert_read(read(table, zone=ZONE), starts, kwh)
+    is_open = step == HOUR and spelling in ("end", "end by the old clock", "beside a fixed date")
+    assert_read(read(table, zone=ZONE, stamp="end" if is_open else None), starts, kwh)
+
+
+@pytest.mark.parametrize(
+    ("step", "pattern", "zone"),
+    [(HOUR, "%d.%m.%Y %R", ZONE), (HOUR, "%F %T%z", ZONE), (HOUR, "%FT%TZ", "UTC"), (QUARTER, "%F %T", ZONE)],
+)
+def test_whole_days_from_one_interval_after_midnight_are_a_question(read, step, pattern, zone):
+    starts, kwh = intervals(step=step)
+    table = pd.DataFrame({"time": written((starts + step).tz_convert(zone), pattern), "Import (kWh)": kwh})
+    with pytest.raises(InputError, match="may be the end"):
+        read(table, zone=ZONE)
+    assert_read(read(table, zone=ZONE, stamp="end"), starts, kwh)
+    assert_read(read(table, zone=ZONE, stamp="start"), starts + step, kwh)
+
+
+@pytest.mark.parametrize("zone", [None, ZONE])
+@pytest.mark.parametrize("hour", range(4, 21, 4))
+def test_a_rolling_download_in_utc_is_no_question(read, hour, zone):
+    starts, kwh = intervals(f"2025-02-13 {hour}:15", f"2025-02-16 {hour}:15")
+    assert_read(read(pd.DataFrame({"time": starts.tz_convert("UTC"), "Import (kWh)": kwh}), zone=zone), starts, kwh)
 
 
 @pytest.mark.parametrize("days", [*DAYS, ("2025-10-25", "2025-10-27"), ("2025-10-26", "2025-10-28")])
@@ -98,12 +119,12 @@ def test_an_unfinished_day_is_a_question_that_a_plan_or_another_file_answers(rea
     assert_read(read(table[:96], table[96:], zone=ZONE), starts, kwh)
 
 
-def test_ends_in_utc_need_the_zone_or_an_answer(read):
+def test_ends_in_utc_need_an_answer(read):
     starts, kwh = intervals()
     table = pd.DataFrame({"Timestamp": (starts + QUARTER).tz_convert("UTC"), "Import (kWh)": kwh})
     with pytest.raises(InputError, match="may be the end"):
         read(table)
-    assert_read(read(table, zone=ZONE), starts, kwh)
+    assert_read(read(table, stamp="end"), starts, kwh)
 
 
 def test_a_number_beside_each_day_is_no_time_of_day(read):
@@ -120,7 +141,13 @@ def test_a_missing_first_row_does_not_make_ends(read):
 @pytest.mark.parametrize(("day", "hour"), [("2025-06-01", 18), ("2025-12-01", 17)])
 def test_home_assistant_stamps_means_with_their_end_since_october_2025(read, day, hour):
     rows = [f"sensor.house_power,{3000 if at == 18 else 200 + at},{day}T{at:02}:00:00.000Z" for at in range(1, 24)]
-    recording = read("\n".join(["entity_id,state,last_changed", *rows]))
+    text = "\n".join(["entity_id,state,last_changed", *rows])
+    if day < "2025-10":
+        # Only a change of state shows when it was downloaded.
+        with pytest.raises(InputError, match="only hourly means"):
+            read(text)
+        text += f"\nsensor.house_power,250,{day}T23:59:58.000Z"
+    recording = read(text, period="1h")
     assert recording.start_s + np.nanargmax(recording.mains) * recording.period_s == (
         pd.Timestamp(day, tz="UTC").timestamp() + hour * 3600
     )

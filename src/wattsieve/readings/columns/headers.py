@@ -64,6 +64,11 @@ class Column:
         return self.unit.is_energy if self.unit else self.quantity == "energy"
 
     @property
+    def is_tidy(self) -> bool:
+        """Whether it is a column of a tidy table, which is in watts without saying so."""
+        return self.is_native and self.unit is None
+
+    @property
     def says_register(self) -> bool:
         """Whether the header suggests a running total, where the values are too few to show it."""
         return _REGISTER.search(english_words(self.header)) is not None

@@ -12,6 +12,7 @@ _CHARGE_LEVEL = r"\bsoc\b|\bbattery\b.*\b(level|capacity|remaining|reserve|limit
 _REASONS = {
     "It is a cost or a price.": any_of("cost|price|standing charge"),
     NOT_ELECTRICITY: re.compile(rf"{_GAS}|{_WATER}|\bm3\b"),
+    "It is a limit.": any_of("limit(ing|ation)?"),
     "It is a forecast.": any_of("forecast"),
     "It is an extreme, not a mean.": any_of(r"max|maximum|(?<!\d )min|minimum|peak (demand|power)"),
     "It is a battery's state of charge.": re.compile(_CHARGE_LEVEL),

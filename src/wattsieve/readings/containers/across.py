@@ -95,7 +95,7 @@ def _minute(clock: re.Match[str]) -> int:
     return 60 * hour + int(clock[2])
 
 
-def _date(cell: str) -> str | None:
+def date_in(cell: str) -> str | None:
     """The date in a cell that has no time of day."""
     date = re.sub(r"[ T]00?:00(:00)?$", "", cell)
     if re.fullmatch(r"(19|20)\d\d[01]\d[0-3]\d", date):
@@ -104,7 +104,7 @@ def _date(cell: str) -> str | None:
 
 
 def _date_position(row: Row, slots: dict[int, int]) -> int | None:
-    return next((at for at, cell in enumerate(row) if at not in slots and _date(cell)), None)
+    return next((at for at, cell in enumerate(row) if at not in slots and date_in(cell)), None)
 
 
 def _days_table(source: str, titles: Sequence[Row], rows: Sequence[Row]) -> Table:
@@ -112,8 +112,8 @@ def _days_table(source: str, titles: Sequence[Row], rows: Sequence[Row]) -> Tabl
     header, slots = rows[0], _slots(rows[0])
     position = _date_position(rows[1], slots) or 0
     padded = [[*row, *[""] * (len(header) - len(row))] for row in rows[1:] if list(row) != list(header)]
-    days = [row for row in padded if _date(row[position])]
-    undated = [row[position] or row[0] for row in padded if not _date(row[position])]
+    days = [row for row in padded if date_in(row[position])]
+    undated = [row[position] or row[0] for row in padded if not date_in(row[position])]
     notes = [Message("untimed_rows_skipped", rows=len(undated), examples=listed(undated, 2))] if undated else []
     in_header = header_unit(header[min(slots)])
     unit, zone = in_header.name if in_header else stated_unit(titles), stated_zone(titles)
@@ -125,7 +125,7 @@ def _days_table(source: str, titles: Sequence[Row], rows: Sequence[Row]) -> Tabl
 
     def readings() -> Iterator[Row]:
         for row, label in zip(days, labels, strict=True):
-            date = _date(row[position]) or ""
+            date = date_in(row[position]) or ""
             cells = [row[at] for at in slots] + ([] if any(header[max(slots) + 1 :]) else row[max(slots) + 1 :])
             for minute, cell in _timed(source, date, list(slots.values()), cells):
                 yield date, _clock(minute), _clock(minute + step), label, cell

@@ -9,7 +9,8 @@ from wattsieve.core.errors import InputError
 from wattsieve.readings.containers.archives import archive_of, members, unpacked
 from wattsieve.readings.containers.tables import PARQUET_SUFFIXES, WORKBOOK_SUFFIXES, reading_errors
 from wattsieve.readings.containers.text_files import COMPRESSIONS
-from wattsieve.readings.own_outputs import LIKELY_SPLIT, SPLIT, output_kind
+from wattsieve.readings.options import ReadOptions
+from wattsieve.readings.own_outputs import LIKELY_SPLIT, SPLIT, SPLIT_OF_USE, output_kind
 from wattsieve.readings.research.dat_folders import house_folders, is_channel_file
 from wattsieve.readings.research.nilmtk import HDF5_SUFFIXES
 
@@ -24,13 +25,13 @@ ENDINGS = frozenset(COMPRESSIONS).union(*_SUFFIX_TIERS)
 class Listing:
     """The files and data-set folders to read, as `paths`.
 
-    `left_out` says what each skipped output of wattsieve is. `are_splits` is true if `paths` are themselves splits.
+    `left_out` says what each skipped output of wattsieve is. `splits` are the kinds of `paths`, if they are splits.
     `passed_over` are the XML files, databases and archives that are not read, since other readings lie beside them.
     """
 
     paths: list[Path]
     left_out: dict[Path, str]
-    are_splits: bool
+    splits: set[str | None]
     passed_over: list[Path]
 
 
@@ -41,24 +42,26 @@ def list_readings(paths: Sequence[Path]) -> Listing:
     aside: list[Path] = []
     kinds = {file: _output_kind(file) for path in paths if path not in companions for file in _contents(path, aside)}
     are_splits = None not in kinds.values()
-    wanted = (SPLIT, LIKELY_SPLIT) if are_splits else (None,)
+    wanted = (SPLIT, LIKELY_SPLIT, SPLIT_OF_USE) if are_splits else (None,)
     kept = [file for file, kind in kinds.items() if kind in wanted]
     left_out = {file: kind for file, kind in kinds.items() if kind and kind not in wanted}
     if not kept:
         file, kind = next(iter(left_out.items()))
         raise InputError("output_given_as_readings", file, kind=kind)
-    return Listing(kept, left_out, are_splits, [file for file in aside if file not in kinds and file not in paths])
+    splits = {kinds[file] for file in kept} - {None}
+    return Listing(kept, left_out, splits, [file for file in aside if file not in kinds and file not in paths])
 
 
-def files_read(source: object) -> list[Path]:
-    """Every file that reading one home's `source` may open, for `refuse_overwriting`. A pandas table has none."""
+def files_read(source: object, options: ReadOptions) -> list[Path]:
+    """Every file that reading one home's `source` may open, its plan included, for `refuse_overwriting`."""
+    files = [Path(options.plan)] if isinstance(options.plan, str | os.PathLike) else []
     given = source if isinstance(source, Sequence) and not isinstance(source, str) else [source]
     paths = [Path(path) for path in given if isinstance(path, str | os.PathLike)]
     if not paths:
-        return []
+        return files
     listing = list_readings(paths)
     # A file that is left out on a guess may be measurements after all.
-    files = [archive_of(file) or file for file, kind in listing.left_out.items() if kind == LIKELY_SPLIT]
+    files += [archive_of(file) or file for file, kind in listing.left_out.items() if kind == LIKELY_SPLIT]
     for path in listing.paths:
         with reading_errors(path):
             houses = house_folders(path.parent if is_channel_file(path) else path).values()

@@ -30,6 +30,7 @@ from wattsieve.readings.containers.recorder import is_database, recorder_table
 from wattsieve.readings.containers.text_files import COMPRESSIONS, TextFile
 from wattsieve.readings.containers.text_tables import TextTable
 from wattsieve.readings.containers.titles import with_stated_facts
+from wattsieve.readings.containers.undated import undated_table
 from wattsieve.readings.containers.volkszaehler import volkszaehler_table
 from wattsieve.readings.containers.workbooks import workbook_rows
 from wattsieve.readings.plans.plan import ContainerPlan
@@ -51,7 +52,15 @@ WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
 _STREAMED_ROWS = 1 << 18
 _BATCH_ROWS = 1 << 16
 # Each looks at a file's first rows, and reads the rest only if the layout is its own.
-_LAYOUTS = (nem12_table, eiep_table, influx_table, volkszaehler_table, energy_dashboard_table, across_table)
+_LAYOUTS = (
+    nem12_table,
+    eiep_table,
+    influx_table,
+    volkszaehler_table,
+    energy_dashboard_table,
+    across_table,
+    undated_table,
+)
 
 
 @contextmanager

@@ -2,7 +2,7 @@
 
 import json
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 
 from wattsieve.readings.series.power_series import PowerSeries
@@ -12,13 +12,17 @@ def _labels(group: Sequence[PowerSeries]) -> list[str]:
     return list(dict.fromkeys(series.column.label or series.column.header for series in group))
 
 
-def planned_as(group: Sequence[PowerSeries], kept: Sequence[PowerSeries] = (), **settings: str | int) -> str:
-    """A plan, in one line of TOML, that gives each of `group` the `settings`, and each of `kept` its present role."""
+def plan_line(tables: Iterable[Mapping[str, object]]) -> str:
+    """A plan of these series, in one line of TOML."""
     quoted = partial(json.dumps, ensure_ascii=False)
-    keys = ", ".join(f"{key} = {quoted(value)}" for key, value in settings.items())
-    tables = [f"{{column = {quoted(label)}, {keys}}}" for label in _labels(group)]
-    tables += [f"{{column = {quoted(label)}, role = {quoted(kept[0].column.role)}}}" for label in _labels(kept)]
-    return f"series = [{', '.join(tables)}]"
+    inline = (", ".join(f"{key} = {quoted(value)}" for key, value in table.items()) for table in tables)
+    return f"series = [{', '.join(f'{{{keys}}}' for keys in inline)}]"
+
+
+def planned_as(group: Sequence[PowerSeries], kept: Sequence[PowerSeries] = (), **settings: str | int) -> str:
+    """A `plan_line` that gives each of `group` the `settings`, and each of `kept` its present role."""
+    tables = [{"column": label, **settings} for label in _labels(group)]
+    return plan_line(tables + [{"column": label, "role": kept[0].column.role} for label in _labels(kept)])
 
 
 def for_shell(text: str) -> str:

@@ -13,7 +13,7 @@ from wattsieve.core.recording import DAY_S
 from wattsieve.readings.columns.headers import GENERIC, MAINS_ROLES, USER_NAMED
 from wattsieve.readings.columns.units import IDLE_W
 from wattsieve.readings.context import ReadContext
-from wattsieve.readings.detection.answers import planned_as
+from wattsieve.readings.detection.answers import plan_line, planned_as
 from wattsieve.readings.detection.meters import choose_meters
 from wattsieve.readings.detection.samples import HomeSample, thinned
 from wattsieve.readings.plans.plan import BATTERY_ROLES, Role
@@ -49,13 +49,16 @@ def with_balance(
         draw[0].column.role == Role.GRID and Role.EXPORT not in roles and bool(roles & {*BATTERY_ROLES})
     )
     may_turn = [is_net and _is_open(draw), bool(stores) and _is_open(stores)]
-    if not (use or any(may_turn)):
+    if not (use or is_net or stores):
         return group
     others = [series for series in group if not _is_among(series, use)]
     balance = _Balance(HomeSample(others, grid, context), is_use=draw[0].column.role == Role.USE)
     choices = [(one, other) for one in (1, -1)[: 1 + may_turn[0]] for other in (1, -1)[: 1 + may_turn[1]]]
     if use and np.isnan(balance.sample.of(use) + balance.use((1, 1))).all():
         use = []
+    meters = draw if is_net else [], stores
+    if use:
+        _require_fitting_signs(balance, (1, 1), meters, use, context)
     if use and (signs := _signs_by_use(balance, choices, use, draw, context)):
         last = max(meter[0].column.priority or 1 for meter in [draw, *meters_of(others, MAINS_ROLES)])
         group = others + [series.planned(priority=last + 1) for series in use]
@@ -66,11 +69,34 @@ def with_balance(
         # Part of a day, or generation that is not recorded, may leave the grid's sign in doubt.
         is_plain = Role.SOLAR in roles and end - start >= DAY_MS
         signs = balance.best([(one, other) for one, other in choices if one == 1 or is_plain])
+        _require_fitting_signs(balance, signs, meters, [], context)
     for meter, sign in zip((draw, stores), signs, strict=True):
         if sign < 0:
             context.notes.append(Message("sign_by_balance", columns=listed_headers(meter)))
             group = [_turned(series) if _is_among(series, meter) else series for series in group]
     return group
+
+
+def _require_fitting_signs(
+    balance: "_Balance", signs: _Signs, meters: tuple[Meter, Meter], use: Meter, context: ReadContext
+) -> None:
+    """Stop if a sign in the user's plan makes the use negative or unlike its meter, and the other sign does not."""
+    measured = balance.sample.of(use) if use else None
+
+    def is_within(signs: _Signs, share: float) -> bool:
+        total = balance.use(signs)
+        error = balance.shortfall(signs) if measured is None else _mean(np.abs(total - measured)) / 2
+        return error <= share * _mean(np.abs(total if measured is None else measured))
+
+    if not (context.plans and balance.has_solar) or is_within(signs, _TOLERANCE / 2):
+        return
+    for turns in ((1, -1), (-1, 1), (-1, -1)):
+        turned = [meter for meter, turn in zip(meters, turns, strict=True) if turn < 0]
+        is_stated = all(turned) and not all(map(_is_open, turned))
+        if is_stated and is_within((signs[0] * turns[0], signs[1] * turns[1]), _TOLERANCE / 10):
+            wrong = [series for meter in turned if not _is_open(meter) for series in meter]
+            line = plan_line({"column": series.column.label, "sign": -series.column.sign} for series in wrong)
+            raise InputError("plan_contradicts_balance", context.source, columns=listed_headers(wrong), turned=line)
 
 
 def _is_open(meter: Meter) -> bool:
@@ -111,6 +137,12 @@ class _Balance:
     def use(self, signs: _Signs) -> Floats:
         return np.asarray(signs[0] * self.mains + self.solar + signs[1] * self.battery)
 
+    def shortfall(self, signs: _Signs, rows: Bools | slice = slice(None)) -> float:
+        return _mean(np.maximum(-self.use(signs)[rows], 0))
+
+    def is_possible(self, signs: _Signs) -> bool:
+        return self.shortfall(signs) <= 0.02 * _mean(np.abs(self.mains) + np.abs(self.battery))
+
     def best(self, choices: Sequence[_Signs]) -> _Signs:
         """The signs that fit best where no meter of the use stands beside the grid's."""
         if self._is_use and self.has_solar:
@@ -121,18 +153,13 @@ class _Balance:
         if self._is_use:
             # With no panels, there is nothing to export.
             return _least(choices, lambda signs: _mean(np.maximum((signs[1] - 1) * self.battery - self.mains, 0)))
-
-        def shortfall(signs: _Signs, rows: Bools | slice = slice(None)) -> float:
-            return _mean(np.maximum(-self.use(signs)[rows], 0))
-
-        slack = 0.02 * _mean(np.abs(self.mains) + np.abs(self.battery))
-        if possible := [signs for signs in choices if shortfall(signs) <= slack]:
+        if possible := list(filter(self.is_possible, choices)):
             # With the wrong sign a meter's swings are doubled in the use, and with the right one they cancel.
             return _least(possible, lambda signs: _mean(np.abs(self.use(signs) - _mean(self.use(signs)))), margin=0.6)
         # Some generation is not recorded, so only the hours opposite those of export can tell.
         angles = np.exp(2j * np.pi * (self.sample.seconds % DAY_S) / DAY_S)
         is_dark = np.abs(np.angle(-angles * np.conj(angles[self.mains < -IDLE_W].sum()))) < np.pi / 2
-        return _least([signs for signs in choices if signs[0] == 1], lambda signs: shortfall(signs, is_dark))
+        return _least([signs for signs in choices if signs[0] == 1], lambda signs: self.shortfall(signs, is_dark))
 
 
 def _least(choices: Sequence[_Signs], error: Callable[[_Signs], float], margin: float = 0.5) -> _Signs:

@@ -23,8 +23,8 @@ from wattsieve.readings.series.power_series import Meter, PowerSeries, by_channe
 from wattsieve.readings.time.spacing import usual_spacing
 from wattsieve.readings.time.times import DAY_MS, HOUR_MS
 
-# A router alone draws this on average, and a fridge this while it runs.
-_LEAST_MEAN_W, _LEAST_PEAK_W = 10, 100
+# The least mean and peak of a home: of a router and a fridge, and in a day in which somebody lives there.
+_LEAST_W, _LEAST_DAILY_W = (10, 100), (75, 750)
 _NIGHT_ENDS_HOUR = 4
 _NOT_WHOLE_HOME = (Role.SUBMETER, Role.INPUT)
 
@@ -45,20 +45,23 @@ def _export_needs_a_source(group: Sequence[PowerSeries], grid: Grid, context: Re
 
 def _home_uses_enough(group: Sequence[PowerSeries], grid: Grid, context: ReadContext) -> Message | None:
     """A home does not average 2 W, so such numbers are in another unit."""
-    draw = _doubtable_draw(group, context, HOUR_MS)
+    draw = _doubtable_draw(group, HOUR_MS)
     if not draw or context.unit or draw[0].column.stated.unit or (unit := draw[0].unit) not in (WATT, WATT_HOUR):
         return None
-    if any(_peak(series) > _LEAST_PEAK_W for series in group if series.column.role not in _NOT_WHOLE_HOME):
+    # Over a day, watt-hours in each minute or quarter of an hour show too, although they are not as small.
+    is_long = unit == WATT and _doubtable_draw(group, DAY_MS)
+    least_mean, least_peak = _LEAST_DAILY_W if is_long else _LEAST_W
+    if any(_peak(series) > least_peak for series in group if series.column.role not in _NOT_WHOLE_HOME):
         return None
     watts = np.abs(HomeSample(group, grid, context).home.net_use)
     watts = watts[~np.isnan(watts)]
-    if not len(watts) or not 0 < (mean := float(watts.mean())) < _LEAST_MEAN_W:
+    if not len(watts) or not 0 < (mean := float(watts.mean())) < least_mean:
         return None
     hours = usual_spacing(draw[0].edges) / HOUR_MS
     factors = {"kWh": 1000.0} if unit.is_energy else {"kW": 1000.0, "Wh": 1 / hours, "kWh": 1000 / hours}
-    means = {name: mean * k for name, k in factors.items() if mean * k > _LEAST_MEAN_W and watts.max() * k < MOST_WATTS}
+    means = {name: mean * k for name, k in factors.items() if mean * k > least_mean and watts.max() * k < MOST_WATTS}
     alike = [series for series in group if series.unit == unit and series.kind != SWITCH]
-    alike = [series for series in alike if _peak(series) <= _LEAST_PEAK_W]
+    alike = [series for series in alike if _peak(series) <= least_peak]
     is_all = len(alike) == len(group) and not (context.some_lack_units and draw[0].column.unit)
     answers = [
         f"{as_flag('unit')} {name if is_all else assigned(alike, name)} for a mean of {watts:,.{watts < 10:d}f} W"
@@ -70,7 +73,7 @@ def _home_uses_enough(group: Sequence[PowerSeries], grid: Grid, context: ReadCon
 
 def _mains_draws(group: Sequence[PowerSeries], grid: Grid, context: ReadContext) -> Message | None:
     """With no generation or battery to explain it, a mains is positive at times, and above all at night."""
-    draw = _doubtable_draw(group, context, DAY_MS)
+    draw = _doubtable_draw(group, DAY_MS)
     if not draw or draw[0].column.stated.sign or not any(is_signed(thinned(series.watts)) for series in draw):
         return None
     sample = HomeSample(group, grid, context)
@@ -92,7 +95,7 @@ def _mains_draws(group: Sequence[PowerSeries], grid: Grid, context: ReadContext)
 
 def _submeters_fit(group: Sequence[PowerSeries], grid: Grid, context: ReadContext) -> Message | None:
     """No appliance draws far more than the home, both while it runs and on average."""
-    draw = _doubtable_draw(group, context, DAY_MS)
+    draw = _doubtable_draw(group, DAY_MS)
     if not draw or draw[0].column.rank >= PLANNED:
         return None
     meters = [meter for named in by_channel(group) for meter in meters_of(named, [Role.SUBMETER])[:1]]
@@ -115,10 +118,10 @@ def _submeters_fit(group: Sequence[PowerSeries], grid: Grid, context: ReadContex
     return None
 
 
-def _doubtable_draw(group: Sequence[PowerSeries], context: ReadContext, least_ms: int) -> Meter:
-    """The best meter of the draw, if it spans at least `least_ms` and wattsieve did not write it."""
+def _doubtable_draw(group: Sequence[PowerSeries], least_ms: int) -> Meter:
+    """The best meter of the draw, if it spans at least `least_ms` and is not a tidy table's, which is read as it is."""
     draws = meters_of(group, MAINS_ROLES)
-    if not draws or context.is_own_output:
+    if not draws or draws[0][0].column.is_tidy:
         return []
     return draws[0] if any(series.edges[-1] - series.edges[0] >= least_ms for series in draws[0]) else []
 

@@ -22,6 +22,8 @@ from wattsieve.readings.time.times import DAY_MS, HOUR_MS, YEAR_MS
 _LEAST_PEAK_W = 25
 # A large home's peak may pass 25 kW, but its median stays under this.
 _USUAL_KW = 10
+# Even a large home draws less than this in its quiet hours.
+_MOST_QUIET_KW = 3
 # Few homes average less than the first, more than the second for days, or more than the third for hours.
 _LEAST_MEAN_W, _MOST_DAILY_W, _MOST_HOURLY_W = 50, 3_000, 15_000
 
@@ -144,7 +146,8 @@ def _inferred_unit(table: ParsedTable, column: Column, values: Values, context: 
         return unit
     if column.is_native and column.quantity != "energy":
         is_count = has_fractions and sample[0] > 0 and only_rises(sample, 20 if sample[0] > 9 * np.ptp(sample) else 100)
-        if is_whole_home and ((is_small and has_fractions and len(sample) >= 30) or is_count):
+        may_be_kilowatts = is_small and has_fractions and np.quantile(np.abs(sample), 0.1) < _MOST_QUIET_KW
+        if is_whole_home and ((may_be_kilowatts and len(sample) >= 30) or is_count):
             raise _unit_question(table, column, sample)
         return WATT
     is_logged_total = column.quantity == "energy" and (column.stated.kind or table.energy) == "register"
@@ -156,7 +159,7 @@ def _inferred_unit(table: ParsedTable, column: Column, values: Values, context: 
         and (table.energy == "interval" or usual_spacing(table.times) > COARSE_MS)
     )
     # A phase or a plug may really draw a few watts, and a meter may export next to nothing.
-    could_be_kilowatts = is_small and ((is_whole_home and not column.phase) or (is_main_flow and _is_precise(sample)))
+    could_be_kilowatts = is_small and ((is_whole_home and not column.phase) or (is_main_flow and is_precise(sample)))
     if could_be_energy and column.role == Role.INPUT:
         return None
     if could_be_energy and column.role == Role.SUBMETER and mains_unit:
@@ -168,9 +171,9 @@ def _inferred_unit(table: ParsedTable, column: Column, values: Values, context: 
     return WATT
 
 
-def _is_precise(sample: Values) -> bool:
+def is_precise(sample: Values) -> bool:
     """Whether the values have several decimals, which suggests kilowatts and not a few watts."""
-    return bool((np.abs(sample * 10 - np.rint(sample * 10)) > 0.01).mean() > 0.1)
+    return bool((np.abs(sample * 10 - np.rint(sample * 10)) > 0.005).mean() > 0.1)
 
 
 def _register_unit(table: ParsedTable, column: Column, values: Values, context: ReadContext) -> Unit:

@@ -9,6 +9,7 @@ from wattsieve.core.messages import Message
 from wattsieve.readings.columns.units import KILOWATT, WATT, Unit
 from wattsieve.readings.containers.cells import shortened
 from wattsieve.readings.context import ReadContext
+from wattsieve.readings.detection.quantities import is_precise
 from wattsieve.readings.detection.samples import HomeSample, thinned
 from wattsieve.readings.plans.plan import POWER, Role
 from wattsieve.readings.series.grid import Grid
@@ -29,7 +30,7 @@ def with_plausible_units(group: list[PowerSeries], grid: Grid, context: ReadCont
         return group
     home = np.where(np.isnan(sample.home.net_use), sample.home.mains, sample.home.net_use)
     pairs = [_both_known(home, sample.of(meter)) for meter in meters]
-    units = [_other_unit(meter[0].unit, *pair) for meter, pair in zip(meters, pairs, strict=True)]
+    units = [_other_unit(meter, *pair) for meter, pair in zip(meters, pairs, strict=True)]
     in_kilowatts = {meter[0].source for meter, unit in zip(meters, units, strict=True) if unit == KILOWATT}
     in_watts = {meter[0].source for meter in submeters if meter[0].unit == WATT and not _is_tiny(meter)}
     rescaled = {}
@@ -87,9 +88,13 @@ def exceeds(home: Floats, own: Floats) -> bool:
     return bool(high.sum() >= 3 and home.min() >= 0 and is_over.mean() > 0.8)
 
 
-def _other_unit(assumed: Unit, home: Floats, own: Floats) -> Unit | None:
+def _other_unit(meter: Meter, home: Floats, own: Floats) -> Unit | None:
+    assumed, column = meter[0].unit, meter[0].column
     if assumed == KILOWATT and exceeds(home, own):
         return WATT
+    # A plug's standby, in tenths of a watt, may follow some large load. Kilowatts come with more decimals.
+    if (column.unit or column.is_native) and not (own.any() and is_precise(own[own != 0])):
+        return None
     part = own * np.float32(KILOWATT.scale)
     return KILOWATT if assumed == WATT and (_raises_mains(home, part) or _steps_with_mains(home, part)) else None
 

@@ -7,6 +7,7 @@ from typing import Any
 import tomlkit
 
 from wattsieve.core.outputs import atomic_output
+from wattsieve.readings.containers.tables import reading_errors
 from wattsieve.readings.plans.keys import KEYS
 from wattsieve.readings.plans.plan import Plan, Section
 
@@ -35,6 +36,12 @@ def save_plans(plans: Sequence[Plan], path: Path) -> None:
         lines += ["", "[[plan]]", *_lines(plan, "plan.")] if len(plans) > 1 else _lines(plan, "")
     with atomic_output(path) as scratch:
         scratch.write_text("\n".join(lines).replace("\n\n\n", "\n\n") + "\n", "utf-8")
+
+
+def is_saved_plan(path: Path) -> bool:
+    """Whether `save_plans` wrote a file, so that it may write it again."""
+    with reading_errors(path), path.open(encoding="utf-8-sig", errors="replace") as file:
+        return file.readline(200) == _INTRODUCTION.splitlines(keepends=True)[0]
 
 
 def _plain(value: Any) -> Any:

@@ -9,11 +9,13 @@ import numpy as np
 from wattsieve.core.arrays import Ints
 from wattsieve.core.errors import InputError
 from wattsieve.core.messages import Message
-from wattsieve.readings.parsed import ParsedTable
+from wattsieve.readings.parsed import ParsedTable, Values
 from wattsieve.readings.series.tariffs import with_idle_tariffs
 from wattsieve.readings.time.spacing import COARSE_MS, rows_before_waits, usual_spacing
 from wattsieve.readings.time.times import DAY_MS, HOUR_MS, format_time
 
+# Repeats that differ by up to these shares are one reading: rounded twice, or if they are few, corrected.
+_SAME, _REVISED, _FEW_REPEATS = 0.02, 0.15, 3
 _STRAY_GAP_MS = 30 * DAY_MS
 _FAR_GAP_MS = 5 * 365 * DAY_MS
 _UNSET_CLOCK_MS = 10 * 365 * DAY_MS
@@ -72,7 +74,7 @@ def _with_breaks(tables: list[ParsedTable]) -> list[ParsedTable]:
 
 
 def in_order(table: ParsedTable, notes: list[str], overlap: int = 0) -> ParsedTable:
-    """Sort the rows. Of rows with one time, each column keeps the last reading.
+    """Sort the rows. Readings with one time are averaged, unless the last is a later state or a later file's.
 
     `overlap` is how many rows came from a file that overlaps another.
     """
@@ -86,23 +88,34 @@ def in_order(table: ParsedTable, notes: list[str], overlap: int = 0) -> ParsedTa
     repeats = np.flatnonzero(table.ms[1:] == table.ms[:-1])
     if len(repeats) == 0:
         return table
-    clashes = np.zeros(len(repeats), dtype=bool)
+    differences = np.zeros(len(repeats))
     last = np.append(table.ms[1:] != table.ms[:-1], True)
     kept = table.select(last)
     places = np.searchsorted(kept.ms, table.ms[repeats])
     # A burst's first row may repeat the previous reading. That is no conflict, unless the times lack seconds.
     may_burst = not overlap and bool((kept.ms % 60_000).any())
-    for values, result in zip(table.values, kept.values, strict=True):
+    for column, values, result in zip(table.columns, table.values, kept.values, strict=True):
         earlier = values[repeats]
         is_stale = may_burst & (earlier == result[np.maximum(places - 1, 0)])
-        with np.errstate(invalid="ignore", over="ignore"):
-            clashes |= (np.abs(earlier - result[places]) > 0.02 * np.abs(earlier)) & ~is_stale
+        with np.errstate(all="ignore"):
+            differences = np.fmax(differences, np.abs(1 - result[places] / earlier) * ~is_stale)
         fills = np.isnan(result[places]) & ~np.isnan(earlier)
         result[places[fills]] = earlier[fills]
-    _refuse_clashes(table, table.ms[repeats[clashes]], overlap)
+        if not (overlap or table.is_history or column.quantity == "state" or column.says_register):
+            _average_in(result, places, np.where(is_stale, np.nan, earlier))
+    clashes = differences > _SAME
+    if clashes.sum() > max(_FEW_REPEATS, len(times) // 1000) or differences.max() > _REVISED:
+        _refuse_clashes(table, table.ms[repeats[clashes]], overlap)
     code = "repeated_times_differ" if clashes.any() else "repeated_times"
     notes.append(Message(code, rows=len(repeats), differing=int(clashes.sum())))
     return kept
+
+
+def _average_in(values: Values, places: Ints, others: Values) -> None:
+    """Make each of `values` the mean of itself and those of `others` that have its place and differ from it."""
+    differs = np.isfinite(others + values[places]) & (others != values[places])
+    rows, groups, counts = np.unique(places[differs], return_inverse=True, return_counts=True)
+    values[rows] = (values[rows] + np.bincount(groups, others[differs], len(rows))) / (counts + 1)
 
 
 def _refuse_clashes(table: ParsedTable, times: Ints, overlap: int) -> None:

@@ -41,7 +41,7 @@ def with_stamps(tables: Sequence[ParsedTable], context: ReadContext) -> list[Par
             stamp = alike.pop() if len(alike) == 1 else stamp
         if stamp == _EITHER:
             first = format_time(_as_written(same[0], min(int(table.times[0]) for table in same)))
-            raise InputError("ambiguous_stamp", source, time=first)
+            raise InputError("undated_hourly_means" if same[0].is_history else "ambiguous_stamp", source, time=first)
         stamps[source] = stamp or START
         context.draft.set_time([source], stamp == END and not same[0].is_history, stamp=stamps[source])
     return [replace(table, stamp=stamps[table.source]) for table in tables]
@@ -86,32 +86,41 @@ def _shown_stamp(tables: Sequence[ParsedTable], zone: str | None) -> str | None:
     """What one file's first and last times show, since a download covers whole days. None if they show nothing."""
     table = max(tables, key=lambda each: len(each.times))
     first, last = min(int(each.times[0]) for each in tables), max(int(each.times[-1]) for each in tables)
-    if table.is_history:
-        return END if last >= _HISTORY_ENDS_SINCE_MS else None
     step = usual_spacing(table.times)
-    if table.is_own_output or not _MINUTE_MS <= step < DAY_MS or first % _MINUTE_MS:
+    if table.is_history:
+        # Changes of state are kept for days, so they date the download. Hourly means alone may be of any age.
+        is_hourly = step == HOUR_MS and not any((each.ms % HOUR_MS).any() for each in tables)
+        is_undated = is_hourly and not table.columns[0].is_energy
+        return END if last >= _HISTORY_ENDS_SINCE_MS else _EITHER if is_undated else None
+    is_tidy = any(column.is_native and not column.is_energy for column in table.columns)
+    if is_tidy or not _MINUTE_MS <= step < DAY_MS or first % _MINUTE_MS:
         return None
-    days = [(_as_written(table, first) % DAY_MS, _as_written(table, last) % DAY_MS)]
+    as_written = _as_written(table, first) % DAY_MS, _as_written(table, last) % DAY_MS
+    local = as_written
     if zone and not table.is_naive:
-        days.append(((first + offset_ms(zone, first)) % DAY_MS, (last + offset_ms(zone, last)) % DAY_MS))
-    if (0, DAY_MS - step) in days:
+        local = (first + offset_ms(zone, first)) % DAY_MS, (last + offset_ms(zone, last)) % DAY_MS
+    if local == (0, DAY_MS - step):
         return START
     if table.usual_stamp:
         return table.usual_stamp
-    # Hours that are cut at midnight in UTC would pass for ends in a zone one hour ahead.
-    are_days_of_utc = not table.is_naive and first % DAY_MS == 0
-    if (step, 0) in days and not are_days_of_utc:
+    # A portal writes dates as its country does, and offers only whole days. A program's table may be cut at any row,
+    # and hours may have been cut at another zone's midnight.
+    if local == (step, 0) and step < HOUR_MS and table.is_in_local_spelling:
         return END
-    is_open = days[0][0] == step and days[0][1] != DAY_MS - step and last - first + step >= DAY_MS
+    is_open = (step, 0) == as_written or (local[0] == step and local[1] != DAY_MS - step)
     if not (zone or table.is_naive or any(offset for _, offset in table.offsets)):
-        # In UTC, the home's days may begin at any hour.
-        is_open |= first % HOUR_MS == step and (last - first + step) % DAY_MS == 0
-    return _EITHER if is_open and step > COARSE_MS and _has_interval_energy(table) else None
+        # Europe's days begin up to three hours before UTC's.
+        is_open |= first % HOUR_MS == step and -first % DAY_MS < 3 * HOUR_MS and (last - first + step) % DAY_MS == 0
+    is_open = is_open and last - first + step >= DAY_MS - HOUR_MS
+    return _EITHER if is_open and _has_means(table, step) else None
 
 
-def _has_interval_energy(table: ParsedTable) -> bool:
-    pairs = zip(table.columns, table.values, strict=True)
-    return any(column.is_energy and values.any() and not only_rises(values, 0) for column, values in pairs)
+def _has_means(table: ParsedTable, step: int) -> bool:
+    """Whether rows are about long intervals, and not about moments as registers and fast readings of power are."""
+    return any(
+        values.any() and not only_rises(values, 0) and (step >= COARSE_MS if column.is_energy else step > COARSE_MS)
+        for column, values in zip(table.columns, table.values, strict=True)
+    )
 
 
 def ends_to_utc(wall_ms: Ints, zone: str) -> Ints:

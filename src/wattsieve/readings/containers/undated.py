@@ -1,0 +1,45 @@
+"""Tables whose rows have only a time of day. The date is in a row of its own above them, or in the file's name."""
+
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from wattsieve.core.messages import Message
+from wattsieve.readings.containers.across import date_in
+from wattsieve.readings.containers.base import MemoryTable, Table, batched_columns
+from wattsieve.readings.containers.layout import Row, cell_kind, plain_header
+from wattsieve.readings.containers.titles import with_stated_facts
+
+# SMA writes a time as a formula, so that a spreadsheet leaves it alone.
+_CLOCK = re.compile(r"""[='" ]*(\d\d?:\d\d(?::\d\d)?(?: ?[AP]M)?)['" ]*""", re.IGNORECASE)
+_IN_NAME = re.compile(r"(?<!\d)(20\d\d)[-_.]?(0[1-9]|1[0-2])[-_.]?([0-3]\d)(?!\d)")
+
+
+def undated_table(source: str, head: Sequence[Row], rows: Iterator[Row]) -> Table | None:
+    """The table with a column of dates, or None unless `head`, the file's first rows, lack one that can be found."""
+    first = next((at for at, row in enumerate(head) if _CLOCK.fullmatch(row[0])), 0)
+    if not first or any(_day([cell]) or len(cell) > 9 for cell in head[first][1:] if cell_kind(cell) == "moment"):
+        return None
+    has_day_rows = _day(head[first - 1]) is not None
+    in_name = _IN_NAME.findall(Path(source).name)
+    above = first - 1 - has_day_rows
+    if above < 0 or not (has_day_rows or len(in_name) == 1):
+        return None
+    named = "" if has_day_rows else "-".join(in_name[0])
+
+    def dated() -> Iterator[Row]:
+        day = named
+        for row in filter(any, rows):
+            if clock := _CLOCK.fullmatch(row[0]):
+                yield day, clock[1], *row[1:]
+            elif has_day_rows and (found := _day(row)):
+                day = found
+
+    names = with_stated_facts([plain_header(cell) for cell in head[above]], head[:above], head[first:])
+    names = ["date", names[0] or "time", *names[1:]]
+    notes = [Message("date_from_file_name", date=named)] if named else []
+    return MemoryTable(source, names, batched_columns(source, dated(), len(names)), notes)
+
+
+def _day(row: Row) -> str | None:
+    return None if any(row[1:]) else date_in(row[0].strip())
