@@ -1,8 +1,9 @@
 """Measure `wattsieve live`: provisional accuracy on ukdale1, then the real command against a real mosquitto.
 
-WATTSIEVE_DATA=FOLDER python benchmarks/live.py [--parts accuracy speed month]
+WATTSIEVE_DATA=FOLDER python benchmarks/live.py [--parts accuracy speed month adapting]
 
-Every part uses a model trained on ukdale1's training span. Speed and memory are measured on a simulated home.
+`adapting` replays real homes to the shipped model. The other parts use a model trained on ukdale1's training span.
+Speed and memory are measured on a simulated home.
 """
 
 import argparse
@@ -33,12 +34,16 @@ from wattsieve.core.recording import DAY_S
 from wattsieve.core.threads import limit_threads
 from wattsieve.readings.sources import read_recording
 from wattsieve.scoring.metrics import score_watts
-from wattsieve.workflows.models import load
+from wattsieve.services.live.grid import kwh_between, on_grid
+from wattsieve.services.live.totals import minus
+from wattsieve.workflows.models import SHIPPED_MODEL, load
 from wattsieve.workflows.training import train
 
-PARTS = ("accuracy", "speed", "month")
+PARTS = ("accuracy", "speed", "month", "adapting")
+HOMES = ("ukdale1_6s", "ukdale2_30s", "refit2_8s", "redd1_3s", "emporia1_60s", "ampds_60s")
 # The last of a reading's power publications.
 POWER, STATUS = "wattsieve/home/other/power", "wattsieve/home/status"
+ATTRIBUTES = "wattsieve/home/+/attributes"
 
 
 def task_span(part):
@@ -80,10 +85,17 @@ class Meter:
         self.client = Client(CallbackAPIVersion.VERSION2)
         self.client.max_inflight_messages = 0
         self.client.on_message = lambda _, __, message: self.answers[message.topic].put((time.perf_counter(), message))
+        self.columns = {}
+        self.client.message_callback_add(ATTRIBUTES, self.note_column)
         self.client.connect("127.0.0.1", port)
         self.client.socket().setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        self.client.subscribe([(POWER, 0), (STATUS, 0), ("echo", 0)])
+        self.client.subscribe([(POWER, 0), (STATUS, 0), (ATTRIBUTES, 0), ("echo", 0)])
         self.client.loop_start()
+
+    def note_column(self, _, __, message):
+        """Remember which column of a batch split a part now is."""
+        part = message.topic.split("/")[2]
+        self.columns[part] = json.loads(message.payload).get("column", part)
 
     def send(self, times_s, watts):
         """Publish readings without waiting for answers."""
@@ -190,6 +202,37 @@ def month(model_path, days):
     print(f"settled energy against disaggregate, worst part: {worst:.4%} (target: 1%)")
 
 
+def misplaced(status, columns, split):
+    """The percentage of the energy so far that is in another part than `split` has it in."""
+    true = kwh_between(split, 0, pd.Timestamp(status["kwh_until"]).timestamp() + split.period_s)
+    kwh = {columns.get(part, part): value for part, value in status["kwh"].items() if value}
+    return 100 * sum(map(abs, minus(kwh, true).values())) / 2 / sum(true.values())
+
+
+def adapting(homes, days):
+    """Replay each home to the shipped model, and compare the energy with a batch split, before and after the end."""
+    table = {}
+    for name in homes:
+        home = read_recording(DATA / "homes" / f"{name}.parquet")
+        times_s, watts = known_readings(home.between(home.start_s, home.start_s + days * DAY_S))
+        split = load().split(on_grid(times_s, watts.astype(float))).watts
+        batch = kwh_between(split, 0, np.inf)
+
+        with running(SHIPPED_MODEL) as (process, meter):
+            for piece in np.array_split(np.arange(len(times_s)), 4 * days):
+                meter.send(times_s[piece], watts[piece])
+                status = meter.caught_up()
+            before = misplaced(status, meter.columns, split)
+            while not status["adapted_until"] == status["kwh_until"] == status["time"]:
+                status = meter.caught_up()
+            seconds, megabytes = sum(process.cpu_times()[:2]), process.memory_info().rss / 1e6
+        after = misplaced(status, meter.columns, split)
+        span = (times_s[-1] - times_s[0]) / DAY_S
+        table[name] = [span, sum(batch.values()), before, after, len(status["kwh"]), seconds, megabytes]
+    headings = ["days", "kWh", "% misplaced before the end", "% at the end", "parts", "CPU s", "MB"]
+    print(pd.DataFrame(table.values(), list(table), headings).round(3).to_string())
+
+
 def main():
     """Train a model unless one is given, and run the chosen parts."""
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
@@ -197,11 +240,12 @@ def main():
     parser.add_argument("--every", type=int, default=7, help="Score one row in this many.")
     parser.add_argument("--seconds", type=int, default=40, help="How long to run at one reading a second.")
     parser.add_argument("--days", type=int, default=30, help="How much to replay.")
+    parser.add_argument("--homes", nargs="+", default=HOMES, help="Which to adapt to.")
     parser.add_argument("--model", type=Path, help="Skip training, and use this one.")
     args = parser.parse_args()
     with TemporaryDirectory() as scratch:
         model_path = args.model or Path(scratch, "model")
-        if not args.model:
+        if not args.model and set(args.parts) != {"adapting"}:
             train(task_span("train")).save(model_path)
         if "accuracy" in args.parts:
             accuracy(model_path, task_span("test"), args.every)
@@ -209,6 +253,8 @@ def main():
             speed(model_path, args.seconds)
         if "month" in args.parts:
             month(model_path, args.days)
+        if "adapting" in args.parts:
+            adapting(args.homes, args.days)
 
 
 if __name__ == "__main__":

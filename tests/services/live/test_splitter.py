@@ -113,8 +113,8 @@ def test_coarse_readings_count_as_other(model, tmp_path, caplog):
 
 
 @pytest.mark.parametrize(("period_s", "mae"), [(15, 1), (60, 2)])
-def test_the_errors_quoted_are_those_of_the_meters_period(tmp_path, period_s, mae):
-    engines = replace(engine := load().engine.pretrained, periods_=PeriodRange(6, 39)), engine
+def test_the_errors_quoted_are_those_of_the_meters_period(model, tmp_path, period_s, mae):
+    engines = replace(model.engine, periods_=PeriodRange(6, 39)), replace(model.engine, periods_=PeriodRange(6, 300))
     model = Model([Route(one, {"kettle": Check(mae=number)}) for number, one in enumerate(engines, 1)])
     with open_state(tmp_path) as state:
         splitter = Splitter(model, state)

@@ -34,6 +34,17 @@ def test_every_format_opens_with_the_same_totals(version, model, tmp_path):
     assert all(kwh[name] >= settled - 1e-6 for name, settled in SETTLED_KWH.items())
 
 
+def test_a_stored_history_opens(tmp_path):
+    with open_state(shutil.copytree(STORED / "2", tmp_path / "state")) as state:
+        times_s, watts = state.kept_readings()
+        assert state.loads == {"load_1": [2000, 600]}
+        assert state.withheld_kwh == {"fridge": 0.25, "other": -0.25}
+        assert state.open_kwh == state.settled_kwh
+    assert len(state.times_s) < len(times_s) == 182
+    assert (np.diff(times_s) == 300).all()
+    assert watts.sum() == pytest.approx(43_924)
+
+
 def test_a_new_state_is_private_and_keeps_gaps(tmp_path):
     with open_state(tmp_path) as first:
         first.append([(1.5, 100.0), (2.5, np.nan)])

@@ -88,14 +88,18 @@ class Connection:
 
     `last_will` is published on closing, or by the broker if this program dies. `needs_announcing` turns true on each
     connection, and when Home Assistant says "online" on `birth_topic`: the sensors must then be published again.
+    `retained_status` is what the broker retained on `status_topic` at the first connection, if anything.
     """
 
-    def __init__(self, broker: Broker, client_id: str, topic: str, birth_topic: str, last_will: Publication) -> None:
+    def __init__(
+        self, broker: Broker, client_id: str, topic: str, birth_topic: str, status_topic: str, last_will: Publication
+    ) -> None:
+        self._status_topic, self.retained_status = status_topic, b""
         self._broker, self._topic, self._birth_topic, self._last_will = broker, topic, birth_topic, last_will
         self._inbox: list[ReceivedMessage] = []
         self._unacknowledged: list[tuple[int, int]] = []
         self._answers: list[ReasonCode] = []
-        self._is_up = False
+        self._is_up = self._has_been_up = False
         self._last_failure = ""
         self.needs_announcing = False
         self._client = client = Client(CallbackAPIVersion.VERSION2, client_id, protocol=MQTTv5, manual_ack=True)
@@ -119,8 +123,12 @@ class Connection:
         try:
             self._client.connect(*self._broker.endpoint(), _KEEPALIVE_S, clean_start=False, properties=session)
             self._await_answer("connection_refused")
+            # The retained status follows this subscription's answer, so it has come by the time of the next one's.
+            self._client.subscribe(self._status_topic)
+            self._await_answer(None)
             self._client.subscribe([(self._topic, 1), (self._birth_topic, 0)])
             self._await_answer("subscription_refused")
+            self._client.unsubscribe(self._status_topic)
         except ssl.SSLCertVerificationError as error:
             raise RefusedError(
                 "broker_certificate_rejected", self._broker.address, error=error.verify_message
@@ -128,6 +136,7 @@ class Connection:
         except OSError as error:
             raise InputError("broker_unreachable", self._broker.address, error=error.strerror or str(error)) from error
         self._is_up, self._last_failure, self.needs_announcing = True, "", True
+        self._has_been_up = True
         _log.info("Connected to %s, and reading %s.", self._broker.address, self._topic)
 
     @contextmanager
@@ -171,7 +180,7 @@ class Connection:
                 _log.warning("%s", error)
             self._last_failure = str(error)
 
-    def _await_answer(self, refusal_code: str) -> None:
+    def _await_answer(self, refusal_code: str | None) -> None:
         deadline = time.monotonic() + _HANDSHAKE_S
         while not self._answers:
             seen = len(self._inbox)
@@ -181,7 +190,7 @@ class Connection:
                 deadline = time.monotonic() + _HANDSHAKE_S
             elif time.monotonic() > deadline:
                 raise OSError("it did not answer")
-        if (answer := self._answers.pop()).is_failure:
+        if (answer := self._answers.pop()).is_failure and refusal_code:
             raise RefusedError(refusal_code, self._broker.address, answer=str(answer), topic=self._topic)
 
     def _on_connect(self, client: Client, _: Any, flags: ConnectFlags, answer: ReasonCode, *rest: Any) -> None:
@@ -198,5 +207,8 @@ class Connection:
         if message.topic == self._topic:
             was_queued = not self._is_up
             self._inbox.append(ReceivedMessage(bytes(message.payload), time.time(), message.retain, was_queued))
+        elif message.topic == self._status_topic:
+            if message.retain and not self._has_been_up:
+                self.retained_status = bytes(message.payload)
         elif message.payload == b"online":
             self.needs_announcing = True

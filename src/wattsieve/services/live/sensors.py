@@ -63,6 +63,11 @@ class Sensors:
         """The topic on which Home Assistant says that it has started."""
         return f"{self.discovery_prefix}/status"
 
+    @property
+    def status_topic(self) -> str:
+        """The topic that holds the service's facts."""
+        return f"{self.root}/status"
+
     def availability(self, is_online: bool) -> Publication:
         """The message that marks all sensors as available or unavailable."""
         return Publication(f"{self.root}/availability", "online" if is_online else "offline")
@@ -87,8 +92,8 @@ class Sensors:
         texts = {part: "None" if math.isnan(value) else f"{value:.1f}" for part, value in watts.items()}
         return [Publication(self._topic(part, "power"), text, retain=False) for part, text in texts.items()]
 
-    def energy(self, kwh: Mapping[str, float], started_s: int | None) -> list[Publication]:
-        """Two messages for each part: its kWh as a number, and as JSON with `started_s`, when the total was zero.
+    def energy(self, kwh: Mapping[str, float], booked: Mapping[str, float], started_s: int | None) -> list[Publication]:
+        """Two messages for each part: its `kwh`, and for Home Assistant `booked` with `started_s`, when it was zero.
 
         When `last_reset` changes, Home Assistant adds the whole new total to what it has. So starting a new state
         records no negative energy, and a state that has published totals with no `last_reset` must never gain one.
@@ -96,14 +101,14 @@ class Sensors:
         last_reset = None if started_s is None else iso_time(started_s)
         publications = []
         for part, value in kwh.items():
-            total = json.dumps({"kwh": round(value, 4), "last_reset": last_reset})
+            total = json.dumps({"kwh": round(booked[part], 4), "last_reset": last_reset})
             publications.append(Publication(self._topic(part, "total"), total))
             publications.append(Publication(self._topic(part, "energy"), f"{value:.4f}"))
         return publications
 
     def status(self, facts: Mapping[str, Any]) -> Publication:
         """The message that holds the service's `facts` as one JSON object."""
-        return Publication(f"{self.root}/status", json.dumps(facts))
+        return Publication(self.status_topic, json.dumps(facts))
 
     def _topic(self, part: str, kind: str) -> str:
         return f"{self.root}/{slug(part)}/{kind}"
