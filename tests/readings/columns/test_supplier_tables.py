@@ -83,7 +83,7 @@ def test_a_second_label_tells_rows_apart(read):
 
 
 def test_an_unknown_direction_is_a_question(read):
-    assert question(read, long(("Consumption", "Oddanie"), value="kWh")).code == "unknown_beside_meter"
+    assert question(read, long(("Consumption", "Tootmine"), value="kWh")).code == "unknown_beside_meter"
 
 
 def test_estimated_rows_are_the_same_series(read):
@@ -141,9 +141,9 @@ def test_a_suppliers_production_is_export(read, evidence):
 @pytest.mark.parametrize(
     ("columns", "unknown"),
     [
-        ({"MPAN": 1200000000001, "Import (kWh)": IMPORT}, "Oddanie (kWh)"),
-        ({"Consumption (kWh)": IMPORT}, "Oddanie (kWh)"),
-        ({"Import (kWh)": IMPORT}, "Oddanie (kWh)"),
+        ({"MPAN": 1200000000001, "Import (kWh)": IMPORT}, "Tootmine (kWh)"),
+        ({"Consumption (kWh)": IMPORT}, "Tootmine (kWh)"),
+        ({"Import (kWh)": IMPORT}, "Tootmine (kWh)"),
         ({"Verbrauch (kWh)": IMPORT}, "Lieferung (kWh)"),
     ],
 )
@@ -271,3 +271,40 @@ def test_myenergis_unnamed_clamps_are_no_appliances(read):
 def test_an_unknown_name_that_fits_in_the_import_is_an_appliance(read):
     frame = read(wide({"Bezug (kWh)": IMPORT, "Werkstatt (kWh)": IMPORT / 2})).to_frame()
     np.testing.assert_allclose(frame["werkstatt"], IMPORT * 2000, atol=0.1)
+
+
+HOURS = pd.date_range("2025-05-12", periods=240, freq="h", tz="UTC")
+DRAWN, SENT = 0.2 + np.arange(240) * 7 % 11 / 10, np.arange(240) % 24 // 12 * 0.3
+
+
+def test_a_days_total_in_each_row_is_set_aside(read):
+    totals = DRAWN.reshape(-1, 24).sum(axis=1).repeat(24)
+    found = read(pd.DataFrame({"Time": HOURS, "Hourly Total": DRAWN, "Daily Total": totals, "Unit": "kWh"}))
+    assert found.kwh(found.mains) == pytest.approx(DRAWN.sum())
+
+
+@pytest.mark.parametrize(
+    ("header", "labels"),
+    [
+        ("Data;Nr platnika;Wartość kWh;Rodzaj", ("10000001;{};energia czynna pobrana", "10000001;{};oddana")),
+        ("Start;Register;ReadConsumption;SolarFlag", ("001;{};false", "002;{};true")),
+    ],
+)
+def test_each_direction_may_have_a_block_of_rows(read, header, labels):
+    blocks = zip(labels, (DRAWN, SENT), strict=True)
+    rows = [f"{time};{row.format(kwh)}" for row, each in blocks for time, kwh in zip(HOURS, each, strict=True)]
+    found = read("\n".join([header, *rows]))
+    assert [found.kwh(found.imported), found.kwh(found.exported)] == pytest.approx([DRAWN.sum(), SENT.sum()])
+
+
+def test_blocks_with_unknown_labels_are_told_apart(read):
+    blocks = (pd.DataFrame({"Time": HOURS, "Kind": kind, "kWh": kwh}) for kind, kwh in (("X", DRAWN), ("Y", SENT)))
+    roles = [{"column": "X", "role": "import"}, {"column": "Y", "role": "export"}]
+    found = read(pd.concat(blocks).assign(**{"Capacity kW": 11}), plan={"series": roles})
+    assert found.kwh(found.imported) == pytest.approx(DRAWN.sum())
+
+
+def test_hours_with_one_digit_of_minutes_in_two_tariffs(read):
+    table = pd.DataFrame({"Usage date": HOURS.strftime("%F"), "Interval": HOURS.strftime("%I:0 %p")})
+    found = read(table.assign(**{"Off-peak kWh": DRAWN, "On-peak kWh": SENT}))
+    assert (found.start_s, found.kwh(found.mains)) == (HOURS[0].timestamp(), pytest.approx((DRAWN + SENT).sum()))

@@ -149,16 +149,16 @@ def test_unknown_export_that_fits_within_the_draw_is_a_question(answers, home):
     net = (home.use + 4 * home.kettle - home.solar / 4).reshape(-1, 12)
     drawn, sent = (np.maximum(sign * net, 0).mean(axis=1) / 1000 for sign in (1, -1))
     sent = np.minimum(sent, drawn)
-    table = pd.DataFrame({"time": home.table().time[::12], "Import (kWh)": drawn, "Oddanie (kWh)": sent})
+    table = pd.DataFrame({"time": home.table().time[::12], "Import (kWh)": drawn, "Tootmine (kWh)": sent})
     as_export, as_import, as_appliance, left_out = answers(table, "unknown_beside_meter")
     assert_allclose([as_export.exported, as_import.imported], [1000 * sent, 1000 * (drawn + sent)], atol=0.01)
-    assert (as_appliance.appliances, left_out.appliances) == (["oddanie"], [])
+    assert (as_appliance.appliances, left_out.appliances) == (["tootmine"], [])
     assert_allclose([each.imported for each in (as_export, as_appliance, left_out)], [1000 * drawn] * 3, atol=0.01)
 
 
 def test_no_answer_adds_to_a_net_meter(answers, home):
     net = home.use - home.solar
-    table = home.table(MPAN=1234567890123, **{"Net (Wh)": net / 12, "Pobor (Wh)": np.maximum(net, 0) / 12})
+    table = home.table(MPAN=1234567890123, **{"Net (Wh)": net / 12, "Tarbimine (Wh)": np.maximum(net, 0) / 12})
     assert_allclose([each.mains for each in answers(table, "unknown_beside_net_meter")], [net] * 2, atol=0.01)
 
 
@@ -172,3 +172,10 @@ def test_a_stated_sign_against_the_balance_is_a_question(read, home, has_use):
         read(table, plan={"series": [{"column": "grid_w", "sign": -1}]})
     found = read(table, plan=tomllib.loads(caught.value.message.fields["turned"]))
     assert_allclose(found.consumption, home.use, atol=0.01)
+
+
+def test_one_header_twice_is_a_question(answers, home):
+    drawn, sent = (np.maximum(sign * (home.use - home.solar), 0) for sign in (1, -1))
+    table = home.table(a=drawn, b=70.5, c=sent).set_axis(["time", "Load (W)", "Hind (EUR / MWh)", "Load (W)"], axis=1)
+    as_export, summed = answers(table, "same_header_twice")
+    assert_allclose([as_export.mains, summed.mains], [drawn - sent, drawn + sent], atol=0.01)

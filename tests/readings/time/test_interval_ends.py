@@ -173,3 +173,9 @@ def test_home_assistant_statistics_are_totals_at_the_end_of_the_hour(read):
 def test_month_names(read, date, iso):
     recording = read("Data;Hora;Power (W)\n" + "".join(f"{date};10h{at:02};{200 + at}\n" for at in range(30)))
     assert recording.start_s == pd.Timestamp(f"{iso} 10:00", tz="UTC").timestamp()
+
+
+def test_ends_are_known_in_rows_that_are_sorted_as_text(read):
+    starts, kwh = intervals("2025-02-26", "2025-03-03")
+    table = pd.DataFrame({"Datum": written(starts + QUARTER), "Import (kWh)": kwh}).sort_values("Datum")
+    assert_read(read(table, zone=ZONE), starts, kwh)

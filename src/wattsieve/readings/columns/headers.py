@@ -104,7 +104,9 @@ def _split_unit(text: str) -> tuple[str, Unit | None, bool]:
     for match in _BRACKETS.finditer(text):
         if unit := find_unit(re.sub(r"^in |/ ?\d* ?(hh|min|interval)$", "", match[1])):
             return words_of(text[: match.start()] + " " + text[match.end() :]), unit, False
-        foreign |= bool(re.fullmatch(rf"{OTHER_UNITS_PATTERN}|.*/ ?kwh", match[1].strip().lower()))
+        if re.fullmatch(r".*[^h ] ?/ ?[km]wh", match[1].strip().lower()):
+            return words_of(text), None, True
+        foreign |= bool(re.fullmatch(OTHER_UNITS_PATTERN, match[1].strip().lower()))
     words = words_of(text)
     # A lone letter at the start is more likely part of a name than a unit.
     if found := re.search(rf"(?:^(?!\w )| (?:in )?)({UNIT_PATTERN})(?: |$)", words):

@@ -97,7 +97,8 @@ def _with_substitute(columns: list[Column]) -> list[Column]:
 
 def _with_gross_first(columns: list[Column]) -> list[Column]:
     """A row may hold both import and export, so their net energy only fills their gaps."""
-    energies = [column for column in columns if column.is_energy and column.rank == SPECIFIC and not column.name]
+    energies = [column for column in columns if column.rank == SPECIFIC and not column.name]
+    energies = [column for column in energies if column.is_energy or not (column.unit or column.quantity)]
     if not (_has(energies, Role.IMPORT) and _has(energies, Role.EXPORT)):
         return columns
     nets = [column for column in energies if column.role == Role.GRID and _says(column, "net")]

@@ -10,7 +10,7 @@ from wattsieve.readings.plans.plan import Role
 MEASURE = (
     "power|energy|active|act|real|total|sum|avg|average|mean|current|instantaneous|instant|value|state|reading"
     "|electricity|electric|electrical|elec|meter|usage|consumption|consumed|demand|today|daily|cumulative|lifetime"
-    "|summation|now|sensor"
+    "|hourly|summation|now|sensor"
 )
 _FILLER = any_of(
     rf"{MEASURE}|chief|my|the|of|in|from|to|per|global|overall|whole|all|smart|ac|read|column|channel|em|emeter|used"

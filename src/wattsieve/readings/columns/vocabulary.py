@@ -63,6 +63,7 @@ def with_codes_spelt(text: str) -> str:
         tariff = "" if code[3] == "0" else f"tariff {code[3]}"
         return f" {quantity} {tariff} { ({'7': 'power', '8': 'energy register'}.get(code[2], 'energy')) } "
 
+    text = re.sub(r"^Q[+-]$|^Q[+-](?= )", "reactive quadrant", text)
     return _SIGNED.sub(lambda sign: "import" if "+" in sign[0] else "export", _OBIS.sub(spelt, text))
 
 

@@ -19,7 +19,7 @@ DATE_PATTERN = (
     r"|[^\W\d]{3,9}\.? \d{1,2}(st|nd|rd|th)?,? \d{4}"
     r"|\d{4}[- /][^\W\d]{3,9}[- /]\d"
 )
-_MOMENT = re.compile(rf"([^\W\d]{{2,10}}(-feira)?\.?,? )?({DATE_PATTERN})|\d{{1,2}}(:\d\d|h\d\d\b)")
+_MOMENT = re.compile(rf"([^\W\d]{{2,10}}(-feira)?\.?,? )?({DATE_PATTERN})|\d{{1,2}}(:\d\d|:0 [AP]M|h\d\d\b)")
 _NUMBER = re.compile(rf"[-+−£$€]*[\d.,][\d.,'\s]*(e[-+]?\d+)?\s*({UNIT_PATTERN})?", re.IGNORECASE)
 _OFFSET = r" ?\((utc|gmt)?[-+]\d\d?:?\d*\)"
 _UNIT = re.compile(

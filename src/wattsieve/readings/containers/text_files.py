@@ -25,7 +25,10 @@ _SAMPLE_BYTES = 1 << 20
 
 def find_encoding(content: bytes) -> str:
     """The name of the codec for a text, or for its first lines. Raises `ValueError` if it is not text."""
-    is_wide = b"\0" in content[:1000]
+    is_wide = (
+        content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        or content[:1000].count(0) > len(content[:1000]) / 5
+    )
     if content.isascii() and not is_wide:
         return UTF_8
     from charset_normalizer import from_bytes

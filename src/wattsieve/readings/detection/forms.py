@@ -3,6 +3,8 @@
 import re
 from collections.abc import Sequence
 
+import pyarrow as pa
+
 from wattsieve.appliances.names import snake_case
 from wattsieve.core.errors import InputError
 from wattsieve.readings.columns.headers import GENERIC, MAINS_ROLES, english_words, parse_header
@@ -45,10 +47,13 @@ def units_column(table: Table, form: FormPlan, others: Sequence[int]) -> int | N
 def is_identifier(table: Table, position: int) -> bool:
     """Whether a column with no unit repeats one or two numbers that are too long to be readings."""
     first = as_text(table.sample[position].slice(0, 1)).to_pylist()
-    if not (first and re.fullmatch(r"\d{10,}|\d(\.\d+)?e\+?[1-9]\d", first[0])):
+    if not (first and re.fullmatch(r"\d{7,}|\d(\.\d+)?e\+?[1-9]\d", first[0])):
         return False
     cells = _cells(table, position)
-    return len(set(cells)) <= min(2, len(cells) // 2) and not parse_header("", table.names[position], False).unit
+    column = parse_header("", table.names[position], False)
+    # An idle register may have as many digits as a customer's number.
+    is_unlike_reading = not column.unit and (len(first[0]) >= 10 or "e" in first[0] or column.role == Role.SUBMETER)
+    return is_unlike_reading and len(set(cells)) <= min(2, len(cells) // 2)
 
 
 def find_form(
@@ -76,6 +81,8 @@ def find_form(
     possible = tuple(at for at in numeric if columns[at].role != Role.IGNORED and at not in offered)
     # An empty column of remarks passes for numbers.
     readings = values or tuple(at for at in possible if columns[at].role != Role.SUBMETER or any(_cells(table, at)))
+    # So does a number that describes the connection, such as its capacity.
+    readings = values or tuple(at for at in readings if not _is_constant(table, at)) or readings
     worded = [at for at in others if at not in numeric]
     directions = tuple(at for at in worded if _holds_directions(table, at))
     if directions and len(readings) == 1:
@@ -91,6 +98,11 @@ def find_form(
     spare = [at for at in others if at not in (*labels, *(values or readings))]
     labels = _told_apart(table, times, labels, sorted(spare, key=lambda at: (at not in offered, at not in worded)))
     return (labels, values or readings) if labels and (values or readings) else ((), values or tuple(numeric))
+
+
+def _is_constant(table: Table, position: int) -> bool:
+    cells = _cells(table, position)
+    return len(cells) > _MOST_DIRECTIONS and len(set(cells)) == 1 and re.fullmatch(r"[1-9]\d*", cells[0]) is not None
 
 
 def _holds_qualities(table: Table, position: int) -> bool:
@@ -115,21 +127,23 @@ def _holds_directions(table: Table, position: int) -> bool:
 
 def _told_apart(table: Table, times: Positions, labels: Positions, spare: Sequence[int]) -> Positions:
     """`labels`, and those of the `spare` columns that it takes to tell apart the rows that share a time."""
-    if not spare:
+    samples = {at: set(_cells(table, at)) for at in spare}
+    few = [at for at in spare if 1 < len(samples[at]) <= len(table.sample[at]) / 2]
+    few = [at for at in few if not any(re.fullmatch(r"-?\d+[.,]\d+", cell) for cell in samples[at])]
+    if not few:
         return labels
-    cells = {at: _cells(table, at) for at in (*times, *labels)}
-    rows = len(cells[times[0]])
+    # Each series may have a block of rows to itself, so that no sample shows a time twice.
+    positions = list(dict.fromkeys((*times, *labels, *few)))
+    cells = pa.table(list(map(as_text, table.read(dict.fromkeys(positions)))), list(map(str, positions)))
 
     def repeats(positions: Positions) -> int:
-        return rows - len(set(zip(*(cells[at] for at in (*times, *positions)), strict=True)))
+        return len(cells) - len(cells.group_by(list({str(at) for at in (*times, *positions)})).aggregate([]))
 
     before = repeats(labels)
-    if before < max(2, rows / 10):
+    if before < max(2, len(cells) / 10):
         return labels
     more = labels
-    for at in spare:
-        cells[at] = _cells(table, at)
-        is_label = len(set(cells[at])) <= rows / 2 and not any(re.fullmatch(r"-?\d+[.,]\d+", c) for c in cells[at])
-        if is_label and repeats((*more, at)) < 0.7 * repeats(more):
+    for at in few:
+        if repeats((*more, at)) < 0.7 * repeats(more):
             more = (*more, at)
     return tuple(sorted(more)) if repeats(more) <= before / 10 else labels

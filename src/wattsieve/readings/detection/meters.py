@@ -17,6 +17,7 @@ from wattsieve.readings.columns.roles import names_an_appliance
 from wattsieve.readings.columns.units import IDLE_W
 from wattsieve.readings.containers.cells import listed
 from wattsieve.readings.context import ReadContext
+from wattsieve.readings.detection.answers import plan_line
 from wattsieve.readings.plans.plan import BATTERY_ROLES, POWER, REGISTER, SWITCH, Role
 from wattsieve.readings.series.grid import onto_grid
 from wattsieve.readings.series.power_series import (
@@ -202,6 +203,17 @@ def _one_meter(group: Sequence[PowerSeries], context: ReadContext) -> Meter:
         headers = listed([series.column.header for series in group])
         if group[0].column.role == Role.EXPORT:
             raise InputError("ambiguous_export", context.source, columns=headers)
+        if len(group) == len(meters) == 2 and group[0].column.label == group[1].column.label:
+            first, second = ({"column": series.column.label} for series in group)
+            raise InputError(
+                "same_header_twice",
+                context.source,
+                columns=headers,
+                as_export=plan_line([first | {"role": "import"}, second | {"role": "export"}]),
+                summed=plan_line(
+                    [first | {"role": "import", "tariff": "1"}, second | {"role": "import", "tariff": "2"}]
+                ),
+            )
         raise InputError("ambiguous_mains", context.source, columns=headers)
     # Of a meter that was replaced or renamed, the earlier ones are left to fill in.
     return _total_or_parts(max(meters.values(), key=lambda meter: span_of(meter)[1]))

@@ -1,12 +1,13 @@
 """What a column's numbers measure, and in which unit. Where neither the header nor the values settle it, ask."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
 
 from wattsieve.core.errors import InputError
 from wattsieve.core.messages import Message
-from wattsieve.readings.columns.headers import MAINS_ROLES, Column
+from wattsieve.readings.columns.headers import MAINS_ROLES, Column, english_words
 from wattsieve.readings.columns.roles import names_an_appliance
 from wattsieve.readings.columns.units import KILOWATT_HOUR, WATT, WATT_HOUR, Unit
 from wattsieve.readings.containers.cells import shortened
@@ -53,9 +54,20 @@ def find_quantity(
     if kind or not unit.is_energy:
         return column, kind or POWER, unit
     kind = KINDS[table.energy] if table.energy else _energy_kind(table, column, values, unit, context)
+    if kind == INTERVAL and _repeats_a_total(table, column, values):
+        context.draft.set_aside(column, "It repeats a longer period's total in each row.")
+        return None
     if kind == INTERVAL and not table.energy and only_rises(values, 0):
         column = replace(column, unproven=column.unproven | {"kind"})
     return column, kind, unit
+
+
+def _repeats_a_total(table: ParsedTable, column: Column, values: Values) -> bool:
+    """Whether a column that is named as a day's or a month's energy stays the same from one shorter row to the next."""
+    if not re.search(r"\b(daily|monthly)\b", english_words(column.header)) or usual_spacing(table.times) > HOUR_MS:
+        return False
+    flowing = values[np.abs(values) > 0]
+    return len(flowing) > 1 and bool(np.mean(np.diff(flowing) == 0) > 0.9)
 
 
 def _energy_kind(table: ParsedTable, column: Column, values: Values, unit: Unit, context: ReadContext) -> str:

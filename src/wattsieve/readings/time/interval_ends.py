@@ -40,7 +40,7 @@ def with_stamps(tables: Sequence[ParsedTable], context: ReadContext) -> list[Par
             alike = {shown[other] for other in files if headers[other] == headers[source]} & {START, END}
             stamp = alike.pop() if len(alike) == 1 else stamp
         if stamp == _EITHER:
-            first = format_time(_as_written(same[0], min(int(table.times[0]) for table in same)))
+            first = format_time(_as_written(same[0], _span(same)[0]))
             raise InputError("undated_hourly_means" if same[0].is_history else "ambiguous_stamp", source, time=first)
         stamps[source] = stamp or START
         context.draft.set_time([source], stamp == END and not same[0].is_history, stamp=stamps[source])
@@ -82,18 +82,24 @@ def _as_written(table: ParsedTable, ms: int) -> int:
     return ms + min(table.offsets, key=lambda pair: abs(pair[0] - ms), default=(0, 0))[1]
 
 
+def _span(tables: Sequence[ParsedTable]) -> tuple[int, int]:
+    """The earliest and the latest time. Rows may be in any order, such as that of their dates as text."""
+    times = [np.array([t[0], t[-1]]) if isinstance(t, range) else t for t in (table.times for table in tables)]
+    return min(int(each.min()) for each in times), max(int(each.max()) for each in times)
+
+
 def _shown_stamp(tables: Sequence[ParsedTable], zone: str | None) -> str | None:
     """What one file's first and last times show, since a download covers whole days. None if they show nothing."""
     table = max(tables, key=lambda each: len(each.times))
-    first, last = min(int(each.times[0]) for each in tables), max(int(each.times[-1]) for each in tables)
-    step = usual_spacing(table.times)
+    if not table.is_history and any(column.is_native and not column.is_energy for column in table.columns):
+        return None
+    (first, last), step = _span(tables), usual_spacing(table.times)
     if table.is_history:
         # Changes of state are kept for days, so they date the download. Hourly means alone may be of any age.
         is_hourly = step == HOUR_MS and not any((each.ms % HOUR_MS).any() for each in tables)
         is_undated = is_hourly and not table.columns[0].is_energy
         return END if last >= _HISTORY_ENDS_SINCE_MS else _EITHER if is_undated else None
-    is_tidy = any(column.is_native and not column.is_energy for column in table.columns)
-    if is_tidy or not _MINUTE_MS <= step < DAY_MS or first % _MINUTE_MS:
+    if not _MINUTE_MS <= step < DAY_MS or first % _MINUTE_MS:
         return None
     as_written = _as_written(table, first) % DAY_MS, _as_written(table, last) % DAY_MS
     local = as_written

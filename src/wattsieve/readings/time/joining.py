@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 
 from wattsieve.readings.containers.cells import Cells, as_text, distinct, is_text
 
-_TIME_OF_DAY = r"\d\d?[:h]\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?(?:[ap]\.? ?m\.?|uhr|uur|h))?"
+_TIME_OF_DAY = r"\d\d?(?:[:h]\d\d|:0 [ap]m)(?::\d\d(?:[.,]\d+)?)?(?: ?(?:[ap]\.? ?m\.?|uhr|uur|h))?"
 _UNTIL = r"(?: ?[-–—~/] ?| (?:to|until|bis|tot|t/m|à|au?|al|alle|às|até|hasta) )"
 CLOCK = re.compile(rf"{_TIME_OF_DAY}({_UNTIL}{_TIME_OF_DAY})?", re.IGNORECASE)
 _ZONED = rf"{_TIME_OF_DAY}(?:z| ?[-+]\d\d:?\d\d)?"
@@ -44,6 +44,7 @@ def holds_bare_clocks(cells: Cells) -> bool:
 
 def _with_colons(clocks: list[str]) -> list[str]:
     """A column's distinct times of day as hours and minutes. An interval's number becomes its end."""
+    clocks = [clock.replace(":0 ", ":00 ") for clock in clocks]
     found = [_BARE_CLOCK.fullmatch(clock) for clock in clocks]
     numbers = sorted({int(match[1]) for match in found if match})
     if 2 * sum(map(bool, found)) <= len(clocks):
