@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from wattsieve.core.errors import InputError
+from wattsieve.workflows.models import SHIPPED_MODEL, load
 
 AVAILABILITY = "wattsieve/home/availability"
 
@@ -67,6 +68,26 @@ def test_energy_survives_a_kill_and_an_outage(launch, broker, peer, join, home, 
     assert process.wait(30) == 0
     assert "Traceback" not in process.stderr.read()
     peer.until(AVAILABILITY, "offline".__eq__)
+
+
+def test_the_shipped_model_ends_at_disaggregate_after_a_kill(launch, broker, peer, home):
+    days = home.rows(0, 2 * 2880)
+    process = launch(broker.address, "--model", SHIPPED_MODEL)
+    peer.status()
+    sent = peer.replay(days.rows(0, 3000))
+    peer.status(lambda status: status["readings"] == sent)
+    process.kill()
+    peer.until(AVAILABILITY, "offline".__eq__)
+    peer.heard.clear()
+    process = launch(broker.address, "--model", SHIPPED_MODEL)
+    assert peer.status(lambda status: status["adapted_until"])["readings"] == sent
+    sent += peer.replay(days.rows(3000, len(days)))
+    peer.status(lambda status: status["readings"] == sent)
+    process.terminate()
+    assert process.wait(60) == 0
+    kwh = peer.status(lambda status: status["adapted_until"] == status["time"])["kwh"]
+    expected = batch_kwh(load(), days)
+    assert sorted(filter(None, kwh.values())) == pytest.approx(sorted(filter(None, expected.values())), rel=1e-4)
 
 
 def test_home_assistant_finds_sensors_for_its_energy_dashboard(serving, broker, peer, join, model):

@@ -1,12 +1,12 @@
 """Lasting names for the loads that adapting finds and cannot name. Each adaptation numbers those afresh."""
 
 import itertools
-import re
 from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
+from wattsieve.appliances.names import found_name, is_found_name
 from wattsieve.engines.interface import Profile
 
 # Two profiles are one load's if their watts, and their lengths, are within these factors.
@@ -19,7 +19,7 @@ Pulses = Mapping[str, Sequence[float]]
 
 def load_pulses(profiles: Mapping[str, Profile]) -> dict[str, list[float]]:
     """The usual watts and seconds of each numbered load in `profiles`."""
-    return {name: [one.watts, one.seconds] for name, one in profiles.items() if re.fullmatch(r"load_\d+", name)}
+    return {name: [one.watts, one.seconds] for name, one in profiles.items() if is_found_name(name)}
 
 
 def lasting_names(found: Pulses, known: Pulses, taken: Collection[str]) -> dict[str, str]:
@@ -33,5 +33,5 @@ def lasting_names(found: Pulses, known: Pulses, taken: Collection[str]) -> dict[
     used = {*known, *taken}
     names |= {column: column for column in columns if column not in names and column not in used}
     used |= set(names.values())
-    unused = (name for number in itertools.count(1) if (name := f"load_{number}") not in used)
+    unused = (name for name in map(found_name, itertools.count(1)) if name not in used)
     return {column: names.get(column) or next(unused) for column in columns}

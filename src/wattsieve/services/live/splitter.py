@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from wattsieve.appliances.usage_words import in_owners_words
 from wattsieve.core.errors import InputError
 from wattsieve.core.messages import Message
 from wattsieve.core.recording import DAY_S, FINE_PERIOD_S, REMAINDER, Recording
@@ -76,6 +77,8 @@ class Splitter:
         facts = {REMAINDER: dict[str, Any]()}
         for column, judgement in judge_all(route, self._seen, self.period_s).items():
             facts[name := self._names[column]] = _attributes(route.checks[column], *judgement)
+            if description := route.engine.descriptions.get(column):
+                facts[name]["description"] = in_owners_words(description)
             if name in self._state.loads:
                 watts, seconds = self._state.loads[name]
                 facts[name] |= {"column": column, "usual_w": round(watts), "usual_s": round(seconds)}
