@@ -20,16 +20,24 @@ def whole_runs(is_on: Bools, period_s: int) -> Ints:
     return find_runs(is_on, _LONGEST_PAUSE_S // period_s)
 
 
+def _typical_rows(runs: Ints) -> float:
+    """The median length, weighted so that neither stray blips nor one very long run decide it."""
+    lengths = runs[:, 1] - runs[:, 0]
+    return float(np.quantile(lengths, 0.5, weights=np.sqrt(lengths), method="inverted_cdf"))
+
+
 @dataclass(frozen=True)
 class Usage:
     """A load's `watts` while on, and its `runs_a_day`, which typically last `run_s` seconds.
 
-    `duty` is the share of a run for which it is on, and `days` the share of days on which it runs. `hours` is the share
-    of its time on in each hour of the day. `is_local` says that those hours are on the home's own clock.
+    Within a run it typically stays on for `burst_s` seconds at a time, and for a share `duty` in all. `days` is the
+    share of days on which it runs, and `hours` the share of its time on in each hour of the day. `is_local` says that
+    those hours are on the home's own clock.
     """
 
     watts: float
     run_s: float
+    burst_s: float
     runs_a_day: float
     duty: float
     days: float
@@ -49,16 +57,15 @@ class Usage:
         level = float(np.quantile(drawn, 0.5, weights=drawn, method="inverted_cdf"))
         is_on = watts > level / 2
         runs = whole_runs(is_on, home.period_s)
-        lengths = runs[:, 1] - runs[:, 0]
-        typical = np.quantile(lengths, 0.5, weights=np.sqrt(lengths), method="inverted_cdf")
         days_read = max(int(is_read.sum()), 1) * home.period_s / DAY_S
         days_run = len(np.unique(local_times(home.time_of(runs[:, 0]), home.zone).date))
         hours = np.bincount(local_times(home.time_of(np.flatnonzero(is_on)), home.zone).hour, minlength=24)
         return cls(
             watts=level,
-            run_s=float(typical) * home.period_s,
+            run_s=_typical_rows(runs) * home.period_s,
+            burst_s=_typical_rows(find_runs(is_on)) * home.period_s,
             runs_a_day=len(runs) / days_read,
-            duty=float(is_on.sum() / lengths.sum()),
+            duty=float(is_on.sum() / np.diff(runs).sum()),
             days=min(days_run / days_read, 1.0),
             hours=hours / hours.sum(),
             is_local=home.zone != "UTC",

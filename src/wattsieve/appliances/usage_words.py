@@ -4,16 +4,16 @@ import numpy as np
 
 from wattsieve.appliances.usage import Description, Usage
 
-SECOND_FRIDGE = "second_fridge"
+SECOND_FRIDGE, HEATING_OR_COOLING = "second_fridge", "heating_or_cooling"
 _KIND_WORDS = {
     SECOND_FRIDGE: "a second fridge or freezer",
-    "heating": "heating",
-    "cooling": "air conditioning",
+    HEATING_OR_COOLING: "heating or air conditioning",
     "fridge": "a fridge or freezer",
     "oven": "an oven",
+    "shower": "an electric shower",
 }
 _PARTS_OF_THE_DAY = {"nights": (22, 30), "mornings": (5, 12), "afternoons": (12, 18), "evenings": (17, 24)}
-_MOST = 0.7
+_MOST, _SEVERAL = 0.7, 1.75
 
 
 def _rounded(value: float) -> str:
@@ -35,21 +35,24 @@ def length_words(seconds: float) -> str:
     return f"{round(minutes / 30) / 2:g} hours"
 
 
-def _times(count: float) -> str:
-    return {0: "once", 1: "once", 2: "twice"}.get(round(count), f"{_rounded(round(count))} times")
+def rate_words(runs_a_day: float) -> str:
+    """`twice a week` or `12 times a day`."""
+    count, span = (round(runs_a_day), "day") if runs_a_day > 0.8 else (round(7 * runs_a_day), "week")
+    return f"{'once' if count < 2 else 'twice' if count == 2 else _rounded(count) + ' times'} a {span}"
+
+
+def kind_words(kind: str) -> str:
+    """A kind in a sentence, such as `a water heater`."""
+    return _KIND_WORDS.get(kind, f"a {kind.replace('_', ' ')}")
 
 
 def _when(usage: Usage) -> str:
     shares = {name: usage.hours[np.arange(*hours) % 24].sum() for name, hours in _PARTS_OF_THE_DAY.items()}
     part = max(shares, key=lambda name: shares[name])
     is_timed = usage.is_local and shares[part] >= _MOST
-    if usage.runs_a_day >= 1.75:
-        often = f"{_times(usage.runs_a_day)} a day"
-    elif usage.days >= _MOST:
+    if usage.runs_a_day < _SEVERAL and usage.days >= _MOST:
         return f"most {part if is_timed else 'days'}"
-    else:
-        often = f"{_times(7 * usage.runs_a_day)} a week"
-    return f"about {often}" + (f", mostly {part}" if is_timed else "")
+    return f"about {rate_words(usage.runs_a_day)}" + (f", mostly {part}" if is_timed else "")
 
 
 def in_owners_words(description: Description) -> str:
@@ -57,4 +60,4 @@ def in_owners_words(description: Description) -> str:
     usage, kind = description.usage, description.looks_like
     manner = " on and off" if usage.is_cycling else ""
     words = f"{watts_words(usage.watts)}{manner} for about {length_words(usage.run_s)}, {_when(usage)}"
-    return f"{words}; looks like {_KIND_WORDS.get(kind, 'a ' + kind.replace('_', ' '))}" if kind else words
+    return f"{words}; looks like {kind_words(kind)}" if kind else words

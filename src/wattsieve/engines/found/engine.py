@@ -9,11 +9,12 @@ from numpy.typing import NDArray
 
 from wattsieve.appliances.names import ALWAYS_ON, found_name
 from wattsieve.appliances.usage import Description, Usage
-from wattsieve.appliances.usage_words import SECOND_FRIDGE
+from wattsieve.appliances.usage_words import HEATING_OR_COOLING, SECOND_FRIDGE
 from wattsieve.core.arrays import Bools, Floats
 from wattsieve.core.recording import DAY_S, Recording
 from wattsieve.core.threads import parallel_map
 from wattsieve.engines.found.following import Level, Scene, at_working_period
+from wattsieve.engines.found.naming import Namer
 from wattsieve.engines.found.search import Thresholds, search
 from wattsieve.engines.interface import Engine, Estimate, Profile
 from wattsieve.engines.state import State, restore
@@ -36,11 +37,13 @@ class FoundLoad:
 class DiscoveringEngine(Engine):
     """The appliances of a `pretrained` engine, then `always_on`, then `load_1`, `load_2` and so on.
 
-    Adapting finds the `loads` and the watts of the `floor`. `owned` are the only columns, if the user listed any.
+    Adapting finds the watts of the `floor`, and the `loads`, which the `namer` describes. `owned` are the only columns,
+    if the user listed any.
     """
 
     name = "discovering"
     pretrained: Engine
+    namer: Namer
     loads: Sequence[FoundLoad] = ()
     floor: float = 0.0
     owned: Sequence[str] = ()
@@ -91,8 +94,8 @@ class DiscoveringEngine(Engine):
         if home.kwh(second := np.where(np.isnan(home.consumption), 0, home.channels[SECOND_FRIDGE])):
             found = sorted([*found[: MOST_LOADS - 1], (None, second)], key=lambda load: -home.kwh(load[1]))
         return [
-            FoundLoad(level, Description(Usage.of(watts, home), "" if level else SECOND_FRIDGE))
-            for level, watts in found[:MOST_LOADS]
+            FoundLoad(level, self.namer.describe(usage) if level else Description(usage, SECOND_FRIDGE))
+            for level, usage in ((level, Usage.of(watts, home)) for level, watts in found[:MOST_LOADS])
         ]
 
     @property
@@ -144,15 +147,28 @@ class DiscoveringEngine(Engine):
         return np.array([*(by_name[name] for name in self._named), *own[: self._has_floor], *loads])
 
     def rules(self) -> dict[str, list[str]]:
-        return self.pretrained.rules()
+        return self.namer.rules()
 
     def rules_say_on(self, block: Recording) -> Bools:
-        own = np.zeros((1 + len(self.loads), len(block)), bool)
-        return self._columns(self.pretrained.rules_say_on(block), own)
+        """With no help from the inner engine: the block's recurring loads, each under the kind that the rules give."""
+        nothing = np.zeros(len(block), np.float32)
+        scene = Scene.of(block, nothing, _floor(block.with_channels({"mains": block.net_use, "named": nothing})))
+        said = {name: np.zeros(len(block), bool) for name in self.appliances_} | {ALWAYS_ON: nothing < self.floor}
+        for level in search(scene, self.thresholds):
+            watts = scene.watts(level, block)
+            kind = self.namer.describe(Usage.of(watts, block)).looks_like
+            names = ["heating", "cooling"] if kind == HEATING_OR_COOLING else [kind]
+            for name in said.keys() & names:
+                said[name] |= watts > level.watts / 2
+        for name, load in self._found.items():
+            if load.level:
+                said[name] = scene.watts(load.level, block) > load.level.watts / 2
+        return np.array([said[name] for name in self.appliances_])
 
     def state(self) -> State:
         return {
             "pretrained": self.pretrained.named_state(),
+            "namer": asdict(self.namer),
             "loads": [asdict(load) for load in self.loads],
             "floor": self.floor,
             "owned": list(self.owned),
@@ -169,7 +185,8 @@ class DiscoveringEngine(Engine):
             raise ValueError("its found loads are out of range")
         if None in levels and SECOND_FRIDGE not in inner.appliances_:
             raise ValueError("its found loads do not match its appliances")
-        return cls(inner, loads, floor, list(map(str, state["owned"])), restore(Thresholds, state["thresholds"]))
+        namer, thresholds = restore(Namer, state["namer"]), restore(Thresholds, state["thresholds"])
+        return cls(inner, namer, loads, floor, list(map(str, state["owned"])), thresholds)
 
 
 def _total(watts: Floats) -> Floats:

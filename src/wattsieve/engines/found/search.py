@@ -14,8 +14,7 @@ from wattsieve.signal.steps import Steps
 # Under this, lamps and screens crowd out any one load that does not keep to one length.
 LARGE_WATTS = 250
 LEAST_RUNS = 3
-_LEAST_WATTS = 80
-_LEAST_ENERGY_SHARE = 0.005
+LEAST_WATTS = 80
 # Pulses are binned by the logarithm of their watts, so a bin is 1% wide.
 _BINS_PER_E = 100
 _NEAR_BINS, _APART_BINS = 6, 10
@@ -32,7 +31,8 @@ class Thresholds:
     `tolerance` is the share by which its steps may differ. Its pulses must stand `prominence` times above those of
     nearby watts, and `significance` standard errors. A share `least_clean` of them must rise and fall by its watts.
     Pulses are scraps of a named appliance if that has over a share `most_claimed` of those like them. A small load's
-    lengths may scatter by `most_scatter`, as the interquartile range of their logarithms.
+    lengths may scatter by `most_scatter`, as the interquartile range of their logarithms. It must use a share
+    `least_energy` of what is left.
     """
 
     tolerance: float = 0.1
@@ -41,13 +41,14 @@ class Thresholds:
     least_clean: float = 0.5
     most_claimed: float = 0.3
     most_scatter: float = 0.3
+    least_energy: float = 0.005
 
 
 def _peaks(scene: Scene, thresholds: Thresholds) -> list[float]:
     """The watts around which even pulses gather, highest first. Long pulses are seldom chance, so they weigh more."""
     excess = np.maximum(scene.mains - np.int32(scene.floor), 0)
     steps = Steps(scene.mains, scene.steps, excess, scene.rows.period_s)
-    pulses = Pulses.find(steps, _LEAST_WATTS // 2, longest_s=LONGEST_S)
+    pulses = Pulses.find(steps, LEAST_WATTS // 2, longest_s=LONGEST_S)
     is_even = np.abs(pulses.rises - pulses.falls) < thresholds.tolerance * pulses.rises + 8
     is_even &= pulses.seconds > steps.period_s
     watts, weights = pulses.watts[is_even], np.minimum(pulses.seconds[is_even], _TELLING_S)
@@ -72,7 +73,7 @@ def _peaks(scene: Scene, thresholds: Thresholds) -> list[float]:
         commoner = [other for other, count in counts.items() if count > 3 * counts[level] and other > level / 4]
         return any(abs(one + other - level) < 0.06 * level for one, other in combinations(commoner, 2))
 
-    return [level for level in counts if level >= _LEAST_WATTS and not is_coincidence(level)]
+    return [level for level in counts if level >= LEAST_WATTS and not is_coincidence(level)]
 
 
 def _share_among_like(seconds: Doubles, flags: Doubles) -> Doubles:
@@ -117,7 +118,7 @@ def search(scene: Scene, thresholds: Thresholds) -> list[Level]:
         drawn = scene.watts(load, home)
         own = np.minimum(drawn, left)
         # A share of what the larger loads leave, so that a car does not make a toaster negligible.
-        if own.sum() > max(_LEAST_ENERGY_SHARE * left.sum(), 0.7 * drawn.sum()):
+        if own.sum() > max(thresholds.least_energy * left.sum(), 0.7 * drawn.sum()):
             loads.append(load)
             left -= own
     return loads

@@ -69,7 +69,7 @@ class FleetLoad:
 
     def add(self, outcome: Outcome) -> None:
         """Add one home's energy and verdicts. A failed home adds nothing."""
-        hours = np.array(outcome.hours_split)
+        hours = np.array(outcome.hours_split or np.zeros(HOURS))
         self._homes += hours > 0
         for name, kwh in outcome.kwh_by_hour.items():
             self._kwh[_pooled(name)] += kwh
