@@ -25,7 +25,7 @@ from wattsieve.appliances.usage_words import HEATING_OR_COOLING, kind_words, len
 from wattsieve.core.recording import DAY_S, REMAINDER, Recording
 from wattsieve.engines.found.following import Level, Scene, at_working_period
 from wattsieve.engines.found.naming import FEATURES, Namer, rule_inputs
-from wattsieve.engines.found.search import LEAST_RUNS, LEAST_WATTS, Thresholds
+from wattsieve.engines.found.search import LEAST_RUNS, LEAST_WATTS, TOLERANCE
 from wattsieve.fuzzy.classifier import EvolvedFuzzyClassifier
 from wattsieve.models.route import Route
 from wattsieve.readings.sources import read_recording
@@ -89,7 +89,7 @@ def as_found(device: Recording) -> Usage | None:
     above = np.maximum(device.mains - floor, 0)
     if not (above > LEAST_WATTS).any():
         return None
-    level = Level(Usage.of(np.where(above > LEAST_WATTS, above, 0), device).watts, Thresholds().tolerance)
+    level = Level(Usage.of(np.where(above > LEAST_WATTS, above, 0), device).watts, TOLERANCE)
     scene = Scene.of(device, np.zeros(len(device), np.float32), floor)
     watts = scene.watts(level, device)
     return Usage.of(watts, device) if len(scene.pulses(level)) >= LEAST_RUNS and watts.any() else None
@@ -191,7 +191,9 @@ def compare(made: list[Example], held_back: list[Example], real: list[Example]) 
     truth = table.pop("kind")
     is_right, is_named = table.eq(truth, axis=0), table != REMAINDER
     scores = {"right": is_right.mean(), "right, mean of kinds": is_right.groupby(truth).mean().mean()}
-    return pd.DataFrame(scores | {"named": is_named.mean(), "right if named": (is_right & is_named).sum() / is_named.sum()})
+    return pd.DataFrame(
+        scores | {"named": is_named.mean(), "right if named": (is_right & is_named).sum() / is_named.sum()}
+    )
 
 
 def main() -> None:

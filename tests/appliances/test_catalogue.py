@@ -56,13 +56,6 @@ def test_a_new_kinds_synonym_is_read(add_kind, table):
     assert list(wattsieve.read(table)) == ["mains", "hot_tub"]
 
 
-def test_discovery_names_a_new_kind(add_kind, table):
-    mains = (table[["Jacuzzi"]] + 150).set_axis(["mains"], axis=1)
-    assert set(wattsieve.discover(mains).appliance) == {"heater"}
-    add_kind()
-    assert set(wattsieve.discover(mains).appliance) == {"hot_tub"}
-
-
 def test_advice_moves_a_new_kind(add_kind, table, tmp_path):
     (tariff := tmp_path / "night.toml").write_text(example_tariff("night"))
     assert not wattsieve.make_report(table, tariff=tariff).figures["shifting"]["appliances"]

@@ -128,12 +128,21 @@ def test_loads_are_described_and_hours_need_a_zone(adapted):
     loads = adapted.split(HOME).loads
     assert loads["load_2"].startswith("2.4 kW for about 40 minutes, most evenings")
     assert loads["load_3"].endswith("looks like a second fridge or freezer")
-    assert model_with().split(replace(HOME, zone="UTC")).loads["load_2"].startswith("2.4 kW for about 40 minutes, most days")
+    assert (
+        model_with()
+        .split(replace(HOME, zone="UTC"))
+        .loads["load_2"]
+        .startswith("2.4 kW for about 40 minutes, most days")
+    )
 
 
 @pytest.mark.parametrize(
     ("runs_a_day", "days", "words"),
-    [(0.3, 0.3, "about twice a week, mostly nights"), (1, 1, "most nights"), (6, 1, "about 6 times a day, mostly nights")],
+    [
+        (0.3, 0.3, "about twice a week, mostly nights"),
+        (1, 1, "most nights"),
+        (6, 1, "about 6 times a day, mostly nights"),
+    ],
 )
 def test_how_often_in_words(runs_a_day, days, words):
     usage = Usage(340, 9000, 9000, runs_a_day, 1, days, np.eye(24)[2], True)
@@ -291,7 +300,7 @@ def test_the_report_has_a_row_for_each_load_and_none_of_zeros(tmp_path):
     report.write_page(tmp_path / "report.html")
     page = (tmp_path / "report.html").read_text()
     assert parts["load_1"]["description"] in page
-    assert ">Oven" not in page
+    assert "Oven" not in page.replace("<summary>Oven", "")
 
 
 def test_a_fleet_tallies_found_loads_together_and_leaves_out_what_no_home_has():

@@ -4,22 +4,19 @@ The scoring thresholds of the five shipped kinds are Kelly and Knottenbelt's (20
 homes left out of training.
 """
 
-from math import inf
-
-from wattsieve.appliances.kind import Kind, Signature
+from wattsieve.appliances.kind import Kind
 from wattsieve.appliances.pulse_prior import PulsePrior
 
 ANY_HOUR = "00:00-24:00"
 # Dryers are a fire risk, so they do not move into the hours in which people sleep.
 WAKING_HOURS = "07:00-23:00"
 
-# Discovery takes the first kind that matches, so the broad ones come last. The shipped model's columns keep this order.
+# The shipped model's columns keep this order.
 KINDS = [
     Kind(
         name="shower",
         behaviour="burst",
         header_words=("shower",),
-        signatures=(Signature(watts=(6500, 12_000), minutes=(1, 30), runs_a_day=(0, 12)),),
         scoring_watts=1000.0,
     ),
     Kind(
@@ -27,22 +24,16 @@ KINDS = [
         behaviour="long",
         aliases=("ev_charger", "ev"),
         header_words=("charger", "ev", "car"),
-        signatures=(Signature(watts=(1300, 25_000), minutes=(100, inf), runs_a_day=(0, 2.5)),),
         movable_hours=ANY_HOUR,
     ),
     Kind(
         name="heat_pump",
         behaviour="long",
-        signatures=(Signature(watts=(500, 6000), minutes=(3, inf), runs_a_day=(15, inf)),),
         scoring_watts=500.0,
     ),
     Kind(
         name="water_heater",
         behaviour="long",
-        signatures=(
-            Signature(watts=(2600, 6500), minutes=(10, inf), runs_a_day=(0, 15)),
-            Signature(watts=(12_000, 40_000), minutes=(0, 100)),
-        ),
     ),
     Kind(
         name="fridge",
@@ -71,7 +62,6 @@ KINDS = [
         run_minutes=(0.5, 20),
         runs_a_day=8.0,
         least_marked_watts=400,
-        signatures=(Signature(watts=(1700, 3300), minutes=(0, 5), runs_a_day=(0, 15)),),
         scoring_watts=2000.0,
         pulse=PulsePrior(
             shortest_s=40,
@@ -159,19 +149,16 @@ KINDS = [
         name="cooker",
         behaviour="burst",
         header_words=("cooker", "oven", "stove", "hob"),
-        signatures=(Signature(watts=(1500, 6500), minutes=(0, 25)),),
     ),
     Kind(
         name="heater",
         behaviour="long",
         header_words=("heater", "boiler"),
-        signatures=(Signature(watts=(900, inf), minutes=(10, inf)),),
     ),
     Kind(
         name="pump",
         behaviour="long",
         header_words=("pump",),
-        signatures=(Signature(watts=(0, 1500), minutes=(1, inf), runs_a_day=(3, inf)),),
     ),
 ]
 

@@ -1,24 +1,9 @@
 """The fields of one record in the appliance catalogue."""
 
 from dataclasses import dataclass
-from math import inf
 from typing import Literal
 
 from wattsieve.appliances.pulse_prior import PulsePrior
-
-
-@dataclass(frozen=True, kw_only=True)
-class Signature:
-    """The least and most watts, minutes a run and runs a day of a recurring load. Both ends are included."""
-
-    watts: tuple[float, float]
-    minutes: tuple[float, float]
-    runs_a_day: tuple[float, float] = (0, inf)
-
-    def matches(self, watts: float, minutes: float, runs_a_day: float) -> bool:
-        """Whether a load lies within all three ranges."""
-        ranges = (watts, self.watts), (minutes, self.minutes), (runs_a_day, self.runs_a_day)
-        return all(least <= value <= most for value, (least, most) in ranges)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,8 +32,6 @@ class Kind:
     """How often it runs in a synthetic training home."""
     least_marked_watts: float = 0
     """A marked run below this is some other load, such as a lamp that a mistimed mark has caught."""
-    signatures: tuple[Signature, ...] = ()
-    """Discovery gives this name to a load that matches any of these."""
     scoring_watts: float | None = None
     """The on-threshold that published scores use. Without one, a threshold is learnt from the submeter."""
 

@@ -1,7 +1,7 @@
 """A pretrained engine, with the recurring loads that it leaves unnamed and the always-on load."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -15,7 +15,7 @@ from wattsieve.core.recording import DAY_S, Recording
 from wattsieve.core.threads import parallel_map
 from wattsieve.engines.found.following import Level, Scene, at_working_period
 from wattsieve.engines.found.naming import Namer
-from wattsieve.engines.found.search import Thresholds, search
+from wattsieve.engines.found.search import search
 from wattsieve.engines.interface import Engine, Estimate, Profile
 from wattsieve.engines.state import State, restore
 from wattsieve.readings.summary import LEAST_DAYS_FOR_ALWAYS_ON, always_on_watts
@@ -47,7 +47,6 @@ class DiscoveringEngine(Engine):
     loads: Sequence[FoundLoad] = ()
     floor: float = 0.0
     owned: Sequence[str] = ()
-    thresholds: Thresholds = field(default_factory=Thresholds)
 
     def __post_init__(self) -> None:
         inner = self.pretrained.appliances_
@@ -87,9 +86,7 @@ class DiscoveringEngine(Engine):
     def _find(self, home: Recording, floor: float) -> list[FoundLoad]:
         """The loads by falling energy. `home` also has the channels `named` and `second_fridge`."""
         scene = Scene.of(home, home.channels["named"], floor)
-        found: list[tuple[Level | None, Floats]] = [
-            (level, scene.watts(level, home)) for level in search(scene, self.thresholds)
-        ]
+        found: list[tuple[Level | None, Floats]] = [(level, scene.watts(level, home)) for level in search(scene)]
         found.sort(key=lambda load: -home.kwh(load[1]))
         if home.kwh(second := np.where(np.isnan(home.consumption), 0, home.channels[SECOND_FRIDGE])):
             found = sorted([*found[: MOST_LOADS - 1], (None, second)], key=lambda load: -home.kwh(load[1]))
@@ -154,7 +151,7 @@ class DiscoveringEngine(Engine):
         nothing = np.zeros(len(block), np.float32)
         scene = Scene.of(block, nothing, _floor(block.with_channels({"mains": block.net_use, "named": nothing})))
         said = {name: np.zeros(len(block), bool) for name in self.appliances_} | {ALWAYS_ON: nothing < self.floor}
-        for level in search(scene, self.thresholds):
+        for level in search(scene):
             watts = scene.watts(level, block)
             kind = self.namer.describe(Usage.of(watts, block)).looks_like
             names = ["heating", "cooling"] if kind == HEATING_OR_COOLING else [kind]
@@ -172,7 +169,6 @@ class DiscoveringEngine(Engine):
             "loads": [asdict(load) for load in self.loads],
             "floor": self.floor,
             "owned": list(self.owned),
-            "thresholds": asdict(self.thresholds),
         }
 
     @classmethod
@@ -185,8 +181,7 @@ class DiscoveringEngine(Engine):
             raise ValueError("its found loads are out of range")
         if None in levels and SECOND_FRIDGE not in inner.appliances_:
             raise ValueError("its found loads do not match its appliances")
-        namer, thresholds = restore(Namer, state["namer"]), restore(Thresholds, state["thresholds"])
-        return cls(inner, namer, loads, floor, list(map(str, state["owned"])), thresholds)
+        return cls(inner, restore(Namer, state["namer"]), loads, floor, list(map(str, state["owned"])))
 
 
 def _total(watts: Floats) -> Floats:

@@ -1,4 +1,7 @@
-"""Follow a load of known watts through the mains. Each pulse is settled by the readings near it alone."""
+"""Follow a load of known watts through the mains. Each pulse is settled by the readings near it alone.
+
+Saved models depend on the constants here.
+"""
 
 from dataclasses import dataclass
 from typing import Self

@@ -37,7 +37,10 @@ class Namer:
 
     def __post_init__(self) -> None:
         is_whole = len(self.base) == len(self.says) == len(self.sentences)
-        if not is_whole or (self.base.centres.shape[1], self.base.consequents.shape[1]) != (len(FEATURES), len(self.kinds)):
+        if not is_whole or (self.base.centres.shape[1], self.base.consequents.shape[1]) != (
+            len(FEATURES),
+            len(self.kinds),
+        ):
             raise ValueError("its rules for naming loads do not fit together")
 
     def probabilities(self, usages: Sequence[Usage]) -> Doubles:

@@ -1,7 +1,9 @@
 """Search a home's mains for the loads that recur in it, and that no named appliance explains."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import replace
 from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 from scipy import ndimage
@@ -11,69 +13,93 @@ from wattsieve.engines.found.following import LONGEST_S, Level, Scene
 from wattsieve.signal.pulses import Pulses
 from wattsieve.signal.steps import Steps
 
-# Under this, lamps and screens crowd out any one load that does not keep to one length.
-LARGE_WATTS = 250
+# Under the first, nothing stands out of a home's noise. Under the second, only a load that keeps to one length does.
+LEAST_WATTS, LARGE_WATTS = 80, 250
 LEAST_RUNS = 3
-LEAST_WATTS = 80
+# A heater's watts follow the square of the voltage, which wanders by a few per cent.
+TOLERANCE = 0.1
 # Pulses are binned by the logarithm of their watts, so a bin is 1% wide.
 _BINS_PER_E = 100
-_NEAR_BINS, _APART_BINS = 6, 10
+_NEAR_BINS, _APART_BINS, _BESIDE_BINS = 6, 10, 18
 # Beyond this length, a pulse is no less likely to be chance.
 _TELLING_S = 600
-# Pulses are of a like length if one lasts less than this many times the other.
-_LIKE_LENGTH = 2.0
+# Pulses this close together are one use, as the bursts of one meal are.
+_SAME_USE_S = 1800
+# Pulses are of a like length if one lasts less than this many times the other. They keep to one length if their
+# quartiles are within the second ratio.
+_LIKE_LENGTH, _ONE_LENGTH = 2.0, 1.35
+# Pulses are the scraps of a named appliance if it has over this share of those like them.
+_MOST_CLAIMED = 0.25
+_LEAST_ENERGY_SHARE = 0.005
 
 
-@dataclass(frozen=True)
-class Thresholds:
-    """What a load must show to be found. scripts/tune_found_loads.py chooses the defaults.
+class Evidence(NamedTuple):
+    """The signs that some pulses of like watts are one real load. Counts and ratios are logarithms.
 
-    `tolerance` is the share by which its steps may differ. Its pulses must stand `prominence` times above those of
-    nearby watts, and `significance` standard errors. A share `least_clean` of them must rise and fall by its watts.
-    Pulses are scraps of a named appliance if that has over a share `most_claimed` of those like them. A small load's
-    lengths may scatter by `most_scatter`, as the interquartile range of their logarithms. It must use a share
-    `least_energy` of what is left.
+    `over_emptier` and `over_fuller` are how far they outweigh the pulses of slightly other watts, on each side. `clean`
+    is the share of their time in pulses that both rise and fall by the load's watts, and `paired` the share of all such
+    steps that make those pulses. `scatter` and `imbalance` are how much the steps differ, among pulses and within one.
+    `lengths` is the ratio of their lengths' quartiles, and `claimed` the share that named appliances have.
     """
 
-    tolerance: float = 0.1
-    prominence: float = 3.0
-    significance: float = 1.6
-    least_clean: float = 0.5
-    most_claimed: float = 0.3
-    most_scatter: float = 0.3
-    least_energy: float = 0.005
+    watts: float
+    seconds: float
+    uses: float
+    over_emptier: float
+    over_fuller: float
+    clean: float
+    paired: float
+    scatter: float
+    imbalance: float
+    lengths: float
+    claimed: float
 
 
-def _peaks(scene: Scene, thresholds: Thresholds) -> list[float]:
-    """The watts around which even pulses gather, highest first. Long pulses are seldom chance, so they weigh more."""
+# scripts/tune_found_loads.py fits these by logistic regression. A load that scores less is not worth a column.
+WEIGHTS = Evidence(
+    watts=0.85,
+    seconds=0.22,
+    uses=0.29,
+    over_emptier=0.36,
+    over_fuller=0.29,
+    clean=0.85,
+    paired=0.25,
+    scatter=-0.3,
+    imbalance=-0.04,
+    lengths=-0.62,
+    claimed=-0.71,
+)
+LEAST_SCORE = 10.86
+
+
+def _peaks(scene: Scene) -> dict[float, list[float]]:
+    """The watts around which even pulses gather, highest first, with `over_emptier` and `over_fuller` for each."""
     excess = np.maximum(scene.mains - np.int32(scene.floor), 0)
     steps = Steps(scene.mains, scene.steps, excess, scene.rows.period_s)
     pulses = Pulses.find(steps, LEAST_WATTS // 2, longest_s=LONGEST_S)
-    is_even = np.abs(pulses.rises - pulses.falls) < thresholds.tolerance * pulses.rises + 8
-    is_even &= pulses.seconds > steps.period_s
+    is_even = (np.abs(pulses.rises - pulses.falls) < TOLERANCE * pulses.rises + 8) & (pulses.seconds > steps.period_s)
     watts, weights = pulses.watts[is_even], np.minimum(pulses.seconds[is_even], _TELLING_S)
     if len(watts) < LEAST_RUNS:
-        return []
+        return {}
     places = np.log(watts) * _BINS_PER_E
     density = ndimage.gaussian_filter1d(np.pad(np.bincount(np.rint(places).astype(int), weights), (0, 20)), 3)
     is_peak = (density == ndimage.maximum_filter1d(density, 2 * _APART_BINS + 1)) & (density > np.roll(density, 1))
-    counts = {}
+    counts, ratios = {}, {}
     for peak in np.flatnonzero(is_peak)[::-1]:
         away = np.abs(places - peak)
-        near, beside = away < _NEAR_BINS, (away >= _NEAR_BINS) & (away < 4 * _NEAR_BINS)
-        # Pulses of every size happen by chance. The emptier side shows how many, as the other may hold a second load.
-        chance = min(weights[beside & side].sum() for side in (places < peak, places > peak)) / 1.5
-        noise = np.sqrt(np.square(weights[near]).sum())
-        least = max(thresholds.prominence * chance, chance + thresholds.significance * noise)
-        if near.sum() >= LEAST_RUNS and weights[near].sum() > least:
-            counts[float(np.median(watts[near]))] = int(near.sum())
+        near, beside = away < _NEAR_BINS, (away >= _NEAR_BINS) & (away < _NEAR_BINS + _BESIDE_BINS)
+        # Pulses of every size happen by chance, and those beside the peak show how many.
+        sides = sorted(weights[beside & side].sum() for side in (places < peak, places > peak))
+        if near.sum() >= LEAST_RUNS and (level := float(np.median(watts[near]))) >= LEAST_WATTS:
+            chance = np.array(sides) * 2 * _NEAR_BINS / _BESIDE_BINS + weights[near].mean()
+            counts[level], ratios[level] = int(near.sum()), np.log(weights[near].sum() / chance).tolist()
 
     def is_coincidence(level: float) -> bool:
         """Whether it is just two commoner loads switching together."""
         commoner = [other for other, count in counts.items() if count > 3 * counts[level] and other > level / 4]
         return any(abs(one + other - level) < 0.06 * level for one, other in combinations(commoner, 2))
 
-    return [level for level in counts if level >= LEAST_WATTS and not is_coincidence(level)]
+    return {level: ratio for level, ratio in ratios.items() if ratio[0] > 0 and not is_coincidence(level)}
 
 
 def _share_among_like(seconds: Doubles, flags: Doubles) -> Doubles:
@@ -84,41 +110,62 @@ def _share_among_like(seconds: Doubles, flags: Doubles) -> Doubles:
     return np.asarray((totals[end] - totals[first]) / (end - first))
 
 
-def _as_load(scene: Scene, level: Level, thresholds: Thresholds) -> Level | None:
-    """The level with the lengths of its own pulses, or None if they are scraps or chance."""
-    pulses, period_s = scene.pulses(level), scene.rows.period_s
-    seconds = np.diff(pulses).ravel() * float(period_s)
-    is_claimed, is_clean = scene.is_claimed(pulses, level), scene.is_clean(pulses, level)
-    is_own = ~is_claimed & (_share_among_like(seconds, is_claimed.astype(float)) <= thresholds.most_claimed)
-    lengths, starts_s = seconds[is_own & is_clean], scene.rows.time_of(pulses[is_own & is_clean, 0])
-    # The bursts of one meal are one use.
-    if 1 + np.count_nonzero(np.diff(starts_s) - lengths[:-1] > 1800) < LEAST_RUNS and len(lengths) < 5 * LEAST_RUNS:
-        return None
-    shortest_s, low_s, high_s, usual_longest_s = np.quantile(lengths, [0.05, 0.25, 0.75, 0.95]).tolist()
+def _with_lengths(level: Level, seconds: Doubles, period_s: int) -> Level | None:
+    """The level, for pulses about as long as those in `seconds`. None for a small load with no one length."""
+    shortest_s, low_s, high_s, longest_s = np.quantile(seconds, [0.05, 0.25, 0.75, 0.95]).tolist()
     if level.watts >= LARGE_WATTS:
-        slack, shortest_s = _LIKE_LENGTH, max(shortest_s, float(lengths.min()))
-        longest_s = min(float(lengths.max()), _LIKE_LENGTH * usual_longest_s)
-    elif np.log(high_s / low_s) <= thresholds.most_scatter and low_s >= 4 * period_s and len(lengths) >= 2 * LEAST_RUNS:
-        slack, shortest_s, longest_s = 1.3, low_s, high_s
-    else:
+        return replace(level, shortest_s=shortest_s / _LIKE_LENGTH, longest_s=min(longest_s * _LIKE_LENGTH, LONGEST_S))
+    if high_s > _ONE_LENGTH * low_s or low_s < 4 * period_s:
         return None
-    load = replace(level, shortest_s=shortest_s / slack, longest_s=min(longest_s * slack, LONGEST_S))
-    fits = (seconds >= load.shortest_s) & (seconds <= load.longest_s) & ~is_claimed
-    # Its lengths let in every unclaimed pulse between them, so those must mostly be its own, and clean.
-    return load if seconds[fits & is_own & is_clean].sum() >= thresholds.least_clean * seconds[fits].sum() > 0 else None
+    return replace(level, shortest_s=low_s / _ONE_LENGTH, longest_s=min(high_s * _ONE_LENGTH, LONGEST_S))
 
 
-def search(scene: Scene, thresholds: Thresholds) -> list[Level]:
+def candidates(scene: Scene) -> Iterator[tuple[Level, Evidence]]:
+    """Every level at which some clean pulses are no named appliance's, from the highest watts down."""
+    period_s = scene.rows.period_s
+    for watts, (over_emptier, over_fuller) in _peaks(scene).items():
+        level = Level(watts, TOLERANCE)
+        pulses = scene.pulses(level)
+        seconds = np.diff(pulses).ravel() * float(period_s)
+        is_claimed, is_clean = scene.is_claimed(pulses, level), scene.is_clean(pulses, level)
+        is_own = is_clean & ~is_claimed & (_share_among_like(seconds, is_claimed.astype(float)) <= _MOST_CLAIMED)
+        if is_own.sum() < LEAST_RUNS or not (load := _with_lengths(level, seconds[is_own], period_s)):
+            continue
+        fits = (seconds >= load.shortest_s) & (seconds <= load.longest_s)
+        own = pulses[is_own & fits]
+        if len(own) < LEAST_RUNS:
+            continue
+        low_s, usual_s, high_s = np.quantile(seconds[is_own & fits], [0.25, 0.5, 0.75])
+        sizes = np.abs(scene.steps[own]) / watts
+        alike = np.count_nonzero(np.abs(np.abs(scene.steps) - watts) <= level.spread)
+        uses = 1 + np.count_nonzero((own[1:, 0] - own[:-1, 1]) * period_s > _SAME_USE_S)
+        evidence = Evidence(
+            watts=np.log(watts),
+            seconds=np.log(usual_s),
+            uses=np.log(uses),
+            over_emptier=over_emptier,
+            over_fuller=over_fuller,
+            clean=seconds[is_own & fits].sum() / seconds[fits & ~is_claimed].sum(),
+            paired=len(np.unique(pulses[is_clean & fits])) / alike,
+            scatter=np.log(np.median(np.abs(sizes - np.median(sizes))) + 0.01),
+            imbalance=np.log(np.median(np.abs(np.diff(sizes))) + 0.01),
+            lengths=np.log(high_s / low_s),
+            claimed=float(is_claimed[fits].mean()),
+        )
+        yield load, evidence
+
+
+def search(scene: Scene) -> list[Level]:
     """The loads that recur, from the highest watts down."""
     home, loads = scene.rows, list[Level]()
     left = np.nan_to_num(home.mains - home.channels["named"])
-    for watts in _peaks(scene, thresholds):
-        if not (load := _as_load(scene, Level(watts, thresholds.tolerance), thresholds)):
+    for load, evidence in candidates(scene):
+        if np.dot(WEIGHTS, evidence) < LEAST_SCORE:
             continue
         drawn = scene.watts(load, home)
         own = np.minimum(drawn, left)
         # A share of what the larger loads leave, so that a car does not make a toaster negligible.
-        if own.sum() > max(thresholds.least_energy * left.sum(), 0.7 * drawn.sum()):
+        if own.sum() > max(_LEAST_ENERGY_SHARE * left.sum(), 0.7 * drawn.sum()):
             loads.append(load)
             left -= own
     return loads
