@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 from public_homes import data_folder, read_home
 from shipped import household, large_loads, other_loads
-from shipped.drawing import WEEK, Draw
+from shipped.drawing import WAKING, WEEK, Draw, ramp
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
 
@@ -51,6 +51,8 @@ _OWNED = {
 # share `_NAMED` of that circuit's energy does. A load that is not real costs `_COST` times what a real one gains.
 _PURE, _NAMED, _COST = 0.7, 0.25, 2
 _UNMETERED = "unmetered"
+# Simulated channels in which every run is another device.
+_NO_ONE_LOAD = ("chance", "rare_load", "odd_load")
 
 
 class Case(NamedTuple):
@@ -62,6 +64,16 @@ class Case(NamedTuple):
     named: set[str]
 
 
+def chance_pulses(draw: Draw) -> np.ndarray:
+    """Many different things, each of which runs once."""
+    most, minutes = draw.scale(1000, 5000), draw.scale(2, 30)
+
+    def run() -> np.ndarray:
+        return ramp(draw.about(minutes, 0.7), 1, 1) * draw.between(200, most)
+
+    return draw.week(run, draw.starts(draw.scale(2, 25), WAKING))
+
+
 def simulated_home(seed: int) -> Recording:
     """A week with a channel for every device."""
     draw = Draw([7, seed])
@@ -69,6 +81,8 @@ def simulated_home(seed: int) -> Recording:
     devices = {one.__name__: one(draw) for one, share in _OWNED.items() if draw.chance(share)}
     for one, counts in other_loads.OTHER_LOADS.items():
         devices |= {f"{one.__name__}_{n}": one(draw) for n in range(draw.random.poisson(counts[draw.american]))}
+    if draw.chance(0.3):
+        devices["chance"] = chance_pulses(draw)
     mains = (draw.scale(30, 400) + sum(devices.values())) * (1 + 0.01 * draw.wander(10))
     channels = {"mains": mains + draw.random.normal(0, 3, len(mains)), **devices}
     return Recording(0, 6 * factor, {n: w.reshape(-1, factor).mean(axis=1).astype("f") for n, w in channels.items()})
@@ -119,7 +133,8 @@ def judge(case: Case, level: Level) -> dict:
         is_its = means_over(watts, pulses) - beside.max(axis=1) > level.watts / 2
         shares[circuit] = lengths[is_its].sum() / lengths.sum()
     circuit = max(shares, key=shares.__getitem__)
-    outcome = "mixed" if shares[circuit] < _PURE else "scraps" if circuit in case.named else "one circuit"
+    is_mixed = shares[circuit] < _PURE or without_number(circuit) in _NO_ONE_LOAD
+    outcome = "mixed" if is_mixed else "scraps" if circuit in case.named else "one circuit"
     return {
         "home": case.name,
         "watts": level.watts,
