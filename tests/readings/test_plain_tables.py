@@ -241,6 +241,8 @@ def test_a_counter_may_restart_under_a_large_load(read):
 def test_rows_that_share_a_time_are_averaged(read):
     seconds = [f"2025-01-01 00:00:{at:02},{watts}" for at, watts in ((0, 100), (6, 200), (6, 400), (12, 500))]
     assert read("\n".join(["time,mains", *seconds])).mains.tolist() == [100, 300, 500]
+    later = [f"2025-01-01 00:00:{at},{watts}" for at, watts in ((12, 0), (24, 90), (30, 95), (36, 90))]
+    assert read("\n".join(["time,mains", *seconds, *later])).mains[2] == 0
     times = pd.date_range("2025-01-01", periods=96, freq="15min")
     table = pd.DataFrame({"time": times.append(times[[9, 40]]), "Import (Wh)": [100, 101] * 48 + [111, 90]})
     assert read(table).mains[[9, 40]].tolist() == [424, 380]

@@ -171,6 +171,8 @@ class TableParser:
         stamps = self._stamps(time_cells, date_order)
         timed = np.arange(len(stamps.ms))[self._timed_rows(stamps, time_cells)]
         different, places = distinct(_joined_labels([cells[at] for at in layout.labels]).take(timed))
+        different, respelt = distinct(pc.replace_substring(different, "\N{NO-BREAK SPACE}", " "))
+        places = respelt[places]
         check_size(table.source, 0, len(different) * len(layout.values), "too_many_entities")
         order = np.argsort(places, kind="stable")
         groups = np.split(timed[order], np.flatnonzero(np.diff(places[order])) + 1)

@@ -308,3 +308,9 @@ def test_hours_with_one_digit_of_minutes_in_two_tariffs(read):
     table = pd.DataFrame({"Usage date": HOURS.strftime("%F"), "Interval": HOURS.strftime("%I:0 %p")})
     found = read(table.assign(**{"Off-peak kWh": DRAWN, "On-peak kWh": SENT}))
     assert (found.start_s, found.kwh(found.mains)) == (HOURS[0].timestamp(), pytest.approx((DRAWN + SENT).sum()))
+
+
+def test_a_no_break_space_makes_no_other_label(read):
+    labels = ["Grid\xa0import"] + ["Grid import"] * 239
+    found = read(pd.DataFrame({"Time": HOURS, "Direction": labels, "kWh": DRAWN}))
+    assert found.kwh(found.mains) == pytest.approx(DRAWN.sum())

@@ -10,14 +10,16 @@ SOLAR = np.round(2000 * np.sin((np.arange(96) % 48 - 12) / 24 * np.pi).clip(0)).
 DRAWN, SENT = np.maximum(USE - SOLAR, 0), np.maximum(SOLAR - USE, 0)
 
 
-def test_edf_has_a_row_for_each_date(read):
+@pytest.mark.parametrize("thousands", ["", "."])
+def test_edf_has_a_row_for_each_date(read, thousands):
     lines = ["Récapitulatif de mes puissances atteintes en W", ""]
     lines.append("Date et heure de relève par le distributeur;Puissance atteinte (W);Nature de la donnée")
     for row in range(95, -1, -1):
-        lines += [f"{STARTS[row]:%d/%m/%Y};;"] * (row % 48 == 47) + [f"{ENDS[row]:%T};{USE[row]};Réelle"]
+        lines += [f"{STARTS[row]:%d/%m/%Y};;"] * (row % 48 == 47)
+        lines.append(f"{ENDS[row]:%T};{2 * USE[row]:_};Réelle".replace("_", thousands))
     found = read("\n".join(lines).encode("cp1252"), zone="Europe/Paris")
     assert found.start_s == STARTS[0].timestamp()
-    assert_allclose(found.mains, USE)
+    assert_allclose(found.mains, 2 * USE)
 
 
 @pytest.mark.parametrize(

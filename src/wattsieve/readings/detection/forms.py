@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import groupby
 
 import pyarrow as pa
 
@@ -130,9 +131,11 @@ def _told_apart(table: Table, times: Positions, labels: Positions, spare: Sequen
     samples = {at: set(_cells(table, at)) for at in spare}
     few = [at for at in spare if 1 < len(samples[at]) <= len(table.sample[at]) / 2]
     few = [at for at in few if not any(re.fullmatch(r"-?\d+[.,]\d+", cell) for cell in samples[at])]
-    if not few:
-        return labels
     # Each series may have a block of rows to itself, so that no sample shows a time twice.
+    has_blocks = any(len(list(groupby(_cells(table, at)))) == len(samples[at]) for at in few)
+    keys = list(zip(*(_cells(table, at) for at in (*times, *labels)), strict=True)) if few else []
+    if not has_blocks and len(set(keys)) == len(keys):
+        return labels
     positions = list(dict.fromkeys((*times, *labels, *few)))
     cells = pa.table(list(map(as_text, table.read(dict.fromkeys(positions)))), list(map(str, positions)))
 

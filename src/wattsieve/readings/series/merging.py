@@ -10,6 +10,7 @@ from wattsieve.core.arrays import Ints
 from wattsieve.core.errors import InputError
 from wattsieve.core.messages import Message
 from wattsieve.readings.parsed import ParsedTable, Values
+from wattsieve.readings.plans.plan import HISTORY, ON_CHANGE
 from wattsieve.readings.series.tariffs import with_idle_tariffs
 from wattsieve.readings.time.spacing import COARSE_MS, rows_before_waits, usual_spacing
 from wattsieve.readings.time.times import DAY_MS, HOUR_MS, format_time
@@ -94,6 +95,9 @@ def in_order(table: ParsedTable, notes: list[str], overlap: int = 0) -> ParsedTa
     places = np.searchsorted(kept.ms, table.ms[repeats])
     # A burst's first row may repeat the previous reading. That is no conflict, unless the times lack seconds.
     may_burst = not overlap and bool((kept.ms % 60_000).any())
+    # Before a longer wait, the last row is the state that lasted.
+    waits = kept.ms[np.minimum(places + 1, len(kept.ms) - 1)] - kept.ms[places]
+    is_held = (waits > 1.5 * usual_spacing(kept.times)) | (table.logging in (ON_CHANGE, HISTORY))
     for column, values, result in zip(table.columns, table.values, kept.values, strict=True):
         earlier = values[repeats]
         is_stale = may_burst & (earlier == result[np.maximum(places - 1, 0)])
@@ -101,8 +105,8 @@ def in_order(table: ParsedTable, notes: list[str], overlap: int = 0) -> ParsedTa
             differences = np.fmax(differences, np.abs(1 - result[places] / earlier) * ~is_stale)
         fills = np.isnan(result[places]) & ~np.isnan(earlier)
         result[places[fills]] = earlier[fills]
-        if not (overlap or table.is_history or column.quantity == "state" or column.says_register):
-            _average_in(result, places, np.where(is_stale, np.nan, earlier))
+        if not (overlap or column.quantity == "state" or column.says_register):
+            _average_in(result, places, np.where(is_stale | is_held, np.nan, earlier))
     clashes = differences > _SAME
     if clashes.sum() > max(_FEW_REPEATS, len(times) // 1000) or differences.max() > _REVISED:
         _refuse_clashes(table, table.ms[repeats[clashes]], overlap)
