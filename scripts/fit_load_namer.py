@@ -61,7 +61,6 @@ _RANGES = [
     ("pump", (0, 1500), (1, inf), (3, inf)),
 ]
 _CONDITIONS: dict[str, Callable[[float], str]] = {
-    "watts": lambda watts: f"it draws about {watts_words(watts)}",
     "run_s": lambda seconds: f"a run lasts about {length_words(seconds)}",
     "burst_s": lambda seconds: f"it stays on for about {length_words(seconds)} at a time",
     "runs_a_day": lambda runs: f"it runs about {rate_words(runs)}",
@@ -69,7 +68,7 @@ _CONDITIONS: dict[str, Callable[[float], str]] = {
     "hours_spread": lambda hours: f"its use spreads over about {hours:.0f} hours of the day",
 }
 _DEVICES, _WEEKS_OF_A_DEVICE, _RECORDED_WEIGHT = 200, 4, 3
-_RULES, _CONDITIONS_SHOWN = 40, 4
+_RULES, _CONDITIONS_SHOWN = 40, 3
 # The share of the names given to new simulated devices that must be right, and of those that must lie near enough.
 _PRECISION, _NEAR_SHARE = 0.93, 0.99
 
@@ -131,14 +130,16 @@ def _table(examples: Sequence[Example]) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _sentence(kind: str, inputs: np.ndarray, weights: np.ndarray) -> str:
-    """A rule's typical watts, and the other numbers in which the loads that fire it differ least."""
-    low, typical, high = np.quantile(inputs, [0.1, 0.5, 0.9], axis=0, weights=weights, method="inverted_cdf")
+    """A rule's range of watts, and the other numbers in which the loads that fire it differ least."""
+    low, typical, high = np.quantile(inputs, [0.05, 0.5, 0.95], axis=0, weights=weights, method="inverted_cdf")
     ruled_out = ((inputs < low) | (inputs > high)).mean(axis=0)
-    ruled_out[FEATURES.index("watts")] = inf
+    watts = FEATURES.index("watts")
+    ruled_out[watts] = -inf
     if np.exp(typical[FEATURES.index("duty")]) > 0.85:
         ruled_out[[FEATURES.index("burst_s"), FEATURES.index("duty")]] = -inf
     shown = sorted(np.argsort(-ruled_out)[:_CONDITIONS_SHOWN])
-    conditions = " AND ".join(_CONDITIONS[FEATURES[at]](float(np.exp(typical[at]))) for at in shown)
+    draws = f"it draws about {watts_words(np.exp(low[watts]))} to {watts_words(np.exp(high[watts]))}"
+    conditions = " AND ".join([draws, *(_CONDITIONS[FEATURES[at]](float(np.exp(typical[at]))) for at in shown)])
     return f"IF {conditions} THEN " + ("it gets no name" if kind == REMAINDER else f"it looks like {kind_words(kind)}")
 
 

@@ -300,7 +300,7 @@ def test_the_report_has_a_row_for_each_load_and_none_of_zeros(tmp_path):
     report.write_page(tmp_path / "report.html")
     page = (tmp_path / "report.html").read_text()
     assert parts["load_1"]["description"] in page
-    assert "Oven" not in page.replace("<summary>Oven", "")
+    assert "Oven" not in page
 
 
 def test_a_fleet_tallies_found_loads_together_and_leaves_out_what_no_home_has():

@@ -150,6 +150,7 @@ def test_the_commands_write_intervals_and_name_a_bad_row(run, garage, tmp_path):
 
 def test_marks_on_only_a_real_heat_pumps_bursts_are_unreliable(data):
     mains = read(data / "formats/exports/emporia_1min.csv")[["mains"]]
-    split = train(mains, labels=discover(mains), effort=EFFORT).disaggregate(mains)
+    marks = discover(mains).replace({"appliance": dict.fromkeys(["heating", "heating_or_cooling"], "heat_pump")})
+    split = train(mains, labels=marks, effort=EFFORT).disaggregate(mains)
     assert (split.attrs["verdicts"]["heat_pump"], split.attrs["verdicts"]["water_heater"]) == ("unreliable", "rough")
     assert "Mark those hours too" in split.attrs["reasons"]["heat_pump"]

@@ -117,6 +117,10 @@ class Engine(ABC):
     def rules(self) -> dict[str, list[str]]:
         """The rules in words and units, under a heading each: an appliance's name, where rules belong to one."""
 
+    def deciding_rules(self) -> dict[str, list[str]]:
+        """Those of `rules` that take part in its estimates, and do not just name what it found."""
+        return self.rules()
+
     @abstractmethod
     def rules_say_on(self, block: Recording) -> Bools:
         """On or off by the fuzzy rules alone, as appliances × rows."""

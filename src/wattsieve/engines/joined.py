@@ -50,8 +50,14 @@ class JoinedEngine(Engine):
         return self._shared(taught, kept[self.kept_rows], block.consumption[-1:])[:, 0]
 
     def rules(self) -> dict[str, list[str]]:
-        taught = self.taught.rules()
-        return taught | {name: rules for name, rules in self.kept.rules().items() if name not in taught}
+        return self._taught_first(self.taught.rules(), self.kept.rules())
+
+    def deciding_rules(self) -> dict[str, list[str]]:
+        return self._taught_first(self.taught.deciding_rules(), self.kept.deciding_rules())
+
+    @staticmethod
+    def _taught_first(taught: dict[str, list[str]], kept: dict[str, list[str]]) -> dict[str, list[str]]:
+        return taught | {name: rules for name, rules in kept.items() if name not in taught}
 
     def rules_say_on(self, block: Recording) -> Bools:
         return np.vstack([self.taught.rules_say_on(block), self.kept.rules_say_on(block)[self.kept_rows]])

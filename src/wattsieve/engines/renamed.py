@@ -68,6 +68,9 @@ class RenamedEngine(Engine):
     def rules(self) -> dict[str, list[str]]:
         return self.inner.rules()
 
+    def deciding_rules(self) -> dict[str, list[str]]:
+        return self.inner.deciding_rules()
+
     def rules_say_on(self, block: Recording) -> Bools:
         return self._any(self.inner.rules_say_on(block))
 

@@ -37,9 +37,10 @@ def judge_all(route: Route, daily: DailyDiagnostics, period_s: int) -> dict[str,
     for name, check in checks.items():
         presence, seen = route.engine.profiles.get(name, Profile()).presence, daily.total(name)
         if check.learnt_from == THE_MAINS:
-            judged[name] = Judgement(*judge_found(name, seen, presence >= SURE_PRESENCE))
-            continue
-        limits = [judge(check, seen, presence, period_s), *_limits(check, seen, daily.parts(name, 3), period_s)]
+            own = Judgement(*judge_found(name, seen, presence >= SURE_PRESENCE))
+        else:
+            own = judge(check, seen, presence, period_s)
+        limits = [own, *_limits(check, seen, daily.parts(name, 3), period_s)]
         judged[name] = min(limits, key=lambda one: _ORDER.index(one.verdict))
     # Another home's machine can pass for a learnt one, but seldom do most of them.
     trusted = [

@@ -75,7 +75,7 @@ def render_page(
         all_dates=_dates(ledger.spans_s.ravel()[[0, -1]], figures["zone"]),
         is_hourly=not ledger.sums["untimed_s"],
         colours=colours,
-        rules=parts.model.rules() if parts.model else {},
+        rules=parts.model.engine.deciding_rules() if parts.model else {},
         tables=Tables(figures),
         data=data,
         patterns=_patterns(ledger, [*ranked, REMAINDER]) if data["calendar"] else {},

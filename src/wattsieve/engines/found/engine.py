@@ -146,6 +146,9 @@ class DiscoveringEngine(Engine):
     def rules(self) -> dict[str, list[str]]:
         return self.namer.rules()
 
+    def deciding_rules(self) -> dict[str, list[str]]:
+        return {}
+
     def rules_say_on(self, block: Recording) -> Bools:
         """With no help from the inner engine: the block's recurring loads, each under the kind that the rules give."""
         nothing = np.zeros(len(block), np.float32)
