@@ -39,7 +39,7 @@ _OTHER_HOMES = (
     "redd6_3s",
     "emporia1_60s",
 )
-_SIMULATED_HOMES, _OVERLAYS = 400, 15
+_SIMULATED_HOMES, _OVERLAYS = 250, 25
 # The share of simulated homes that own each.
 _OWNED = {
     **dict.fromkeys([large_loads.heating, large_loads.cooling, large_loads.car_charger, household.shower], 0.15),
@@ -49,7 +49,7 @@ _OWNED = {
 }
 # A load is real if one circuit switches with this share of its energy, and is scraps if an appliance that already has a
 # share `_NAMED` of that circuit's energy does. A load that is not real costs `_COST` times what a real one gains.
-_PURE, _NAMED, _COST = 0.7, 0.25, 2
+_PURE, _NAMED, _COST = 0.7, 0.25, 1.5
 _UNMETERED = "unmetered"
 # Simulated channels in which every run is another device.
 _NO_ONE_LOAD = ("chance", "rare_load", "odd_load")
@@ -62,6 +62,11 @@ class Case(NamedTuple):
     scene: Scene
     circuits: dict[str, np.ndarray]
     named: set[str]
+
+
+def drifting(watts: np.ndarray, draw: Draw) -> np.ndarray:
+    """Watts that wander from hour to hour, as they do with the voltage and a motor's load."""
+    return watts * (1 + draw.between(0.005, 0.04) * draw.wander(draw.scale(20, 300)))
 
 
 def chance_pulses(draw: Draw) -> np.ndarray:
@@ -81,6 +86,7 @@ def simulated_home(seed: int) -> Recording:
     devices = {one.__name__: one(draw) for one, share in _OWNED.items() if draw.chance(share)}
     for one, counts in other_loads.OTHER_LOADS.items():
         devices |= {f"{one.__name__}_{n}": one(draw) for n in range(draw.random.poisson(counts[draw.american]))}
+    devices = {name: drifting(watts, draw) for name, watts in devices.items()}
     if draw.chance(0.3):
         devices["chance"] = chance_pulses(draw)
     mains = (draw.scale(30, 400) + sum(devices.values())) * (1 + 0.01 * draw.wander(10))
@@ -96,7 +102,7 @@ def with_devices(home: Recording, seed: int) -> Recording:
     home, devices = home.rows(first, first + size), {}
     for number in range(3):
         simulator = draw.pick([*_OWNED, *other_loads.OTHER_LOADS])
-        sums = np.r_[0, np.cumsum(simulator(draw))]
+        sums = np.r_[0, np.cumsum(drifting(simulator(draw), draw))]
         edges = np.interp(np.arange(len(home) + 1) * home.period_s / 6, np.arange(WEEK + 1), sums)
         devices[f"{simulator.__name__}_{number}"] = (np.diff(edges) * 6 / home.period_s).astype("f")
     return home.with_channels({**home.channels, **devices, "mains": home.mains + sum(devices.values())})
@@ -163,6 +169,8 @@ def tune(table: pd.DataFrame) -> tuple[Evidence, float]:
     table = table[table.outcome != _UNMETERED]
     scaler, sizes = StandardScaler().fit(table.evidence.tolist()), np.sqrt(table.share)
     inputs, is_real = scaler.transform(table.evidence.tolist()), table.outcome == "one circuit"
+    # The recorded homes count as much as the simulated ones, however many those are.
+    sizes /= sizes.groupby(table.home == "simulated").transform("sum")
     fit = LogisticRegression().fit(inputs, is_real, sizes / sizes.mean())
     weights = (fit.coef_[0] / scaler.scale_).round(2)
     return Evidence(*weights.tolist()), round(float(np.log(_COST) - fit.intercept_[0] + weights @ scaler.mean_), 2)
