@@ -132,7 +132,7 @@ def case_of(name: str, home: Recording) -> Case:
 def judge(case: Case, level: Level) -> dict:
     """A load, with the circuit that switches with most of its energy, and that share."""
     scene, pulses = case.scene, case.scene.pulses(level)
-    pulses = pulses[~scene.is_claimed(pulses, level)]
+    pulses = pulses[~scene.is_claimed(pulses, level.watts)]
     lengths, shares = np.diff(pulses).ravel(), {}
     for circuit, watts in case.circuits.items():
         beside = watts.take(pulses[:, [0, 0, 1, 1]] + [-2, -1, 0, 1], mode="clip").reshape(-1, 2, 2).min(axis=2)

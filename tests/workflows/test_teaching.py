@@ -149,8 +149,12 @@ def test_the_commands_write_intervals_and_name_a_bad_row(run, garage, tmp_path):
 
 
 def test_marks_on_only_a_real_heat_pumps_bursts_are_unreliable(data):
-    mains = read(data / "formats/exports/emporia_1min.csv")[["mains"]]
-    marks = discover(mains).replace({"appliance": dict.fromkeys(["heating", "heating_or_cooling"], "heat_pump")})
+    home = read(data / "formats/exports/emporia_1min.csv")
+    mains, rows = home[["mains"]], []
+    for name in ("heat_pump", "water_heater"):
+        runs = find_runs(home[name].to_numpy()[:-1] > 2800, shortest_run=2)
+        rows += [(name, *home.index[run]) for run in runs]
+    marks = pd.DataFrame(rows, columns=["appliance", "start", "end"])
     split = train(mains, labels=marks, effort=EFFORT).disaggregate(mains)
     assert (split.attrs["verdicts"]["heat_pump"], split.attrs["verdicts"]["water_heater"]) == ("unreliable", "rough")
     assert "Mark those hours too" in split.attrs["reasons"]["heat_pump"]

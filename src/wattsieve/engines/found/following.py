@@ -87,16 +87,16 @@ class Scene:
         """Which pulses both rise and fall by the load's watts."""
         return np.asarray((np.abs(np.abs(self.steps[pulses]) - level.watts) <= level.spread).all(axis=1))
 
-    def is_claimed(self, pulses: Ints, level: Level) -> Bools:
-        """Which pulses the named appliances already explain."""
-        named, mains = (means_over(watts, pulses) for watts in (self.named, self.mains))
+    def is_claimed(self, pulses: Ints, watts: float | Doubles) -> Bools:
+        """Which pulses, of so many watts, the named appliances already explain."""
+        named, mains = (means_over(values, pulses) for values in (self.named, self.mains))
         risen = named - _beside(self.named, pulses).min(axis=1, initial=windows.LARGEST)
-        return np.asarray((risen > _CLAIMED * level.watts) | (mains - named < (1 - _CLAIMED) * level.watts))
+        return np.asarray((risen > _CLAIMED * watts) | (mains - named < (1 - _CLAIMED) * watts))
 
     def watts(self, level: Level, block: Recording) -> Floats:
         """The load's watts in the rows of the block that the scene was made from."""
         pulses = self.pulses(level)
-        pulses = pulses[~self.is_claimed(pulses, level)]
+        pulses = pulses[~self.is_claimed(pulses, level.watts)]
         sizes = np.abs(self.steps[pulses]).astype(np.float64)
         is_clear = np.abs(sizes - level.watts) <= level.spread
         heights = (sizes * is_clear).sum(axis=1) / is_clear.sum(axis=1)

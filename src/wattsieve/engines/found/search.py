@@ -6,7 +6,7 @@ from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
-from scipy import ndimage
+from scipy import ndimage, special
 
 from wattsieve.core.arrays import Doubles
 from wattsieve.engines.found.following import LONGEST_S, Level, Scene
@@ -20,7 +20,11 @@ LEAST_RUNS = 3
 TOLERANCE = 0.1
 # Pulses are binned by the logarithm of their watts, so a bin is 1% wide.
 _BINS_PER_E = 100
-_NEAR_BINS, _APART_BINS, _BESIDE_BINS = 6, 10, 18
+_BAND_BINS, _APART_BINS = 12, 10
+# A home has about thirty bands, so this lets a chance peak through in one home of ten, for the other evidence to judge.
+_MOST_LUCK = 0.003
+# Pulses to expect in a band even if those beside it are empty. `LEAST_RUNS` just stand out from so many.
+_LEAST_CHANCE = 0.25
 # Beyond this length, a pulse is no less likely to be chance.
 _TELLING_S = 600
 # Pulses this close together are one use, as the bursts of one meal are.
@@ -36,7 +40,7 @@ _LEAST_ENERGY_SHARE = 0.005
 class Evidence(NamedTuple):
     """The signs that some pulses of like watts are one real load. Counts and ratios are logarithms.
 
-    `over_emptier` and `over_fuller` are how far they outweigh the pulses of slightly other watts, on each side. `clean`
+    `over_emptier` and `over_fuller` are how far they outweigh the emptiest and fullest nearby band of watts. `clean`
     is the share of their time in pulses that both rise and fall by the load's watts, and `paired` the share of all such
     steps that make those pulses. `scatter` and `imbalance` are how much the steps differ, among pulses and within one.
     `lengths` is the ratio of their lengths' quartiles, and `claimed` the share that named appliances have.
@@ -57,27 +61,28 @@ class Evidence(NamedTuple):
 
 # scripts/tune_found_loads.py fits these by logistic regression. A load that scores less is not worth a column.
 WEIGHTS = Evidence(
-    watts=0.85,
-    seconds=0.22,
-    uses=0.29,
+    watts=0.87,
+    seconds=0.44,
+    uses=0.18,
     over_emptier=0.36,
-    over_fuller=0.29,
-    clean=0.85,
-    paired=0.25,
-    scatter=-0.3,
-    imbalance=-0.04,
-    lengths=-0.62,
-    claimed=-0.71,
+    over_fuller=0.33,
+    clean=0.27,
+    paired=1.51,
+    scatter=-0.73,
+    imbalance=-0.31,
+    lengths=-0.49,
+    claimed=-2.36,
 )
-LEAST_SCORE = 10.86
+LEAST_SCORE = 15.15
 
 
 def _peaks(scene: Scene) -> dict[float, list[float]]:
-    """The watts around which even pulses gather, highest first, with `over_emptier` and `over_fuller` for each."""
+    """The watts around which even, unclaimed pulses gather, highest first, with `over_emptier` and `over_fuller`."""
     excess = np.maximum(scene.mains - np.int32(scene.floor), 0)
     steps = Steps(scene.mains, scene.steps, excess, scene.rows.period_s)
     pulses = Pulses.find(steps, LEAST_WATTS // 2, longest_s=LONGEST_S)
     is_even = (np.abs(pulses.rises - pulses.falls) < TOLERANCE * pulses.rises + 8) & (pulses.seconds > steps.period_s)
+    is_even &= ~scene.is_claimed(pulses.rows, pulses.watts)
     watts, weights = pulses.watts[is_even], np.minimum(pulses.seconds[is_even], _TELLING_S)
     if len(watts) < LEAST_RUNS:
         return {}
@@ -86,20 +91,24 @@ def _peaks(scene: Scene) -> dict[float, list[float]]:
     is_peak = (density == ndimage.maximum_filter1d(density, 2 * _APART_BINS + 1)) & (density > np.roll(density, 1))
     counts, ratios = {}, {}
     for peak in np.flatnonzero(is_peak)[::-1]:
-        away = np.abs(places - peak)
-        near, beside = away < _NEAR_BINS, (away >= _NEAR_BINS) & (away < _NEAR_BINS + _BESIDE_BINS)
-        # Pulses of every size happen by chance, and those beside the peak show how many.
-        sides = sorted(weights[beside & side].sum() for side in (places < peak, places > peak))
-        if near.sum() >= LEAST_RUNS and (level := float(np.median(watts[near]))) >= LEAST_WATTS:
-            chance = np.array(sides) * 2 * _NEAR_BINS / _BESIDE_BINS + weights[near].mean()
-            counts[level], ratios[level] = int(near.sum()), np.log(weights[near].sum() / chance).tolist()
+        # Five bands of watts, with the peak in the middle. Pulses of every size happen by chance, as the others show.
+        bands = np.floor((places - peak) / _BAND_BINS + 2.5).astype(int)
+        near, is_inside = bands == 2, (bands >= 0) & (bands < 5)
+        if (count := int(near.sum())) < LEAST_RUNS or (level := float(np.median(watts[near]))) < LEAST_WATTS:
+            continue
+        totals = np.bincount(bands[is_inside], weights[is_inside], 5) / weights[near].mean()
+        # The fullest band may hold a second load.
+        emptiest, _, chance, fullest = np.sort(np.delete(totals, 2))
+        # The chance that a Poisson count is so high.
+        if special.gammainc(count, chance + _LEAST_CHANCE) < _MOST_LUCK:
+            counts[level], ratios[level] = count, np.log(count / (np.array([emptiest, fullest]) + 1)).tolist()
 
     def is_coincidence(level: float) -> bool:
         """Whether it is just two commoner loads switching together."""
         commoner = [other for other, count in counts.items() if count > 3 * counts[level] and other > level / 4]
         return any(abs(one + other - level) < 0.06 * level for one, other in combinations(commoner, 2))
 
-    return {level: ratio for level, ratio in ratios.items() if ratio[0] > 0 and not is_coincidence(level)}
+    return {level: ratio for level, ratio in ratios.items() if not is_coincidence(level)}
 
 
 def _share_among_like(seconds: Doubles, flags: Doubles) -> Doubles:
@@ -127,7 +136,7 @@ def candidates(scene: Scene) -> Iterator[tuple[Level, Evidence]]:
         level = Level(watts, TOLERANCE)
         pulses = scene.pulses(level)
         seconds = np.diff(pulses).ravel() * float(period_s)
-        is_claimed, is_clean = scene.is_claimed(pulses, level), scene.is_clean(pulses, level)
+        is_claimed, is_clean = scene.is_claimed(pulses, level.watts), scene.is_clean(pulses, level)
         is_own = is_clean & ~is_claimed & (_share_among_like(seconds, is_claimed.astype(float)) <= _MOST_CLAIMED)
         if is_own.sum() < LEAST_RUNS or not (load := _with_lengths(level, seconds[is_own], period_s)):
             continue
