@@ -56,7 +56,7 @@ def taught(garage):
 
 
 def test_a_few_marks_teach_any_appliance_and_keep_the_shipped_ones(taught, garage):
-    assert set(taught.appliances) == {"car", *shipped_names()}
+    assert set(taught.appliances) == {"car", "always_on", *shipped_names()}
     shares = error_shares(taught, garage)
     assert shares["car"] < 0.1
     assert (shares[["kettle", "fridge", "dishwasher"]] < 0.45).all()
@@ -73,7 +73,7 @@ def test_a_taught_model_saves_and_works_in_chunks_and_live(taught, garage, tmp_p
     for name, watts in loaded.split_rows(days, 4000, 4500).channels.items():
         np.testing.assert_array_equal(watts, whole.channels[name][4000:4500])
     assert loaded.provisional(days.rows(0, DAY + 300))["car"] > 6000
-    assert list(loaded.rules()) == loaded.appliances
+    assert list(loaded.engine.deciding_rules()) == ["car", "kettle"]
 
 
 def test_marking_the_fridge_keeps_the_rhythm_that_agrees_with_it(home):

@@ -60,7 +60,7 @@ def _runs(name: str, watts: Floats, usage: Usage, period_s: int) -> Ints:
 def describe_loads(home: Recording) -> list[NamedLoad]:
     """The found loads and large appliances, by falling energy, with names made unique: `oven`, `oven_2`."""
     split = load().split(home)
-    parts, descriptions = split.watts, split.route.engine.descriptions
+    parts, descriptions, profiles = split.watts, split.route.engine.descriptions, split.route.engine.profiles
     kwh = {name: parts.kwh(parts.channels[name]) for name in split.shown if name != ALWAYS_ON}
     named, taken = [], Counter(name for name in kwh if name not in descriptions)
     for column in sorted(filter(kwh.get, kwh), key=lambda name: -kwh[name]):
@@ -75,7 +75,9 @@ def describe_loads(home: Recording) -> list[NamedLoad]:
             name = guess if taken[guess] == 1 else f"{guess}_{taken[guess]}"
         intervals = [Interval(name, start_s, end_s) for start_s, end_s in spans.tolist()]
         minutes, hours = float(np.median(np.diff(spans))) / 60, _usual_hours(usage)
-        named.append(NamedLoad(name, column, description, usage.watts, minutes, hours, kwh[column], intervals))
+        # A short run fills few of its rows, so adapting knows its watts better than the rows do.
+        level = profile.watts if (profile := profiles.get(column)) and profile.trust else usage.watts
+        named.append(NamedLoad(name, column, description, level, minutes, hours, kwh[column], intervals))
     return named
 
 
