@@ -11,13 +11,13 @@ from wattsieve.core.recording import DAY_S, Recording
 from wattsieve.signal.runs import find_runs
 
 # A thermostat on an oven or a drum rests for less than this, and one on a fridge or a tank for more.
-_LONGEST_PAUSE_S = 480
+THERMOSTAT_PAUSE_S = 480
 _STEADY_DUTY = 0.8
 
 
 def whole_runs(is_on: Bools, period_s: int) -> Ints:
     """Runs × (first row, end), in which the bursts of a thermostat are joined."""
-    return find_runs(is_on, _LONGEST_PAUSE_S // period_s)
+    return find_runs(is_on, THERMOSTAT_PAUSE_S // period_s)
 
 
 def _typical_rows(runs: Ints) -> float:

@@ -113,7 +113,10 @@ def _largest(figures: Figures) -> Findings:
     detail = f"It used {about}{row.kwh} kWh{row.cost and f', costing {row.cost}'}: the most of any appliance {among}."
     subject = f"The {part_name(row.name, parts)}"
     if is_found_name(row.name) and (words := parts[row.name]["description"]):
-        subject, detail = part_label(row.name, parts), f"It draws {words}. {detail.replace('appliance named', 'load')}"
+        subject, detail = (
+            part_label(row.name, parts),
+            f"It draws {words}. {detail.replace('appliance named', 'single load found')}",
+        )
     headline = f"{subject} took {row.share} of {_WHOLES[figures['total_of']]}"
     if (unsplit := figures["unsplit"]) and unsplit["kwh"] > _LITTLE * total_kwh:
         # The table's share is of the whole, and the appliance is known in only a part of that.

@@ -7,6 +7,7 @@ import pandas as pd
 
 from wattsieve.appliances.names import ALWAYS_ON
 from wattsieve.appliances.thresholds import learn_threshold
+from wattsieve.appliances.usage import THERMOSTAT_PAUSE_S
 from wattsieve.core.arrays import Floats
 from wattsieve.insights.advice.flexibility import default_flexibility
 from wattsieve.insights.usage.energy import kwh_between
@@ -36,7 +37,8 @@ def find_activations(parts: Parts) -> pd.DataFrame:
     tables = [pd.DataFrame(np.empty(0, _COLUMNS))]
     for name in (name for name in parts.watts if has_runs(parts, name)):
         watts = parts.timed_watts(name)
-        pause_s = _PROGRAMME_PAUSE_S if default_flexibility(name) else _PAUSE_S
+        is_cycling = name in parts.descriptions and parts.descriptions[name].usage.is_cycling
+        pause_s = _PROGRAMME_PAUSE_S if default_flexibility(name) else THERMOSTAT_PAUSE_S if is_cycling else _PAUSE_S
         is_on = watts >= learn_threshold(subsample(watts))
         # A skipped span takes one row, but is no pause.
         bounds = pairwise([0, *(row for row, _ in grid.skips), len(grid)])
