@@ -1,0 +1,149 @@
+"""Build the trees that estimate solar generation, and choose their limits. It takes about five CPU minutes.
+
+    python scripts/build_solar_trees.py [--left-out FOLDER]
+
+--left-out also saves, for each region with recorded generation, trees that saw none of that region's recordings.
+benchmarks/solar.py scores those.
+"""
+
+import argparse
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from itertools import islice
+from pathlib import Path
+
+import lightgbm
+import numpy as np
+from solar_homes import SOLAR_REGIONS, Remix, fine_home, home_with_solar, home_without_solar
+
+from wattsieve.engines.context.forest import Forest
+from wattsieve.solar.detail import row_watts
+from wattsieve.solar.estimate import could_be_sunshine, scene_of, slot_watts
+from wattsieve.solar.features import Scene
+from wattsieve.solar.trees import SOLAR_TREES, SolarTrees, plain_shares
+
+_TRAINING_HOMES, _SLOTS_A_HOME, _CHECKING_HOMES, _FALSE_HOMES = 2400, 160, 700, 1200
+# What each verdict claims of the row error and the daily error, and the share of homes in which that must hold.
+_CLAIMS, _HOLDS = {"most_for_good": (0.4, 0.2), "most_for_rough": (0.8, 0.5)}, 0.9
+# Of the false homes that physics alone lets through, the share that may pass for an array.
+_MOST_INVENTED = 0.005
+_FOLDS = 5
+_LIGHTGBM = {"num_threads": 1, "verbose": -1, "force_col_wise": True, "use_missing": False, "max_bin": 127, "seed": 0}
+_SLOT_TREES = {"objective": "huber", "alpha": 0.15, "num_leaves": 64, "learning_rate": 0.08, "feature_fraction": 0.2}
+_HOME_TREES = {"num_leaves": 8, "learning_rate": 0.06, "feature_fraction": 0.4, "min_data_in_leaf": 10}
+
+
+@dataclass(frozen=True)
+class Example:
+    """A remix's home features, and some of its slots with what the trees must add there."""
+
+    regions: frozenset[str]
+    home: np.ndarray
+    slots: np.ndarray | None = None
+    targets: np.ndarray | None = None
+    weights: np.ndarray | None = None
+
+
+def scenes(draw: Callable[..., Remix], seed: int, short_share: float) -> Iterator[tuple[Remix, Scene]]:
+    rng = np.random.default_rng(seed)
+    while True:
+        remix = draw(rng, short_share)
+        if (remix.recording.exported > 0).any() and (scene := scene_of(remix.recording)) and could_be_sunshine(scene):
+            yield remix, scene
+
+
+def true_slots(remix: Remix, scene: Scene) -> np.ndarray:
+    rows = remix.recording.row_at(scene.days.middles.astype(int))
+    return np.where(np.isnan(scene.days.net), np.nan, remix.solar.take(rows, mode="clip"))
+
+
+def example(remix: Remix, scene: Scene, rng: np.random.Generator) -> Example:
+    """Bright slots are drawn more often. The weights make each home's error count as a share of its generation."""
+    true, table = true_slots(remix, scene), scene.slot_features()
+    shares, root = (true / scene.unit)[scene.is_lit], np.sqrt(scene.unit[scene.is_lit] / scene.sky.watts)
+    odds = root * ~np.isnan(shares)
+    rows = rng.choice(len(odds), min(_SLOTS_A_HOME, np.count_nonzero(odds) // 2), False, odds / odds.sum())
+    weights = root[rows] / max(6 * np.nanmean(true) / scene.sky.watts, 0.3)
+    return Example(remix.regions, scene.home_features, table[:, rows], (shares - plain_shares(table))[rows], weights)
+
+
+def grow(table: np.ndarray, targets: np.ndarray, trees: int, settings: dict, weights: np.ndarray | None = None) -> Forest:
+    data = lightgbm.Dataset(table.T.astype(np.float32), targets, weight=weights)
+    return Forest.from_lightgbm(lightgbm.train(_LIGHTGBM | settings, data, trees).model_to_string(), np.arange(len(table)))
+
+
+def grow_on_homes(homes: list[np.ndarray], targets: np.ndarray, objective: str) -> tuple[Forest, np.ndarray]:
+    """A forest on all the homes, and each home's result from a forest that did not see it."""
+    table, settings, unseen = np.hstack(homes), _HOME_TREES | {"objective": objective}, np.zeros(len(homes))
+    for fold in range(_FOLDS):
+        held = np.arange(len(homes)) % _FOLDS == fold
+        unseen[held] = grow(table[:, ~held], targets[~held], 200, settings).predict(table[:, held].copy())
+    return grow(table, targets, 200, settings), unseen
+
+
+def errors(watts: np.ndarray, true: np.ndarray) -> tuple[float, float]:
+    """The row error and the daily error, of days × slots."""
+    wrong, total = np.nan_to_num(watts - true), np.nansum(true)
+    return np.abs(wrong).sum() / total, np.abs(wrong.sum(axis=1)).sum() / total
+
+
+def verdict_limit(expected: np.ndarray, holds: np.ndarray) -> float:
+    """The largest expected error up to which the claim holds often enough, and mostly does near that limit too."""
+    order = np.argsort(expected)
+    so_far = np.cumsum(holds[order]) / np.arange(1, len(order) + 1)
+    lately = np.convolve(holds[order], np.ones(30) / 30)[: len(order)]
+    return float(expected[order][(so_far >= _HOLDS) & (lately >= 2 / 3)].max(initial=0))
+
+
+def best_ramp_ratio(trees: SolarTrees) -> float:
+    rng, ratios, wrong = np.random.default_rng(4), [0, 1, 1.5, 2, 3, 5, 8], []
+    for name in ("ukdale1_6s", "ukdale2_6s", "refit2_8s", "ukdale1_60s"):
+        remix = fine_home(rng, name, 5000)
+        scene = scene_of(remix.recording)
+        by_slot = slot_watts(scene, trees)
+        tried = [row_watts(remix.recording, scene, by_slot, ratio) for ratio in ratios]
+        wrong.append([np.nansum(np.abs(watts - remix.solar)) / remix.solar.sum() for watts in tried])
+    print("  row error by ramp ratio:", dict(zip(ratios, np.mean(wrong, axis=0).round(3).tolist(), strict=True)))
+    return ratios[np.mean(wrong, axis=0).argmin()]
+
+
+def build(training: list[Example], checking: list[tuple[Remix, Scene]], false: list[Example]) -> SolarTrees:
+    slots, targets, weights = (np.hstack([getattr(one, key) for one in training]) for key in ("slots", "targets", "weights"))
+    generation = grow(slots, targets, 500, _SLOT_TREES | {"min_data_in_leaf": 100}, weights)
+
+    is_solar = np.arange(len(training) + len(false)) < len(training)
+    presence, logits = grow_on_homes([one.home for one in training + false], is_solar, "binary")
+    least = max(float(np.quantile(logits[~is_solar], 1 - _MOST_INVENTED)), 0)
+    print(f"  presence over {least:.2f}: finds {np.mean(logits[is_solar] > least):.1%} of the remixed arrays")
+    trees = SolarTrees(generation, presence, Forest.constant(0), least, 0, 0, 0)
+
+    checking = [(remix, scene) for remix, scene in checking if presence.predict(scene.home_features)[0] > least]
+    wrong = np.array([errors(slot_watts(scene, trees), true_slots(remix, scene)) for remix, scene in checking])
+    error, expected = grow_on_homes([scene.home_features for _, scene in checking], np.log(wrong[:, 0]), "l2")
+    limits = {name: verdict_limit(np.exp(expected), (wrong <= most).all(axis=1)) for name, most in _CLAIMS.items()}
+    print("  median row and daily error of remixes:", np.median(wrong, axis=0).round(3), limits)
+    return replace(trees, error=error, ramp_ratio=best_ramp_ratio(trees), **limits)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--left-out", type=Path, metavar="FOLDER")
+    folder, rng = parser.parse_args().left_out, np.random.default_rng(0)
+    training = [example(*pair, rng) for pair in islice(scenes(home_with_solar, 1, 0.35), _TRAINING_HOMES)]
+    checking = list(islice(scenes(home_with_solar, 2, 0.5), _CHECKING_HOMES))
+    false = [
+        Example(remix.regions, scene.home_features)
+        for remix, scene in islice(scenes(home_without_solar, 3, 0.7), _FALSE_HOMES)
+    ]
+    for region in (None, *(SOLAR_REGIONS if folder else ())):
+        print(f"Without {region}" if region else "All regions", flush=True)
+        trees = build(
+            [one for one in training if region not in one.regions],
+            [pair for pair in checking if region not in pair[0].regions],
+            [one for one in false if region not in one.regions],
+        )
+        trees.save(folder / f"{region}.npz" if region else SOLAR_TREES)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Estimates of the solar generation behind a net meter."""

@@ -1,0 +1,76 @@
+"""Decide whether a meter's export comes from an array, and estimate what that generates."""
+
+import numpy as np
+
+from wattsieve.core.arrays import Bools, Doubles, true_runs
+from wattsieve.core.clock import HOUR_S
+from wattsieve.core.messages import Message
+from wattsieve.core.recording import DAY_S, Recording
+from wattsieve.solar.clear_sky import degrees_east, fit_clear_sky
+from wattsieve.solar.days import Days, quantiles
+from wattsieve.solar.detail import row_watts
+from wattsieve.solar.features import Scene
+from wattsieve.solar.generation import GOOD, LEAST_EXPORT_W, ROUGH, UNRELIABLE, Generation
+from wattsieve.solar.sun import Location, sun_directions, times_through_a_year
+from wattsieve.solar.trees import SolarTrees, plain_shares
+
+# The sun's path and the base load need a whole day and night.
+_SHORTEST_S = 0.9 * DAY_S
+# Panels send nothing in the dark. This leaves room for a clock that is an hour out for half the year.
+_MOST_DARK_EXPORT = 0.05
+# A battery that is not metered takes generation that no dip shows. It holds the meter at zero for much of the night.
+_MOST_HELD_AT_ZERO = 0.2
+# An array that could give thrice the quiet load, and exports nothing for a fortnight, is not there or not working.
+_IDLE_DAYS, _IDLE_RATIO = 14, 3
+
+
+def scene_of(recording: Recording, location: Location | None = None) -> Scene | None:
+    """The readings beside their clear sky. None if they are too short, or export too little, to fit one."""
+    days = Days.of(recording)
+    if np.count_nonzero(~np.isnan(days.net)) * days.slot_s < _SHORTEST_S:
+        return None
+    if np.count_nonzero(days.exported > LEAST_EXPORT_W) * days.slot_s < 2 * HOUR_S:
+        return None
+    scene = Scene(days, fit_clear_sky(days, location))
+    return scene if scene.is_lit.any() and not np.isnan(scene.base).any() else None
+
+
+def could_be_sunshine(scene: Scene) -> bool:
+    """Whether physics allows the export to come from an array alone."""
+    return scene.dark_export <= _MOST_DARK_EXPORT and scene.held_at_zero <= _MOST_HELD_AT_ZERO
+
+
+def slot_watts(scene: Scene, trees: SolarTrees) -> Doubles:
+    """The generation as days × slots."""
+    table, watts = scene.slot_features(), np.zeros_like(scene.unit)
+    watts[scene.is_lit] = np.maximum(plain_shares(table) + trees.generation.predict(table), 0)
+    return np.asarray(watts * scene.unit * ((scene.height > 0) & ~_idle_days(scene)[:, None]))
+
+
+def _idle_days(scene: Scene) -> Bools:
+    """The days before the panels went up, or on which they were out of order or under snow."""
+    idle = np.zeros(len(scene.clear), bool)
+    for first, end in true_runs(~(scene.days.exported > 0).any(axis=1)):
+        clear, net = scene.clear[first:end], scene.days.net[first:end]
+        quiet = quantiles(net[clear >= 0.5 * clear.max(axis=1, keepdims=True)], [0.25])[0]
+        idle[first:end] = end - first >= _IDLE_DAYS and clear.max() > _IDLE_RATIO * quiet
+    return idle
+
+
+def estimate(recording: Recording, location: Location | None, trees: SolarTrees) -> Generation | Message:
+    """The generation behind a meter that exports, or a note that says why there is no estimate."""
+    if (scene := scene_of(recording, location)) is None:
+        return Message("solar_too_little_seen")
+    if scene.held_at_zero > _MOST_HELD_AT_ZERO:
+        return Message("solar_behind_battery")
+    home = scene.home_features
+    if not could_be_sunshine(scene) or trees.presence.predict(home)[0] <= trees.least_presence:
+        return Message("export_unlike_sunshine")
+    by_slot, error = slot_watts(scene, trees), float(np.exp(trees.error.predict(home)[0]))
+    verdict = GOOD if error <= trees.most_for_good else ROUGH if error <= trees.most_for_rough else UNRELIABLE
+    # The curve gives the seasons that the readings lack, and the estimate corrects its height.
+    seen, curve = (np.quantile(one[by_slot > 0], 0.995) for one in (by_slot, scene.clear))
+    peak_w = scene.sky.output(sun_directions(times_through_a_year())).max() * seen / curve
+    hours_off = degrees_east(location.longitude - scene.sky.location.longitude) / 15 if location else 0
+    notes = (Message("location_off_the_clock", hours=abs(hours_off)),) if abs(hours_off) > 0.01 else ()
+    return Generation(row_watts(recording, scene, by_slot, trees.ramp_ratio), float(peak_w) / 1000, error, verdict, notes)
