@@ -67,9 +67,13 @@ def example(remix: Remix, scene: Scene, rng: np.random.Generator) -> Example:
     return Example(remix.regions, scene.home_features, table[:, rows], (shares - plain_shares(table))[rows], weights)
 
 
-def grow(table: np.ndarray, targets: np.ndarray, trees: int, settings: dict, weights: np.ndarray | None = None) -> Forest:
+def grow(
+    table: np.ndarray, targets: np.ndarray, trees: int, settings: dict, weights: np.ndarray | None = None
+) -> Forest:
     data = lightgbm.Dataset(table.T.astype(np.float32), targets, weight=weights)
-    return Forest.from_lightgbm(lightgbm.train(_LIGHTGBM | settings, data, trees).model_to_string(), np.arange(len(table)))
+    return Forest.from_lightgbm(
+        lightgbm.train(_LIGHTGBM | settings, data, trees).model_to_string(), np.arange(len(table))
+    )
 
 
 def grow_on_homes(homes: list[np.ndarray], targets: np.ndarray, objective: str) -> tuple[Forest, np.ndarray]:
@@ -108,7 +112,9 @@ def best_ramp_ratio(trees: SolarTrees) -> float:
 
 
 def build(training: list[Example], checking: list[tuple[Remix, Scene]], false: list[Example]) -> SolarTrees:
-    slots, targets, weights = (np.hstack([getattr(one, key) for one in training]) for key in ("slots", "targets", "weights"))
+    slots, targets, weights = (
+        np.hstack([getattr(one, key) for one in training]) for key in ("slots", "targets", "weights")
+    )
     generation = grow(slots, targets, 500, _SLOT_TREES | {"min_data_in_leaf": 100}, weights)
 
     is_solar = np.arange(len(training) + len(false)) < len(training)

@@ -116,8 +116,12 @@ def _clearness(rng: np.random.Generator, days: np.ndarray, width: int, latitude:
     share = np.interp((np.arange(len(days) * width) + 0.5) * 24 / width - 0.5, np.arange(hourly.size), hourly.ravel())
     # Broken cloud: the sun is in or out for minutes at a time, and its edge takes some seconds to pass.
     period_s = DAY_S / width
-    passing = lfilter([1 - np.exp(-period_s / 12)], [1, -np.exp(-period_s / 12)], _wander(rng, share.size, 300 / period_s))
-    swing = np.clip(np.minimum(1 - share, share - 0.2), 0, None) * rng.uniform(0.5, 1.3) * min((300 / period_s) ** 0.4, 1)
+    passing = lfilter(
+        [1 - np.exp(-period_s / 12)], [1, -np.exp(-period_s / 12)], _wander(rng, share.size, 300 / period_s)
+    )
+    swing = (
+        np.clip(np.minimum(1 - share, share - 0.2), 0, None) * rng.uniform(0.5, 1.3) * min((300 / period_s) ** 0.4, 1)
+    )
     return np.clip(share + swing * np.tanh(2 * passing), 0.01, 1.1)
 
 
@@ -182,7 +186,9 @@ def _draw_load(rng: np.random.Generator, short_share: float) -> tuple[Source, sl
         load = load + np.roll(np.fmax(more - np.nanmedian(more), 0), -rng.integers(load.shape[1] // 3), axis=1)
     if rng.random() < 0.2:  # A car.
         charges = rng.random((len(load), 1)) < rng.uniform(0.15, 0.6)
-        load = load + rng.choice([2300, 3600, 7200, 11_000]) * charges * _spells(rng, load.shape, rng.uniform(11, 24), 3, 2)
+        load = load + rng.choice([2300, 3600, 7200, 11_000]) * charges * _spells(
+            rng, load.shape, rng.uniform(11, 24), 3, 2
+        )
     if rng.random() < 0.15:  # A pump or a tank on a timer.
         load = load + rng.uniform(200, 1500) * _spells(rng, load.shape, rng.uniform(6, 14), 0, rng.uniform(1, 7))
     return source, span, load

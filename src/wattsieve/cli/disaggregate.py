@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from wattsieve.cli.options import Files, ModelPath, NewNames, with_reading_options
+from wattsieve.cli.options import Coordinates, Files, ModelPath, NewNames, with_reading_options
 from wattsieve.cli.printing import print_loads, print_notes, print_reasons, print_table, progress_bars
 from wattsieve.core.outputs import refuse_overwriting
 from wattsieve.readings.options import ReadOptions
@@ -18,6 +18,7 @@ def disaggregate(
     reading: ReadOptions,
     model: ModelPath = None,
     names: NewNames = None,
+    location: Coordinates = None,
 ) -> None:
     """Split a mains reading into watts per appliance."""
     from wattsieve.readings.containers.listing import files_read
@@ -31,10 +32,12 @@ def disaggregate(
     with progress_bars():
         loaded = load(model)
         recording = read_recording(files, reading)
-        split = loaded.split(recording, reading.appliances, names)
+        split = loaded.split(recording, reading.appliances, names, location)
         kwh = write_split(split, output)
-    print_notes([*recording.notes, *split.notes])
+    print_notes([*split.readings.notes, *split.notes])
     verdicts = split.verdicts
     print_table(["appliance", "kWh", "verdict"], [[n, f"{kwh[n]:.2f}", verdicts.get(n, "")] for n in kwh])
+    if solar := split.readings.solar_estimate:
+        print(solar.in_words)
     print_loads((name, words, None) for name, words in split.loads.items())
     print_reasons(verdicts, {name: reason for name, reason in split.reasons.items() if name in kwh})

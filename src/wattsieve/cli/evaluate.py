@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from wattsieve.cli.options import AsJson, Files, ModelPath, with_reading_options
+from wattsieve.cli.options import AsJson, Coordinates, Files, ModelPath, with_reading_options
 from wattsieve.cli.printing import print_json, print_notes, print_reasons, print_table, progress_bars, shown
 from wattsieve.readings.options import ReadOptions
 
@@ -35,7 +35,9 @@ def print_scores(table: "pd.DataFrame") -> None:
 
 
 @with_reading_options
-def evaluate(files: Files, reading: ReadOptions, model: ModelPath = None, as_json: AsJson = False) -> None:
+def evaluate(
+    files: Files, reading: ReadOptions, model: ModelPath = None, location: Coordinates = None, as_json: AsJson = False
+) -> None:
     """Score a model against submeters, beside always-zero."""
     from wattsieve.readings.sources import read_recording
     from wattsieve.workflows import evaluation
@@ -44,7 +46,7 @@ def evaluate(files: Files, reading: ReadOptions, model: ModelPath = None, as_jso
     with progress_bars():
         loaded = load(model)
         truth = read_recording(files, reading)
-        table = evaluation.evaluate(truth, loaded, reading.appliances)
+        table = evaluation.evaluate(truth, loaded, reading.appliances, location)
     print_notes(table.attrs["notes"])
     if as_json:
         rows = table.iloc[:-1].assign(reason=lambda rows: rows.index.map(table.attrs["reasons"])).to_dict("index")

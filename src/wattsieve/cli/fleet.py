@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from wattsieve.cli.options import AsJson, with_reading_options
+from wattsieve.cli.options import AsJson, Coordinates, with_reading_options
 from wattsieve.cli.printing import print_json, print_notes, print_table, progress_bars
 from wattsieve.core.errors import import_extra
 from wattsieve.core.messages import Message
@@ -20,6 +20,7 @@ def fleet(
     model: Annotated[str | None, typer.Option(help="A trained model. Default: the shipped model.")] = None,
     scheduler: Annotated[str | None, typer.Option(help="A Dask scheduler's address. Default: this machine.")] = None,
     workers: Annotated[int | None, typer.Option(min=1, help="Local worker processes. Default: one a core.")] = None,
+    location: Coordinates = None,
     as_json: AsJson = False,
 ) -> None:
     """Split many homes on a Dask cluster. Exits 1 if any home failed."""
@@ -30,7 +31,7 @@ def fleet(
     # Dask logs tracebacks for failures that are reported here in words.
     logging.getLogger("distributed").setLevel(logging.CRITICAL)
     with progress_bars():
-        result = run_fleet(folder, output, model, reading, scheduler, workers)
+        result = run_fleet(folder, output, model, reading, scheduler, workers, location)
     print_notes(Message("entry_not_a_home", entry=entry, kind=kind) for entry, kind in result.passed_over.items())
     print_notes(Message("home_failed", home=home, why=cause) for home, cause in result.causes.items())
     counts = {"split": result.split, "skipped": result.skipped, "failed": result.failed}

@@ -20,6 +20,10 @@ NewNames = Annotated[
         help="Name a found load or correct a name, as in load_1=pool_pump. Use other to dismiss it. May be repeated.",
     ),
 ]
+Coordinates = Annotated[
+    str | None,
+    typer.Option("--location", metavar="LAT,LON", help="Where the home is, for estimating solar. Default: inferred."),
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 
 _READING_HELP = {

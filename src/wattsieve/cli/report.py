@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from wattsieve.cli.options import AsJson, Files, NewNames, with_reading_options
+from wattsieve.cli.options import AsJson, Coordinates, Files, NewNames, with_reading_options
 from wattsieve.cli.printing import print_json, print_loads, print_notes, print_reasons, print_table, progress_bars
 from wattsieve.cli.terminal import visible
 from wattsieve.core.errors import InputError
@@ -31,6 +31,7 @@ def _print_example(name: str | None) -> None:
 
 def print_parts(figures: dict[str, Any]) -> None:
     """Print the energy, cost and verdict of each part in a report's `figures`, then the totals and caveats."""
+    from wattsieve.core.recording import SolarEstimate
     from wattsieve.report.formatting import duration, part_name
     from wattsieve.report.tables import Tables, range_words
 
@@ -51,6 +52,8 @@ def print_parts(figures: dict[str, Any]) -> None:
     filled = [column for column in zip(["", "kWh", "cost", "verdict"], *cells, strict=True) if any(column[1:])]
     header, *body = zip(*filled, strict=True)
     print_table(header, body)
+    if figures["solar_estimate"]:
+        print(SolarEstimate(**figures["solar_estimate"]).in_words)
     print_loads((name, part["description"], None) for name, part in parts.items() if part["description"])
     print_reasons(
         {name: part["verdict"] for name, part in parts.items()},
@@ -74,6 +77,7 @@ def report(
     activations: Annotated[Path | None, typer.Option(help="Also write every run of every appliance as CSV.")] = None,
     daily: Annotated[Path | None, typer.Option(help="Also write daily totals as CSV.")] = None,
     names: NewNames = None,
+    location: Coordinates = None,
     as_json: AsJson = False,
     example_tariff: Annotated[
         str | None,
@@ -94,7 +98,7 @@ def report(
     if output.suffix.lower() not in (".html", ".htm"):
         raise InputError("report_not_html", output)
     with progress_bars():
-        result = make_report(files, model, tariff, names=names, **asdict(reading))
+        result = make_report(files, model, tariff, names=names, location=location, **asdict(reading))
         # A tariff may name tables of prices, which are inputs too.
         for path in outputs:
             refuse_overwriting(path, result.inputs)

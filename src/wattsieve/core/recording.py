@@ -44,13 +44,33 @@ class Origin:
 
 
 @dataclass(frozen=True)
+class SolarEstimate:
+    """What is known of a `solar` channel that was estimated from the net meter.
+
+    `peak_kw` is the array's size, as its output on its best clear day. `error` is the expected sum of the rows' errors,
+    as a share of the generation, `kwh`; `use_error` is the same as a share of the home's consumption.
+    """
+
+    kwh: float
+    peak_kw: float
+    verdict: str
+    error: float
+    use_error: float
+
+    @property
+    def in_words(self) -> Message:
+        """One sentence on the array."""
+        return Message("solar_summary", verdict=self.verdict, peak_kw=self.peak_kw, kwh=self.kwh)
+
+
+@dataclass(frozen=True)
 class Recording:
     """One home's readings on a regular UTC grid: channels of equal length, in watts, with NaN for a gap.
 
     Row `i` is the mean over `period_s` seconds from Unix time `start_s + i * period_s`. `mains` is the net draw from
     the grid, negative while exporting; `solar` is generation; `battery` is what a home battery gives out, negative
     while it charges; `mains_export` is the export where a meter records it apart; `mains_use` is the home's use where a
-    meter records it and it is not mains + solar + battery.
+    meter records it and it is not mains + solar + battery. With a `solar_estimate`, `solar` was not measured.
 
     In an appliance's channel NaN means unknown, not off. A channel named in `switches` holds 1 and 0 for on and
     off. `notes` say what reading repaired or assumed, and `source` names the files for messages. `coarse_spans` are
@@ -71,6 +91,7 @@ class Recording:
     coarse_spans: tuple[tuple[int, int], ...] = ()
     origins: tuple[Origin, ...] = ()
     skips: tuple[tuple[int, int], ...] = ()
+    solar_estimate: SolarEstimate | None = None
 
     def __len__(self) -> int:
         return len(next(iter(self.channels.values())))

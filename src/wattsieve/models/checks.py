@@ -2,7 +2,10 @@
 
 from dataclasses import dataclass
 
-GOOD, ROUGH, UNRELIABLE = "good", "rough", "unreliable"
+from wattsieve.core.verdicts import GOOD as GOOD
+from wattsieve.core.verdicts import ROUGH as ROUGH
+from wattsieve.core.verdicts import UNRELIABLE as UNRELIABLE
+
 # What an appliance was learnt from: this home's submeters, its marks or on/off sensors, or the shipped model's homes.
 SUBMETERS, MARKS, OTHER_HOMES = "submeters", "marks", "other homes"
 # Or it was found in this home's mains alone.

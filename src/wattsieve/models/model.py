@@ -16,6 +16,8 @@ from wattsieve.models.naming import Names, read_names, renamed_route
 from wattsieve.models.route import Route
 from wattsieve.models.split import Split
 from wattsieve.readings.sources import FilePath, Source, read_recording
+from wattsieve.solar.net_meter import with_solar
+from wattsieve.solar.sun import Place
 
 
 @dataclass(frozen=True)
@@ -72,16 +74,22 @@ class Model:
         """The fuzzy rules in words and units."""
         return self.engine.rules()
 
-    def disaggregate(self, source: Source, appliances: str | None = None, names: Names = None) -> pd.DataFrame:
+    def disaggregate(
+        self, source: Source, appliances: str | None = None, names: Names = None, location: Place = None
+    ) -> pd.DataFrame:
         """Split files or a table into `mains`, watts per appliance, and `other`.
 
         `attrs` holds this split's `verdicts`, their `reasons`, the found `loads` in words, and `notes`.
-        `appliances` and `names` are as for `adapted`.
+        `appliances` and `names` are as for `adapted`. Behind a net meter there is also the estimated `solar`, with its
+        figures under `solar` in `attrs`; `location` is the latitude and longitude, which are otherwise inferred.
         """
-        return self.split(read_recording(source), appliances, names).to_frame()
+        return self.split(read_recording(source), appliances, names, location).to_frame()
 
-    def split(self, recording: Recording, appliances: str | None = None, names: Names = None) -> Split:
-        """Adapt to the home if the model can, and split its readings. Every command that splits a file calls this."""
+    def split(
+        self, recording: Recording, appliances: str | None = None, names: Names = None, location: Place = None
+    ) -> Split:
+        """Estimate any solar, adapt to the home if the model can, and split its use. Every command calls this."""
+        recording = with_solar(recording, location)
         model = self.adapted(recording, appliances, names)
         return Split(model.route_for(recording.period_s), recording, model.notes)
 

@@ -1,7 +1,7 @@
 """The result of splitting one home's readings."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 from functools import cached_property
 
 import numpy as np
@@ -12,7 +12,7 @@ from wattsieve.core.recording import REMAINDER, USE_NOTE, Recording
 from wattsieve.core.threads import tracked_stream
 from wattsieve.models.diagnostics import DailyDiagnostics
 from wattsieve.models.route import Route
-from wattsieve.models.verdicts import Judgement, judge_all
+from wattsieve.models.verdicts import Judgement, allowing_for_solar, judge_all
 
 # Rows at the engine's period. Enough that the margins cost little, and few enough to keep memory small.
 _BLOCK_ROWS = 65_536
@@ -39,17 +39,28 @@ class Split:
 
         def run(job: tuple[Recording, int, int]) -> tuple[Recording, DailyDiagnostics]:
             rows = self.route.split_rows(*job)
-            return rows.watts, rows.diagnostics()
+            return self._beside_solar(rows.watts, job[0]), rows.diagnostics()
 
         for block, seen in tracked_stream(run, jobs, "Splitting"):
             total += seen
             yield block
         self._diagnostics = total
 
+    def _beside_solar(self, watts: Recording, readings: Recording) -> Recording:
+        if not readings.solar_estimate:
+            return watts
+        channels = {**watts.channels, "solar": readings.between(watts.start_s, watts.end_s).channels["solar"]}
+        return watts.with_channels({name: channels[name] for name in self.columns})
+
+    @property
+    def columns(self) -> list[str]:
+        """`mains`, each appliance, `solar` if it was estimated, and `other`. `solar` is no part of the mains."""
+        return ["mains", *self.appliances, *["solar"] * bool(self.readings.solar_estimate), REMAINDER]
+
     @cached_property
     def watts(self) -> Recording:
-        """`mains`, each appliance and `other`, on the rows of the readings."""
-        names, readings = ("mains", *self.appliances, REMAINDER), self.readings
+        """The `columns`, on the rows of the readings."""
+        names, readings = self.columns, self.readings
         channels = {name: np.full(len(readings), np.nan, np.float32) for name in names}
         for block in self.blocks():
             first = int(readings.row_at(block.start_s))
@@ -68,7 +79,10 @@ class Split:
     @cached_property
     def judgements(self) -> dict[str, Judgement]:
         """Each appliance's verdict with its reason."""
-        return judge_all(self.route, self.diagnostics, self.readings.period_s)
+        return self._judged(self.diagnostics)
+
+    def _judged(self, daily: DailyDiagnostics) -> dict[str, Judgement]:
+        return allowing_for_solar(judge_all(self.route, daily, self.readings.period_s), self.readings.solar_estimate)
 
     @property
     def verdicts(self) -> dict[str, str]:
@@ -83,7 +97,7 @@ class Split:
     @property
     def early_verdicts(self) -> dict[str, str]:
         """The verdicts on the first third of the days alone, for an appliance that may have failed since."""
-        judged = judge_all(self.route, self.diagnostics.first_third(), self.readings.period_s)
+        judged = self._judged(self.diagnostics.first_third())
         return {name: one.verdict for name, one in judged.items()}
 
     @property
@@ -98,8 +112,9 @@ class Split:
         return {name: in_owners_words(one) for name, one in self.route.engine.descriptions.items()}
 
     def to_frame(self) -> pd.DataFrame:
-        """`watts` as a table, with `verdicts`, `reasons`, `loads` and all `notes` in its `attrs`."""
+        """`watts` as a table, with `verdicts`, `reasons`, `loads`, `solar` and all `notes` in its `attrs`."""
         frame = self.watts.to_frame()
         notes = [*self.readings.notes, *self.notes]
         frame.attrs |= {"verdicts": self.verdicts, "reasons": self.reasons, "loads": self.loads, "notes": notes}
+        frame.attrs["solar"] = asdict(solar) if (solar := self.readings.solar_estimate) else None
         return frame

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from wattsieve.core.messages import Message
-from wattsieve.core.recording import DAY_S
+from wattsieve.core.recording import DAY_S, SolarEstimate
 from wattsieve.engines.interface import Profile
 from wattsieve.models.checks import GOOD, MARKS, OTHER_HOMES, ROUGH, SUBMETERS, THE_MAINS, UNRELIABLE, Check
 from wattsieve.models.diagnostics import DailyDiagnostics, Diagnostics
@@ -51,6 +51,15 @@ def judge_all(route: Route, daily: DailyDiagnostics, period_s: int) -> dict[str,
         capped = Judgement(ROUGH, Message("most_appliances_differ", remedy=_remedy(checks[fallen[0]], period_s)))
         return {name: capped if one.verdict == GOOD else one for name, one in judged.items()}
     return judged
+
+
+def allowing_for_solar(judged: dict[str, Judgement], solar: SolarEstimate | None) -> dict[str, Judgement]:
+    """The verdicts, no better than estimated solar allows. No check in training included its error."""
+    if solar is None:
+        return judged
+    best = UNRELIABLE if solar.use_error > _MOST_EXPORT[ROUGH] else ROUGH
+    limit = Judgement(best, Message("solar_uncertain", share=solar.use_error))
+    return {name: min(one, limit, key=lambda each: _ORDER.index(each.verdict)) for name, one in judged.items()}
 
 
 def judge(check: Check, seen: Diagnostics, presence: float, period_s: int) -> Judgement:

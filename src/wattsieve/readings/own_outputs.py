@@ -131,7 +131,7 @@ def _has_split_columns(names: Sequence[object]) -> bool:
 @np.errstate(all="ignore")
 def _adds_up(frame: pd.DataFrame) -> bool:
     """Whether each row has no parts, or has all of them, none negative and with the mains as their sum."""
-    table = frame.iloc[:_SPLIT_ROWS].drop(columns="time", errors="ignore")
+    table = frame.iloc[:_SPLIT_ROWS].drop(columns=["time", "solar"], errors="ignore")
     if not all(dtype.kind in "fi" for dtype in table.dtypes):
         return False
     watts = table.to_numpy(np.float64, na_value=np.nan)

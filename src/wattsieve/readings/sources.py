@@ -11,7 +11,7 @@ import pandas as pd
 from wattsieve.core.errors import InputError
 from wattsieve.core.messages import Message
 from wattsieve.core.progress import track
-from wattsieve.core.recording import USE_NOTE, Recording
+from wattsieve.core.recording import REMAINDER, USE_NOTE, Recording
 from wattsieve.readings.columns.headers import header_unit
 from wattsieve.readings.containers.cells import listed
 from wattsieve.readings.containers.listing import list_readings
@@ -76,7 +76,13 @@ def _read_frame(frame: pd.DataFrame, options: ReadOptions, whole_span: bool, dra
     marks = [SPLIT_NOTE] * is_split_frame(frame) + [USE_NOTE] * has_use_as_mains(frame.attrs)
     notes = tuple(dict.fromkeys([*earlier, *recording.notes, *marks]))
     spans = tuple((int(start), int(end)) for start, end in frame.attrs.get("coarse_spans", ()))
-    return replace(recording, notes=notes, coarse_spans=spans + recording.coarse_spans)
+    return _without_estimated_solar(replace(recording, notes=notes, coarse_spans=spans + recording.coarse_spans))
+
+
+def _without_estimated_solar(recording: Recording) -> Recording:
+    """A split's `mains` already includes its `solar`, which must not be added again."""
+    is_split_of_use = USE_NOTE in recording.notes and REMAINDER in recording.channels
+    return recording.only(recording.channels.keys() - {"solar"}) if is_split_of_use else recording
 
 
 def _read_paths(paths: list[Path], options: ReadOptions, whole_span: bool, draft: Draft | None) -> Recording:
@@ -96,7 +102,7 @@ def _read_paths(paths: list[Path], options: ReadOptions, whole_span: bool, draft
             error = InputError("error_with_note", error=error.message, note=note)
         raise error
     notes += [SPLIT_NOTE] * bool(listing.splits) + [USE_NOTE] * (SPLIT_OF_USE in listing.splits)
-    return replace(recording, notes=(*recording.notes, *notes))
+    return _without_estimated_solar(replace(recording, notes=(*recording.notes, *notes)))
 
 
 def _layout_notes(error: InputError, context: ReadContext) -> list[Message]:

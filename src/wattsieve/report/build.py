@@ -25,6 +25,7 @@ from wattsieve.readings.sources import FilePath, Source, read_recording
 from wattsieve.report.figures import gather_figures
 from wattsieve.report.page import render_page
 from wattsieve.report.train_command import train_command
+from wattsieve.solar.sun import Place
 from wattsieve.workflows.models import load
 
 
@@ -94,13 +95,14 @@ def make_report(
     tariff: FilePath | None = None,
     *,
     names: Names = None,
+    location: Place = None,
     **options: Any,
 ) -> Report:
     """Report on one home. The options are the command line's: `zone`, `unit` and so on.
 
     With no `model`, submeters are used where the readings have them, and the shipped model where they do not.
     `tariff` is a TOML file or a table of `time,price`; without one, every cost is None. `names` renames the
-    split's columns, as in `{"load_1": "pool_pump"}`.
+    split's columns, as in `{"load_1": "pool_pump"}`. `location` is the latitude and longitude, for estimating solar.
     """
     reading = ReadOptions(**options)
     loaded = None if model is None else load(model)
@@ -110,7 +112,7 @@ def make_report(
         raise InputError("split_of_use_has_no_bill", recording.source)
     if charges:
         check_prices(charges, recording.zone)
-    parts = find_parts(recording, loaded, reading.appliances, names)
+    parts = find_parts(recording, loaded, reading.appliances, names, location)
     named = [Path(model)] if isinstance(model, str | os.PathLike) else []
     inputs = (*files_read(source, reading), *named, *(charges.files if charges else ()))
     return report_on(parts, charges, train_command(source, reading, recording.zone), inputs)

@@ -1,5 +1,6 @@
 """The report's figures, as plain dicts, lists, text and numbers."""
 
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -44,6 +45,7 @@ def gather_figures(parts: Parts, ledger: Ledger, activations: pd.DataFrame, tari
         "total_of": _total_of(parts, ledger),
         "import_kwh": float(sums["imported"]),
         "export_kwh": float(sums["exported"]),
+        **_generation(parts),
         "cost": _cost(ledger, sums["bought"] - sums["sold"] + sums["standing"]) if tariff else None,
         "cost_range": _cost_range(ledger) if tariff else None,
         "tariff": _tariff_figures(tariff, ledger) if tariff else None,
@@ -68,6 +70,16 @@ def gather_figures(parts: Parts, ledger: Ledger, activations: pd.DataFrame, tari
 
 def _number(value: Any) -> float | None:
     return float(value) if np.isfinite(value) else None
+
+
+def _generation(parts: Parts) -> dict[str, Any]:
+    """Measured or estimated generation, and the share of it that was not exported, both in kWh."""
+    grid, solar = parts.recording, parts.recording.channels.get("solar")
+    return {
+        "generation_kwh": None if solar is None else grid.kwh(solar),
+        "self_consumed_kwh": None if solar is None else grid.kwh(np.maximum(solar - grid.exported, 0)),
+        "solar_estimate": asdict(grid.solar_estimate) if grid.solar_estimate else None,
+    }
 
 
 def _total_of(parts: Parts, ledger: Ledger) -> str:

@@ -125,7 +125,8 @@ def _largest(figures: Figures) -> Findings:
 
 
 def _peak(figures: Figures) -> Findings:
-    for peak in figures["peaks"][:1]:
+    # The highest half hour may rest on estimated solar, and is then no record.
+    for peak in figures["peaks"][: 0 if figures["solar_estimate"] else 1]:
         detail = f"That was the mean over {duration(peak['minutes'] / 60)} from {time_text(peak['start'])}."
         yield "habits", f"Your highest recorded {_FLOWS[figures['total_of']]} was {power(peak['watts'])}", detail
 
@@ -144,4 +145,6 @@ def _daily(figures: Figures) -> Findings:
     detail = f"That is {whole['kwh']} kWh over {duration(days * 24)} of readings"
     if figures["total_kwh"] is None and figures["tariff"] and figures["tariff"]["export_credit"] != 0:
         detail += f", which earned {tables.credit}"
+    if figures["solar_estimate"]:
+        verb += " about"
     yield "days", f"{verb} {whole['daily']} kWh a day" if is_a_day(days) else f"{verb} {whole['kwh']} kWh", f"{detail}."

@@ -1,6 +1,6 @@
 """A net meter's readings as a table of days by times of day, and statistics over neighbouring days."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -8,29 +8,25 @@ from typing import Self
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from wattsieve.core.arrays import Bools, Doubles, Floats, Ints
+from wattsieve.core.arrays import Bools, Doubles, Ints
 from wattsieve.core.clock import HOUR_S
 from wattsieve.core.recording import DAY_S, Recording
+from wattsieve.readings.summary import blocks
 from wattsieve.solar.sun import sun_directions
 
 SLOWEST_S = HOUR_S
+# A meter's offset, or a motor with a poor power factor, can read a few watts below zero.
+LEAST_EXPORT_W = 20
 _SLOTS_S = (900, 1200, 1800, SLOWEST_S)
-# Rows that are worked on together, which keeps memory flat.
-_BLOCK_ROWS = 2**18
-
-
-def blocks(recording: Recording) -> Iterator[tuple[int, Recording]]:
-    """Consecutive views of the recording, each with its first row."""
-    return ((first, recording.rows(first, first + _BLOCK_ROWS)) for first in range(0, len(recording), _BLOCK_ROWS))
 
 
 def middles(recording: Recording) -> Doubles:
     """Unix time at the middle of each row."""
-    return recording.seconds + recording.period_s / 2
+    return recording.seconds.astype(np.float64) + recording.period_s / 2
 
 
 def quantiles(values: Doubles, shares: Sequence[float]) -> Doubles:
-    """The values at `shares` of the way along the sorted last axis, stacked first. NaN is skipped; all NaN gives NaN."""
+    """Nearest-rank quantiles over the last axis, stacked first. As `np.nanquantile`, but many times faster."""
     ordered, last = np.sort(values), np.maximum((~np.isnan(values)).sum(axis=-1, keepdims=True) - 1, 0)
     return np.moveaxis(np.take_along_axis(ordered, np.rint(last * np.array(shares)).astype(int), -1), -1, 0)
 
@@ -63,7 +59,7 @@ class Days:
         slot_s = next((one for one in slots_s if one % period_s == 0), slots_s[0])
         origin = recording.start_s % period_s
         slots, sums = [], []
-        for _, block in blocks(recording):
+        for block in blocks(recording):
             slot, net = ((middles(block) - origin) // slot_s).astype(np.int64), block.net_use
             firsts, known = np.flatnonzero(np.diff(slot, prepend=slot[0] - 1)), ~np.isnan(net)
             columns = known, np.nan_to_num(net), np.nan_to_num(block.unrecorded_surplus) * known

@@ -5,7 +5,8 @@ from scipy.ndimage import median_filter, uniform_filter1d
 
 from wattsieve.core.arrays import Doubles, Floats
 from wattsieve.core.recording import FINE_PERIOD_S, Recording
-from wattsieve.solar.days import blocks, middles
+from wattsieve.readings.summary import blocks
+from wattsieve.solar.days import middles
 from wattsieve.solar.features import Scene
 
 # The edge of a cloud can add a fifth to the light of a clear sky.
@@ -31,14 +32,16 @@ def row_watts(recording: Recording, scene: Scene, slot_watts: Doubles, ramp_rati
     times, slot_rows = scene.days.middles.ravel(), round(scene.days.slot_s / recording.period_s)
     known = ~np.isnan(scene.days.net).ravel()
     tables = slot_watts, np.where(slot_watts > 0, _BRIGHTEST * scene.unit, 0), scene.base + 0 * slot_watts
-    by_slot, watts = [np.nan_to_num(one.ravel()[known]) for one in tables], np.empty(len(recording), np.float32)
-    for first, block in blocks(recording):
+    by_slot = [np.nan_to_num(one.ravel()[known]) for one in tables]
+
+    def within(block: Recording) -> Floats:
         at, net = middles(block), block.net_use
         mean, most, base = (np.interp(at, times[known], one) for one in by_slot)
         if recording.period_s <= FINE_PERIOD_S:
             ripple = cloud_ripple(block.without_coarse_rows(net), slot_rows, ramp_ratio)
             # The sun can go in by no more than it shines, and the ripple must not change the mean.
             mean += np.clip(ripple, -mean, mean)
-        watts[first : first + len(block)] = np.maximum(np.clip(base - net, mean, np.maximum(most, mean)), 0)
-        np.maximum(watts[first : first + len(block)], block.unrecorded_surplus, out=watts[first : first + len(block)])
-    return watts
+        watts = np.clip(base - net, mean, np.maximum(most, mean))
+        return np.asarray(np.maximum(watts, block.unrecorded_surplus), np.float32)
+
+    return np.concatenate([within(block) for block in blocks(recording)])

@@ -1,16 +1,18 @@
 """Decide whether a meter's export comes from an array, and estimate what that generates."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from wattsieve.core.arrays import Bools, Doubles, true_runs
 from wattsieve.core.clock import HOUR_S
 from wattsieve.core.messages import Message
-from wattsieve.core.recording import DAY_S, Recording
+from wattsieve.core.recording import DAY_S, Recording, SolarEstimate
+from wattsieve.core.verdicts import GOOD, ROUGH, UNRELIABLE
 from wattsieve.solar.clear_sky import degrees_east, fit_clear_sky
-from wattsieve.solar.days import Days, quantiles
+from wattsieve.solar.days import LEAST_EXPORT_W, Days, quantiles
 from wattsieve.solar.detail import row_watts
 from wattsieve.solar.features import Scene
-from wattsieve.solar.generation import GOOD, LEAST_EXPORT_W, ROUGH, UNRELIABLE, Generation
 from wattsieve.solar.sun import Location, sun_directions, times_through_a_year
 from wattsieve.solar.trees import SolarTrees, plain_shares
 
@@ -50,27 +52,34 @@ def slot_watts(scene: Scene, trees: SolarTrees) -> Doubles:
 def _idle_days(scene: Scene) -> Bools:
     """The days before the panels went up, or on which they were out of order or under snow."""
     idle = np.zeros(len(scene.clear), bool)
-    for first, end in true_runs(~(scene.days.exported > 0).any(axis=1)):
+    for first, end in true_runs(np.nansum(scene.days.exported, axis=1) == 0):
         clear, net = scene.clear[first:end], scene.days.net[first:end]
         quiet = quantiles(net[clear >= 0.5 * clear.max(axis=1, keepdims=True)], [0.25])[0]
         idle[first:end] = end - first >= _IDLE_DAYS and clear.max() > _IDLE_RATIO * quiet
     return idle
 
 
-def estimate(recording: Recording, location: Location | None, trees: SolarTrees) -> Generation | Message:
-    """The generation behind a meter that exports, or a note that says why there is no estimate."""
+def _noted(recording: Recording, *notes: Message) -> Recording:
+    return replace(recording, notes=(*recording.notes, *notes))
+
+
+def estimate(recording: Recording, location: Location | None, trees: SolarTrees) -> Recording:
+    """The readings of a meter that exports, with their estimated generation, or with a note on why there is none."""
     if (scene := scene_of(recording, location)) is None:
-        return Message("solar_too_little_seen")
+        return _noted(recording, Message("solar_too_little_seen"))
     if scene.held_at_zero > _MOST_HELD_AT_ZERO:
-        return Message("solar_behind_battery")
-    home = scene.home_features
-    if not could_be_sunshine(scene) or trees.presence.predict(home)[0] <= trees.least_presence:
-        return Message("export_unlike_sunshine")
-    by_slot, error = slot_watts(scene, trees), float(np.exp(trees.error.predict(home)[0]))
+        return _noted(recording, Message("solar_behind_battery"))
+    if not could_be_sunshine(scene) or trees.presence.predict(scene.home_features)[0] <= trees.least_presence:
+        return _noted(recording, Message("export_unlike_sunshine"))
+    by_slot, error = slot_watts(scene, trees), float(np.exp(trees.error.predict(scene.home_features)[0]))
+    watts = row_watts(recording, scene, by_slot, trees.ramp_ratio)
     verdict = GOOD if error <= trees.most_for_good else ROUGH if error <= trees.most_for_rough else UNRELIABLE
     # The curve gives the seasons that the readings lack, and the estimate corrects its height.
-    seen, curve = (np.quantile(one[by_slot > 0], 0.995) for one in (by_slot, scene.clear))
+    seen, curve = (np.quantile(one[scene.is_lit], 0.995) for one in (by_slot, scene.clear))
     peak_w = scene.sky.output(sun_directions(times_through_a_year())).max() * seen / curve
-    hours_off = degrees_east(location.longitude - scene.sky.location.longitude) / 15 if location else 0
-    notes = (Message("location_off_the_clock", hours=abs(hours_off)),) if abs(hours_off) > 0.01 else ()
-    return Generation(row_watts(recording, scene, by_slot, trees.ramp_ratio), float(peak_w) / 1000, error, verdict, notes)
+    home, kwh = recording.with_channels({**recording.channels, "solar": watts}), recording.kwh(watts)
+    figures = SolarEstimate(kwh, float(peak_w) / 1000, verdict, error, error * kwh / home.kwh(home.net_use))
+    notes = [Message("solar_estimated")]
+    if location and (degrees := round(degrees_east(location.longitude - scene.sky.location.longitude))):
+        notes.append(Message("location_off_the_clock", hours=abs(degrees) / 15))
+    return _noted(replace(home, solar_estimate=figures), *notes)

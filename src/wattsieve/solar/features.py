@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -93,8 +94,9 @@ class Scene:
         by_day = _mean(np.clip(dip, 0, 2), clear)
         hour, is_best = days.slots_in(1), (by_day >= quantiles(by_day, [0.8])[0])[:, None]
         change = np.abs(dip - np.roll(dip, hour, axis=1))
-        figures = [
-            self.sky.misfit, self.dark_export, _mean(self.height, sent, None), _mean(np.abs(days.hours) / 12 + 0 * sent, sent, None),
+        figures: list[Any] = [
+            self.sky.misfit, self.dark_export, _mean(self.height, sent, None),
+            _mean(np.abs(days.hours) / 12, sent.sum(axis=0)),
             *quantiles(high.ravel(), [0.1, 0.5, 0.9, 1]), *quantiles(np.where(is_low, dip, np.nan).ravel(), [0.5, 0.9]),
             *quantiles(by_day, [0.5, 1]), *quantiles(night.ravel(), [0.01, 0.5, 0.9]),
             *quantiles(np.where(is_high & is_best, change, np.nan).ravel(), [0.25, 0.5, 0.9]),
@@ -155,7 +157,12 @@ class Scene:
         by_time = _mean(np.maximum(extra, 0), self.is_lit, 0)
         columns += [by_time / unit, _mean(capped, self.clear, 0), _mean(bend, self.clear, 0)]
         columns += list(quantiles(lit_dip.T, [0.05, 0.5, 0.95]))
-        whole = [self.sky.misfit, np.log(len(dip)), days.slot_s / HOUR_S, *quantiles(high.ravel(), [0.02, 0.2, 0.5, 0.8])]
+        whole = [
+            self.sky.misfit,
+            np.log(len(dip)),
+            days.slot_s / HOUR_S,
+            *quantiles(high.ravel(), [0.02, 0.2, 0.5, 0.8]),
+        ]
         whole += [*quantiles(by_day[2], [0.1, 0.5]), _mean(bend, self.clear, None), mean_drawn / watts]
         columns += [np.array(one) for one in (*whole, abs(self.sky.location.latitude) / 90)]
         return _whole([np.broadcast_to(one, dip.shape)[self.is_lit] for one in columns])

@@ -64,4 +64,4 @@ def local_axes(location: Location) -> Doubles:
 
 def times_through_a_year() -> Doubles:
     """Unix times every quarter of an hour, on every tenth day of a year."""
-    return np.add.outer(np.arange(0, YEAR_DAYS, 10) * DAY_S, np.arange(0, DAY_S, 900.0)).ravel()
+    return np.ravel(np.add.outer(np.arange(0, YEAR_DAYS, 10) * DAY_S, np.arange(0, DAY_S, 900.0)))

@@ -10,6 +10,7 @@ from wattsieve.features.registry import in_words
 from wattsieve.models.model import Model
 from wattsieve.models.naming import Names
 from wattsieve.readings.sources import FilePath, Source, read_recording
+from wattsieve.solar.net_meter import with_solar
 
 SHIPPED_MODEL = Path(__file__).parents[1] / "models" / "shipped.model"
 
@@ -31,7 +32,7 @@ def adapt(source: Source, appliances: str | None = None, names: Names = None) ->
 
     `appliances` and `names` are as for `disaggregate`. The model keeps the names, and its found loads' numbers.
     """
-    recording = read_recording(source)
+    recording = with_solar(read_recording(source))
     model = load().adapted(recording, appliances, names)
     verdicts = model.split(recording).verdicts
     return model.with_checks(lambda name, check: replace(check, verdict=verdicts[name]))

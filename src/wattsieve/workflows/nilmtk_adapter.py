@@ -89,5 +89,5 @@ class NilmtkDisaggregator:
             kind_of(name).nilmtk_name or name.replace("_", " "): name for name in model.appliances
         }
         watts = {given: split.channels[name][rows] if name in split.channels else 0.0 for given, name in names.items()}
-        # NILMTK's metrics refuse NaN, which a net meter's exporting rows would give.
+        # NILMTK's metrics refuse NaN, which gaps and unexplained export would give.
         return pd.DataFrame(watts, index=mains.index).fillna(0)

@@ -8,18 +8,24 @@ from wattsieve.models.naming import Names
 from wattsieve.models.split import Split
 from wattsieve.readings.sources import FilePath, Source
 from wattsieve.readings.writing import write_blocks
+from wattsieve.solar.sun import Place
 from wattsieve.workflows.models import load
 
 
 def disaggregate(
-    source: Source, model: Model | FilePath | None = None, appliances: str | None = None, names: Names = None
+    source: Source,
+    model: Model | FilePath | None = None,
+    appliances: str | None = None,
+    names: Names = None,
+    location: Place = None,
 ) -> pd.DataFrame:
     """Split files or a table into `mains`, watts per appliance, and `other`, as the command does.
 
     Without `model`, the shipped model adapts to this home; `appliances` then lists, with commas, those that it owns.
-    `names` renames columns, as in `{"load_1": "pool_pump"}`: see `Model.named`.
+    `names` renames columns, as in `{"load_1": "pool_pump"}`: see `Model.named`. Behind a net meter there is also the
+    estimated `solar`; `location` is the latitude and longitude, which are otherwise inferred.
     """
-    return load(model).disaggregate(source, appliances, names)
+    return load(model).disaggregate(source, appliances, names, location)
 
 
 def write_split(split: Split, path: FilePath) -> dict[str, float]:

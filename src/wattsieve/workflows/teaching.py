@@ -16,6 +16,7 @@ from wattsieve.models.checks import MARKS, ROUGH, UNRELIABLE, Check
 from wattsieve.models.model import Model
 from wattsieve.models.route import Route
 from wattsieve.signal.steps import Steps
+from wattsieve.solar.net_meter import with_solar
 from wattsieve.training.labels.intervals import Interval
 from wattsieve.training.labels.marks import infer_labels, mark_runs, switch_watts
 from wattsieve.training.labels.steady_running import hides_steady_running
@@ -82,6 +83,7 @@ def teach(
     if metered := [name for name in names if name in home.channels and not np.isnan(home.channels[name]).all()]:
         notes.append(Message("column_replaces_marks", ", ".join(metered)))
     intervals = [interval for interval in intervals if interval.appliance not in (*metered, *unlisted)]
+    home = with_solar(home)
     if intervals and not home.appliances:
         first_s, last_s = min(one.start_s for one in intervals), max(one.end_s for one in intervals)
         home = home.between(first_s - _AROUND_MARKS_S, last_s + _AROUND_MARKS_S)

@@ -16,6 +16,8 @@ from wattsieve.models.checks import GOOD, ROUGH
 from wattsieve.models.model import Model
 from wattsieve.models.naming import Names
 from wattsieve.readings.summary import used_watts
+from wattsieve.solar.net_meter import with_solar
+from wattsieve.solar.sun import Place
 from wattsieve.workflows.models import load
 
 # Beside a model's own verdicts: read from a submeter, read from an earlier split, and what no appliance explains.
@@ -83,13 +85,19 @@ class Parts:
 
 
 def find_parts(
-    recording: Recording, model: Model | None = None, appliances: str | None = None, names: Names = None
+    recording: Recording,
+    model: Model | None = None,
+    appliances: str | None = None,
+    names: Names = None,
+    location: Place = None,
 ) -> Parts:
     """A home's `Parts`, as `model` splits it. With none, use the submeters, or else the shipped model.
 
     Readings that the model cannot split are left whole, beside any submeters. An appliance that adapting did not find
-    is no part. `appliances` and `names` are as for `Model.adapted`.
+    is no part. `appliances` and `names` are as for `Model.adapted`, and `location` as for `with_solar`.
     """
+    if model or REMAINDER not in recording.channels:
+        recording = with_solar(recording, location)
     metered = (name for name in recording.appliances if name not in recording.switches)
     submeters = {name: recording.channels[name] for name in metered if not np.isnan(recording.channels[name]).all()}
     is_export_only = not submeters and "mains" not in recording.channels and "mains_export" in recording.channels

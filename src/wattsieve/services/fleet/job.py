@@ -13,7 +13,9 @@ import numpy as np
 
 from wattsieve.core.clock import iso_time
 from wattsieve.core.errors import InputError
+from wattsieve.core.recording import Recording
 from wattsieve.core.threads import limit_threads
+from wattsieve.insights.usage.parts import MEASURED
 from wattsieve.models.model import Model
 from wattsieve.readings.options import ReadOptions
 from wattsieve.readings.sources import read_recording
@@ -24,6 +26,7 @@ from wattsieve.services.fleet.homes import home_name, own_output
 from wattsieve.services.fleet.layout import RECEIPTS, SPLITS, is_results_folder
 from wattsieve.services.fleet.locations import Location
 from wattsieve.services.fleet.outcomes import DailyProfile, Outcome
+from wattsieve.solar.sun import Place
 from wattsieve.workflows.models import load
 
 
@@ -32,6 +35,15 @@ def model_bytes(model: Model) -> bytes:
     with TemporaryDirectory(prefix="wattsieve-") as folder:
         model.save(Path(folder, "model"))
         return Path(folder, "model").read_bytes()
+
+
+def _solar_facts(home: Recording) -> dict[str, str | float]:
+    """The summary's columns on generation. They stay empty where the home exports for an unknown reason."""
+    if solar := home.solar_estimate:
+        return {"solar_kwh": solar.kwh, "solar_verdict": solar.verdict, "solar_peak_kw": solar.peak_kw}
+    if "solar" in home.channels:
+        return {"solar_kwh": home.kwh(home.channels["solar"]), "solar_verdict": MEASURED}
+    return {} if home.kwh(home.exported) else {"solar_kwh": 0.0}
 
 
 @dataclass(frozen=True)
@@ -46,6 +58,7 @@ class Job:
     options: ReadOptions
     model_file: bytes = field(repr=False)
     version: str = field(default_factory=lambda: version("wattsieve"))
+    location: Place = None
 
     def run(self, entry: str) -> Outcome:
         """Split the home in the source's file or folder `entry`, unless that is done. A failure is an outcome too."""
@@ -74,7 +87,7 @@ class Job:
 
     @cached_property
     def _digest(self) -> bytes:
-        return hashlib.sha256(repr((self.version, self.options)).encode() + self.model_file).digest()
+        return hashlib.sha256(repr((self.version, self.options, self.location)).encode() + self.model_file).digest()
 
     def _fingerprint(self, path: Path) -> str:
         """A hash of the version, options, model and readings. It reads contents, as an edit can keep size and date."""
@@ -107,8 +120,8 @@ class Job:
 
     def _split(self, home: str, path: Path, target: Path) -> Outcome:
         recording = read_recording([path], self.options)
-        split = self._model.split(recording, self.options.appliances)
-        profile = DailyProfile()
+        split = self._model.split(recording, self.options.appliances, location=self.location)
+        recording, profile = split.readings, DailyProfile()
         write_blocks(map(profile.add, split.blocks()), target)
         used, span_s = used_watts(recording), recording.end_s - recording.start_s
         facts: dict[str, str | float] = {
@@ -118,6 +131,7 @@ class Job:
             "period_s": recording.period_s,
             "coverage": int(np.count_nonzero(~np.isnan(used))) * recording.period_s / span_s,
             "mains_kwh": recording.kwh(used),
+            **_solar_facts(recording),
             "split_coverage": float(profile.hours.sum()) * 3600 / span_s,
             "notes": " ".join([*recording.notes, *split.notes]).replace(str(path), path.name),
         }

@@ -24,6 +24,7 @@ from wattsieve.services.fleet.layout import LOAD_BY_HOUR, RECEIPTS, SPLITS, SUMM
 from wattsieve.services.fleet.locations import Location, storage_errors
 from wattsieve.services.fleet.outcomes import Outcome
 from wattsieve.services.fleet.tables import LOAD_COLUMNS, FleetLoad, summary_columns, summary_row, table_writer
+from wattsieve.solar.sun import Place, read_location
 from wattsieve.workflows.models import load
 
 _CAUSES_KEPT = 20
@@ -67,14 +68,17 @@ def run_fleet(
     options: ReadOptions | None = None,
     scheduler: str | None = None,
     workers: int | None = None,
+    location: Place = None,
 ) -> FleetResult:
     """Split each file or folder in `folder` as a home of its own, and write the results in `output`.
 
     Paths may be URLs that fsspec opens. `model` defaults to the shipped model. The work runs on the Dask `scheduler` at
-    that address, or else on `workers` local processes, by default one a core.
+    that address, or else on `workers` local processes, by default one a core. `location` is a latitude and longitude
+    for all the homes, for estimating solar.
     """
     if scheduler and workers:
         raise InputError("workers_with_scheduler")
+    place_on_earth = read_location(location)
     source, target = Location.parse(folder), Location.parse(output)
     entries = list_entries(source)
     model_place = None if model is None else Location.parse(model)
@@ -87,7 +91,7 @@ def run_fleet(
         with storage_errors(str(target)):
             for name in (SPLITS, RECEIPTS):
                 (target / name).make_folder()
-        job = Job(source, claim, options, model_bytes(loaded))
+        job = Job(source, claim, options, model_bytes(loaded), location=place_on_earth)
         found = map(found_name, range(1, MOST_LOADS + 1)) if loaded.engine.can_adapt else ()
         result = _split_homes(job, entries, [*loaded.appliances, *found], scheduler, workers or thread_count())
         with table_writer(target / LOAD_BY_HOUR, LOAD_COLUMNS) as write_row:

@@ -39,7 +39,8 @@ def summary_columns(appliances: Iterable[str]) -> list[str]:
     """The header of `summary.csv`, for a model with these appliances."""
     parts = [f"{name}_{column}" for name in appliances for column in ("kwh", "verdict")]
     readings = ["start", "end", "zone", "period_s", "coverage", "split_coverage", "mains_kwh"]
-    return ["home", "status", *readings, *parts, "other_kwh", "cause", "notes"]
+    solar = ["solar_kwh", "solar_verdict", "solar_peak_kw"]
+    return ["home", "status", *readings, *parts, "other_kwh", *solar, "cause", "notes"]
 
 
 def summary_row(outcome: Outcome) -> Row:

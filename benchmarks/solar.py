@@ -1,0 +1,106 @@
+"""Measure the estimate of solar generation. WATTSIEVE_DATA names the folder of public recordings.
+
+    python benchmarks/solar.py meters FOLDER   recorded arrays, each by the trees in FOLDER that left out its region
+    python benchmarks/solar.py fine            simulated arrays over fast homes, and what that does to their appliances
+    python benchmarks/solar.py none            homes with no array, as recorded and with a clamp or a circuit reversed
+
+scripts/build_solar_trees.py --left-out FOLDER makes the trees.
+"""
+
+import sys
+import time
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "scripts"))
+
+from public_homes import data_folder, read_home
+from solar_homes import PLACES, fine_home, meter_homes, region_of
+
+from wattsieve.readings.sources import read_recording
+from wattsieve.solar.estimate import estimate
+from wattsieve.solar.net_meter import with_solar
+from wattsieve.solar.sun import Location
+from wattsieve.solar.trees import SolarTrees
+from wattsieve.workflows.models import load
+
+_FOUR_WEEKS_S = 28 * 86_400
+
+
+def errors(home, true, watts=None):
+    """Shares of the true energy. With no estimate, they are always-zero's: 1."""
+    watts = home.channels.get("solar", 0) if watts is None else watts
+    true = np.where(np.isnan(home.mains), np.nan, true)
+    wrong, total = pd.Series(np.nan_to_num(watts) - true, home.index), np.nansum(true)
+    daily = wrong.resample("1D").sum().abs().sum()
+    return {"row": wrong.abs().sum() / total, "daily": daily / total, "total": abs(wrong.sum()) / total}
+
+
+def meters(folder):
+    rows = {}
+    for name, frame in meter_homes().items():
+        if "solar" not in frame:
+            continue
+        both, trees = read_recording(frame[["mains", "solar"]]), SolarTrees.load(Path(folder, f"{region_of(name)}.npz"))
+        months = [both.between(at, at + _FOUR_WEEKS_S) for at in range(both.start_s, both.end_s, 3 * _FOUR_WEEKS_S)]
+        cases = [("whole", both, None), ("located", both, Location(*PLACES[region_of(name)]))]
+        for number, (kind, home, place) in enumerate(cases + [("four weeks", one, None) for one in months]):
+            started, true = time.process_time(), home.channels["solar"]
+            found = estimate(home.only(["mains"]), place, trees)
+            row = errors(found, true) | {"seconds": time.process_time() - started, "verdict": "none"}
+            if solar := found.solar_estimate:
+                size = abs(solar.peak_kw * 1000 / np.nanquantile(both.channels["solar"], 0.999) - 1)
+                holds = {"good": (0.4, 0.2), "rough": (0.8, 0.5)}.get(solar.verdict, (np.inf, np.inf))
+                row |= {
+                    "size": size,
+                    "verdict": solar.verdict,
+                    "holds": row["row"] <= holds[0] and row["daily"] <= holds[1],
+                }
+            rows[kind, name, number] = row
+        rows["export alone", name, 0] = errors(both, both.channels["solar"], both.exported)
+    table = pd.DataFrame.from_dict(rows, orient="index").sort_index()
+    print(table.loc["whole"].round(2), table.groupby(level=0).median(numeric_only=True).round(3), sep="\n\n")
+    print(table.groupby([table.index.get_level_values(0), "verdict"])["holds"].agg(["size", "sum"]))
+
+
+def fine():
+    rng, arrays, parts = np.random.default_rng(9), {}, {}
+    for name in ("redd1_3s", "redd2_3s", "ukdale4_6s", "ukdale2_6s", "refit2_8s", "emporia1_60s", "ukdale1_60s"):
+        remix, plain = fine_home(rng, name, 4000), read_home(name)
+        home = with_solar(remix.recording)
+        arrays[name] = errors(home, remix.solar) | (vars(home.solar_estimate) if home.solar_estimate else {})
+        ways = {"no array": load().split(plain), "estimated": load().split(home)}
+        net = load().adapted(remix.recording)
+        left_blank = net.split_rows(remix.recording, 0, len(plain)).channels if not plain.skips else {}
+        for part in set(plain.appliances) & set(ways["no array"].shown):
+            row = {
+                way: errors(plain, plain.channels[part], one.watts.channels[part])["row"] for way, one in ways.items()
+            }
+            row["export left blank"] = errors(plain, plain.channels[part], left_blank.get(part, np.nan))["row"]
+            parts[name, part] = row | {f"verdict, {way}": one.verdicts[part] for way, one in ways.items()}
+    for rows in (arrays, parts):
+        table = pd.DataFrame.from_dict(rows, orient="index")
+        print(table.round(2).to_string(), table.median(numeric_only=True).round(2).to_string(), sep="\n", end="\n\n")
+
+
+def none():
+    outcomes = Counter()
+    for path in sorted([*(data_folder() / "homes").rglob("*.parquet"), *(data_folder() / "meters").glob("*.parquet")]):
+        home = read_recording(path)
+        use = home.net_use
+        cases = {"as recorded": use, "reversed": -use}
+        cases |= {f"{name} reversed": use - 2 * np.nan_to_num(home.channels[name]) for name in home.appliances}
+        for case, watts in cases.items():
+            kind = case if case in ("as recorded", "reversed") else "a circuit reversed"
+            is_invented = bool(with_solar(home.with_channels({"mains": watts})).solar_estimate)
+            outcomes[kind, "an array" if is_invented else "none"] += 1
+            if is_invented:
+                print("Invented:", path.stem, case)
+    print(pd.Series(outcomes))
+
+
+if __name__ == "__main__":
+    {"meters": meters, "fine": fine, "none": none}[sys.argv[1]](*sys.argv[2:])

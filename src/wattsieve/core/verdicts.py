@@ -1,0 +1,3 @@
+"""The words for how far an estimate can be trusted."""
+
+GOOD, ROUGH, UNRELIABLE = "good", "rough", "unreliable"
