@@ -63,7 +63,7 @@ def meters(folder):
         rows["export alone", name, 0] = errors(both, both.channels["solar"], both.exported)
     table = pd.DataFrame.from_dict(rows, orient="index").sort_index()
     print(table.loc["whole"].round(2), table.groupby(level=0).median(numeric_only=True).round(3), sep="\n\n")
-    print(table.groupby([table.index.get_level_values(0), "verdict"])["holds"].agg(["size", "sum"]))
+    print(table.groupby([table.index.get_level_values(0), "verdict"])["holds"].value_counts(dropna=False))
 
 
 def fine():

@@ -1,4 +1,4 @@
-"""Build the trees that estimate solar generation, and choose their limits. It takes about five CPU minutes.
+"""Build the trees that estimate solar generation, and choose their limits. It takes about four CPU minutes.
 
     python scripts/build_solar_trees.py [--left-out FOLDER]
 
@@ -8,9 +8,10 @@ benchmarks/solar.py scores those.
 
 import argparse
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 import lightgbm
 import numpy as np
@@ -20,28 +21,38 @@ from wattsieve.engines.context.forest import Forest
 from wattsieve.solar.detail import row_watts
 from wattsieve.solar.estimate import could_be_sunshine, scene_of, slot_watts
 from wattsieve.solar.features import Scene
-from wattsieve.solar.trees import SOLAR_TREES, SolarTrees, plain_shares
+from wattsieve.solar.trees import SOLAR_TREES, SolarTrees, shares
 
-_TRAINING_HOMES, _SLOTS_A_HOME, _CHECKING_HOMES, _FALSE_HOMES = 2400, 160, 700, 1200
+_HOMES_A_PASS, _SLOTS_A_HOME, _CHECKING_HOMES, _FALSE_HOMES = 1600, 160, 500, 1200
 # What each verdict claims of the row error and the daily error, and the share of homes in which that must hold.
 _CLAIMS, _HOLDS = {"most_for_good": (0.4, 0.2), "most_for_rough": (0.8, 0.5)}, 0.9
+_HOLDS_AT_THE_LIMIT = 0.8
 # Of the false homes that physics alone lets through, the share that may pass for an array.
-_MOST_INVENTED = 0.005
+_MOST_INVENTED = 0.003
 _FOLDS = 5
 _LIGHTGBM = {"num_threads": 1, "verbose": -1, "force_col_wise": True, "use_missing": False, "max_bin": 127, "seed": 0}
-_SLOT_TREES = {"objective": "huber", "alpha": 0.15, "num_leaves": 64, "learning_rate": 0.08, "feature_fraction": 0.2}
-_HOME_TREES = {"num_leaves": 8, "learning_rate": 0.06, "feature_fraction": 0.4, "min_data_in_leaf": 10}
+_SLOT_TREES = {"objective": "huber", "alpha": 0.15, "feature_fraction": 0.2, "min_data_in_leaf": 100}
+_FIRST_TREES = _SLOT_TREES | {"num_trees": 350, "num_leaves": 64, "learning_rate": 0.1}
+_SECOND_TREES = _SLOT_TREES | {"num_trees": 250, "num_leaves": 48, "learning_rate": 0.06}
+_HOME_TREES = {
+    "num_trees": 200,
+    "num_leaves": 8,
+    "learning_rate": 0.06,
+    "feature_fraction": 0.4,
+    "min_data_in_leaf": 10,
+}
 
 
-@dataclass(frozen=True)
-class Example:
-    """A remix's home features, and some of its slots with what the trees must add there."""
+# The region that is left out, if any.
+Region = str | None
 
-    regions: frozenset[str]
-    home: np.ndarray
-    slots: np.ndarray | None = None
-    targets: np.ndarray | None = None
-    weights: np.ndarray | None = None
+
+class Slots(NamedTuple):
+    """Features × some slots of one home, what the trees must add there, and the weights."""
+
+    table: np.ndarray
+    targets: np.ndarray
+    weights: np.ndarray
 
 
 def scenes(draw: Callable[..., Remix], seed: int, short_share: float) -> Iterator[tuple[Remix, Scene]]:
@@ -57,23 +68,18 @@ def true_slots(remix: Remix, scene: Scene) -> np.ndarray:
     return np.where(np.isnan(scene.days.net), np.nan, remix.solar.take(rows, mode="clip"))
 
 
-def example(remix: Remix, scene: Scene, rng: np.random.Generator) -> Example:
+def some_slots(remix: Remix, scene: Scene, table: np.ndarray, so_far: np.ndarray, rng: np.random.Generator) -> Slots:
     """Bright slots are drawn more often. The weights make each home's error count as a share of its generation."""
-    true, table = true_slots(remix, scene), scene.slot_features()
-    shares, root = (true / scene.unit)[scene.is_lit], np.sqrt(scene.unit[scene.is_lit] / scene.sky.watts)
-    odds = root * ~np.isnan(shares)
+    true = true_slots(remix, scene)
+    wanted, root = (true / scene.unit)[scene.is_lit], np.sqrt(scene.unit[scene.is_lit] / scene.sky.watts)
+    odds = root * ~np.isnan(wanted)
     rows = rng.choice(len(odds), min(_SLOTS_A_HOME, np.count_nonzero(odds) // 2), False, odds / odds.sum())
-    weights = root[rows] / max(6 * np.nanmean(true) / scene.sky.watts, 0.3)
-    return Example(remix.regions, scene.home_features, table[:, rows], (shares - plain_shares(table))[rows], weights)
+    return Slots(table[:, rows], (wanted - so_far)[rows], root[rows] / max(6 * np.nanmean(true) / scene.sky.watts, 0.3))
 
 
-def grow(
-    table: np.ndarray, targets: np.ndarray, trees: int, settings: dict, weights: np.ndarray | None = None
-) -> Forest:
+def grow(table: np.ndarray, targets: np.ndarray, settings: dict, weights: np.ndarray | None = None) -> Forest:
     data = lightgbm.Dataset(table.T.astype(np.float32), targets, weight=weights)
-    return Forest.from_lightgbm(
-        lightgbm.train(_LIGHTGBM | settings, data, trees).model_to_string(), np.arange(len(table))
-    )
+    return Forest.from_lightgbm(lightgbm.train(_LIGHTGBM | settings, data).model_to_string(), np.arange(len(table)))
 
 
 def grow_on_homes(homes: list[np.ndarray], targets: np.ndarray, objective: str) -> tuple[Forest, np.ndarray]:
@@ -81,8 +87,8 @@ def grow_on_homes(homes: list[np.ndarray], targets: np.ndarray, objective: str) 
     table, settings, unseen = np.hstack(homes), _HOME_TREES | {"objective": objective}, np.zeros(len(homes))
     for fold in range(_FOLDS):
         held = np.arange(len(homes)) % _FOLDS == fold
-        unseen[held] = grow(table[:, ~held], targets[~held], 200, settings).predict(table[:, held].copy())
-    return grow(table, targets, 200, settings), unseen
+        unseen[held] = grow(table[:, ~held], targets[~held], settings).predict(table[:, held].copy())
+    return grow(table, targets, settings), unseen
 
 
 def errors(watts: np.ndarray, true: np.ndarray) -> tuple[float, float]:
@@ -96,7 +102,7 @@ def verdict_limit(expected: np.ndarray, holds: np.ndarray) -> float:
     order = np.argsort(expected)
     so_far = np.cumsum(holds[order]) / np.arange(1, len(order) + 1)
     lately = np.convolve(holds[order], np.ones(30) / 30)[: len(order)]
-    return float(expected[order][(so_far >= _HOLDS) & (lately >= 2 / 3)].max(initial=0))
+    return float(expected[order][(so_far >= _HOLDS) & (lately >= _HOLDS_AT_THE_LIMIT)].max(initial=0))
 
 
 def best_ramp_ratio(trees: SolarTrees) -> float:
@@ -107,48 +113,66 @@ def best_ramp_ratio(trees: SolarTrees) -> float:
         by_slot = slot_watts(scene, trees)
         tried = [row_watts(remix.recording, scene, by_slot, ratio) for ratio in ratios]
         wrong.append([np.nansum(np.abs(watts - remix.solar)) / remix.solar.sum() for watts in tried])
-    print("  row error by ramp ratio:", dict(zip(ratios, np.mean(wrong, axis=0).round(3).tolist(), strict=True)))
+    print(
+        "  row error by ramp ratio:",
+        dict(zip(ratios, np.mean(wrong, axis=0).astype(float).round(3).tolist(), strict=True)),
+    )
     return ratios[np.mean(wrong, axis=0).argmin()]
 
 
-def build(training: list[Example], checking: list[tuple[Remix, Scene]], false: list[Example]) -> SolarTrees:
-    slots, targets, weights = (
-        np.hstack([getattr(one, key) for one in training]) for key in ("slots", "targets", "weights")
-    )
-    generation = grow(slots, targets, 500, _SLOT_TREES | {"min_data_in_leaf": 100}, weights)
+def grow_pass(firsts: dict[Region, Forest | None], seed: int, homes: list, settings: dict) -> dict[Region, Forest]:
+    """For each left-out region, trees that correct its first pass, if any. The remixes' features join `homes`."""
+    rng, drawn = np.random.default_rng(seed), {region: [] for region in firsts}
+    for remix, scene in islice(scenes(home_with_solar, seed, 0.35), _HOMES_A_PASS):
+        homes.append((remix.regions, scene.home_features))
+        for region, first in firsts.items():
+            if region not in remix.regions:
+                so_far = shares(scene.slot_features, first)
+                table = scene.second_features(so_far) if first else scene.slot_features
+                drawn[region].append(some_slots(remix, scene, table, so_far, rng))
+    joined = {region: Slots(*map(np.hstack, zip(*slots, strict=True))) for region, slots in drawn.items()}
+    return {region: grow(one.table, one.targets, settings, one.weights) for region, one in joined.items()}
 
-    is_solar = np.arange(len(training) + len(false)) < len(training)
-    presence, logits = grow_on_homes([one.home for one in training + false], is_solar, "binary")
-    least = max(float(np.quantile(logits[~is_solar], 1 - _MOST_INVENTED)), 0)
-    print(f"  presence over {least:.2f}: finds {np.mean(logits[is_solar] > least):.1%} of the remixed arrays")
-    trees = SolarTrees(generation, presence, Forest.constant(0), least, 0, 0, 0)
 
-    checking = [(remix, scene) for remix, scene in checking if presence.predict(scene.home_features)[0] > least]
+def grow_presence(true: list[np.ndarray], false: list[tuple[bool, np.ndarray]]) -> tuple[Forest, float]:
+    """The forest and its threshold. A reversed load that follows the sun may be past telling, so it sets no limit."""
+    is_true, follows = np.arange(len(true) + len(false)) < len(true), np.array([one for one, _ in false])
+    presence, logits = grow_on_homes(true + [home for _, home in false], is_true, "binary")
+    least = max(float(np.quantile(logits[~is_true][~follows], 1 - _MOST_INVENTED)), 0)
+    found, cooled = np.mean(logits[is_true] > least), np.mean(logits[~is_true][follows] > least)
+    print(f"  presence over {least:.2f} finds {found:.0%} of arrays, and {cooled:.0%} of reversed air conditioners")
+    return presence, least
+
+
+def with_verdicts(trees: SolarTrees, checking: list[tuple[Remix, Scene]]) -> SolarTrees:
+    checking = [pair for pair in checking if trees.presence.predict(pair[1].home_features)[0] > trees.least_presence]
     wrong = np.array([errors(slot_watts(scene, trees), true_slots(remix, scene)) for remix, scene in checking])
     error, expected = grow_on_homes([scene.home_features for _, scene in checking], np.log(wrong[:, 0]), "l2")
     limits = {name: verdict_limit(np.exp(expected), (wrong <= most).all(axis=1)) for name, most in _CLAIMS.items()}
     print("  median row and daily error of remixes:", np.median(wrong, axis=0).round(3), limits)
-    return replace(trees, error=error, ramp_ratio=best_ramp_ratio(trees), **limits)
+    return replace(trees, error=error, **limits)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--left-out", type=Path, metavar="FOLDER")
-    folder, rng = parser.parse_args().left_out, np.random.default_rng(0)
-    training = [example(*pair, rng) for pair in islice(scenes(home_with_solar, 1, 0.35), _TRAINING_HOMES)]
-    checking = list(islice(scenes(home_with_solar, 2, 0.5), _CHECKING_HOMES))
+    folder, homes = parser.parse_args().left_out, []
+    regions = (None, *(SOLAR_REGIONS if folder else ()))
+    firsts = grow_pass(dict.fromkeys(regions), 1, homes, _FIRST_TREES)
+    seconds = grow_pass(firsts, 5, homes, _SECOND_TREES)
+    checking = list(islice(scenes(home_with_solar, 2, 0.6), _CHECKING_HOMES))
     false = [
-        Example(remix.regions, scene.home_features)
+        (remix.regions, remix.follows_the_sun, scene.home_features)
         for remix, scene in islice(scenes(home_without_solar, 3, 0.7), _FALSE_HOMES)
     ]
-    for region in (None, *(SOLAR_REGIONS if folder else ())):
+    for region in regions:
         print(f"Without {region}" if region else "All regions", flush=True)
-        trees = build(
-            [one for one in training if region not in one.regions],
-            [pair for pair in checking if region not in pair[0].regions],
-            [one for one in false if region not in one.regions],
+        presence, least = grow_presence(
+            [home for used, home in homes if region not in used], [rest for used, *rest in false if region not in used]
         )
-        trees.save(folder / f"{region}.npz" if region else SOLAR_TREES)
+        trees = SolarTrees(firsts[region], seconds[region], presence, Forest.constant(0), least, 0, 0, 0)
+        trees = with_verdicts(trees, [pair for pair in checking if region not in pair[0].regions])
+        replace(trees, ramp_ratio=best_ramp_ratio(trees)).save(folder / f"{region}.npz" if region else SOLAR_TREES)
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ in the weather of the three typical years that it comes with.
 """
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
@@ -45,6 +45,7 @@ class Remix:
     recording: Recording
     solar: np.ndarray
     regions: frozenset[str]
+    follows_the_sun: bool = False
 
 
 def region_of(name: str) -> str:
@@ -263,7 +264,7 @@ def home_without_solar(rng: np.random.Generator, short_share: float) -> Remix:
         net, regions = load - leg * np.nanmean(load) / np.nanmean(leg) * rng.uniform(0.2, 1.2), regions | {other.region}
     elif cause == 1:  # All but the steady loads are on the reversed leg.
         net = np.nanquantile(load, rng.uniform(0.3, 0.95)) - load
-    elif cause == 2:  # The air conditioner is.
+    elif cause == 2:  # The air conditioner alone is reversed, in a sum of circuits.
         sunshine = simulated_array(rng, days, load.shape[1], PLACES[source.region][0])
         net = load - _cooling(rng, sunshine, np.ones(len(days)))
     else:  # A battery sells at set hours or when prices are high, or an engine or a reversed circuit runs by day.
@@ -272,7 +273,7 @@ def home_without_solar(rng: np.random.Generator, short_share: float) -> Remix:
         net = load - watts * runs * _spells(rng, load.shape, hour, jitter, hours)
         if cause == 3:
             net = net + watts * runs * _spells(rng, load.shape, hour + rng.uniform(10, 14), jitter, hours)
-    return _metered(rng, days, net, np.zeros_like(net), regions)
+    return replace(_metered(rng, days, net, np.zeros_like(net), regions), follows_the_sun=cause == 2)
 
 
 def fine_home(rng: np.random.Generator, name: str, rated_w: float) -> Remix:

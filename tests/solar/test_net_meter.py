@@ -6,6 +6,7 @@ import sys
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from solar_homes import simulated_array
 
@@ -21,7 +22,7 @@ MAY, NOVEMBER = 19_844, 20_028
 
 def net_home(days=28, period_s=1800, first_day=MAY, latitude=48, longitude=0, rated_w=4000):
     """The meter, the load and the generation."""
-    load = simulate_home(days, period_s=60, seed=2).mains
+    load = np.nan_to_num(simulate_home(days, period_s=60, seed=2).mains, nan=100)
     sunshine = simulated_array(np.random.default_rng(1), first_day + np.arange(days), 1440, latitude).ravel()
     channels = {"load": load, "solar": (rated_w * sunshine).astype(np.float32)}
     both = Recording(first_day * DAY_S - longitude * 240, 60, channels).coarsened(period_s // 60)
@@ -159,12 +160,12 @@ def folder(tmp_path_factory):
 
 
 def test_a_split_is_of_the_consumption(folder):
-    net, load, _ = net_home(7, 60)
+    net, _, solar = net_home(7, 60)
     split = wattsieve.disaggregate(folder / "homes" / "net.csv", location=(48, 0))
     assert not split.isna().any().any()
     np.testing.assert_allclose(split["mains"] - split["solar"], net.mains, atol=0.01)
     np.testing.assert_allclose(split.drop(columns=["mains", "solar"]).sum(axis=1), split["mains"], atol=0.01)
-    assert split["mains"].sum() == pytest.approx(load.sum(), rel=0.2)
+    assert split["solar"].sum() == pytest.approx(solar.sum(), rel=0.1)
     assert split.attrs["solar"]["kwh"] == pytest.approx(split["solar"].sum() / 60_000, rel=1e-4)
     assert wattsieve.make_report(split).figures["total_kwh"] == pytest.approx(split["mains"].sum() / 60_000, rel=1e-4)
 
@@ -196,10 +197,18 @@ def test_the_bill_is_the_meters(folder):
 def test_a_written_split_does_not_count_its_solar_twice(folder, run, name):
     result = run("disaggregate", "homes/net.csv", "-o", name, "--location", "48,0", cwd=folder)
     assert "estimated from the net meter" in result.stdout
-    net, load, _ = net_home(7, 60)
-    assert wattsieve.make_report(folder / name).figures["total_kwh"] == pytest.approx(net.kwh(load), rel=0.2)
+    written = (pd.read_csv if name.endswith("csv") else pd.read_parquet)(folder / name)["mains"].sum() / 60_000
+    assert wattsieve.make_report(folder / name).figures["total_kwh"] == pytest.approx(written, rel=1e-4)
     with pytest.raises(wattsieve.InputError, match="not what it bought"):
         wattsieve.make_report(folder / name, tariff=folder / "tariff.toml")
+
+
+def test_a_split_that_a_spreadsheet_saved_is_still_no_measurement(folder):
+    split = wattsieve.disaggregate(folder / "homes" / "net.csv")
+    split.round(1).to_csv(folder / "saved.csv")
+    figures = wattsieve.make_report(folder / "saved.csv").figures
+    assert figures["appliances"]["fridge"]["verdict"] == "unchecked"
+    assert figures["total_kwh"] == pytest.approx(split["mains"].sum() / 60_000, rel=1e-3)
 
 
 def test_a_fleet_sums_the_generation(folder, run):

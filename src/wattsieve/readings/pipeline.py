@@ -65,7 +65,7 @@ def read_parsed(parsed: Sequence[ParsedTable], context: ReadContext) -> Recordin
     context.require_named_columns()
     columns = (column for each in parsed for column in each.columns)
     context.some_lack_units = any(column.unit is None and column.quantity != "state" for column in columns)
-    context.is_own_output = all(each.is_own_output for each in parsed)
+    context.is_own_output |= all(each.is_own_output for each in parsed)
     parsed, zone = localise(parsed, context) if parsed else ([], "UTC")
     parsed = merge(parsed, context.notes) if parsed else []
     spacing_ms = 0

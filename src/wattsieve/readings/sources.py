@@ -93,6 +93,7 @@ def _read_paths(paths: list[Path], options: ReadOptions, whole_span: bool, draft
     if listing.passed_over:
         notes.append(Message("containers_passed_over", files=listed([path.name for path in listing.passed_over])))
     context = ReadContext(options, name, whole_span, draft)
+    context.is_own_output = SPLIT_OF_USE in listing.splits
     try:
         recording = _read_files(listing.paths, context)
     except InputError as error:

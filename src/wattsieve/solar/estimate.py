@@ -14,7 +14,7 @@ from wattsieve.solar.days import LEAST_EXPORT_W, Days, quantiles
 from wattsieve.solar.detail import row_watts
 from wattsieve.solar.features import Scene
 from wattsieve.solar.sun import Location, sun_directions, times_through_a_year
-from wattsieve.solar.trees import SolarTrees, plain_shares
+from wattsieve.solar.trees import SolarTrees, shares
 
 # The sun's path and the base load need a whole day and night.
 _SHORTEST_S = 0.9 * DAY_S
@@ -34,7 +34,7 @@ def scene_of(recording: Recording, location: Location | None = None) -> Scene | 
     if np.count_nonzero(days.exported > LEAST_EXPORT_W) * days.slot_s < 2 * HOUR_S:
         return None
     scene = Scene(days, fit_clear_sky(days, location))
-    return scene if scene.is_lit.any() and not np.isnan(scene.base).any() else None
+    return scene if scene.clear[scene.is_lit].any() and not np.isnan(scene.base).any() else None
 
 
 def could_be_sunshine(scene: Scene) -> bool:
@@ -44,8 +44,8 @@ def could_be_sunshine(scene: Scene) -> bool:
 
 def slot_watts(scene: Scene, trees: SolarTrees) -> Doubles:
     """The generation as days × slots."""
-    table, watts = scene.slot_features(), np.zeros_like(scene.unit)
-    watts[scene.is_lit] = np.maximum(plain_shares(table) + trees.generation.predict(table), 0)
+    first, watts = shares(scene.slot_features, trees.first), np.zeros_like(scene.unit)
+    watts[scene.is_lit] = np.maximum(first + trees.second.predict(scene.second_features(first)), 0)
     return np.asarray(watts * scene.unit * ((scene.height > 0) & ~_idle_days(scene)[:, None]))
 
 

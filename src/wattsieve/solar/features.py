@@ -106,8 +106,34 @@ class Scene:
             abs(self.sky.location.latitude) / 90, self.sky.north * np.sign(self.sky.location.latitude),
             abs(self.sky.east), self.sky.spread, np.log(len(dip)), days.slot_s / HOUR_S,
         ]  # fmt: skip
-        return _whole([np.reshape(one, 1) for one in figures])
+        return _whole([np.reshape(one, 1) for one in (*figures, *self._shape_figures())])
 
+    def _shape_figures(self) -> list[Any]:
+        """A battery's export has square shoulders, and a reversed clamp's spikes point down."""
+        days, net, watts, hour = self.days, self.days.net, self.sky.watts, self.days.slots_in(1)
+        curve, figures = self.clear.mean(axis=0), list[Any]()
+        for profile in (_mean(days.exported, self.is_lit, 0), *quantiles((self.base - net).T, [0.75, 0.95])):
+            profile = np.fmax(profile, 0) / np.fmax.reduce(profile, initial=1)
+            rise = profile - np.roll(profile, hour)
+            likeness = profile @ curve / max(np.linalg.norm(profile) * np.linalg.norm(curve), 1e-9)
+            figures += [
+                likeness,
+                rise.max(),
+                rise.min(),
+                np.abs(rise).sum() / hour,
+                profile.mean(),
+                np.mean(profile > 0.8),
+            ]
+        spikes = net - quantiles(around(net, 2 * hour, 1), [0.5])[0]
+        for is_counted in (self.is_dark, self.is_lit, net < 0):
+            size = np.fmax(_mean(np.abs(spikes), is_counted, None), 1)
+            figures += [_mean(spikes, is_counted, None) / size, size / watts]
+        for side in (-1, 1):
+            is_twilight = (side * days.hours > 0) & (np.abs(self.height) < 0.15)
+            figures += list(quantiles(np.where(is_twilight, (net - self.base) / watts, np.nan).ravel(), [0.03, 0.5]))
+        return figures
+
+    @cached_property
     def slot_features(self) -> Int16s:
         """Features × the slots that are lit."""
         days, dip, unit, watts = self.days, self.dip, self.unit, self.sky.watts
@@ -165,4 +191,29 @@ class Scene:
         ]
         whole += [*quantiles(by_day[2], [0.1, 0.5]), _mean(bend, self.clear, None), mean_drawn / watts]
         columns += [np.array(one) for one in (*whole, abs(self.sky.location.latitude) / 90)]
-        return _whole([np.broadcast_to(one, dip.shape)[self.is_lit] for one in columns])
+        return self._by_slot(columns)
+
+    def second_features(self, shares: Doubles) -> Int16s:
+        """`slot_features`, then what a first estimate's `shares` of `unit` imply of the weather and of the load."""
+        first = np.full_like(self.unit, np.nan)
+        first[self.is_lit] = shares
+        unit, load = self.unit, (first - self.dip) * self.unit
+        usual = quantiles(around(first, 15), [0.25, 0.5, 0.85])
+        columns = [first, load / unit, np.roll(first, 1, axis=1), np.roll(first, -1, axis=1), *usual, first - usual[2]]
+        columns += list(quantiles(around(first, self.days.slots_in(2), 1), [0, 0.5, 1]))
+        columns += list(quantiles(around(load, 15), [0.15, 0.5, 0.85]) / unit)
+
+        sun, used = _mean(first, self.clear), _mean(load, self.clear)
+        by_day = [sun, np.roll(sun, 1), np.roll(sun, -1), *quantiles(around(sun, 15), [0.2, 0.5, 0.85])]
+        columns += [one[:, None] for one in (*by_day, _mean(first - usual[2], self.clear))] + [used[:, None] / unit]
+
+        # A load that seems to fall with the sun, or to be larger on dull days, is a sign of a wrong estimate.
+        together = np.nanmean((sun - np.nanmean(sun)) * (used - np.nanmean(used)))
+        whole = [np.nanmean(sun), np.nanstd(sun), together / max(np.nanstd(sun) * np.nanstd(used), 1e-9)]
+        columns += [np.array(one) for one in (*whole, np.nanmean(used) / self.sky.watts)]
+        is_dull = (sun < quantiles(sun, [0.2])[0])[:, None]
+        columns += [_mean(load, self.is_lit & is_dull, 0) / unit, _mean(load, self.is_lit, 0) / unit]
+        return np.vstack([self.slot_features, self._by_slot(columns)])
+
+    def _by_slot(self, columns: list[Doubles]) -> Int16s:
+        return _whole([np.broadcast_to(one, self.is_lit.shape)[self.is_lit] for one in columns])

@@ -15,21 +15,23 @@ from wattsieve.engines.state import restore
 SOLAR_TREES = Path(__file__).with_name("trees.npz")
 
 
-def plain_shares(slot_features: Int16s) -> Doubles:
-    """The generation, as a share of `Scene.unit`, if the home drew only its base load. The trees add to this."""
-    return np.asarray(np.clip(slot_features[0] / 1000, 0, 1.5))
+def shares(slot_features: Int16s, first: Forest | None = None) -> Doubles:
+    """The generation, as a share of `Scene.unit`, by the first pass. With no trees, the home draws its base load."""
+    plain = np.clip(slot_features[0] / 1000, 0, 1.5)
+    return np.asarray(np.maximum(plain + first.predict(slot_features), 0) if first else plain)
 
 
 @dataclass(frozen=True)
 class SolarTrees:
-    """`generation` reads slot features, and the others read home features.
+    """Two passes, `first` and `second`, each correct the estimate so far. The other forests read home features.
 
     `presence` gives the logit that export comes from an array, which must exceed `least_presence`. `error` gives the
     logarithm of the expected row error, which may reach `most_for_good` and `most_for_rough`. `ramp_ratio` is as for
     `detail.cloud_ripple`.
     """
 
-    generation: Forest
+    first: Forest
+    second: Forest
     presence: Forest
     error: Forest
     least_presence: float

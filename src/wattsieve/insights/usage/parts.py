@@ -163,6 +163,11 @@ def _may_be_split(recording: Recording, submeters: Mapping[str, Floats]) -> bool
     if REMAINDER not in recording.channels or "mains" not in recording.channels:
         # Choosing appliances leaves that column unread, so there is no sum to check.
         return REMAINDER in (*recording.channels, *(origin.column for origin in recording.origins))
+    if "solar" in recording.channels:
+        # A split has estimated solar beside a mains that is the use, which reading may have turned into a net draw.
+        wholes = recording.mains, recording.net_use
+        rest = {REMAINDER: recording.channels[REMAINDER]}
+        return any(_may_be_split(recording.with_channels({"mains": one, **rest}), submeters) for one in wholes)
     left = recording.mains - sum(submeters.values())
     rounding = 1 + len(submeters) / 2
     if np.mean(left < -_LAG_WATTS) > _LAG_SHARE and not (recording.mains < 0).any():
