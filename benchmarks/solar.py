@@ -53,17 +53,16 @@ def meters(folder):
             row = errors(found, true) | {"seconds": time.process_time() - started, "verdict": "none"}
             if solar := found.solar_estimate:
                 size = abs(solar.peak_kw * 1000 / np.nanquantile(both.channels["solar"], 0.999) - 1)
-                holds = {"good": (0.4, 0.2), "rough": (0.8, 0.5)}.get(solar.verdict, (np.inf, np.inf))
                 row |= {
                     "size": size,
                     "verdict": solar.verdict,
-                    "holds": row["row"] <= holds[0] and row["daily"] <= holds[1],
+                    "is rough": row["row"] <= 0.8 and row["daily"] <= 0.5,
                 }
             rows[kind, name, number] = row
         rows["export alone", name, 0] = errors(both, both.channels["solar"], both.exported)
     table = pd.DataFrame.from_dict(rows, orient="index").sort_index()
     print(table.loc["whole"].round(2), table.groupby(level=0).median(numeric_only=True).round(3), sep="\n\n")
-    print(table.groupby([table.index.get_level_values(0), "verdict"])["holds"].value_counts(dropna=False))
+    print(table.groupby([table.index.get_level_values(0), "verdict"])["is rough"].value_counts(dropna=False))
 
 
 def fine():

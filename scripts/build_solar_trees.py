@@ -24,8 +24,8 @@ from wattsieve.solar.features import Scene
 from wattsieve.solar.trees import SOLAR_TREES, SolarTrees, shares
 
 _HOMES_A_PASS, _SLOTS_A_HOME, _CHECKING_HOMES, _FALSE_HOMES = 1600, 160, 500, 1200
-# What each verdict claims of the row error and the daily error, and the share of homes in which that must hold.
-_CLAIMS, _HOLDS = {"most_for_good": (0.4, 0.2), "most_for_rough": (0.8, 0.5)}, 0.9
+# What `rough` claims of the row error and the daily error, and the share of homes in which that must hold.
+ROUGH_CLAIM, _HOLDS = (0.8, 0.5), 0.9
 _HOLDS_AT_THE_LIMIT = 0.8
 # Of the false homes that physics alone lets through, the share that may pass for an array.
 _MOST_INVENTED = 0.003
@@ -148,9 +148,9 @@ def with_verdicts(trees: SolarTrees, checking: list[tuple[Remix, Scene]]) -> Sol
     checking = [pair for pair in checking if trees.presence.predict(pair[1].home_features)[0] > trees.least_presence]
     wrong = np.array([errors(slot_watts(scene, trees), true_slots(remix, scene)) for remix, scene in checking])
     error, expected = grow_on_homes([scene.home_features for _, scene in checking], np.log(wrong[:, 0]), "l2")
-    limits = {name: verdict_limit(np.exp(expected), (wrong <= most).all(axis=1)) for name, most in _CLAIMS.items()}
-    print("  median row and daily error of remixes:", np.median(wrong, axis=0).round(3), limits)
-    return replace(trees, error=error, **limits)
+    limit = verdict_limit(np.exp(expected), (wrong <= ROUGH_CLAIM).all(axis=1))
+    print("  median row and daily error of remixes:", np.median(wrong, axis=0).round(3), f"rough up to {limit:.2f}")
+    return replace(trees, error=error, most_for_rough=limit)
 
 
 def main() -> None:
@@ -170,7 +170,7 @@ def main() -> None:
         presence, least = grow_presence(
             [home for used, home in homes if region not in used], [rest for used, *rest in false if region not in used]
         )
-        trees = SolarTrees(firsts[region], seconds[region], presence, Forest.constant(0), least, 0, 0, 0)
+        trees = SolarTrees(firsts[region], seconds[region], presence, Forest.constant(0), least, 0, 0)
         trees = with_verdicts(trees, [pair for pair in checking if region not in pair[0].regions])
         replace(trees, ramp_ratio=best_ramp_ratio(trees)).save(folder / f"{region}.npz" if region else SOLAR_TREES)
 

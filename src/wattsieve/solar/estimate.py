@@ -8,7 +8,7 @@ from wattsieve.core.arrays import Bools, Doubles, true_runs
 from wattsieve.core.clock import HOUR_S
 from wattsieve.core.messages import Message
 from wattsieve.core.recording import DAY_S, Recording, SolarEstimate
-from wattsieve.core.verdicts import GOOD, ROUGH, UNRELIABLE
+from wattsieve.core.verdicts import ROUGH, UNRELIABLE
 from wattsieve.solar.clear_sky import degrees_east, fit_clear_sky
 from wattsieve.solar.days import LEAST_EXPORT_W, Days, quantiles
 from wattsieve.solar.detail import row_watts
@@ -73,7 +73,8 @@ def estimate(recording: Recording, location: Location | None, trees: SolarTrees)
         return _noted(recording, Message("export_unlike_sunshine"))
     by_slot, error = slot_watts(scene, trees), float(np.exp(trees.error.predict(scene.home_features)[0]))
     watts = row_watts(recording, scene, by_slot, trees.ramp_ratio)
-    verdict = GOOD if error <= trees.most_for_good else ROUGH if error <= trees.most_for_rough else UNRELIABLE
+    # Nothing that was learnt in other homes is ever called good.
+    verdict = ROUGH if error <= trees.most_for_rough else UNRELIABLE
     # The curve gives the seasons that the readings lack, and the estimate corrects its height.
     seen, curve = (np.quantile(one[scene.is_lit], 0.995) for one in (by_slot, scene.clear))
     peak_w = scene.sky.output(sun_directions(times_through_a_year())).max() * seen / curve

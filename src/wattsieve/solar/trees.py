@@ -26,7 +26,7 @@ class SolarTrees:
     """Two passes, `first` and `second`, each correct the estimate so far. The other forests read home features.
 
     `presence` gives the logit that export comes from an array, which must exceed `least_presence`. `error` gives the
-    logarithm of the expected row error, which may reach `most_for_good` and `most_for_rough`. `ramp_ratio` is as for
+    logarithm of the expected row error, which may reach `most_for_rough`. `ramp_ratio` is as for
     `detail.cloud_ripple`.
     """
 
@@ -35,7 +35,6 @@ class SolarTrees:
     presence: Forest
     error: Forest
     least_presence: float
-    most_for_good: float
     most_for_rough: float
     ramp_ratio: float
 
