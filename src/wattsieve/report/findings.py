@@ -125,10 +125,10 @@ def _largest(figures: Figures) -> Findings:
 
 
 def _peak(figures: Figures) -> Findings:
-    # The highest half hour may rest on estimated solar, and is then no record.
-    for peak in figures["peaks"][: 0 if figures["solar_estimate"] else 1]:
+    how = "estimated" if figures["solar_estimate"] else "recorded"
+    for peak in figures["peaks"][:1]:
         detail = f"That was the mean over {duration(peak['minutes'] / 60)} from {time_text(peak['start'])}."
-        yield "habits", f"Your highest recorded {_FLOWS[figures['total_of']]} was {power(peak['watts'])}", detail
+        yield "habits", f"Your highest {how} {_FLOWS[figures['total_of']]} was {power(peak['watts'])}", detail
 
 
 def _best_export_day(figures: Figures) -> Findings:
