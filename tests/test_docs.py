@@ -49,6 +49,10 @@ def files(home, model_path, tmp_path_factory):
     marks = "".join(f"kettle,{start},{end}\n" for start, end in spans)
     for name in ("intervals", "marks"):
         (folder / f"{name}.csv").write_text(f"appliance,start,end\n{marks}")
+    half_hours = home.coarsened(60).to_frame()
+    half_hours[["mains"]].to_csv(folder / "half_hours.csv")
+    half_hours[["mains", "dishwasher"]].to_csv(folder / "half_hours_with_submeter.csv")
+    half_hours.assign(temperature=10.0)[["temperature"]].to_csv(folder / "weather.csv")
     (folder / "tariff.toml").write_text(example_tariff("night"))
     shutil.copy(model_path, folder / "home.model")
     return folder

@@ -18,12 +18,12 @@ def test_json_gives_a_coarse_files_totals(run, half_hours):
     assert (found["import_kwh"], found["export_kwh"], found["always_on_w"]) == pytest.approx((9.6, 0, 400))
     assert found["daily_profile_w"] == pytest.approx([400] * 24)
     assert list(found["channels"]) == ["mains"]
-    assert not found["supports"]["split"]
+    assert found["supports"]["split"]
 
 
 def test_text_says_what_was_understood_and_what_a_split_needs(run, half_hours):
-    text = run("inspect", half_hours).stdout
-    for expected in ("19.20 kWh", "energy per interval", "[b]Gas", "5 minutes or finer"):
+    text = run("inspect", half_hours, "--period", "2h").stdout
+    for expected in ("19.20 kWh", "energy per interval", "[b]Gas", "--weather"):
         assert expected in text
 
 

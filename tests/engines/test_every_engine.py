@@ -16,7 +16,7 @@ from wattsieve.core.recording import Recording
 from wattsieve.core.threads import limit_threads
 from wattsieve.engines.context.settings import Settings
 from wattsieve.engines.joined import JoinedEngine
-from wattsieve.engines.registry import _ENGINES
+from wattsieve.engines.registry import _ENGINES, _FOR_SMART_METERS
 from wattsieve.engines.renamed import RenamedEngine
 from wattsieve.models.model import Model
 from wattsieve.models.route import Route
@@ -69,7 +69,8 @@ periods = st.sampled_from([7, 22, 30, 60, 300])
 
 
 def test_this_suite_has_every_engine():
-    assert {engine_of(kind).name for kind in KINDS} == set(_ENGINES)
+    # test_interval.py asks the same of those for smart meters.
+    assert {engine_of(kind).name for kind in KINDS} == set(_ENGINES) - {kind.name for kind in _FOR_SMART_METERS}
 
 
 @every

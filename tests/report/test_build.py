@@ -120,7 +120,7 @@ def test_a_misspelt_appliance_in_the_tariff_gets_a_note(home, tmp_path):
 def test_notes_and_errors_carry_codes_and_name_their_options(home, tmp_path):
     day = replace(home.rows(0, 2880), zone="UTC")
     notes = {note.code: note for note in make_report(day.coarsened(60)).figures["notes"]}
-    assert list(notes) == ["report_too_coarse", "report_in_utc"]
+    assert list(notes) == ["report_too_coarse", "report_in_utc", "only_submeters_shown"]
     assert (notes["report_too_coarse"].fields, notes["report_in_utc"].options) == ({"apart": "30 minutes"}, ["zone"])
     (tmp_path / "prices.csv").write_text("time,price\n2001-01-01 00:00,0.2\n2001-01-01 01:00,0.3\n")
     with pytest.raises(InputError) as refused:

@@ -40,6 +40,7 @@ _READING_HELP = {
     "rename": "Name submeters: COLUMN=NAME,... An empty name drops the column.",
     "plan": "A plan that says how to read the files. `inspect --save-plan` writes one.",
     "house": "The house to read from a research data set.",
+    "weather": "A table of time,temperature in °C, which helps to split smart-meter readings.",
 }
 
 

@@ -1,5 +1,8 @@
 """Unix times on the home's own clock, and as text."""
 
+import re
+from importlib import resources
+
 import numpy as np
 import pandas as pd
 
@@ -7,6 +10,7 @@ from wattsieve.core.arrays import Ints
 
 HOUR_S, DAY_MINUTES, YEAR_DAYS = 3600, 1440, 365.25
 YEARLY_KWH_PER_WATT = 24 * YEAR_DAYS / 1000
+_OLDER_REGIONS = {"Australia": -34, "NZ": -37, "Chile": -33, "Brazil": -23, "US": 40, "Canada": 45, "Europe": 50}
 
 
 def local_times(seconds: Ints, zone: str) -> pd.DatetimeIndex:
@@ -17,6 +21,14 @@ def local_times(seconds: Ints, zone: str) -> pd.DatetimeIndex:
 def wall_times(seconds: Ints, zone: str) -> pd.DatetimeIndex:
     """Unix times as local times with no zone. These repeat or skip an hour when the clocks change."""
     return local_times(seconds, zone).tz_localize(None)
+
+
+def zone_latitude(zone: str) -> int | None:
+    """The latitude of a time zone's chief city, in whole degrees. None for a zone that is no place, such as UTC."""
+    table = resources.files("tzdata").joinpath("zoneinfo/zone.tab").read_text("utf-8")
+    found = re.search(rf"\t([+-]\d\d)\S+\t{re.escape(zone)}\s", table)
+    # Older names, such as Australia/NSW and US/Eastern, are not in the table.
+    return int(found[1]) if found else _OLDER_REGIONS.get(zone.split("/")[0])
 
 
 def minute_of_day(wall: pd.DatetimeIndex) -> Ints:

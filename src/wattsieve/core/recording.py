@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from wattsieve.core.arrays import Bools, Floats, Ints
 from wattsieve.core.errors import InputError
 from wattsieve.core.messages import Message
+from wattsieve.core.weather import Weather
 
 # Rows up to this long show single runs of appliances. Longer ones are coarse.
 FINE_PERIOD_S = 300
@@ -75,7 +76,8 @@ class Recording:
     In an appliance's channel NaN means unknown, not off. A channel named in `switches` holds 1 and 0 for on and
     off. `notes` say what reading repaired or assumed, and `source` names the files for messages. `coarse_spans` are
     stretches, as Unix times [start, end), whose rows repeat means over several rows and more than 5 minutes: their
-    energy is right, but they cannot be split. `origins` says how each column was understood.
+    energy is right, but they cannot be split. `origins` says how each column was understood. `weather` has the
+    outdoor temperatures, if the user gave any.
 
     Long empty spans take no rows. Each of `skips` is (row, seconds): that much time, in whole periods, is left out
     before that row, and one empty row stands for it. So turn rows into times with `time_of`, and back with `row_at`.
@@ -92,6 +94,7 @@ class Recording:
     origins: tuple[Origin, ...] = ()
     skips: tuple[tuple[int, int], ...] = ()
     solar_estimate: SolarEstimate | None = None
+    weather: Weather | None = None
 
     def __len__(self) -> int:
         return len(next(iter(self.channels.values())))
@@ -128,6 +131,13 @@ class Recording:
     def index(self) -> pd.DatetimeIndex:
         """The rows' start times, as a UTC index named `time`."""
         return pd.DatetimeIndex((self.seconds * 10**9).view("datetime64[ns]"), tz="UTC", name="time")
+
+    @property
+    def temperature(self) -> Floats:
+        """Each row's outdoor temperature in °C, or NaN where none is known."""
+        if self.weather is None:
+            return np.full(len(self), np.nan, np.float32)
+        return self.weather.means(self.seconds, self.period_s)
 
     @property
     def appliances(self) -> list[str]:

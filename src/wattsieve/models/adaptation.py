@@ -9,7 +9,8 @@ from wattsieve.appliances.names import ALWAYS_ON, appliance_list
 from wattsieve.core.errors import InputError
 from wattsieve.core.messages import Message
 from wattsieve.core.recording import DAY_S, Recording
-from wattsieve.engines.periods import PeriodRange
+from wattsieve.engines.interval.engine import LEAST_DAYS
+from wattsieve.engines.periods import INTERVALS, PeriodRange
 from wattsieve.models.checks import UNRELIABLE
 from wattsieve.models.naming import renamed_route
 from wattsieve.models.route import Route
@@ -19,15 +20,22 @@ _SAMPLE_S, _MOST_SAMPLES = 3 * DAY_S, 7
 
 
 def mains_samples(recording: Recording, periods: PeriodRange) -> list[Recording]:
-    """The mains averaged into `periods`, on three weeks at most, spread over the parts that have readings."""
-    size = _SAMPLE_S // recording.period_s
+    """The mains averaged into `periods`, on three weeks at most, spread over the parts that have readings.
+
+    Smart-meter readings are few and show the seasons, so all of those are used.
+    """
+    size = len(recording) if periods.is_coarse else _SAMPLE_S // recording.period_s
     samples = [part.rows(first, first + size) for part in recording.segments() for first in range(0, len(part), size)]
-    if len(samples) > _MOST_SAMPLES:
+    if len(samples) > _MOST_SAMPLES and not periods.is_coarse:
         readings = np.array([np.count_nonzero(one.net_use[::97] >= 0) * ~one.coarse_rows.all() for one in samples])
         full = np.flatnonzero(readings >= readings.max() / 2)
         samples = [samples[at] for at in np.unique(full[np.linspace(0, len(full) - 1, _MOST_SAMPLES).astype(int)])]
     # Exports stay, as they do in the blocks of a split: they show that solar hides some use.
     return [periods.prepared(one.with_channels({"mains": one.without_coarse_rows(one.net_use)})) for one in samples]
+
+
+def _days_of(recording: Recording) -> float:
+    return np.count_nonzero(~np.isnan(recording.consumption)) * recording.period_s / DAY_S
 
 
 def adapt_route(
@@ -46,7 +54,9 @@ def adapt_route(
     engine = route.engine.adapted(mains_samples(recording, route.engine.periods_), owned)
     route = renamed_route(Route(engine, route.checks), names) if names else Route(engine, route.checks)
     engine, checks = route.engine, route.checks
-    if absent := [name for name in engine.absent if name != ALWAYS_ON]:
+    if engine.periods_ == INTERVALS and _days_of(recording) < LEAST_DAYS:
+        notes.append(Message("too_few_days_for_parts", days=LEAST_DAYS))
+    elif absent := [name for name in engine.absent if name != ALWAYS_ON]:
         notes.append(Message("appliances_absent", absent=", ".join(absent)))
     faint = [name for name, profile in engine.profiles.items() if profile.presence < SURE_PRESENCE]
     return Route(engine, {**checks, **{name: replace(checks[name], verdict=UNRELIABLE) for name in faint}}), notes

@@ -4,17 +4,22 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
+import numpy as np
 import pandas as pd
 
+from wattsieve.appliances.names import appliance_list
 from wattsieve.core.errors import InputError
+from wattsieve.core.messages import Message
 from wattsieve.core.recording import Recording
 from wattsieve.engines.interface import Engine
 from wattsieve.models import model_file
 from wattsieve.models.adaptation import adapt_route
 from wattsieve.models.checks import Check
+from wattsieve.models.mixed_split import MixedSplit, slower
 from wattsieve.models.naming import Names, read_names, renamed_route
 from wattsieve.models.route import Route
 from wattsieve.models.split import Split
+from wattsieve.readings.options import GivenWeather, ReadOptions
 from wattsieve.readings.sources import FilePath, Source, read_recording
 from wattsieve.solar.net_meter import with_solar
 from wattsieve.solar.sun import Place
@@ -24,7 +29,7 @@ from wattsieve.solar.sun import Place
 class Model:
     """What `train` returns and `load` opens.
 
-    `routes` hold an engine for each range of periods, the finest first, all of the same appliances. `span` is the
+    `routes` hold an engine for each range of periods, the finest first. Their appliances may differ. `span` is the
     training data's start and end, in ISO 8601. `notes` say what training skipped or assumed.
     """
 
@@ -45,8 +50,13 @@ class Model:
 
     @property
     def appliances(self) -> list[str]:
-        """The names of the columns that it estimates."""
+        """The names of the columns that it estimates from the finest readings."""
         return list(self.engine.appliances_)
+
+    @property
+    def for_single_runs(self) -> Self:
+        """The model without its routes for means over more than 5 minutes, unless it has no other."""
+        return replace(self, routes=[one for one in self.routes if not one.engine.periods_.is_coarse] or self.routes)
 
     @property
     def period_s(self) -> int:
@@ -60,8 +70,8 @@ class Model:
 
     @property
     def look_back_s(self) -> int:
-        """How far back, and equally how far ahead, a row's result can depend on the readings, in seconds."""
-        return max(route.reach_s for route in self.routes)
+        """How far back, and equally how far ahead, a row's result can depend on the finest readings, in seconds."""
+        return max(route.reach_s for route in self.for_single_runs.routes)
 
     look_ahead_s = look_back_s
 
@@ -75,23 +85,43 @@ class Model:
         return self.engine.rules()
 
     def disaggregate(
-        self, source: Source, appliances: str | None = None, names: Names = None, location: Place = None
+        self,
+        source: Source,
+        appliances: str | None = None,
+        names: Names = None,
+        location: Place = None,
+        weather: GivenWeather | None = None,
     ) -> pd.DataFrame:
         """Split files or a table into `mains`, watts per appliance, and `other`.
 
         `attrs` holds this split's `verdicts`, their `reasons`, the found `loads` in words, and `notes`.
         `appliances` and `names` are as for `adapted`. Behind a net meter there is also the estimated `solar`, with its
         figures under `solar` in `attrs`; `location` is the latitude and longitude, which are otherwise inferred.
+        `weather` is a file or table of outdoor temperatures, which helps with smart-meter readings.
         """
-        return self.split(read_recording(source), appliances, names, location).to_frame()
+        return self.split(read_recording(source, ReadOptions(weather=weather)), appliances, names, location).to_frame()
 
     def split(
         self, recording: Recording, appliances: str | None = None, names: Names = None, location: Place = None
     ) -> Split:
         """Estimate any solar, adapt to the home if the model can, and split its use. Every command calls this."""
-        recording = with_solar(recording, location)
-        model = self.adapted(recording, appliances, names)
-        return Split(model.route_for(recording.period_s), recording, model.notes)
+        recording, new_names = with_solar(recording, location), read_names(names)
+        if not self.can_split(recording):
+            self.routes[-1].engine.periods_.require(slower(recording) if recording.coarse_spans else recording)
+        model = self.adapted(recording, appliances, new_names)
+        route = model.route_for(recording.period_s)
+        is_unused = recording.weather is not None and not (route.engine.periods_.is_coarse or recording.coarse_spans)
+        split = Split(route, recording, (*model.notes, *[Message("weather_unused")] * is_unused))
+        if not recording.coarse_spans or not self.can_split(means := slower(recording)):
+            return split
+        if not (route := self.route_for(means.period_s)).engine.periods_.is_coarse:
+            return split
+        known = route.engine.appliances_
+        owned = [name for name in appliance_list(appliances or "") if name in known]
+        if appliances and not owned:
+            return split
+        own_names = {old: new for old, new in new_names.items() if old in (owned or known)}
+        return MixedSplit(split, self.split(means, ",".join(owned), own_names))
 
     def adapted(self, recording: Recording, appliances: str | None = None, names: Names = None) -> Self:
         """The model that splits this home: the shipped model adapts to its mains, and any other stays as it is.
@@ -101,12 +131,13 @@ class Model:
         """
         route, new_names = self.route_for(recording.period_s), read_names(names)
         route.engine.periods_.require(recording)
-        if missing := [name for name in self.inputs if name not in recording.channels]:
+        if missing := [name for name in route.engine.inputs_ if name not in recording.channels]:
             raise InputError("inputs_missing", recording.source, missing=", ".join(missing))
         if not route.engine.can_adapt:
             return self.named(new_names)
         route, notes = adapt_route(route, recording, appliances, new_names)
-        return replace(self, routes=[route], notes=(*self.notes, *notes))
+        # The shipped model's own notes are about its finest engine.
+        return replace(self, routes=[route], notes=(*(() if route.engine.periods_.is_coarse else self.notes), *notes))
 
     def named(self, names: Names) -> Self:
         """The model with columns renamed, as in `{"load_1": "pool_pump"}` or `"load_1=pool_pump"`.
@@ -124,8 +155,10 @@ class Model:
         return next((one for one in self.routes if period_s <= one.engine.periods_.slowest_s), self.routes[-1])
 
     def can_split(self, recording: Recording) -> bool:
-        """Whether the readings are fast enough for this model."""
-        return self.routes[-1].engine.periods_.admits(recording)
+        """Whether the readings are fast enough for this model, or have the weather that slower ones need."""
+        if recording.is_coarse and recording.coarse_spans and np.isnan(recording.splittable().mains).all():
+            return self.can_split(slower(recording))
+        return self.route_for(recording.period_s).engine.periods_.admits(recording)
 
     def split_rows(self, recording: Recording, first: int, end: int) -> Recording:
         """The watts in rows `first` to `end - 1`, with no adapting. Any cut gives the same result."""

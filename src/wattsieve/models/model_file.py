@@ -89,8 +89,10 @@ def _unpack(archive: zipfile.ZipFile) -> Contents:
         Route(engine_from_state(one["engine"]), {name: Check(**check) for name, check in one["checks"].items()})
         for one in document["routes"]
     ]
-    [names] = {(*route.engine.appliances_, *route.engine.inputs_) for route in routes}
-    if not all(isinstance(name, str) for name in names) or len({*names, REMAINDER, "time"}) != len(names) + 2:
-        raise ValueError("its appliances' names are not distinct words")
+    if not routes:
+        raise ValueError("it has no engine")
+    for names in [(*route.engine.appliances_, *route.engine.inputs_) for route in routes]:
+        if not all(isinstance(name, str) for name in names) or len({*names, REMAINDER, "time"}) != len(names) + 2:
+            raise ValueError("its appliances' names are not distinct words")
     start, end = document["span"]
     return routes, (str(start), str(end)), int(document["seed"]), tuple(map(str, document["notes"]))

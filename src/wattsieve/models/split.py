@@ -107,6 +107,11 @@ class Split:
         return [name for name in self.appliances if name not in absent]
 
     @property
+    def only_in_fine_rows(self) -> list[str]:
+        """Those `shown` that are 0 W in the coarse stretches only because they cannot be seen there."""
+        return []
+
+    @property
     def loads(self) -> dict[str, str]:
         """Each found load in words, such as "2.4 kW for about 40 minutes, most evenings"."""
         return {name: in_owners_words(one) for name, one in self.route.engine.descriptions.items()}

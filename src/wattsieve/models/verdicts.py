@@ -1,6 +1,6 @@
 """How far to trust each appliance's estimate: what training measured, weighed with what the split in hand shows."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from wattsieve.core.messages import Message
@@ -9,6 +9,7 @@ from wattsieve.engines.interface import Profile
 from wattsieve.models.checks import GOOD, MARKS, OTHER_HOMES, ROUGH, SUBMETERS, THE_MAINS, UNRELIABLE, Check
 from wattsieve.models.diagnostics import DailyDiagnostics, Diagnostics
 from wattsieve.models.found_verdicts import judge_found
+from wattsieve.models.interval_verdicts import judge_interval
 from wattsieve.models.risk import MOST_RISK, MOST_RISK_FROM_OTHER_HOMES, MOST_RISK_TO_RISE, energy_ratio, weigh_risk
 from wattsieve.models.route import Route
 
@@ -31,6 +32,11 @@ class Judgement(NamedTuple):
     reason: Message | None = None
 
 
+def worst(judgements: Iterable[Judgement]) -> Judgement:
+    """The first of those with the lowest verdict."""
+    return min(judgements, key=lambda one: _ORDER.index(one.verdict))
+
+
 def judge_all(route: Route, daily: DailyDiagnostics, period_s: int) -> dict[str, Judgement]:
     """Each appliance's verdict in one split, of readings `period_s` seconds apart."""
     checks, judged = route.checks, {}
@@ -38,10 +44,12 @@ def judge_all(route: Route, daily: DailyDiagnostics, period_s: int) -> dict[str,
         presence, seen = route.engine.profiles.get(name, Profile()).presence, daily.total(name)
         if check.learnt_from == THE_MAINS:
             own = Judgement(*judge_found(name, seen, presence >= SURE_PRESENCE))
+        elif check.learnt_from == OTHER_HOMES and route.engine.periods_.is_coarse:
+            own = Judgement(*judge_interval(route.engine, name, check, seen))
         else:
             own = judge(check, seen, presence, period_s)
         limits = [own, *_limits(check, seen, daily.parts(name, 3), period_s)]
-        judged[name] = min(limits, key=lambda one: _ORDER.index(one.verdict))
+        judged[name] = worst(limits)
     # Another home's machine can pass for a learnt one, but seldom do most of them.
     trusted = [
         name for name, one in checks.items() if one.verdict != UNRELIABLE and one.learnt_from in (SUBMETERS, MARKS)
@@ -59,7 +67,7 @@ def allowing_for_solar(judged: dict[str, Judgement], solar: SolarEstimate | None
         return judged
     best = UNRELIABLE if solar.use_error > _MOST_EXPORT[ROUGH] else ROUGH
     limit = Judgement(best, Message("solar_uncertain", share=solar.use_error))
-    return {name: min(one, limit, key=lambda each: _ORDER.index(each.verdict)) for name, one in judged.items()}
+    return {name: worst([one, limit]) for name, one in judged.items()}
 
 
 def judge(check: Check, seen: Diagnostics, presence: float, period_s: int) -> Judgement:
@@ -67,9 +75,9 @@ def judge(check: Check, seen: Diagnostics, presence: float, period_s: int) -> Ju
     remedy = _remedy(check, period_s)
     if not seen.on_energy:
         return Judgement(UNRELIABLE, Message("not_found", remedy=remedy))
-    risk, worst = weigh_risk(check, seen)
+    risk, term = weigh_risk(check, seen)
     # For an engine with no doubt of its own, the risk takes its error in training instead.
-    cause = Message("erred_in_training") if worst == "doubt" and seen.doubt is None else Message(worst, remedy=remedy)
+    cause = Message("erred_in_training") if term == "doubt" and seen.doubt is None else Message(term, remedy=remedy)
     if check.learnt_from == OTHER_HOMES:
         if presence < SURE_PRESENCE:
             return Judgement(UNRELIABLE, Message("barely_shows", remedy=remedy))

@@ -4,12 +4,17 @@ import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any, Union
 
 from wattsieve.core.errors import InputError
 from wattsieve.core.messages import as_flag
 from wattsieve.readings.plans.plan import Plan
 
+if TYPE_CHECKING:
+    import pandas as pd
+
+# A file or a table of `time,temperature`.
+GivenWeather = Union[str, os.PathLike[str], "pd.DataFrame", "pd.Series[float]"]
 # A TOML file, a dictionary of the same shape, or plans that were loaded.
 GivenPlan = str | os.PathLike[str] | Mapping[str, Any] | tuple[Plan, ...]
 _DATE_ORDERS = {"dmy": "dmy", "dayfirst": "dmy", "mdy": "mdy", "monthfirst": "mdy", "ymd": "ymd"}
@@ -36,6 +41,7 @@ class ReadOptions:
     house: str | int | None = None
     plan: GivenPlan | None = None
     stamp: str | None = None
+    weather: GivenWeather | None = None
 
 
 def checked_date_order(text: str | None) -> str | None:

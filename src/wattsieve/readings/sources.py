@@ -24,6 +24,7 @@ from wattsieve.readings.plans.draft import Draft
 from wattsieve.readings.research import refit
 from wattsieve.readings.research.dat_folders import is_channel_file, read_house_folder
 from wattsieve.readings.research.nilmtk import HDF5_SUFFIXES, read_nilmtk
+from wattsieve.readings.weather import with_weather
 
 FilePath = str | os.PathLike[str]
 Source = FilePath | Sequence[FilePath] | pd.DataFrame | pd.Series | Recording
@@ -44,12 +45,16 @@ def read_recording(
     `draft` is given the plans by which the files are read.
     """
     options = options or ReadOptions()
+    recording = _read(source, replace(options, weather=None), whole_span, draft)
+    return with_weather(recording, options.weather, options.date_order)
+
+
+def _read(source: Source, options: ReadOptions, whole_span: bool, draft: Draft | None) -> Recording:
     if isinstance(source, Recording):
         if options == ReadOptions():
             return source
-        return replace(
-            read_recording(source.to_frame(), options, draft=draft), source=source.source, origins=source.origins
-        )
+        again = read_recording(source.to_frame(), options, draft=draft)
+        return replace(again, source=source.source, origins=source.origins, weather=source.weather)
     if isinstance(source, pd.Series):
         return _read_frame(source.to_frame(_series_header(source.name)), options, whole_span, draft)
     if isinstance(source, pd.DataFrame):

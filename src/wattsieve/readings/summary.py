@@ -1,11 +1,12 @@
 """What readings of any resolution can tell: totals, always-on load and the daily profile."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from wattsieve.core.arrays import Doubles, Floats
+from wattsieve.core.arrays import Doubles, Floats, true_runs
 from wattsieve.core.recording import DAY_S, Recording
 from wattsieve.readings.series.filling import step_starts
 
@@ -65,13 +66,21 @@ def always_on_watts(recording: Recording) -> float | None:
     return float(days.loc[days["count"] >= days["count"].max() / 2, "min"].median())
 
 
-def _without_long_steps(recording: Recording) -> Recording:
-    """The recording with gaps where the mains is a mean over more than three hours, which shows no time of day."""
+def long_step_spans(recording: Recording) -> tuple[tuple[int, int], ...]:
+    """The `coarse_spans`, or parts of them, in which the mains is a mean over more than three hours."""
     if not recording.coarse_spans or not len(rows := np.flatnonzero(recording.coarse_rows)):
+        return ()
+    is_long = np.zeros(len(recording), bool)
+    lengths = np.diff(step_starts(rows, recording.mains[rows]), append=len(rows))
+    is_long[rows] = np.repeat(lengths * recording.period_s > _LONGEST_STEP_S, lengths)
+    return tuple((start, end) for start, end in recording.time_of(true_runs(is_long)).tolist())
+
+
+def _without_long_steps(recording: Recording) -> Recording:
+    """The recording with gaps where the mains is a mean over so long that it shows no time of day."""
+    if not (spans := long_step_spans(recording)):
         return recording
-    mains = recording.mains.copy()
-    lengths = np.diff(step_starts(rows, mains[rows]), append=len(rows))
-    mains[rows[np.repeat(lengths * recording.period_s > _LONGEST_STEP_S, lengths)]] = np.nan
+    mains = replace(recording, coarse_spans=spans).without_coarse_rows(recording.mains)
     return recording.with_channels({**recording.channels, "mains": mains})
 
 

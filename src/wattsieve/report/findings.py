@@ -121,6 +121,10 @@ def _largest(figures: Figures) -> Findings:
     if (unsplit := figures["unsplit"]) and unsplit["kwh"] > _LITTLE * total_kwh:
         # The table's share is of the whole, and the appliance is known in only a part of that.
         headline = f"{subject} leads in the readings that could be split"
+    elif (
+        parts[row.name]["verdict"] != MEASURED and parts[row.name]["coverage"] < parts[REMAINDER]["coverage"] - _LITTLE
+    ):
+        headline = f"{subject} leads in the readings that are fast enough to show it"
     yield "shares", headline, detail
 
 

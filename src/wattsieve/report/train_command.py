@@ -17,7 +17,7 @@ def train_command(source: Source, reading: ReadOptions, zone: str) -> str:
         files, reading = ["readings.csv"], replace(reading, zone=zone)
     words = ["wattsieve", "train", *(f"./{file}" if file.startswith("-") else file for file in files)]
     # A list of appliances would leave out any new one that is marked on the page.
-    for name, value in asdict(replace(reading, appliances=None)).items():
+    for name, value in asdict(replace(reading, appliances=None, weather=None)).items():
         if value is not None:
             words += [as_flag(name), ",".join(value) if isinstance(value, list | tuple) else str(value)]
     return shlex.join([*words, "--labels", "intervals.csv", "-o", "marked.model"])

@@ -79,8 +79,8 @@ def held_back_rows(folds: Sequence[Fold], appliances: Sequence[str], period_s: i
     }
 
 
-def check_of(name: str, rows: HeldBack) -> Check:
-    """An appliance's expected error and verdict."""
+def check_of(name: str, rows: HeldBack, has_rules: bool = True) -> Check:
+    """An appliance's expected error and verdict. Only an engine that `has_rules` has a fidelity."""
     watts, days = rows.true.astype(np.float32), np.unique(rows.day, return_inverse=True)[1]
     scores, on_watts = score_watts(rows.true, rows.estimate, days, on_threshold(name, watts)), learn_threshold(watts)
     verdict = verdict_for(scores.mae, scores.mae_of_zero, scores.energy_error)
@@ -91,7 +91,7 @@ def check_of(name: str, rows: HeldBack) -> Check:
         # A fridge's pauses are short, so its runs merge, but it is on every day.
         runs = max(len(find_runs(is_on, longest_pause=30)), len(np.unique(days[is_on])) - 1)
         verdict = verdict_for(likely_mae, scores.mae_of_zero, scores.energy_error) if runs >= _RUNS_FOR_GOOD else ROUGH
-    fidelity, seen = f1_score(said_on, rows.by_rules > 0) if said_on.any() else None, rows.diagnostics
+    fidelity, seen = f1_score(said_on, rows.by_rules > 0) if has_rules and said_on.any() else None, rows.diagnostics
     errors = scores.mae, scores.mae_of_zero, scores.energy_error, scores.f1
     return Check(verdict, *errors, fidelity, seen.doubt, seen.mismatch, scores.mae_of_zero, rows.period_s)
 

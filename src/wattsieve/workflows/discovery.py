@@ -59,7 +59,7 @@ def _runs(name: str, watts: Floats, usage: Usage, period_s: int) -> Ints:
 
 def describe_loads(home: Recording) -> list[NamedLoad]:
     """The found loads and large appliances, by falling energy, with names made unique: `oven`, `oven_2`."""
-    split = load().split(home)
+    split = load().for_single_runs.split(home)
     parts, descriptions, profiles = split.watts, split.route.engine.descriptions, split.route.engine.profiles
     kwh = {name: parts.kwh(parts.channels[name]) for name in split.shown if name != ALWAYS_ON}
     named, taken = [], Counter(name for name in kwh if name not in descriptions)

@@ -10,38 +10,62 @@ from wattsieve.core.messages import Message
 from wattsieve.core.recording import Recording
 from wattsieve.models.checks import OTHER_HOMES
 from wattsieve.models.model import Model
+from wattsieve.models.verdicts import worst
+from wattsieve.readings.options import GivenWeather, ReadOptions
 from wattsieve.readings.own_outputs import require_measured
 from wattsieve.readings.sources import FilePath, Source, read_recording
 from wattsieve.scoring.metrics import score_blocks
 from wattsieve.solar.sun import Place
 from wattsieve.workflows.models import load
 
+# A model that never saw the home cannot know which machine heats or cools it.
+_MACHINES = {"heat_pump": ("heating", "cooling"), "air_conditioner": ("cooling",)}
+
 
 def evaluate(
-    source: Source, model: Model | FilePath | None = None, appliances: str | None = None, location: Place = None
+    source: Source,
+    model: Model | FilePath | None = None,
+    appliances: str | None = None,
+    location: Place = None,
+    weather: GivenWeather | None = None,
 ) -> pd.DataFrame:
     """Split the mains of a labelled home as `disaggregate` does, and score each appliance beside always-zero.
 
     The last row is the mean. `trained_share` is the share of an appliance's scored rows that lie in the model's
     training span. `verdict` is the split's own, made without the submeters. `attrs` holds `reasons` and `notes`.
     """
-    model, truth = load(model), require_measured(read_recording(source))
+    model, truth = load(model), require_measured(read_recording(source, ReadOptions(weather=weather)))
     split = model.split(truth, appliances, location=location)
-    table = score_blocks(truth, split.blocks())
+    machines = {
+        name: [part for part in parts if part in split.appliances]
+        for name, parts in _MACHINES.items()
+        if name in truth.channels and name not in split.appliances and parts[0] in split.appliances
+    }
+    table = score_blocks(truth, (_with_sums(block, machines) for block in split.blocks()))
     if table.empty:
         raise InputError("no_submeter_to_score", truth.source, appliances=", ".join(split.appliances))
+    judged = dict(split.judgements)
+    for name, parts in machines.items():
+        judged[name] = worst(judged[part] for part in [part for part in parts if part in split.shown] or parts)
+    verdicts = {name: one.verdict for name, one in judged.items()}
+    reasons = {name: str(one.reason) for name, one in judged.items() if one.reason and name in table.index}
     table["trained_share"] = [_trained_share(truth, model, name) for name in table.index]
     notes = [*split.readings.notes, *split.notes]
     if table["trained_share"].any():
         notes.append(Message("scored_on_training_span", start=model.span[0], end=model.span[1]))
     mean = table.mean().to_frame("mean").T
-    table = pd.concat([table.assign(verdict=pd.Series(split.verdicts)), mean.assign(verdict="")])
-    table.attrs = {"reasons": {name: why for name, why in split.reasons.items() if name in table.index}, "notes": notes}
+    table = pd.concat([table.assign(verdict=pd.Series(verdicts)), mean.assign(verdict="")])
+    table.attrs = {"reasons": reasons, "notes": notes}
     return table.rename_axis("appliance")
 
 
+def _with_sums(block: Recording, sums: dict[str, list[str]]) -> Recording:
+    added = {name: np.sum([block.channels[part] for part in parts], axis=0) for name, parts in sums.items()}
+    return block.with_channels({**block.channels, **added})
+
+
 def _trained_share(truth: Recording, model: Model, name: str) -> float:
-    if model.checks[name].learnt_from == OTHER_HOMES:
+    if name not in model.checks or model.checks[name].learnt_from == OTHER_HOMES:
         return 0.0
     inside = truth.between(*(int(datetime.fromisoformat(time).timestamp()) for time in model.span))
     trained, scored = (np.count_nonzero(~np.isnan(one.channels[name])) for one in (inside, truth))

@@ -10,7 +10,8 @@ from wattsieve.core.recording import FINE_PERIOD_S, USE_CHANNELS, Recording
 from wattsieve.engines.context.fitting import fit_context_engine, shared_inputs
 from wattsieve.engines.context.settings import Settings
 from wattsieve.engines.interface import Engine
-from wattsieve.engines.periods import SINGLE_RUNS, PeriodRange
+from wattsieve.engines.interval.trained import TrainedIntervalEngine
+from wattsieve.engines.periods import INTERVALS, SINGLE_RUNS, PeriodRange
 from wattsieve.engines.registry import PAPER_ENGINES
 from wattsieve.models.model import Model
 from wattsieve.models.route import Route
@@ -44,6 +45,8 @@ class Recipe:
         homes = [home for home in homes if any(is_ever_on([home], name) for name in appliances)]
         if self.engine in PAPER_ENGINES:
             return PAPER_ENGINES[self.engine](self.context_features).fit(homes, appliances, self.seed)
+        if any(home.is_coarse for home in homes):
+            return TrainedIntervalEngine.fit(homes, appliances, self.settings.effort, self.seed)
         remixes = training_sets(homes, appliances, shared_inputs(homes), self.seed, self.settings.effort)
         return fit_context_engine(remixes, appliances, self.settings, self.seed)
 
@@ -56,7 +59,7 @@ def span_of(homes: Sequence[Recording]) -> tuple[str, str]:
 def fit_model(homes: Sequence[Recording], recipe: Recipe) -> Model:
     """Learn every appliance that is ever on. Labels are in watts, with NaN for unknown."""
     for home in homes:
-        SINGLE_RUNS.require(home)
+        (SINGLE_RUNS if recipe.engine in PAPER_ENGINES else INTERVALS).require(home)
     sources, span = ", ".join(home.source for home in homes[:3]), span_of(homes)
     names = list(dict.fromkeys(name for home in homes for name in home.appliances))
     if len(names) > MOST_APPLIANCES:
@@ -84,6 +87,6 @@ def _routes(homes: Sequence[Recording], appliances: Sequence[str], recipe: Recip
     for one in engines.values():
         one.calibrate_thresholds({name: (rows.true, rows.estimate) for name, rows in held_back[0].items()})
     return [
-        Route(one, {name: check_of(name, rows) for name, rows in checked.items()})
+        Route(one, {name: check_of(name, rows, has_rules=bool(one.rules())) for name, rows in checked.items()})
         for one, checked in zip(engines.values(), held_back, strict=True)
     ]

@@ -13,7 +13,7 @@ from wattsieve.core.errors import InputError
 from wattsieve.core.messages import Message
 from wattsieve.core.outputs import refuse_overwriting
 from wattsieve.core.recording import Recording, is_input
-from wattsieve.engines.periods import SINGLE_RUNS
+from wattsieve.engines.periods import DAYS, INTERVALS
 from wattsieve.readings.containers.listing import files_read
 from wattsieve.readings.options import ReadOptions
 from wattsieve.readings.own_outputs import SPLIT_NOTE
@@ -110,9 +110,10 @@ def _supports(recording: Recording) -> dict[str, Any]:
     """Whether each job can be done, with the reason for those that cannot."""
     reasons = {}
     try:
-        SINGLE_RUNS.require(recording)
+        (INTERVALS if INTERVALS.admits(recording) else DAYS).require(recording)
     except InputError as error:
         reasons["split"] = error.about("").message
+    if reasons or not INTERVALS.admits(recording):
         reasons["train"] = Message("training_needs_split")
     if not reasons and SPLIT_NOTE in recording.notes:
         reasons["train"] = Message("training_needs_measurements")

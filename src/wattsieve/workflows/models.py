@@ -13,11 +13,13 @@ from wattsieve.readings.sources import FilePath, Source, read_recording
 from wattsieve.solar.net_meter import with_solar
 
 SHIPPED_MODEL = Path(__file__).parents[1] / "models" / "shipped.model"
+INTERVAL_MODEL = SHIPPED_MODEL.with_name("interval.model")
 
 
 @cache
 def _shipped() -> Model:
-    return Model.load(SHIPPED_MODEL)
+    model = Model.load(SHIPPED_MODEL)
+    return replace(model, routes=[*model.routes, *Model.load(INTERVAL_MODEL).routes])
 
 
 def load(path: Model | FilePath | None = None) -> Model:
@@ -42,6 +44,8 @@ def usual_pulses(model: Model) -> dict[str, str]:
     """What adapting found of each appliance that is not absent, in words."""
 
     def described(name: str, profile: Profile) -> str:
+        if model.engine.periods_.is_coarse and name != ALWAYS_ON:
+            return "not seen at this period"
         if name == ALWAYS_ON:
             return in_words(profile.watts, "W")
         return f"{in_words(profile.watts, 'W')} for {in_words(profile.seconds, 's')}" if profile.trust else "not seen"

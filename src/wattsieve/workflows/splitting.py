@@ -6,6 +6,7 @@ from wattsieve.core.recording import Recording
 from wattsieve.models.model import Model
 from wattsieve.models.naming import Names
 from wattsieve.models.split import Split
+from wattsieve.readings.options import GivenWeather
 from wattsieve.readings.sources import FilePath, Source
 from wattsieve.readings.writing import write_blocks
 from wattsieve.solar.sun import Place
@@ -18,14 +19,16 @@ def disaggregate(
     appliances: str | None = None,
     names: Names = None,
     location: Place = None,
+    weather: GivenWeather | None = None,
 ) -> pd.DataFrame:
     """Split files or a table into `mains`, watts per appliance, and `other`, as the command does.
 
     Without `model`, the shipped model adapts to this home; `appliances` then lists, with commas, those that it owns.
     `names` renames columns, as in `{"load_1": "pool_pump"}`: see `Model.named`. Behind a net meter there is also the
-    estimated `solar`; `location` is the latitude and longitude, which are otherwise inferred.
+    estimated `solar`; `location` is the latitude and longitude, which are otherwise inferred. `weather` is a file or
+    table of outdoor temperatures, which helps with smart-meter readings.
     """
-    return load(model).disaggregate(source, appliances, names, location)
+    return load(model).disaggregate(source, appliances, names, location, weather)
 
 
 def write_split(split: Split, path: FilePath) -> dict[str, float]:

@@ -76,7 +76,7 @@ def teach(
 
     If any appliances are `listed`, the model has only those.
     """
-    start, names = start or load(), list(dict.fromkeys(interval.appliance for interval in intervals))
+    start, names = (start or load()).for_single_runs, list(dict.fromkeys(interval.appliance for interval in intervals))
     notes: list[str] = []
     if unlisted := [name for name in names if listed and name not in listed]:
         notes.append(Message("marks_not_listed", appliances=", ".join(unlisted)))

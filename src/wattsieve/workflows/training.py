@@ -10,6 +10,7 @@ from wattsieve.core.errors import InputError
 from wattsieve.core.recording import USE_CHANNELS, is_input
 from wattsieve.engines.context.settings import Settings
 from wattsieve.models.model import Model
+from wattsieve.readings.options import GivenWeather, ReadOptions
 from wattsieve.readings.own_outputs import require_measured
 from wattsieve.readings.sources import FilePath, Source, read_recording
 from wattsieve.training.labels.intervals import read_intervals
@@ -29,13 +30,14 @@ def train(
     mains_only: bool = False,
     seed: int = 0,
     effort: float = 1.0,
+    weather: GivenWeather | None = None,
 ) -> Model:
     """Learn the appliances in one home's files or table. With `homes`, `source` lists several homes.
 
     `labels` holds intervals in which appliances ran; `date_order` says how to read its dates, where they leave doubt.
     `appliances` lists, with commas, the only ones that the model is to have: metered, marked or the shipped model's.
     `features` is "watts" or "context", for the papers' engines. `mains_only` ignores reactive power and phases.
-    `effort` scales the default engine's training time.
+    `effort` scales the default engine's training time. `weather` has outdoor temperatures, for smart-meter readings.
     """
     if features not in (None, "watts", "context") or (engine, features) == ("context", "watts"):
         raise InputError("features_unsupported")
@@ -43,7 +45,8 @@ def train(
         raise InputError("effort_out_of_range", effort=effort)
     recipe = Recipe(engine, features == "context", seed, Settings(effort=effort))
     recordings = [
-        require_measured(read_recording(home)) for home in cast(Sequence[Source], source if homes else [source])
+        require_measured(read_recording(home, ReadOptions(weather=weather)))
+        for home in cast(Sequence[Source], source if homes else [source])
     ]
     if listed := appliance_list(appliances or ""):
         recordings = [home.only({*filter(is_input, home.channels), *listed}) for home in recordings]

@@ -61,6 +61,11 @@ class Booster:
         subset.set_label(watts).set_weight(weights / weights.mean())
         return self._grow(subset, {"objective": "huber", "alpha": 0.15 * float(np.quantile(watts, 0.98))})[0]
 
+    def share_regressor(self) -> tuple[Forest, Ints]:
+        """As `classifier`, for the logit of a share. The sample's `watts` run from 0 to 1."""
+        self.dataset.set_label(self.sample.watts).set_weight(self.sample.weights / self.sample.weights.mean())
+        return self._grow(self.dataset, {"objective": "cross_entropy", "max_delta_step": 3})
+
     def _grow(self, dataset: Any, objective: dict[str, Any]) -> tuple[Forest, Ints]:
         booster = _lightgbm().train(self.parameters | objective, dataset, self.trees, keep_training_booster=True)
         ranking = np.argsort(-booster.feature_importance("gain"), kind="stable")

@@ -13,16 +13,14 @@ from wattsieve.appliances.usage_words import HEATING_OR_COOLING, SECOND_FRIDGE
 from wattsieve.core.arrays import Bools, Floats
 from wattsieve.core.recording import DAY_S, Recording
 from wattsieve.core.threads import parallel_map
+from wattsieve.engines.always_on import floor_left
 from wattsieve.engines.found.following import Level, Scene, at_working_period
 from wattsieve.engines.found.naming import Namer
 from wattsieve.engines.found.search import search
 from wattsieve.engines.interface import Engine, Estimate, Profile
 from wattsieve.engines.state import State, restore
-from wattsieve.readings.summary import LEAST_DAYS_FOR_ALWAYS_ON, always_on_watts
 
 MOST_LOADS = 8
-# Where a named appliance seldom rests, the mains' own floor holds some of it, and what is left is often lower.
-_LEFT_QUANTILE = 0.25
 
 
 @dataclass(frozen=True)
@@ -80,7 +78,7 @@ class DiscoveringEngine(Engine):
             return part.with_channels({"mains": part.mains, "named": watts.sum(axis=0), SECOND_FRIDGE: second})
 
         home = Recording.joined(parallel_map(with_estimates, parts))
-        floor = _floor(home)
+        floor = floor_left(home, home.channels["named"])
         return replace(adapted, floor=floor, loads=[] if owned else self._find(home, floor))
 
     def _find(self, home: Recording, floor: float) -> list[FoundLoad]:
@@ -152,7 +150,7 @@ class DiscoveringEngine(Engine):
     def rules_say_on(self, block: Recording) -> Bools:
         """With no help from the inner engine: the block's recurring loads, each under the kind that the rules give."""
         nothing = np.zeros(len(block), np.float32)
-        scene = Scene.of(block, nothing, _floor(block.with_channels({"mains": block.net_use, "named": nothing})))
+        scene = Scene.of(block, nothing, floor_left(block.with_channels({"mains": block.net_use}), nothing))
         said = {name: np.zeros(len(block), bool) for name in self.appliances_} | {ALWAYS_ON: nothing < self.floor}
         for level in search(scene):
             watts = scene.watts(level, block)
@@ -190,11 +188,3 @@ class DiscoveringEngine(Engine):
 def _total(watts: Floats) -> Floats:
     """Added row by row, so that the rounding does not depend on the block's length."""
     return sum((np.fmax(row, np.float32(0)) for row in watts), np.zeros(watts.shape[1], np.float32))
-
-
-def _floor(home: Recording) -> float:
-    """The always-on watts that the `named` appliances leave, or 0 if the readings are too short to show them."""
-    left = (home.consumption - home.channels["named"])[~np.isnan(home.consumption)]
-    if len(left) * home.period_s < LEAST_DAYS_FOR_ALWAYS_ON * DAY_S:
-        return 0.0
-    return max(min(always_on_watts(home.only(["mains"])) or 0.0, float(np.quantile(left, _LEFT_QUANTILE))), 0.0)

@@ -36,7 +36,7 @@ class Parts:
     Where the readings hold only what the home exported, `used` is that instead, and `is_export_only` says so.
     `reasons` has a sentence for an appliance's verdict: why it fell, and what would raise it. `circuits` names, for a
     submeter that lies behind another, that other one, whose `watts` then leave it out. `descriptions` are of the
-    loads that were found in the mains.
+    loads that were found in the mains. `rest` is a split's `other`, which is unknown where it could not be made.
     """
 
     recording: Recording
@@ -51,11 +51,12 @@ class Parts:
     circuits: Mapping[str, str] = field(default_factory=dict)
     early_verdicts: Mapping[str, str] = field(default_factory=dict)
     descriptions: Mapping[str, Description] = field(default_factory=dict)
+    rest: Floats | None = None
 
     @property
     def unsplit_rows(self) -> Bools:
         """Rows with a reading that the model cannot split: the home exports, or the row is a mean over too long."""
-        estimate = self.recording.splittable().mains if self.model else self.used
+        estimate = self.used if self.rest is None else self.rest
         return np.asarray(np.isnan(estimate) & ~np.isnan(self.used))
 
     @property
@@ -105,10 +106,12 @@ def find_parts(
         if names:
             raise InputError("names_need_a_split", recording.source)
         return _from_export(recording) if is_export_only else _from_columns(recording, submeters)
-    used, fitted = _used(recording), load(model).adapted(recording, appliances, names)
-    split = fitted.split(recording)
-    watts = {name: split.watts.channels[name] for name in split.shown}
-    parts = Parts(recording, used, watts, {name: split.verdicts[name] for name in watts}, fitted.notes, fitted)
+    used, model = _used(recording), load(model)
+    split = model.split(recording, appliances, names)
+    watts, fitted = {name: split.watts.channels[name] for name in split.shown}, replace(model, routes=[split.route])
+    watts |= {name: recording.without_coarse_rows(watts[name]) for name in split.only_in_fine_rows}
+    parts = Parts(recording, used, watts, {name: split.verdicts[name] for name in watts}, tuple(split.notes), fitted)
+    parts = replace(parts, rest=split.watts.channels[REMAINDER])
     descriptions = split.route.engine.descriptions
     return replace(parts, reasons=split.reasons, early_verdicts=split.early_verdicts, descriptions=descriptions)
 

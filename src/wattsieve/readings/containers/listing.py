@@ -53,8 +53,8 @@ def list_readings(paths: Sequence[Path]) -> Listing:
 
 
 def files_read(source: object, options: ReadOptions) -> list[Path]:
-    """Every file that reading one home's `source` may open, its plan included, for `refuse_overwriting`."""
-    files = [Path(options.plan)] if isinstance(options.plan, str | os.PathLike) else []
+    """Every file that reading one home's `source` may open, with its plan and weather, for `refuse_overwriting`."""
+    files = [Path(path) for path in (options.plan, options.weather) if isinstance(path, str | os.PathLike)]
     given = source if isinstance(source, Sequence) and not isinstance(source, str) else [source]
     paths = [Path(path) for path in given if isinstance(path, str | os.PathLike)]
     if not paths:

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from importlib.metadata import version
@@ -13,7 +13,8 @@ import numpy as np
 
 from wattsieve.core.clock import iso_time
 from wattsieve.core.errors import InputError
-from wattsieve.core.recording import Recording
+from wattsieve.core.messages import Message
+from wattsieve.core.recording import REMAINDER, Recording
 from wattsieve.core.threads import limit_threads
 from wattsieve.insights.usage.parts import MEASURED
 from wattsieve.models.model import Model
@@ -26,6 +27,7 @@ from wattsieve.services.fleet.homes import home_name, own_output
 from wattsieve.services.fleet.layout import RECEIPTS, SPLITS, is_results_folder
 from wattsieve.services.fleet.locations import Location
 from wattsieve.services.fleet.outcomes import DailyProfile, Outcome
+from wattsieve.services.fleet.weather import FleetWeather
 from wattsieve.solar.sun import Place
 from wattsieve.workflows.models import load
 
@@ -59,6 +61,7 @@ class Job:
     model_file: bytes = field(repr=False)
     version: str = field(default_factory=lambda: version("wattsieve"))
     location: Place = None
+    weather: FleetWeather | None = None
 
     def run(self, entry: str) -> Outcome:
         """Split the home in the source's file or folder `entry`, unless that is done. A failure is an outcome too."""
@@ -73,7 +76,8 @@ class Job:
                 if kind := own_output(path):
                     return Outcome(entry, passed_over=kind)
                 try:
-                    return self._finish(home_name(entry), path)
+                    with self.weather.file_of(home_name(entry)) if self.weather else nullcontext() as weather:
+                        return self._finish(home_name(entry), path, weather)
                 except InputError as error:
                     return Outcome(home_name(entry), str(error).replace(str(path), entry))
         except Exception as error:
@@ -89,26 +93,26 @@ class Job:
     def _digest(self) -> bytes:
         return hashlib.sha256(repr((self.version, self.options, self.location)).encode() + self.model_file).digest()
 
-    def _fingerprint(self, path: Path) -> str:
-        """A hash of the version, options, model and readings. It reads contents, as an edit can keep size and date."""
-        digest = hashlib.sha256(self._digest)
+    def _fingerprint(self, path: Path, weather: Path | None) -> str:
+        """A hash of the version, options, model and files. It reads contents, as an edit can keep size and date."""
+        digest = hashlib.sha256(self._digest + (weather.read_bytes() if weather else b""))
         for file in sorted(file for file in path.rglob("*") if file.is_file()) if path.is_dir() else [path]:
             with file.open("rb") as content:
                 digest.update(bytes(file.relative_to(path.parent)) + hashlib.file_digest(content, "sha256").digest())
         return digest.hexdigest()
 
-    def _finish(self, home: str, path: Path) -> Outcome:
+    def _finish(self, home: str, path: Path, weather: Path | None) -> Outcome:
         """Write the home's split and its receipt, unless the receipt shows that the same split is there already."""
         output = self.claim.folder
         split, receipt = output / SPLITS / f"{home}.parquet", output / RECEIPTS / f"{home}.json"
-        storage, fingerprint = output.filesystem, self._fingerprint(path)
+        storage, fingerprint = output.filesystem, self._fingerprint(path, weather)
         # A missing or damaged receipt only means doing the work again.
         with suppress(OSError, ValueError, LookupError, TypeError):
             earlier = json.loads(storage.cat_file(receipt.path))
             if (earlier["fingerprint"], earlier["bytes"]) == (fingerprint, storage.size(split.path)):
                 return replace(Outcome(**earlier["outcome"]), was_finished=True)
         with split.writing() as target:
-            outcome = self._split(home, path, target)
+            outcome = self._split(home, path, weather, target)
             size = target.stat().st_size
             # A worker can outlive a run that was killed.
             self.claim.require()
@@ -118,11 +122,20 @@ class Job:
             scratch.write_text(json.dumps({"fingerprint": fingerprint, "bytes": size, "outcome": vars(outcome)}))
         return outcome
 
-    def _split(self, home: str, path: Path, target: Path) -> Outcome:
-        recording = read_recording([path], self.options)
-        split = self._model.split(recording, self.options.appliances, location=self.location)
-        recording, profile = split.readings, DailyProfile()
-        write_blocks(map(profile.add, split.blocks()), target)
+    def _split(self, home: str, path: Path, weather: Path | None, target: Path) -> Outcome:
+        recording, profile = read_recording([path], replace(self.options, weather=weather)), DailyProfile()
+        notes: list[str] = [Message("weather_missing_for_home")] if self.weather and not weather else []
+        verdicts: dict[str, str] = {}
+        if self._model.routes[-1].engine.periods_.needs_weather and not self._model.can_split(recording):
+            # Daily and monthly readings still have a total.
+            whole = recording.with_channels({"mains": recording.net_use, REMAINDER: recording.consumption})
+            write_blocks([profile.add(whole)], target)
+            notes.append(Message("too_coarse_without_weather", path.name))
+        else:
+            split = self._model.split(recording, self.options.appliances, location=self.location)
+            write_blocks(map(profile.add, split.blocks()), target)
+            recording, verdicts = split.readings, {name: split.verdicts[name] for name in split.shown}
+            notes += split.notes
         used, span_s = used_watts(recording), recording.end_s - recording.start_s
         facts: dict[str, str | float] = {
             "start": iso_time(recording.start_s),
@@ -132,9 +145,8 @@ class Job:
             "coverage": int(np.count_nonzero(~np.isnan(used))) * recording.period_s / span_s,
             "mains_kwh": recording.kwh(used),
             **_solar_facts(recording),
-            "split_coverage": float(profile.hours.sum()) * 3600 / span_s,
-            "notes": " ".join([*recording.notes, *split.notes]).replace(str(path), path.name),
+            "split_coverage": profile.seconds / span_s,
+            "notes": " ".join([*recording.notes, *notes]).replace(str(path), path.name),
         }
         kwh = {name: by_hour.tolist() for name, by_hour in profile.kwh.items()}
-        verdicts = {name: split.verdicts[name] for name in split.shown}
         return Outcome(home, facts=facts, verdicts=verdicts, kwh_by_hour=kwh, hours_split=profile.hours.tolist())

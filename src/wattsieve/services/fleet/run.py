@@ -24,6 +24,7 @@ from wattsieve.services.fleet.layout import LOAD_BY_HOUR, RECEIPTS, SPLITS, SUMM
 from wattsieve.services.fleet.locations import Location, storage_errors
 from wattsieve.services.fleet.outcomes import Outcome
 from wattsieve.services.fleet.tables import LOAD_COLUMNS, FleetLoad, summary_columns, summary_row, table_writer
+from wattsieve.services.fleet.weather import FleetWeather
 from wattsieve.solar.sun import Place, read_location
 from wattsieve.workflows.models import load
 
@@ -84,16 +85,18 @@ def run_fleet(
     model_place = None if model is None else Location.parse(model)
     loaded = _load(model_place)
     options = options or ReadOptions()
+    weather = FleetWeather.at(Location.parse(str(options.weather)), options.date_order) if options.weather else None
     # Workers may not see the plan's file, and an edit to it must make the homes be split again.
-    options = replace(options, plan=load_plans(options.plan) or None)
+    options = replace(options, plan=load_plans(options.plan) or None, weather=None)
     refuse_mixing(target, source, model_place)
     with claimed(target) as claim:
         with storage_errors(str(target)):
             for name in (SPLITS, RECEIPTS):
                 (target / name).make_folder()
-        job = Job(source, claim, options, model_bytes(loaded), location=place_on_earth)
+        job = Job(source, claim, options, model_bytes(loaded), location=place_on_earth, weather=weather)
         found = map(found_name, range(1, MOST_LOADS + 1)) if loaded.engine.can_adapt else ()
-        result = _split_homes(job, entries, [*loaded.appliances, *found], scheduler, workers or thread_count())
+        named = dict.fromkeys(name for route in loaded.routes for name in route.engine.appliances_)
+        result = _split_homes(job, entries, [*named, *found], scheduler, workers or thread_count())
         with table_writer(target / LOAD_BY_HOUR, LOAD_COLUMNS) as write_row:
             for row in result.load.rows():
                 write_row(row)

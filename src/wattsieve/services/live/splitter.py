@@ -52,7 +52,9 @@ class Splitter:
     def __init__(self, model: Model, state: State) -> None:
         if extra := [name for name in model.inputs if name != "mains"]:
             raise InputError("live_needs_mains_only", inputs=", ".join(extra))
-        self.model, self._state = model, state
+        if model.engine.periods_.is_coarse:
+            raise InputError("live_needs_fine_model")
+        self.model, self._state = model.for_single_runs, state
         self.adapts = model.engine.can_adapt
         self._given_appliances = model.appliances
         self.period_s = model.period_s

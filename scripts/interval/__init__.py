@@ -1,0 +1,1 @@
+"""Training homes for the interval engine."""
