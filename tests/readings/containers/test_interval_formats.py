@@ -159,6 +159,10 @@ def test_the_energy_download_goes_by_each_rows_type(read):
     recording = read("\n".join(lines))
     assert totals(recording) == (18, 2.4, 3600, "2025-02-14T00:00")
     assert len(recording.appliances) == 1
+    for right, garbled in [("t2,grid_consumption", "t2,grid_consumptio"), ("grid_return,kWh", "grid_return,")]:
+        with pytest.raises(InputError) as caught:
+            read("\n".join(lines).replace(right, garbled))
+        assert caught.value.message.code == "unknown_energy_row"
 
 
 def clocks(first, last, step=30):

@@ -3,6 +3,8 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
+from wattsieve import InputError
+
 STARTS = pd.date_range("2025-06-14", periods=96, freq="30min", tz="Europe/Paris")
 ENDS = STARTS + pd.Timedelta("30min")
 USE = 300 + np.arange(96) * 37 % 500
@@ -51,3 +53,12 @@ def test_aiseg2(read):
     found = read(pd.DataFrame(columns | {"冷蔵庫": USE // 9, "使用電力量": USE, "ガス使用量": 3}))
     assert (found.start_s, len(found.appliances)) == (times[0].timestamp(), 1)
     assert_allclose([found.imported, found.exported, found.consumption], 2 * np.array([DRAWN, SENT, USE]))
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize(("name", "above"), [("log_2025-06-14.csv", []), ("log.csv", ["2025-06-14,"])])
+def test_a_night_is_not_folded_into_one_date(read, order, name, above):
+    lines = [f"{start:%R},{watts}" for start, watts in zip(STARTS[36:60], USE, strict=False)]
+    with pytest.raises(InputError) as caught:
+        read((name, "\n".join(["Time,Power (W)", *above, *lines[::order]])))
+    assert caught.value.message.code == "undated_rows_pass_midnight"

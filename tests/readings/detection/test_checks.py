@@ -67,10 +67,48 @@ def test_a_mains_that_is_always_negative_is_reversed(read, home):
     assert_allclose(read(home.table(mains=-home.use)).mains, home.use, atol=0.01)
 
 
-def test_a_negative_mains_that_rests_daily_is_a_question(answers, home):
-    as_export, as_draw = answers(home.table(grid_w=-home.solar), "mains_never_positive")
-    assert_allclose([as_export.exported, as_draw.imported], [home.solar] * 2)
+@pytest.mark.parametrize("header", ["grid_w", "Usage (W)"])
+def test_a_negative_mains_that_rests_daily_is_a_question(answers, home, header):
+    as_export, as_draw, as_net = answers(home.table(**{header: -home.solar}), "mains_never_positive")
+    assert_allclose([as_export.exported, as_draw.imported, as_net.exported], [home.solar] * 3)
     assert "mains" not in as_export.channels
+
+
+def test_a_surplus_in_rows_that_show_no_night_is_not_reversed(read, answers, home):
+    table = home.table(mains=home.use - 2500 - home.solar)
+    by_day = read(table[np.abs(home.hours - 12) < 3])
+    assert np.nanmax(by_day.mains) < 0
+    use, solar = np.array([9.5, 12.25, 8.0, 11.5, 10.0]), np.array([25.5, 21.0, 28.5, 19.0, 24.5])
+    days = pd.DataFrame({"time": pd.date_range("2025-06-14", periods=5)})
+    net = (use - solar) * 1000 / 24
+    assert_allclose(read(days.assign(mains=net)).mains, net, rtol=1e-5)
+    assert_allclose(read(days.assign(grid_kwh=use - solar, solar_kwh=solar)).mains, net, rtol=1e-5)
+    assert_allclose(read(days.assign(import_kwh=-use, export_kwh=solar)).mains, net, rtol=1e-5)
+    assert_allclose(answers(days.assign(net_kwh=use - solar), "mains_never_positive")[2].mains, net, rtol=1e-5)
+    as_use = answers(days.assign(consumption_kwh=-use, solar_kwh=solar), "mains_never_positive")[1]
+    assert_allclose(as_use.mains, net, rtol=1e-5)
+
+
+def test_chance_does_not_turn_a_standby_into_kilowatts(read, home):
+    random = np.random.default_rng(0)
+    for _ in range(30):
+        mains, standby = 2000 + random.gamma(1, 2400, 24), np.round(2 * random.random(24), 3)
+        found = read(home.table()[:24].assign(mains=mains, tv=standby))
+        assert_allclose(found.channels[found.appliances[0]], standby, atol=1e-4)
+
+
+def test_a_register_beside_its_own_steps_is_one_meter(read, home):
+    steps = np.round(home.use / 12_000, 3)
+    found = read(home.table(**{"Import register (kWh)": 7000 + steps.cumsum(), "Import (kWh)": steps}))
+    assert found.kwh(found.mains) == pytest.approx(steps.sum())
+
+
+@pytest.mark.parametrize("cells", [("true", "false"), (1, 0)])
+def test_flags_are_no_appliances(read, home, cells):
+    flags = dict.fromkeys(["is_peak", "Off peak", "Is Missing", "Valid", "DST"], np.where(home.hours > 7, *cells))
+    found = read(home.table(power_w=home.use, heat_pump=np.where(home.hours > 9, "on", "off"), **flags))
+    assert found.appliances == ["heat_pump"]
+    assert_allclose(found.mains, home.use, atol=0.01)
 
 
 def test_export_all_night_is_a_question(answers, read, home):

@@ -410,3 +410,27 @@ def test_a_charger_that_runs_on_unrecorded_solar_stays_in_kilowatts(read):
     net = [(second, watts / 1000) for second, watts in flicker(-3000, 0, 1800) + flicker(100, 1800)]
     recording = read(history(sensor__grid_power=net, sensor__car_charger_power=[(0, 0), (1800, 3.1)]), unit="kW")
     assert means(recording)["car_charger"] == pytest.approx(1550)
+
+
+def test_liander_has_registers_and_a_gas_meter(read):
+    lines = ["eancodeasn,meternummer,meterreadingdate," + ",".join(f"reading{n},usage{n}" for n in range(1, 5))]
+    for day in range(5):
+        totals = f"{900 + 2 * day},2,{700.5 + 9 * day},9,{50 + day},1,{80 + 3 * day},3"
+        lines.append(f"871000000000000001,E001,0{day + 1}-06-2023,{totals}   ")
+    lines += [f"871000000000000002,G001,0{day + 1}-06-2023,{60.5 + day},1,,,,,,   " for day in range(5)]
+    found = read("\n".join(lines))
+    assert (found.start_s, found.appliances) == (pd.Timestamp("2023-06-01", tz="UTC").timestamp(), [])
+    assert_allclose([found.kwh(found.imported), found.kwh(found.exported)], [44, 16], rtol=1e-5)
+
+
+def test_enea_writes_times_as_formulas_between_zero_bytes(read):
+    ways = ("pobranej z sieci", "oddanej do sieci")
+    names = [
+        f"Wolumen energii elektrycznej {way} {at} godzinowym"
+        for at in ("przed bilansowaniem", "po bilansowaniu")
+        for way in ways
+    ]
+    lines = [f'\0"=""{hour:%F %H}:59"""\0;"0,5";"0,125";"0,375";"0"' for hour in times(48, "h")]
+    found = read("\n".join([";".join(["Data", *names]), *lines]))
+    assert found.start_s == START.timestamp()
+    assert_allclose([found.kwh(found.imported), found.kwh(found.exported)], [24, 6], rtol=1e-5)

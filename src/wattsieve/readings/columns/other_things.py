@@ -28,6 +28,9 @@ _ONLY_NOT_POWER = any_of(
     "water|id|index|row|no|nr|issues|notes?|comments?|quality|flag|status|estimated|year|month|day|hour|minute|second"
     "|weekday|week|duration|interval|tariff?|meterid|serial|number|account|contract|customer|code|of|units?|v|hz|n|seq"
 )
+_FLAG = re.compile(
+    r"is (off ?)?peak|is (estimated?|actual|interpolated|provisional)|(is )?(missing|valid(ated)?|dst|weekend|holiday)"
+)
 
 
 def why_no_reading(words: str) -> str | None:
@@ -41,6 +44,7 @@ def why_not_power(words: str, untariffed: str) -> str | None:
         return "It measures something other than power or energy."
     if re.search(r"\b(meterid|id)$", words):
         return IDENTIFIER
-    if not without(words, _ONLY_NOT_POWER, re.compile(r"\b(meter|total|l[123])(?= )|(?<=id of )meter")):
+    rest = without(words, _ONLY_NOT_POWER, re.compile(r"\b(meter|total|l[123])(?= )|(?<=id of )meter"))
+    if not rest or _FLAG.fullmatch(words):
         return "It describes the row, and is no reading."
     return None

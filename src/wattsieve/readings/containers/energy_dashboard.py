@@ -11,7 +11,7 @@ from wattsieve.core.errors import InputError
 from wattsieve.core.messages import Message
 from wattsieve.readings.columns.units import find_unit
 from wattsieve.readings.containers.base import Table
-from wattsieve.readings.containers.cells import listed
+from wattsieve.readings.containers.cells import listed, shortened
 from wattsieve.readings.containers.intervals import HOUR_S, Intervals, interval_table, set_aside
 from wattsieve.readings.containers.layout import Row
 from wattsieve.readings.containers.numbers import parse_numbers
@@ -45,11 +45,15 @@ def energy_dashboard_table(source: str, head: Sequence[Row], rows: Iterator[Row]
     lengths = np.full(len(starts), waits.min()) if waits.min() <= HOUR_S else np.append(waits, waits[-1])
     series, others, derived = [], [], []
     for entity, kind, spelt, *cells in body:
-        unit = find_unit(spelt)
+        kind, unit = kind.strip().lower(), find_unit(spelt.strip())
+        is_electricity = kind in (*_FLOWS, "device_consumption")
         if kind.startswith("calculated_"):
             derived.append(kind)
-        elif unit is None or kind not in (*_FLOWS, "device_consumption"):
+        elif not is_electricity and (unit is None or re.search("gas|water|cost|compensation", kind)):
             others.append(f"{entity} ({kind})")
+        elif not (is_electricity and unit and unit.is_energy):
+            fields = {"entity": shortened(entity), "kind": shortened(kind), "unit": shortened(spelt)}
+            raise InputError("unknown_energy_row", source, kinds=", ".join([*_FLOWS, "device_consumption"]), **fields)
         else:
             readings = Intervals()
             values = parse_numbers(pa.array(cells, pa.string()), source, ".").values * unit.scale / 1000

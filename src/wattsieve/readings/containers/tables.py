@@ -115,6 +115,8 @@ def _table_of(path: Path, source: str, stated: ContainerPlan) -> Table:
     if file.is_xml:
         return green_button_table(file)
     reshaped = None if is_plain else _reshaped(source, [row for row, _ in file.numbered_rows], file.rows)
+    if not reshaped and file.has_formula_dates:
+        reshaped = _rows_table(source, file.rows_without_formulas(), stated.header_row)
     if reshaped:
         # The separator is evidence on whether 1.234 has a decimal point.
         reshaped.separator = file.separator

@@ -19,6 +19,8 @@ UTF_8 = "utf_8"
 
 # What Excel saves, commonest first. A few words often fit several code pages equally well.
 _ENCODINGS = [UTF_8, "utf_16", "utf_16_le", "utf_16_be", "cp1252", "cp1250", "cp1251", "cp1253", "cp932", "gbk"]
+# A date as a formula, which a spreadsheet leaves alone. Enea also puts a zero byte on each side.
+_FORMULA_DATE = re.compile(r'=""?\d{1,4}[-./]\d\d?[-./]\d')
 _HEAD_CHARACTERS = 1 << 18
 _SAMPLE_BYTES = 1 << 20
 
@@ -66,6 +68,9 @@ class TextFile:
         self.encoding = codecs.lookup(name).name.replace("-", "_") if name else find_encoding(whole_lines)
         with self.open_text() as text:
             self.head = text.read(_HEAD_CHARACTERS)
+        self.has_formula_dates = _FORMULA_DATE.search(self.head[:10_000]) is not None
+        if self.has_formula_dates:
+            self.head = self.head.replace("\0", "")
         if "\0" in self.head[:1000]:
             raise InputError("not_text", source)
         self.is_xml = re.match(r"\s*<(\?xml|!--|(\w+:)?(feed|entry)\b)", self.head) is not None
@@ -92,3 +97,10 @@ class TextFile:
         """Every row, one at a time."""
         with self.open_text() as file:
             yield from csv.reader(file, delimiter=self.separator, skipinitialspace=True)
+
+    def rows_without_formulas(self) -> list[Row]:
+        """Every row, with `="text"` as `text`."""
+        with self.open_text() as file:
+            lines = (line.replace("\0", "") for line in file)
+            rows = csv.reader(lines, delimiter=self.separator, skipinitialspace=True)
+            return [[re.sub(r'^="(.*)"$', r"\1", cell) for cell in row] for row in rows]

@@ -4,6 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+import numpy as np
+
+from wattsieve.core.errors import InputError
 from wattsieve.core.messages import Message
 from wattsieve.readings.containers.across import date_in
 from wattsieve.readings.containers.base import MemoryTable, Table, batched_columns
@@ -12,6 +15,7 @@ from wattsieve.readings.containers.titles import with_stated_facts
 
 # SMA writes a time as a formula, so that a spreadsheet leaves it alone.
 _CLOCK = re.compile(r"""[='" ]*(\d\d?:\d\d(?::\d\d)?(?: ?[AP]M)?)['" ]*""", re.IGNORECASE)
+_DAY_MINUTES = 24 * 60
 _IN_NAME = re.compile(r"(?<!\d)(20\d\d)[-_.]?(0[1-9]|1[0-2])[-_.]?([0-3]\d)(?!\d)")
 
 
@@ -28,17 +32,38 @@ def undated_table(source: str, head: Sequence[Row], rows: Iterator[Row]) -> Tabl
     named = "" if has_day_rows else "-".join(in_name[0])
 
     def dated() -> Iterator[Row]:
-        day = named
+        day, clocks = named, []
         for row in filter(any, rows):
             if clock := _CLOCK.fullmatch(row[0]):
+                clocks.append(clock[1])
                 yield day, clock[1], *row[1:]
             elif has_day_rows and (found := _day(row)):
-                day = found
+                _require_one_day(source, day, clocks)
+                day, clocks = found, []
+        _require_one_day(source, day, clocks)
 
     names = with_stated_facts([plain_header(cell) for cell in head[above]], head[:above], head[first:])
     names = ["date", names[0] or "time", *names[1:]]
     notes = [Message("date_from_file_name", date=named)] if named else []
     return MemoryTable(source, names, batched_columns(source, dated(), len(names)), notes)
+
+
+def _require_one_day(source: str, day: str, clocks: Sequence[str]) -> None:
+    """Stop if the times under one date run on past midnight, oldest or newest first. A day may close with 00:00."""
+    timed = [(clock, minute) for clock in clocks if (minute := _minute(clock)) % _DAY_MINUTES]
+    minutes = np.array([minute for _, minute in timed], np.int64)
+    steps = np.diff(minutes)
+    against = steps * np.sign(np.sign(steps).sum()) < -_DAY_MINUTES / 2
+    # A block of rows for another series starts where the first did.
+    if len(wraps := np.flatnonzero(against & (minutes[1:] != minutes[:1]))):
+        before, after = timed[wraps[0]][0], timed[wraps[0] + 1][0]
+        raise InputError("undated_rows_pass_midnight", source, before=before, after=after, date=day)
+
+
+def _minute(clock: str) -> int:
+    hour, minute = map(int, re.findall(r"\d+", clock)[:2])
+    half = clock[-2:].lower()
+    return 60 * (hour % 12 + 12 * (half == "pm") if half in ("am", "pm") else hour) + minute
 
 
 def _day(row: Row) -> str | None:

@@ -16,6 +16,7 @@ from wattsieve.readings.context import ReadContext
 from wattsieve.readings.detection.answers import plan_line, planned_as
 from wattsieve.readings.detection.meters import choose_meters
 from wattsieve.readings.detection.samples import HomeSample, thinned
+from wattsieve.readings.detection.signs import may_be_reversed_use
 from wattsieve.readings.plans.plan import BATTERY_ROLES, Role
 from wattsieve.readings.series.channels import listed_headers
 from wattsieve.readings.series.flow_ends import with_flow_ends
@@ -67,7 +68,7 @@ def with_balance(
         group = replanned(group, [series for series in group if _is_among(series, use)], role=Role.IMPORT)
         start, end = span_of(draw)
         # Part of a day, or generation that is not recorded, may leave the grid's sign in doubt.
-        is_plain = Role.SOLAR in roles and end - start >= DAY_MS
+        is_plain = Role.SOLAR in roles and end - start >= DAY_MS and not may_be_reversed_use(draw)
         signs = balance.best([(one, other) for one, other in choices if one == 1 or is_plain])
         _require_fitting_signs(balance, signs, meters, [], context)
     for meter, sign in zip((draw, stores), signs, strict=True):

@@ -13,6 +13,7 @@ from wattsieve.readings.context import ReadContext
 from wattsieve.readings.detection.answers import assigned, for_shell, planned_as
 from wattsieve.readings.detection.samples import HomeSample, thinned
 from wattsieve.readings.detection.scales import exceeds
+from wattsieve.readings.detection.signs import may_be_reversed_use
 from wattsieve.readings.limits import MOST_WATTS
 from wattsieve.readings.plans.plan import SWITCH, Role
 from wattsieve.readings.series.channels import listed_headers
@@ -77,15 +78,17 @@ def _mains_draws(group: Sequence[PowerSeries], grid: Grid, context: ReadContext)
     if not draw or draw[0].column.stated.sign or not any(is_signed(thinned(series.watts)) for series in draw):
         return None
     sample = HomeSample(group, grid, context)
-    if sample.home.has_own_supply or draw[0].column.role != Role.GRID:
+    if sample.home.has_own_supply and not may_be_reversed_use(draw):
         return None
-    mains, sign = sample.home.mains, draw[0].column.sign
+    mains, sign = sample.of(draw), draw[0].column.sign
     fields = {"columns": listed_headers(draw), "as_reversed": planned_as(draw, sign=-sign)}
     if np.fmax.reduce(mains) <= 0:
-        as_export = planned_as(draw, role="export", sign=-sign)
-        return Message("mains_never_positive", context.source, as_export=as_export, **fields)
-    if not context.zone or context.zone == "UTC" or grid.step > HOUR_MS:
+        fields["as_export"] = planned_as(draw, role="export", sign=-sign)
+        fields["as_written"] = planned_as(draw, role="grid", sign=sign)
+        return Message("mains_never_positive", context.source, **fields)
+    if draw[0].column.role != Role.GRID or not context.zone or context.zone == "UTC" or grid.step > HOUR_MS:
         return None
+    mains = sample.home.mains
     hours = pd.to_datetime(sample.seconds, unit="s", utc=True).tz_convert(context.zone).hour
     night = mains[(hours < _NIGHT_ENDS_HOUR) & ~np.isnan(mains)]
     if len(night) and np.mean(night < -IDLE_W) > 0.9:

@@ -18,7 +18,7 @@ from wattsieve.readings.columns.units import IDLE_W
 from wattsieve.readings.containers.cells import listed
 from wattsieve.readings.context import ReadContext
 from wattsieve.readings.detection.answers import plan_line
-from wattsieve.readings.plans.plan import BATTERY_ROLES, POWER, REGISTER, SWITCH, Role
+from wattsieve.readings.plans.plan import BATTERY_ROLES, INTERVAL, POWER, REGISTER, SWITCH, Role
 from wattsieve.readings.series.grid import onto_grid
 from wattsieve.readings.series.power_series import (
     Meter,
@@ -200,6 +200,8 @@ def _one_meter(group: Sequence[PowerSeries], context: ReadContext) -> Meter:
     if len(meters) == 1:
         return _total_or_parts(group)
     if _overlap(list(meters.values())):
+        if steps := _steps_of_a_register(list(meters.values())):
+            return steps
         headers = listed([series.column.header for series in group])
         if group[0].column.role == Role.EXPORT:
             raise InputError("ambiguous_export", context.source, columns=headers)
@@ -217,6 +219,15 @@ def _one_meter(group: Sequence[PowerSeries], context: ReadContext) -> Meter:
         raise InputError("ambiguous_mains", context.source, columns=headers)
     # Of a meter that was replaced or renamed, the earlier ones are left to fill in.
     return _total_or_parts(max(meters.values(), key=lambda meter: span_of(meter)[1]))
+
+
+def _steps_of_a_register(meters: Sequence[Meter]) -> Meter:
+    """Of a register and the same energy for each interval, the latter, which has the first interval too. Else empty."""
+    by_kind = {meter[0].kind: _total_or_parts(meter) for meter in meters}
+    if len(meters) != 2 or by_kind.keys() != {REGISTER, INTERVAL}:
+        return []
+    total, steps = _mean_watts(by_kind[REGISTER]), _mean_watts(by_kind[INTERVAL])
+    return by_kind[INTERVAL] if abs(total - steps) <= 0.05 * abs(total) else []
 
 
 def _summed_meter(group: Sequence[PowerSeries]) -> Meter:

@@ -144,6 +144,9 @@ def _inferred_unit(table: ParsedTable, column: Column, values: Values, context: 
     if table.is_own_output or not sample.any():
         return KILOWATT_HOUR if column.quantity == "energy" else WATT
     is_whole_home = column.role in MAINS_ROLES
+    if column.tariff and np.isin(sample, (0, 1)).all() and any(other.unit for other in table.columns):
+        # It marks the rows of a tariff.
+        return None
     has_fractions = bool((sample != np.rint(sample)).any())
     usual, peak = np.quantile(np.abs(sample), [0.5, 0.999])
     is_main_flow = column.role in (*MAINS_ROLES, Role.SOLAR, Role.EXPORT)

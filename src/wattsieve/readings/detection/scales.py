@@ -96,16 +96,21 @@ def _other_unit(meter: Meter, home: Floats, own: Floats) -> Unit | None:
     if (column.unit or column.is_native) and not (own.any() and is_precise(own[own != 0])):
         return None
     part = own * np.float32(KILOWATT.scale)
-    return KILOWATT if assumed == WATT and (_raises_mains(home, part) or _steps_with_mains(home, part)) else None
+    raises = _raises_mains(home, part, is_said=bool(column.unit or column.is_native))
+    return KILOWATT if assumed == WATT and (raises or _steps_with_mains(home, part)) else None
 
 
-def _raises_mains(home: Floats, part: Floats) -> bool:
-    """Whether the home's draw has room for a part in its high rows, and rises by about as much."""
+def _raises_mains(home: Floats, part: Floats, is_said: bool) -> bool:
+    """Whether the home's draw has room for a part in its high rows, and rises by about as much.
+
+    If the part `is_said` to be in watts, the rise must also be more than chance gives in so many rows.
+    """
     high = _high(part)
     if high.sum() < 3 or high.all() or not _fits(home[high], part[high]):
         return False
     home_rise, part_rise = (np.median(watts[high]) - np.median(watts[~high]) for watts in (home, part))
-    return bool(part_rise > 500 and 0.7 < home_rise / part_rise < 1.4)
+    chance = np.std(home - part) * np.sqrt(1 / high.sum() + 1 / (~high).sum())
+    return bool(part_rise > max(500, 4 * chance * is_said) and 0.7 < home_rise / part_rise < 1.4)
 
 
 def _steps_with_mains(home: Floats, part: Floats) -> bool:

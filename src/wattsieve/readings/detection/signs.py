@@ -4,13 +4,14 @@ import numpy as np
 
 from wattsieve.core.errors import InputError
 from wattsieve.core.messages import Message
-from wattsieve.readings.columns.headers import MAINS_ROLES, USER_NAMED
+from wattsieve.readings.columns.headers import MAINS_ROLES, USER_NAMED, english_words
+from wattsieve.readings.columns.roles import USE
 from wattsieve.readings.columns.units import IDLE_W
 from wattsieve.readings.containers.cells import shortened
 from wattsieve.readings.context import ReadContext
 from wattsieve.readings.plans.plan import SWITCH, Role
 from wattsieve.readings.series.cleaning import extremes
-from wattsieve.readings.series.power_series import PowerSeries
+from wattsieve.readings.series.power_series import Meter, PowerSeries
 from wattsieve.readings.time.times import DAY_MS, HOUR_MS
 
 _REAL_FLOW_W = 200
@@ -43,7 +44,10 @@ def with_direction(series: PowerSeries, context: ReadContext) -> PowerSeries | N
     if column.role in MAINS_ROLES:
         # No home exports through a whole night, so this clamp is on backwards.
         is_reversed = highest <= 0 and series.edges[-1] - series.edges[0] >= DAY_MS and not context.is_own_output
-        is_reversed = is_reversed and (column.role != Role.GRID or not _rests_daily(series))
+        # One leg of a home's use may rest.
+        may_rest = bool(column.phase) and column.role != Role.GRID
+        is_import = column.role == Role.IMPORT and not column.tariff
+        is_reversed = is_reversed and (is_import or not _may_be_export(series, may_rest))
     else:
         is_reversed = bool(np.nansum(series.watts, dtype=np.float64) < 0) and -lowest > max(highest, 4 * IDLE_W)
     if is_reversed:
@@ -51,15 +55,20 @@ def with_direction(series: PowerSeries, context: ReadContext) -> PowerSeries | N
     return series.planned(sign=-1) if is_reversed else series
 
 
-def _rests_daily(series: PowerSeries) -> bool:
-    """Whether a series that is never positive is idle for the same hours each day, as export is at night."""
+def may_be_reversed_use(draw: Meter) -> bool:
+    """Whether a meter that is named as consumption is never positive. No balance tells that from a net surplus."""
+    return all(USE.search(english_words(each.column.header)) and extremes(each.watts)[1] <= 0 for each in draw)
+
+
+def _may_be_export(series: PowerSeries, may_rest: bool) -> bool:
+    """Whether a series that is never positive may stop at night: it rests each day, or its rows do not show nights."""
     rows = np.arange(0, len(series.watts), len(series.watts) // 50_000 + 1)
     rows, edges = rows[~np.isnan(series.watts[rows])], series.edges
     hours = (edges.start + rows * edges.step if isinstance(edges, range) else edges[rows]) // HOUR_MS % 24
     running = np.bincount(hours, series.watts[rows] < -4 * IDLE_W, 24)
     counts = np.bincount(hours, minlength=24)
-    # A logger that writes only changes has no rows while nothing flows.
-    is_idle = (running <= counts / 2) & ((counts > 0) | series.is_held)
+    # Hours have no rows in daily totals, and where a logger sleeps or writes only changes.
+    is_idle = counts == 0 if may_rest else running <= counts / 2
     return bool(running.any() and np.count_nonzero(is_idle) >= _SHORTEST_NIGHT_HOURS)
 
 
