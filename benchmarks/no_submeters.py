@@ -1,126 +1,118 @@
 """The figures in docs/no-submeters.md. Needs WATTSIEVE_DATA and the models left by scripts/build_shipped_model.py.
 
-python benchmarks/no_submeters.py [unseen] [homes] [absent] [intervals] [discover]
+python benchmarks/no_submeters.py [unseen] [cars] [absent] [intervals]
 """
 
 import argparse
+import runpy
 import sys
 import tomllib
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from harness import DATA, TASKS
 from loose_intervals import loose_intervals
 
-from wattsieve.core.recording import Recording
-from wattsieve.models.checks import UNRELIABLE
-from wattsieve.models.model import Model
+from wattsieve import load
+from wattsieve.models.checks import GOOD, UNRELIABLE, verdict_for
 from wattsieve.readings.sources import read_recording
-from wattsieve.scoring.metrics import f1_score, score_blocks
-from wattsieve.signal.runs import rows_in_runs
 from wattsieve.training.labels.intervals import read_intervals
-from wattsieve.workflows.discovery import describe_loads
 from wattsieve.workflows.fitting import Recipe
 from wattsieve.workflows.teaching import teach
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "scripts"))
-from build_shipped_model import score_home
-from public_homes import LONG_HOMES, data_folder, read_home
+sys.path[:0] = [str(Path(__file__).resolve().parents[1] / "scripts"), str(DATA.parent)]
+from public_homes import left_out_path  # noqa: E402
 
-SHOWN = ["mae", "mae_of_zero", "f1", "energy_error"]
-
-
-def task_span(task: str, part: str) -> Recording:
-    """The `train` or `test` span of a task."""
-    spec = tomllib.loads((data_folder() / "tasks.toml").read_text())[task]
-    file, start, end = spec[part]
-    return read_home(file, start=start, end=end, period=spec["period"])
+LARGE_LOADS = ["heat_pump", "air_conditioner", "water_heater", "tumble_dryer", "shower"]
 
 
-def mains_of(home: Recording) -> Recording:
-    """The home without its submeters."""
-    return home.with_channels({"mains": home.mains})
+def unseen_homes():
+    """Each `unseen-*` task's home, its test span, and a shipped model that never saw that home."""
+    for task in tomllib.loads((DATA / "tasks.toml").read_text()):
+        if task.startswith("unseen-"):
+            home = task.removeprefix("unseen-")
+            yield home, TASKS["load"](task, "test", DATA), load(left_out_path(home))
 
 
-def show(title: str, table: pd.DataFrame) -> None:
-    """Print a table under a title."""
-    print(f"\n{title}\n{table.round(2).to_string()}", flush=True)
+def show(title, table):
+    print(f"\n{title}\n{table.round(2).to_string(na_rep='')}", flush=True)
 
 
-def show_scores(title: str, truth: Recording, model: Model) -> None:
-    """Split the mains of `truth`, and print each appliance's scores and verdict."""
-    split = model.split(mains_of(truth))
-    table = score_blocks(truth, [split.watts])[SHOWN]
-    table.loc["mean"] = table.mean()
-    show(title, table.assign(verdict=pd.Series(split.verdicts, dtype=str)).fillna({"verdict": ""}))
+def unseen():
+    """Each appliance's scores and verdict, each home's ratio to always-zero, and the energy left in `other`."""
+    tables, homes = {}, {}
+    for home, truth, model in unseen_homes():
+        split = model.disaggregate(truth[["mains"]])
+        scores = TASKS["score"](truth, split)
+        homes[home] = {**scores.loc["mean"], "other": split.other.sum() / split.mains.sum()}
+        # A heat pump takes the verdict of whichever of heating and cooling holds more of it.
+        columns = {name: split[TASKS["STANDS_FOR"].get(name, [name])].sum().idxmax() for name in scores.index[:-1]}
+        tables[home] = scores[:-1].assign(called=[split.attrs["verdicts"][name] for name in columns.values()])
+    table, homes = pd.concat(tables), pd.DataFrame(homes).T
+    table["proved"] = [verdict_for(one.mae, one.mae_of_zero, one.energy_error) for one in table.itertuples()]
+    homes["ratio"] = homes.mae / homes.mae_of_zero
+    show("Appliances", table)
+    show("Homes", pd.concat([homes, homes.median().to_frame("median").T]))
+    show("Called, against proved", pd.crosstab(table.called, table.proved))
+    large = table[table.index.isin(LARGE_LOADS, level=1)]
+    print(f"Large loads' median daily energy error: {large.energy_error.median():.2f}, of {len(large)}.")
+    good = table[table.proved == GOOD]
+    print(f"Proved good, and called at least rough: {(good.called != UNRELIABLE).sum()} of {len(good)}.")
 
 
-def unseen(left_out: dict[str, Model]) -> None:
-    """Score the unseen-ukdale2 task with the model that left that home out."""
-    truth = task_span("unseen-ukdale2", "test")
-    show_scores("unseen-ukdale2", truth, left_out["ukdale2"])
+def cars():
+    """Real charging sessions, of three drivers for each home, laid over its mains at 60 s."""
+    with_car = runpy.run_path(str(DATA.parent / "meters.py"))["with_car"]
+    drivers = [rows for _, rows in pd.read_csv(DATA / "signatures/car_sessions.csv").groupby("driver")]
+    errors = {}
+    for number, (home, truth, model) in enumerate(unseen_homes()):
+        mains = truth[["mains"]].resample("60s").mean()
+        mains = mains[mains.last_valid_index() - pd.Timedelta("28D") :]
+        for turn, sessions in enumerate(drivers[3 * number : 3 * number + 3]):
+            laid = with_car(mains, sessions, "UTC").dropna()
+            if laid.car_charger.sum() > 0:
+                split = model.disaggregate(laid[["mains"]])
+                errors[home, turn] = TASKS["score"](laid, split).energy_error["car_charger"]
+    show("A car's daily energy error", pd.Series(errors).unstack())
+    print(f"Median: {np.median(list(errors.values())):.2f}, of {len(errors)}.")
 
 
-def homes(left_out: dict[str, Model]) -> None:
-    """Score each long home with the model that left it out."""
-    scores = pd.concat({home: score_home(model, home) for home, model in left_out.items()}, names=["home"])
-    show("Each home left out", scores[[*SHOWN, "proved"]])
-    failed = scores.proved == UNRELIABLE
-    print(f"Rough or better: {(~failed).sum()} of {len(scores)}.")
-
-
-def absent(left_out: dict[str, Model]) -> None:
+def absent():
     """The energy still credited to an appliance after its submeter is subtracted, over what it had used."""
-    kwh = {}
-    for home, model in left_out.items():
-        for truth in map(read_home, LONG_HOMES[home]):
-            for name in (name for name in model.appliances if name in truth.channels and (home, name) not in kwh):
-                without = truth.with_channels({"mains": np.maximum(truth.mains - truth.channels[name], 0)})
-                credited = model.split(without).watts.channels[name]
-                kwh[home, name] = truth.kwh(credited), truth.kwh(truth.channels[name])
-    table = pd.DataFrame(kwh, index=["credited", "used"]).T
-    shares = table.credited / table.used
+    shares = {}
+    for home, truth, model in unseen_homes():
+        for name in truth.columns.drop("mains"):
+            known = truth[["mains", name]].dropna()
+            split = model.disaggregate((known.mains - known[name]).clip(lower=0).rename("mains"))
+            shares[home, name] = TASKS["estimate_of"](name, split, known.index).sum() / known[name].sum()
+    shares = pd.Series(shares)
     show("One appliance subtracted", shares.unstack())
-    print(f"Under a tenth: {(shares < 0.1).sum()} of {len(shares)}. Mean share: {shares.mean():.2f}.")
+    print(f"Under a tenth: {(shares < 0.1).sum()} of {len(shares)}.")
 
 
-def intervals(left_out: dict[str, Model]) -> None:
-    """Teach from ten loosely marked runs of each appliance, and score the test span."""
-    for task in ("ukdale2", "refit2"):
-        home = task_span(task, "train")
-        marks = read_intervals(loose_intervals(home, count=10, seed=0), home)
-        model = teach(mains_of(home), marks, Recipe(), left_out[task])
-        show_scores(f"{task}, from ten loose intervals per appliance", task_span(task, "test"), model)
+def intervals():
+    """Teach from ten loosely marked runs of each appliance, in three draws, and score the test span."""
+    for task in ("refit2", "ukdale2"):
+        home, truth = read_recording(TASKS["load"](task, "train", DATA)), TASKS["load"](task, "test", DATA)
+        means = []
+        for seed in range(3):
+            marks = read_intervals(loose_intervals(home, count=10, seed=seed), home)
+            model = teach(home.only(["mains"]), marks, Recipe(), load(left_out_path(task)))
+            means.append(TASKS["score"](truth, model.disaggregate(truth[["mains"]])).loc["mean"].rename(seed))
+        show(f"{task}, from ten loose intervals per appliance", pd.DataFrame([*means, (sum(means) / 3).rename("mean")]))
 
 
-def discover(_: dict[str, Model]) -> None:
-    """Score the loads that discovery names a water heater and a shower against their submeters."""
-    emporia = read_recording(data_folder() / "formats/exports/emporia_1min.csv")
-    print()
-    for home, name in ((emporia, "water_heater"), (read_home("ideal65_60s"), "shower")):
-        found = [one for load in describe_loads(mains_of(home)) if load.name == name for one in load.intervals]
-        rows = (
-            np.array([[one.start_s, one.end_s] for one in found], int).reshape(-1, 2) - home.start_s
-        ) // home.period_s
-        known = ~np.isnan(home.channels[name])
-        score = f1_score(home.channels[name] > 1000, rows_in_runs(rows, len(home)) & known)
-        print(f"discover, the load that it names {name}: F1 {score:.2f} (always-zero 0)")
-
-
-def main() -> None:
+def main():
     """Run the checks named on the command line, or else all."""
-    checks = {check.__name__: check for check in (unseen, homes, absent, intervals, discover)}
+    checks = {check.__name__: check for check in (unseen, cars, absent, intervals)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("checks", nargs="*", metavar="CHECK")
-    parser.add_argument("--left-out", type=Path, default=Path("build/left_out"))
     arguments = parser.parse_args()
     if unknown := set(arguments.checks) - checks.keys():
         parser.error(f"there is no check called {', '.join(unknown)}")
-    left_out = {path.stem: Model.load(path) for path in arguments.left_out.glob("*.model") if path.stem in LONG_HOMES}
-    if not left_out:
-        parser.error(f"{arguments.left_out} has no models. Run scripts/build_shipped_model.py first.")
     for name in arguments.checks or checks:
-        checks[name](dict(sorted(left_out.items())))
+        checks[name]()
 
 
 if __name__ == "__main__":

@@ -1,12 +1,11 @@
 """Fit the fuzzy rules that say what a found load looks like, and compare them with other ways to name it.
 
-    python scripts/fit_load_namer.py [--compare] [--save]
+    python scripts/fit_load_namer.py
 
-The rules learn from simulated devices, and from the submeters in the folder that WATTSIEVE_DATA names. --compare scores
-each method on recorded devices, with their homes left out. --save puts the rules into the shipped model.
+The rules learn from simulated devices, and from the submeters in the folder that WATTSIEVE_DATA names. Run alone, this
+scores each method on recorded devices, with their homes left out. build_shipped_model.py ships the rules.
 """
 
-import argparse
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from math import inf
@@ -27,9 +26,7 @@ from wattsieve.engines.found.following import Level, Scene, at_working_period
 from wattsieve.engines.found.naming import FEATURES, Namer, rule_inputs
 from wattsieve.engines.found.search import LEAST_RUNS, LEAST_WATTS, TOLERANCE
 from wattsieve.fuzzy.classifier import EvolvedFuzzyClassifier
-from wattsieve.models.route import Route
 from wattsieve.readings.sources import read_recording
-from wattsieve.workflows.models import SHIPPED_MODEL, load
 
 _HOUSEHOLD = ("tumble_dryer", "oven", "shower", "kettle", "microwave", "dishwasher", "washing_machine", "fridge")
 _NAMED = [
@@ -197,25 +194,16 @@ def compare(made: list[Example], held_back: list[Example], real: list[Example]) 
     )
 
 
-def main() -> None:
-    """Fit the rules on everything, and print them."""
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--compare", action="store_true")
-    parser.add_argument("--save", action="store_true")
-    arguments = parser.parse_args()
+def _examples() -> tuple[list[Example], list[Example], list[Example]]:
+    """Simulated examples to learn from, others to hold back, and the recorded ones."""
+    return list(simulated(0, _DEVICES)), list(simulated(1, _DEVICES // 2)), list(recorded())
 
-    made, held_back, real = list(simulated(0, _DEVICES)), list(simulated(1, _DEVICES // 2)), list(recorded())
-    print(f"{len(made)} simulated weeks, and {len(real)} recorded ones from {len({one.home for one in real})} sources.")
-    if arguments.compare:
-        print(compare(made, held_back, real).round(2).to_string())
-    namer = fit_namer(made + real * _RECORDED_WEIGHT, held_back)
-    print(*(sentence for sentences in namer.rules().values() for sentence in sentences), sep="\n")
-    print(f"Sure from a probability of {namer.least_probability:.2f}, within {namer.most_distance:.1f} widths.")
-    if arguments.save:
-        model = load()
-        routes = [Route(replace(route.engine, namer=namer), route.checks) for route in model.routes]
-        replace(model, routes=routes).save(SHIPPED_MODEL)
+
+def shipped_namer() -> Namer:
+    """The rules, fitted on everything."""
+    made, held_back, real = _examples()
+    return fit_namer(made + real * _RECORDED_WEIGHT, held_back)
 
 
 if __name__ == "__main__":
-    main()
+    print(compare(*_examples()).round(2).to_string())

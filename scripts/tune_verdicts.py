@@ -2,7 +2,7 @@
 
     WATTSIEVE_DATA=FOLDER python scripts/tune_verdicts.py
 
-It keeps its models in build/verdicts, and needs those that scripts/build_shipped_model.py leaves in build/left_out.
+It keeps its models in build/verdicts.
 """
 
 from pathlib import Path
@@ -11,13 +11,12 @@ import numpy as np
 import pandas as pd
 from public_homes import data_folder
 from sklearn.linear_model import LogisticRegression
-from verdict_trials import cached, run_trials, score_verdicts
+from verdict_trials import cached, run_trials
 
-from wattsieve import load, train
+from wattsieve import train
 from wattsieve.core.recording import Recording
 from wattsieve.models.checks import GOOD, ROUGH, UNRELIABLE
 from wattsieve.models.risk import RISK_WEIGHTS
-from wattsieve.models.verdicts import SURE_PRESENCE
 from wattsieve.readings.sources import read_recording
 
 # A file, a period, the first day, the day on which training ends, and the day after the last.
@@ -41,8 +40,6 @@ SPANS = {
     "rhced1": ("rhced1_300s", "300s", "2016-01-19", "2016-03-01", "2016-04-15"),
     "uci1": ("uci1_60s", "60s", "2006-12-16", "2007-01-04", "2007-01-19"),
 }
-# For the shipped model: those that also lie outside the test spans of the tasks with no training.
-_UNSEEN = ("ukdale2", "ukdale3", "ukdale4", "refit2", "redd2", "redd4")
 _EFFORT = 0.4
 # A limit for good is this share of the least risk at which any trial proved unreliable, to leave room for other homes.
 _MARGIN = 0.7
@@ -77,17 +74,6 @@ def trained_trials(spans: dict[str, tuple[Recording, Recording]]) -> pd.DataFram
     return pd.concat(tables, names=["span"]).reset_index(level=0).reset_index(drop=True)
 
 
-def shipped_trials(spans: dict[str, tuple[Recording, Recording]]) -> pd.DataFrame:
-    """The verdicts of shipped models on the spans of homes that they never saw."""
-    tables = []
-    for name, pair in spans.items():
-        if _home(name) in _UNSEEN:
-            # The shipped model has never seen a REDD home.
-            model = load(None if name.startswith("redd") else f"build/left_out/{_home(name)}.model")
-            tables += [score_verdicts(model, part).assign(span=name) for part in pair]
-    return pd.concat(tables, ignore_index=True)
-
-
 def main() -> None:
     """Fit the risk weights and limits, and print them as constants."""
     spans = {name: read_spans(name) for name in SPANS}
@@ -104,13 +90,8 @@ def main() -> None:
     print(f"MOST_RISK_TO_RISE = {to_rise:.1f}")
     print(f"USUAL_MISMATCH = {trials.usual_mismatch[trials.trial == 'own'].median():.2f}")
 
-    shipped = shipped_trials(spans)
-    sure = shipped[shipped.is_found & (shipped.presence >= SURE_PRESENCE)]
-    print(f"MOST_RISK_FROM_OTHER_HOMES = {_best_cut(sure[terms] @ weights, sure.proved == UNRELIABLE)}")
-    for table in (every_trial, shipped):
-        print(f"\nWith the constants now in the source:\n{pd.crosstab(table.called, table.proved)}")
+    print(f"\nWith the constants now in the source:\n{pd.crosstab(every_trial.called, every_trial.proved)}")
     every_trial.to_csv("build/verdicts/trained.csv")
-    shipped.to_csv("build/verdicts/shipped.csv")
 
 
 if __name__ == "__main__":

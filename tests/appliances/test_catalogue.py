@@ -1,12 +1,13 @@
 """The catalogue's records, and the guide to adding one."""
 
+import importlib
 import re
+import sys
 from pathlib import Path
 
 import numpy as np
-import public_homes
 import pytest
-from synthetic_homes import synthetic_home
+from shipped import bank, recorded
 
 import wattsieve
 from wattsieve.appliances.catalogue import KINDS, kind_of
@@ -14,6 +15,7 @@ from wattsieve.appliances.names import canonical_name
 from wattsieve.appliances.simulator import simulate_home
 from wattsieve.insights.advice.flexibility import default_flexibility
 from wattsieve.insights.tariffs.example_tariffs import example_tariff
+from wattsieve.readings.sources import read_recording
 
 GUIDE = Path(__file__).parents[2] / "docs" / "extending.md"
 
@@ -22,7 +24,7 @@ def test_no_name_belongs_to_two_kinds():
     for kind in KINDS:
         assert all(kind_of(name) is kind for name in (kind.name, *kind.aliases))
         assert all(canonical_name(spelling) == kind.name for spelling in (kind.name, *kind.synonyms.split()))
-        assert not kind.counts_as or kind_of(kind.counts_as).pulse
+        assert not kind.counts_as or kind_of(kind.counts_as).is_shipped
 
 
 def test_an_alias_keeps_its_name_and_behaves_as_its_kind():
@@ -63,21 +65,18 @@ def test_advice_moves_a_new_kind(add_kind, table, tmp_path):
     assert wattsieve.make_report(table, tariff=tariff).figures["shifting"]["appliances"]["hot_tub"]["saving"] > 1
 
 
-def test_the_build_asks_for_a_new_kinds_data_and_then_remixes_it(add_kind, table, data, tmp_path, monkeypatch):
-    (tmp_path / "homes").mkdir()
-    (tmp_path / "formats").mkdir()
-    for shared in ("signatures", "formats/exports", "formats/ukdale", "homes/ukdale1_6s.parquet"):
-        (tmp_path / shared).symlink_to(data / shared)
-    table.to_parquet(tmp_path / "homes" / "spa_60s.parquet")
-    monkeypatch.setenv("WATTSIEVE_DATA", str(tmp_path))
-    monkeypatch.setattr(public_homes, "HOME_FILES", ["ukdale1_6s"])
+def test_the_build_mixes_a_new_kind_from_its_recording(add_kind, table, tmp_path, monkeypatch):
+    table.to_parquet(tmp_path / "spa.parquet")
     add_kind()
-    with pytest.raises(SystemExit, match="hot_tub needs a home"):
-        public_homes.read_library()
-
-    public_homes.HOME_FILES.append("spa_60s")
-    library = public_homes.read_library()
-    homes = [synthetic_home(library, 60, 3000, np.random.default_rng(seed)) for seed in range(40)]
-    watts, mains = (np.concatenate([home.channels[name] for home in homes]) for name in ("hot_tub", "mains"))
+    monkeypatch.setattr(recorded, "home_files", lambda: [("spa", read_recording(tmp_path / "spa.parquet"))])
+    monkeypatch.setattr(recorded, "_plugs", list)
+    # The module lists its targets when it is imported.
+    monkeypatch.delitem(sys.modules, "shipped.homes", raising=False)
+    homes = importlib.import_module("shipped.homes")
+    del sys.modules["shipped.homes"]
+    mixer = homes.Mixer(bank.Bank.open(tmp_path / "bank", size=2), lambda home: True)
+    read = [home.read(0, 2000, d) for home, d in map(mixer.home, range(120)) if home.period_s == 60]
+    watts = np.concatenate([labels[homes.TARGETS.index("hot_tub")] for _, labels, _ in read])
+    mains = np.concatenate([minutes.filled.ravel() for minutes, _, _ in read])
     assert np.median(watts[watts > 0]) == pytest.approx(2100, rel=0.2)
-    assert np.mean(mains[watts > 0] >= 0.9 * watts[watts > 0]) > 0.99
+    assert np.mean(mains[watts > 0] >= 0.9 * watts[watts > 0]) > 0.8

@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from wattsieve.appliances.pulse_prior import PulsePrior
-
 
 @dataclass(frozen=True, kw_only=True)
 class Kind:
@@ -29,7 +27,7 @@ class Kind:
     run_minutes: tuple[float, float] = (0, 240)
     """The shortest and the longest whole run."""
     runs_a_day: float = 2.0
-    """How often it runs in a synthetic training home."""
+    """The most often that it runs in a synthetic training home."""
     least_marked_watts: float = 0
     """A marked run below this is some other load, such as a lamp that a mistimed mark has caught."""
     scoring_watts: float | None = None
@@ -40,7 +38,7 @@ class Kind:
     keeps_food_cold: bool = False
     """Whether the health alerts watch its compressor."""
 
-    pulse: PulsePrior | None = None
-    """How it shows in any home's mains. The shipped model is built for exactly the kinds that have one."""
+    is_shipped: bool = False
+    """Whether the shipped model is built to name it."""
     counts_as: str | None = None
     """The kind under whose name the shipped model learns it."""

@@ -1,4 +1,4 @@
-"""How a kind of appliance shows in any home's mains, for the shipped model to adapt from."""
+"""How a kind of appliance shows in any home's mains, for a format 1 pretrained model to adapt from."""
 
 from dataclasses import dataclass
 

@@ -7,6 +7,7 @@ from wattsieve.engines.interval.daily import DegreeDayEngine
 from wattsieve.engines.interval.engine import IntervalEngine
 from wattsieve.engines.interval.trained import TrainedIntervalEngine
 from wattsieve.engines.joined import JoinedEngine
+from wattsieve.engines.network.engine import NetworkEngine
 from wattsieve.engines.papers.anfis import AnfisEngine
 from wattsieve.engines.papers.evolved import EvolvedEngine
 from wattsieve.engines.renamed import RenamedEngine
@@ -15,7 +16,9 @@ from wattsieve.engines.state import State
 PAPER_ENGINES = {kind.name: kind for kind in (EvolvedEngine, AnfisEngine)}
 _FOR_SMART_METERS = (IntervalEngine, TrainedIntervalEngine, DegreeDayEngine)
 _WRAPPERS = (DiscoveringEngine, JoinedEngine, RenamedEngine)
-_ENGINES = {kind.name: kind for kind in (ContextEngine, *PAPER_ENGINES.values(), *_FOR_SMART_METERS, *_WRAPPERS)}
+_ENGINES = {
+    kind.name: kind for kind in (ContextEngine, NetworkEngine, *PAPER_ENGINES.values(), *_FOR_SMART_METERS, *_WRAPPERS)
+}
 
 
 def engine_from_state(state: State) -> Engine:

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from wattsieve.appliances.names import ALWAYS_ON, appliance_list
+from wattsieve.core.clock import zone_latitude
 from wattsieve.core.errors import InputError
 from wattsieve.core.messages import Message
 from wattsieve.core.recording import DAY_S, Recording
@@ -58,5 +59,7 @@ def adapt_route(
         notes.append(Message("too_few_days_for_parts", days=LEAST_DAYS))
     elif absent := [name for name in engine.absent if name != ALWAYS_ON]:
         notes.append(Message("appliances_absent", absent=", ".join(absent)))
+    if zone_latitude(recording.zone) is None and {"heating", "cooling"} & (engine.profiles.keys() - engine.absent):
+        notes.append(Message("seasons_assumed"))
     faint = [name for name, profile in engine.profiles.items() if profile.presence < SURE_PRESENCE]
     return Route(engine, {**checks, **{name: replace(checks[name], verdict=UNRELIABLE) for name in faint}}), notes

@@ -5,12 +5,13 @@ import math
 from wattsieve.models.checks import GOOD, OTHER_HOMES, ROUGH, Check
 from wattsieve.models.diagnostics import Diagnostics
 
-# scripts/tune_verdicts.py chooses the next five.
+# scripts/tune_verdicts.py chooses the next four.
 RISK_WEIGHTS = {"doubt": 6.7, "new_doubt": 1.6, "new_mismatch": 9.6, "shortfall": 1.3}
 MOST_RISK = {GOOD: 2.8, ROUGH: 4.9}
 MOST_RISK_TO_RISE = 2.2
-MOST_RISK_FROM_OTHER_HOMES = 6.3
 USUAL_MISMATCH = 0.36
+# For the pretrained models of format 1, which store no limits of their own.
+MOST_RISK_FROM_OTHER_HOMES = 6.3
 # Keeps the ratio of two tiny doubts near 1.
 _DOUBT_OFFSET = 0.05
 

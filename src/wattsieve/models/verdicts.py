@@ -81,8 +81,14 @@ def judge(check: Check, seen: Diagnostics, presence: float, period_s: int) -> Ju
     if check.learnt_from == OTHER_HOMES:
         if presence < SURE_PRESENCE:
             return Judgement(UNRELIABLE, Message("barely_shows", remedy=remedy))
-        if risk > MOST_RISK_FROM_OTHER_HOMES:
-            return Judgement(UNRELIABLE, cause)
+        if check.rough_doubt is None:
+            if risk > MOST_RISK_FROM_OTHER_HOMES:
+                return Judgement(UNRELIABLE, cause)
+        elif (seen.doubt or 0) > check.rough_doubt:
+            return Judgement(UNRELIABLE, Message("doubt", remedy=remedy))
+        elif check.good_doubt:
+            is_good = (seen.doubt or 0) <= check.good_doubt
+            return Judgement(GOOD) if is_good else Judgement(ROUGH, Message("some_doubt", remedy=remedy))
         return Judgement(ROUGH, Message("learnt_in_other_homes"))
 
     verdict = next((verdict for verdict, most in MOST_RISK.items() if risk <= most), UNRELIABLE)

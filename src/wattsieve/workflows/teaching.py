@@ -95,7 +95,7 @@ def teach(
     notes += [Message("no_load_in_interval", one.place, appliance=one.appliance) for one in unseen[:_MOST_ROWS_NAMED]]
     if len(unseen) > _MOST_ROWS_NAMED:
         notes.append(Message("no_load_in_more_intervals", count=len(unseen) - _MOST_ROWS_NAMED))
-    for name in [name for name in marks if (pulse := kind_of(name).pulse) and pulse.is_compressor]:
+    for name in [name for name in marks if kind_of(name).behaviour == "cycling"]:
         if _has_found_rhythm(start.adapted(home), name, marks[name].level):
             del marks[name]
             notes.append(Message("marks_agree_with_rhythm", appliance=name))

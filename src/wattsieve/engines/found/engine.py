@@ -65,8 +65,7 @@ class DiscoveringEngine(Engine):
     def adapted(self, samples: Sequence[Recording], owned: Sequence[str] = ()) -> Self:
         inner = self.pretrained.adapted(samples, [name for name in owned if name != ALWAYS_ON])
         adapted = replace(self, pretrained=inner, owned=list(owned))
-        # The parts of a joined recording must lie apart.
-        parts = [part.rows(0, len(part) - 2) for part in map(at_working_period, samples) if len(part) > 2]
+        parts = [part for part in samples if len(at_working_period(part)) > 2]
         if not parts or not adapted._has_floor:
             return adapted
 
@@ -75,7 +74,10 @@ class DiscoveringEngine(Engine):
             second = (
                 watts[inner.appliances_.index(SECOND_FRIDGE)] if SECOND_FRIDGE in inner.appliances_ else 0 * watts[0]
             )
-            return part.with_channels({"mains": part.mains, "named": watts.sum(axis=0), SECOND_FRIDGE: second})
+            channels = {"mains": part.mains, "named": watts.sum(axis=0), SECOND_FRIDGE: second}
+            averaged = at_working_period(part.with_channels(channels))
+            # The parts of a joined recording must lie apart.
+            return averaged.rows(0, len(averaged) - 2)
 
         home = Recording.joined(parallel_map(with_estimates, parts))
         floor = floor_left(home, home.channels["named"])

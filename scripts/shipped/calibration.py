@@ -1,0 +1,125 @@
+"""Choose the network's second look, its test of presence and its verdicts' limits, on the validation homes."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from sklearn.linear_model import LogisticRegression
+from sklearn.neural_network import MLPClassifier
+
+from shipped.drawing import MINUTE
+from shipped.homes import TARGETS, USUAL_WATTS, Mixer
+from wattsieve.core.arrays import Bools, Floats
+from wattsieve.core.clock import DAY_MINUTES
+from wattsieve.engines.network import presence, unet
+from wattsieve.engines.network.consensus import FACTS, Consensus, worth_a_look
+from wattsieve.engines.network.engine import Network
+from wattsieve.engines.network.habits import Habits
+from wattsieve.engines.network.outputs import Outputs
+from wattsieve.models.checks import GOOD, UNRELIABLE, verdict_for
+
+# Lengths of readings, in minutes that fill whole cells and whole rows.
+_LENGTHS = {1280: 1, 2880: 1, 5760: 1, 9920: 5}
+_MINUTES_A_HOME = 1200
+# To say something false costs this many times what a true statement gains.
+_COST = 2
+# Of estimates that are called good, at most the first share may prove unreliable, and at least the second good.
+_MOST_FAILING, _LEAST_GOOD = 0.005, 0.7
+
+
+class Case(NamedTuple):
+    """The network's first look at a home, targets × minutes of `truth`, and where and for which targets that holds."""
+
+    outputs: Outputs
+    truth: Floats
+    holds: Bools
+    is_metered: Bools
+
+
+def uncalibrated(layers: list[unet.Layer]) -> Network:
+    nothing = unet.Layer.rounded(np.zeros((1, 1, FACTS + len(TARGETS))), np.zeros(1))
+    return Network(TARGETS, USUAL_WATTS, layers, [nothing], np.zeros((len(TARGETS), presence.SIGNS), "f"), 0.0)
+
+
+def synthetic_case(network: Network, mixer: Mixer, seed: list[int]) -> Case:
+    home, d = mixer.home(seed)
+    minutes, labels, holds = home.read(0, d.pick(list(_LENGTHS), list(_LENGTHS.values())), d)
+    habits = Habits.of(minutes.watts, minutes.numbers, minutes.is_known)
+    truth = np.einsum("tms->tm", labels.reshape(len(TARGETS), -1, MINUTE)) / MINUTE
+    return Case(network.first_look(minutes, habits, np.float32(home.season)), truth, holds, ~home.unmetered)
+
+
+def fit_revision(cases: list[Case]) -> list[unet.Layer]:
+    """Layers that say whether counting a minute's watts brings its estimate nearer the truth."""
+    random, facts, gains = np.random.default_rng(0), [], []
+    for outputs, truth, holds, _ in cases:
+        at = np.nonzero(worth_a_look(outputs))
+        # Minutes are drawn by their watts, so that those of fridges do not swamp the rest.
+        stakes = holds[at] * (outputs.watts[at] / USUAL_WATTS[at[0]]) * np.where(USUAL_WATTS[at[0]] < 200, 0.1, 1)
+        stakes = stakes / np.sqrt(np.bincount(at[0], stakes) + 20)[at[0]]
+        kept = random.random(len(stakes)) < stakes * _MINUTES_A_HOME / 60
+        facts.append(Consensus.of([outputs]).facts(outputs)[kept])
+        gains.append((truth[at] > outputs.watts[at] / 2)[kept])
+    fit = MLPClassifier((32, 16), alpha=0.02, batch_size=1024, learning_rate_init=0.002, max_iter=12, random_state=0)
+    fit.fit(np.vstack(facts), np.concatenate(gains))
+    return [
+        unet.Layer.rounded(weight.T[:, None], bias) for weight, bias in zip(fit.coefs_, fit.intercepts_, strict=True)
+    ]
+
+
+def outcomes(network: Network, case: Case) -> pd.DataFrame:
+    """A row for each metered target that was found: its signs of presence, its doubt, and what it proved."""
+    revised, known = Consensus.of([case.outputs]).revised(case.outputs, network.revision), case.outputs.minutes.is_known
+    found, truth = revised.weights * revised.watts, case.truth * known
+    daily = np.add.reduceat(found - truth, np.arange(0, len(known), DAY_MINUTES), axis=1)
+    sums = {
+        "found": found,
+        "true": truth,
+        "error": np.abs(found - truth),
+        "daily": np.abs(daily),
+        "doubt": revised.doubt,
+    }
+    table = pd.DataFrame({name: values.sum(axis=1) for name, values in sums.items()} | {"appliance": TARGETS})
+    table = table.assign(
+        doubt=table.doubt / table.found, signs=list(presence.signs([revised])), days=known.sum() / DAY_MINUTES
+    )
+    table["proved"] = [verdict_for(one.error, one.true, one.daily / max(one.true, 1)) for one in table.itertuples()]
+    return table[case.is_metered & (table.found > 0)]
+
+
+def fit_presence(table: pd.DataFrame) -> Floats:
+    """Each target's weights for the chance that its estimate does better than 0 W."""
+    shared = LogisticRegression(fit_intercept=False, max_iter=1000)
+    own = np.eye(len(TARGETS))[[TARGETS.index(name) for name in table.appliance]]
+    signs = np.vstack(table.signs)
+    # All targets share most of their weights, since a rare one has too few cases for its own.
+    shared.fit(
+        np.hstack([2 * signs, (own[:, :, None] * signs[:, None] / 2).reshape(len(signs), -1)]), table.error < table.true
+    )
+    return (
+        2 * shared.coef_[0, : presence.SIGNS] + shared.coef_[0, presence.SIGNS :].reshape(len(TARGETS), -1) / 2
+    ).astype("f")
+
+
+def doubt_limits(table: pd.DataFrame) -> tuple[float, float]:
+    """The most doubt with which one appliance's estimates may be called good, and rough."""
+    table = table.sort_values("doubt")
+    fails, counts = (table.proved == UNRELIABLE).cumsum(), np.arange(1, len(table) + 1)
+    is_safe = (fails <= _MOST_FAILING * counts) & ((table.proved == GOOD).cumsum() >= _LEAST_GOOD * counts)
+    good = table.doubt[is_safe].max() if is_safe.any() else 0.0
+    return float(good), float(max(table.doubt.iloc[np.argmax(counts - (1 + _COST) * fails)], good))
+
+
+def calibrate(layers: list[unet.Layer], mixer: Mixer, count: int) -> tuple[Network, dict[str, tuple[float, float]]]:
+    """The whole network, and each target's `doubt_limits`, from `count` of the mixer's homes."""
+    network = uncalibrated(layers)
+    cases = [synthetic_case(network, mixer, [1000, number]) for number in range(count)]
+    network = replace(network, revision=fit_revision(cases))
+    table = pd.concat([outcomes(network, case) for case in cases], ignore_index=True)
+    weights = fit_presence(table)
+    network = replace(network, presence=weights, least_presence=0.5)
+    is_present = [one.signs @ weights[TARGETS.index(one.appliance)] > 0 for one in table.itertuples()]
+    present = table[np.array(is_present) & (table.days > 1.5)]
+    print(pd.crosstab(present.appliance, present.proved))
+    return network, {name: doubt_limits(rows) for name, rows in present.groupby("appliance")}

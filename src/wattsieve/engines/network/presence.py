@@ -1,0 +1,44 @@
+"""Whether a home has each appliance, from how much of it the network found and how sure it was."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from wattsieve.core.arrays import Doubles, Floats
+from wattsieve.core.clock import DAY_MINUTES
+from wattsieve.engines.interface import Profile
+from wattsieve.engines.network.outputs import Outputs
+from wattsieve.signal.runs import find_runs
+
+SIGNS = 5
+
+
+def signs(samples: Sequence[Outputs]) -> Doubles:
+    """Appliances × `SIGNS` of presence in some stretches of one home. The first is constant."""
+    found, right, expected, on = np.sum(
+        [
+            [
+                term.sum(axis=1, dtype=float)
+                for term in (counted, counted * one.chances, one.watts * one.chances, one.weights)
+            ]
+            for one in samples
+            for counted in [one.weights * one.watts]
+        ],
+        axis=0,
+    )
+    days = max(sum(int(one.minutes.is_known.sum()) for one in samples) / DAY_MINUTES, 1)
+    precision, recall, mean_watts = right / (found + 1), right / (expected + 1), found / (days * DAY_MINUTES)
+    return np.column_stack(
+        [np.ones_like(on), 5 * precision - 4, 3 * recall - 2, np.log1p(mean_watts), np.log1p(on / days)]
+    )
+
+
+def profile(samples: Sequence[Outputs], number: int, presence: float, is_owned: bool) -> Profile:
+    """One appliance's `presence`, with the watts and length of its usual pulse."""
+    weights: Floats = np.concatenate([one.weights[number] * one.watts[number] for one in samples])
+    if not weights.any():
+        return Profile(0.0, is_owned=is_owned)
+    levels = np.concatenate([one.levels[number] for one in samples])[weights > 0]
+    watts = max(float(np.quantile(levels, 0.5, weights=weights[weights > 0], method="inverted_cdf")), 1)
+    pulses = find_runs(weights >= min(watts, weights.max()) / 2)
+    return Profile(presence, presence, watts, 60 * float(np.median(pulses[:, 1] - pulses[:, 0])), is_owned=is_owned)
