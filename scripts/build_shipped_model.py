@@ -29,8 +29,8 @@ from wattsieve.models.route import Route
 from wattsieve.workflows.fitting import span_of
 from wattsieve.workflows.models import SHIPPED_MODEL
 
-_BASE_STEPS, _BASE_RATE = 18_000, 0.0014
-_LATER_STEPS, _LATER_RATE = 4000, 0.0006
+# Each stage's batches, learning rate and seed.
+_FIRST, _BASE, _LAST = (18_000, 0.0014, 0), (8000, 0.0008, 2), (3500, 0.0005, 1)
 _CALIBRATION_HOMES = 1000
 _FOLDS = (tuple(SCORED_HOMES)[::2], tuple(SCORED_HOMES)[1::2])
 # A kind that was recorded in fewer homes than this is known mostly from simulation, and is never called good.
@@ -81,14 +81,13 @@ def main() -> None:
         return learning.train(start, Mixer(bank, lambda home: home not in without), round(steps * effort), rate, seed)
 
     unseen = (*VALIDATION_HOMES, *SCORED_HOMES)
-    base = trained(folder / "base.npz", lambda: train(learning.new_layers(), unseen, _BASE_STEPS, _BASE_RATE, 0))
+    first = trained(folder / "first.npz", lambda: train(learning.new_layers(), unseen, *_FIRST))
+    base = trained(folder / "base.npz", lambda: train(first, unseen, *_BASE))
     if not (folder / "base.model").exists():
         calibrated(base, bank, _CALIBRATION_HOMES).save(folder / "base.model")
     model = Model.load(folder / "base.model")
     for number, fold in enumerate([*_FOLDS, ()]):
-        layers = trained(
-            folder / f"later-{number}.npz", lambda fold=fold: train(base, fold, _LATER_STEPS, _LATER_RATE, 1)
-        )
+        layers = trained(folder / f"last-{number}.npz", lambda fold=fold: train(base, fold, *_LAST))
         for home in fold:
             with_layers(model, layers).save(left_out_path(home, folder))
     span = span_of([read_home(file) for file in SCORED_HOMES.values()])

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.special import logit
 from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier
 
@@ -24,8 +25,9 @@ _LENGTHS = {1280: 1, 2880: 1, 5760: 1, 9920: 5}
 _MINUTES_A_HOME = 1200
 # To say something false costs this many times what a true statement gains.
 _COST = 2
-# Of estimates that are called good, at most the first share may prove unreliable, and at least the second good.
-_MOST_FAILING, _LEAST_GOOD = 0.005, 0.7
+# An estimate that is only just called good has at most the first chance of failing, and at least the second of holding.
+_MOST_FAILING, _LEAST_GOOD = 0.02, 0.8
+_USUAL_DOUBT = 0.3
 
 
 class Case(NamedTuple):
@@ -88,27 +90,27 @@ def outcomes(network: Network, case: Case) -> pd.DataFrame:
     return table[case.is_metered & (table.found > 0)]
 
 
-def fit_presence(table: pd.DataFrame) -> Floats:
-    """Each target's weights for the chance that its estimate does better than 0 W."""
-    shared = LogisticRegression(fit_intercept=False, max_iter=1000)
-    own = np.eye(len(TARGETS))[[TARGETS.index(name) for name in table.appliance]]
-    signs = np.vstack(table.signs)
-    # All targets share most of their weights, since a rare one has too few cases for its own.
-    shared.fit(
-        np.hstack([2 * signs, (own[:, :, None] * signs[:, None] / 2).reshape(len(signs), -1)]), table.error < table.true
+def _logistic(names: pd.Series, signs: np.ndarray, outcome: pd.Series) -> np.ndarray:
+    """Targets × signs of weights. They are mostly shared, since a rare target has too few cases for its own."""
+    own = np.eye(len(TARGETS))[[TARGETS.index(name) for name in names]]
+    inputs = np.hstack([2 * signs, (own[:, :, None] * signs[:, None] / 2).reshape(len(signs), -1)])
+    weights = (
+        LogisticRegression(fit_intercept=False, max_iter=1000).fit(inputs, outcome).coef_.reshape(-1, signs.shape[1])
     )
-    return (
-        2 * shared.coef_[0, : presence.SIGNS] + shared.coef_[0, presence.SIGNS :].reshape(len(TARGETS), -1) / 2
-    ).astype("f")
+    return 2 * weights[0] + weights[1:] / 2
 
 
-def doubt_limits(table: pd.DataFrame) -> tuple[float, float]:
-    """The most doubt with which one appliance's estimates may be called good, and rough."""
-    table = table.sort_values("doubt")
-    fails, counts = (table.proved == UNRELIABLE).cumsum(), np.arange(1, len(table) + 1)
-    is_safe = (fails <= _MOST_FAILING * counts) & ((table.proved == GOOD).cumsum() >= _LEAST_GOOD * counts)
-    good = table.doubt[is_safe].max() if is_safe.any() else 0.0
-    return float(good), float(max(table.doubt.iloc[np.argmax(counts - (1 + _COST) * fails)], good))
+def doubt_limits(table: pd.DataFrame) -> dict[str, tuple[float, float]]:
+    """The most doubt with which each target may be called good, and rough."""
+    signs = np.column_stack([np.ones(len(table)), 2 * np.log(table.doubt.clip(0.02, 2) / _USUAL_DOUBT)])
+
+    def doubt_at(outcome: pd.Series, chance: float) -> np.ndarray:
+        intercept, slope = _logistic(table.appliance, signs, outcome).T
+        return _USUAL_DOUBT * np.exp((logit(chance) - intercept) / slope / 2)
+
+    fails = table.proved == UNRELIABLE
+    good = np.minimum(doubt_at(fails, _MOST_FAILING), doubt_at(table.proved == GOOD, _LEAST_GOOD))
+    return dict(zip(TARGETS, zip(good.tolist(), doubt_at(fails, 1 / (1 + _COST)).tolist(), strict=True), strict=True))
 
 
 def calibrate(layers: list[unet.Layer], mixer: Mixer, count: int) -> tuple[Network, dict[str, tuple[float, float]]]:
@@ -117,9 +119,10 @@ def calibrate(layers: list[unet.Layer], mixer: Mixer, count: int) -> tuple[Netwo
     cases = [synthetic_case(network, mixer, [1000, number]) for number in range(count)]
     network = replace(network, revision=fit_revision(cases))
     table = pd.concat([outcomes(network, case) for case in cases], ignore_index=True)
-    weights = fit_presence(table)
+    # An appliance counts as present if its estimate is likely to do better than 0 W.
+    weights = _logistic(table.appliance, np.vstack(table.signs), table.error < table.true).astype(np.float32)
     network = replace(network, presence=weights, least_presence=0.5)
     is_present = [one.signs @ weights[TARGETS.index(one.appliance)] > 0 for one in table.itertuples()]
     present = table[np.array(is_present) & (table.days > 1.5)]
     print(pd.crosstab(present.appliance, present.proved))
-    return network, {name: doubt_limits(rows) for name, rows in present.groupby("appliance")}
+    return network, doubt_limits(present)

@@ -140,7 +140,7 @@ def _gain(part: int, d: Draw) -> float:
     if part == _FAN:
         return d.between(0.05, 0.2)
     # Fridges keep their order by watts, which is what tells the first from the second.
-    return 1 if part in (_FRIDGE, _SECOND_FRIDGE) else d.about(1, 0.04 + 0.1 * (part >= _REST))
+    return 1 if part in (_FRIDGE, _SECOND_FRIDGE) else d.about(1, {_REST: 0.35, _RECORDED: 0.14}.get(part, 0.04))
 
 
 class Mixer:

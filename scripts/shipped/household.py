@@ -86,9 +86,11 @@ def _dishwasher_programme(d: Draw, pump: float, heater: float) -> list[tuple[flo
     hot = pump + heater
     if d.american:
         phases = [*change, (d.between(3, 10), pump), *change] * d.count(1, 2)
-        phases += [(d.between(0, 8), pump), (d.between(6, 28), hot), (d.between(0, 25), pump), *change]
+        if d.chance(0.25):
+            phases += [(d.between(2, 5), hot), (d.between(2, 5), pump)] * d.count(2, 4)
+        phases += [(d.between(0, 8), pump), (d.between(6, 38), hot), (d.scale(2, 60), pump), *change]
         phases += [(d.between(3, 8), pump), *change] * d.count(0, 2)
-        phases += [(d.between(5, 22), hot if d.chance(0.8) else pump), (d.between(0, 6), pump), *change]
+        phases += [(d.between(5, 35), hot if d.chance(0.8) else pump), (d.between(0, 6), pump), *change]
         if d.chance(0.7):
             drying = [(d.between(0.7, 3), 4), (d.between(0.7, 3), heater)] * d.pick([0, d.count(3, 8)])
             phases += [(d.between(1, 6), 4), (d.between(6, 14 if drying else 32), heater), *drying]
@@ -105,7 +107,7 @@ def _dishwasher_programme(d: Draw, pump: float, heater: float) -> list[tuple[flo
 
 def dishwasher(d: Draw) -> Doubles:
     if d.american:
-        pump, heater = d.scale(70, 380), d.between(480, 1050)
+        pump, heater = d.scale(50, 380), d.between(480, 1100)
     else:
         pump, heater = d.scale(22, 140), d.pick([d.between(1750, 2300), d.between(1100, 2900)], [5, 1])
     programmes = [np.array(_dishwasher_programme(d, pump, heater)) for _ in range(2)]

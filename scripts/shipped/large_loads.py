@@ -24,18 +24,19 @@ _ALWAYS = np.ones(WEEK)
 
 def _weather(d: Draw, peak_hour: float, swing: tuple[float, float]) -> Doubles:
     """A house's need for heat or cold, as a share of its machine's output."""
-    mean = d.between(0.08, 0.75)
+    # In mild weather it runs only now and then.
+    mean = d.pick([d.between(0.08, 0.75), d.between(-0.05, 0.15)], [2, 1])
     daily = d.between(*swing) * np.cos((HOUR_OF_ROW - d.between(peak_hour - 2, peak_hour + 2)) * np.pi / 12)
     return np.asarray(mean + daily * (0.3 + mean) + d.scale(0.04, 0.25) * d.wander(1500) + 0.04 * d.wander(100))
 
 
 def _schedule(d: Draw, demand: Doubles) -> Doubles:
     """The demand under a programmed setback, or with the machine switched on by hand."""
-    kind = d.pick(["steady", "night", "twice", "by hand"], [4, 3, 1.5, 1.5])
+    kind = d.pick(["steady", "night", "twice", "by hand"], [4, 3, 1.5, 2])
     if kind == "steady":
         return demand
     if kind == "by hand":
-        wanted = d.week(lambda: ramp(d.about(200, 0.7), 1, 1), d.starts(d.scale(0.4, 2), WAKING))
+        wanted = d.week(lambda: ramp(d.about(150, 0.8), 1, 1), d.starts(d.scale(0.3, 2), WAKING))
     elif kind == "night":
         wanted = within(d.between(4.5, 8), d.between(14, 17))
     else:
@@ -49,7 +50,7 @@ def _schedule(d: Draw, demand: Doubles) -> Doubles:
 
 def _fixed_speed(d: Draw, demand: Doubles, watts: float, by_demand: float) -> tuple[Doubles, Doubles]:
     """The watts and age of a compressor that is on or off. Its draw changes by `by_demand` with the weather."""
-    age = thermostat(demand, d.scale(2, 16), _ALWAYS)
+    age = thermostat(demand, d.scale(2.5, 45), _ALWAYS)
     trace = compressor(d, age, watts, (-0.3, 0.05)) * (1 + by_demand * demand.clip(0, 1) + 0.025 * d.wander(200))
     if d.chance(0.2):
         trace *= np.where(age > d.between(6, 20), 1, d.between(0.6, 0.75))
@@ -134,7 +135,7 @@ def heating(d: Draw) -> Doubles:
 
 def cooling(d: Draw) -> Doubles:
     demand = _weather(d, 16.5, (0.2, 0.6)) - d.between(0, 0.2)
-    demand = _schedule(d, demand) if d.chance(0.5) else demand
+    demand = _schedule(d, demand) if d.chance(0.7) else demand
     kind = d.pick(["central", "window", "inverter"], [6, 2.5, 1.5] if d.american else [1, 2, 6])
     if kind == "inverter":
         return _inverter(d, demand, d.scale(700, 3500))[0]
@@ -159,7 +160,9 @@ def water_heater(d: Draw) -> Doubles:
     elif d.american:
         watts = output = d.pick([3000, 3500, 3800, 4500, 5500], [1, 1, 1.5, 7, 1]) * d.about(1, 0.05)
     else:
-        watts = output = d.pick([1200, 1600, 2000, 2400, 3000, 3600], [1, 1, 2.5, 2, 4, 0.7]) * d.about(0.97, 0.05)
+        watts = output = d.pick([1050, 1250, 1600, 2000, 2400, 3000, 3600], [0.6, 1, 1, 2.5, 2, 4, 0.7]) * d.about(
+            0.97, 0.05
+        )
     demand = np.full(WEEK, d.scale(40, 130) / output)
     people = d.scale(0.6, 3.5)
     for a_day, hours, watt_hours in ((people, BATHING, 1700), (4 * people, WAKING, 200)):

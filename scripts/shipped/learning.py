@@ -23,8 +23,8 @@ _IMPORTANCE = {
     "kettle": 4,
     "microwave": 4,
     "shower": 3,
-    "heating": 0.6,
-    "cooling": 0.6,
+    "heating": 1,
+    "cooling": 1,
     "fridge": 0.8,
     "second_fridge": 0.4,
 }
