@@ -4,15 +4,16 @@
 
 --tune fits the weights on simulated homes and on some recorded ones, and prints them for `engines/found/search.py`.
 Without it, the present weights are scored on other simulated homes and on recorded homes
-that had no part in the choice. The shipped model names what it can first, so tune again after rebuilding it.
+that had no part in the choice. Both need the models that build_shipped_model.py leaves, so tune again after it.
 """
 
 import argparse
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from public_homes import data_folder, read_home
+from public_homes import VALIDATION_HOMES, data_folder, left_out_path, read_home
 from shipped import household, large_loads, other_loads
 from shipped.drawing import WAKING, WEEK, Draw, ramp
 from sklearn.linear_model import LogisticRegression
@@ -23,6 +24,7 @@ from wattsieve.appliances.names import without_number
 from wattsieve.core.recording import DAY_S, Recording
 from wattsieve.engines.found.following import Level, Scene, at_working_period
 from wattsieve.engines.found.search import Evidence, candidates, search
+from wattsieve.models.model import Model
 from wattsieve.readings.sources import read_recording
 from wattsieve.signal.pulses import means_over
 from wattsieve.signal.windows import gaps_filled
@@ -53,6 +55,13 @@ _PURE, _NAMED, _COST = 0.7, 0.25, 1.5
 _UNMETERED = "unmetered"
 # Simulated channels in which every run is another device.
 _NO_ONE_LOAD = ("chance", "rare_load", "odd_load")
+_CLIMATE = ("heating", "cooling", "heat_pump", "air_conditioner")
+
+
+@cache
+def _base_model() -> Model:
+    """A shipped model that saw none of the scored homes, and so leaves what it would in a new one."""
+    return load(left_out_path(VALIDATION_HOMES[0]))
 
 
 class Case(NamedTuple):
@@ -113,16 +122,18 @@ def case_of(name: str, home: Recording) -> Case:
     # Gaps are closed up, as they would be by reading for longer.
     home = at_working_period(home)
     rows = np.flatnonzero(~np.isnan(home.consumption))[: 21 * DAY_S // home.period_s]
-    home = Recording(0, home.period_s, {channel: watts[rows] for channel, watts in home.channels.items()})
-    engine = load().adapted(home.only(["mains"])).engine
+    home = Recording(home.start_s, home.period_s, {channel: watts[rows] for channel, watts in home.channels.items()})
+    engine = _base_model().adapted(home.only(["mains"])).engine
     estimates = dict(
         zip(engine.pretrained.appliances_, np.nan_to_num(engine.pretrained.estimate(home).watts), strict=True)
     )
+    estimates_by_kind = estimates | dict.fromkeys(_CLIMATE, estimates["heating"] + estimates["cooling"])
     circuits = {circuit: np.nan_to_num(home.channels[circuit]) for circuit in home.appliances}
     named = {
         circuit
         for circuit, watts in circuits.items()
-        if np.minimum(estimates.get(kind_of(without_number(circuit)).name, 0), watts).sum() > _NAMED * watts.sum()
+        if np.minimum(estimates_by_kind.get(kind_of(without_number(circuit)).name, 0), watts).sum()
+        > _NAMED * watts.sum()
     }
     circuits[_UNMETERED] = home.mains - sum(circuits.values())
     whole = {circuit: gaps_filled(watts, home.period_s) for circuit, watts in circuits.items()}

@@ -121,8 +121,8 @@ def calibrate(layers: list[unet.Layer], mixer: Mixer, count: int) -> tuple[Netwo
     table = pd.concat([outcomes(network, case) for case in cases], ignore_index=True)
     # An appliance counts as present if its estimate is likely to do better than 0 W.
     weights = _logistic(table.appliance, np.vstack(table.signs), table.error < table.true).astype(np.float32)
-    network = replace(network, presence=weights, least_presence=0.5)
-    is_present = [one.signs @ weights[TARGETS.index(one.appliance)] > 0 for one in table.itertuples()]
+    network = replace(network, presence=weights, least_presence=_COST / (1 + _COST))
+    is_present = [one.signs @ weights[TARGETS.index(one.appliance)] > np.log(_COST) for one in table.itertuples()]
     present = table[np.array(is_present) & (table.days > 1.5)]
     print(pd.crosstab(present.appliance, present.proved))
     return network, doubt_limits(present)
