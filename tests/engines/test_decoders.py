@@ -4,7 +4,7 @@ from itertools import groupby, product
 import numpy as np
 import pytest
 
-from wattsieve.appliances.catalogue import kind_of
+from wattsieve.appliances.pulse_prior import PulsePrior
 from wattsieve.core.recording import Recording
 from wattsieve.engines.decoders.contests import Contests
 from wattsieve.engines.decoders.interface import Decision
@@ -14,6 +14,17 @@ from wattsieve.engines.decoders.rhythm import RhythmDecoder, best_cycles
 from wattsieve.engines.decoders.threshold import ThresholdDecoder
 from wattsieve.engines.interface import Profile
 from wattsieve.features.mains import Mains
+
+KETTLE = PulsePrior(
+    shortest_s=40,
+    watts_spread=0.05,
+    seconds_spread=1.0,
+    pulses_a_day=0.8,
+    absent_below=0.62,
+    present_above=0.88,
+    reward=0.7,
+    penalty=0.7,
+)
 
 
 def plain_score(is_on, evidence, switches, lengths):
@@ -56,13 +67,13 @@ def test_a_profile_favours_the_homes_own_pulse_over_one_that_the_trees_like_as_m
     mains[200:206], mains[600:606] = 3000, 2400
     found = probabilities(mains, 450 * (mains > 1000), 2700)
     profile = Profile(trust=1, watts=2900, seconds=180)
-    is_on = PulseDecoder(prior=kind_of("kettle").pulse, profile=profile).decode(0, found).is_on
+    is_on = PulseDecoder(prior=KETTLE, profile=profile).decode(0, found).is_on
     assert is_on[200:206].all()
     assert not is_on[210:].any()
 
 
 def test_live_rows_use_the_decoders_own_threshold_and_presence():
-    decoder, rows = PulseDecoder(prior=kind_of("kettle").pulse), (np.array([400, 500]), np.array([2000, 2000]))
+    decoder, rows = PulseDecoder(prior=KETTLE), (np.array([400, 500]), np.array([2000, 2000]))
     assert decoder.decode_rows(*rows).is_on.tolist() == [False, True]
     assert ThresholdDecoder().decode_rows(*rows).is_on.all()
     assert not decoder.ruled_out().decode_rows(*rows).is_on.any()
@@ -106,9 +117,7 @@ def test_an_appliance_that_is_off_draws_its_standby():
     assert Contests().settle([decision], np.array([0, 90]), np.array([50, 50]), 60)[0].tolist() == [[3, 90]]
 
 
-@pytest.mark.parametrize(
-    "decoder", [PulseDecoder(prior=kind_of("kettle").pulse), RhythmDecoder(watts=90, lengths=np.zeros((2, 301)))]
-)
+@pytest.mark.parametrize("decoder", [PulseDecoder(prior=KETTLE), RhythmDecoder(watts=90, lengths=np.zeros((2, 301)))])
 def test_an_absent_appliance_is_off_however_sure_the_trees_are_unless_it_is_owned(decoder):
     for is_owned in (False, True):
         adapted = replace(decoder, profile=Profile(presence=0, is_owned=is_owned))

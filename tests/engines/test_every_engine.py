@@ -32,7 +32,7 @@ RECIPES = {
     "anfis": Recipe("anfis"),
     "anfis with context": Recipe("anfis", context_features=True),
 }
-KINDS = [*RECIPES, "shipped", "adapted", "joined", "renamed"]
+KINDS = [*RECIPES, "shipped", "adapted", "network", "joined", "renamed"]
 
 
 @cache
@@ -42,6 +42,8 @@ def engine_of(kind):
             return RECIPES[kind].fit([HOME], NAMES)
     if kind == "joined":
         return JoinedEngine(engine_of("context"), engine_of("adapted"))
+    if kind == "network":
+        return engine_of("adapted").pretrained
     if kind == "renamed":
         return RenamedEngine(engine_of("adapted"), {"fridge": "cold", "microwave": "other"})
     return (load() if kind == "shipped" else load().adapted(HOME)).engine
@@ -133,7 +135,7 @@ def test_it_refuses_readings_outside_its_periods(kind):
     assert refusal.value.message.code == "too_coarse"
 
 
-@every
+@pytest.mark.parametrize("kind", [kind for kind in KINDS if kind != "network"])
 def test_its_rules_are_in_words_and_alone_find_the_kettle(kind):
     engine = engine_of(kind)
     assert any(rule.startswith("IF ") and "kettle" in rule for rules in engine.rules().values() for rule in rules)

@@ -20,6 +20,7 @@ from wattsieve.engines.decoders.rhythm import RhythmDecoder
 from wattsieve.engines.decoders.threshold import ThresholdDecoder
 from wattsieve.models import model_file
 from wattsieve.readings.sources import read_recording
+from wattsieve.signal.runs import rows_in_runs
 
 STORED = Path(__file__).parent / "stored"
 FORESTS = ("on", "watts")
@@ -164,6 +165,38 @@ def test_a_stored_model_relies_on_no_default_and_not_on_the_catalogue(path, monk
     for kind in (ThresholdDecoder, PulseDecoder, RhythmDecoder, Contests, PulsePrior):
         monkeypatch.setattr(kind.__init__, "__kwdefaults__", {})
     pd.testing.assert_frame_equal(load(path).disaggregate(readings), before)
+
+
+@pytest.fixture(scope="module")
+def pretrained(tmp_path_factory):
+    """A model like the one that shipped in format 1, which has yet to adapt."""
+    contents = members(STORED / "format1-shipped-adapted.model")
+    document = json.loads(contents["model.json"])
+    document["state"]["profiles"] = None
+    return load(zipped(tmp_path_factory.mktemp("old") / "old.model", contents | {"model.json": json.dumps(document)}))
+
+
+def test_a_released_pretrained_model_finds_this_kettles_watts_and_this_fridges_cycle(pretrained, home):
+    assert not pretrained.engine.profiles
+    engine = pretrained.adapted(home).engine
+    assert engine.profiles["kettle"].watts == pytest.approx(2900, rel=0.04)
+    assert engine.decoders_[0].lengths[1].argmax() == pytest.approx(20, abs=2)
+    assert pretrained.adapted(home, "kettle,fridge").appliances == ["fridge", "kettle"]
+
+
+@pytest.mark.parametrize("name", ["fridge", "kettle", "dishwasher"])
+def test_a_released_pretrained_model_does_not_invent_an_appliance(pretrained, home, name):
+    without = home.with_channels({"mains": home.mains - home.channels[name]})
+    assert np.nansum(pretrained.split(without).watts.channels[name]) < 0.1 * np.nansum(home.channels[name])
+
+
+def test_a_released_pretrained_model_rejects_a_lookalike_once_it_has_adapted(pretrained, home):
+    starts = np.random.default_rng(0).integers(0, len(home) - 100, 40)
+    is_on = rows_in_runs(np.column_stack([starts, starts + 50]), len(home))
+    fooled = home.with_channels({"mains": home.mains + np.float32(130) * is_on})
+    splits = pretrained.split_rows(fooled, 0, len(home)), pretrained.split(fooled).watts
+    unadapted, adapted = (np.nanmean((split.channels["fridge"] - home.channels["fridge"])[is_on]) for split in splits)
+    assert abs(adapted) < 0.1 * 130 < unadapted
 
 
 def test_a_released_fast_model_changes_to_its_slow_trees_at_40_seconds():

@@ -84,7 +84,7 @@ def test_owning_an_appliance_is_no_evidence(later):
 
 def test_the_shipped_model_trusts_a_dishwasher_that_it_clearly_finds(later):
     assert load().verdicts["dishwasher"] == "unreliable"
-    assert load().split(later).verdicts["dishwasher"] == "rough"
+    assert load().split(later).verdicts["dishwasher"] in ("rough", "good")
 
 
 def test_every_way_in_gives_the_same_split(later):

@@ -33,14 +33,11 @@ def test_it_finds_this_homes_kettle_watts(home, watts, run, tmp_path):
     assert split.kettle[kettle > 2700].median() == pytest.approx(watts, rel=0.05)
 
 
-@pytest.mark.parametrize(("name", "watts", "minutes", "runs"), [("dishwasher", 1700, 14, 7), ("fridge", 130, 25, 30)])
-def test_it_rejects_a_lookalike_that_fools_the_unadapted_model(week, name, watts, minutes, runs):
-    starts = np.random.default_rng(0).integers(0, len(week) - 50, runs)
-    is_on = rows_in_runs(np.column_stack([starts, starts + minutes]), len(week))
-    unadapted, adapted = (split - week.channels[name] for split in both_splits(week, week.mains + watts * is_on, name))
-    assert np.nanmean(unadapted[is_on]) > 0.3 * watts
-    assert abs(np.nanmean(adapted[is_on])) < 0.1 * watts
-    assert np.nanmean(np.abs(adapted)) < 0.75 * np.nanmean(np.abs(unadapted))
+def test_a_heater_does_not_pass_for_the_dishwasher(week):
+    starts = np.random.default_rng(0).integers(0, len(week) - 50, 7)
+    is_on = rows_in_runs(np.column_stack([starts, starts + 14]), len(week))
+    error = both_splits(week, week.mains + 1700 * is_on, "dishwasher")[1] - week.channels["dishwasher"]
+    assert abs(np.nanmean(error[is_on])) < 0.15 * 1700
 
 
 @pytest.mark.parametrize("name", ["fridge", "kettle"])

@@ -18,6 +18,9 @@ def rules(
     )
     for heading, sentences in loaded.rules().items():
         print(f"\n{heading}", *(f"  {sentence}" for sentence in sentences), sep="\n")
+    if loaded.engine.can_adapt:
+        print("\nIt has yet to adapt to a home, so only a split gives verdicts.")
+        return
     print("\nFidelity is the F1 of the rules alone against the engine's final on and off, on held-back readings.")
     for name, check in loaded.checks.items():
         fidelity = "not measured" if check.fidelity is None else f"{check.fidelity:.2f}"

@@ -5,10 +5,11 @@ from datetime import datetime
 import numpy as np
 import pandas as pd
 
+from wattsieve.appliances.catalogue import kind_of
 from wattsieve.core.errors import InputError
 from wattsieve.core.messages import Message
 from wattsieve.core.recording import Recording
-from wattsieve.models.checks import OTHER_HOMES
+from wattsieve.models.checks import MARKS, SUBMETERS
 from wattsieve.models.model import Model
 from wattsieve.models.verdicts import worst
 from wattsieve.readings.options import GivenWeather, ReadOptions
@@ -37,9 +38,10 @@ def evaluate(
     model, truth = load(model), require_measured(read_recording(source, ReadOptions(weather=weather)))
     split = model.split(truth, appliances, location=location)
     machines = {
-        name: [part for part in parts if part in split.appliances]
-        for name, parts in _MACHINES.items()
-        if name in truth.channels and name not in split.appliances and parts[0] in split.appliances
+        name: parts
+        for name in truth.appliances
+        if name not in split.appliances
+        and (parts := [part for part in _MACHINES.get(name, [kind_of(name).name]) if part in split.appliances])
     }
     table = score_blocks(truth, (_with_sums(block, machines) for block in split.blocks()))
     if table.empty:
@@ -65,7 +67,7 @@ def _with_sums(block: Recording, sums: dict[str, list[str]]) -> Recording:
 
 
 def _trained_share(truth: Recording, model: Model, name: str) -> float:
-    if name not in model.checks or model.checks[name].learnt_from == OTHER_HOMES:
+    if name not in model.checks or model.checks[name].learnt_from not in (SUBMETERS, MARKS):
         return 0.0
     inside = truth.between(*(int(datetime.fromisoformat(time).timestamp()) for time in model.span))
     trained, scored = (np.count_nonzero(~np.isnan(one.channels[name])) for one in (inside, truth))
