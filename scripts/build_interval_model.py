@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from interval.checking import checks, scores
+from interval.checking import averaged_down, checks, scores
 from interval.learning import learn
 from interval.recorded import read_library
 from interval.remixing import remix
@@ -57,6 +57,7 @@ def main() -> None:
         model_of(trees, table).save(args.left_out / f"without-{'-'.join(fold)}.model")
     table.to_csv(args.left_out / "scores.csv", index=False)
     model_of(whole, table).save(INTERVAL_MODEL)
+    print(averaged_down(model_of(whole, table)).round(2).to_string(na_rep=""))
     by_part = table.drop(columns=["case", "watts"]).groupby(["part", "way"])
     print(by_part.median().assign(cases=by_part.size()).round(2).to_string(na_rep=""))
 

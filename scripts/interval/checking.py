@@ -19,6 +19,7 @@ from wattsieve.scoring.metrics import score_watts
 HEAT_PUMP = "heat_pump"
 # A median of fewer homes says little of the next one.
 _LEAST_HOMES_FOR_ROUGH = 5
+_UNSEEN_FINE_HOMES = ("emporia1_60s", "redd2_3s", "redd6_3s", "ukdale4_6s")
 
 
 def _recording(table: pd.DataFrame) -> Recording:
@@ -87,6 +88,17 @@ def scores(model: Model, homes: Collection[str]) -> list[dict]:
                 }
                 rows.append(row | {"total": total})
     return rows
+
+
+def averaged_down(model: Model) -> pd.DataFrame:
+    """Each part's share of the use at 30 minutes, and each submeter's, in fine homes that training never uses."""
+    rows = {}
+    for file in _UNSEEN_FINE_HOMES:
+        table = pd.read_parquet(data_folder() / "homes" / f"{file}.parquet").resample("30min").mean()
+        split = model.split(_recording(table[["mains"]])).to_frame()
+        true = table.filter([HEAT_PUMP, "air_conditioner", WATER]).add_prefix("true ")
+        rows[file] = split[[HEATING, COOLING, CAR, WATER]].join(true).sum() / table["mains"].sum()
+    return pd.DataFrame(rows).T
 
 
 def checks(table: pd.DataFrame, way: str) -> dict[str, Check]:

@@ -67,6 +67,7 @@ def test_it_finds_what_the_home_has_and_nothing_else(minutes):
     assert error(home, split, "heating") < 0.35
     assert error(home, split, "car_charger") < 0.25
     assert not split.watts.channels["cooling"].any()
+    assert split.verdicts["heating"] == "rough"
 
 
 def test_a_plain_home_has_only_its_always_on_load():
@@ -85,6 +86,12 @@ def test_heating_is_not_called_cooling_anywhere(south, zone, hours_east):
     assert np.minimum(split.watts.channels["cooling"], heating).sum() < 0.02 * heating.sum()
     # With no zone, the calendar leans to the north, and some southern cooling passes for heating.
     assert (south and zone == "UTC") or max(error(home, split, "heating"), error(home, split, "cooling")) < 0.45
+
+
+def test_heating_that_is_as_large_in_july_as_in_january_is_unreliable():
+    winter = home_with("heating", days=28).only(["mains"])
+    split = split_of(Recording.joined([winter, replace(winter, start_s=winter.start_s + 182 * DAY_S)]))
+    assert split.judgements["heating"].reason.code == "interval_season_unsure"
 
 
 def test_four_weeks_are_enough_and_fewer_are_unreliable():

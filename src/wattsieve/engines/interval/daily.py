@@ -15,9 +15,9 @@ from wattsieve.engines.periods import DAYS
 from wattsieve.engines.state import State, restore
 
 # Five terms are fitted, so fewer readings would fit by chance.
-_LEAST_READINGS = 9
-# The weather must explain most of the change between readings, and more of the use than winter's lights do.
-_LEAST_EXPLAINED, _LEAST_SHARE = 0.5, 0.1
+_TERMS, _LEAST_READINGS = 5, 9
+# The weather must explain more of the variance than five terms do by chance, and more of the use than winter's lights.
+_LEAST_EXPLAINED, _LEAST_SHARE = 0.2, 0.1
 
 
 @dataclass
@@ -54,10 +54,11 @@ class DegreeDayEngine(EngineWithoutRules):
         # A monthly reading shows as days that hold one value.
         readings = np.cumsum(~np.isclose(watts, np.roll(watts, 1), rtol=1e-5, atol=0) & (np.arange(len(watts)) > 0))
         fit = DegreeDays()
-        if len(np.unique(readings)) >= _LEAST_READINGS:
+        if (count := len(np.unique(readings))) >= _LEAST_READINGS:
             fit = DegreeDays.fit(watts, celsius, readings)
             shares = dict(zip((HEATING, COOLING), fit.watts(celsius).sum(axis=1) / (watts.sum() + 1), strict=True))
-            is_clear = {name: one >= _LEAST_SHARE and fit.explained >= _LEAST_EXPLAINED for name, one in shares.items()}
+            least = max(_LEAST_EXPLAINED, _TERMS / count)
+            is_clear = {name: one >= _LEAST_SHARE and fit.explained >= least for name, one in shares.items()}
             heats, cools = (bool(is_clear[name]) or name in owned for name in shares)
             fit = replace(fit, heating=fit.heating * heats, cooling=fit.cooling * cools)
         return replace(self, fit=fit, owned=list(owned))

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from wattsieve.appliances.names import ALWAYS_ON
-from wattsieve.core.arrays import Floats
+from wattsieve.core.arrays import Floats, Int32s
 from wattsieve.core.recording import DAY_S, Recording
 from wattsieve.engines.always_on import floor_left
 from wattsieve.engines.interface import Estimate, Profile
@@ -109,12 +109,15 @@ class IntervalEngine(EngineWithoutRules):
         shares, is_cooling = self._shares(features, len(home), sought)
         use, found = np.nan_to_num(home.consumption), dict.fromkeys(PARTS, Profile(0.0))
         named = np.zeros(len(home), np.float32)
+        is_blind = (features["celsius"] == UNKNOWN) & ~np.isnan(home.consumption)
         for name, share in shares.items():
             watts, is_owned = share * use, name in self.owned
             is_present = name in likely and watts.sum() > LEAST_SHARE * use.sum()
             if is_present or is_owned:
                 sureness = {HEATING: 1 - is_cooling, COOLING: is_cooling}.get(name, np.ones(len(home)))
                 trust, level = (float(np.average(one, weights=watts + 1e-6)) for one in (sureness, watts))
+                if LOADS[name] == CLIMATE and _spans_both_seasons(watts[is_blind], features["season_north"][is_blind]):
+                    trust = min(trust, 0.5)
                 presence = float(chances[LOADS[name]][0]) * is_present
                 found[name] = Profile(presence, min(trust, 1.0), max(level, 1.0), is_owned=is_owned)
                 named += watts
@@ -179,6 +182,12 @@ class IntervalEngine(EngineWithoutRules):
         if not all(len(table) for home in tables for table in home.values()):
             raise ValueError("its home's tables are empty")
         return cls(trees, tables[0], tables[1], found, list(map(str, state["owned"])))
+
+
+def _spans_both_seasons(watts: Floats, summer: Int32s) -> bool:
+    """Whether a load is large both around July and around January, so that some of it may have the wrong name."""
+    means = [float(watts[rows].mean()) for rows in (summer < -50, summer > 50) if rows.any()]
+    return len(means) == 2 and min(means) > max(means) / 3
 
 
 @cache

@@ -5,11 +5,12 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 
 from wattsieve.core.arrays import Floats, Int16s, Int32s
-from wattsieve.core.clock import YEAR_DAYS, zone_latitude
+from wattsieve.core.clock import zone_latitude
 from wattsieve.core.recording import DAY_S, Recording
 from wattsieve.engines.interval.degree_days import DegreeDays
 from wattsieve.engines.interval.home import CAR, CLIMATE, UNKNOWN, Home, level_of
 from wattsieve.engines.interval.timeline import FILLING_DAYS, SLOTS, Timeline, per_mille
+from wattsieve.engines.network.seasons import warmth
 from wattsieve.signal import windows
 
 # A value for each row, or one for them all.
@@ -20,8 +21,6 @@ SECOND_REACH_S = FIRST_REACH_S + 8 * DAY_S
 # The commonest chargers draw 16 A or 32 A.
 _CHARGER_WATTS = (3500, 7200)
 _LONGEST_RUN_HOURS = 12
-# Of the year, in the north.
-_HOTTEST_DAY = 200
 _TELLING = (
     "period", "least_step", "same_time_7_ratio", "same_time_12_ratio", "yesterday", "day_in_week", "roughness_3h",
     "week_over_mildest", "floor_1h_ratio", "floor_4h_ratio", "week_95_ratio", "home_use_peak_by_level",
@@ -238,7 +237,7 @@ def _season_features(time: Timeline, climate: Int32s, features: Features) -> Fea
         for wave in (np.cos, np.sin):
             weighted = windows.to_whole(climate * wave(cycles * angles))
             result[f"season_{wave.__name__}_{cycles}"] = per_mille(time.around(weighted, 240), total)
-    summer = windows.to_whole(100 * np.cos(2 * np.pi * (time.block.seconds // DAY_S - _HOTTEST_DAY) / YEAR_DAYS))
+    summer = windows.to_whole(100 * warmth(time.block.seconds // 60, 1))
     return result | {
         "season_swing": windows.to_whole(np.hypot(result["season_cos_1"], result["season_sin_1"])),
         "season_watts": total,
