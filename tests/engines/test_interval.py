@@ -67,7 +67,7 @@ def test_it_finds_what_the_home_has_and_nothing_else(minutes):
     assert error(home, split, "heating") < 0.35
     assert error(home, split, "car_charger") < 0.25
     assert not split.watts.channels["cooling"].any()
-    assert split.verdicts["heating"] == "rough"
+    assert split.verdicts["car_charger"] == split_of(home, weather=True).verdicts["heating"] == "rough"
 
 
 def test_a_plain_home_has_only_its_always_on_load():
