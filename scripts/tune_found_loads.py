@@ -127,13 +127,12 @@ def case_of(name: str, home: Recording) -> Case:
     estimates = dict(
         zip(engine.pretrained.appliances_, np.nan_to_num(engine.pretrained.estimate(home).watts), strict=True)
     )
-    estimates_by_kind = estimates | dict.fromkeys(_CLIMATE, estimates["heating"] + estimates["cooling"])
+    by_kind = estimates | dict.fromkeys(_CLIMATE, estimates["heating"] + estimates["cooling"])
     circuits = {circuit: np.nan_to_num(home.channels[circuit]) for circuit in home.appliances}
     named = {
         circuit
         for circuit, watts in circuits.items()
-        if np.minimum(estimates_by_kind.get(kind_of(without_number(circuit)).name, 0), watts).sum()
-        > _NAMED * watts.sum()
+        if np.minimum(by_kind.get(kind_of(without_number(circuit)).name, 0), watts).sum() > _NAMED * watts.sum()
     }
     circuits[_UNMETERED] = home.mains - sum(circuits.values())
     whole = {circuit: gaps_filled(watts, home.period_s) for circuit, watts in circuits.items()}
