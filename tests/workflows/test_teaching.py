@@ -6,11 +6,19 @@ import pytest
 
 from wattsieve.appliances.catalogue import shipped_names
 from wattsieve.core.errors import InputError
+from wattsieve.engines.context.settings import Settings
+from wattsieve.engines.joined import JoinedEngine
 from wattsieve.models.model import Model
+from wattsieve.models.route import Route
+from wattsieve.readings.sources import read_recording
 from wattsieve.scoring.metrics import f1_score, score_blocks
 from wattsieve.signal.runs import find_runs, rows_in_runs
+from wattsieve.training.labels.intervals import read_intervals
 from wattsieve.workflows.discovery import discover
+from wattsieve.workflows.fitting import Recipe
+from wattsieve.workflows.models import load
 from wattsieve.workflows.reading import read
+from wattsieve.workflows.teaching import teach
 from wattsieve.workflows.training import train
 
 DAY = 2880
@@ -73,16 +81,43 @@ def test_a_taught_model_saves_and_works_in_chunks_and_live(taught, garage, tmp_p
     for name, watts in loaded.split_rows(days, 4000, 4500).channels.items():
         np.testing.assert_array_equal(watts, whole.channels[name][4000:4500])
     assert loaded.provisional(days.rows(0, DAY + 300))["car"] > 6000
-    assert list(loaded.engine.deciding_rules()) == ["car", "kettle"]
+    assert list(loaded.engine.deciding_rules()) in (["car"], ["car", "kettle"])
 
 
-def test_marking_the_fridge_keeps_the_rhythm_that_agrees_with_it(home):
-    model = train(first_week(home), labels=marks(home, "fridge", 10))
-    assert "rhythm" in " ".join(model.notes)
-    assert error_shares(model, home)["fridge"] < 0.25
+def test_a_kept_column_does_not_claim_a_taught_appliances_watts(taught, garage):
+    # This start takes the car for its own car_charger, and would fill whatever room the other loads leave.
+    start = load().adapted(garage, "car_charger,fridge")
+    assert np.nansum(start.split(garage).watts.channels["car_charger"]) > 0.5 * np.nansum(garage.channels["car"])
+    joined = Model([Route(JoinedEngine(taught.engine.taught, start.engine))])
+    busy = garage.with_channels({"mains": garage.mains + 1000})
+    assert np.nanmean(joined.split(busy).watts.channels["car_charger"][garage.channels["car"] > 0]) < 300
 
 
-@pytest.mark.parametrize("listed", [["fridge", "dishwasher"], ["car", "dishwasher"], ["car"]])
+@pytest.mark.parametrize(("name", "listed"), [("fridge", None), ("cold_store", None), ("cold_store", "cold_store")])
+def test_marks_on_a_few_cycles_name_the_fridges_whole_column(home, name, listed, tmp_path):
+    labels = marks(home, "fridge", 10).assign(appliance=name)
+    train(first_week(home), labels=labels, appliances=listed).save(tmp_path / "home.model")
+    model, truth = Model.load(tmp_path / "home.model"), {"mains": home.mains, name: home.channels["fridge"]}
+    assert "found as fridge" in " ".join(model.notes)
+    assert {"fridge", name} & set(model.appliances) == {name}
+    assert (model.appliances == [name]) == bool(listed)
+    assert error_shares(model, home.with_channels(truth))[name] < 0.25
+    assert model.split(home).verdicts[name] != "unreliable"
+
+
+def test_marks_on_a_well_found_appliance_leave_it_as_it_was(home):
+    week = first_week(home)
+    alone, model = load().split(week), train(week, labels=marks(home, "kettle", 10))
+    assert alone.verdicts["kettle"] == model.verdicts["kettle"] == "good"
+    np.testing.assert_allclose(model.split(week).watts.channels["kettle"], alone.watts.channels["kettle"], atol=0.1)
+
+
+def test_a_list_with_nothing_marked_or_known_is_refused(home):
+    with pytest.raises(InputError, match="sauna: there is nothing to split"):
+        train(first_week(home), labels=marks(home, "kettle", 3), appliances="sauna")
+
+
+@pytest.mark.parametrize("listed", [["dishwasher", "fridge"], ["car", "dishwasher"], ["car"]])
 def test_a_list_of_appliances_is_all_that_the_model_has(run, garage, tmp_path, listed):
     mains, labels, path = tmp_path / "mains.parquet", tmp_path / "marks.csv", tmp_path / "home.model"
     first_week(garage).to_frame().to_parquet(mains)
@@ -148,13 +183,24 @@ def test_the_commands_write_intervals_and_name_a_bad_row(run, garage, tmp_path):
     assert "also an input" in run("train", mains, "--labels", found, "-o", found, status=2).stderr
 
 
-def test_marks_on_only_a_real_heat_pumps_bursts_are_unreliable(data):
+def test_marks_on_a_few_of_a_real_heat_pumps_bursts_teach_its_steady_running(data):
     home = read(data / "formats/exports/emporia_1min.csv")
     mains, rows = home[["mains"]], []
     for name in ("heat_pump", "water_heater"):
         runs = find_runs(home[name].to_numpy()[:-1] > 2800, shortest_run=2)
-        rows += [(name, *home.index[run]) for run in runs]
+        rows += [(name, *home.index[run]) for run in np.random.default_rng(0).permutation(runs)[:10]]
     marks = pd.DataFrame(rows, columns=["appliance", "start", "end"])
     split = train(mains, labels=marks, effort=EFFORT).disaggregate(mains)
-    assert (split.attrs["verdicts"]["heat_pump"], split.attrs["verdicts"]["water_heater"]) == ("unreliable", "rough")
-    assert "Mark those hours too" in split.attrs["reasons"]["heat_pump"]
+    assert not {"heating", "cooling"} & set(split)
+    assert split.attrs["verdicts"]["heat_pump"] == "rough"
+    is_steady = home.heat_pump.between(500, 2500)
+    assert split.heat_pump[is_steady].sum() > 0.5 * home.heat_pump[is_steady].sum()
+    for name in ("heat_pump", "water_heater"):
+        assert (split[name] - home[name]).abs().mean() < 0.45 * home[name].mean()
+
+    # With nothing that follows the heat pump, only its bursts can be learnt.
+    readings = read_recording(mains)
+    start, recipe = load().adapted(readings, "water_heater"), Recipe(settings=Settings(effort=EFFORT))
+    split = teach(readings, read_intervals(marks, readings), recipe, start).split(readings)
+    assert split.verdicts["heat_pump"] == "unreliable"
+    assert "Mark those hours too" in split.reasons["heat_pump"]

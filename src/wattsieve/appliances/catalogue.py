@@ -132,3 +132,9 @@ def kind_of(name: str) -> Kind:
 def shipped_names() -> list[str]:
     """The kinds that the shipped model is built for, in the order of its columns."""
     return [kind.name for kind in KINDS if kind.is_shipped]
+
+
+def shipped_columns(name: str) -> list[str]:
+    """The shipped model's columns in which an appliance shows, if any. It cannot know which machine heats or cools."""
+    machines = {"heat_pump": ["heating", "cooling"], "air_conditioner": ["cooling"]}
+    return machines.get(name, [kind.name] if (kind := kind_of(name)).is_shipped else [])

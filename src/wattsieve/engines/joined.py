@@ -13,20 +13,30 @@ from wattsieve.engines.sharing import within_mains
 from wattsieve.engines.state import State
 
 
+def rest_of(block: Recording, watts: Floats) -> Recording:
+    """A mains of what `watts`, which is appliances × rows, leaves of the block's use. Exports stay as they are."""
+    left = within_mains(watts, block.consumption)[1]
+    return block.with_channels({"mains": np.where(np.isnan(left), block.net_use, left)})
+
+
 class JoinedEngine(Engine):
-    """The `taught` engine's appliances, then those that `kept` adds, which share what the first leave of the mains."""
+    """The `taught` engine's appliances, then those that `kept` adds, which share what the first leave of the mains.
+
+    If `sees_rest`, `kept` reads only that, and so cannot claim their watts again. In format 1 it reads the whole mains.
+    """
 
     name = "joined"
 
-    def __init__(self, taught: Engine, kept: Engine) -> None:
-        self.taught, self.kept = taught, kept
+    def __init__(self, taught: Engine, kept: Engine, sees_rest: bool = True) -> None:
+        self.taught, self.kept, self.sees_rest = taught, kept, sees_rest
         self.kept_rows = [row for row, name in enumerate(kept.appliances_) if name not in taught.appliances_]
         self.appliances_ = [*taught.appliances_, *(kept.appliances_[row] for row in self.kept_rows)]
         self.periods_, self.inputs_ = taught.periods_, taught.inputs_
 
     @property
     def reach_s(self) -> int:
-        return max(self.taught.reach_s, self.kept.reach_s)
+        reaches = self.taught.reach_s, self.kept.reach_s
+        return sum(reaches) if self.sees_rest else max(reaches)
 
     @property
     def profiles(self) -> Mapping[str, Profile]:
@@ -41,12 +51,16 @@ class JoinedEngine(Engine):
         return np.vstack([first, within_mains(kept, left)[0]])
 
     def estimate(self, block: Recording) -> Estimate:
-        taught, kept = self.taught.estimate(block), self.kept.estimate(block).only(self.kept_rows)
+        taught = self.taught.estimate(block)
+        kept = self.kept.estimate(rest_of(block, taught.watts) if self.sees_rest else block).only(self.kept_rows)
         watts = self._shared(taught.watts, kept.watts, block.consumption)
         return Estimate(watts, np.vstack([taught.is_on, kept.is_on]), np.vstack([taught.doubt, kept.doubt]))
 
     def estimate_latest(self, block: Recording) -> Floats:
-        taught, kept = (engine.estimate_latest(block)[:, None] for engine in (self.taught, self.kept))
+        taught, seen = self.taught.estimate_latest(block)[:, None], block
+        if self.sees_rest:
+            seen = rest_of(block, np.hstack([self.taught.estimate(block).watts[:, :-1], taught]))
+        kept = self.kept.estimate_latest(seen)[:, None]
         return self._shared(taught, kept[self.kept_rows], block.consumption[-1:])[:, 0]
 
     def rules(self) -> dict[str, list[str]]:
@@ -63,7 +77,7 @@ class JoinedEngine(Engine):
         return np.vstack([self.taught.rules_say_on(block), self.kept.rules_say_on(block)[self.kept_rows]])
 
     def state(self) -> State:
-        return {"taught": self.taught.named_state(), "kept": self.kept.named_state()}
+        return {"taught": self.taught.named_state(), "kept": self.kept.named_state(), "sees_rest": self.sees_rest}
 
     @classmethod
     def from_state(cls, state: State) -> Self:
@@ -72,4 +86,4 @@ class JoinedEngine(Engine):
         taught, kept = engine_from_state(state["taught"]), engine_from_state(state["kept"])
         if not set(kept.inputs_) <= set(taught.inputs_):
             raise ValueError("its engines read different inputs")
-        return cls(taught, kept)
+        return cls(taught, kept, bool(state.get("sees_rest")))

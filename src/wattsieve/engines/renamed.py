@@ -69,7 +69,7 @@ class RenamedEngine(Engine):
         return self.inner.rules()
 
     def deciding_rules(self) -> dict[str, list[str]]:
-        return self.inner.deciding_rules()
+        return {name: rules for name, rules in self.inner.deciding_rules().items() if self.names.get(name) != REMAINDER}
 
     def rules_say_on(self, block: Recording) -> Bools:
         return self._any(self.inner.rules_say_on(block))

@@ -5,7 +5,7 @@ from datetime import datetime
 import numpy as np
 import pandas as pd
 
-from wattsieve.appliances.catalogue import kind_of
+from wattsieve.appliances.catalogue import shipped_columns
 from wattsieve.core.errors import InputError
 from wattsieve.core.messages import Message
 from wattsieve.core.recording import Recording
@@ -18,9 +18,6 @@ from wattsieve.readings.sources import FilePath, Source, read_recording
 from wattsieve.scoring.metrics import score_blocks
 from wattsieve.solar.sun import Place
 from wattsieve.workflows.models import load
-
-# A model that never saw the home cannot know which machine heats or cools it.
-_MACHINES = {"heat_pump": ("heating", "cooling"), "air_conditioner": ("cooling",)}
 
 
 def evaluate(
@@ -41,7 +38,7 @@ def evaluate(
         name: parts
         for name in truth.appliances
         if name not in split.appliances
-        and (parts := [part for part in _MACHINES.get(name, [kind_of(name).name]) if part in split.appliances])
+        and (parts := [part for part in shipped_columns(name) if part in split.appliances])
     }
     table = score_blocks(truth, (_with_sums(block, machines) for block in split.blocks()))
     if table.empty:

@@ -1,26 +1,29 @@
 """Train where no submeter gives the watts: from marked intervals, or from on/off sensors."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from wattsieve.appliances.catalogue import kind_of
+from wattsieve.appliances.catalogue import kind_of, shipped_columns
 from wattsieve.appliances.names import ALWAYS_ON
 from wattsieve.core.errors import InputError
 from wattsieve.core.messages import Message
 from wattsieve.core.recording import DAY_S, REMAINDER, Recording
-from wattsieve.engines.joined import JoinedEngine
+from wattsieve.engines.joined import JoinedEngine, rest_of
 from wattsieve.engines.periods import SINGLE_RUNS
-from wattsieve.models.checks import MARKS, ROUGH, UNRELIABLE, Check
+from wattsieve.engines.renamed import RenamedEngine
+from wattsieve.models.checks import GOOD, MARKS, ROUGH, UNRELIABLE, Check
 from wattsieve.models.model import Model
 from wattsieve.models.route import Route
+from wattsieve.models.split import Split
 from wattsieve.signal.steps import Steps
 from wattsieve.solar.net_meter import with_solar
 from wattsieve.training.labels.intervals import Interval
-from wattsieve.training.labels.marks import infer_labels, mark_runs, switch_watts
+from wattsieve.training.labels.marks import MarkedRuns, infer_labels, mark_runs, switch_watts
+from wattsieve.training.labels.matching import THERMOSTATS, followed_columns
 from wattsieve.training.labels.steady_running import hides_steady_running
-from wattsieve.workflows.fitting import Recipe, fit_model
+from wattsieve.workflows.fitting import Recipe, fit_model, span_of
 from wattsieve.workflows.models import load
 
 _AROUND_MARKS_S = 14 * DAY_S
@@ -59,10 +62,39 @@ def fit_switches_and_submeters(homes: Sequence[Recording], recipe: Recipe, marke
     return _judged_without_submeters(model, {*marked, *(name for home in homes for name in home.switches)})
 
 
-def _has_found_rhythm(adapted: Model, name: str, marked_watts: float) -> bool:
-    """Whether adapting found a marked compressor's rhythm, which rests on far more cycles than the marks do."""
-    profile = adapted.engine.profiles.get(name)
-    return bool(profile and profile.presence and profile.has_rhythm and 0.7 < profile.watts / marked_watts < 1.3)
+def _taught(
+    home: Recording, marks: Mapping[str, MarkedRuns], rivals: Mapping[str, MarkedRuns], found: Split, recipe: Recipe
+) -> tuple[Model, Recording]:
+    """A model of the marked and metered appliances, and the mains that it leaves. `found` helps to label more runs.
+
+    It learns the `rivals` too, so as not to take their runs for its own, but has no columns for them.
+    """
+    if runs := {**marks, **rivals}:
+        kinds = {name: kind for name in runs if (kind := kind_of(name).name) in found.shown}
+        labels = infer_labels(runs, {name: found.watts.channels[kind] for name, kind in kinds.items()})
+        home = home.with_channels({**home.channels, **labels})
+    model = fit_switches_and_submeters([home], recipe, marks)
+    model = model.named({name: REMAINDER for name in model.appliances if name in rivals})
+    split = model.split(home).watts.channels
+    bursts = {
+        name for name in marks if name in split and hides_steady_running(split[name], split["other"], home.period_s)
+    }
+    model = model.with_checks(
+        lambda name, check: replace(check, verdict=UNRELIABLE, only_bursts=True) if name in bursts else check
+    )
+    return model, rest_of(home, np.array([split[name] for name in model.appliances]))
+
+
+def _kept(split: Split, followed: Mapping[str, str], dismissed: Collection[str]) -> Route:
+    """The split's route with its verdicts, less the `dismissed` columns, and with the `followed` ones renamed."""
+    engine, checks = split.route.engine, {}
+    for column, verdict in split.verdicts.items():
+        checks[column] = replace(split.route.checks[column], verdict=verdict)
+        if column in followed and verdict != GOOD:
+            seen = split.diagnostics.total(column)
+            checks[column] = Check(ROUGH, doubt=seen.doubt, mismatch=seen.mismatch, learnt_from=MARKS)
+    renamed = RenamedEngine(engine, {**dict.fromkeys(dismissed, REMAINDER), **followed})
+    return Route(renamed, {name: checks[columns[0]] for name, columns in renamed.sources.items()})
 
 
 def teach(
@@ -74,6 +106,7 @@ def teach(
 ) -> Model:
     """Learn the marked appliances, and keep the other appliances of `start`, which is the shipped model by default.
 
+    Marks on a machine that `start` already follows only name its column.
     If any appliances are `listed`, the model has only those.
     """
     start, names = (start or load()).for_single_runs, list(dict.fromkeys(interval.appliance for interval in intervals))
@@ -95,38 +128,43 @@ def teach(
     notes += [Message("no_load_in_interval", one.place, appliance=one.appliance) for one in unseen[:_MOST_ROWS_NAMED]]
     if len(unseen) > _MOST_ROWS_NAMED:
         notes.append(Message("no_load_in_more_intervals", count=len(unseen) - _MOST_ROWS_NAMED))
-    for name in [name for name in marks if kind_of(name).behaviour == "cycling"]:
-        if _has_found_rhythm(start.adapted(home), name, marks[name].level):
-            del marks[name]
-            notes.append(Message("marks_agree_with_rhythm", appliance=name))
-    if not marks and not home.appliances:
-        adapted = start.adapted(home, ",".join(listed))
-        return replace(adapted, notes=(*notes, *adapted.notes))
-    if marks:
-        known = [name for name in marks if name in start.appliances]
-        estimates = start.split(home, ",".join(known)).watts.channels if known else {}
-        home = home.with_channels({**home.channels, **infer_labels(marks, {name: estimates[name] for name in known})})
-    taught = fit_switches_and_submeters([home], recipe, marks)
-    split = taught.split(home).watts.channels
-    marked = marks.keys() & split.keys()
-    bursts = {name for name in marked if hides_steady_running(split[name], split["other"], home.period_s)}
-    taught = taught.with_checks(
-        lambda name, check: replace(check, verdict=UNRELIABLE, only_bursts=True) if name in bursts else check
-    )
 
-    notes += taught.notes
-    others = [name for name in listed or start.appliances if name not in taught.appliances]
-    if unknown := [name for name in others if name not in start.appliances]:
-        notes.append(Message("owned_appliance_unknown", unknown=", ".join(unknown), known=", ".join(start.appliances)))
-    if not (others := [name for name in start.appliances if name in others]):
-        return replace(taught, notes=tuple(notes))
-    # Adapting to what is left keeps a taught heater from passing for the dishwasher.
-    kept = start.adapted(home.with_channels({"mains": split["other"]}), ",".join(others) if listed else None)
-    # Those loads were found beside the taught appliances, but would be followed in a mains that holds them too.
-    kept = kept.named(dict.fromkeys(kept.engine.descriptions, REMAINDER))
-    others = [name for name in others if name != ALWAYS_ON]
-    notes.append(Message("kept_from_shipped_model", appliances=", ".join(others)))
-    if absent := [name for name, profile in kept.engine.profiles.items() if name in others and not profile.belief]:
+    # With a list, the thermostats are looked for too, since the marks may turn out to be one of them.
+    wanted = {*listed, *THERMOSTATS, *(column for name in marks for column in shipped_columns(name))}
+    owned = ",".join(name for name in start.appliances if listed and name in wanted)
+    found = start.split(home, owned)
+    followed = followed_columns(marks, found)
+    for name in dict.fromkeys(followed.values()):
+        columns = [column for column in found.shown if followed.get(column) == name]
+        notes.append(Message("marks_name_a_column", appliance=name, columns=" and ".join(columns)))
+    rivals = {name: marks[name] for column, name in followed.items() if column not in THERMOSTATS}
+    marks = {name: runs for name, runs in marks.items() if name not in followed.values()}
+
+    taught, dismissed = None, {name for name in found.appliances if listed and name not in listed}
+    if marks or home.appliances:
+        taught, rest = _taught(home, marks, rivals if marks else {}, found, recipe)
+        notes += taught.notes
+        # Adapting to what is left keeps a taught heater from passing for the dishwasher.
+        again = start.split(rest, owned)
+        if {followed.get(column) for column in again.shown} >= set(followed.values()):
+            found = again
+        # A load that is found in what they leave may be only the runs that they missed.
+        dismissed |= {*found.loads, *(kind_of(name).name for name in taught.appliances)}
+    kept, learnt = _kept(found, followed, dismissed), taught.appliances if taught else []
+
+    if unknown := [name for name in listed if name not in (*learnt, *kept.checks)]:
+        known = ", ".join(start.appliances)
+        if not learnt and not kept.checks:
+            raise InputError("no_owned_appliance_known", unknown=", ".join(unknown), known=known)
+        notes.append(Message("owned_appliance_unknown", unknown=", ".join(unknown), known=known))
+    others = [name for name in kept.checks if name not in (ALWAYS_ON, *followed.values(), *found.loads)]
+    if present := [name for name in others if name not in kept.engine.absent]:
+        notes.append(Message("kept_from_shipped_model", appliances=", ".join(present)))
+    if {"heating", "cooling"} & set(present) and (seasons := Message("seasons_assumed")) in found.notes:
+        notes.append(seasons)
+    if absent := [name for name in others if name in kept.engine.absent]:
         notes.append(Message("absent_from_training", appliances=", ".join(absent)))
+    if not taught:
+        return Model([kept], span_of([home]), recipe.seed, tuple(notes))
     routes = [Route(JoinedEngine(one.engine, kept.engine), {**kept.checks, **one.checks}) for one in taught.routes]
-    return replace(taught, routes=routes, notes=tuple(notes))
+    return replace(taught, routes=routes if kept.checks else taught.routes, notes=tuple(notes))
