@@ -260,6 +260,6 @@ def test_energy_that_cannot_be_split_still_counts_in_the_mains(fleet, out, tmp_p
     times = hourly.append(fine).strftime("%Y-%m-%dT%H:%M:%SZ")
     rows = {"entity_id": "sensor.house_power", "state": 500 + np.arange(len(times)) % 2, "last_changed": times}
     pd.DataFrame(rows).to_csv(tmp_path / "history" / "a.csv", index=False)
-    assert counts(fleet(tmp_path / "history", model=None)) == (1, 0, 0)
+    assert counts(fleet(tmp_path / "history")) == (1, 0, 0)
     figures = summary(out).loc["a", ["mains_kwh", "coverage", "split_coverage"]]
     assert figures.tolist() == pytest.approx([48, 1, 0.25], rel=0.01)
