@@ -1,11 +1,13 @@
 """Choose the network's second look, its test of presence and its verdicts' limits, on the validation homes."""
 
+import warnings
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy.special import logit
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier
 
@@ -64,7 +66,9 @@ def fit_revision(cases: list[Case]) -> list[unet.Layer]:
         facts.append(Consensus.of([outputs]).facts(outputs)[kept])
         gains.append((truth[at] > outputs.watts[at] / 2)[kept])
     fit = MLPClassifier((32, 16), alpha=0.02, batch_size=1024, learning_rate_init=0.002, max_iter=12, random_state=0)
-    fit.fit(np.vstack(facts), np.concatenate(gains))
+    # It stops after its few rounds on purpose.
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        fit.fit(np.vstack(facts), np.concatenate(gains))
     return [
         unet.Layer.rounded(weight.T[:, None], bias) for weight, bias in zip(fit.coefs_, fit.intercepts_, strict=True)
     ]

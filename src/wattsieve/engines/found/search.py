@@ -61,19 +61,19 @@ class Evidence(NamedTuple):
 
 # scripts/tune_found_loads.py fits these by logistic regression. A load that scores less is not worth a column.
 WEIGHTS = Evidence(
-    watts=0.87,
-    seconds=0.44,
-    uses=0.18,
-    over_emptier=0.36,
-    over_fuller=0.33,
-    clean=0.27,
-    paired=1.51,
-    scatter=-0.73,
-    imbalance=-0.31,
-    lengths=-0.49,
-    claimed=-2.36,
+    watts=0.47,
+    seconds=0.4,
+    uses=0.34,
+    over_emptier=0.4,
+    over_fuller=0.11,
+    clean=-0.86,
+    paired=-0.06,
+    scatter=0.49,
+    imbalance=-0.88,
+    lengths=-0.45,
+    claimed=-0.46,
 )
-LEAST_SCORE = 15.15
+LEAST_SCORE = 8.44
 
 
 def _peaks(scene: Scene) -> dict[float, list[float]]:
