@@ -17,6 +17,7 @@ from wattsieve.core.weather import Weather
 from wattsieve.engines.interval.timeline import Timeline
 from wattsieve.engines.registry import _FOR_SMART_METERS
 from wattsieve.readings.summary import always_on_watts
+from wattsieve.workflows.splitting import UNSPLIT, write_split
 
 JANUARY = 19_358
 KINDS = ["pretrained", "trained", "daily"]
@@ -107,11 +108,39 @@ def test_the_weather_settles_the_season_where_the_calendar_misleads():
     split = split_of(home, weather=True)
     assert split.shown == ["always_on", "heating"]
     assert split.route.engine.profiles["heating"].trust > 0.95
+    assert "seasons_assumed" not in [note.code for note in split.notes]
 
 
 def test_a_listed_appliance_is_the_only_column():
     split = wattsieve.load().split(home_with("heating", "car_charger").only(["mains"]), "car_charger")
     assert split.columns == ["mains", "car_charger", "other"]
+
+
+def test_a_listed_machine_stands_for_the_columns_that_hold_it():
+    home = home_with("heating", days=28)
+    assert wattsieve.load().split(home, "heat pump,ev").appliances == ["heating", "cooling", "car_charger"]
+    metered = home.with_channels({"mains": home.mains, "heat_pump": home.channels["heating"]})
+    assert wattsieve.evaluate(metered, appliances="heat_pump").loc["heat_pump", "energy_error"] < 0.5
+
+
+def test_a_written_split_gives_no_row_to_a_part_that_was_not_found(tmp_path):
+    split = split_of(home_with("heating", days=28), weather=True)
+    assert list(write_split(split, tmp_path / "split.csv")) == ["always_on", "heating", "other"]
+    assert set(wattsieve.make_report(tmp_path / "split.csv").figures["appliances"]) == {"always_on", "heating", "other"}
+
+
+def test_a_model_of_daily_readings_asks_for_weather_and_does_not_blame_finer_ones():
+    home = home_with("heating")
+    with pytest.raises(wattsieve.InputError, match="this model was made from readings over an hour apart"):
+        wattsieve.adapt(home.coarsened(48)).split(replace(home, weather=None))
+
+
+def test_the_totals_of_a_split_count_the_use_that_has_no_parts(tmp_path):
+    home = simulate_home(2, 60, seed=3).only(["mains"])
+    home = replace(home, coarse_spans=((home.start_s, home.start_s + DAY_S),))
+    kwh = write_split(wattsieve.load().split(home, "kettle"), tmp_path / "split.csv")
+    assert kwh[UNSPLIT] == pytest.approx(home.kwh(home.mains[:1440]), rel=1e-4)
+    assert sum(kwh.values()) == pytest.approx(home.kwh(home.mains), rel=1e-4)
 
 
 def test_training_on_submeters_serves_later_weeks_at_slower_periods():

@@ -212,6 +212,12 @@ def test_a_split_that_a_spreadsheet_saved_is_still_no_measurement(folder):
     assert figures["total_kwh"] == pytest.approx(split["mains"].sum() / 60_000, rel=1e-3)
 
 
+def test_adapting_says_that_solar_was_estimated(folder, run):
+    said = run("adapt", "homes/net.csv", "-o", "net.model", cwd=folder).stderr
+    assert "estimated from the net meter" in said
+    assert "shows only some of its use" not in said
+
+
 def test_a_fleet_sums_the_generation(folder, run):
     run("fleet", "homes", "-o", "out", "--workers", 1, "--location", "48,0", cwd=folder)
     [row] = csv.DictReader((folder / "out" / "summary.csv").read_text().splitlines())

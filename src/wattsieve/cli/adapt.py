@@ -22,11 +22,12 @@ def adapt(
     from wattsieve.appliances.usage_words import in_owners_words
     from wattsieve.readings.containers.listing import files_read
     from wattsieve.readings.sources import read_recording
+    from wattsieve.solar.net_meter import with_solar
     from wattsieve.workflows import models
 
     refuse_overwriting(output, files_read(files, reading))
     with progress_bars():
-        home = read_recording(files, reading)
+        home = with_solar(read_recording(files, reading))
         model = models.adapt(home, reading.appliances, names)
         model.save(output)
     print_notes([*home.notes, *model.notes])

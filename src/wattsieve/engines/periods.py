@@ -41,7 +41,8 @@ class PeriodRange:
     def require(self, recording: Recording) -> None:
         """Stop unless the recording has a mains, and is fast enough."""
         if self.needs_weather and recording.weather is None:
-            raise InputError("too_coarse_without_weather", recording.source)
+            code = "too_coarse_without_weather" if recording.period_s > HOUR_S else "model_needs_weather"
+            raise InputError(code, recording.source)
         if not self.admits(recording):
             minutes, needed = recording.period_s / 60, self.slowest_s / 60
             raise InputError("too_coarse", recording.source, minutes=minutes, needed_minutes=needed)

@@ -1,10 +1,11 @@
 """Fit an engine that knows no home in particular to one home's mains."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
+from wattsieve.appliances.catalogue import shipped_columns
 from wattsieve.appliances.names import ALWAYS_ON, appliance_list
 from wattsieve.core.clock import zone_latitude
 from wattsieve.core.errors import InputError
@@ -39,6 +40,13 @@ def _days_of(recording: Recording) -> float:
     return np.count_nonzero(~np.isnan(recording.consumption)) * recording.period_s / DAY_S
 
 
+def owned_columns(appliances: str | None, known: Sequence[str]) -> tuple[list[str], list[str]]:
+    """Which `known` columns hold the listed appliances, and the names that none holds. A heat pump has two columns."""
+    columns = {name: {name, *shipped_columns(name)} & {*known} for name in appliance_list(appliances or "")}
+    owned = [name for name in known if any(name in held for held in columns.values())]
+    return owned, [name for name, held in columns.items() if not held]
+
+
 def adapt_route(
     route: Route, recording: Recording, appliances: str | None, names: Mapping[str, str]
 ) -> tuple[Route, list[str]]:
@@ -46,9 +54,9 @@ def adapt_route(
 
     `appliances` lists those that the home owns, separated by commas, and `names` has the user's names for its columns.
     """
-    listed, known, notes = appliance_list(appliances or ""), route.engine.appliances_, list[str]()
-    owned = [name for name in known if name in listed]
-    if unknown := [name for name in listed if name not in owned]:
+    known, notes = route.engine.appliances_, list[str]()
+    owned, unknown = owned_columns(appliances, known)
+    if unknown:
         if not owned:
             raise InputError("no_owned_appliance_known", unknown=", ".join(unknown), known=", ".join(known))
         notes.append(Message("owned_appliance_unknown", unknown=", ".join(unknown), known=", ".join(known)))
@@ -59,7 +67,9 @@ def adapt_route(
         notes.append(Message("too_few_days_for_parts", days=LEAST_DAYS))
     elif absent := [name for name in engine.absent if name != ALWAYS_ON]:
         notes.append(Message("appliances_absent", absent=", ".join(absent)))
-    if zone_latitude(recording.zone) is None and {"heating", "cooling"} & (engine.profiles.keys() - engine.absent):
+    has_weather = engine.periods_.is_coarse and recording.weather is not None
+    has_climate = {"heating", "cooling"} & (engine.profiles.keys() - engine.absent)
+    if has_climate and not has_weather and zone_latitude(recording.zone) is None:
         notes.append(Message("seasons_assumed"))
     faint = [name for name, profile in engine.profiles.items() if profile.presence < SURE_PRESENCE]
     return Route(engine, {**checks, **{name: replace(checks[name], verdict=UNRELIABLE) for name in faint}}), notes

@@ -7,13 +7,12 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from wattsieve.appliances.names import appliance_list
 from wattsieve.core.errors import InputError
 from wattsieve.core.messages import Message
 from wattsieve.core.recording import Recording
 from wattsieve.engines.interface import Engine
 from wattsieve.models import model_file
-from wattsieve.models.adaptation import adapt_route
+from wattsieve.models.adaptation import adapt_route, owned_columns
 from wattsieve.models.checks import Check
 from wattsieve.models.mixed_split import MixedSplit, slower
 from wattsieve.models.naming import Names, read_names, renamed_route
@@ -117,7 +116,7 @@ class Model:
         if not (route := self.route_for(means.period_s)).engine.periods_.is_coarse:
             return split
         known = route.engine.appliances_
-        owned = [name for name in appliance_list(appliances or "") if name in known]
+        owned = owned_columns(appliances, known)[0]
         if appliances and not owned:
             return split
         own_names = {old: new for old, new in new_names.items() if old in (owned or known)}

@@ -45,7 +45,7 @@ def usual_pulses(model: Model) -> dict[str, str]:
 
     def described(name: str, profile: Profile) -> str:
         if model.engine.periods_.is_coarse and name != ALWAYS_ON:
-            return "not seen at this period"
+            return "too coarse to show"
         if name == ALWAYS_ON:
             return in_words(profile.watts, "W")
         return f"{in_words(profile.watts, 'W')} for {in_words(profile.seconds, 's')}" if profile.trust else "not seen"

@@ -1,8 +1,9 @@
 """Split a home's readings into a table or a file."""
 
+import numpy as np
 import pandas as pd
 
-from wattsieve.core.recording import Recording
+from wattsieve.core.recording import REMAINDER, Recording
 from wattsieve.models.model import Model
 from wattsieve.models.naming import Names
 from wattsieve.models.split import Split
@@ -11,6 +12,9 @@ from wattsieve.readings.sources import FilePath, Source
 from wattsieve.readings.writing import write_blocks
 from wattsieve.solar.sun import Place
 from wattsieve.workflows.models import load
+
+# No appliance's name has a space.
+UNSPLIT = "could not be split"
 
 
 def disaggregate(
@@ -32,12 +36,18 @@ def disaggregate(
 
 
 def write_split(split: Split, path: FilePath) -> dict[str, float]:
-    """Write the split block by block, and return the kWh of each part that is `shown`, and of `other`."""
-    kwh = dict.fromkeys([*split.shown, "other"], 0.0)
+    """Write the split block by block, and return the kWh of each part that is `shown`, and of `other`.
+
+    Any use in rows that have no parts is under `UNSPLIT`.
+    """
+    parts = [*split.shown, REMAINDER]
+    kwh = dict.fromkeys(parts, 0.0)
 
     def counted(block: Recording) -> Recording:
-        for name in kwh:
+        for name in parts:
             kwh[name] += block.kwh(block.channels[name])
+        if unsplit := block.kwh(np.fmax(block.mains[np.isnan(block.channels[REMAINDER])], 0)):
+            kwh[UNSPLIT] = kwh.get(UNSPLIT, 0.0) + unsplit
         return block
 
     write_blocks(map(counted, split.blocks()), path)

@@ -27,6 +27,8 @@ def test_homes_of_any_period_share_one_summary_and_have_their_own_weather(cluste
     assert summary.loc["days", "other_kwh"] == pytest.approx(0.4 * 24 * 60, rel=0.05)
     assert summary.loc["days_alone", "other_kwh"] == pytest.approx(summary.loc["days", "mains_kwh"])
     assert summary.loc["half_hours", "always_on_kwh"] > 0 == summary.loc["half_hours", "car_charger_kwh"]
+    assert summary.loc["days_alone", "peak_kw"] == pytest.approx(2.0)
+    assert summary.loc["half_hours", "peak_kw"] == pytest.approx(np.nanmax(home.coarsened(60).mains) / 1000, rel=1e-4)
     assert set(pd.read_csv(out / "load_by_hour.csv")["homes"]) == {1}
     (celsius + 1).to_csv(weather / "days.csv")
     assert fleet().skipped == 2

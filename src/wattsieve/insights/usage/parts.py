@@ -154,6 +154,8 @@ def _from_columns(recording: Recording, submeters: Mapping[str, Floats]) -> Part
         notes.append(Message("report_of_submeters_only"))
     if is_earlier_split:
         notes.append(Message("report_of_earlier_split"))
+        # A split keeps a column of zeros for each appliance that was not found.
+        submeters = {name: watts for name, watts in submeters.items() if (watts > 0).any()} or submeters
     verdicts = dict.fromkeys(submeters, UNCHECKED if is_earlier_split else MEASURED)
     return Parts(recording, _used(recording), submeters, verdicts, tuple(notes), has_mains=has_mains, circuits=circuits)
 

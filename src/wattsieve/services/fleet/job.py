@@ -11,12 +11,15 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
+from wattsieve.core.arrays import Floats
 from wattsieve.core.clock import iso_time
 from wattsieve.core.errors import InputError
 from wattsieve.core.messages import Message
 from wattsieve.core.recording import REMAINDER, Recording
 from wattsieve.core.threads import limit_threads
-from wattsieve.insights.usage.parts import MEASURED
+from wattsieve.insights.usage.ledger import make_ledger
+from wattsieve.insights.usage.parts import MEASURED, Parts
+from wattsieve.insights.usage.totals import find_peaks
 from wattsieve.models.model import Model
 from wattsieve.readings.options import ReadOptions
 from wattsieve.readings.sources import read_recording
@@ -46,6 +49,13 @@ def _solar_facts(home: Recording) -> dict[str, str | float]:
     if "solar" in home.channels:
         return {"solar_kwh": home.kwh(home.channels["solar"]), "solar_verdict": MEASURED}
     return {} if home.kwh(home.exported) else {"solar_kwh": 0.0}
+
+
+def _peak_facts(home: Recording, used: Floats) -> dict[str, float]:
+    """The summary's `peak_kw`, which is the report's highest peak."""
+    whole = Parts(home, used, {}, {})
+    peaks = find_peaks(whole, make_ledger(whole, None))
+    return {"peak_kw": peaks[0]["watts"] / 1000} if peaks else {}
 
 
 @dataclass(frozen=True)
@@ -144,6 +154,7 @@ class Job:
             "period_s": recording.period_s,
             "coverage": int(np.count_nonzero(~np.isnan(used))) * recording.period_s / span_s,
             "mains_kwh": recording.kwh(used),
+            **_peak_facts(recording, used),
             **_solar_facts(recording),
             "split_coverage": profile.seconds / span_s,
             "notes": " ".join([*recording.notes, *notes]).replace(str(path), path.name),

@@ -38,7 +38,7 @@ def table_writer(place: Location, columns: Sequence[str]) -> Iterator[Callable[[
 def summary_columns(appliances: Iterable[str]) -> list[str]:
     """The header of `summary.csv`, for a model with these appliances."""
     parts = [f"{name}_{column}" for name in appliances for column in ("kwh", "verdict")]
-    readings = ["start", "end", "zone", "period_s", "coverage", "split_coverage", "mains_kwh"]
+    readings = ["start", "end", "zone", "period_s", "coverage", "split_coverage", "mains_kwh", "peak_kw"]
     solar = ["solar_kwh", "solar_verdict", "solar_peak_kw"]
     return ["home", "status", *readings, *parts, "other_kwh", *solar, "cause", "notes"]
 
