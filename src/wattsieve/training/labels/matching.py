@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from wattsieve.appliances.catalogue import shipped_columns
-from wattsieve.models.checks import GOOD
+from wattsieve.appliances.catalogue import kind_of, shipped_columns
+from wattsieve.models.checks import GOOD, ROUGH
 from wattsieve.models.split import Split
 from wattsieve.training.labels.marks import MarkedRuns
 
@@ -14,6 +14,12 @@ THERMOSTATS = ("heating", "cooling", "fridge")
 _LEAST_SHARE = 0.7
 # A column that mostly draws more than the marked runs do holds some larger machine too.
 _MOST_LEVEL_RATIO = 1.3
+
+
+def _is_trusted(split: Split, column: str) -> bool:
+    # Marks show a programme's quiet phases poorly, so they seldom improve on even a rough column.
+    enough = (GOOD, ROUGH) if kind_of(column).behaviour == "programme" else (GOOD,)
+    return column in THERMOSTATS or split.verdicts[column] in enough
 
 
 def _holds(split: Split, columns: Sequence[str], marked: MarkedRuns) -> bool:
@@ -27,7 +33,7 @@ def _holds(split: Split, columns: Sequence[str], marked: MarkedRuns) -> bool:
 
 
 def followed_columns(marks: Mapping[str, MarkedRuns], split: Split) -> dict[str, str]:
-    """The marked name for each column that holds its runs, and is either a thermostat's or its own and good.
+    """The marked name for each column that holds its runs, and is either a thermostat's or its own and well found.
 
     `split` is of the readings in which the runs were marked.
     """
@@ -39,7 +45,6 @@ def followed_columns(marks: Mapping[str, MarkedRuns], split: Split) -> dict[str,
     claims += [(name, [column]) for name in strangers for column in THERMOSTATS if column in split.appliances]
     for name, columns in claims:
         is_free = name not in names.values() and not names.keys() & columns
-        is_trusted = all(column in THERMOSTATS or split.verdicts[column] == GOOD for column in columns)
-        if is_free and is_trusted and _holds(split, columns, marks[name]):
+        if is_free and all(_is_trusted(split, column) for column in columns) and _holds(split, columns, marks[name]):
             names |= dict.fromkeys(columns, name)
     return names
