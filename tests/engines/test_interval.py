@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -114,6 +115,30 @@ def test_the_weather_settles_the_season_where_the_calendar_misleads():
 def test_a_listed_appliance_is_the_only_column():
     split = wattsieve.load().split(home_with("heating", "car_charger").only(["mains"]), "car_charger")
     assert split.columns == ["mains", "car_charger", "other"]
+
+
+@pytest.mark.parametrize("kind", ["pretrained", "trained"])
+def test_a_saved_model_says_that_a_list_of_appliances_changes_nothing(kind):
+    home, model = home_with("heating", days=28).only(["mains"]), model_of(kind)
+    plain, listed = model.split(home), model.split(home, "heating")
+    assert listed.columns == plain.columns
+    assert [note.code for note in listed.notes if note not in plain.notes] == ["appliances_fixed_by_model"]
+    assert "appliances_fixed_by_model" not in [note.code for note in wattsieve.load().split(home, "heating").notes]
+
+
+def test_a_model_adapted_to_fine_readings_names_the_remedy_for_slow_ones():
+    model = wattsieve.load(Path(__file__).parents[1] / "models" / "stored" / "format2-network-adapted.model")
+    with pytest.raises(wattsieve.InputError, match=r"30 minutes apart.*5 minutes apart or less. Leave out --model"):
+        model.split(home_with("heating", days=28).only(["mains"]))
+
+
+def test_the_report_has_one_always_on_figure_where_the_floor_changes():
+    watts = np.repeat([1000, 200], [24 * 5, 24 * 2]) + np.random.default_rng(0).uniform(0, 5, 24 * 7)
+    home = Recording(JANUARY * DAY_S, 3600, {"mains": watts.astype(np.float32)})
+    figures = wattsieve.make_report(home, wattsieve.load().adapted(home.rows(0, 24 * 5))).figures
+    always_on, row = figures["always_on"], figures["appliances"]["always_on"]
+    assert always_on["kwh"] == row["kwh"] == pytest.approx(watts.sum() / 1000, rel=0.01)
+    assert always_on["watts"] * len(home) / 1000 == pytest.approx(row["kwh"])
 
 
 def test_a_listed_machine_stands_for_the_columns_that_hold_it():

@@ -11,6 +11,7 @@ from wattsieve.core.errors import InputError
 from wattsieve.core.messages import Message
 from wattsieve.core.recording import Recording
 from wattsieve.engines.interface import Engine
+from wattsieve.engines.periods import INTERVALS
 from wattsieve.models import model_file
 from wattsieve.models.adaptation import adapt_route, owned_columns
 from wattsieve.models.checks import Check
@@ -106,11 +107,18 @@ class Model:
         """Estimate any solar, adapt to the home if the model can, and split its use. Every command calls this."""
         recording, new_names = with_solar(recording, location), read_names(names)
         if not self.can_split(recording):
-            self.routes[-1].engine.periods_.require(slower(recording) if recording.coarse_spans else recording)
+            slowest, means = self.routes[-1].engine, slower(recording) if recording.coarse_spans else recording
+            if not slowest.can_adapt and not slowest.periods_.is_coarse and INTERVALS.admits(means):
+                minutes = {"minutes": means.period_s / 60, "needed_minutes": slowest.periods_.slowest_s / 60}
+                raise InputError("too_coarse_for_saved_model", recording.source, **minutes)
+            slowest.periods_.require(means)
         model = self.adapted(recording, appliances, new_names)
         route = model.route_for(recording.period_s)
         is_unused = recording.weather is not None and not (route.engine.periods_.is_coarse or recording.coarse_spans)
-        split = Split(route, recording, (*model.notes, *[Message("weather_unused")] * is_unused))
+        notes = [*model.notes, *[Message("weather_unused")] * is_unused]
+        if appliances and not self.route_for(recording.period_s).engine.can_adapt:
+            notes.append(Message("appliances_fixed_by_model"))
+        split = Split(route, recording, tuple(notes))
         if not recording.coarse_spans or not self.can_split(means := slower(recording)):
             return split
         if not (route := self.route_for(means.period_s)).engine.periods_.is_coarse:

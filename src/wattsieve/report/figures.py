@@ -176,9 +176,10 @@ def _always_on(parts: Parts, ledger: Ledger) -> dict[str, Any] | None:
     # While the home uses less, or where the total is what came from the grid and the sun shines, it takes less.
     by_slot = (watts * ledger.home["known_s"] / JOULES_PER_KWH).clip(upper=ledger.home["used"].to_numpy())
     kwh, total_kwh = float(by_slot.sum()), float(ledger.sums["used"])
-    if parts.model and ALWAYS_ON in parts.watts and (profile := parts.model.engine.profiles.get(ALWAYS_ON)):
-        # The same floor, without what the split gave to appliances that seldom rest.
-        watts, kwh = profile.watts, float(ledger.kwh[ALWAYS_ON].sum())
+    if ALWAYS_ON in parts.watts and (known_s := float(ledger.known_s[ALWAYS_ON].sum())):
+        # The row's mean, which is below its level wherever the other parts leave less than that.
+        kwh = float(ledger.kwh[ALWAYS_ON].sum())
+        watts = kwh * JOULES_PER_KWH / known_s
     return {"watts": watts, "days": days, "kwh": kwh, "share": min(kwh / total_kwh, 1.0) if total_kwh else 0.0}
 
 
