@@ -9,10 +9,13 @@ from scipy import ndimage
 
 from wattsieve.core.arrays import Floats
 from wattsieve.engines.network.minutes import Minutes
+from wattsieve.signal import windows
 
 # Of each appliance: on or off, its share of the detail, a level of its own, and its share of each of four bands.
 HEADS = 7
 _OFF_LOG_ODDS = -20
+# Training homes hardly ever draw more, so the network would only guess.
+_MOST_WATTS = 30_000
 
 
 def bands(minutes: Minutes) -> Floats:
@@ -42,7 +45,8 @@ class Outputs:
         for share, band in zip(shares, bands(minutes), strict=True):
             watts += _sigmoid(share) * band
         watts = np.minimum(watts, minutes.watts.astype(np.float32))
-        return cls(minutes, np.where(minutes.is_known, log_odds, _OFF_LOG_ODDS), watts, _sigmoid(detail))
+        is_familiar = minutes.is_known & (windows.highest(minutes.watts, 1, 1) <= _MOST_WATTS)
+        return cls(minutes, np.where(is_familiar, log_odds, _OFF_LOG_ODDS), watts, _sigmoid(detail))
 
     def pooled(self, rivals: list[int]) -> Self:
         """With the likeliest of `rivals` taking the chances of all, since they are names for one machine."""
