@@ -134,7 +134,7 @@ def test_it_refuses_readings_outside_its_periods(kind):
     assert set(model_of(kind).split(replace(LATER, period_s=slowest_s)).verdicts) >= set(NAMES)
     with pytest.raises(InputError) as refusal:
         model_of(kind).split(replace(LATER, period_s=slowest_s + 1))
-    assert refusal.value.message.code == "too_coarse"
+    assert refusal.value.message.code == ("too_coarse" if kind == "shipped" else "too_coarse_for_saved_model")
 
 
 @pytest.mark.parametrize("kind", [kind for kind in KINDS if kind != "network"])
