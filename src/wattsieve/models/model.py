@@ -143,8 +143,7 @@ class Model:
         if not route.engine.can_adapt:
             return self.named(new_names)
         route, notes = adapt_route(route, recording, appliances, new_names)
-        # The shipped model's own notes are about its finest engine.
-        return replace(self, routes=[route], notes=(*(() if route.engine.periods_.is_coarse else self.notes), *notes))
+        return replace(self, routes=[route], notes=(*self.notes, *notes))
 
     def named(self, names: Names) -> Self:
         """The model with columns renamed, as in `{"load_1": "pool_pump"}` or `"load_1=pool_pump"`.

@@ -79,17 +79,7 @@ def judge(check: Check, seen: Diagnostics, presence: float, period_s: int) -> Ju
     # For an engine with no doubt of its own, the risk takes its error in training instead.
     cause = Message("erred_in_training") if term == "doubt" and seen.doubt is None else Message(term, remedy=remedy)
     if check.learnt_from == OTHER_HOMES:
-        if presence < SURE_PRESENCE:
-            return Judgement(UNRELIABLE, Message("barely_shows", remedy=remedy))
-        if check.rough_doubt is None:
-            if risk > MOST_RISK_FROM_OTHER_HOMES:
-                return Judgement(UNRELIABLE, cause)
-        elif (seen.doubt or 0) > check.rough_doubt:
-            return Judgement(UNRELIABLE, Message("doubt", remedy=remedy))
-        elif check.good_doubt:
-            is_good = (seen.doubt or 0) <= check.good_doubt
-            return Judgement(GOOD) if is_good else Judgement(ROUGH, Message("some_doubt", remedy=remedy))
-        return Judgement(ROUGH, Message("learnt_in_other_homes"))
+        return _judge_pretrained(check, seen, presence, risk, cause, remedy)
 
     verdict = next((verdict for verdict, most in MOST_RISK.items() if risk <= most), UNRELIABLE)
     # Only a doubt that was measured against submeters can show that a split is better than the held-back days were.
@@ -102,6 +92,22 @@ def judge(check: Check, seen: Diagnostics, presence: float, period_s: int) -> Ju
     if check.learnt_from == MARKS:
         return Judgement(best, Message("only_bursts_marked" if check.only_bursts else "learnt_from_marks"))
     return Judgement(best, Message("better_than_training" if rises else "as_in_training", verdict=check.verdict))
+
+
+def _judge_pretrained(
+    check: Check, seen: Diagnostics, presence: float, risk: float, cause: Message, remedy: Message
+) -> Judgement:
+    """By the check's limits on doubt. A format 1 model stores none, and is judged by its `risk`."""
+    if presence < SURE_PRESENCE:
+        return Judgement(UNRELIABLE, Message("barely_shows", remedy=remedy))
+    doubt, clear = seen.doubt or 0, Judgement(ROUGH, Message("learnt_in_other_homes"))
+    if check.rough_doubt is None:
+        return Judgement(UNRELIABLE, cause) if risk > MOST_RISK_FROM_OTHER_HOMES else clear
+    if doubt > check.rough_doubt:
+        return Judgement(UNRELIABLE, Message("doubt", remedy=remedy))
+    if not check.good_doubt:
+        return clear
+    return Judgement(GOOD) if doubt <= check.good_doubt else Judgement(ROUGH, Message("some_doubt", remedy=remedy))
 
 
 def _limits(check: Check, seen: Diagnostics, thirds: list[Diagnostics], period_s: int) -> Iterator[Judgement]:

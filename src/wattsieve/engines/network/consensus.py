@@ -16,7 +16,7 @@ from wattsieve.core.arrays import Bools, Floats
 from wattsieve.core.clock import DAY_MINUTES
 from wattsieve.engines.network import unet
 from wattsieve.engines.network.habits import BINS, step_bins
-from wattsieve.engines.network.outputs import Outputs
+from wattsieve.engines.network.outputs import Outputs, days_read
 
 FACTS = 11
 # Minutes under this are plainly off, and are most of them.
@@ -42,7 +42,7 @@ class Consensus:
     @classmethod
     def of(cls, samples: Sequence[Outputs]) -> Self:
         """From the network's outputs on some stretches of one home."""
-        count, minutes = len(samples[0].watts), sum(int(one.minutes.is_known.sum()) for one in samples)
+        count = len(samples[0].watts)
         sums = np.zeros((4, count * BINS))
         for one in samples:
             at = np.nonzero(worth_a_look(one))
@@ -50,7 +50,7 @@ class Consensus:
             terms = chance, chance * chance, chance * watts, chance * chance * watts
             sums += [np.bincount(places, term, count * BINS) for term in terms]
         on, sure, energy, sure_energy = ndimage.gaussian_filter1d(sums.reshape(4, count, BINS), 1, mode="constant")
-        days, total, sure_total = max(minutes / DAY_MINUTES, 0.1), energy.sum(axis=1), sure_energy.sum(axis=1)
+        days, total, sure_total = max(days_read(samples), 0.1), energy.sum(axis=1), sure_energy.sum(axis=1)
         peak = sure_energy.max(axis=1, keepdims=True)
         by_level = [3 * sure / (on + 0.2) - 1.5, np.log1p(3 * sure / days) / 2, 2 * sure_energy / (peak + 1) - 1]
         mean_watts = sure_total / (days * DAY_MINUTES)

@@ -1,5 +1,6 @@
 """What the network says of each appliance in each minute, and the watts that follow from it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -8,6 +9,7 @@ import numpy as np
 from scipy import ndimage
 
 from wattsieve.core.arrays import Floats
+from wattsieve.core.clock import DAY_MINUTES
 from wattsieve.engines.network.minutes import Minutes
 from wattsieve.signal import windows
 
@@ -86,3 +88,8 @@ class Outputs:
         detail = (minutes.filled[on] - minutes.watts[on, None]) * self.detail[number, on, None]
         samples[on] = np.maximum(self.watts[number, on, None] + detail, 0) * weights[on, None]
         return samples.ravel()
+
+
+def days_read(samples: Sequence[Outputs]) -> float:
+    """How many days of readings these stretches hold, leaving out their gaps."""
+    return sum(int(one.minutes.is_known.sum()) for one in samples) / DAY_MINUTES

@@ -7,26 +7,23 @@ import numpy as np
 from wattsieve.core.arrays import Doubles, Floats
 from wattsieve.core.clock import DAY_MINUTES
 from wattsieve.engines.interface import Profile
-from wattsieve.engines.network.outputs import Outputs
+from wattsieve.engines.network.outputs import Outputs, days_read
 from wattsieve.signal.runs import find_runs
 
 SIGNS = 5
 
 
+def _totals(outputs: Outputs) -> Doubles:
+    """Sums over the minutes of the watts found, those likely right, those expected, and the time on."""
+    found = outputs.weights * outputs.watts
+    terms = found, found * outputs.chances, outputs.watts * outputs.chances, outputs.weights
+    return np.array([term.sum(axis=1, dtype=float) for term in terms])
+
+
 def signs(samples: Sequence[Outputs]) -> Doubles:
     """Appliances × `SIGNS` of presence in some stretches of one home. The first is constant."""
-    found, right, expected, on = np.sum(
-        [
-            [
-                term.sum(axis=1, dtype=float)
-                for term in (counted, counted * one.chances, one.watts * one.chances, one.weights)
-            ]
-            for one in samples
-            for counted in [one.weights * one.watts]
-        ],
-        axis=0,
-    )
-    days = max(sum(int(one.minutes.is_known.sum()) for one in samples) / DAY_MINUTES, 1)
+    found, right, expected, on = np.sum([_totals(one) for one in samples], axis=0)
+    days = max(days_read(samples), 1)
     precision, recall, mean_watts = right / (found + 1), right / (expected + 1), found / (days * DAY_MINUTES)
     return np.column_stack(
         [np.ones_like(on), 5 * precision - 4, 3 * recall - 2, np.log1p(mean_watts), np.log1p(on / days)]
