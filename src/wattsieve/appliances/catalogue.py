@@ -9,6 +9,8 @@ from wattsieve.appliances.kind import Kind
 ANY_HOUR = "00:00-24:00"
 # Dryers are a fire risk, so they do not move into the hours in which people sleep.
 WAKING_HOURS = "07:00-23:00"
+# The two columns of a machine that can both heat and cool.
+CLIMATE = ("heating", "cooling")
 
 # The shipped model's columns keep this order.
 KINDS = [
@@ -136,5 +138,7 @@ def shipped_names() -> list[str]:
 
 def shipped_columns(name: str) -> list[str]:
     """The shipped model's columns in which an appliance shows, if any. It cannot know which machine heats or cools."""
-    machines = {"heat_pump": ["heating", "cooling"], "air_conditioner": ["cooling"]}
-    return machines.get(name, [kind.name] if (kind := kind_of(name)).is_shipped else [])
+    kind = kind_of(name)
+    if kind.name == "heat_pump":
+        return list(CLIMATE)
+    return [kind.counts_as] if kind.counts_as in CLIMATE else [kind.name] * kind.is_shipped

@@ -51,13 +51,13 @@ class Usage:
     @classmethod
     def of(cls, watts: Floats, home: Recording) -> Self:
         """From the load's watts on the rows of `home`. It must run at least once."""
-        is_read, watts = ~np.isnan(home.consumption), np.nan_to_num(watts)
+        watts = np.nan_to_num(watts)
         # Weighted by energy, so that a motor beside a heater does not count as the load's level.
         drawn = watts[watts > 0]
         level = float(np.quantile(drawn, 0.5, weights=drawn, method="inverted_cdf"))
         is_on = watts > level / 2
         runs = whole_runs(is_on, home.period_s)
-        days_read = max(int(is_read.sum()), 1) * home.period_s / DAY_S
+        days_read = max(home.days_read, home.period_s / DAY_S)
         days_run = len(np.unique(local_times(home.time_of(runs[:, 0]), home.zone).date))
         hours = np.bincount(local_times(home.time_of(np.flatnonzero(is_on)), home.zone).hour, minlength=24)
         return cls(

@@ -215,6 +215,11 @@ class Recording:
         """Watts drawn from the grid."""
         return _positive(self.mains + self.exported)
 
+    @property
+    def days_read(self) -> float:
+        """The time in which the consumption is known, in days."""
+        return int(np.count_nonzero(~np.isnan(self.consumption))) * self.period_s / DAY_S
+
     def kwh(self, watts: Floats) -> float:
         """Energy in the rows of `watts` that have a reading."""
         return float(np.nansum(watts, dtype=np.float64)) * self.period_s / 3.6e6

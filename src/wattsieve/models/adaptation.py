@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from wattsieve.appliances.catalogue import shipped_columns
+from wattsieve.appliances.catalogue import CLIMATE, shipped_columns
 from wattsieve.appliances.names import ALWAYS_ON, appliance_list
 from wattsieve.core.clock import zone_latitude
 from wattsieve.core.errors import InputError
@@ -36,10 +36,6 @@ def mains_samples(recording: Recording, periods: PeriodRange) -> list[Recording]
     return [periods.prepared(one.with_channels({"mains": one.without_coarse_rows(one.net_use)})) for one in samples]
 
 
-def _days_of(recording: Recording) -> float:
-    return np.count_nonzero(~np.isnan(recording.consumption)) * recording.period_s / DAY_S
-
-
 def owned_columns(appliances: str | None, known: Sequence[str]) -> tuple[list[str], list[str]]:
     """Which `known` columns hold the listed appliances, and the names that none holds. A heat pump has two columns."""
     columns = {name: {name, *shipped_columns(name)} & {*known} for name in appliance_list(appliances or "")}
@@ -63,12 +59,12 @@ def adapt_route(
     engine = route.engine.adapted(mains_samples(recording, route.engine.periods_), owned)
     route = renamed_route(Route(engine, route.checks), names) if names else Route(engine, route.checks)
     engine, checks = route.engine, route.checks
-    if engine.periods_ == INTERVALS and _days_of(recording) < LEAST_DAYS:
+    if engine.periods_ == INTERVALS and recording.days_read < LEAST_DAYS:
         notes.append(Message("too_few_days_for_parts", days=LEAST_DAYS))
     elif absent := [name for name in engine.absent if name != ALWAYS_ON]:
         notes.append(Message("appliances_absent", absent=", ".join(absent)))
     has_weather = engine.periods_.is_coarse and recording.weather is not None
-    has_climate = {"heating", "cooling"} & (engine.profiles.keys() - engine.absent)
+    has_climate = set(CLIMATE) & (engine.profiles.keys() - engine.absent)
     if has_climate and not has_weather and zone_latitude(recording.zone) is None:
         notes.append(Message("seasons_assumed"))
     faint = [name for name, profile in engine.profiles.items() if profile.presence < SURE_PRESENCE]

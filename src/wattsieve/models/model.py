@@ -107,28 +107,34 @@ class Model:
         """Estimate any solar, adapt to the home if the model can, and split its use. Every command calls this."""
         recording, new_names = with_solar(recording, location), read_names(names)
         if not self.can_split(recording):
-            slowest, means = self.routes[-1].engine, slower(recording) if recording.coarse_spans else recording
-            if not slowest.can_adapt and not slowest.periods_.is_coarse and INTERVALS.admits(means):
-                minutes = {"minutes": means.period_s / 60, "needed_minutes": slowest.periods_.slowest_s / 60}
-                raise InputError("too_coarse_for_saved_model", recording.source, **minutes)
-            slowest.periods_.require(means)
+            self._refuse(recording)
         model = self.adapted(recording, appliances, new_names)
         route = model.route_for(recording.period_s)
         is_unused = recording.weather is not None and not (route.engine.periods_.is_coarse or recording.coarse_spans)
         notes = [*model.notes, *[Message("weather_unused")] * is_unused]
         if appliances and not self.route_for(recording.period_s).engine.can_adapt:
             notes.append(Message("appliances_fixed_by_model"))
-        split = Split(route, recording, tuple(notes))
+        split, coarse = Split(route, recording, tuple(notes)), self._split_of_means(recording, appliances, new_names)
+        return split if coarse is None else MixedSplit(split, coarse)
+
+    def _refuse(self, recording: Recording) -> None:
+        slowest, means = self.routes[-1].engine, slower(recording) if recording.coarse_spans else recording
+        if not slowest.can_adapt and not slowest.periods_.is_coarse and INTERVALS.admits(means):
+            minutes = {"minutes": means.period_s / 60, "needed_minutes": slowest.periods_.slowest_s / 60}
+            raise InputError("too_coarse_for_saved_model", recording.source, **minutes)
+        slowest.periods_.require(means)
+
+    def _split_of_means(self, recording: Recording, appliances: str | None, names: Mapping[str, str]) -> Split | None:
+        """The split of a recording's coarse stretches, if it has any and this model takes them."""
         if not recording.coarse_spans or not self.can_split(means := slower(recording)):
-            return split
+            return None
         if not (route := self.route_for(means.period_s)).engine.periods_.is_coarse:
-            return split
+            return None
         known = route.engine.appliances_
         owned = owned_columns(appliances, known)[0]
         if appliances and not owned:
-            return split
-        own_names = {old: new for old, new in new_names.items() if old in (owned or known)}
-        return MixedSplit(split, self.split(means, ",".join(owned), own_names))
+            return None
+        return self.split(means, ",".join(owned), {old: new for old, new in names.items() if old in (owned or known)})
 
     def adapted(self, recording: Recording, appliances: str | None = None, names: Names = None) -> Self:
         """The model that splits this home: the shipped model adapts to its mains, and any other stays as it is.

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from wattsieve.appliances.catalogue import kind_of, shipped_columns
+from wattsieve.appliances.catalogue import CLIMATE, kind_of, shipped_columns
 from wattsieve.appliances.names import ALWAYS_ON
 from wattsieve.core.errors import InputError
 from wattsieve.core.messages import Message
@@ -160,7 +160,7 @@ def teach(
     others = [name for name in kept.checks if name not in (ALWAYS_ON, *followed.values(), *found.loads)]
     if present := [name for name in others if name not in kept.engine.absent]:
         notes.append(Message("kept_from_shipped_model", appliances=", ".join(present)))
-    if {"heating", "cooling"} & set(present) and (seasons := Message("seasons_assumed")) in found.notes:
+    if set(CLIMATE) & set(present) and (seasons := Message("seasons_assumed")) in found.notes:
         notes.append(seasons)
     if absent := [name for name in others if name in kept.engine.absent]:
         notes.append(Message("absent_from_training", appliances=", ".join(absent)))

@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from wattsieve.appliances.catalogue import CLIMATE
 from wattsieve.appliances.names import ALWAYS_ON, found_name
 from wattsieve.appliances.usage import Description, Usage
 from wattsieve.appliances.usage_words import HEATING_OR_COOLING, SECOND_FRIDGE
@@ -157,7 +158,7 @@ class DiscoveringEngine(Engine):
         for level in search(scene):
             watts = scene.watts(level, block)
             kind = self.namer.describe(Usage.of(watts, block)).looks_like
-            names = ["heating", "cooling"] if kind == HEATING_OR_COOLING else [kind]
+            names = CLIMATE if kind == HEATING_OR_COOLING else [kind]
             for name in said.keys() & names:
                 said[name] |= watts > level.watts / 2
         for name, load in self._found.items():

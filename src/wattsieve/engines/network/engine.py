@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 from scipy.special import expit
 
+from wattsieve.appliances.catalogue import CLIMATE
 from wattsieve.core.arrays import Bools, Floats
 from wattsieve.core.recording import DAY_S, Recording
 from wattsieve.core.threads import parallel_map
@@ -52,7 +53,7 @@ class Network:
     def first_look(self, minutes: Minutes, habits: Habits, season: Floats) -> Outputs:
         """The U-Net's outputs. `minutes` must fill whole cells, and `season` is their `seasons.warmth`."""
         raw = unet.run(inputs.network_inputs(minutes, habits, season), self.layers)
-        rivals = [number for number, name in enumerate(self.names) if name in ("heating", "cooling")]
+        rivals = [number for number, name in enumerate(self.names) if name in CLIMATE]
         return Outputs.of(raw, self.usual_watts, minutes).pooled(rivals)
 
     def profiles(self, samples: Sequence[Outputs], owned: Sequence[str] = ()) -> dict[str, Profile]:

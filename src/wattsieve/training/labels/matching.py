@@ -4,13 +4,13 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from wattsieve.appliances.catalogue import kind_of, shipped_columns
+from wattsieve.appliances.catalogue import CLIMATE, kind_of, shipped_columns
 from wattsieve.models.checks import GOOD, ROUGH
 from wattsieve.models.split import Split
 from wattsieve.training.labels.marks import MarkedRuns
 
 # A few marked cycles show little of such a machine, which may also run steadily for hours.
-THERMOSTATS = ("heating", "cooling", "fridge")
+THERMOSTATS = (*CLIMATE, "fridge")
 _LEAST_SHARE = 0.7
 # A column that mostly draws more than the marked runs do holds some larger machine too.
 _MOST_LEVEL_RATIO = 1.3
