@@ -72,7 +72,7 @@ class ReadContext:
         self.is_scratch = False
         # Series that detection has put on the grid, by the `id` of their watts, so that assembly need not do it again.
         self.gridded: dict[int, tuple[object, tuple[Floats, Bools | None]]] = {}
-        self.some_lack_units = self.is_own_output = False
+        self.some_lack_units = self.is_own_output = self.is_frame = False
         self.notes: list[str] = []
         self.origins: dict[str, Origin] = {}
 

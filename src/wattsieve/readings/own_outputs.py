@@ -21,7 +21,8 @@ from wattsieve.core.recording import REMAINDER, USE_NOTE, Recording
 from wattsieve.readings.containers.tables import PARQUET_SUFFIXES, pandas_attrs
 
 SPLIT, LIKELY_SPLIT, SPLIT_OF_USE = "a split", "most likely a split", "a split of a home with solar or a battery"
-SPLIT_NOTE = Message("split_read_as_readings")
+UNMARKED_SPLIT = "a split by an earlier version"
+SPLIT_NOTE, UNMARKED_NOTE = Message("split_read_as_readings"), Message("split_is_unmarked")
 USE_KEY = "mains_is_use"
 _INTERVAL_COLUMNS = ["appliance", "start", "end"]
 # Enough of each table's columns to tell it from any meter's export.
@@ -51,7 +52,9 @@ def _parquet_kind(path: Path) -> str | None:
             return None
         head = next(file.iter_batches(_SPLIT_ROWS)).to_pandas()
     head.attrs = pandas_attrs(schema)
-    return None if not is_split_frame(head) else SPLIT_OF_USE if has_use_as_mains(head.attrs) else SPLIT
+    if not is_split_frame(head):
+        return None
+    return SPLIT_OF_USE if has_use_as_mains(head.attrs) else UNMARKED_SPLIT if is_unmarked(head.attrs) else SPLIT
 
 
 def _kind_by_content(path: Path) -> str | None:
@@ -120,7 +123,12 @@ def _marks_a_split(attrs: Mapping[Hashable, Any]) -> bool:
 
 def has_use_as_mains(attrs: Mapping[Hashable, Any]) -> bool:
     """Whether a split's `attrs` say that it is of a home with solar or a battery."""
-    return USE_KEY in attrs or USE_NOTE in str(attrs.get("notes"))
+    return bool(attrs.get(USE_KEY)) or USE_NOTE in str(attrs.get("notes"))
+
+
+def is_unmarked(attrs: Mapping[Hashable, Any]) -> bool:
+    """Whether a split's `attrs` are those of 0.1.0, which are the same with and without solar or a battery."""
+    return not (USE_KEY in attrs or "loads" in attrs or SPLIT_NOTE in str(attrs.get("notes")))
 
 
 def _has_split_columns(names: Sequence[object]) -> bool:

@@ -19,6 +19,7 @@ from wattsieve.readings.detection.checks import check_plan
 from wattsieve.readings.detection.flows import with_flows
 from wattsieve.readings.detection.leftovers import require_electricity, without_unknown
 from wattsieve.readings.detection.meters import require_clear_mains
+from wattsieve.readings.detection.mislabelled import require_true_power
 from wattsieve.readings.detection.naming import with_only_meter_as_mains
 from wattsieve.readings.detection.priorities import with_priorities
 from wattsieve.readings.detection.quantities import find_quantity
@@ -110,6 +111,7 @@ def read_series(
     require_clear_mains(group, context)
     require_electricity(group, context)
     group[:] = without_unknown(group, context)
+    require_true_power(group, context)
     uses = [series for series in group if series.column.role == Role.USE]
     group[:] = with_priorities(group, context)
     grid = home_grid(group, context, span)

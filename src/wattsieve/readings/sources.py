@@ -18,7 +18,16 @@ from wattsieve.readings.containers.listing import list_readings
 from wattsieve.readings.containers.tables import Table, frame_table, open_table
 from wattsieve.readings.context import ReadContext
 from wattsieve.readings.options import ReadOptions
-from wattsieve.readings.own_outputs import SPLIT_NOTE, SPLIT_OF_USE, has_use_as_mains, is_split_frame
+from wattsieve.readings.own_outputs import (
+    LIKELY_SPLIT,
+    SPLIT_NOTE,
+    SPLIT_OF_USE,
+    UNMARKED_NOTE,
+    UNMARKED_SPLIT,
+    has_use_as_mains,
+    is_split_frame,
+    is_unmarked,
+)
 from wattsieve.readings.pipeline import read_tables
 from wattsieve.readings.plans.draft import Draft
 from wattsieve.readings.research import refit
@@ -73,12 +82,15 @@ def _series_header(name: object) -> str:
 
 def _read_frame(frame: pd.DataFrame, options: ReadOptions, whole_span: bool, draft: Draft | None) -> Recording:
     table = frame_table(frame)
-    recording = read_tables([table], ReadContext(options, table.source, whole_span, draft))
+    context = ReadContext(options, table.source, whole_span, draft)
+    context.is_frame = True
+    recording = read_tables([table], context)
     # pandas keeps `attrs` when a split's columns are replaced by measured ones.
     earlier = [
         note if isinstance(note, str) else str(note) for note in frame.attrs.get("notes", ()) if note != SPLIT_NOTE
     ]
     marks = [SPLIT_NOTE] * is_split_frame(frame) + [USE_NOTE] * has_use_as_mains(frame.attrs)
+    marks += [UNMARKED_NOTE] * (SPLIT_NOTE in marks and is_unmarked(frame.attrs))
     notes = tuple(dict.fromkeys([*earlier, *recording.notes, *marks]))
     spans = tuple((int(start), int(end)) for start, end in frame.attrs.get("coarse_spans", ()))
     return _without_estimated_solar(replace(recording, notes=notes, coarse_spans=spans + recording.coarse_spans))
@@ -108,6 +120,7 @@ def _read_paths(paths: list[Path], options: ReadOptions, whole_span: bool, draft
             error = InputError("error_with_note", error=error.message, note=note)
         raise error
     notes += [SPLIT_NOTE] * bool(listing.splits) + [USE_NOTE] * (SPLIT_OF_USE in listing.splits)
+    notes += [UNMARKED_NOTE] * bool(listing.splits & {LIKELY_SPLIT, UNMARKED_SPLIT})
     return _without_estimated_solar(replace(recording, notes=(*recording.notes, *notes)))
 
 

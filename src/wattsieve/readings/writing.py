@@ -56,7 +56,7 @@ def _nullable(watts: Floats) -> pa.Array:
 def _write_parquet(first: Recording, blocks: Iterable[Recording], path: Path) -> None:
     names = list(first.channels)
     time = pa.field("time", pa.timestamp("ms", "UTC"), nullable=False)
-    marks = {USE_KEY: True} if USE_NOTE in first.notes else {}
+    marks = {USE_KEY: USE_NOTE in first.notes} if USE_NOTE in first.notes or names[-1] == REMAINDER else {}
     # pandas restores this key as the frame's `attrs`.
     attrs = {"PANDAS_ATTRS": json.dumps({"zone": first.zone, "switches": sorted(first.switches), **marks})}
     schema = pa.schema([time, *((name, pa.float32()) for name in names)], attrs)

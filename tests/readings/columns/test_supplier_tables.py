@@ -279,7 +279,7 @@ DRAWN, SENT = 0.2 + np.arange(240) * 7 % 11 / 10, np.arange(240) % 24 // 12 * 0.
 
 def test_a_days_total_in_each_row_is_set_aside(read):
     totals = DRAWN.reshape(-1, 24).sum(axis=1).repeat(24)
-    found = read(pd.DataFrame({"Time": HOURS, "Hourly Total": DRAWN, "Daily Total": totals, "Unit": "kWh"}))
+    found = read(pd.DataFrame({"Start": HOURS, "Hourly Total": DRAWN, "Daily Total": totals, "Unit": "kWh"}))
     assert found.kwh(found.mains) == pytest.approx(DRAWN.sum())
 
 
@@ -293,12 +293,12 @@ def test_a_days_total_in_each_row_is_set_aside(read):
 def test_each_direction_may_have_a_block_of_rows(read, header, labels):
     blocks = zip(labels, (DRAWN, SENT), strict=True)
     rows = [f"{time};{row.format(kwh)}" for row, each in blocks for time, kwh in zip(HOURS, each, strict=True)]
-    found = read("\n".join([header, *rows]))
+    found = read("\n".join([header, *rows]), zone="UTC")
     assert [found.kwh(found.imported), found.kwh(found.exported)] == pytest.approx([DRAWN.sum(), SENT.sum()])
 
 
 def test_blocks_with_unknown_labels_are_told_apart(read):
-    blocks = (pd.DataFrame({"Time": HOURS, "Kind": kind, "kWh": kwh}) for kind, kwh in (("X", DRAWN), ("Y", SENT)))
+    blocks = (pd.DataFrame({"Start": HOURS, "Kind": kind, "kWh": kwh}) for kind, kwh in (("X", DRAWN), ("Y", SENT)))
     roles = [{"column": "X", "role": "import"}, {"column": "Y", "role": "export"}]
     found = read(pd.concat(blocks).assign(**{"Capacity kW": 11}), plan={"series": roles})
     assert found.kwh(found.imported) == pytest.approx(DRAWN.sum())
@@ -312,5 +312,5 @@ def test_hours_with_one_digit_of_minutes_in_two_tariffs(read):
 
 def test_a_no_break_space_makes_no_other_label(read):
     labels = ["Grid\xa0import"] + ["Grid import"] * 239
-    found = read(pd.DataFrame({"Time": HOURS, "Direction": labels, "kWh": DRAWN}))
+    found = read(pd.DataFrame({"Start": HOURS, "Direction": labels, "kWh": DRAWN}))
     assert found.kwh(found.mains) == pytest.approx(DRAWN.sum())

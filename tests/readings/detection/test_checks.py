@@ -63,8 +63,38 @@ def test_a_plug_over_the_mains_is_a_question(answers, home):
     assert (left_out.appliances, kept.appliances) == ([], ["villa_rosa"])
 
 
-def test_a_mains_that_is_always_negative_is_reversed(read, home):
-    assert_allclose(read(home.table(mains=-home.use)).mains, home.use, atol=0.01)
+@pytest.mark.parametrize("headers", [["mains"], ["Grid (W)"], ["Power L1 (W)", "Power L2 (W)"]])
+def test_a_mains_that_is_negative_day_and_night_is_a_question(answers, home, headers):
+    table = home.table(**dict.fromkeys(headers, -home.use / len(headers)))
+    as_export, as_draw, as_net = answers(table, "mains_never_positive")
+    assert_allclose([as_export.exported, as_draw.imported, as_net.exported], [home.use] * 3, atol=0.01)
+
+
+def test_a_negative_mains_is_reversed_if_its_header_or_a_plug_shows_that(read, home):
+    for columns in ({"Consumption (W)": -home.use}, {"mains": -home.use, "kettle": home.kettle}):
+        assert_allclose(read(home.table(**columns)).mains, home.use, atol=0.01)
+
+
+def test_a_plug_does_not_reverse_a_turbines_surplus(answers, home):
+    as_net = answers(home.table(mains=home.use - 5000, kettle=home.kettle), "mains_never_positive")[2]
+    assert_allclose(as_net.mains, home.use - 5000, atol=0.01)
+
+
+def test_a_running_total_called_watts_is_a_question(answers, home):
+    total = 900 + np.append(0, home.use.cumsum()[:-1]) / 12
+    as_energy, as_power = answers(home.table(**{"Import (W)": total}), "watts_only_rise")
+    assert_allclose(as_energy.mains, home.use[:-1], atol=0.1)
+    assert_allclose(as_power.mains, total, atol=0.1)
+
+
+@pytest.mark.parametrize("rows", [3, 6])
+def test_watt_hours_called_watts_beside_a_register_are_a_question(answers, read, home, rows):
+    watts = 3 * home.use.reshape(-1, rows).mean(axis=1)
+    energy = watts * rows / 12
+    table = home.table()[::rows].assign(**{"Import (kWh)": 7000 + (energy.cumsum() - energy) / 1000})
+    as_energy, _ = answers(table.assign(**{"Import (W)": energy}), "watts_are_watt_hours")
+    assert_allclose(as_energy.mains, watts, atol=0.1)
+    assert_allclose(read(table.assign(**{"Import (W)": watts})).mains, watts, atol=0.1)
 
 
 @pytest.mark.parametrize("header", ["grid_w", "Usage (W)"])
@@ -187,7 +217,7 @@ def test_unknown_export_that_fits_within_the_draw_is_a_question(answers, home):
     net = (home.use + 4 * home.kettle - home.solar / 4).reshape(-1, 12)
     drawn, sent = (np.maximum(sign * net, 0).mean(axis=1) / 1000 for sign in (1, -1))
     sent = np.minimum(sent, drawn)
-    table = pd.DataFrame({"time": home.table().time[::12], "Import (kWh)": drawn, "Tootmine (kWh)": sent})
+    table = pd.DataFrame({"start": home.table().time[::12], "Import (kWh)": drawn, "Tootmine (kWh)": sent})
     as_export, as_import, as_appliance, left_out = answers(table, "unknown_beside_meter")
     assert_allclose([as_export.exported, as_import.imported], [1000 * sent, 1000 * (drawn + sent)], atol=0.01)
     assert (as_appliance.appliances, left_out.appliances) == (["tootmine"], [])
@@ -217,3 +247,41 @@ def test_one_header_twice_is_a_question(answers, home):
     table = home.table(a=drawn, b=70.5, c=sent).set_axis(["time", "Load (W)", "Hind (EUR / MWh)", "Load (W)"], axis=1)
     as_export, summed = answers(table, "same_header_twice")
     assert_allclose([as_export.mains, summed.mains], [drawn - sent, drawn + sent], atol=0.01)
+
+
+@pytest.mark.parametrize(("stamp", "row"), [("start", 0), ("end", 11)])
+def test_the_same_energy_by_the_hour_beside_it_counts_once(read, home, stamp, row):
+    hourly = np.full(864, np.nan)
+    hourly[row::12] = home.use.reshape(-1, 12).mean(axis=1) / 1000
+    table = home.table(a=hourly, b=home.use / 12_000).set_axis([stamp, "Usage (kWh)", "Usage (kWh)"], axis=1)
+    assert_allclose(read(table).mains, home.use, atol=0.01)
+
+
+def test_energy_and_power_of_a_meter_and_of_two_inverters_count_once(read, home):
+    columns = {"Consumption Meter E (Wh)": home.use / 12, "Consumption Meter P (W)": home.use * 1.02}
+    for name in ("Inv1", "Inv2"):
+        columns |= {f"{name} Eac (Wh)": home.solar / 24, f"{name} Pac (W)": home.solar / 2}
+    found = read(home.table(**columns))
+    assert not found.appliances
+    assert_allclose([found.consumption, found.channels["solar"]], [home.use, home.solar], atol=0.01)
+
+
+def test_slow_samples_of_power_give_way_to_their_register(read, home):
+    counted = 7000 + (home.use.cumsum() - home.use) / 12_000
+    found = read(home.table(**{"Import (kWh)": counted, "Import (W)": home.use})[::3])
+    assert_allclose(found.mains[:287], home.use.reshape(-1, 3).mean(axis=1)[:287], atol=0.1)
+
+
+@pytest.mark.parametrize("order", [(0, 1, 2), (1, 0), (0, 1)])
+def test_unlabelled_blocks_of_export_import_and_net_are_a_question(answers, home, order):
+    net = home.use - home.solar
+    flows = np.minimum(net, 0), np.maximum(net, 0), net
+    tables = (home.table(**{"Usage (kWh)": flows[at] / 12_000}).to_csv(index=False) for at in order)
+    (found,) = answers("".join(f"====\nDetailed usage\n{table}\n" for table in tables), "same_header_by_sign")
+    assert_allclose(found.mains, net, atol=0.01)
+
+
+def test_an_inverter_that_is_silent_after_an_hour_of_dusk_gives_nothing(read, home):
+    use, solar = (watts.reshape(-1, 12).mean(axis=1) for watts in (home.use, home.solar))
+    table = home.table()[::12].assign(**{"Consumption (Wh)": use, "Solar (Wh)": np.where(solar > 0, solar, np.nan)})
+    assert_allclose(read(table, zone="UTC").consumption, use, atol=0.01)

@@ -51,6 +51,25 @@ def test_only_a_split_of_what_was_bought_is_priced(tmp_path, form, has_battery):
         assert wattsieve.make_report(source, tariff=tariff).figures["cost"] == pytest.approx(0.3 * kwh)
 
 
+@pytest.mark.parametrize("form", ["0.1.0.csv", "0.1.0.parquet", "spreadsheet.csv"])
+def test_a_split_that_does_not_say_what_was_bought_is_priced_only_on_request(tmp_path, form):
+    split = pd.DataFrame({"mains": 500.5, "fridge": 100.25, "other": 400.25}, TIMES[:50].tz_convert("UTC"))
+    split, path = split.rename_axis("time"), tmp_path / form
+    if form == "0.1.0.parquet":
+        split.attrs = {"zone": "UTC", "switches": []}
+        split.reset_index().to_parquet(path)
+    else:
+        split.to_csv(path, float_format="%.3f" if form == "spreadsheet.csv" else None)
+    (tariff := tmp_path / "tariff.toml").write_text("price = 0.3")
+    for given in (path, wattsieve.read(path)):
+        with pytest.raises(wattsieve.InputError, match="Is `mains` what the home bought"):
+            wattsieve.make_report(given, tariff=tariff)
+    kwh = wattsieve.make_report(path).figures["total_kwh"]
+    figures = wattsieve.make_report(path, tariff=tariff, mains="mains").figures
+    assert figures["cost"] == pytest.approx(0.3 * kwh)
+    assert figures["appliances"]["fridge"]["verdict"] == "unchecked"
+
+
 def test_inspect_gives_the_consumption_where_it_is_known():
     assert wattsieve.inspect(home())["consumption_kwh"] == pytest.approx(48)
     assert wattsieve.inspect(home()[["Grid (W)"]])["consumption_kwh"] is None

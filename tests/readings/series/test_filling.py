@@ -129,7 +129,7 @@ def test_years_of_a_daily_register_do_not_stretch_a_fine_mains(read, tmp_path):
 
 def test_hourly_rows_that_a_daily_register_fills_are_coarse(read):
     hourly = power({"Grid": USE}, step=12).drop(range(30, 42))
-    recording = read(hourly, register({"Import": USE}, step=DAY), power({"Oven": USE / 2}, step=12))
+    recording = read(hourly, register({"Import": USE}, step=DAY), power({"Oven": USE / 2}, step=12), zone="UTC")
     assert_array_equal(np.flatnonzero(recording.coarse_rows), range(30, 42))
     assert recording.kwh(recording.mains) == kwh(USE)
     assert recording.kwh(recording.channels["oven"]) == kwh(USE / 2)

@@ -75,10 +75,10 @@ def test_whole_days_from_one_interval_after_midnight_are_a_question(read, step, 
     assert_read(read(table, zone=ZONE, stamp="start"), starts + step, kwh)
 
 
-@pytest.mark.parametrize("zone", [None, ZONE])
+@pytest.mark.parametrize(("zone", "minute"), [(None, 30), (ZONE, 15)])
 @pytest.mark.parametrize("hour", range(4, 21, 4))
-def test_a_rolling_download_in_utc_is_no_question(read, hour, zone):
-    starts, kwh = intervals(f"2025-02-13 {hour}:15", f"2025-02-16 {hour}:15")
+def test_a_rolling_download_in_utc_is_no_question(read, hour, zone, minute):
+    starts, kwh = intervals(f"2025-02-13 {hour}:{minute}", f"2025-02-16 {hour}:{minute}")
     assert_read(read(pd.DataFrame({"time": starts.tz_convert("UTC"), "Import (kWh)": kwh}), zone=zone), starts, kwh)
 
 
@@ -119,12 +119,18 @@ def test_an_unfinished_day_is_a_question_that_a_plan_or_another_file_answers(rea
     assert_read(read(table[:96], table[96:], zone=ZONE), starts, kwh)
 
 
-def test_ends_in_utc_need_an_answer(read):
-    starts, kwh = intervals()
-    table = pd.DataFrame({"Timestamp": (starts + QUARTER).tz_convert("UTC"), "Import (kWh)": kwh})
-    with pytest.raises(InputError, match="may be the end"):
-        read(table)
+@pytest.mark.parametrize("zone", [ZONE, "Europe/London", "America/Chicago", "Australia/Brisbane"])
+@pytest.mark.parametrize("step", [QUARTER, HOUR])
+@pytest.mark.parametrize(("header", "pattern"), [("Timestamp", "%FT%TZ"), ("Time (UTC)", "%F %T")])
+def test_ends_in_utc_need_an_answer(read, header, pattern, step, zone):
+    starts, kwh = intervals(step=step)
+    starts = starts.tz_localize(None).tz_localize(zone).tz_convert("UTC")
+    table = pd.DataFrame({header: written(starts + step, pattern), "Import (kWh)": kwh})
+    for given in (None, zone):
+        with pytest.raises(InputError, match="may be the end"):
+            read(table, zone=given)
     assert_read(read(table, stamp="end"), starts, kwh)
+    assert_read(read(table.assign(**{header: written(starts, pattern)}), zone=zone), starts, kwh)
 
 
 def test_a_number_beside_each_day_is_no_time_of_day(read):

@@ -434,3 +434,9 @@ def test_enea_writes_times_as_formulas_between_zero_bytes(read):
     found = read("\n".join([";".join(["Data", *names]), *lines]))
     assert found.start_s == START.timestamp()
     assert_allclose([found.kwh(found.imported), found.kwh(found.exported)], [24, 6], rtol=1e-5)
+
+
+def test_whatwatt_is_read_from_its_registers(read):
+    rows = np.arange(97)
+    table = pd.DataFrame({"RID": 130 * rows, "TIME": times(97, "15min"), "EAP_T": 1800 + rows / 8, "EAP_T1": None})
+    assert totals(read(table.assign(EAN_T=900 + rows / 32, ERP_T=80 + rows / 99, IPAP_T=0.3, V_L1=231))) == (12, 3)

@@ -63,6 +63,8 @@ def with_codes_spelt(text: str) -> str:
         tariff = "" if code[3] == "0" else f"tariff {code[3]}"
         return f" {quantity} {tariff} { ({'7': 'power', '8': 'energy register'}.get(code[2], 'energy')) } "
 
+    # Only after `Inv`, since a French PAC is a heat pump.
+    text = re.sub(r"(?i)\binv(?:erter)? ?(\d*)[ _][EP]ac\b", r"inverter \1", text)
     text = re.sub(r"^Q[+-]$|^Q[+-](?= )", "reactive quadrant", text)
     return _SIGNED.sub(lambda sign: "import" if "+" in sign[0] else "export", _OBIS.sub(spelt, text))
 

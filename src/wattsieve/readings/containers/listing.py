@@ -10,7 +10,7 @@ from wattsieve.readings.containers.archives import archive_of, members, unpacked
 from wattsieve.readings.containers.tables import PARQUET_SUFFIXES, WORKBOOK_SUFFIXES, reading_errors
 from wattsieve.readings.containers.text_files import COMPRESSIONS
 from wattsieve.readings.options import ReadOptions
-from wattsieve.readings.own_outputs import LIKELY_SPLIT, SPLIT, SPLIT_OF_USE, output_kind
+from wattsieve.readings.own_outputs import LIKELY_SPLIT, SPLIT, SPLIT_OF_USE, UNMARKED_SPLIT, output_kind
 from wattsieve.readings.research.dat_folders import house_folders, is_channel_file
 from wattsieve.readings.research.nilmtk import HDF5_SUFFIXES
 
@@ -42,7 +42,7 @@ def list_readings(paths: Sequence[Path]) -> Listing:
     aside: list[Path] = []
     kinds = {file: _output_kind(file) for path in paths if path not in companions for file in _contents(path, aside)}
     are_splits = None not in kinds.values()
-    wanted = (SPLIT, LIKELY_SPLIT, SPLIT_OF_USE) if are_splits else (None,)
+    wanted = (SPLIT, LIKELY_SPLIT, SPLIT_OF_USE, UNMARKED_SPLIT) if are_splits else (None,)
     kept = [file for file, kind in kinds.items() if kind in wanted]
     left_out = {file: kind for file, kind in kinds.items() if kind and kind not in wanted}
     if not kept:

@@ -27,6 +27,7 @@ from wattsieve.readings.containers.layout import HEAD_ROWS, Row, find_header
 from wattsieve.readings.containers.mixed_units import with_row_units
 from wattsieve.readings.containers.nem12 import nem12_table
 from wattsieve.readings.containers.recorder import is_database, recorder_table
+from wattsieve.readings.containers.stacked import side_by_side
 from wattsieve.readings.containers.text_files import COMPRESSIONS, TextFile
 from wattsieve.readings.containers.text_tables import TextTable
 from wattsieve.readings.containers.titles import with_stated_facts
@@ -51,6 +52,7 @@ WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
 
 _STREAMED_ROWS = 1 << 18
 _BATCH_ROWS = 1 << 16
+_MOST_STACKED_BYTES = 1 << 24
 # Each looks at a file's first rows, and reads the rest only if the layout is its own.
 _LAYOUTS = (
     nem12_table,
@@ -120,7 +122,15 @@ def _table_of(path: Path, source: str, stated: ContainerPlan) -> Table:
     if reshaped:
         # The separator is evidence on whether 1.234 has a decimal point.
         reshaped.separator = file.separator
-    return reshaped or TextTable(file)
+    return reshaped or (TextTable(file) if is_plain else _text_table(file))
+
+
+def _text_table(file: TextFile) -> Table:
+    table = TextTable(file)
+    # Blocks have titles. Looking for them in any other file would slow the reading of long logs.
+    if not table.titles or not table.found.header_row or file.path.stat().st_size > _MOST_STACKED_BYTES:
+        return table
+    return side_by_side(table, file.numbered_rows[table.found.header_row - 1][0], file.rows()) or table
 
 
 def _reshaped(source: str, head: Sequence[Row], rows: Callable[[], Iterator[Row]]) -> Table | None:

@@ -7,12 +7,13 @@ import pandas as pd
 
 from wattsieve.core.errors import InputError
 from wattsieve.core.messages import Message, as_flag
-from wattsieve.readings.columns.headers import MAINS_ROLES, PLANNED
+from wattsieve.readings.columns.headers import MAINS_ROLES, PLANNED, english_words
+from wattsieve.readings.columns.roles import USE
 from wattsieve.readings.columns.units import IDLE_W, WATT, WATT_HOUR
 from wattsieve.readings.context import ReadContext
 from wattsieve.readings.detection.answers import assigned, for_shell, planned_as
 from wattsieve.readings.detection.samples import HomeSample, thinned
-from wattsieve.readings.detection.scales import exceeds
+from wattsieve.readings.detection.scales import exceeds, shows_in
 from wattsieve.readings.detection.signs import may_be_reversed_use
 from wattsieve.readings.limits import MOST_WATTS
 from wattsieve.readings.plans.plan import SWITCH, Role
@@ -81,19 +82,47 @@ def _mains_draws(group: Sequence[PowerSeries], grid: Grid, context: ReadContext)
     if sample.home.has_own_supply and not may_be_reversed_use(draw):
         return None
     mains, sign = sample.of(draw), draw[0].column.sign
-    fields = {"columns": listed_headers(draw), "as_reversed": planned_as(draw, sign=-sign)}
     if np.fmax.reduce(mains) <= 0:
-        fields["as_export"] = planned_as(draw, role="export", sign=-sign)
-        fields["as_written"] = planned_as(draw, role="grid", sign=sign)
-        return Message("mains_never_positive", context.source, **fields)
+        return _never_positive(draw, sign, context)
     if draw[0].column.role != Role.GRID or not context.zone or context.zone == "UTC" or grid.step > HOUR_MS:
         return None
     mains = sample.home.mains
     hours = pd.to_datetime(sample.seconds, unit="s", utc=True).tz_convert(context.zone).hour
     night = mains[(hours < _NIGHT_ENDS_HOUR) & ~np.isnan(mains)]
     if len(night) and np.mean(night < -IDLE_W) > 0.9:
-        return Message("mains_exports_at_night", context.source, as_written=planned_as(draw, sign=sign), **fields)
+        answers = {"as_reversed": planned_as(draw, sign=-sign), "as_written": planned_as(draw, sign=sign)}
+        return Message("mains_exports_at_night", context.source, columns=listed_headers(draw), **answers)
     return None
+
+
+def _reversal_is_shown(group: Sequence[PowerSeries], grid: Grid, context: ReadContext) -> Message | None:
+    """A clamp that is on backwards is negative day and night, but so is the meter of a wind or water turbine."""
+    draw = next(iter(meters_of(group, MAINS_ROLES)), [])
+    columns = [series.column for series in draw]
+    if not draw or not all(each.role == Role.GRID and each.sign < 0 and not each.stated.sign for each in columns):
+        return None
+    # A header that says use or consumption, or a column of the use beside it, settles the sign.
+    if any(USE.search(english_words(each.header)) for each in columns) or meters_of(group, [Role.USE]):
+        return None
+    if any(is_signed(thinned(series.watts)) for series in draw):
+        return None
+    sample = HomeSample(group, grid, context)
+    plugs = (meter for named in by_channel(group) for meter in meters_of(named, [Role.SUBMETER]))
+    if any(shows_in(sample.of(draw), sample.of(plug)) for plug in plugs):
+        return None
+    return _never_positive(draw, 1, context)
+
+
+def _never_positive(draw: Meter, sign: int, context: ReadContext) -> Message:
+    """The question about a mains that is never positive with this `sign`."""
+    return Message(
+        "mains_never_positive",
+        context.source,
+        columns=listed_headers(draw),
+        as_export=planned_as(draw, role="export", sign=-sign),
+        as_reversed=planned_as(draw, sign=-sign),
+        as_written=planned_as(draw, role="grid", sign=sign),
+    )
 
 
 def _submeters_fit(group: Sequence[PowerSeries], grid: Grid, context: ReadContext) -> Message | None:
@@ -142,7 +171,13 @@ def _rough_mean(meter: Meter) -> float:
     return sum(float(np.nansum(watts)) / max(int((~np.isnan(watts)).sum()), 1) for watts in parts.values())
 
 
-CHECKS: tuple[Check, ...] = (_export_needs_a_source, _home_uses_enough, _mains_draws, _submeters_fit)
+CHECKS: tuple[Check, ...] = (
+    _export_needs_a_source,
+    _home_uses_enough,
+    _mains_draws,
+    _reversal_is_shown,
+    _submeters_fit,
+)
 
 
 def check_plan(group: Sequence[PowerSeries], grid: Grid, context: ReadContext) -> None:

@@ -10,7 +10,7 @@ from itertools import chain, pairwise
 
 import numpy as np
 
-from wattsieve.core.arrays import Floats
+from wattsieve.core.arrays import Doubles, Floats, Ints
 from wattsieve.core.errors import InputError
 from wattsieve.readings.columns.headers import GENERIC, MAINS_ROLES, PLANNED, USER_NAMED
 from wattsieve.readings.columns.roles import names_an_appliance
@@ -19,6 +19,7 @@ from wattsieve.readings.containers.cells import listed
 from wattsieve.readings.context import ReadContext
 from wattsieve.readings.detection.answers import plan_line
 from wattsieve.readings.plans.plan import BATTERY_ROLES, INTERVAL, POWER, REGISTER, SWITCH, Role
+from wattsieve.readings.series.cleaning import extremes
 from wattsieve.readings.series.grid import onto_grid
 from wattsieve.readings.series.power_series import (
     Meter,
@@ -27,22 +28,38 @@ from wattsieve.readings.series.power_series import (
     lies_mostly_outside,
     span_of,
 )
-from wattsieve.readings.time.spacing import usual_spacing
+from wattsieve.readings.time.spacing import COARSE_MS, as_array, usual_spacing
 from wattsieve.readings.time.times import HOUR_MS
 
 # A meter that shows less than this share of another measures only a part, such as a socket or one leg of two.
 _LEAST_RATIO = 2 / 3
 _MOST_RATIO = 5
 _COMPARED_ROWS = 500
+# Two records of one energy differ by up to these shares: in all, and row by row.
+_ROUNDING, _ROW_ROUNDING = 0.005, 0.05
 
 
 def _best_kind(group: Sequence[PowerSeries]) -> list[PowerSeries]:
-    """The most informative series of one thing: power before a register, and either before on/off."""
+    """The best series of one thing: power before a register, unless it misses energy, and either before on/off."""
     kinds = {series.kind for series in group}
     worse = {SWITCH} if kinds - {SWITCH} else set()
     if POWER in kinds:
-        worse.add(REGISTER)
+        are_samples = all(_misses_energy(series, group) for series in group if series.kind == POWER)
+        worse.add(POWER if are_samples else REGISTER)
     return [series for series in group if series.kind not in worse]
+
+
+def _misses_energy(power: PowerSeries, group: Sequence[PowerSeries]) -> bool:
+    """Whether power is a slow sample, and not a mean: a register that is read as often counts a little more or less."""
+    registers = [other for other in group if other.kind == REGISTER and _is_same_flow(other, power)]
+    if not registers or (spacing := usual_spacing(power.edges)) < COARSE_MS:
+        return False
+    pairs = (shared_means([power], [other]) for other in registers if usual_spacing(other.edges) <= spacing)
+    return any(_ROUNDING * counted < abs(sampled - counted) < counted / 2 for sampled, counted in filter(None, pairs))
+
+
+def _is_same_flow(one: PowerSeries, other: PowerSeries) -> bool:
+    return one.source == other.source and one.column.key[:-1] == other.column.key[:-1]
 
 
 def _total_or_parts(group: Sequence[PowerSeries]) -> list[PowerSeries]:
@@ -78,19 +95,24 @@ def _drawn(meter: Meter, rows: range) -> Floats:
     return np.asarray(np.sum(list(parts.values()), axis=0))
 
 
-def _agrees(other: Meter, meter: Meter) -> bool:
-    """Whether `other` may measure what `meter` does, judged where both have readings."""
+def shared_means(other: Meter, meter: Meter) -> tuple[float, float] | None:
+    """The mean watts of each where both have readings, or None if that is too short a time."""
     starts, ends = zip(span_of(other), span_of(meter), strict=True)
     start, end = max(starts), min(ends)
     step = max((end - start) // _COMPARED_ROWS, *(usual_spacing(series.edges) for series in other + meter))
     least_rows = max(3, HOUR_MS // 2 // step)
     if other[0].kind == SWITCH or end - start < least_rows * step:
-        return True
+        return None
     theirs, ours = (_drawn(group, range(start, end - step + 1, step)) for group in (other, meter))
     both = ~np.isnan(theirs + ours)
-    if both.sum() < least_rows:
+    return (float(theirs[both].mean()), float(ours[both].mean())) if both.sum() >= least_rows else None
+
+
+def _agrees(other: Meter, meter: Meter) -> bool:
+    """Whether `other` may measure what `meter` does, judged where both have readings."""
+    if (means := shared_means(other, meter)) is None:
         return True
-    ratio = (theirs[both].mean() + IDLE_W) / (ours[both].mean() + IDLE_W)
+    ratio = (means[0] + IDLE_W) / (means[1] + IDLE_W)
     # With solar, the grid supplies only some of the home's use, and a net register runs backwards.
     is_grid = other[0].column.role != Role.USE and other[0].column.rank > GENERIC
     may_be_less = (is_grid and meter[0].column.role == Role.USE) or (
@@ -202,10 +224,15 @@ def _one_meter(group: Sequence[PowerSeries], context: ReadContext) -> Meter:
     if _overlap(list(meters.values())):
         if steps := _steps_of_a_register(list(meters.values())):
             return steps
+        if fuller := _fuller_of_twins(list(meters.values())):
+            return fuller
         headers = listed([series.column.header for series in group])
         if group[0].column.role == Role.EXPORT:
             raise InputError("ambiguous_export", context.source, columns=headers)
-        if len(group) == len(meters) == 2 and group[0].column.label == group[1].column.label:
+        are_namesakes = len(group) == len(meters) and len({series.column.label for series in group}) == 1
+        if are_namesakes and (by_sign := _roles_by_sign(group)):
+            raise InputError("same_header_by_sign", context.source, columns=headers, by_sign=by_sign)
+        if are_namesakes and len(group) == 2:
             first, second = ({"column": series.column.label} for series in group)
             raise InputError(
                 "same_header_twice",
@@ -219,6 +246,36 @@ def _one_meter(group: Sequence[PowerSeries], context: ReadContext) -> Meter:
         raise InputError("ambiguous_mains", context.source, columns=headers)
     # Of a meter that was replaced or renamed, the earlier ones are left to fill in.
     return _total_or_parts(max(meters.values(), key=lambda meter: span_of(meter)[1]))
+
+
+def _fuller_of_twins(meters: Sequence[Meter]) -> Meter:
+    """Of two columns of one table with the same energy, as by the hour and by the quarter, the fuller. Else empty."""
+    if [len(meter) for meter in meters] != [1, 1]:
+        return []
+    sparse, full = sorted(chain(*meters), key=lambda each: (np.isfinite(each.watts).sum(), each.kind == INTERVAL))
+    if sparse.source != full.source or REGISTER in (sparse.kind, full.kind):
+        return []
+    known = np.flatnonzero(np.isfinite(sparse.watts))
+    # A longer interval's energy stands in its first row or in its last.
+    for edges in (as_array(sparse.edges)[known], as_array(sparse.edges)[known + 1]):
+        theirs, ours = (np.diff(_energy_until(series, edges)) for series in (sparse, full))
+        if np.abs(theirs - ours).sum() < _ROW_ROUNDING * np.abs(ours).sum():
+            return [full]
+    return []
+
+
+def _energy_until(series: PowerSeries, ms: Ints) -> Doubles:
+    edges = as_array(series.edges)
+    return np.asarray(np.interp(ms, edges, np.append(0, np.nancumsum(series.watts * np.diff(edges)))))
+
+
+def _roles_by_sign(group: Sequence[PowerSeries]) -> str | None:
+    """A plan for columns of which one is never negative, one never positive, and any third is both, as their net is."""
+    ranges = (extremes(series.watts * series.column.sign) for series in group)
+    roles = ["import" if lowest >= 0 else "export" if highest <= 0 else "ignored" for lowest, highest in ranges]
+    if sorted(roles) not in (["export", "import"], ["export", "ignored", "import"]):
+        return None
+    return plan_line({"column": group[0].column.label, "role": role} for role in roles)
 
 
 def _steps_of_a_register(meters: Sequence[Meter]) -> Meter:

@@ -100,6 +100,12 @@ def _other_unit(meter: Meter, home: Floats, own: Floats) -> Unit | None:
     return KILOWATT if assumed == WATT and (raises or _steps_with_mains(home, part)) else None
 
 
+def shows_in(home: Floats, own: Floats) -> bool:
+    """Whether the home's draw rises when a submeter does, and by about as much. Both are watts in the same rows."""
+    home, own = _both_known(home, own)
+    return _raises_mains(home, own, is_said=True) or _steps_with_mains(home, own)
+
+
 def _raises_mains(home: Floats, part: Floats, is_said: bool) -> bool:
     """Whether the home's draw has room for a part in its high rows, and rises by about as much.
 

@@ -42,7 +42,7 @@ def with_direction(series: PowerSeries, context: ReadContext) -> PowerSeries | N
     ):
         return series
     if column.role in MAINS_ROLES:
-        # No home exports through a whole night, so this clamp is on backwards.
+        # Few homes export through a whole night, so this clamp may be on backwards. A check asks for more proof.
         is_reversed = highest <= 0 and series.edges[-1] - series.edges[0] >= DAY_MS and not context.is_own_output
         # One leg of a home's use may rest.
         may_rest = bool(column.phase) and column.role != Role.GRID

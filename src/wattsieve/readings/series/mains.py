@@ -19,6 +19,8 @@ from wattsieve.readings.time.spacing import COARSE_MS, usual_spacing
 from wattsieve.readings.time.times import DAY_MS, HOUR_MS, SECOND_MS
 
 DUSK_W = 100
+# A day's first and last hours of sun give less than this share of the peak.
+_DUSK_SHARE = 0.25
 # A mains that is worked out from other meters may be this far below zero with no export.
 _NOISE_W = 100
 # A use that differs from the other channels' sum by less than this share is that sum, rounded.
@@ -216,7 +218,10 @@ def _generated(builder: ChannelBuilder, group: Meter) -> Measured:
     lengths = np.diff(builder.grid.blank.time_of(gaps))[:, 0] * SECOND_MS
     # In wattsieve's own form an empty cell is a gap, so it takes a whole night of them to mean otherwise.
     shortest = _SHORTEST_NIGHT_MS if group[0].column.is_native else 0
-    is_night = (np.fmax(before, after) < DUSK_W) & (lengths >= shortest) & (lengths < _LONGEST_NIGHT_MS)
+    # The mean of a long row at dusk still holds some daylight.
+    twilight = _DUSK_SHARE * min(builder.grid.step / HOUR_MS, 1) * np.fmax.reduce(watts)
+    dusk = np.where(lengths >= _SHORTEST_NIGHT_MS, max(DUSK_W, twilight), DUSK_W)
+    is_night = (np.fmax(before, after) < dusk) & (lengths >= shortest) & (lengths < _LONGEST_NIGHT_MS)
     if is_night.any():
         watts = watts.copy()
         for first, end in gaps[is_night]:

@@ -31,7 +31,7 @@ def with_stamps(tables: Sequence[ParsedTable], context: ReadContext) -> list[Par
     files: dict[str, list[ParsedTable]] = defaultdict(list)
     for table in tables:
         files[table.source].append(table)
-    shown = {source: same[0].stamp or _shown_stamp(same, context.zone) for source, same in files.items()}
+    shown = {source: same[0].stamp or _shown_stamp(same, context) for source, same in files.items()}
     headers = {source: {c.header for table in same for c in table.columns} for source, same in files.items()}
     stamps = {}
     for source, same in files.items():
@@ -88,9 +88,9 @@ def _span(tables: Sequence[ParsedTable]) -> tuple[int, int]:
     return min(int(each.min()) for each in times), max(int(each.max()) for each in times)
 
 
-def _shown_stamp(tables: Sequence[ParsedTable], zone: str | None) -> str | None:
+def _shown_stamp(tables: Sequence[ParsedTable], context: ReadContext) -> str | None:
     """What one file's first and last times show, since a download covers whole days. None if they show nothing."""
-    table = max(tables, key=lambda each: len(each.times))
+    table, zone = max(tables, key=lambda each: len(each.times)), context.zone
     if not table.is_history and any(column.is_native and not column.is_energy for column in table.columns):
         return None
     (first, last), step = _span(tables), usual_spacing(table.times)
@@ -103,9 +103,15 @@ def _shown_stamp(tables: Sequence[ParsedTable], zone: str | None) -> str | None:
         return None
     as_written = _as_written(table, first) % DAY_MS, _as_written(table, last) % DAY_MS
     local = as_written
-    if zone and not table.is_naive:
+    is_utc = table.zone == "UTC" if table.is_naive else not any(offset for _, offset in table.offsets)
+    if zone and (is_utc or not table.is_naive):
         local = (first + offset_ms(zone, first)) % DAY_MS, (last + offset_ms(zone, last)) % DAY_MS
-    if local == (0, DAY_MS - step):
+    # Any hour in UTC is midnight somewhere, so hours that start one zone's days end those of the next zone east.
+    is_end_somewhere = is_utc and not zone and (first - step) % HOUR_MS == 0 and step <= HOUR_MS
+    if step == HOUR_MS and (context.is_frame or any(column.is_native for column in table.columns)):
+        # The user's own table starts each row with its time.
+        is_end_somewhere = False
+    if local == (0, DAY_MS - step) and not is_end_somewhere:
         return START
     if table.usual_stamp:
         return table.usual_stamp
@@ -113,10 +119,7 @@ def _shown_stamp(tables: Sequence[ParsedTable], zone: str | None) -> str | None:
     # and hours may have been cut at another zone's midnight.
     if local == (step, 0) and step < HOUR_MS and table.is_in_local_spelling:
         return END
-    is_open = (step, 0) == as_written or (local[0] == step and local[1] != DAY_MS - step)
-    if not (zone or table.is_naive or any(offset for _, offset in table.offsets)):
-        # Europe's days begin up to three hours before UTC's.
-        is_open |= first % HOUR_MS == step and -first % DAY_MS < 3 * HOUR_MS and (last - first + step) % DAY_MS == 0
+    is_open = is_end_somewhere or (step, 0) == as_written or (local[0] == step and local[1] != DAY_MS - step)
     is_open = is_open and last - first + step >= DAY_MS - HOUR_MS
     return _EITHER if is_open and _has_means(table, step) else None
 
