@@ -23,6 +23,7 @@ from wattsieve.readings.detection.mislabelled import require_true_power
 from wattsieve.readings.detection.naming import with_only_meter_as_mains
 from wattsieve.readings.detection.priorities import with_priorities
 from wattsieve.readings.detection.quantities import find_quantity
+from wattsieve.readings.detection.repeats import without_repeated_totals
 from wattsieve.readings.detection.scales import with_plausible_units
 from wattsieve.readings.detection.signs import with_direction
 from wattsieve.readings.detection.sunshine import with_net_meter_checked
@@ -118,6 +119,7 @@ def read_series(
     group[:] = with_balance(with_flows(group, grid, context), uses, grid, context)
     uses.clear()
     group[:] = with_plausible_units(with_net_meter_checked(group, grid, context), grid, context)
+    group[:] = without_repeated_totals(group, grid, context)
     check_plan(group, grid, context)
     _write_into_plan(group, context)
 

@@ -62,3 +62,18 @@ def test_a_night_is_not_folded_into_one_date(read, order, name, above):
     with pytest.raises(InputError) as caught:
         read((name, "\n".join(["Time,Power (W)", *above, *lines[::order]])))
     assert caught.value.message.code == "undated_rows_pass_midnight"
+
+
+def test_the_date_may_be_in_a_title_above_hours_in_words(read):
+    rows = [f"{hour % 12 or 12}  {'ap'[hour // 12]}.m.,,{0.2 + hour % 5 / 10},0.1" for hour in range(24)]
+    lines = ["Time,Usage mid-peak (kWh),Usage low-tier (kWh),Usage high-tier (kWh)", *rows]
+    found = read("\n".join(["# Your hourly usage (2023-02-15)", *lines]))
+    assert (found.start_s, found.period_s, found.appliances) == (1676419200, 3600, [])
+    assert found.kwh(found.mains) == pytest.approx(11.8)
+    with pytest.raises(InputError):
+        read("\n".join(["# Downloaded on 2023-02-17", *lines]))
+
+
+def test_json_is_refused_by_name(read):
+    with pytest.raises(InputError, match="it is JSON"):
+        read('{\n  "data": [\n    {"time": "2025-06-01T23:00:00Z", "power": 212}\n  ]\n}')

@@ -285,3 +285,14 @@ def test_an_inverter_that_is_silent_after_an_hour_of_dusk_gives_nothing(read, ho
     use, solar = (watts.reshape(-1, 12).mean(axis=1) for watts in (home.use, home.solar))
     table = home.table()[::12].assign(**{"Consumption (Wh)": use, "Solar (Wh)": np.where(solar > 0, solar, np.nan)})
     assert_allclose(read(table, zone="UTC").consumption, use, atol=0.01)
+
+
+def test_the_use_beside_mains_and_solar_is_no_appliance(read, home):
+    found = read(home.table(mains=home.use - home.solar, solar=home.solar, used=home.use, load=home.kettle))
+    assert found.appliances == ["load"]
+
+
+@pytest.mark.parametrize("header", ["Specific Energy (kWh/kWp)", "Irradiance (W/m²)", "Theoretical Yield (kWh)"])
+def test_ratios_and_theory_are_no_readings(read, home, header):
+    found = read(home.table(**{"Grid (W)": home.use, header: home.solar / 12_000}))
+    assert list(found.channels) == ["mains"]

@@ -89,6 +89,8 @@ _POWER = any_of("power|demand|load|instantaneous|current consumption")
 _STATE = any_of("running|status|state|on|switch")
 _DOMAIN = re.compile(r"^(sensor|binary.sensor|switch|light|input.boolean|input.number|fan)\.", re.IGNORECASE)
 _BRACKETS = re.compile(r"[(\[]([^()\[\]]*)[)\]]")
+# A price for each kWh, or energy for each kW of panels, square metre or distance.
+_RATIO = re.compile(r".*[^h ] ?/ ?[km]wh|[km]?wh? ?/ ?(k?wp|k?wc|kw|m[2²]|\d* ?(km|mi))")
 _VOLUME = re.compile(r"[(\[](m3|m³|ft3|l|gal|therms?|ccf)[)\]]", re.IGNORECASE)
 
 
@@ -104,7 +106,7 @@ def _split_unit(text: str) -> tuple[str, Unit | None, bool]:
     for match in _BRACKETS.finditer(text):
         if unit := find_unit(re.sub(r"^in |/ ?\d* ?(hh|min|interval)$", "", match[1])):
             return words_of(text[: match.start()] + " " + text[match.end() :]), unit, False
-        if re.fullmatch(r".*[^h ] ?/ ?[km]wh", match[1].strip().lower()):
+        if _RATIO.fullmatch(match[1].strip().lower()):
             return words_of(text), None, True
         foreign |= bool(re.fullmatch(OTHER_UNITS_PATTERN, match[1].strip().lower()))
     words = words_of(text)

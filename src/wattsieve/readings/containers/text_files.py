@@ -73,6 +73,8 @@ class TextFile:
             self.head = self.head.replace("\0", "")
         if "\0" in self.head[:1000]:
             raise InputError("not_text", source)
+        if re.match(r'\s*(\[\s*)?\{\s*"', self.head):
+            raise InputError("json_file", source)
         self.is_xml = re.match(r"\s*<(\?xml|!--|(\w+:)?(feed|entry)\b)", self.head) is not None
         delimited = "" if self.is_xml else self.head
         self.separator = self.stated.separator or find_separator(delimited)

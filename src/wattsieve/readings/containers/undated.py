@@ -1,4 +1,4 @@
-"""Tables whose rows have only a time of day. The date is in a row of its own above them, or in the file's name."""
+"""Tables whose rows have only a time of day. The date is in a row of its own above them, a title or the file's name."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -14,9 +14,12 @@ from wattsieve.readings.containers.layout import Row, cell_kind, plain_header
 from wattsieve.readings.containers.titles import with_stated_facts
 
 # SMA writes a time as a formula, so that a spreadsheet leaves it alone.
-_CLOCK = re.compile(r"""[='" ]*(\d\d?:\d\d(?::\d\d)?(?: ?[AP]M)?)['" ]*""", re.IGNORECASE)
+_CLOCK = re.compile(r"""[='" ]*(\d\d?)((?::\d\d){1,2}|(?= *[AP]))(?: *([AP])\.?M\.?)?['" ]*""", re.IGNORECASE)
 _DAY_MINUTES = 24 * 60
 _IN_NAME = re.compile(r"(?<!\d)(20\d\d)[-_.]?(0[1-9]|1[0-2])[-_.]?([0-3]\d)(?!\d)")
+_IN_TITLE = re.compile(r"(?<!\d)(20\d\d)-(0[1-9]|1[0-2])-([0-3]\d)(?!\d)")
+# Such a title has the day of the download, which may not be that of the readings.
+_DOWNLOADED = re.compile(r"download|export|creat|generat|print|\d:\d\d", re.IGNORECASE)
 
 
 def undated_table(source: str, head: Sequence[Row], rows: Iterator[Row]) -> Table | None:
@@ -25,8 +28,12 @@ def undated_table(source: str, head: Sequence[Row], rows: Iterator[Row]) -> Tabl
     if not first or any(_day([cell]) or len(cell) > 9 for cell in head[first][1:] if cell_kind(cell) == "moment"):
         return None
     has_day_rows = _day(head[first - 1]) is not None
-    in_name = _IN_NAME.findall(Path(source).name)
     above = first - 1 - has_day_rows
+    in_name = _IN_NAME.findall(Path(source).name)
+    titles = (" ".join(row) for row in head[: max(above, 0)])
+    in_name = in_name or list(
+        {day for text in titles if not _DOWNLOADED.search(text) for day in _IN_TITLE.findall(text)}
+    )
     if above < 0 or not (has_day_rows or len(in_name) == 1):
         return None
     named = "" if has_day_rows else "-".join(in_name[0])
@@ -35,8 +42,8 @@ def undated_table(source: str, head: Sequence[Row], rows: Iterator[Row]) -> Tabl
         day, clocks = named, []
         for row in filter(any, rows):
             if clock := _CLOCK.fullmatch(row[0]):
-                clocks.append(clock[1])
-                yield day, clock[1], *row[1:]
+                clocks.append(f"{clock[1]}{clock[2] or ':00'}" + (f" {clock[3].upper()}M" if clock[3] else ""))
+                yield day, clocks[-1], *row[1:]
             elif has_day_rows and (found := _day(row)):
                 _require_one_day(source, day, clocks)
                 day, clocks = found, []
