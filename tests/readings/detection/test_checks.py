@@ -288,8 +288,8 @@ def test_an_inverter_that_is_silent_after_an_hour_of_dusk_gives_nothing(read, ho
 
 
 def test_the_use_beside_mains_and_solar_is_no_appliance(read, home):
-    found = read(home.table(mains=home.use - home.solar, solar=home.solar, used=home.use, load=home.kettle))
-    assert found.appliances == ["load"]
+    found = read(home.table(mains=home.use - home.solar, solar=home.solar, used=home.use, demand=home.kettle))
+    assert found.appliances == ["demand"]
 
 
 @pytest.mark.parametrize("header", ["Specific Energy (kWh/kWp)", "Irradiance (W/m²)", "Theoretical Yield (kWh)"])

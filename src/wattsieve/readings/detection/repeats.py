@@ -14,7 +14,7 @@ _TOLERANCE = 0.02
 
 
 def without_repeated_totals(group: list[PowerSeries], grid: Grid, context: ReadContext) -> list[PowerSeries]:
-    """The series, less submeters with a header such as `used` or `load` that equal the home's use or its draw."""
+    """The series, less submeters with a header such as `used` that equal the home's use or its draw."""
     vague = [series for series in group if _names_nothing(series)]
     if not vague or "mains" not in (sample := HomeSample(group, grid, context)).home.channels:
         return group
