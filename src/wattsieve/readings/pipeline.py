@@ -21,6 +21,7 @@ from wattsieve.readings.detection.leftovers import require_electricity, without_
 from wattsieve.readings.detection.meters import require_clear_mains
 from wattsieve.readings.detection.mislabelled import require_true_power
 from wattsieve.readings.detection.naming import with_only_meter_as_mains
+from wattsieve.readings.detection.netting import with_netted_import
 from wattsieve.readings.detection.priorities import with_priorities
 from wattsieve.readings.detection.quantities import find_quantity
 from wattsieve.readings.detection.repeats import without_repeated_totals
@@ -108,7 +109,7 @@ def read_series(
     `later` yields the series of each further channel, so that a research data set loads one submeter at a time. Each
     list is emptied once used, to free its memory.
     """
-    group[:] = with_real_batteries(group, context)
+    group[:] = with_netted_import(with_real_batteries(group, context))
     require_clear_mains(group, context)
     require_electricity(group, context)
     group[:] = without_unknown(group, context)

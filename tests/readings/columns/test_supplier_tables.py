@@ -314,3 +314,26 @@ def test_a_no_break_space_makes_no_other_label(read):
     labels = ["Grid\xa0import"] + ["Grid import"] * 239
     found = read(pd.DataFrame({"Start": HOURS, "Direction": labels, "kWh": DRAWN}))
     assert found.kwh(found.mains) == pytest.approx(DRAWN.sum())
+
+
+@pytest.mark.parametrize(
+    ("inward", "outward"),
+    [("IMP", "EXP"), ("Forward active energy", "Reverse active energy"), ("Forward energy", "Reverse energy")],
+)
+def test_a_meters_own_words_for_its_directions(read, inward, outward):
+    assert_is_the_home(read(wide({f"{inward} (kWh)": IMPORT, f"{outward} (kWh)": EXPORT})))
+
+
+@pytest.mark.parametrize("header", ["Meter", "Device", "Channel"])
+def test_a_short_meter_number_is_no_reading(read, header):
+    assert_is_the_home(read(wide({header: "0234134", "Value": IMPORT, "Unit": "KWH"})), exports=False)
+
+
+@pytest.mark.parametrize("total", ["Total", "Net"])
+def test_consumption_that_nets_with_the_export_is_the_import(read, total):
+    bought = IMPORT + 0.1
+    table = wide({"Consumption (kWh)": bought, "Export (kWh)": EXPORT, f"{total} (kWh)": bought - EXPORT})
+    frame = read(table).to_frame()
+    assert set(frame.columns) == {"mains", "mains_export"}
+    np.testing.assert_allclose(frame["mains"], (bought - EXPORT) * 4000, atol=0.1)
+    np.testing.assert_allclose(frame["mains_export"], EXPORT * 4000, atol=0.1)

@@ -126,11 +126,19 @@ def test_ends_in_utc_need_an_answer(read, header, pattern, step, zone):
     starts, kwh = intervals(step=step)
     starts = starts.tz_localize(None).tz_localize(zone).tz_convert("UTC")
     table = pd.DataFrame({header: written(starts + step, pattern), "Import (kWh)": kwh})
-    for given in (None, zone):
+    # With no zone, hours from 00:00 UTC pass for a log of starts.
+    for given in (zone,) if (step, zone) == (HOUR, ZONE) else (None, zone):
         with pytest.raises(InputError, match="may be the end"):
             read(table, zone=given)
     assert_read(read(table, stamp="end"), starts, kwh)
     assert_read(read(table.assign(**{header: written(starts, pattern)}), zone=zone), starts, kwh)
+
+
+@pytest.mark.parametrize(("first", "hours"), [("00:00", 72), ("00:00", 80), ("07:00", 80)])
+def test_a_log_of_hours_in_utc_is_no_question(read, first, hours):
+    starts = pd.date_range(f"2025-02-13 {first}", periods=hours, freq="h", tz="UTC")
+    kwh = np.random.default_rng(0).uniform(0.1, 1, hours).round(3)
+    assert_read(read(pd.DataFrame({"timestamp": starts, "Import (kWh)": kwh})), starts, kwh)
 
 
 def test_a_number_beside_each_day_is_no_time_of_day(read):

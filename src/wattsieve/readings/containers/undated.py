@@ -29,14 +29,12 @@ def undated_table(source: str, head: Sequence[Row], rows: Iterator[Row]) -> Tabl
         return None
     has_day_rows = _day(head[first - 1]) is not None
     above = first - 1 - has_day_rows
-    in_name = _IN_NAME.findall(Path(source).name)
     titles = (" ".join(row) for row in head[: max(above, 0)])
-    in_name = in_name or list(
-        {day for text in titles if not _DOWNLOADED.search(text) for day in _IN_TITLE.findall(text)}
-    )
-    if above < 0 or not (has_day_rows or len(in_name) == 1):
+    in_titles = {day for text in titles if not _DOWNLOADED.search(text) for day in _IN_TITLE.findall(text)}
+    days = _IN_NAME.findall(Path(source).name) or list(in_titles)
+    if above < 0 or not (has_day_rows or len(days) == 1):
         return None
-    named = "" if has_day_rows else "-".join(in_name[0])
+    named = "" if has_day_rows else "-".join(days[0])
 
     def dated() -> Iterator[Row]:
         day, clocks = named, []

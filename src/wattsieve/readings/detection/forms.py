@@ -46,8 +46,15 @@ def units_column(table: Table, form: FormPlan, others: Sequence[int]) -> int | N
 
 
 def is_identifier(table: Table, position: int) -> bool:
-    """Whether a column with no unit repeats one or two numbers that are too long to be readings."""
+    """Whether a column with no unit repeats one or two numbers that are too long to be readings.
+
+    Under a header such as `Meter`, a shorter one will do if it never changes.
+    """
     first = as_text(table.sample[position].slice(0, 1)).to_pylist()
+    if first and _LABEL_NAME.fullmatch(snake_case(table.names[position])) and re.fullmatch(r"\d{4,}", first[0]):
+        cells = _cells(table, position)
+        if len(cells) > _MOST_DIRECTIONS and len(set(cells)) == 1:
+            return True
     if not (first and re.fullmatch(r"\d{7,}|\d(\.\d+)?e\+?[1-9]\d", first[0])):
         return False
     cells = _cells(table, position)

@@ -108,9 +108,9 @@ def _shown_stamp(tables: Sequence[ParsedTable], context: ReadContext) -> str | N
         local = (first + offset_ms(zone, first)) % DAY_MS, (last + offset_ms(zone, last)) % DAY_MS
     # Any hour in UTC is midnight somewhere, so hours that start one zone's days end those of the next zone east.
     is_end_somewhere = is_utc and not zone and (first - step) % HOUR_MS == 0 and step <= HOUR_MS
-    if step == HOUR_MS and (context.is_frame or any(column.is_native for column in table.columns)):
-        # The user's own table starts each row with its time.
-        is_end_somewhere = False
+    if step == HOUR_MS:
+        is_own_table = context.is_frame or any(column.is_native for column in table.columns)
+        is_end_somewhere &= not is_own_table and _are_local_days(first, last)
     if local == (0, DAY_MS - step) and not is_end_somewhere:
         return START
     if table.usual_stamp:
@@ -122,6 +122,12 @@ def _shown_stamp(tables: Sequence[ParsedTable], context: ReadContext) -> str | N
     is_open = is_end_somewhere or (step, 0) == as_written or (local[0] == step and local[1] != DAY_MS - step)
     is_open = is_open and last - first + step >= DAY_MS - HOUR_MS
     return _EITHER if is_open and _has_means(table, step) else None
+
+
+def _are_local_days(first: int, last: int) -> bool:
+    """Whether hourly times span whole days that are not UTC's, as a supplier's download does and a log does not."""
+    # A clock change makes one day an hour longer or shorter.
+    return first % DAY_MS != 0 and (last - first + HOUR_MS) % DAY_MS in (0, HOUR_MS, DAY_MS - HOUR_MS)
 
 
 def _has_means(table: ParsedTable, step: int) -> bool:
