@@ -337,3 +337,24 @@ def test_consumption_that_nets_with_the_export_is_the_import(read, total):
     assert set(frame.columns) == {"mains", "mains_export"}
     np.testing.assert_allclose(frame["mains"], (bought - EXPORT) * 4000, atol=0.1)
     np.testing.assert_allclose(frame["mains_export"], EXPORT * 4000, atol=0.1)
+
+
+def test_hungarian_directions_beside_an_unused_balance(read):
+    flows = {"Hálózatból vételezett": IMPORT, "Hálózatba betáplált": EXPORT, "Szaldó": 0}
+    assert_is_the_home(read(wide({"Gyáriszám": 1234} | flows | {"Mértékegység": "kWh"})))
+
+
+def test_letters_for_a_readings_quality_name_no_series(read):
+    table = wide({"Read Type": np.where(IS_DAY, "A", "S"), "Value": IMPORT, "Unit": "KWH"})
+    assert_is_the_home(read(table), exports=False)
+
+
+def test_naming_the_mains_does_not_make_its_export_an_appliance(read):
+    table = wide({"Alpha (kWh)": IMPORT, "Beta (kWh)": EXPORT})
+    asked = question(read, table, mains="Alpha (kWh)")
+    assert asked.code == "unknown_beside_meter"
+
+
+def test_rows_on_one_line_are_refused_as_that(read):
+    line = ";".join(f"{time:%Y%m%d,%H:%M},{kwh}" for time, kwh in zip(TIMES, IMPORT, strict=True))
+    assert question(read, line).code == "rows_on_one_line"

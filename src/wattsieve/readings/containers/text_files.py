@@ -75,6 +75,8 @@ class TextFile:
             raise InputError("not_text", source)
         if re.match(r'\s*(\[\s*)?\{\s*"', self.head):
             raise InputError("json_file", source)
+        if not re.search(r"[\r\n]", self.head.strip()) and len(re.findall(r";\d{8},\d\d:\d\d,", self.head)) > 1:
+            raise InputError("rows_on_one_line", source)
         self.is_xml = re.match(r"\s*<(\?xml|!--|(\w+:)?(feed|entry)\b)", self.head) is not None
         delimited = "" if self.is_xml else self.head
         self.separator = self.stated.separator or find_separator(delimited)

@@ -22,7 +22,10 @@ _LABEL_NAME = re.compile(
     r"(entity|statistic|sensor|channel|appliance|device|circuit|meter)(_id|_name)?|name|label|variable|field|series"
     r"|(read_|reading_)?type|direction"
 )
-_QUALITY = re.compile(r"((actual|estimated?|measured|substituted?|interpolated|real)( read(ing)?)?)?", re.IGNORECASE)
+# Australia's flags are letters: actual, estimated, final and substituted.
+_QUALITY = re.compile(
+    r"([aefs]|(actual|estimated?|measured|substituted?|interpolated|real)( read(ing)?)?)?", re.IGNORECASE
+)
 _MOST_DIRECTIONS = 24
 _SAMPLE_ROWS = 2000
 

@@ -82,12 +82,14 @@ def _may_be_meters(series: PowerSeries, group: Sequence[PowerSeries]) -> bool:
         return False
     draws = [each for each in group if each.column.role in MAINS_ROLES and each.source == series.source]
     is_plain = all(each.column.role in (*MAINS_ROLES, Role.SUBMETER, Role.INPUT) for each in group)
-    if not (draws and is_plain) or any(each.column.rank == USER_NAMED for each in draws):
+    if not (draws and is_plain):
         return False
+    # Beside a mains that the user named, it takes an export that no appliance could pass for.
+    is_named = any(each.column.rank == USER_NAMED for each in draws)
     (start, end), spacing = series.span, usual_spacing(series.edges)
     if spacing > HOUR_MS:
         # A day's export may well fit in its import.
-        return series.kind == INTERVAL and any(each.column.role == Role.IMPORT for each in draws)
+        return not is_named and series.kind == INTERVAL and any(each.column.role == Role.IMPORT for each in draws)
     own, *drawn = (onto_grid(each, range(start, end, HOUR_MS))[0] for each in (series, *draws))
     is_known = ~np.isnan(own) & ~np.isnan(drawn).all(axis=0)
     own, supplied = own[is_known], np.nansum(np.abs(drawn), axis=0)[is_known]
@@ -96,7 +98,7 @@ def _may_be_meters(series: PowerSeries, group: Sequence[PowerSeries]) -> bool:
     # Export rests at night. Beside any meter it comes when the draw is low, and beside "import" it is to be expected.
     rests = len(own) >= 24 and np.mean(own <= 0) > 1 / 3
     dips = rests and (own * supplied).mean() < own.mean() * supplied.mean()
-    if series.kind == POWER:
+    if is_named or series.kind == POWER:
         return bool(dips and misfits)
     is_expected = rests and any(each.column.role == Role.IMPORT for each in draws)
     return bool(dips or is_expected or (misfits and series.kind == INTERVAL))
