@@ -36,6 +36,7 @@ def _template() -> jinja2.Template:
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
+        keep_trailing_newline=True,
     )
     formats = (amount, power, percent, duration, alert_words, date_text, time_text, display_name)
     environment.filters.update({function.__name__: function for function in formats})
