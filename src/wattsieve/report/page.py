@@ -21,9 +21,8 @@ from wattsieve.report.formatting import alert_words, amount, duration, money, pa
 from wattsieve.report.tables import Tables, range_words
 from wattsieve.report.timeline import pack_timeline
 
-# Okabe and Ito's colours, which stay apart under the common kinds of colour blindness.
-_COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#F0E442")
-_REST_COLOUR = "#C3C9D0"
+_COLOURS = tuple(f"var(--series-{number})" for number in range(1, 8))
+_REST_COLOUR = "var(--rest)"
 _MOST_DAILY_BARS = 100
 _MOST_CALENDAR_DAYS = 2 * 366
 
