@@ -48,11 +48,26 @@ class _SlotPrices:
         return np.diff(self.cost(np.cumsum(loads, axis=0)[:, slots], slots), prepend=0)
 
 
-def shift_loads(parts: Parts, ledger: Ledger, activations: pd.DataFrame, tariff: Tariff) -> dict[str, Any]:
-    """The `shifting` figures: the best schedule's saving and peaks, and advice for each trusted, flexible appliance.
+@dataclass(frozen=True)
+class Advice:
+    """The `shifting` figures, and what following their advice does in each of the ledger's slots.
 
-    `activations` is the table from `find_activations`.
+    `moved_kwh` is what each advised appliance's use gains by slot, so it adds up to zero. `net_kwh` is then the home's
+    draw from the grid: negative while it exports, and zero in a gap.
     """
+
+    figures: dict[str, Any]
+    moved_kwh: dict[str, Doubles]
+    net_kwh: Doubles
+
+
+def shift_loads(parts: Parts, ledger: Ledger, activations: pd.DataFrame, tariff: Tariff) -> dict[str, Any]:
+    """The `figures` of `advise`."""
+    return advise(parts, ledger, activations, tariff).figures
+
+
+def advise(parts: Parts, ledger: Ledger, activations: pd.DataFrame, tariff: Tariff) -> Advice:
+    """Advice for each trusted, flexible appliance. `activations` is the table from `find_activations`."""
     flexible = {name: found for name in parts.watts if (found := tariff.flexibility(name))}
     names = [name for name in flexible if parts.is_trusted(name)]
     minutes = minute_of_day(ledger.wall)
@@ -81,7 +96,8 @@ def shift_loads(parts: Parts, ledger: Ledger, activations: pd.DataFrame, tariff:
     habitual = [_within(job, windows[job.appliance], minutes) for job in jobs]
     costs = prices.bills(before)
     savings = costs - prices.bills(after)
-    habit_savings = costs - prices.bills(loads(habitual, schedule(habitual, headroom)))
+    advised = loads(habitual, schedule(habitual, headroom))
+    habit_savings = costs - prices.bills(advised)
     moved = [(job, job.starts[choice]) for job, choice in zip(jobs, choices, strict=True) if choice]
 
     def days(name: str) -> float:
@@ -109,16 +125,20 @@ def shift_loads(parts: Parts, ledger: Ledger, activations: pd.DataFrame, tariff:
         was, now = (iso_time(ledger.seconds[slot], parts.recording.zone) for slot in (job.starts[0], start))
         return {"appliance": names[job.appliance], "from": was, "to": now, "kwh": float(job.load.sum())}
 
-    return {
+    by_name = {name: figures(number, name) for number, name in enumerate(names)}
+    moved_kwh = {name: advised[n] - before[n] for n, name in enumerate(names) if by_name[name]["advice"]}
+    whole = {
         "saving": float(savings.sum()),
         "days": max(map(days, names), default=0.0),
         "cap_watts": float(cap * SLOT_WATTS_PER_KWH),
         **_peaks(drawn, ledger, names, "before"),
         **_peaks(rest + after.sum(axis=0), ledger, names, "after"),
-        "appliances": {name: figures(number, name) for number, name in enumerate(names)},
+        "appliances": by_name,
         "left_out": [name for name in flexible if name not in names],
         "moves": [move(job, start) for job, start in moved],
     }
+    net_kwh = (ledger.home["imported"] - ledger.home["exported"]).to_numpy()
+    return Advice(whole, moved_kwh, sum(moved_kwh.values(), net_kwh))
 
 
 def _peaks(drawn: Doubles, ledger: Ledger, names: list[str], when: str) -> dict[str, float]:
