@@ -8,12 +8,9 @@ from typing import Any
 import pandas as pd
 
 from wattsieve.core.clock import local_times
-from wattsieve.core.errors import InputError
-from wattsieve.core.messages import Message
 from wattsieve.core.outputs import atomic_output, refuse_overwriting, spreadsheet_text
-from wattsieve.core.recording import USE_NOTE
-from wattsieve.insights.tariffs.price_check import check_prices
-from wattsieve.insights.tariffs.tariff import Tariff, read_tariff
+from wattsieve.insights.tariffs.loading import require_metered, tariff_for
+from wattsieve.insights.tariffs.tariff import Tariff
 from wattsieve.insights.usage.ledger import Ledger, make_ledger
 from wattsieve.insights.usage.parts import Parts, find_parts
 from wattsieve.insights.usage.runs import find_activations
@@ -22,7 +19,6 @@ from wattsieve.models.model import Model
 from wattsieve.models.naming import Names
 from wattsieve.readings.containers.listing import files_read
 from wattsieve.readings.options import ReadOptions
-from wattsieve.readings.own_outputs import SPLIT_NOTE, UNMARKED_NOTE
 from wattsieve.readings.sources import FilePath, Source, read_recording
 from wattsieve.report.figures import gather_figures
 from wattsieve.report.page import render_page
@@ -109,15 +105,10 @@ def make_report(
     reading = ReadOptions(**options)
     loaded = None if model is None else load(model)
     recording = read_recording(source, reading)
-    charges = None if tariff is None else read_tariff(tariff, recording.zone, reading.date_order)
-    if charges and USE_NOTE in recording.notes:
-        raise InputError("split_of_use_has_no_bill", recording.source)
-    if charges:
-        check_prices(charges, recording.zone)
+    charges = None if tariff is None else tariff_for(tariff, recording, reading)
     parts = find_parts(recording, loaded, reading.appliances, names, location)
-    is_saved_again = Message("report_of_earlier_split") in parts.notes and SPLIT_NOTE not in recording.notes
-    if charges and not reading.mains and (is_saved_again or UNMARKED_NOTE in recording.notes):
-        raise InputError("split_may_be_of_use", recording.source)
+    if charges:
+        require_metered(parts, reading)
     named = [Path(model)] if isinstance(model, str | os.PathLike) else []
     inputs = (*files_read(source, reading), *named, *(charges.files if charges else ()))
     return report_on(parts, charges, train_command(source, reading, recording.zone), inputs)
