@@ -157,7 +157,7 @@ def test_a_written_split_gives_no_row_to_a_part_that_was_not_found(tmp_path):
 def test_a_model_of_daily_readings_asks_for_weather_and_does_not_blame_finer_ones():
     home = home_with("heating")
     with pytest.raises(wattsieve.InputError, match="this model was made from readings over an hour apart"):
-        wattsieve.adapt(home.coarsened(48)).split(replace(home, weather=None))
+        wattsieve.adapt(home.coarsened(48), "heating").split(replace(home, weather=None))
 
 
 def test_the_totals_of_a_split_count_the_use_that_has_no_parts(tmp_path):

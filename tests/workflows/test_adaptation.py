@@ -1,12 +1,15 @@
 """What adapting the shipped model to one simulated home gains, through the public interface."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import wattsieve
 from wattsieve.appliances.simulator import simulate_home
+from wattsieve.core.recording import Recording
 from wattsieve.signal.runs import rows_in_runs
 
 
@@ -46,3 +49,44 @@ def test_it_leaves_an_absent_appliance_at_zero(name):
     unadapted, adapted = both_splits(home, home.mains - home.channels[name], name)
     assert np.nansum(unadapted) > 0
     assert np.nansum(adapted) == 0
+
+
+@pytest.fixture(scope="module")
+def files(week):
+    """One home's readings by the minute, by the hour, and by the hour and then the minute."""
+    minutes = week.only(["mains"]).rows(0, 2 * 1440)
+    charges = np.float32(7000) * (np.arange(28 * 24) % 72 < 3)
+    hours = Recording(minutes.start_s - 28 * 86_400, 3600, {"mains": np.tile(week.coarsened(60).mains, 4) + charges})
+    mains = np.r_[np.repeat(hours.mains, 60), minutes.mains]
+    mixed = Recording(hours.start_s, 60, {"mains": mains}, coarse_spans=((hours.start_s, hours.end_s),))
+    return {"minutes": minutes, "hours": hours, "mixed": mixed}
+
+
+@pytest.mark.parametrize(
+    ("adapted_to", "given"), [("minutes", "hours"), ("hours", "minutes"), ("hours", "hours"), ("mixed", "mixed")]
+)
+def test_an_adapted_model_splits_what_the_shipped_one_does(files, adapted_to, given, tmp_path):
+    wattsieve.adapt(files[adapted_to]).save(tmp_path / "home.model")
+    split, shipped = (wattsieve.disaggregate(files[given], model) for model in (tmp_path / "home.model", None))
+    pd.testing.assert_frame_equal(split, shipped)
+    assert (split.attrs["verdicts"], split.attrs["notes"]) == (shipped.attrs["verdicts"], shipped.attrs["notes"])
+
+
+def test_what_the_minutes_lacked_is_not_said_to_be_absent_from_the_hours(files):
+    model = wattsieve.adapt(files["minutes"])
+    assert "car_charger" in " ".join(model.notes)
+    split = wattsieve.disaggregate(files["mixed"], replace(model, notes=tuple(map(str, model.notes))))
+    assert split["car_charger"].max() > 5000
+    assert not any("Not found" in note and "car_charger" in note for note in split.attrs["notes"])
+
+
+def test_no_range_of_periods_undoes_the_users_names_or_list(files):
+    names = {"car_charger": "van", "kettle": "urn"}
+    for model in (wattsieve.adapt(files["mixed"], names=names), wattsieve.adapt(files["mixed"]).named(names)):
+        split = wattsieve.disaggregate(files["mixed"], model)
+        assert split["van"].max() > 5000
+        assert not {*names} & {*split}
+    minutes = files["minutes"]
+    for model in (wattsieve.adapt(minutes, "kettle"), wattsieve.adapt(minutes, names=names)):
+        assert "car_charger" not in wattsieve.disaggregate(files["mixed"], model)
+    assert "car_charger" not in wattsieve.disaggregate(files["mixed"], wattsieve.adapt(minutes), names=names)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from wattsieve.cli.options import Files, NewNames, with_reading_options
+from wattsieve.cli.options import Coordinates, Files, NewNames, with_reading_options
 from wattsieve.cli.printing import print_loads, print_notes, print_table, progress_bars
 from wattsieve.core.outputs import refuse_overwriting
 from wattsieve.readings.options import ReadOptions
@@ -17,6 +17,7 @@ def adapt(
     output: Annotated[Path, typer.Option("--output", "-o", help="Where to write the model.")],
     reading: ReadOptions,
     names: NewNames = None,
+    location: Coordinates = None,
 ) -> None:
     """Save the shipped model as adapted to one home's mains, for `live` or for short files."""
     from wattsieve.appliances.usage_words import in_owners_words
@@ -27,8 +28,8 @@ def adapt(
 
     refuse_overwriting(output, files_read(files, reading))
     with progress_bars():
-        home = with_solar(read_recording(files, reading))
-        model = models.adapt(home, reading.appliances, names)
+        home = with_solar(read_recording(files, reading), location)
+        model = models.adapt(home, reading.appliances, names, location)
         model.save(output)
     print_notes([*home.notes, *model.notes])
     pulses, verdicts = models.usual_pulses(model), model.verdicts

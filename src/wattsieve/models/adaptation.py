@@ -1,6 +1,6 @@
 """Fit an engine that knows no home in particular to one home's mains."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -43,6 +43,12 @@ def owned_columns(appliances: str | None, known: Sequence[str]) -> tuple[list[st
     return owned, [name for name, held in columns.items() if not held]
 
 
+def absence_notes(absent: Iterable[str]) -> list[str]:
+    """The note that these appliances were not found, if there are any."""
+    names = [name for name in absent if name != ALWAYS_ON]
+    return [Message("appliances_absent", absent=", ".join(names))] if names else []
+
+
 def adapt_route(
     route: Route, recording: Recording, appliances: str | None, names: Mapping[str, str]
 ) -> tuple[Route, list[str]]:
@@ -61,8 +67,8 @@ def adapt_route(
     engine, checks = route.engine, route.checks
     if engine.periods_ == INTERVALS and recording.days_read < LEAST_DAYS:
         notes.append(Message("too_few_days_for_parts", days=LEAST_DAYS))
-    elif absent := [name for name in engine.absent if name != ALWAYS_ON]:
-        notes.append(Message("appliances_absent", absent=", ".join(absent)))
+    else:
+        notes += absence_notes(engine.absent)
     has_weather = engine.periods_.is_coarse and recording.weather is not None
     has_climate = set(CLIMATE) & (engine.profiles.keys() - engine.absent)
     if has_climate and not has_weather and zone_latitude(recording.zone) is None:

@@ -6,12 +6,13 @@ from functools import cached_property
 
 import numpy as np
 
-from wattsieve.appliances.names import ALWAYS_ON
 from wattsieve.core.clock import HOUR_S
 from wattsieve.core.messages import Message
 from wattsieve.core.recording import DAY_S, REMAINDER, USE_CHANNELS, Recording
 from wattsieve.engines.sharing import within_mains
+from wattsieve.models.adaptation import absence_notes
 from wattsieve.models.diagnostics import DailyDiagnostics
+from wattsieve.models.route import Route
 from wattsieve.models.split import Split
 from wattsieve.models.verdicts import Judgement, worst
 from wattsieve.readings.summary import long_step_spans
@@ -31,14 +32,19 @@ class MixedSplit(Split):
     def __init__(self, fine: Split, coarse: Split) -> None:
         self.route, self.readings, self._fine, self._coarse = fine.route, fine.readings, fine, coarse
         self.appliances = list(dict.fromkeys([*fine.appliances, *coarse.appliances]))
-        self.notes = [note for note in dict.fromkeys([*fine.notes, *coarse.notes]) if not _is_of_absence(note)]
+        outdated = [note for one in (fine, coarse) for note in absence_notes(one.route.engine.absent)]
+        notes = [note for note in (*fine.notes, *coarse.notes) if note not in outdated]
         lists = {
             "only_in_fine_stretches": self.only_in_fine_rows,
             "only_in_coarse_stretches": [name for name in coarse.shown if name not in fine.appliances],
         }
-        self.notes += [Message(code, appliances=", ".join(names)) for code, names in lists.items() if names]
-        if absent := [name for name in self.appliances if name not in (*self.shown, ALWAYS_ON)]:
-            self.notes.append(Message("appliances_absent", absent=", ".join(absent)))
+        notes += [Message(code, appliances=", ".join(names)) for code, names in lists.items() if names]
+        notes += absence_notes(name for name in self.appliances if name not in self.shown)
+        self.notes = list(dict.fromkeys(notes))
+
+    @property
+    def routes(self) -> list[Route]:
+        return [*self._fine.routes, *self._coarse.routes]
 
     def blocks(self) -> Iterator[Recording]:
         coarse = self._coarse.watts
@@ -77,7 +83,3 @@ class MixedSplit(Split):
     @property
     def shown(self) -> list[str]:
         return [name for name in self.appliances if name in (*self._fine.shown, *self._coarse.shown)]
-
-
-def _is_of_absence(note: str) -> bool:
-    return isinstance(note, Message) and note.code == "appliances_absent"

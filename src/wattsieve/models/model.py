@@ -39,18 +39,22 @@ class Model:
     notes: tuple[str, ...] = ()
 
     @property
+    def _main_route(self) -> Route:
+        return next((one for one in self.routes if not one.engine.can_adapt), self.routes[0])
+
+    @property
     def engine(self) -> Engine:
-        """The engine for the finest readings."""
-        return self.routes[0].engine
+        """The engine for the finest readings that it was trained on or adapted to, or else the finest of all."""
+        return self._main_route.engine
 
     @property
     def checks(self) -> Mapping[str, Check]:
-        """Each appliance's expected error in the finest readings."""
-        return self.routes[0].checks
+        """Each appliance's expected error with `engine`."""
+        return self._main_route.checks
 
     @property
     def appliances(self) -> list[str]:
-        """The names of the columns that it estimates from the finest readings."""
+        """The names of the columns that `engine` estimates."""
         return list(self.engine.appliances_)
 
     @property
@@ -60,7 +64,7 @@ class Model:
 
     @property
     def period_s(self) -> int:
-        """The finest period that it works at, in seconds. Finer readings are averaged to about this."""
+        """The finest period that `engine` works at, in seconds. Finer readings are averaged to about this."""
         return self.engine.periods_.finest_s
 
     @property
@@ -149,7 +153,7 @@ class Model:
         if not route.engine.can_adapt:
             return self.named(new_names)
         route, notes = adapt_route(route, recording, appliances, new_names)
-        return replace(self, routes=[route], notes=(*self.notes, *notes))
+        return replace(self, routes=[route], notes=tuple(notes))
 
     def named(self, names: Names) -> Self:
         """The model with columns renamed, as in `{"load_1": "pool_pump"}` or `"load_1=pool_pump"`.
@@ -160,7 +164,16 @@ class Model:
             return self
         if self.engine.can_adapt:
             raise InputError("named_before_adapting")
-        return replace(self, routes=[renamed_route(route, new_names) for route in self.routes])
+        routes = []
+        for route in self.routes:
+            known = route.engine.appliances_
+            own_names = {old: new for old, new in new_names.items() if old in known or route is self._main_route}
+            if not own_names:
+                routes.append(route)
+            # A route that has yet to adapt cannot hold names, and would undo them.
+            elif not route.engine.can_adapt:
+                routes.append(renamed_route(route, own_names))
+        return replace(self, routes=routes)
 
     def route_for(self, period_s: int) -> Route:
         """The first route that takes readings so many seconds apart, or else the slowest, which will refuse them."""

@@ -31,6 +31,11 @@ class Split:
         self.appliances = list(route.engine.appliances_)
         self._diagnostics: DailyDiagnostics | None = None
 
+    @property
+    def routes(self) -> list[Route]:
+        """Those that split these readings, the finest first."""
+        return [self.route]
+
     def blocks(self) -> Iterator[Recording]:
         """`watts` as consecutive blocks, so that a long split can be written without holding it."""
         size = _BLOCK_ROWS * min(self.route.engine.periods_.averaging_factor(self.readings), 6)

@@ -8,12 +8,15 @@ from wattsieve.appliances.names import ALWAYS_ON
 from wattsieve.engines.interface import Profile
 from wattsieve.features.registry import in_words
 from wattsieve.models.model import Model
-from wattsieve.models.naming import Names
+from wattsieve.models.naming import Names, read_names
+from wattsieve.models.route import Route
+from wattsieve.readings.options import GivenWeather, ReadOptions
 from wattsieve.readings.sources import FilePath, Source, read_recording
-from wattsieve.solar.net_meter import with_solar
+from wattsieve.solar.sun import Place
 
 SHIPPED_MODEL = Path(__file__).parents[1] / "models" / "shipped.model"
 INTERVAL_MODEL = SHIPPED_MODEL.with_name("interval.model")
+_ABOUT_ONE_FILE = ("weather_unused", "only_in_fine_stretches", "only_in_coarse_stretches")
 
 
 @cache
@@ -29,15 +32,30 @@ def load(path: Model | FilePath | None = None) -> Model:
     return _shipped() if path is None else Model.load(path)
 
 
-def adapt(source: Source, appliances: str | None = None, names: Names = None) -> Model:
+def adapt(
+    source: Source,
+    appliances: str | None = None,
+    names: Names = None,
+    location: Place = None,
+    weather: GivenWeather | None = None,
+) -> Model:
     """The shipped model, adapted to one home's mains. Saved, it serves that home's later or live readings.
 
-    `appliances` and `names` are as for `disaggregate`. The model keeps the names, and its found loads' numbers.
+    The other arguments are as for `disaggregate`. The model keeps the names, and its found loads' numbers. For ranges
+    of periods that the readings lack it stays the shipped model, unless that would undo `appliances` or `names`.
     """
-    recording = with_solar(read_recording(source))
-    model = load().adapted(recording, appliances, names)
-    verdicts = model.split(recording).verdicts
-    return model.with_checks(lambda name, check: replace(check, verdict=verdicts[name]))
+    shipped, new_names = load(), read_names(names)
+    split = shipped.split(read_recording(source, ReadOptions(weather=weather)), appliances, new_names, location)
+    routes = {
+        one.engine.periods_: one
+        for one in shipped.routes
+        if not appliances and not new_names.keys() & {*one.engine.appliances_}
+    }
+    for one in split.routes:
+        checks = {name: replace(check, verdict=split.verdicts[name]) for name, check in one.checks.items()}
+        routes[one.engine.periods_] = Route(one.engine, checks)
+    notes = tuple(note for note in split.notes if getattr(note, "code", None) not in _ABOUT_ONE_FILE)
+    return replace(shipped, routes=sorted(routes.values(), key=lambda one: one.engine.periods_.finest_s), notes=notes)
 
 
 def usual_pulses(model: Model) -> dict[str, str]:

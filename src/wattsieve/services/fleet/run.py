@@ -94,7 +94,7 @@ def run_fleet(
             for name in (SPLITS, RECEIPTS):
                 (target / name).make_folder()
         job = Job(source, claim, options, model_bytes(loaded), location=place_on_earth, weather=weather)
-        found = map(found_name, range(1, MOST_LOADS + 1)) if loaded.engine.can_adapt else ()
+        found = map(found_name, range(1, MOST_LOADS + 1)) if loaded.routes[0].engine.can_adapt else ()
         named = dict.fromkeys(name for route in loaded.routes for name in route.engine.appliances_)
         result = _split_homes(job, entries, [*named, *found], scheduler, workers or thread_count())
         with table_writer(target / LOAD_BY_HOUR, LOAD_COLUMNS) as write_row:
