@@ -1,10 +1,11 @@
 """Measure the estimate of solar generation. WATTSIEVE_DATA names the folder of public recordings.
 
-    python benchmarks/solar.py meters FOLDER   recorded arrays, each by the trees in FOLDER that left out its region
+    python benchmarks/solar.py meters FOLDER   recorded arrays, each by the model in FOLDER that left out its region
     python benchmarks/solar.py fine            simulated arrays over fast homes, and what that does to their appliances
     python benchmarks/solar.py none            homes with no array, as recorded and with a clamp or a circuit reversed
+    python benchmarks/solar.py presence        new remixes: how many arrays are found, and how many are invented
 
-scripts/build_solar_trees.py --left-out FOLDER makes the trees.
+scripts/build_solar_model.py --left-out FOLDER makes those models.
 """
 
 import sys
@@ -18,13 +19,14 @@ import pandas as pd
 sys.path.insert(0, str(Path(__file__).parents[1] / "scripts"))
 
 from public_homes import data_folder, read_home
-from solar_homes import PLACES, fine_home, meter_homes, region_of
+from solar_homes import PLACES, fine_home, home_with_solar, home_without_solar, meter_homes, region_of
 
 from wattsieve.readings.sources import read_recording
+from wattsieve.solar.days import LEAST_EXPORT_W
 from wattsieve.solar.estimate import estimate
+from wattsieve.solar.model import SolarModel
 from wattsieve.solar.net_meter import with_solar
 from wattsieve.solar.sun import Location
-from wattsieve.solar.trees import SolarTrees
 from wattsieve.workflows.models import load
 
 _FOUR_WEEKS_S = 28 * 86_400
@@ -44,12 +46,12 @@ def meters(folder):
     for name, frame in meter_homes().items():
         if "solar" not in frame:
             continue
-        both, trees = read_recording(frame[["mains", "solar"]]), SolarTrees.load(Path(folder, f"{region_of(name)}.npz"))
+        both, model = read_recording(frame[["mains", "solar"]]), SolarModel.load(Path(folder, f"{region_of(name)}.npz"))
         months = [both.between(at, at + _FOUR_WEEKS_S) for at in range(both.start_s, both.end_s, 3 * _FOUR_WEEKS_S)]
         cases = [("whole", both, None), ("located", both, Location(*PLACES[region_of(name)]))]
         for number, (kind, home, place) in enumerate(cases + [("four weeks", one, None) for one in months]):
             started, true = time.process_time(), home.channels["solar"]
-            found = estimate(home.only(["mains"]), place, trees)
+            found = estimate(home.only(["mains"]), place, model)
             row = errors(found, true) | {"seconds": time.process_time() - started, "verdict": "none"}
             if solar := found.solar_estimate:
                 size = abs(solar.peak_kw * 1000 / np.nanquantile(both.channels["solar"], 0.999) - 1)
@@ -101,5 +103,18 @@ def none():
     print(pd.Series(outcomes))
 
 
+def presence():
+    rng, rows = np.random.default_rng(10), []
+    for draw in [home_with_solar] * 200 + [home_without_solar] * 800:
+        remix = draw(rng, 0.6)
+        if (remix.recording.exported > LEAST_EXPORT_W).any():
+            kind = "array" if draw is home_with_solar else "air conditioner" if remix.follows_the_sun else "other"
+            days = len(remix.recording) * remix.recording.period_s / 86_400
+            rows.append(
+                (kind, "28 days or more" if days >= 28 else "fewer", bool(with_solar(remix.recording).solar_estimate))
+            )
+    print(pd.DataFrame(rows, columns=["kind", "days", "found"]).groupby(["kind", "days"])["found"].agg(["sum", "size"]))
+
+
 if __name__ == "__main__":
-    {"meters": meters, "fine": fine, "none": none}[sys.argv[1]](*sys.argv[2:])
+    {"meters": meters, "fine": fine, "none": none, "presence": presence}[sys.argv[1]](*sys.argv[2:])

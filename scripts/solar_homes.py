@@ -12,8 +12,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pvlib
+from interval import simulated
 from public_homes import data_folder, read_home
 from scipy.signal import lfilter
+from shipped.drawing import Draw
 
 from wattsieve.core.recording import DAY_S, Recording
 
@@ -21,7 +23,7 @@ from wattsieve.core.recording import DAY_S, Recording
 PLACES = {
     "ausgrid": (-33.9, 151.1), "fontana": (34.1, -117.5), "opsd": (47.7, 9.2), "rhced": (40.0, -86.0),
     "swisshp": (47.4, 8.5), "uci": (48.8, 2.3), "refit": (52.8, -1.2), "ukdale": (51.5, -0.1), "ideal": (55.9, -3.2),
-    "redd": (42.4, -71.1), "emporia": (40.0, -80.0),
+    "redd": (42.4, -71.1), "emporia": (40.0, -80.0), "simulated": (40.0, 0.0),
 }  # fmt: skip
 SOLAR_REGIONS = ("ausgrid", "fontana", "opsd")
 _FINE_HOMES = ("refit2_30s", "ukdale2_30s", "ideal65_60s")
@@ -111,6 +113,10 @@ def _clearness(rng: np.random.Generator, days: np.ndarray, width: int, latitude:
         dry = rng.uniform(-1.2, 0.4) * np.cos(2 * np.pi * (days - 20) / 365.2422) * np.sign(latitude)
         spells = _wander(rng, len(days), 2) + dry > rng.uniform(-1.2, 0.4)
         hourly = np.where(spells[:, None], 1 - 0.1 * (1 - hourly), hourly)
+    if rng.random() < 0.2:
+        # Fog or low cloud that burns off during the morning.
+        lifts = np.where(_wander(rng, len(days), 3) > rng.uniform(0, 1.2), rng.normal(10, 1.5, len(days)), 0)[:, None]
+        hourly = hourly * np.clip((np.arange(24) - lifts) / 2 + 1, rng.uniform(0.2, 0.5), 1)
     # Many places have duller winters than these three.
     winter = np.maximum(np.cos(2 * np.pi * days / 365.2422) * np.sign(latitude), 0)[:, None]
     hourly = hourly ** (rng.uniform(0.9, 1.4) + winter * rng.uniform(0, abs(latitude) / 50))
@@ -154,7 +160,10 @@ def simulated_array(rng: np.random.Generator, days: np.ndarray, width: int, lati
     ) + pvlib.irradiance.isotropic(tilt, light["dhi"])
     cell = pvlib.temperature.faiman(on_panels, rng.uniform(8, 25) + rng.uniform(5, 14) * season)
     # Dust, haze and snow come and go over weeks.
-    on_panels *= np.repeat(1 - rng.uniform(0, 0.08) * np.abs(_wander(rng, len(days), 40)), width * steps)
+    on_panels *= np.repeat(1 - rng.uniform(0, 0.35) ** 2 * np.abs(_wander(rng, len(days), 50)), width * steps)
+    if abs(latitude) > 38 and rng.random() < 0.3:
+        is_snowed_on = np.repeat(_wander(rng, len(days), 5), width * steps) - 3 * season > rng.uniform(3, 4)
+        on_panels *= 1 - 0.95 * is_snowed_on
     watts = np.minimum(0.92 * pvlib.pvsystem.pvwatts_dc(on_panels, cell, 1, -0.004), rng.uniform(0.65, 1.3))
     return np.nan_to_num(watts).reshape(len(days), width, steps).mean(axis=2)
 
@@ -173,15 +182,34 @@ def _spells(rng: np.random.Generator, shape: tuple[int, int], hour: float, jitte
     return np.clip((length - (np.arange(shape[1]) * 24 / shape[1] - start) % 24) * shape[1] / 24, 0, 1)
 
 
+def _span(rng: np.random.Generator, first_day: int, days: int, south: bool = False) -> simulated.Span:
+    return simulated.Span(Draw(rng.integers(2**32), rng.random() < 0.5), first_day, days, south)
+
+
+def _simulated_source(rng: np.random.Generator, length: int) -> Source:
+    span = _span(rng, rng.integers(16_000, 18_000), length)
+    load = simulated.household(span) + simulated.decoys(span)
+    if rng.random() < 0.3:
+        load += simulated.water_heater(span)
+    if rng.random() < 0.25:
+        load += simulated.heating(span, simulated.weather(span, rng.random() < 0.4))
+    return Source("simulated", span.first_day + np.arange(length), load.reshape(length, -1))
+
+
 def _draw_load(rng: np.random.Generator, short_share: float) -> tuple[Source, slice, np.ndarray]:
     regions = [one.region for one in sources()]
     weights = np.array([regions.count(one) ** -0.5 for one in regions])
+    length = int(rng.choice([2, 3, 5, 7, 14, 28]) if rng.random() < short_share else rng.choice([60, 120, 200, 365]))
     source = sources()[rng.choice(len(regions), p=weights / weights.sum())]
-    length = int(rng.choice([2, 3, 5, 7, 14, 28]) if rng.random() < short_share else rng.choice([60, 120, 365, 365]))
+    if rng.random() < 0.25:
+        source = _simulated_source(rng, length)
     first = rng.integers(max(len(source.days) - length, 0) + 1)
     span = slice(first, first + length)
     load = source.load[span]
     load = np.roll(load, round(rng.normal(0, 1) * load.shape[1] / 24), axis=1) * rng.lognormal(0, 0.25)
+    if rng.random() < 0.5:  # Other habits: some hours of the day are busier, and others quieter.
+        least, hours = np.nanquantile(load, 0.05), np.arange(load.shape[1]) * 24 / load.shape[1]
+        load = least + (load - least) * np.interp(hours, np.arange(0, 24, 4), rng.lognormal(0, 0.4, 6), period=24)
     if rng.random() < 0.3:  # A busier household: a second one's loads, without its base.
         more = np.roll(source.load, rng.integers(len(source.load)), axis=0)[span]
         load = load + np.roll(np.fmax(more - np.nanmedian(more), 0), -rng.integers(load.shape[1] // 3), axis=1)
@@ -204,6 +232,21 @@ def _cooling(rng: np.random.Generator, sunshine: np.ndarray, summer: np.ndarray)
     # Some homes cool only while someone is in.
     in_use = _wander(rng, sunshine.size, sunshine.shape[1] / 5).reshape(sunshine.shape) > rng.uniform(-3, 0.3)
     return rng.uniform(1500, 5000) * need * in_use * rng.lognormal(0, rng.uniform(0.1, 0.5), sunshine.shape)
+
+
+def _thermostat_cooling(rng: np.random.Generator, sunshine: np.ndarray, summer: np.ndarray) -> np.ndarray:
+    """An air conditioner in a simulated house, which is warmer on sunny days."""
+    span = _span(rng, 0, len(summer))
+    span.summer = np.repeat(summer, simulated.DAY)
+    light = np.nan_to_num(sunshine).mean(axis=1)
+    warmer = np.repeat(rng.uniform(2, 8) * (light / max(light.max(), 1e-9) - 0.7), simulated.DAY)
+    watts = simulated.cooling(span, simulated.weather(span, True) + warmer).reshape(len(summer), -1)
+    return _narrowed(watts, sunshine.shape[1])
+
+
+def air_conditioner(rng: np.random.Generator, sunshine: np.ndarray, summer: np.ndarray) -> np.ndarray:
+    """Watts as days × rows, from either simulation. `summer` is 1 for a day in high summer, and -1 in deep winter."""
+    return (_cooling if rng.random() < 0.5 else _thermostat_cooling)(rng, sunshine, summer)
 
 
 def _summer(source: Source, days: np.ndarray) -> np.ndarray:
@@ -249,7 +292,7 @@ def home_with_solar(rng: np.random.Generator, short_share: float) -> Remix:
         solar = simulated_array(rng, days, load.shape[1], side * latitude)
         cooled_share = 0.7 if latitude < 42 else 0.05
     if rng.random() < cooled_share:
-        load = load + _cooling(rng, solar, summer)
+        load = load + air_conditioner(rng, solar, summer)
     solar = solar * np.clip(np.nanmean(load) * rng.lognormal(np.log(5), 0.65), 600, 20_000)
     return _metered(rng, days, load - solar, solar, regions)
 
@@ -257,7 +300,7 @@ def home_with_solar(rng: np.random.Generator, short_share: float) -> Remix:
 def home_without_solar(rng: np.random.Generator, short_share: float) -> Remix:
     """A remix whose meter goes negative for another reason: a clamp on backwards, a battery or an engine."""
     source, span, load = _draw_load(rng, short_share)
-    days, cause, regions = source.days[span], rng.integers(6), {source.region}
+    days, cause, regions = source.days[span], rng.choice([0, 1, 2, 2, 2, 3, 4, 5]), {source.region}
     if cause == 0:  # One leg of the supply is reversed.
         other, _, leg = _draw_load(rng, 0)
         leg = np.resize(_narrowed(leg, load.shape[1]), load.shape)
@@ -266,7 +309,7 @@ def home_without_solar(rng: np.random.Generator, short_share: float) -> Remix:
         net = np.nanquantile(load, rng.uniform(0.3, 0.95)) - load
     elif cause == 2:  # The air conditioner alone is reversed, in a sum of circuits.
         sunshine = simulated_array(rng, days, load.shape[1], PLACES[source.region][0])
-        net = load - _cooling(rng, sunshine, np.ones(len(days)))
+        net = load - air_conditioner(rng, sunshine, _summer(source, days) if len(days) > 100 else np.ones(len(days)))
     else:  # A battery sells at set hours or when prices are high, or an engine or a reversed circuit runs by day.
         watts, hours, jitter = rng.uniform(1000, 6000), rng.uniform(1, 10), rng.choice([0, 0, 0.3, 1.5])
         hour, runs = rng.uniform(6, 19), rng.random((len(days), 1)) < rng.uniform(0.4, 1.5)

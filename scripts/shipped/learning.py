@@ -1,4 +1,4 @@
-"""Train the network on synthetic homes. This is the only part of wattsieve that needs PyTorch."""
+"""Train the network on synthetic homes. It needs PyTorch."""
 
 import time
 from collections.abc import Sequence

@@ -8,14 +8,16 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from solar_homes import simulated_array
+from solar_homes import air_conditioner, simulated_array
 
 import wattsieve
 from wattsieve.appliances.simulator import simulate_home
 from wattsieve.core.recording import DAY_S, Recording
 from wattsieve.readings.sources import read_recording
 from wattsieve.solar.detail import cloud_ripple
+from wattsieve.solar.model import SolarModel
 from wattsieve.solar.net_meter import with_solar
+from wattsieve.solar.network import Pools, forward
 
 MAY, NOVEMBER = 19_844, 20_028
 
@@ -117,6 +119,27 @@ def test_no_array_is_invented(case):
     assert bool(home.notes) == (home.mains.min() < -20)
 
 
+@pytest.mark.parametrize("days", [5, 28])
+def test_a_reversed_air_conditioner_is_no_array(days):
+    net, load, solar = net_home(days, latitude=34)
+    rng, exporting = np.random.default_rng(0), 0
+    for _ in range(20):
+        cooling = air_conditioner(rng, solar.reshape(days, -1), np.ones(days)).ravel().astype(np.float32)
+        home = with_solar(net.with_channels({"mains": load - cooling}))
+        assert home.solar_estimate is None
+        exporting += codes(home) == ["export_unlike_sunshine"]
+    assert exporting >= 10
+
+
+def test_homes_that_are_trained_together_are_read_as_if_alone():
+    weights = SolarModel.load().network
+    inputs = np.random.default_rng(0).random((33, 24, len(weights["inputs"])), np.float32)
+    together = forward(weights, inputs, Pools.of(np.array([14, 15, 4]), np.array([2, 1])))
+    first = forward(weights, inputs[:29], Pools.of(np.array([14, 15]), np.array([2])))
+    second = forward(weights, inputs[29:], Pools.of(np.array([4]), np.array([1])))
+    np.testing.assert_allclose(together, np.hstack([first, second]), atol=1e-4)
+
+
 def test_a_metered_battery_hides_nothing():
     net, _, solar = net_home()
     grid = behind_a_battery(net.mains).astype(np.float32)
@@ -213,7 +236,8 @@ def test_a_split_that_a_spreadsheet_saved_is_still_no_measurement(folder):
 
 
 def test_adapting_says_that_solar_was_estimated(folder, run):
-    said = run("adapt", "homes/net.csv", "-o", "net.model", cwd=folder).stderr
+    said = run("adapt", "homes/net.csv", "-o", "net.model", "--location", "48,-60", cwd=folder).stderr
+    assert "only the latitude was used" in said
     assert "estimated from the net meter" in said
     assert "shows only some of its use" not in said
 

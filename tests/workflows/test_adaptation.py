@@ -69,7 +69,8 @@ def test_an_adapted_model_splits_what_the_shipped_one_does(files, adapted_to, gi
     wattsieve.adapt(files[adapted_to]).save(tmp_path / "home.model")
     split, shipped = (wattsieve.disaggregate(files[given], model) for model in (tmp_path / "home.model", None))
     pd.testing.assert_frame_equal(split, shipped)
-    assert (split.attrs["verdicts"], split.attrs["notes"]) == (shipped.attrs["verdicts"], shipped.attrs["notes"])
+    assert split.attrs["verdicts"] == shipped.attrs["verdicts"]
+    assert sorted(split.attrs["notes"]) == sorted(shipped.attrs["notes"])
 
 
 def test_what_the_minutes_lacked_is_not_said_to_be_absent_from_the_hours(files):

@@ -7,11 +7,9 @@ from scipy.optimize import least_squares
 
 from wattsieve.core.arrays import Doubles
 from wattsieve.core.recording import DAY_S
-from wattsieve.solar.days import Days
+from wattsieve.solar.days import Days, fortnights
 from wattsieve.solar.sun import Location, local_axes
 
-# Most places have a clear and quiet spell at each hour within this many days, and the sun's path moves little.
-_ENVELOPE_DAYS = 14
 # Within this many hours of midnight it is dark, short of the polar circles.
 _NIGHT_HOURS = 3.5
 # Meinel's clear sky: the beam is 0.7 to the power of (air mass ** 0.678), and the diffuse light a tenth of it.
@@ -78,7 +76,7 @@ def _envelope(days: Days) -> tuple[Doubles, Doubles]:
     dips = np.where(days.exported > 0, np.maximum(dips, days.exported), dips)
     cells = np.arange(dips.size).reshape(len(dips), 24, -1)
     deepest = []
-    for part in np.array_split(cells, max(round(len(dips) / _ENVELOPE_DAYS), 1)):
+    for part in fortnights(cells):
         if (days.exported.take(part) > 0).any():
             by_hour = part.transpose(1, 0, 2).reshape(24, -1)
             deepest.append(by_hour[np.arange(24), dips.take(by_hour).argmax(axis=1)])
@@ -95,7 +93,7 @@ def _fit(sun: Doubles, dips: Doubles, start: Location, fixed: int) -> tuple[floa
     steps = np.array([12, 20, 1, 0.25, 0.3, 0.4])
 
     def curve(moves: Doubles, misfit: float = 0) -> ClearSky:
-        latitude, longitude, gain, *leans = (usual + steps * np.pad(moves, (fixed, 0))).tolist()
+        latitude, longitude, gain, *leans = (usual + steps * np.concatenate([np.zeros(fixed), moves])).tolist()
         north, east, spread = leans
         watts = top * float(np.exp(min(gain, 3)))
         return ClearSky(Location(latitude, degrees_east(longitude)), watts, north, east, abs(spread), misfit)

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
 
 from wattsieve.core.arrays import Bools, Doubles, Ints
 from wattsieve.core.clock import HOUR_S
@@ -18,6 +19,8 @@ SLOWEST_S = HOUR_S
 # A meter's offset, or a motor with a poor power factor, can read a few watts below zero.
 LEAST_EXPORT_W = 20
 _SLOTS_S = (900, 1200, 1800, SLOWEST_S)
+# Most places have a clear and quiet spell at each hour within this many days, and the sun's path moves little.
+_FORTNIGHT_DAYS = 14
 
 
 def middles(recording: Recording) -> Doubles:
@@ -29,6 +32,18 @@ def quantiles(values: Doubles, shares: Sequence[float]) -> Doubles:
     """Nearest-rank quantiles over the last axis, stacked first. As `np.nanquantile`, but many times faster."""
     ordered, last = np.sort(values), np.maximum((~np.isnan(values)).sum(axis=-1, keepdims=True) - 1, 0)
     return np.moveaxis(np.take_along_axis(ordered, np.rint(last * np.array(shares)).astype(int), -1), -1, 0)
+
+
+def weighted_mean(values: Doubles, weights: Doubles | Bools, axis: int | None = -1) -> Doubles:
+    """The mean of the values that are known. It is NaN where they have no weight."""
+    weights = np.where(np.isnan(values), 0, weights)
+    total = weights.sum(axis=axis)
+    return np.asarray((np.nan_to_num(values) * weights).sum(axis=axis) / np.where(total > 0, total, np.nan))
+
+
+def fortnights(table: NDArray[Any]) -> list[NDArray[Any]]:
+    """A table whose first axis is days, in pieces of about two weeks."""
+    return np.array_split(table, max(round(len(table) / _FORTNIGHT_DAYS), 1))
 
 
 def around(values: Doubles, reach: int, axis: int = 0) -> Doubles:

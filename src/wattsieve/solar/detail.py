@@ -7,7 +7,7 @@ from wattsieve.core.arrays import Doubles, Floats
 from wattsieve.core.recording import FINE_PERIOD_S, Recording
 from wattsieve.readings.summary import blocks
 from wattsieve.solar.days import middles
-from wattsieve.solar.features import Scene
+from wattsieve.solar.scene import Scene
 
 # The edge of a cloud can add a fifth to the light of a clear sky.
 _BRIGHTEST = 1.2

@@ -12,9 +12,10 @@ from wattsieve.core.verdicts import ROUGH, UNRELIABLE
 from wattsieve.solar.clear_sky import degrees_east, fit_clear_sky
 from wattsieve.solar.days import LEAST_EXPORT_W, Days, quantiles
 from wattsieve.solar.detail import row_watts
-from wattsieve.solar.features import Scene
+from wattsieve.solar.model import SolarModel
+from wattsieve.solar.network import shares
+from wattsieve.solar.scene import Scene
 from wattsieve.solar.sun import Location, sun_directions, times_through_a_year
-from wattsieve.solar.trees import SolarTrees, shares
 
 # The sun's path and the base load need a whole day and night.
 _SHORTEST_S = 0.9 * DAY_S
@@ -42,11 +43,10 @@ def could_be_sunshine(scene: Scene) -> bool:
     return scene.dark_export <= _MOST_DARK_EXPORT and scene.held_at_zero <= _MOST_HELD_AT_ZERO
 
 
-def slot_watts(scene: Scene, trees: SolarTrees) -> Doubles:
+def slot_watts(scene: Scene, model: SolarModel) -> Doubles:
     """The generation as days × slots."""
-    first, watts = shares(scene.slot_features, trees.first), np.zeros_like(scene.unit)
-    watts[scene.is_lit] = np.maximum(first + trees.second.predict(scene.second_features(first)), 0)
-    return np.asarray(watts * scene.unit * ((scene.height > 0) & ~_idle_days(scene)[:, None]))
+    is_working = scene.is_lit & (scene.height > 0) & ~_idle_days(scene)[:, None]
+    return np.asarray(shares(scene, model.network) * scene.unit * is_working)
 
 
 def _idle_days(scene: Scene) -> Bools:
@@ -63,18 +63,18 @@ def _noted(recording: Recording, *notes: Message) -> Recording:
     return replace(recording, notes=(*recording.notes, *notes))
 
 
-def estimate(recording: Recording, location: Location | None, trees: SolarTrees) -> Recording:
+def estimate(recording: Recording, location: Location | None, model: SolarModel) -> Recording:
     """The readings of a meter that exports, with their estimated generation, or with a note on why there is none."""
     if (scene := scene_of(recording, location)) is None:
         return _noted(recording, Message("solar_too_little_seen"))
     if scene.held_at_zero > _MOST_HELD_AT_ZERO:
         return _noted(recording, Message("solar_behind_battery"))
-    if not could_be_sunshine(scene) or trees.presence.predict(scene.home_features)[0] <= trees.least_presence:
+    if not could_be_sunshine(scene) or not model.sees_an_array(scene):
         return _noted(recording, Message("export_unlike_sunshine"))
-    by_slot, error = slot_watts(scene, trees), float(np.exp(trees.error.predict(scene.home_features)[0]))
-    watts = row_watts(recording, scene, by_slot, trees.ramp_ratio)
+    by_slot, error = slot_watts(scene, model), float(np.exp(model.error.predict(scene.home_features)[0]))
+    watts = row_watts(recording, scene, by_slot, model.ramp_ratio)
     # Nothing that was learnt in other homes is ever called good.
-    verdict = ROUGH if error <= trees.most_for_rough else UNRELIABLE
+    verdict = ROUGH if error <= model.most_for_rough else UNRELIABLE
     # The curve gives the seasons that the readings lack, and the estimate corrects its height.
     seen, curve = (np.quantile(one[scene.is_lit], 0.995) for one in (by_slot, scene.clear))
     peak_w = scene.sky.output(sun_directions(times_through_a_year())).max() * seen / curve

@@ -24,8 +24,8 @@ def with_solar(recording: Recording, location: Place = None) -> Recording:
         return recording
     # SciPy's optimiser is slow to import.
     from wattsieve.solar.estimate import estimate
-    from wattsieve.solar.trees import SolarTrees
+    from wattsieve.solar.model import SolarModel
 
-    found = estimate(recording, place, SolarTrees.load())
+    found = estimate(recording, place, SolarModel.load())
     unrecorded = Message("solar_unrecorded")
     return replace(found, notes=tuple(dict.fromkeys(note for note in found.notes if note != unrecorded)))
