@@ -21,14 +21,15 @@ from wattsieve.report.formatting import alert_words, amount, duration, money, pa
 from wattsieve.report.tables import Tables, range_words
 from wattsieve.report.timeline import pack_timeline
 
-_COLOURS = tuple(f"var(--series-{number})" for number in range(1, 8))
-_REST_COLOUR = "var(--rest)"
+COLOURS = tuple(f"var(--series-{number})" for number in range(1, 8))
+REST_COLOUR = "var(--rest)"
 _MOST_DAILY_BARS = 100
 _MOST_CALENDAR_DAYS = 2 * 366
 
 
 @cache
-def _template() -> jinja2.Template:
+def template(name: str) -> jinja2.Template:
+    """A template in `assets`, which escapes all text and has the report's formats as filters."""
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("wattsieve.report", "assets"),
         autoescape=True,
@@ -40,7 +41,7 @@ def _template() -> jinja2.Template:
     formats = (amount, power, percent, duration, alert_words, date_text, time_text, display_name)
     environment.filters.update({function.__name__: function for function in formats})
     environment.tests["found"] = is_found_name
-    return environment.get_template("page.html")
+    return environment.get_template(name)
 
 
 def render_page(
@@ -50,8 +51,8 @@ def render_page(
     label = partial(part_label, appliances=figures["appliances"])
     ranked = sorted(parts.watts, key=lambda name: -figures["appliances"][name]["kwh"])
     # More colours than these cannot be told apart, so charts count smaller appliances with the rest.
-    drawn = ranked[: len(_COLOURS)]
-    colours = dict.fromkeys([*ranked, REMAINDER], _REST_COLOUR) | dict(zip(drawn, _COLOURS, strict=False))
+    drawn = ranked[: len(COLOURS)]
+    colours = dict.fromkeys([*ranked, REMAINDER], REST_COLOUR) | dict(zip(drawn, COLOURS, strict=False))
     rest_label = label(REMAINDER) if ranked else "Exported" if parts.is_export_only else "Whole home"
     if len(ranked) > len(drawn):
         rest_label += ", with smaller appliances"
@@ -60,12 +61,12 @@ def render_page(
     charted = "export_kwh" if parts.is_export_only else "total_kwh"
     data = {
         "parts": [{"label": label(name), "colour": colours[name]} for name in drawn],
-        "rest": {"label": rest_label, "colour": _REST_COLOUR if ranked else _COLOURS[0]},
+        "rest": {"label": rest_label, "colour": REST_COLOUR if ranked else COLOURS[0]},
         "timeline": pack_timeline(parts, drawn, ledger.spans_s),
         "bars": _bars(figures, drawn, charted),
         "calendar": _calendar(ledger) if ledger.timed_watts.count() else None,
     }
-    return _template().render(
+    return template("page.html").render(
         figures,
         banner=banner,
         label=label,

@@ -1,6 +1,6 @@
 """A home's use, in parts that come from a model or from submeters."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -106,14 +106,27 @@ def find_parts(
         if names:
             raise InputError("names_need_a_split", recording.source)
         return _from_export(recording) if is_export_only else _from_columns(recording, submeters)
-    used, model = _used(recording), load(model)
+    model = load(model)
+    # Readings with no use stop here, with that as the cause.
+    _used(recording)
     split = model.split(recording, appliances, names)
-    watts, fitted = {name: split.watts.channels[name] for name in split.shown}, replace(model, routes=[split.route])
-    watts |= {name: recording.without_coarse_rows(watts[name]) for name in split.only_in_fine_rows}
-    parts = Parts(recording, used, watts, {name: split.verdicts[name] for name in watts}, tuple(split.notes), fitted)
-    parts = replace(parts, rest=split.watts.channels[REMAINDER])
-    descriptions = split.route.engine.descriptions
-    return replace(parts, reasons=split.reasons, early_verdicts=split.early_verdicts, descriptions=descriptions)
+    channels, verdicts = split.watts.channels, {name: split.verdicts[name] for name in split.shown}
+    parts = estimated_parts(recording, channels, verdicts, split.only_in_fine_rows, split.route.engine.descriptions)
+    parts = replace(parts, notes=tuple(split.notes), model=replace(model, routes=[split.route]))
+    return replace(parts, reasons=split.reasons, early_verdicts=split.early_verdicts)
+
+
+def estimated_parts(
+    recording: Recording,
+    channels: Mapping[str, Floats],
+    verdicts: Mapping[str, str],
+    only_in_fine_rows: Container[str],
+    descriptions: Mapping[str, Description],
+) -> Parts:
+    """The `Parts` in a split's `channels`: those that have `verdicts`. The other arguments are as on a `Split`."""
+    watts = {name: channels[name] for name in verdicts}
+    watts |= {name: recording.without_coarse_rows(watts[name]) for name in watts if name in only_in_fine_rows}
+    return Parts(recording, _used(recording), watts, verdicts, descriptions=descriptions, rest=channels[REMAINDER])
 
 
 def _from_export(recording: Recording) -> Parts:
