@@ -80,6 +80,6 @@ def test_an_unreliable_appliance_gets_no_advice(home, model, night):
 
 
 def test_an_earlier_split_is_not_taken_for_measurements(home, model, night):
-    figures = make_report(model.split(home).watts, tariff=night()).figures
+    figures = make_report(model.split(home).watts, tariff=night(), mains="mains").figures
     assert figures["appliances"]["dishwasher"]["verdict"] == "unchecked"
     assert figures["shifting"]["moves"] == []

@@ -39,7 +39,7 @@ def test_any_small_recording_gets_a_page_and_strict_json(tmp_path, tariff, perio
     report.write_page(tmp_path / "page.html")
     page = (tmp_path / "page.html").read_text(encoding="utf-8").partition("<script")[0].partition("<body>")[2]
     assert "nan" not in page.lower()
-    assert ('id="advice"' in page) == (period_s <= 300)
+    assert ('id="advice"' in page) == (period_s <= 3600)
     assert ('id="calendar-chart"' in page) == (period_s <= 3600)
 
 

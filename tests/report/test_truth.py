@@ -163,8 +163,10 @@ def check_sentences(page, figures):
             assert f"{headline} {detail}" in section
     if (shifting := figures["shifting"]) and shifting["moves"]:
         assert all(figures["appliances"][name]["verdict"] != "unreliable" for name in shifting["appliances"])
-        each, (whole,) = (re.findall(rf"{words} saves ({NUMBER})", text) for words in ("and", "schedule"))
-        assert total(each) == total([whole])
+        (advice,) = map(plain, between(page, "section", 'id="advice"'))
+        each = re.findall(rf"That would have saved (?:an estimated )?({NUMBER})", advice)
+        whole = re.findall(rf"Moving (?:both|all \d+) would have saved ({NUMBER})", advice)
+        assert total(each) == total(whole if len(each) > 1 else each[:1])
         assert not re.search(r"have saved [£$]?0\.00 ", text)
 
 

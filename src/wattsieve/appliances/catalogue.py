@@ -20,6 +20,8 @@ KINDS = [
         name="water_heater",
         behaviour="long",
         is_shipped=True,
+        movable_hours=ANY_HOUR,
+        stores="heat",
     ),
     Kind(
         name="car_charger",
@@ -28,6 +30,7 @@ KINDS = [
         aliases=("ev_charger", "ev"),
         header_words=("charger", "ev", "car"),
         movable_hours=ANY_HOUR,
+        stores="charge",
     ),
     Kind(
         name="tumble_dryer",

@@ -35,6 +35,8 @@ class Kind:
 
     movable_hours: str | None = None
     """The local hours into which advice may move a run, such as "07:00-23:00". None if it cannot wait."""
+    stores: Literal["heat", "charge"] | None = None
+    """What it stores, if advice is to put it on a timer instead of moving its runs whole."""
     keeps_food_cold: bool = False
     """Whether the health alerts watch its compressor."""
 

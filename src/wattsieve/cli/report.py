@@ -20,6 +20,17 @@ def print_findings(figures: dict[str, Any]) -> None:
         print(visible(f"- {finding['headline']}. {finding['detail']}"))
 
 
+def print_actions(figures: dict[str, Any]) -> None:
+    """Print what solar and a battery did, and the actions in a report's `figures` that are not among its findings."""
+    from wattsieve.report.own_supply import supply_sentences
+
+    found = {finding["headline"] for finding in figures["findings"]}
+    actions = [f"- {a['headline']}. {a['detail']}" for a in figures["actions"] if a["headline"] not in found]
+    for lines in (supply_sentences(figures), actions and ["What else to do:", *actions]):
+        if lines:
+            print("", *map(visible, lines), sep="\n")
+
+
 def _print_example(name: str | None) -> None:
     if name is not None:
         from wattsieve.insights.tariffs.example_tariffs import example_tariff
@@ -114,4 +125,5 @@ def report(
     print_parts(result.figures)
     print()
     print_findings(result.figures)
+    print_actions(result.figures)
     print(f"\nWrote {output}. Open it in a browser.")

@@ -1,6 +1,5 @@
 """The report's figures, as plain dicts, lists, text and numbers."""
 
-from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -10,16 +9,18 @@ from wattsieve.appliances.names import ALWAYS_ON
 from wattsieve.appliances.usage_words import in_owners_words
 from wattsieve.core.clock import HOUR_S, iso_time
 from wattsieve.core.recording import DAY_S, REMAINDER
-from wattsieve.insights.advice.shifting import shift_loads
+from wattsieve.insights.advice.shifting import advise, shows_hours
 from wattsieve.insights.health.alerts import check_health
 from wattsieve.insights.tariffs.tariff import Tariff
 from wattsieve.insights.usage.energy import JOULES_PER_KWH
 from wattsieve.insights.usage.ledger import Ledger
 from wattsieve.insights.usage.occupancy import find_occupancy
+from wattsieve.insights.usage.own_supply import generation_figures, own_supply_figures
 from wattsieve.insights.usage.parts import REST, Parts
 from wattsieve.insights.usage.runs import has_runs
 from wattsieve.insights.usage.totals import find_peaks, has_unmetered_generation, longest_gaps, span_figures, totals
 from wattsieve.readings.summary import LEAST_DAYS_FOR_ALWAYS_ON, always_on_watts
+from wattsieve.report.actions import rank_actions
 from wattsieve.report.findings import rank_findings
 from wattsieve.report.notes import report_notes
 
@@ -32,6 +33,9 @@ _ROUNDING = 1e-6
 def gather_figures(parts: Parts, ledger: Ledger, activations: pd.DataFrame, tariff: Tariff | None) -> dict[str, Any]:
     """What `--json` prints. A figure that the readings or the tariff cannot give is None."""
     grid, sums = parts.recording, ledger.sums
+    # With no prices, only the sun makes one hour better than another.
+    can_advise = shows_hours(parts, ledger) and (tariff or sums["exported"])
+    shifting = advise(parts, ledger, activations, tariff).figures if can_advise else None
     figures: dict[str, Any] = {
         "start": iso_time(grid.start_s, grid.zone),
         "end": iso_time(grid.end_s, grid.zone),
@@ -45,7 +49,8 @@ def gather_figures(parts: Parts, ledger: Ledger, activations: pd.DataFrame, tari
         "total_of": _total_of(parts, ledger),
         "import_kwh": float(sums["imported"]),
         "export_kwh": float(sums["exported"]),
-        **_generation(parts),
+        **generation_figures(parts),
+        "own_supply": own_supply_figures(parts, ledger),
         "cost": _cost(ledger, sums["bought"] - sums["sold"] + sums["standing"]) if tariff else None,
         "cost_range": _cost_range(ledger) if tariff else None,
         "tariff": _tariff_figures(tariff, ledger) if tariff else None,
@@ -55,7 +60,7 @@ def gather_figures(parts: Parts, ledger: Ledger, activations: pd.DataFrame, tari
         "always_on": _always_on(parts, ledger),
         "peaks": find_peaks(parts, ledger),
         "occupancy": find_occupancy(parts, ledger),
-        "shifting": shift_loads(parts, ledger, activations, tariff) if tariff and parts.shows_runs else None,
+        "shifting": shifting if tariff else None,
         "health": check_health(parts, ledger),
         "monthly": _records(parts, ledger, "M", "month"),
         "daily": _records(parts, ledger, "D", "date"),
@@ -65,21 +70,12 @@ def gather_figures(parts: Parts, ledger: Ledger, activations: pd.DataFrame, tari
     if parts.is_export_only:
         figures |= dict.fromkeys(["total_kwh", "import_kwh", "cost", "cost_range", "always_on", "occupancy"])
         figures |= {"appliances": {}, "peaks": [{**peak, "appliances": {}} for peak in figures["peaks"]]}
+    figures["actions"] = rank_actions(figures, shifting, parts, ledger)
     return {"findings": rank_findings(figures), **figures}
 
 
 def _number(value: Any) -> float | None:
     return float(value) if np.isfinite(value) else None
-
-
-def _generation(parts: Parts) -> dict[str, Any]:
-    """Measured or estimated generation, and the share of it that was not exported, both in kWh."""
-    grid, solar = parts.recording, parts.recording.channels.get("solar")
-    return {
-        "generation_kwh": None if solar is None else grid.kwh(solar),
-        "self_consumed_kwh": None if solar is None else grid.kwh(np.maximum(solar - grid.exported, 0)),
-        "solar_estimate": asdict(grid.solar_estimate) if grid.solar_estimate else None,
-    }
 
 
 def _total_of(parts: Parts, ledger: Ledger) -> str:

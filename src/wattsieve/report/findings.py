@@ -67,14 +67,8 @@ def _faults(figures: Figures) -> Findings:
 
 
 def _savings(figures: Figures) -> Findings:
-    shifted = figures["shifting"]["appliances"].values() if figures["shifting"] else []
-    if advised := sorted((a for a in shifted if a["advice"]), key=lambda appliance: -appliance["advice_saving"]):
-        best, *others = advised
-        more = sum(round(appliance["advice_saving"], 2) for appliance in others)
-        detail = f"That would have saved {saving_words(best['advice_saving'], best['days'], figures)}."
-        if others:
-            detail += f" Moving other appliances adds {money(more, figures['tariff']['currency'])}."
-        yield "advice", best["advice"], detail
+    for action in [action for action in figures["actions"] if action["appliance"]][:1]:
+        yield action["section"], action["headline"], action["detail"]
 
 
 def _missing(figures: Figures) -> Findings:

@@ -18,6 +18,7 @@ from wattsieve.insights.usage.parts import Parts, display_name
 from wattsieve.insights.usage.totals import weekly_pattern
 from wattsieve.report.findings import saving_words
 from wattsieve.report.formatting import alert_words, amount, duration, money, part_label, percent, power
+from wattsieve.report.own_supply import supply_charts, supply_sentences
 from wattsieve.report.tables import Tables, range_words
 from wattsieve.report.timeline import pack_timeline
 
@@ -83,6 +84,8 @@ def render_page(
         weekdays=WEEKDAYS,
         typical_runs=_typical_runs(runs),
         money=partial(money, currency=figures["tariff"]["currency"] if figures["tariff"] else ""),
+        supply_charts=supply_charts(figures),
+        supply_sentences=supply_sentences(figures),
         range_words=range_words(figures),
         saving_words=partial(saving_words, figures=figures),
         asset=lambda name: (files("wattsieve.report") / "assets" / name).read_text(encoding="utf-8"),

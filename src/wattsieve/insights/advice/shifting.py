@@ -1,51 +1,40 @@
-"""Load shifting: what the recorded runs would have cost at better times, and a start time to advise."""
+"""Load shifting: a habit or a timer to advise for each appliance, and what it would have saved."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from wattsieve.core.arrays import Doubles, Ints
-from wattsieve.core.clock import DAY_MINUTES, clock_text, iso_time, minute_of_day
+from wattsieve.core.arrays import Doubles
+from wattsieve.core.clock import clock_text, iso_time, minute_of_day
 from wattsieve.core.recording import DAY_S, REMAINDER
-from wattsieve.insights.advice.flexibility import Flexibility
+from wattsieve.insights.advice.flexibility import Flexibility, default_flexibility
 from wattsieve.insights.advice.scheduling import Job, schedule
+from wattsieve.insights.advice.slot_prices import SlotPrices, bill_saving
+from wattsieve.insights.advice.start_times import (
+    ADVICE_MINUTES,
+    best_window,
+    follow_window,
+    placed,
+    recorded_jobs,
+    with_later_starts,
+    working_kwh,
+)
+from wattsieve.insights.advice.timers import best_timer, judged_store_kwh
 from wattsieve.insights.tariffs.calendar_ranges import hours_text
 from wattsieve.insights.tariffs.tariff import Tariff
-from wattsieve.insights.usage.energy import kwh_between
-from wattsieve.insights.usage.ledger import SLOT_S, SLOT_WATTS_PER_KWH, Ledger
+from wattsieve.insights.usage.ledger import SLOT_WATTS_PER_KWH, Ledger
 from wattsieve.insights.usage.parts import Parts, display_name
 
-# Delay timers are no finer than this, and advice is easier to remember on the half hour.
-_START_MINUTES, _ADVICE_MINUTES = 15, 30
-# A smaller run is a stray estimate or a quick rinse, and a longer one is not a single cycle.
-_LEAST_KWH, _LONGEST_RUN_S = 0.05, DAY_S
-_NEARLY_AS_GOOD = 0.95
 # Advice must be worth this share of what the appliance's runs cost.
 _WORTH_SAYING = 0.02
 # A smaller saving would print as 0.00.
 _LEAST_SAVING = 0.005
-
-
-@dataclass(frozen=True)
-class _SlotPrices:
-    """By slot: the import price, the export price, and the kWh of generation left after the loads that cannot move."""
-
-    price: Doubles
-    export_price: Doubles
-    surplus: Doubles
-
-    def cost(self, kwh: Doubles, slots: Ints) -> Doubles:
-        """What `kwh` in `slots` costs. Own generation is priced at what it would have sold for."""
-        own = np.minimum(kwh, self.surplus[slots])
-        return np.asarray(((kwh - own) * self.price[slots] + own * self.export_price[slots]).sum(axis=-1))
-
-    def bills(self, loads: Doubles) -> Doubles:
-        """The cost of each row of appliances × slots. Earlier rows take the surplus first."""
-        slots = np.flatnonzero(~np.isnan(self.price))
-        return np.diff(self.cost(np.cumsum(loads, axis=0)[:, slots], slots), prepend=0)
+# Advice speaks of the sun if this share of what it moves turns from bought to home-made.
+_SUNNY = 0.25
+_ROUNDING_KWH = 1e-6
 
 
 @dataclass(frozen=True)
@@ -61,156 +50,191 @@ class Advice:
     net_kwh: Doubles
 
 
+@dataclass
+class _Load:
+    """A flexible appliance: its `kwh` by slot, its runs, its figures, and its runs' `moves` as (job, new start)."""
+
+    name: str
+    flexibility: Flexibility
+    kwh: Doubles
+    jobs: list[Job]
+    figures: dict[str, Any] = field(default_factory=dict)
+    moves: list[tuple[Job, int]] = field(default_factory=list)
+
+
 def shift_loads(parts: Parts, ledger: Ledger, activations: pd.DataFrame, tariff: Tariff) -> dict[str, Any]:
     """The `figures` of `advise`."""
     return advise(parts, ledger, activations, tariff).figures
 
 
-def advise(parts: Parts, ledger: Ledger, activations: pd.DataFrame, tariff: Tariff) -> Advice:
-    """Advice for each trusted, flexible appliance. `activations` is the table from `find_activations`."""
-    flexible = {name: found for name in parts.watts if (found := tariff.flexibility(name))}
+def shows_hours(parts: Parts, ledger: Ledger) -> bool:
+    """Whether the readings show the time of day at which the home used energy, as advice needs."""
+    is_timed = ledger.sums["known_s"] > ledger.sums["untimed_s"]
+    return bool(is_timed) and not parts.is_export_only
+
+
+def advise(parts: Parts, ledger: Ledger, activations: pd.DataFrame, tariff: Tariff | None) -> Advice:
+    """Advice for each trusted, flexible appliance. `activations` is the table from `find_activations`.
+
+    Each saving is on top of those before it, so that they add up. With no tariff, costs are the kWh bought.
+    """
+    home = _Home(parts, ledger, tariff)
+    flexibility = tariff.flexibility if tariff else default_flexibility
+    flexible = {name: found for name in parts.watts if (found := flexibility(name))}
     names = [name for name in flexible if parts.is_trusted(name)]
-    minutes = minute_of_day(ledger.wall)
-    fixed = [job for n, name in enumerate(names) for job in _recorded_jobs(n, name, parts, ledger, activations)]
-    drawn = np.asarray(ledger.net_watts.fillna(0) / SLOT_WATTS_PER_KWH, np.float64)
+    loads = [home.load(number, name, flexible[name], activations) for number, name in enumerate(names)]
+    # The largest loads have the first call on the sun and on the cap.
+    loads.sort(key=lambda load: (not load.flexibility.stores, -load.kwh.sum()))
+    for load in (load for load in loads if load.flexibility.stores):
+        home.set_timer(load)
+    whole_runs = [load for load in loads if not load.flexibility.stores]
+    best_kwh = home.schedule(whole_runs)
+    for load in whole_runs:
+        home.set_habit(load)
 
-    def loads(jobs: Sequence[Job], choices: Ints) -> Doubles:
-        kwh = np.zeros((len(names), len(drawn)))
-        for job, choice in zip(jobs, choices, strict=True):
-            kwh[job.appliance, job.slots(job.starts[choice])] += job.load
-        return kwh
-
-    before = loads(fixed, np.zeros(len(fixed), np.int64))
-    rest = drawn - before.sum(axis=0)
-    generates = parts.recording.shows_all_use or ledger.sums["exported"] > 0
-    surplus = np.maximum(-rest, 0) * generates
-    prices = _SlotPrices(ledger.home["price"].to_numpy(), ledger.home["export_price"].to_numpy(), surplus)
-    cap = tariff.cap_watts / SLOT_WATTS_PER_KWH if tariff.cap_watts else max(drawn.max(), 0)
-    # Where the home was over the cap already, it may stay so.
-    headroom = np.maximum(cap, drawn) - rest
-    jobs = [_with_later_starts(job, flexible[names[job.appliance]], ledger, minutes, prices) for job in fixed]
-    choices = schedule(jobs, headroom)
-    after = loads(jobs, choices)
-
-    windows = [_best_window([job for job in jobs if job.appliance == n], minutes) for n in range(len(names))]
-    habitual = [_within(job, windows[job.appliance], minutes) for job in jobs]
-    costs = prices.bills(before)
-    savings = costs - prices.bills(after)
-    advised = loads(habitual, schedule(habitual, headroom))
-    habit_savings = costs - prices.bills(advised)
-    moved = [(job, job.starts[choice]) for job, choice in zip(jobs, choices, strict=True) if choice]
-
-    def days(name: str) -> float:
-        """Days of readings that can show its runs. Hours of export count, because they are part of such a day."""
-        is_timed = (~np.isnan(parts.counted_watts(name)) | parts.unsplit_rows) & ~parts.recording.coarse_rows
-        return int(np.count_nonzero(is_timed)) * parts.recording.period_s / DAY_S
-
-    def figures(number: int, name: str) -> dict[str, Any]:
-        is_worthwhile = habit_savings[number] > max(_WORTH_SAYING * abs(costs[number]), _LEAST_SAVING)
-        first, last = map(clock_text, windows[number])
-        when = f"at {first}" if first == last else f"after {first}, and by {last}{' the next day' * (last < first)}"
-        return {
-            "days": days(name),
-            "runs": sum(job.appliance == number for job in jobs),
-            "moved": sum(job.appliance == number for job, _ in moved),
-            "cost": float(costs[number]),
-            "saving": float(savings[number]),
-            "advice": f"Start the {display_name(name)} {when}" if is_worthwhile else None,
-            "advice_saving": float(habit_savings[number]) if is_worthwhile else None,
-            "hours": hours_text(flexible[name].minutes),
-            "longest_delay_hours": flexible[name].longest_delay_hours,
-        }
-
-    def move(job: Job, start: int) -> dict[str, Any]:
+    def move(name: str, job: Job, start: int) -> dict[str, Any]:
         was, now = (iso_time(ledger.seconds[slot], parts.recording.zone) for slot in (job.starts[0], start))
-        return {"appliance": names[job.appliance], "from": was, "to": now, "kwh": float(job.load.sum())}
+        return {"appliance": name, "from": was, "to": now, "kwh": float(job.load.sum())}
 
-    by_name = {name: figures(number, name) for number, name in enumerate(names)}
-    moved_kwh = {name: advised[n] - before[n] for n, name in enumerate(names) if by_name[name]["advice"]}
-    whole = {
-        "saving": float(savings.sum()),
-        "days": max(map(days, names), default=0.0),
-        "cap_watts": float(cap * SLOT_WATTS_PER_KWH),
-        **_peaks(drawn, ledger, names, "before"),
-        **_peaks(rest + after.sum(axis=0), ledger, names, "after"),
-        "appliances": by_name,
+    advised = [load.figures for load in loads if load.figures["advice"]]
+    figures = {
+        "saving": sum((load.figures["saving"] for load in loads), 0.0),
+        "advice_saving": sum((figures["advice_saving"] for figures in advised), 0.0),
+        "days": max((load.figures["days"] for load in loads), default=0.0),
+        "cap_watts": home.cap * SLOT_WATTS_PER_KWH,
+        **_peaks(home.drawn, ledger, names, "before"),
+        **_peaks(best_kwh, ledger, names, "after"),
+        **_peaks(home.drawn + home.moved, ledger, names, "advised"),
+        "appliances": {load.name: load.figures for load in sorted(loads, key=_rank)},
         "left_out": [name for name in flexible if name not in names],
-        "moves": [move(job, start) for job, start in moved],
+        "moves": [move(load.name, *one) for load in loads for one in load.moves],
     }
-    net_kwh = (ledger.home["imported"] - ledger.home["exported"]).to_numpy()
-    return Advice(whole, moved_kwh, sum(moved_kwh.values(), net_kwh))
+    return Advice(figures, home.moved_kwh, home.net_kwh + home.moved)
+
+
+def _rank(load: _Load) -> float:
+    return -float(load.figures["advice_saving"] or 0)
+
+
+class _Home:
+    """A home that takes advice, one appliance after another. `moved` is what that has changed so far, by slot."""
+
+    def __init__(self, parts: Parts, ledger: Ledger, tariff: Tariff | None) -> None:
+        self.parts, self.ledger = parts, ledger
+        self.minutes = minute_of_day(ledger.wall)
+        self.net_kwh = ledger.net_kwh
+        # A slot that is partly a gap draws less than its watts suggest, and a cap is on the watts.
+        self.drawn = np.asarray(ledger.net_watts.fillna(0) / SLOT_WATTS_PER_KWH, np.float64)
+        self.stated_cap = tariff.cap_watts / SLOT_WATTS_PER_KWH if tariff and tariff.cap_watts else None
+        self.cap = float(self.stated_cap or max(self.drawn.max(), 0))
+        self.moved = np.zeros(len(self.drawn))
+        self.moved_kwh: dict[str, Doubles] = {}
+
+    def load(self, number: int, name: str, flexibility: Flexibility, activations: pd.DataFrame) -> _Load:
+        jobs = recorded_jobs(number, name, self.parts, self.ledger, activations)
+        if not flexibility.stores:
+            return _Load(name, flexibility, placed(jobs, [0] * len(jobs), len(self.drawn)), jobs)
+        kwh = working_kwh(name, self.ledger)
+        if flexibility.stores == "heat" and flexibility.store_kwh is None:
+            watts = self.parts.watts[name]
+            flexibility = replace(flexibility, store_kwh=judged_store_kwh(watts[watts > 0].astype(np.float64), kwh))
+        return _Load(name, flexibility, kwh, jobs)
+
+    def _prices(self, kwh: Doubles) -> SlotPrices:
+        return SlotPrices.beside(self.net_kwh + self.moved - kwh, self.parts, self.ledger)
+
+    def _headroom(self, kwh: Doubles, cap: float) -> Doubles:
+        """The most that loads which now draw `kwh` may draw. Where the home is over `cap` already, it may stay so."""
+        return np.asarray(kwh + np.maximum(cap - self.drawn - self.moved, 0))
+
+    def set_timer(self, load: _Load) -> None:
+        """Advise a timer. It cannot see the rest of the home, so only a cap that the user stated holds it back."""
+        limits, headroom = load.flexibility, self._headroom(load.kwh, self.stated_cap or np.inf)
+        timer = best_timer(load.kwh, limits, self.ledger, self.minutes, self._prices(load.kwh), headroom)
+        spans = hours_text(timer.is_off.repeat(ADVICE_MINUTES))
+        when = "from " + spans.replace("-", " to ").replace(", ", ", and from ")
+        self._advise(load, timer.kwh, f"Keep the {display_name(load.name)} off {when}", ", so that it runs in the sun")
+        saving = load.figures["advice_saving"]
+        if saving:
+            # A run has moved to the slot in which the demand from before it is made up.
+            firsts = np.array([job.starts[0] for job in load.jobs], np.int64)
+            before = (np.cumsum(load.kwh) - load.kwh)[firsts]
+            starts = np.searchsorted(np.cumsum(timer.kwh), before + _ROUNDING_KWH).clip(max=len(load.kwh) - 1)
+            is_late = np.cumsum(load.kwh - timer.kwh)[firsts] > _ROUNDING_KWH
+            load.moves = [(load.jobs[n], int(starts[n])) for n in np.flatnonzero(is_late & (starts > firsts))]
+        load.figures |= {"saving": saving or 0.0, "moved": len(load.moves), "off_hours": spans if saving else None}
+        if limits.stores == "heat":
+            load.figures |= {"store_kwh": limits.store_kwh, "boosted_days": timer.boosted_days if saving else None}
+        else:
+            load.figures["ready_by"] = clock_text(limits.ready_by)
+
+    def schedule(self, loads: Sequence[_Load]) -> Doubles:
+        """Find the best schedule of whole runs, which knows the future, and return the home's draw under it."""
+        before = sum((load.kwh for load in loads), np.zeros(len(self.drawn)))
+        prices = self._prices(before)
+        jobs = [[self._with_starts(job, load, prices) for job in load.jobs] for load in loads]
+        choices = schedule([job for own in jobs for job in own], self._headroom(before, self.cap))
+        moved = self.moved.copy()
+        for load, own in zip(loads, jobs, strict=True):
+            chosen, choices = np.split(choices, [len(own)])
+            after = placed(own, chosen, len(moved))
+            load.moves = [(job, job.starts[choice]) for job, choice in zip(own, chosen, strict=True) if choice]
+            saving = bill_saving(self.net_kwh + moved, load.kwh, after, self.parts, self.ledger)
+            load.figures |= {"saving": saving, "moved": len(load.moves)}
+            moved += after - load.kwh
+        return self.drawn + moved
+
+    def _with_starts(self, job: Job, load: _Load, prices: SlotPrices) -> Job:
+        return with_later_starts(job, load.flexibility, self.ledger, self.minutes, prices)
+
+    def set_habit(self, load: _Load) -> None:
+        """Advise the time of day at which to start an appliance's runs."""
+        prices = self._prices(load.kwh)
+        jobs = [self._with_starts(job, load, prices) for job in load.jobs]
+        window = best_window(jobs, self.minutes)
+        choices = follow_window(jobs, window, self.minutes, self._headroom(load.kwh, self.cap))
+        first, last = map(clock_text, window)
+        when = f"at {first}" if first == last else f"after {first}, and by {last}{' the next day' * (last < first)}"
+        after = placed(jobs, choices, len(self.drawn))
+        self._advise(load, after, f"Start the {display_name(load.name)} {when}", ", in the sun")
+
+    def _advise(self, load: _Load, after: Doubles, words: str, sunny_words: str) -> None:
+        """Give a load its figures, and take the advice that makes it draw `after` if that is worth saying."""
+        prices, change = self._prices(load.kwh), after - load.kwh
+        cost = prices.total(load.kwh)
+        saving = bill_saving(self.net_kwh + self.moved, load.kwh, after, self.parts, self.ledger)
+        is_worthwhile = saving > max(_WORTH_SAYING * abs(cost), _LEAST_SAVING)
+        moved_kwh, sun_kwh = float(change[change > 0].sum()), prices.own_kwh(after) - prices.own_kwh(load.kwh)
+        load.figures = {
+            "days": self._days(load),
+            "runs": len(load.jobs),
+            "cost": cost,
+            "advice": words + sunny_words * (sun_kwh > _SUNNY * moved_kwh) if is_worthwhile else None,
+            "advice_saving": saving if is_worthwhile else None,
+            "advice_kwh": moved_kwh if is_worthwhile else None,
+            "hours": hours_text(load.flexibility.minutes),
+            "longest_delay_hours": load.flexibility.longest_delay_hours,
+            **dict.fromkeys(["off_hours", "store_kwh", "boosted_days", "ready_by"]),
+            **load.figures,
+        }
+        if is_worthwhile:
+            self.moved_kwh[load.name] = change
+            self.moved += change
+
+    def _days(self, load: _Load) -> float:
+        """Days of readings that can show its use. Hours of export count, because they are part of such a day."""
+        parts, home = self.parts, self.ledger.home
+        if load.flexibility.stores or parts.recording.is_coarse:
+            known_s = self.ledger.known_s[load.name] + home["unsplit_s"].where(home["exported"].to_numpy() > 0, 0)
+            return float(known_s[home["untimed_s"].to_numpy() == 0].sum()) / DAY_S
+        is_timed = (~np.isnan(parts.counted_watts(load.name)) | parts.unsplit_rows) & ~parts.recording.coarse_rows
+        return int(np.count_nonzero(is_timed)) * parts.recording.period_s / DAY_S
 
 
 def _peaks(drawn: Doubles, ledger: Ledger, names: list[str], when: str) -> dict[str, float]:
     watts = pd.Series(np.maximum(drawn, 0) * SLOT_WATTS_PER_KWH, ledger.wall)
-    # Days of hourly means have no five-minute peak.
+    # Days in which the appliances are unknown have no peak to compare.
     is_timed = ledger.known_s[names or [REMAINDER]].any(axis=1).to_numpy()
     daily = watts.where(is_timed).groupby(ledger.wall.normalize()).max()
     daily_peak = float(daily.mean() if is_timed.any() else 0)
     return {f"peak_watts_{when}": float(watts.max()), f"daily_peak_watts_{when}": daily_peak}
-
-
-def _recorded_jobs(number: int, name: str, parts: Parts, ledger: Ledger, activations: pd.DataFrame) -> list[Job]:
-    """An appliance's runs, as kWh by slot. Runs that share a slot become one."""
-    spans: list[list[int]] = []
-    for start_s, end_s in activations.loc[activations["appliance"] == name, ["start_s", "end_s"]].to_numpy().tolist():
-        if spans and start_s // SLOT_S <= (spans[-1][1] - 1) // SLOT_S:
-            spans[-1][1] = end_s
-        else:
-            spans.append([start_s, end_s])
-    jobs, watts = [], parts.counted_watts(name)
-    for start_s, end_s in spans:
-        edges_s = np.arange(start_s // SLOT_S * SLOT_S, end_s + SLOT_S, SLOT_S)
-        clipped_s = np.clip(edges_s, start_s, end_s)
-        kwh = np.maximum(kwh_between(parts.recording, watts, clipped_s[:-1], clipped_s[1:])[0], 0)
-        if kwh.sum() >= _LEAST_KWH and end_s - start_s <= _LONGEST_RUN_S:
-            jobs.append(Job(number, kwh, np.searchsorted(ledger.seconds, edges_s[:1]), np.zeros(1)))
-    return jobs
-
-
-def _with_later_starts(job: Job, flexibility: Flexibility, ledger: Ledger, minutes: Ints, prices: _SlotPrices) -> Job:
-    """The job with every later start that its flexibility allows, and the cost of each."""
-    first, steps = job.starts[0], np.arange(len(job.load))
-    latest_s = ledger.seconds[first] + int(flexibility.longest_delay_hours * 3600)
-    last = min(int(np.searchsorted(ledger.seconds, latest_s, side="right")) - 1, len(minutes) - len(steps))
-    later = np.arange(first + 1, last + 1)
-    later = later[minutes[later] % _START_MINUTES == 0]
-    covered = minutes[later[:, None] + steps]
-    is_allowed = flexibility.minutes[covered] & flexibility.minutes[(covered + SLOT_S // 60 - 1) % DAY_MINUTES]
-    starts = np.r_[first, later[is_allowed.all(axis=1)]]
-    costs = prices.cost(job.load, starts[:, None] + steps)
-    # A run cannot move to or from a time that has no price.
-    if np.isnan(costs[0]):
-        return job
-    # Rounding error is no saving.
-    costs[np.isclose(costs, costs[0], rtol=1e-9, atol=0)] = costs[0]
-    return replace(job, starts=starts[~np.isnan(costs)], costs=costs[~np.isnan(costs)])
-
-
-def _best_window(jobs: Sequence[Job], minutes: Ints) -> tuple[int, int]:
-    """The minutes of the day to advise: the start that saves most, and the last after it that is nearly as good."""
-    count = DAY_MINUTES // _ADVICE_MINUTES
-    savings = np.full((len(jobs), count), np.nan)
-    for row, job in zip(savings, jobs, strict=True):
-        times, past = np.divmod(minutes[job.starts[1:]], _ADVICE_MINUTES)
-        np.fmax.at(row, times[past == 0], (job.costs[0] - job.costs[1:])[past == 0])
-    totals = np.nansum(np.maximum(savings, 0), axis=0)
-    first = last = int(totals.argmax())
-    # Of equal times, begin with the earliest, which may be before midnight.
-    while last - first < count - 1 and totals[(first - 1) % count] >= totals.max() * (1 - 1e-9):
-        first -= 1
-    gaining = savings[savings[:, first % count] > 0]
-    while last - first < count - 1:
-        pairs = gaining[:, [first % count, (last + 1) % count]]
-        at_first, at_next = pairs[~np.isnan(pairs[:, 1])].sum(axis=0)
-        if not at_first or at_next < _NEARLY_AS_GOOD * at_first:
-            break
-        last += 1
-    return first % count * _ADVICE_MINUTES, last % count * _ADVICE_MINUTES
-
-
-def _within(job: Job, window: tuple[int, int], minutes: Ints) -> Job:
-    """The job with only its recorded start and those in `window`, as for a person who follows the advice."""
-    is_kept = (minutes[job.starts] - window[0]) % DAY_MINUTES <= (window[1] - window[0]) % DAY_MINUTES
-    is_kept[0] = True
-    return replace(job, starts=job.starts[is_kept], costs=job.costs[is_kept])

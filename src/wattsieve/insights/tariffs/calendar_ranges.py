@@ -29,6 +29,11 @@ def parse_hours(text: str) -> Bools:
     return _parse(text, DAY_MINUTES, _minute)
 
 
+def parse_time(text: str) -> int:
+    """The minute of the day for `07:30`. Raises ValueError."""
+    return _minute(text)[0]
+
+
 def parse_days(text: str) -> Bools:
     """Which weekdays, from Monday, lie in `mon-fri` or `sat, sun`. Raises ValueError."""
     text = re.sub("weekends?", "sat-sun", re.sub("weekdays?", "mon-fri", text.lower()))

@@ -4,7 +4,7 @@ import difflib
 import os
 import tomllib
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -14,14 +14,14 @@ from wattsieve.core.errors import InputError
 from wattsieve.core.messages import Message
 from wattsieve.insights.advice.flexibility import ANY_TIME, Flexibility, default_flexibility
 from wattsieve.insights.tariffs.bands import Band, TimeOfUse, combine_bands
-from wattsieve.insights.tariffs.calendar_ranges import parse_days, parse_hours, parse_season
+from wattsieve.insights.tariffs.calendar_ranges import parse_days, parse_hours, parse_season, parse_time
 from wattsieve.insights.tariffs.prices import LARGEST_PRICE, Prices, read_prices
 from wattsieve.readings.containers.cells import shortened
 from wattsieve.readings.containers.text_files import decoded
 
 MOST_BYTES = 1 << 20
 MOST_BANDS = 500
-LONGEST_DELAY_HOURS = 48
+LONGEST_DELAY_HOURS, LARGEST_STORE_KWH = 48, 100
 
 # Each key's parser, its value when left out, and an example.
 _CALENDAR: dict[str, tuple[Callable[[str], Bools], str, str]] = {
@@ -53,7 +53,7 @@ class Tariff:
     def flexibility(self, name: str) -> Flexibility | None:
         """When appliance `name` may be moved to. None if it may not wait."""
         found = self.flexible.get(name) or self.flexible.get(without_number(name)) or default_flexibility(name)
-        return found if found and found.longest_delay_hours else None
+        return found if found and found.longest_delay_hours and found.store_kwh != 0 else None
 
 
 def read_tariff(path: str | os.PathLike[str], zone: str = "UTC", date_order: str | None = None) -> Tariff:
@@ -176,8 +176,21 @@ def _time_of_use(top: _Section) -> TimeOfUse:
 
 
 def _flexibility(heading: str, section: _Section) -> tuple[str, Flexibility]:
-    section.allow("hours", "longest_delay_hours")
-    default = default_flexibility(name := canonical_name(heading)) or ANY_TIME
-    delay = section.number("longest_delay_hours", 0, LONGEST_DELAY_HOURS)
-    minutes = section.calendar("hours") if "hours" in section.values else default.minutes
-    return name, Flexibility(minutes, default.longest_delay_hours if delay is None else delay)
+    section.allow("hours", "longest_delay_hours", "store_kwh", "ready_by")
+    limits = default_flexibility(name := canonical_name(heading)) or ANY_TIME
+    if (delay := section.number("longest_delay_hours", 0, LONGEST_DELAY_HOURS)) is not None:
+        limits = replace(limits, longest_delay_hours=delay)
+    if "hours" in section.values:
+        limits = replace(limits, minutes=section.calendar("hours"))
+    if (store_kwh := section.number("store_kwh", 0, LARGEST_STORE_KWH)) is not None:
+        limits = replace(limits, stores="heat", store_kwh=store_kwh)
+    if "ready_by" in section.values:
+        if store_kwh is not None:
+            raise section.error("ready_by", Message("tariff_tank_or_car"))
+        try:
+            # TOML has times of its own, which need no quotes and have seconds.
+            minute = parse_time(":".join(str(section.values["ready_by"]).strip().split(":")[:2]))
+        except ValueError:
+            raise section.error("ready_by", Message("tariff_value_malformed", example='"07:00"')) from None
+        limits = replace(limits, stores="charge", ready_by=minute)
+    return name, limits

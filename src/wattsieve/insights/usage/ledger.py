@@ -84,6 +84,11 @@ class Ledger:
         """The draw from the grid, negative while exporting."""
         return self.watts(self.home["imported"] - self.home["exported"])
 
+    @property
+    def net_kwh(self) -> Doubles:
+        """The draw from the grid by slot: negative while exporting, and zero in a gap."""
+        return np.asarray(self.home["imported"] - self.home["exported"], np.float64)
+
     def watts(self, kwh: "pd.Series[float]") -> "pd.Series[float]":
         """`kwh` by slot as mean watts over the time that has readings, and NaN where none has."""
         return kwh * JOULES_PER_KWH / self.home["known_s"].where(self.home["known_s"] > 0)

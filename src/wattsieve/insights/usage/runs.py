@@ -38,7 +38,8 @@ def find_activations(parts: Parts) -> pd.DataFrame:
     for name in (name for name in parts.watts if has_runs(parts, name)):
         watts = parts.timed_watts(name)
         is_cycling = name in parts.descriptions and parts.descriptions[name].usage.is_cycling
-        pause_s = _PROGRAMME_PAUSE_S if default_flexibility(name) else THERMOSTAT_PAUSE_S if is_cycling else _PAUSE_S
+        is_programme = (flexibility := default_flexibility(name)) and flexibility.stores != "heat"
+        pause_s = _PROGRAMME_PAUSE_S if is_programme else THERMOSTAT_PAUSE_S if is_cycling else _PAUSE_S
         is_on = watts >= learn_threshold(subsample(watts))
         # A skipped span takes one row, but is no pause.
         bounds = pairwise([0, *(row for row, _ in grid.skips), len(grid)])
