@@ -10,6 +10,7 @@
 import argparse
 import os
 import shutil
+import sys
 import tomllib
 from dataclasses import replace
 from pathlib import Path
@@ -166,19 +167,20 @@ def health(scratch: Path, models: Path) -> None:
 
 def time_page(page: Path) -> None:
     """Print how long Chromium takes to draw the page and to zoom."""
-    from playwright.sync_api import sync_playwright
+    sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "scripts"))
+    from browsers import Browser
 
-    with sync_playwright() as playwright:
-        tab = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
-        tab.goto(page.as_uri())
-        tab.wait_for_selector("body[data-ready]")
-        print(f"  Chromium has drawn every chart after {tab.evaluate('performance.now()') / 1000:.1f} s")
-        press = """width => new Promise(done => {
+    browser = Browser("chromium", page.parent)
+    with browser.driver:
+        browser.open(page)
+        browser.wait(lambda: browser.all("body[data-ready]"))
+        print(f"  Chromium has drawn every chart after {browser.value('performance.now()') / 1000:.1f} s")
+        press = """new Promise(done => {
             const began = performance.now();
-            document.querySelector(`[data-width="${width}"]`).click();
+            document.querySelector(`[data-width="${arguments[0]}"]`).click();
             requestAnimationFrame(() => setTimeout(() => done(performance.now() - began)));
         })"""
-        print(f"  Slowest of 8 zooms: {max(tab.evaluate(press, w) for w in (604800, 86400, 10800, 0) * 2):.0f} ms")
+        print(f"  Slowest of 8 zooms: {max(browser.value(press, w) for w in (604800, 86400, 10800, 0) * 2):.0f} ms")
 
 
 def speed(scratch: Path, models: Path) -> None:
@@ -199,7 +201,7 @@ def speed(scratch: Path, models: Path) -> None:
         split_s, report_s = getattr(splitting, field), getattr(reporting, field)
         print(f"  {kind}: disaggregate {split_s:.1f} s, report {report_s:.1f} s ({report_s / split_s:.2f}×)")
     print(f"  The page is {page.stat().st_size / 1e6:.1f} MB")
-    if shutil.which("chromium"):
+    if shutil.which("chromedriver"):
         time_page(page)
 
 

@@ -1,9 +1,11 @@
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+from browsers import PROGRAMS, Browser
 from hypothesis import settings
 
 from wattsieve.appliances.simulator import simulate_home
@@ -51,3 +53,20 @@ def model_path(model, tmp_path_factory):
     path = tmp_path_factory.mktemp("model") / "home.model"
     model.save(path)
     return path
+
+
+@pytest.fixture(scope="module", params=PROGRAMS)
+def _running_browser(request, tmp_path_factory):
+    if lacking := [program for program in PROGRAMS[request.param] if not shutil.which(program)]:
+        pytest.skip(f"{lacking[0]} is not on PATH")
+    browser = Browser(request.param, tmp_path_factory.mktemp("downloads"))
+    with browser.driver:
+        yield browser
+
+
+@pytest.fixture
+def browser(_running_browser):
+    """Chromium, and then Firefox. Afterwards it checks that the page logged no error and asked for nothing."""
+    yield _running_browser
+    _running_browser.release()
+    assert _running_browser.faults() == []

@@ -89,3 +89,17 @@ def test_written_intervals_read_back_and_stay_text(tmp_path, berlin):
     assert (tmp_path / "out.csv").read_text() == HEADER + "'=pump,2024-03-04T08:00:00+01:00,2024-03-04T08:01:00+01:00\n"
     (back,) = read_intervals(tmp_path / "out.csv", berlin)
     assert (back.appliance, back.start_s, back.end_s) == ("pump", SEVEN_UTC, SEVEN_UTC + 60)
+
+
+@pytest.mark.parametrize(
+    ("name", "hours"),
+    [("kettle", 1), ("Electric Kettle 2", 1), ("washer", 13), ("oven", 12), ("freezer", 24), ("ev", 72), ("kiln", 72)],
+)
+def test_a_mark_that_cannot_be_one_run_is_refused(read, name, hours):
+    def lasting(seconds):
+        return read(f"{HEADER}{name},{SEVEN_UTC},{SEVEN_UTC + seconds}\n")
+
+    assert lasting(hours * 3600)[0][2] == SEVEN_UTC + hours * 3600
+    for seconds in (hours * 3600 + 60, 107 * 86400):
+        with pytest.raises(InputError, match=f"marks.csv.*row 1.*one run of .* at most {hours}\\."):
+            lasting(seconds)

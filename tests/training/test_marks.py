@@ -62,3 +62,8 @@ def test_an_extracted_run_lies_within_the_mains(levels, spans, period_s):
         assert 0 <= run.first < run.end <= len(levels)
         assert (run.watts >= 0).all()
         assert (run.watts <= steps.watts[run.first : run.end]).all()
+
+
+def test_a_mark_that_is_there_twice_counts_once(home):
+    intervals = loosely(home, "kettle", 3)
+    assert len(mark_runs(home, [*intervals, intervals[0]])[0]["kettle"].runs) == 3

@@ -8,7 +8,7 @@ import jinja2
 import numpy as np
 import pandas as pd
 
-from wattsieve.appliances.names import is_found_name
+from wattsieve.appliances.names import ALWAYS_ON, is_found_name
 from wattsieve.core.arrays import Doubles, Ints
 from wattsieve.core.clock import date_text, iso_time, time_text
 from wattsieve.core.recording import DAY_S, REMAINDER
@@ -18,9 +18,11 @@ from wattsieve.insights.usage.parts import Parts, display_name
 from wattsieve.insights.usage.totals import weekly_pattern
 from wattsieve.report.findings import saving_words
 from wattsieve.report.formatting import alert_words, amount, duration, money, part_label, percent, power
+from wattsieve.report.markup import import_map, prose
 from wattsieve.report.own_supply import supply_charts, supply_sentences
 from wattsieve.report.tables import Tables, range_words
 from wattsieve.report.timeline import pack_timeline
+from wattsieve.training.labels.intervals import LONGEST_RUNS_S
 
 COLOURS = tuple(f"var(--series-{number})" for number in range(1, 8))
 REST_COLOUR = "var(--rest)"
@@ -39,7 +41,7 @@ def template(name: str) -> jinja2.Template:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    formats = (amount, power, percent, duration, alert_words, date_text, time_text, display_name)
+    formats = (amount, power, percent, duration, alert_words, date_text, time_text, display_name, prose)
     environment.filters.update({function.__name__: function for function in formats})
     environment.tests["found"] = is_found_name
     return environment.get_template(name)
@@ -66,6 +68,7 @@ def render_page(
         "timeline": pack_timeline(parts, drawn, ledger.spans_s),
         "bars": _bars(figures, drawn, charted),
         "calendar": _calendar(ledger) if ledger.timed_watts.count() else None,
+        "longest_runs": LONGEST_RUNS_S,
     }
     return template("page.html").render(
         figures,
@@ -80,7 +83,8 @@ def render_page(
         rules=parts.model.engine.deciding_rules() if parts.model else {},
         tables=Tables(figures),
         data=data,
-        patterns=_patterns(ledger, [*ranked, REMAINDER]) if data["calendar"] else {},
+        import_map=import_map(),
+        patterns=_patterns(ledger, [name for name in colours if name != ALWAYS_ON]) if data["calendar"] else {},
         weekdays=WEEKDAYS,
         typical_runs=_typical_runs(runs),
         money=partial(money, currency=figures["tariff"]["currency"] if figures["tariff"] else ""),

@@ -13,6 +13,7 @@ from wattsieve.core.clock import wall_times
 from wattsieve.core.recording import Recording
 from wattsieve.core.threads import parallel_map
 from wattsieve.insights.usage.parts import Parts
+from wattsieve.insights.usage.spans import slow_readings
 from wattsieve.signal.windows import rows_in
 
 # These keep the page small enough to mail, and a phone quick.
@@ -22,7 +23,7 @@ _GAP = 0xFFFF
 
 
 def pack_timeline(parts: Parts, names: Sequence[str], spans_s: Ints) -> dict[str, Any]:
-    """The home's use, then `names`, at the finest period that fits. `timeline.js` unpacks it.
+    """The home's use, then `names`, at the finest period that fits. `readings.js` unpacks it.
 
     The rows of `spans_s` follow one another. `spans` gives each one's start in Unix time, first row and length.
     """
@@ -42,6 +43,7 @@ def pack_timeline(parts: Parts, names: Sequence[str], spans_s: Ints) -> dict[str
         "period": int(full.period_s * factor),
         "spans": [[start_s, first, rows] for (start_s, _), first, rows in zip(pieces, firsts, lengths, strict=False)],
         "channels": packed,
+        "slow": _slow_spans(parts.recording, full.period_s * factor),
         "offsets": _offsets(spans_s, full.zone),
     }
 
@@ -64,6 +66,17 @@ def _pack(watts: Floats) -> dict[str, Any]:
     steps = np.diff(levels, prepend=np.zeros(1, "<u2"))
     planes = steps.view(np.uint8).reshape(-1, 2).T.tobytes()
     return {"scale": scale, "bytes": base64.b64encode(zlib.compress(planes, 3)).decode()}
+
+
+def _slow_spans(recording: Recording, period_s: int) -> list[list[int]]:
+    """The start, end and reading length of each stretch of equally long readings that fill more than one row."""
+    spans: list[list[int]] = []
+    for start_s, end_s in slow_readings(recording).tolist():
+        if spans and spans[-1][1:] == [start_s, end_s - start_s]:
+            spans[-1][1] = end_s
+        elif end_s - start_s > period_s:
+            spans.append([start_s, end_s, end_s - start_s])
+    return spans
 
 
 def _offsets(spans_s: Ints, zone: str) -> list[list[int]]:

@@ -17,7 +17,7 @@ from wattsieve.engines.found.search import LARGE_WATTS, LEAST_RUNS
 from wattsieve.readings.sources import Source, read_recording
 from wattsieve.signal.runs import find_runs
 from wattsieve.training.labels.extraction import VISIBLE_WATTS
-from wattsieve.training.labels.intervals import COLUMNS, Interval
+from wattsieve.training.labels.intervals import COLUMNS, Interval, longest_run_s
 from wattsieve.workflows.models import load
 
 _USUAL_SHARE = 0.6
@@ -73,7 +73,8 @@ def describe_loads(home: Recording) -> list[NamedLoad]:
         if description and (guess := description.looks_like) not in ("", SECOND_FRIDGE):
             taken[guess] += 1
             name = guess if taken[guess] == 1 else f"{guess}_{taken[guess]}"
-        intervals = [Interval(name, start_s, end_s) for start_s, end_s in spans.tolist()]
+        # `train` would refuse a longer one.
+        intervals = [Interval(name, *span) for span in spans.tolist() if span[1] - span[0] <= longest_run_s(name)]
         minutes, hours = float(np.median(np.diff(spans))) / 60, _usual_hours(usage)
         # A short run fills few of its rows, so adapting knows its watts better than the rows do.
         level = profile.watts if (profile := profiles.get(column)) and profile.trust else usage.watts

@@ -8,12 +8,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from wattsieve.appliances.names import canonical_name
+from wattsieve.appliances.catalogue import KINDS
+from wattsieve.appliances.names import canonical_name, snake_case, without_number
 from wattsieve.core.arrays import Bools, Ints
-from wattsieve.core.clock import iso_time
+from wattsieve.core.clock import HOUR_S, iso_time
 from wattsieve.core.errors import InputError
 from wattsieve.core.outputs import atomic_output, spreadsheet_text
-from wattsieve.core.recording import REMAINDER, Recording, is_input
+from wattsieve.core.recording import DAY_S, REMAINDER, Recording, is_input
 from wattsieve.readings.containers.cells import shortened
 from wattsieve.readings.containers.small_tables import SmallTable, read_small_table
 from wattsieve.readings.containers.tables import frame_table
@@ -22,6 +23,14 @@ from wattsieve.readings.time.dates import AmbiguousDateOrderError
 
 COLUMNS = ("appliance", "start", "end")
 _OFFSET = re.compile(r":\d\d(\.\d+)? ?(Z|[-+]\d\d(:?\d\d)?)\s*$")
+# A car fills from a wall socket in three days, and a fridge cools down in one.
+_LONGEST_S = {"long": 3 * DAY_S, "cycling": DAY_S}
+# By spelling. A burst or a programme gets three times its longest usual run. "" stands for any other name.
+LONGEST_RUNS_S = {"": _LONGEST_S["long"]} | {
+    spelling.replace("_", ""): _LONGEST_S.get(kind.behaviour, round(3 * 60 * kind.run_minutes[1]))
+    for kind in KINDS
+    for spelling in (kind.name, *kind.aliases, *kind.synonyms.split())
+}
 
 
 @dataclass(frozen=True)
@@ -34,6 +43,11 @@ class Interval:
     place: str = ""
 
 
+def longest_run_s(name: str) -> int:
+    """The most seconds that an interval of this appliance may last. A longer one cannot be a single run."""
+    return LONGEST_RUNS_S.get(without_number(snake_case(name).replace("_", "")), LONGEST_RUNS_S[""])
+
+
 def _checked(interval: Interval, home: Recording) -> Interval:
     name = interval.appliance
     if not name:
@@ -43,6 +57,9 @@ def _checked(interval: Interval, home: Recording) -> Interval:
     if interval.end_s <= home.start_s or interval.start_s >= home.end_s:
         start, end = iso_time(home.start_s, home.zone), iso_time(home.end_s, home.zone)
         raise InputError("interval_outside_recording", interval.place, start=start, end=end)
+    if (length_s := interval.end_s - interval.start_s) > (most_s := longest_run_s(name)):
+        hours, most = length_s / HOUR_S, most_s / HOUR_S
+        raise InputError("interval_too_long", interval.place, hours=hours, name=shortened(name), most=most)
     return interval
 
 

@@ -80,7 +80,8 @@ def mark_runs(home: Recording, intervals: Sequence[Interval]) -> tuple[dict[str,
     """Each appliance's runs, extracted from the mains, and the intervals in which the mains shows nothing."""
     steps, marks, unseen = Steps.of(home.splittable().mains, home.period_s), {}, []
     for name in dict.fromkeys(interval.appliance for interval in intervals):
-        own = [interval for interval in intervals if interval.appliance == name]
+        # A row that is there twice must not vouch for itself.
+        own = list({(one.start_s, one.end_s): one for one in intervals if one.appliance == name}.values())
         times = np.array([[one.start_s, one.end_s] for one in own])
         rows = home.row_at(times)
         spans = rows + np.minimum((times - home.time_of(rows)) / home.period_s, 1)

@@ -1,0 +1,76 @@
+import base64
+import io
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+from matplotlib.image import imread
+from pypdf import PdfReader
+
+from wattsieve.core.messages import Message
+from wattsieve.report.markup import prose
+
+HARD_TO_READ = Path(__file__).with_name("looks.js").read_text(encoding="utf-8")
+
+
+@pytest.fixture(scope="module")
+def model_page(write, home, model, night):
+    return write(home.with_channels({"mains": home.mains}), model, night)
+
+
+def pixels(element):
+    return np.rint(255 * imread(io.BytesIO(element.screenshot_as_png))[..., :3]).astype(int)
+
+
+def printed(tab):
+    return [page.extract_text() for page in PdfReader(io.BytesIO(base64.b64decode(tab.driver.print_page()))).pages]
+
+
+@pytest.mark.parametrize(("theme", "width"), [("light", 360), ("light", 660), ("dark", 360), ("forced", 1200)])
+@pytest.mark.parametrize("name", ["page", "long_page", "model_page"])
+def test_no_text_is_clipped_broken_or_faint(opened, request, name, theme, width):
+    tab = opened(request.getfixturevalue(name), width, theme)
+    if tab.all("#mark-mode"):
+        for button in ("[data-width='10800']", "#mark-mode", "#mark-view"):
+            tab.one(button).click()
+    tab.value("document.querySelectorAll('details').forEach((details) => (details.open = true))")
+    tab.point("mouse", tab.points("#timeline-chart .plot", 0.5))
+    assert tab.driver.execute_script(HARD_TO_READ) == []
+
+
+@pytest.mark.parametrize("theme", ["light", "dark", "forced"])
+def test_each_swatch_has_its_layers_colour(opened, page, theme):
+    tab = opened(page, 1200, theme)
+    assert tab.value("matchMedia('(forced-colors: active)').matches") == (theme == "forced")
+    swatches = {tuple(pixels(swatch)[5, 5]) for swatch in tab.all("#days .swatch:not(.gap)")}
+    chart = pixels(tab.one("#bars-chart"))
+    assert len(swatches) == len(tab.all("#bars-chart path")) == 6
+    assert swatches <= set(map(tuple, chart.reshape(-1, 3))) - {tuple(chart[0, 20])}
+    if theme != "forced":
+        assert (chart[0, 20].mean() < 60) == (theme == "dark")
+
+
+def test_print_has_only_the_rules_that_were_opened(opened, model_page):
+    tab = opened(model_page, 1200, "dark")
+    pages = printed(tab)
+    text = " ".join(" ".join(pages).split())
+    assert "Timeline" in text and "About the readings" in text
+    assert not re.search("THEN|recognised|Mark an appliance", text)
+    headings = set(tab.texts("section :is(h2, h3)"))
+    assert not headings & {page.strip().splitlines()[-1].strip() for page in pages}
+    tab.click("#rules summary")
+    assert len(set(re.findall(r"THEN\s+(\w+)", " ".join(printed(tab))))) == 1
+
+
+@pytest.mark.parametrize("name", ["page", "long_page", "model_page"])
+def test_a_table_rounds_its_money_in_one_way_and_no_backtick_shows(request, name):
+    page = request.getfixturevalue(name).read_text(encoding="utf-8").partition("<body>")[2].partition("<script")[0]
+    assert "`" not in page
+    tables = [" ".join(re.findall("(?s)<td.*?</td>", table)) for table in re.findall("(?s)<table.*?</table>", page)]
+    assert {len(pence) for cells in tables for pence in re.findall(r"£[\d,]+\.?(\d*)", cells)} == {2}
+
+
+def test_a_notes_commands_are_code_and_the_rest_is_text():
+    assert "<code>wattsieve adapt</code>" in prose(Message("only_submeters_shown"))
+    assert prose("<b> `<i>` a--b --zone") == '&lt;b&gt; <code>&lt;i&gt;</code> a--b <code class="whole">--zone</code>'
