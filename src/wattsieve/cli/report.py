@@ -44,7 +44,7 @@ def print_parts(figures: dict[str, Any]) -> None:
     """Print the energy, cost and verdict of each part in a report's `figures`, then the totals and caveats."""
     from wattsieve.core.recording import SolarEstimate
     from wattsieve.report.formatting import duration, part_name
-    from wattsieve.report.tables import Tables, range_words
+    from wattsieve.report.tables import Tables, charge_words, range_words
 
     tables, parts = Tables(figures, currency=""), figures["appliances"]
     circuits = {part["behind"]: part_name(part["behind"], parts) for part in parts.values() if part["behind"]}
@@ -70,10 +70,21 @@ def print_parts(figures: dict[str, Any]) -> None:
         {name: part["verdict"] for name, part in parts.items()},
         {name: part["reason"] for name, part in parts.items() if part["reason"]},
     )
-    if words := range_words(figures):
+    for words in filter(None, (charge_words(figures), range_words(figures))):
         print(visible(words))
     if figures["missing_hours"]:
         print(f"Gaps of {duration(figures['missing_hours'])} in all are not in these totals.")
+
+
+def print_tariffs(figures: dict[str, Any]) -> None:
+    """Print the ranking of tariffs in a report's `figures`, if there are several."""
+    from wattsieve.report.comparison import comparison
+
+    if table := comparison(figures):
+        print()
+        print_table(table["header"], table["rows"])
+        for line in (table["words"], *table["notes"]):
+            print(visible(line))
 
 
 @with_reading_options
@@ -84,7 +95,12 @@ def report(
     model: Annotated[
         Path | None, typer.Option(help="A trained model. Default: the file's submeters, or else the shipped model.")
     ] = None,
-    tariff: Annotated[Path | None, typer.Option(help="A TOML tariff, or a CSV of time,price per kWh.")] = None,
+    tariff: Annotated[
+        list[Path] | None,
+        typer.Option(
+            help="A TOML tariff, a table of prices or an OpenEI rate. Repeat it to rank others against the first."
+        ),
+    ] = None,
     activations: Annotated[Path | None, typer.Option(help="Also write every run of every appliance as CSV.")] = None,
     daily: Annotated[Path | None, typer.Option(help="Also write daily totals as CSV.")] = None,
     names: NewNames = None,
@@ -93,7 +109,7 @@ def report(
     example_tariff: Annotated[
         str | None,
         typer.Option(
-            callback=_print_example, is_eager=True, help="Print a tariff to edit, night or seasonal, and exit."
+            callback=_print_example, is_eager=True, help="Print a tariff to edit, night, seasonal or tiered, and exit."
         ),
     ] = None,
 ) -> None:
@@ -105,7 +121,7 @@ def report(
     if len({path.resolve() for path in outputs}) < len(outputs):
         raise InputError("outputs_share_file", outputs[-1])
     for path in outputs:
-        refuse_overwriting(path, [*files_read(files, reading), model, tariff])
+        refuse_overwriting(path, [*files_read(files, reading), model, *(tariff or [])])
     if output.suffix.lower() not in (".html", ".htm"):
         raise InputError("report_not_html", output)
     with progress_bars():
@@ -123,6 +139,7 @@ def report(
         print_json(result.figures)
         return
     print_parts(result.figures)
+    print_tariffs(result.figures)
     print()
     print_findings(result.figures)
     print_actions(result.figures)

@@ -1,6 +1,7 @@
 """From readings to a report."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,7 @@ import pandas as pd
 
 from wattsieve.core.clock import local_times
 from wattsieve.core.outputs import atomic_output, refuse_overwriting, spreadsheet_text
-from wattsieve.insights.tariffs.loading import require_metered, tariff_for
+from wattsieve.insights.tariffs.loading import comparable, require_metered, tariff_for
 from wattsieve.insights.tariffs.tariff import Tariff
 from wattsieve.insights.usage.ledger import Ledger, make_ledger
 from wattsieve.insights.usage.parts import Parts, find_parts
@@ -90,7 +91,7 @@ def write_text(path: FilePath, text: str) -> None:
 def make_report(
     source: Source,
     model: Model | FilePath | None = None,
-    tariff: FilePath | None = None,
+    tariff: FilePath | Sequence[FilePath] | None = None,
     *,
     names: Names = None,
     location: Place = None,
@@ -99,22 +100,30 @@ def make_report(
     """Report on one home. The options are the command line's: `zone`, `unit` and so on.
 
     With no `model`, submeters are used where the readings have them, and the shipped model where they do not.
-    `tariff` is a TOML file or a table of `time,price`; without one, every cost is None. `names` renames the
-    split's columns, as in `{"load_1": "pool_pump"}`. `location` is the latitude and longitude, for estimating solar.
+    `tariff` is a TOML file, a table of prices or an OpenEI rate; without one, every cost is None. A list of them is
+    ranked, and its first is the one in use. `names` renames the split's columns, as in `{"load_1": "pool_pump"}`.
+    `location` is the latitude and longitude, for estimating solar.
     """
     reading = ReadOptions(**options)
     loaded = None if model is None else load(model)
     recording = read_recording(source, reading)
-    charges = None if tariff is None else tariff_for(tariff, recording, reading)
+    paths = [tariff] if isinstance(tariff, str | os.PathLike) else tariff or []
+    tariffs = comparable([tariff_for(path, recording, reading) for path in paths])
     parts = find_parts(recording, loaded, reading.appliances, names, location)
-    if charges:
+    if tariffs:
         require_metered(parts, reading)
     named = [Path(model)] if isinstance(model, str | os.PathLike) else []
-    inputs = (*files_read(source, reading), *named, *(charges.files if charges else ()))
-    return report_on(parts, charges, train_command(source, reading, recording.zone), inputs)
+    inputs = (*files_read(source, reading), *named, *(file for one in tariffs for file in one.files))
+    command = train_command(source, reading, recording.zone)
+    return report_on(parts, tariffs[0] if tariffs else None, command, inputs, tariffs[1:])
 
 
-def report_on(parts: Parts, tariff: Tariff | None, command: str, inputs: tuple[Path, ...] = ()) -> Report:
-    """The report on a home that is already in parts. `command` is the one that trains on the page's marks."""
+def report_on(
+    parts: Parts, tariff: Tariff | None, command: str, inputs: tuple[Path, ...] = (), others: Sequence[Tariff] = ()
+) -> Report:
+    """The report on a home that is already in parts. `command` is the one that trains on the page's marks.
+
+    `others` are ranked against `tariff`.
+    """
     ledger, runs = make_ledger(parts, tariff), find_activations(parts)
-    return Report(gather_figures(parts, ledger, runs, tariff), inputs, parts, ledger, runs, command)
+    return Report(gather_figures(parts, ledger, runs, tariff, others), inputs, parts, ledger, runs, command)

@@ -1,5 +1,7 @@
 """The report's figures, as plain dicts, lists, text and numbers."""
 
+from collections.abc import Sequence
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -8,12 +10,14 @@ import pandas as pd
 from wattsieve.appliances.names import ALWAYS_ON
 from wattsieve.appliances.usage_words import in_owners_words
 from wattsieve.core.clock import HOUR_S, iso_time
+from wattsieve.core.errors import InputError
 from wattsieve.core.recording import DAY_S, REMAINDER
-from wattsieve.insights.advice.shifting import advise, shows_hours
+from wattsieve.insights.advice.shifting import Advice, advise, shows_hours
 from wattsieve.insights.health.alerts import check_health
+from wattsieve.insights.tariffs.ranking import rank_tariffs
 from wattsieve.insights.tariffs.tariff import Tariff
 from wattsieve.insights.usage.energy import JOULES_PER_KWH
-from wattsieve.insights.usage.ledger import Ledger
+from wattsieve.insights.usage.ledger import Ledger, make_ledger
 from wattsieve.insights.usage.occupancy import find_occupancy
 from wattsieve.insights.usage.own_supply import generation_figures, own_supply_figures
 from wattsieve.insights.usage.parts import REST, Parts
@@ -30,12 +34,18 @@ _PRICES_LISTED = 8
 _ROUNDING = 1e-6
 
 
-def gather_figures(parts: Parts, ledger: Ledger, activations: pd.DataFrame, tariff: Tariff | None) -> dict[str, Any]:
-    """What `--json` prints. A figure that the readings or the tariff cannot give is None."""
+def gather_figures(
+    parts: Parts, ledger: Ledger, activations: pd.DataFrame, tariff: Tariff | None, others: Sequence[Tariff] = ()
+) -> dict[str, Any]:
+    """What `--json` prints. A figure that the readings or the tariff cannot give is None.
+
+    `others` are ranked against `tariff`.
+    """
     grid, sums = parts.recording, ledger.sums
     # With no prices, only the sun makes one hour better than another.
     can_advise = shows_hours(parts, ledger) and (tariff or sums["exported"])
-    shifting = advise(parts, ledger, activations, tariff).figures if can_advise else None
+    advice = advise(parts, ledger, activations, tariff) if can_advise else None
+    shifting = advice.figures if advice else None
     figures: dict[str, Any] = {
         "start": iso_time(grid.start_s, grid.zone),
         "end": iso_time(grid.end_s, grid.zone),
@@ -51,9 +61,10 @@ def gather_figures(parts: Parts, ledger: Ledger, activations: pd.DataFrame, tari
         "export_kwh": float(sums["exported"]),
         **generation_figures(parts),
         "own_supply": own_supply_figures(parts, ledger),
-        "cost": _cost(ledger, sums["bought"] - sums["sold"] + sums["standing"]) if tariff else None,
-        "cost_range": _cost_range(ledger) if tariff else None,
+        "cost": _cost(ledger, ledger.total_cost) if tariff else None,
+        "cost_range": ledger.cost_range if tariff else None,
         "tariff": _tariff_figures(tariff, ledger) if tariff else None,
+        "tariffs": _ranking(parts, activations, (tariff, ledger, advice), others) if tariff else [],
         "appliances": {name: _part_figures(name, parts, ledger, activations) for name in (*parts.watts, REMAINDER)},
         "unsplit": _unsplit(ledger),
         "excess": _excess(ledger),
@@ -88,11 +99,18 @@ def _cost(ledger: Ledger, value: float) -> float | None:
     return None if ledger.has_only_cost_bounds else float(value)
 
 
-def _cost_range(ledger: Ledger) -> list[float] | None:
-    """The least and the most that the bill can be, where slow readings span several prices."""
-    sums = ledger.sums
-    least, most = sums["bought_least"] - sums["sold_most"], sums["bought_most"] - sums["sold_least"]
-    return [float(least + sums["standing"]), float(most + sums["standing"])] if least < most else None
+def _ranking(
+    parts: Parts, activations: pd.DataFrame, in_use: tuple[Tariff, Ledger, Advice | None], others: Sequence[Tariff]
+) -> list[dict[str, Any]]:
+    if parts.is_export_only:
+        if others:
+            raise InputError("ranking_needs_imports", parts.recording.source)
+        return []
+    priced = [in_use]
+    for tariff in others:
+        ledger = make_ledger(parts, tariff)
+        priced.append((tariff, ledger, in_use[2] and advise(parts, ledger, activations, tariff)))
+    return rank_tariffs(parts, [(one, ledger, advice.net_kwh if advice else None) for one, ledger, advice in priced])
 
 
 def _part_cost(name: str, ledger: Ledger) -> float | None:
@@ -142,7 +160,8 @@ def _unsplit(ledger: Ledger) -> dict[str, Any] | None:
 
 
 def _tariff_figures(tariff: Tariff, ledger: Ledger) -> dict[str, Any]:
-    home, sums, by_price = ledger.home[ledger.home["known_s"] > 0], ledger.sums, ledger.imported_by_price
+    assert ledger.bill
+    home, sums, by_price = ledger.home[ledger.home["known_s"] > 0], ledger.sums, ledger.bill.by_price
     prices = [{"price": p, "kwh": kwh, "cost": p * kwh} for p, kwh in by_price.items()]
 
     def charge(key: str, column: str) -> dict[str, Any]:
@@ -157,9 +176,13 @@ def _tariff_figures(tariff: Tariff, ledger: Ledger) -> dict[str, Any]:
         **charge("import_cost", "bought"),
         **charge("export_credit", "sold"),
         "standing_cost": float(sums["standing"]),
+        "demand_cost": float(sums["demand"]),
+        "demand_peaks": [asdict(peak) for peak in ledger.bill.peaks],
+        "top_up_cost": float(sums["top_up"]),
+        "may_cost_more": ledger.may_cost_more,
         "lowest_price": min(by_price, default=None),
         "highest_price": max(by_price, default=None),
-        "mean_price": _number(home["price"].mean()),
+        "mean_price": _number(home["mean_price"].mean()),
         "by_price": prices if len(prices) <= _PRICES_LISTED and not ledger.has_only_cost_bounds else None,
     }
 

@@ -9,6 +9,7 @@ from wattsieve.appliances.names import without_number
 from wattsieve.core.clock import HOUR_S
 from wattsieve.core.messages import Message, as_flag
 from wattsieve.core.recording import REMAINDER
+from wattsieve.insights.tariffs.ranking import bill_notes
 from wattsieve.insights.tariffs.tariff import Tariff
 from wattsieve.insights.usage.ledger import SLOT_S, Ledger
 from wattsieve.insights.usage.parts import MEASURED, Parts, display_name
@@ -77,5 +78,4 @@ def _on_tariff(parts: Parts, ledger: Ledger, tariff: Tariff) -> Iterator[Message
     for heading in tariff.flexible:
         if heading not in names and (close := get_close_matches(heading, names, n=1, cutoff=0.8)):
             yield Message("shifting_heading_misspelt", heading=heading, guess=close[0])
-    if tariff.selling is None and ledger.sums["exported"] > 0:
-        yield Message("no_export_price")
+    yield from bill_notes(tariff, ledger)

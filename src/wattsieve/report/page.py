@@ -16,11 +16,12 @@ from wattsieve.insights.tariffs.calendar_ranges import WEEKDAYS
 from wattsieve.insights.usage.ledger import Ledger
 from wattsieve.insights.usage.parts import Parts, display_name
 from wattsieve.insights.usage.totals import weekly_pattern
+from wattsieve.report.comparison import comparison
 from wattsieve.report.findings import saving_words
 from wattsieve.report.formatting import alert_words, amount, duration, money, part_label, percent, power
 from wattsieve.report.markup import import_map, prose
 from wattsieve.report.own_supply import supply_charts, supply_sentences
-from wattsieve.report.tables import Tables, range_words
+from wattsieve.report.tables import Tables, charge_words, range_words
 from wattsieve.report.timeline import pack_timeline
 from wattsieve.training.labels.intervals import LONGEST_RUNS_S
 
@@ -91,6 +92,8 @@ def render_page(
         supply_charts=supply_charts(figures),
         supply_sentences=supply_sentences(figures),
         range_words=range_words(figures),
+        charge_words=charge_words(figures),
+        comparison=comparison(figures),
         saving_words=partial(saving_words, figures=figures),
         asset=lambda name: (files("wattsieve.report") / "assets" / name).read_text(encoding="utf-8"),
     )

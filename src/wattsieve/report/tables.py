@@ -109,11 +109,24 @@ class Tables:
         tariff, import_kwh = self._tariff, self._figures["import_kwh"]
         if not (bands := tariff["by_price"]):
             prices = dict.fromkeys(price(tariff[key] or 0, self._currency) for key in ("lowest_price", "highest_price"))
-            return [replace(self.total, name=" to ".join(prices), kwh=self.kwh(import_kwh))]
+            cost = self._range(paid - round(tariff["demand_cost"], 2) for paid, _, _ in self._charges)
+            return [replace(self.total, name=" to ".join(prices), kwh=self.kwh(import_kwh), cost=cost)]
         names = [price(band["price"], self._currency) for band in bands]
         kwh, costs = ([band[key] for band in bands] for key in ("kwh", "cost"))
-        columns = names, self._kwh_column(kwh, import_kwh), self._import_column(costs)
+        columns = names, self._kwh_column(kwh, import_kwh), self._import_column(costs, tariff["demand_cost"])
         return [Row(*cells) for cells in zip(*columns, strict=True)]
+
+    @property
+    def demand(self) -> str:
+        """The demand charges, which with the `bands` add up to the `total`."""
+        return self._money(round(self._tariff["demand_cost"], 2))
+
+    @property
+    def demand_peaks(self) -> list[tuple[dict[str, Any], str]]:
+        """Each month's peak under each demand charge, with its cost. These add up to `demand`."""
+        peaks = self._tariff["demand_peaks"]
+        costs = apportion([peak["cost"] for peak in peaks], round(self._tariff["demand_cost"], 2), 2)
+        return list(zip(peaks, map(self._money, costs), strict=True))
 
     @property
     def months(self) -> list[dict[str, str]]:
@@ -154,10 +167,10 @@ class Tables:
     def _kwh_column(self, values: Sequence[float], total: float) -> list[str]:
         return [_number(value, self._decimals) for value in apportion(values, total, self._decimals)]
 
-    def _import_column(self, costs: Sequence[float]) -> list[str]:
+    def _import_column(self, costs: Sequence[float], left_out: float = 0.0) -> list[str]:
         if self._figures["cost"] is None:
             return [""] * len(costs)
-        return [self._money(cost) for cost in apportion(costs, self._charges[0][0], 2)]
+        return [self._money(cost) for cost in apportion(costs, self._charges[0][0] - round(left_out, 2), 2)]
 
     def _money(self, value: float) -> str:
         return money(value, self._currency)
@@ -166,9 +179,23 @@ class Tables:
         return " to ".join(dict.fromkeys(map(self._money, bounds)))
 
 
+def charge_words(figures: dict[str, Any]) -> str:
+    """Sentences on the demand charges and the minimum bill, where the cost has any. Otherwise empty."""
+    tariff, words = figures["tariff"] or {}, []
+    if tariff.get("demand_cost"):
+        demand = money(round(tariff["demand_cost"], 2), tariff["currency"])
+        words.append(f"The costs include {demand} of demand charges, booked to whatever ran at each peak.")
+    if tariff.get("top_up_cost"):
+        top_up = money(tariff["top_up_cost"], tariff["currency"])
+        words.append(f"The standing charge includes {top_up} that brings bills up to the minimum.")
+    return " ".join(words)
+
+
 def range_words(figures: dict[str, Any]) -> str:
-    """A sentence on the bounds of the cost, where slow readings span several prices. Otherwise empty."""
+    """A sentence on the bounds of the cost, where the readings are too slow for the tariff. Otherwise empty."""
     tariff = figures["tariff"]
+    if tariff and tariff["may_cost_more"]:
+        return "The readings cannot show every peak that demand is charged on, so the real bill is at least this."
     bounds = figures["cost_range"] or (tariff and tariff["export_credit_range"])
     if not bounds:
         return ""

@@ -15,6 +15,7 @@ WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", 
 _DATES = pd.date_range("2000-01-01", "2000-12-31")
 _MONTHS = tuple(_DATES.month_name().unique())
 _MONTH_STARTS = np.r_[np.flatnonzero(_DATES.is_month_start), len(_DATES)]
+DATE_MONTHS = np.asarray(_DATES.month - 1, np.int64)
 
 
 def date_numbers(wall: pd.DatetimeIndex) -> Ints:

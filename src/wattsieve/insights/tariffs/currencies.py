@@ -18,6 +18,23 @@ _HUNDREDTH_ZONES = (
     r"Europe/(?!Budapest|Prague|Belgrade|Skopje|Tirane|Moscow|Kyiv|Kiev|Istanbul).*|"
     r"America/(New_York|Chicago|Denver|Los_Angeles|Phoenix|Detroit|Anchorage|Toronto|Vancouver|Edmonton|Winnipeg|Halifax)"
 )
+_CODES = {
+    r"£|pounds?": "gbp",
+    r"€|euros?": "eur",
+    r"\$|dollars?": "usd aud cad nzd sgd hkd mxn clp",
+    r"us\$": "usd",
+    r"au?\$": "aud",
+    r"ca?\$": "cad",
+    r"nz\$": "nzd",
+    r"kr|kronor|kroner?|krona": "sek nok dkk isk",
+    r"¥|円|yen": "jpy",
+    r"₹|rs|rupees?": "inr",
+    r"zł": "pln",
+    r"ft|forints?": "huf",
+    r"p|pence": "p",
+    r"c|ct|cts|cents?|¢|eurocents?": "c",
+    r"öre|øre|ore": "ore",
+}
 _CURRENCY_WORDS = r"yen|won|ft|forints?|kr|kronor|kroner?|krona|rs|rupees?|kč|zł|pesos?|euros?|pounds?|dollars?|円"
 _CURRENCY = rf"(?i:{_CURRENCY_WORDS})|(?!VAT|GST|TAX|KWH|INC|NET|PER|DAY)[A-Z]{{3}}"
 
@@ -25,6 +42,12 @@ _CURRENCY = rf"(?i:{_CURRENCY_WORDS})|(?!VAT|GST|TAX|KWH|INC|NET|PER|DAY)[A-Z]{{
 def is_hundredth(unit: str) -> bool:
     """Whether a label such as `p` or `ct` names a hundredth of a currency's main unit."""
     return bool(re.fullmatch(_HUNDREDTHS, unit.strip(" .").lower()))
+
+
+def meanings(currency: str) -> set[str]:
+    """The codes of the units that a label such as `$`, `euros` or `p` may stand for."""
+    label = currency.strip(" .").lower()
+    return next((set(codes.split()) for labels, codes in _CODES.items() if re.fullmatch(labels, label)), {label})
 
 
 def unit_in_header(header: str) -> str:

@@ -4,7 +4,7 @@ from importlib.resources import files
 
 from wattsieve.core.errors import InputError
 
-EXAMPLES = ("night", "seasonal")
+EXAMPLES = ("night", "seasonal", "tiered")
 
 
 def example_tariff(name: str) -> str:

@@ -15,7 +15,8 @@ _SHOWN = 6
 def check_prices(tariff: Tariff, zone: str) -> None:
     """Stop if a price looks a hundred times out for the tariff's currency. `zone` hints at one that is not named."""
     currency, sources = tariff.currency, [source for source in (tariff.buying, tariff.selling) if source]
-    typed = [price for source in sources if isinstance(source, TimeOfUse) for price in np.unique(source.per_kwh)]
+    banded = (source for source in sources if isinstance(source, TimeOfUse))
+    typed = [price for source in banded for price in np.unique(np.hstack([tiers.prices for tiers in source.tiers]))]
     tables = [source for source in sources if isinstance(source, Prices) and not np.isnan(source.per_kwh).all()]
     medians = [float(np.nanmedian(np.abs(table.per_kwh))) for table in tables]
     if tariff.is_confirmed or has_small_unit([*typed, *medians], currency, zone):

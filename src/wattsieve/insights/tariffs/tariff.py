@@ -1,6 +1,6 @@
-"""A tariff, from a TOML file or a table of prices."""
+"""A tariff, from a TOML file, a table of prices, or a rate in OpenEI's format."""
 
-import difflib
+import json
 import os
 import tomllib
 from collections.abc import Callable, Mapping
@@ -8,27 +8,34 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+import pandas as pd
+
 from wattsieve.appliances.names import canonical_name, without_number
-from wattsieve.core.arrays import Bools
 from wattsieve.core.errors import InputError
 from wattsieve.core.messages import Message
 from wattsieve.insights.advice.flexibility import ANY_TIME, Flexibility, default_flexibility
-from wattsieve.insights.tariffs.bands import Band, TimeOfUse, combine_bands
-from wattsieve.insights.tariffs.calendar_ranges import parse_days, parse_hours, parse_season, parse_time
-from wattsieve.insights.tariffs.prices import LARGEST_PRICE, Prices, read_prices
-from wattsieve.readings.containers.cells import shortened
+from wattsieve.insights.tariffs.bands import Band, TimeOfUse, combine_bands, flat_price
+from wattsieve.insights.tariffs.calendar_ranges import DATE_MONTHS, parse_season, parse_time
+from wattsieve.insights.tariffs.currencies import is_hundredth
+from wattsieve.insights.tariffs.openei import read_rate
+from wattsieve.insights.tariffs.prices import OCTOPUS_PRICE, Prices, read_prices, small_table_of
+from wattsieve.insights.tariffs.sections import CALENDAR, Section
+from wattsieve.insights.tariffs.terms import DEMAND_MINUTES, NETTINGS, TIER_COUNTS, DemandCharge, Terms, Tiers
+from wattsieve.readings.containers.small_tables import read_small_table
 from wattsieve.readings.containers.text_files import decoded
 
 MOST_BYTES = 1 << 20
+# Ten years of half-hourly prices.
+MOST_JSON_BYTES = 1 << 26
 MOST_BANDS = 500
+MOST_DEMAND_CHARGES = 24
 LONGEST_DELAY_HOURS, LARGEST_STORE_KWH = 48, 100
-
-# Each key's parser, its value when left out, and an example.
-_CALENDAR: dict[str, tuple[Callable[[str], Bools], str, str]] = {
-    "hours": (parse_hours, "00:00-24:00", '"23:00-07:00" or "07:00-09:00, 17:00-20:00"'),
-    "days": (parse_days, "mon-sun", '"mon-fri" or "sat, sun"'),
-    "season": (parse_season, "jan-dec", '"oct-mar" or "15 may-15 oct"'),
-}
+_LAST_BILLING_DAY = 28
+_KEYS = (
+    *("name", "currency", "price", "export_price", "standing_charge", "bands", "shifting", "confirm_prices"),
+    *("tiers", "tiers_count", "demand", "monthly_charge", "minimum_charge", "billing_day", "netting", "true_up"),
+)
 
 
 @dataclass(frozen=True)
@@ -37,7 +44,8 @@ class Tariff:
 
     `buying` and `selling` are per kWh, and `standing_charge` is per day. `cap_watts` limits the draw that shifting may
     cause, and `flexible` overrides the appliances' defaults. `files` are all that it was read from. `is_confirmed`
-    says that the user vouches for prices that look unlikely.
+    says that the user vouches for prices that look unlikely. `terms` are settled by the month. `is_bare_table` says
+    that it is only a table of prices, which cannot state the other charges.
     """
 
     name: str
@@ -49,6 +57,13 @@ class Tariff:
     flexible: Mapping[str, Flexibility] = field(default_factory=dict)
     files: tuple[Path, ...] = ()
     is_confirmed: bool = False
+    terms: Terms = field(default_factory=Terms)
+    is_bare_table: bool = False
+
+    @property
+    def is_tiered(self) -> bool:
+        """Whether any price depends on how much the month used."""
+        return isinstance(self.buying, TimeOfUse) and self.buying.is_tiered
 
     def flexibility(self, name: str) -> Flexibility | None:
         """When appliance `name` may be moved to. None if it may not wait."""
@@ -57,125 +72,158 @@ class Tariff:
 
 
 def read_tariff(path: str | os.PathLike[str], zone: str = "UTC", date_order: str | None = None) -> Tariff:
-    """Read a TOML tariff if the name has `.toml` in it, or else a table of `time,price` with no other charges.
+    """Read a TOML tariff if the name has `.toml` in it, or else OpenEI's JSON, or a table of prices.
 
     `zone` and `date_order` say how to read the times in tables of prices.
     """
     path = Path(path)
-    # Notepad adds .txt.
-    if ".toml" not in map(str.lower, path.suffixes):
-        table = read_prices(path, zone, date_order)
-        return Tariff(path.name, table, currency=table.currency, files=(path,))
-    top = _Section(path, "", _load(path))
-    top.allow("name", "currency", "price", "export_price", "standing_charge", "bands", "shifting", "confirm_prices")
+    if not _has_suffix(path, ".toml"):
+        return _published(path, zone, date_order)
+    top = Section(path, "", _load(path, "toml", tomllib.loads, MOST_BYTES))
+    top.allow(*_KEYS)
     files, currency = [path], top.text("currency", "")
 
-    def prices(key: str) -> TimeOfUse | Prices:
-        value = top.values[key]
-        if isinstance(value, str) and Path(value).suffix[1:2].isalpha() and value.isprintable():
-            files.append(path.parent / value)
-            return read_prices(files[-1], zone, date_order, currency)
-        return combine_bands([_Section(path, "", {key: value}).band(key, key)], None, str(path))
+    def named(key: str) -> Tariff | None:
+        value = top.values.get(key)
+        if not (isinstance(value, str) and Path(value).suffix[1:2].isalpha() and value.isprintable()):
+            return None
+        files.append(path.parent / value)
+        return _published(files[-1], zone, date_order, currency, key == "export_price")
 
-    if "bands" not in top.values and "price" not in top.values:
-        raise InputError("tariff_without_prices", path)
-    shifting = top.section("shifting")
-    buying = _time_of_use(top) if "bands" in top.values else prices("price")
+    base = (not {"bands", "tiers"} & top.values.keys() and named("price")) or Tariff(path.name, _time_of_use(top))
+    is_rate, selling = bool(base.files) and not base.is_bare_table, base.selling
+    if is_rate and is_hundredth(currency):
+        raise top.error("currency", Message("rate_in_whole_units"))
+    if exports := named("export_price"):
+        if not exports.is_bare_table:
+            raise top.error("export_price", Message("tariff_value_not_number"))
+        selling = exports.buying
+    elif (export_price := top.number("export_price")) is not None:
+        selling = flat_price(Tiers((export_price,)), str(path))
+    shifting, standing = top.section("shifting"), top.number("standing_charge")
     return Tariff(
-        name=top.text("name", path.name),
-        buying=buying,
-        selling=prices("export_price") if "export_price" in top.values else None,
-        standing_charge=top.number("standing_charge") or 0.0,
-        currency=currency or (buying.currency if isinstance(buying, Prices) else ""),
+        name=top.text("name", base.name if is_rate else path.name),
+        buying=base.buying,
+        selling=selling,
+        standing_charge=base.standing_charge if standing is None else standing,
+        currency=currency or base.currency,
         cap_watts=shifting.number("cap_watts", least=100),
         flexible=dict(_flexibility(name, shifting.section(name)) for name in shifting.values if name != "cap_watts"),
         files=tuple(files),
-        is_confirmed=top.values.get("confirm_prices") is True,
+        is_confirmed=top.values.get("confirm_prices") is True or is_rate,
+        terms=_terms(top, base),
     )
 
 
-def _load(path: Path) -> dict[str, Any]:
+def _has_suffix(path: Path, suffix: str) -> bool:
+    # Notepad adds .txt.
+    return suffix in map(str.lower, path.suffixes)
+
+
+def _published(path: Path, zone: str, date_order: str | None, currency: str = "", is_export: bool = False) -> Tariff:
+    """A file as a supplier or OpenEI gives it."""
+    if not _has_suffix(path, ".json") or path.suffix.lower() not in (".json", ".txt"):
+        table = read_small_table(path)
+    elif rows := _octopus_rows(content := _load(path, "json", json.loads, MOST_JSON_BYTES)):
+        keys = [key for key in ("valid_from", "valid_to", "payment_method", OCTOPUS_PRICE) if key in rows[0]]
+        cells = {key: ["" if row.get(key) is None else str(row[key]) for row in rows] for key in keys}
+        table = small_table_of(pd.DataFrame(cells), str(path))
+    else:
+        return Tariff(**read_rate(path, content), files=(path,), is_confirmed=True)
+    prices = read_prices(table, zone, date_order, currency, is_export)
+    return Tariff(path.name, prices, currency=prices.currency, files=(path,), is_bare_table=True)
+
+
+def _octopus_rows(content: Any) -> list[dict[str, Any]]:
+    """The prices in one of the API's pages, a list of pages, or a list of their `results`. Empty for other JSON."""
+    pages = [page for page in (content if isinstance(content, list) else [content]) if isinstance(page, dict)]
+    rows = [row for page in pages for row in (page["results"] if isinstance(page.get("results"), list) else [page])]
+    return rows if all(isinstance(row, dict) and OCTOPUS_PRICE in row for row in rows) else []
+
+
+def _load(path: Path, kind: str, parse: Callable[[str], Any], most_bytes: int) -> Any:
     try:
         with path.open("rb") as file:
-            content = file.read(MOST_BYTES + 1)
+            content = file.read(most_bytes + 1)
     except OSError as error:
         raise InputError("tariff_unreadable", path, error=error.strerror) from error
-    if len(content) > MOST_BYTES:
-        raise InputError("tariff_too_large", path, most_bytes=MOST_BYTES)
+    if len(content) > most_bytes:
+        raise InputError("tariff_too_large", path, most_bytes=most_bytes)
     try:
-        values = tomllib.loads(decoded(content))
+        values = parse(decoded(content))
         # Messages quote values, and Python refuses to print an integer of thousands of digits.
         repr(values)
     except (ValueError, RecursionError) as error:
-        raise InputError("tariff_not_toml", path, error=str(error)) from error
+        raise InputError("tariff_not_toml" if kind == "toml" else "tariff_not_json", path, error=str(error)) from error
     return values
 
 
-@dataclass(frozen=True)
-class _Section:
-    """One TOML table. Its errors name the file, the table and the key."""
-
-    path: Path
-    title: str
-    values: Mapping[str, Any]
-
-    def error(self, key: str, remedy: Message) -> InputError:
-        place, value = f"in {self.title}, " if self.title else "", shortened(str(self.values[key]))
-        return InputError("bad_tariff_value", self.path, place=place, key=key, value=value, remedy=remedy)
-
-    def allow(self, *keys: str) -> None:
-        for key in (key for key in self.values if key not in keys):
-            guess = "".join(difflib.get_close_matches(key, keys, n=1))
-            hint = Message("tariff_key_misspelt" if guess else "tariff_key_unknown", guess=guess, keys=", ".join(keys))
-            raise self.error(key, Message("tariff_key_misplaced", unknown=hint) if self.title else hint)
-
-    def section(self, key: str) -> "_Section":
-        title = f"[{self.title.strip('[]')}.{key}]" if self.title else f"[{key}]"
-        if not isinstance(self.values.get(key, {}), dict):
-            raise self.error(key, Message("tariff_value_not_heading", title=title))
-        return _Section(self.path, title, self.values.get(key, {}))
-
-    def text(self, key: str, default: str) -> str:
-        if not isinstance(value := self.values.get(key, default), str):
-            raise self.error(key, Message("tariff_value_malformed", example='"this", in quotes'))
-        return value
-
-    def number(self, key: str, least: float = -LARGEST_PRICE, most: float = LARGEST_PRICE) -> float | None:
-        if (value := self.values.get(key)) is None:
-            return None
-        if type(value) not in (int, float):
-            raise self.error(key, Message("tariff_value_not_number"))
-        if not least <= value <= most:
-            raise self.error(key, Message("tariff_value_out_of_range", least=least, most=most))
-        return float(value)
-
-    def calendar(self, key: str) -> Bools:
-        parse, default, example = _CALENDAR[key]
-        value = self.values.get(key, default)
-        try:
-            return parse(", ".join(map(str, value)) if isinstance(value, list) else str(value))
-        except ValueError:
-            raise self.error(key, Message("tariff_value_malformed", example=example)) from None
-
-    def band(self, name: str, price_key: str = "price") -> Band:
-        if (price := self.number(price_key)) is None:
-            raise InputError("band_without_price", self.path, band=self.title)
-        return Band(self.text("name", name), price, *map(self.calendar, _CALENDAR))
+def _priced(section: Section, may_be_daily: bool = True) -> Tiers:
+    if (tiers := section.tiers(may_be_daily)) is None:
+        raise InputError("band_without_price", section.path, band=section.title)
+    return tiers
 
 
-def _time_of_use(top: _Section) -> TimeOfUse:
-    tables = top.values["bands"]
-    if not (isinstance(tables, list) and 0 < len(tables) <= MOST_BANDS and all(isinstance(t, dict) for t in tables)):
-        raise top.error("bands", Message("tariff_value_not_bands", most=MOST_BANDS))
+def _time_of_use(top: Section) -> TimeOfUse:
+    otherwise = top.tiers()
+    if "bands" not in top.values:
+        if otherwise is None:
+            raise InputError("tariff_without_prices", top.path)
+        return flat_price(otherwise, str(top.path))
     bands = []
-    for number, values in enumerate(tables, start=1):
-        section = _Section(top.path, f"band {number}", values)
-        section.allow("name", "price", *_CALENDAR)
-        bands.append(section.band(section.title))
-    return combine_bands(bands, top.number("price"), str(top.path))
+    for section in top.sections("bands", "band", MOST_BANDS, Message("tariff_value_not_bands", most=MOST_BANDS)):
+        section.allow("name", "price", "tiers", *CALENDAR)
+        bands.append(Band(section.text("name", section.title), _priced(section), *map(section.calendar, CALENDAR)))
+    buying = combine_bands(bands, otherwise, str(top.path))
+    if buying.has_unlike_tiers and "tiers_count" not in top.values:
+        raise InputError("tiers_count_unstated", top.path)
+    return buying
 
 
-def _flexibility(heading: str, section: _Section) -> tuple[str, Flexibility]:
+def _terms(top: Section, base: Tariff) -> Terms:
+    """The terms of `base`, changed by those that `top` states."""
+    stated: dict[str, Any] = {
+        "monthly_charge": top.number("monthly_charge"),
+        "tiers_count": top.choice("tiers_count", TIER_COUNTS),
+        "netting": top.choice("netting", (*NETTINGS, "none")),
+    }
+    if (day := top.number("billing_day", 1, _LAST_BILLING_DAY)) is not None:
+        stated["billing_day"] = int(day)
+    if (least := top.number("minimum_charge", least=0)) is not None:
+        stated["minimums"] = (("month", least),)
+    if "true_up" in top.values:
+        stated["true_up"] = _month(top, "true_up")
+    if "demand" in top.values:
+        remedy = Message("tariff_value_not_demand", most=MOST_DEMAND_CHARGES)
+        stated["demand"] = tuple(map(_demand, top.sections("demand", "demand charge", MOST_DEMAND_CHARGES, remedy)))
+    terms = replace(base.terms, **{key: value for key, value in stated.items() if value is not None})
+    if "netting" in top.values:
+        terms = replace(terms, netting=terms.netting.replace("none", ""), export_note=None)
+    if terms.netting == "month" and isinstance(base.buying, Prices):
+        raise top.error("netting", Message("netting_needs_bands"))
+    if "true_up" in top.values and terms.netting != "month":
+        raise top.error("true_up", Message("true_up_needs_netting"))
+    return terms
+
+
+def _month(section: Section, key: str) -> int:
+    try:
+        (month,) = np.unique(DATE_MONTHS[parse_season(str(section.values[key]))])
+    except ValueError:
+        raise section.error(key, Message("tariff_value_malformed", example='"mar"')) from None
+    return int(month) + 1
+
+
+def _demand(section: Section) -> DemandCharge:
+    section.allow("name", "price", "tiers", "minutes", *CALENDAR)
+    if (window := section.choice("minutes", DEMAND_MINUTES)) is None:
+        raise InputError("demand_without_window", section.path, charge=section.title)
+    minutes, days, dates = map(section.calendar, CALENDAR)
+    name, tiers = section.text("name", section.title), _priced(section, may_be_daily=False)
+    return DemandCharge(name, tiers, int(window), (days[:, None] & minutes)[None], dates[None])
+
+
+def _flexibility(heading: str, section: Section) -> tuple[str, Flexibility]:
     section.allow("hours", "longest_delay_hours", "store_kwh", "ready_by")
     limits = default_flexibility(name := canonical_name(heading)) or ANY_TIME
     if (delay := section.number("longest_delay_hours", 0, LONGEST_DELAY_HOURS)) is not None:

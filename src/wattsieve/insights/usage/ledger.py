@@ -11,6 +11,7 @@ from wattsieve.core.clock import HOUR_S, iso_time, time_text, wall_times
 from wattsieve.core.errors import InputError
 from wattsieve.core.recording import REMAINDER, Recording
 from wattsieve.insights.tariffs.bands import TimeOfUse
+from wattsieve.insights.tariffs.billing import Bill, Billing, Pieces
 from wattsieve.insights.tariffs.prices import Prices
 from wattsieve.insights.tariffs.tariff import Tariff
 from wattsieve.insights.usage.energy import JOULES_PER_KWH, kwh_between
@@ -39,12 +40,15 @@ class Ledger:
     - Seconds: `span_s` in the slot, `known_s` with a reading, `unsplit_s` that the model could not split, and
       `untimed_s` in readings of over an hour, which do not show the time of day.
     - kWh: `used`, `imported`, `exported` and `unsplit`.
-    - With a tariff, money: `bought`, `sold`, `standing`, `unsplit_cost`, and the mean `price` and `export_price`.
+    - With a tariff, money: `bought`, `sold`, `standing`, and `unsplit_cost`. `bought` includes `demand`, the demand
+      charges, each booked to its peak. `standing` includes monthly charges, and the `top_up` to a minimum bill.
+    - Per kWh: `price` and `export_price` are what one more kWh would cost or earn, which under tiers or netting depends
+      on the month. `mean_price` is what the slot's imports cost, without demand charges.
     - A slow reading that spans several prices is shared between them by time. `bought_least`, `bought_most`,
       `sold_least` and `sold_most` are the bounds, and `cost_spread` is their width in readings of over an hour.
 
     `kwh` has a column a part, NaN where the part or the mains has no reading, so that the parts add up to `used`.
-    `known_s` is the time that this covers, and `cost` its price. `imported_by_price` is kWh at each price.
+    `known_s` is the time that this covers, and `cost` its price. `bill` has a tariff's details.
     """
 
     seconds: Ints
@@ -53,7 +57,8 @@ class Ledger:
     known_s: pd.DataFrame
     cost: pd.DataFrame | None
     spans_s: Ints
-    imported_by_price: dict[float, float]
+    bill: Bill | None = None
+    billing: Billing | None = None
 
     @cached_property
     def sums(self) -> "pd.Series[float]":
@@ -75,6 +80,24 @@ class Ledger:
         )
 
     @property
+    def total_cost(self) -> float:
+        """The bill, with each slow reading shared between its prices by time."""
+        return float(self.sums["bought"] - self.sums["sold"] + self.sums["standing"])
+
+    @property
+    def cost_range(self) -> list[float] | None:
+        """The least and the most that the bill can be, where slow readings span several prices."""
+        sums = self.sums
+        least, most = sums["bought_least"] - sums["sold_most"], sums["bought_most"] - sums["sold_least"]
+        return [float(least + sums["standing"]), float(most + sums["standing"])] if least < most else None
+
+    @property
+    def may_cost_more(self) -> bool:
+        """Whether the readings are too slow or too few to show the peaks that demand is charged on."""
+        peaks = self.bill.peaks if self.bill else []
+        return any(peak.is_least or not (self.bill and self.bill.has_whole_month) for peak in peaks)
+
+    @property
     def timed_watts(self) -> "pd.Series[float]":
         """The home's use, but NaN where readings are too long to tell one hour from the next."""
         return self.watts(self.home["used"]).where(self.home["untimed_s"].to_numpy() == 0)
@@ -88,6 +111,11 @@ class Ledger:
     def net_kwh(self) -> Doubles:
         """The draw from the grid by slot: negative while exporting, and zero in a gap."""
         return np.asarray(self.home["imported"] - self.home["exported"], np.float64)
+
+    def cost_with(self, net_kwh: Doubles) -> float:
+        """The whole bill, had the home drawn `net_kwh` in each slot instead: negative for export, zero in a gap."""
+        assert self.bill and self.billing
+        return self.billing.changed(self.bill, net_kwh - self.net_kwh).total
 
     def watts(self, kwh: "pd.Series[float]") -> "pd.Series[float]":
         """`kwh` by slot as mean watts over the time that has readings, and NaN where none has."""
@@ -116,9 +144,12 @@ class _Slots:
         self.starts_s = edges_s[:-1]
         self.ends_s = np.where(within(spans_s, self.starts_s), edges_s[1:], self.starts_s)
         self._firsts = np.searchsorted(self.starts_s, self.seconds)
+        self.numbers = np.searchsorted(self.seconds[1:], self.starts_s, side="right")
         self.is_untimed = within(readings_s[readings_s[:, 1] - readings_s[:, 0] > HOUR_S], self.starts_s)
         self._is_slow = within(readings_s, self.starts_s)
         self._readings = np.searchsorted(readings_s[:, 0], self.starts_s[self._is_slow], side="right")
+        self.reading_s = np.zeros(len(self.starts_s), np.int64)
+        self.reading_s[self._is_slow] = np.diff(readings_s).ravel()[self._readings - 1]
 
     def bounds(self, price: Doubles, kwh: Doubles) -> tuple[Doubles, Doubles]:
         """What each piece costs if all of its reading fell in that reading's cheapest moment, and in its dearest."""
@@ -168,28 +199,39 @@ def make_ledger(parts: Parts, tariff: Tariff | None = None) -> Ledger:
     columns["untimed_s"] = known_s * slots.is_untimed
     home = pd.DataFrame({name: slots.total(pieces) for name, pieces in columns.items()}, index=wall)
 
-    price = slots.priced(buying, known_s > 0)
-    paid = np.nan_to_num(price)
-    kwh, seen_s, cost = (pd.DataFrame(table, wall) for table in _part_totals(parts, slots, paid, used, known_s))
-    kwh = kwh.where(seen_s.to_numpy() > 0)
     if tariff is None:
-        return Ledger(slots.seconds, home, kwh, seen_s, None, spans_s, {})
+        kwh, seen_s, _ = _part_totals(parts, slots, np.zeros(len(used)), used, known_s, wall)
+        return Ledger(slots.seconds, home, kwh, seen_s, None, spans_s)
+    price, export_price = slots.priced(buying, known_s > 0), np.nan_to_num(slots.priced(selling, exported > 0))
+    pieces = Pieces(slots.starts_s, lengths_s, known_s, slots.reading_s, slots.numbers, price, export_price)
+    billing = Billing(tariff, pieces, recording.zone)
+    bill = billing.bill(imported, exported)
+    paid = np.nan_to_num(bill.price) + np.divide(bill.demand, imported, out=np.zeros(len(used)), where=imported > 0)
+    kwh, seen_s, cost = _part_totals(parts, slots, paid, used, known_s, wall)
     home["unsplit_cost"] = slots.total(paid * slots.pieces(np.where(is_split, gap, recording.imported))[0])
-    export_price = slots.priced(selling, exported > 0)
     home["cost_spread"] = 0.0
-    for name, per_kwh, energy in (("bought", price, imported), ("sold", export_price, exported)):
+    for name, per_kwh, energy in (("bought", bill.price, imported), ("sold", export_price, exported)):
         least, most = slots.bounds(per_kwh, energy)
-        home[name] = slots.total(np.nan_to_num(per_kwh) * energy)
-        home[f"{name}_least"], home[f"{name}_most"] = slots.total(least), slots.total(most)
+        home[name] = slots.total(getattr(bill, name))
+        # Demand charges and netting lie beside what the energy costs at these prices.
+        beside = home[name] - slots.total(np.nan_to_num(per_kwh) * energy)
+        is_open = (least < most).any()
+        for bound, values in (("least", least), ("most", most)):
+            home[f"{name}_{bound}"] = slots.total(values) + beside if is_open else home[name]
         home["cost_spread"] += slots.total((most - least) * slots.is_untimed)
-    home["standing"] = tariff.standing_charge * home["span_s"] / _day_lengths_s(wall, recording.zone)
-    home["price"] = slots.total(np.where(lengths_s > 0, price, 0) * lengths_s) / home["span_s"]
-    home["export_price"] = slots.total(np.nan_to_num(export_price) * lengths_s) / home["span_s"]
-    by_price = pd.Series(imported[known_s > 0]).groupby(price[known_s > 0].round(9)).sum()
-    return Ledger(slots.seconds, home, kwh, seen_s, cost, spans_s, dict(zip(by_price.index, by_price, strict=True)))
+    home["standing"], home["demand"], home["top_up"] = map(slots.total, (bill.standing, bill.demand, bill.top_up))
+    prices = {"price": bill.marginal, "export_price": bill.marginal_export, "mean_price": bill.price}
+    for name, per_kwh in prices.items():
+        home[name] = slots.total(np.where(lengths_s > 0, per_kwh, 0) * lengths_s) / home["span_s"]
+    ledger = Ledger(slots.seconds, home, kwh, seen_s, cost, spans_s, bill, billing)
+    if ledger.has_only_cost_bounds and not bill.has_simple_bounds:
+        raise InputError("readings_too_slow_for_terms", tariff.files[0])
+    return ledger
 
 
-def _part_totals(parts: Parts, slots: _Slots, price: Doubles, used: Doubles, used_s: Ints) -> list[dict[str, Doubles]]:
+def _part_totals(
+    parts: Parts, slots: _Slots, price: Doubles, used: Doubles, used_s: Ints, wall: pd.DatetimeIndex
+) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
     """kWh, known seconds and cost by slot. The remainder is what the appliances leave of the home's."""
     # Each row's share that came from the grid: less than all of it with solar or a battery.
     has_supply = parts.recording.has_own_supply
@@ -207,7 +249,8 @@ def _part_totals(parts: Parts, slots: _Slots, price: Doubles, used: Doubles, use
     cost[REMAINDER] = slots.total(price * unexplained_bought)
     if "battery" in parts.recording.channels:
         cost = {name: cost[name] + stored for name, stored in _stored_costs(parts, slots, price).items()}
-    return [kwh, seen_s, cost]
+    energy, times_s, money = (pd.DataFrame(table, wall) for table in (kwh, seen_s, cost))
+    return energy.where(times_s.to_numpy() > 0), times_s, money
 
 
 def _stored_costs(parts: Parts, slots: _Slots, price: Doubles) -> dict[str, Doubles]:
@@ -221,11 +264,3 @@ def _stored_costs(parts: Parts, slots: _Slots, price: Doubles) -> dict[str, Doub
     per_kwh = paid.sum() / handled_kwh
     costs = {name: per_kwh * slots.total(slots.pieces(parts.counted_watts(name) * share)[0]) for name in parts.watts}
     return costs | {REMAINDER: per_kwh * supplied_kwh - paid * supplied_kwh.sum() / handled_kwh - sum(costs.values())}
-
-
-def _day_lengths_s(wall: pd.DatetimeIndex, zone: str) -> Ints:
-    """The length of each slot's local day, which is not 24 hours when the clocks change."""
-    days, places = np.unique(wall.to_numpy().astype("datetime64[D]"), return_inverse=True)
-    midnights = pd.DatetimeIndex(np.r_[days, days + 1])
-    midnights = midnights.tz_localize(zone, ambiguous=np.ones(len(midnights), np.bool_), nonexistent="shift_forward")
-    return np.asarray((midnights[len(days) :] - midnights[: len(days)]).total_seconds(), np.int64)[places]

@@ -75,7 +75,9 @@ class SmallTable:
         for name, ms in zip(names, np.split(stamps.ms, len(names)), strict=True):
             self._require_times(name, ms, Message("cell_not_a_time"))
             if stamps.is_naive:
-                ms = wall_to_utc(ms, require_zone(zone))
+                # A repeated hour is told apart by the rows' order, which may be newest first.
+                order = slice(None, None, -1 if np.sign(np.diff(ms)).sum() < 0 else 1)
+                ms = wall_to_utc(ms[order], require_zone(zone))[order]
                 self._require_times(name, ms, Message("cell_time_skipped", zone=zone))
             results.append(ms // SECOND_MS)
         return results
