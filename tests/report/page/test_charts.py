@@ -53,7 +53,8 @@ def check_tooltip(tab, recording):
 
 def go_to(tab, date):
     """Type a date, in the order of the browser's language, which is American."""
-    tab.one("#jump").send_keys(f"{pd.Timestamp(date):%m%d%Y}")
+    tab.value("arguments[0].focus()", tab.one("#jump"))
+    tab.press(f"{pd.Timestamp(date):%m%d%Y}")
 
 
 def test_zooms_down_to_the_readings_themselves(opened, page, recording, hostile):
@@ -209,6 +210,7 @@ def test_nothing_is_hatched_before_the_readings_have_unpacked(browser, page):
     browser.open(page)
     browser.driver.script.unpin(script)
     browser.wait(lambda: browser.all("#bars-chart path"))
+    browser.points("#timeline-chart")
     before = browser.one("#timeline-chart").screenshot_as_png
     browser.value("arguments[0].remove()", browser.one("#timeline-chart .gap"))
     assert not browser.all("body[data-ready]")
@@ -221,7 +223,7 @@ def test_periods_that_lie_years_apart_are_each_drawn_at_their_own_time(opened, w
     for index, day in enumerate((early, late)):
         Select(tab.one("#period")).select_by_index(index)
         assert span(in_view(tab), home.zone) == (day.start_s, day.end_s)
-        tab.point("mouse", tab.points(PLOT, 0.4))
+        tab.point("mouse", tab.points(PLOT, 0.3, 0.4))
         check_tooltip(tab, day)
     go_to(tab, pd.Timestamp(early.start_s, unit="s"))
     assert span(in_view(tab), home.zone) == (early.start_s, early.end_s)
