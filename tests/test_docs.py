@@ -54,6 +54,7 @@ def files(home, model_path, tmp_path_factory):
     half_hours[["mains", "dishwasher"]].to_csv(folder / "half_hours_with_submeter.csv")
     half_hours.assign(temperature=10.0)[["temperature"]].to_csv(folder / "weather.csv")
     (folder / "tariff.toml").write_text(example_tariff("night"))
+    (folder / "other.toml").write_text("price = 0.2")
     shutil.copy(model_path, folder / "home.model")
     return folder
 

@@ -106,3 +106,34 @@ def test_gaps_do_not_favour_a_low_standing_charge(files):
     paths = files(a="price = 0.2\nstanding_charge = 1", b="price = 0.3")
     assert ranked(home(), paths)["b.toml"]["saving"] == pytest.approx(-12)
     assert ranked(home().drop(home().index[1000:6000]), paths)["b.toml"]["saving"] is None
+
+
+def test_advice_saves_what_the_whole_bill_falls_by(files):
+    evenings = 'price = 0.2\n[[demand]]\nminutes = 60\nprice = 10\nhours = "16:00-21:00"'
+    figures = make_report(home()[:-60], tariff=files(a=evenings), unit="W").figures
+    (row,) = figures["tariffs"]
+    assert row["cost"] - row["shifted_cost"] == pytest.approx(figures["shifting"]["advice_saving"])
+    assert figures["shifting"]["advice_saving"] == pytest.approx(20, rel=0.01)
+
+
+def test_no_advice_makes_a_peak_that_costs_more_than_it_saves(files):
+    readings = home(10)
+    readings["mains"] += 2000.0 * (readings.index.hour < 7)
+    peaky = "price = 0.11\n" + NIGHT + "[[demand]]\nminutes = 60\nprice = 10\n[shifting]\ncap_watts = 9000"
+    shifting = make_report(readings, tariff=files(a=peaky), unit="W").figures["shifting"]
+    assert (shifting["saving"], shifting["appliances"]["dishwasher"]["advice"]) == (0, None)
+
+
+def test_solar_saves_the_tiers_that_it_keeps_the_home_out_of(files):
+    readings = home(period="1h")[["mains"]].assign(solar=lambda frame: 400.0 * (abs(frame.index.hour - 12) < 5))
+    readings["mains"] -= readings["solar"]
+    tiers = "tiers = [{ up_to = 350, price = 0.1 }, { price = 0.3 }]"
+    figures = make_report(readings, tariff=files(a=tiers), unit="W").figures
+    assert figures["own_supply"]["solar_saving"] == pytest.approx(70 * 0.3 + 38 * 0.1)
+
+
+def test_a_rate_for_delivery_alone_is_never_called_cheaper(files, tmp_path):
+    rate = {"servicetype": "Delivery", "energyratestructure": [[{"rate": 0.05}]]}
+    (path := tmp_path / "wires.json").write_text(json.dumps(rate))
+    row = ranked(home(2), [*files(a="price = 0.2"), path])["wires.json"]
+    assert (row["saving"], row["may_cost_more"]) == (None, True)

@@ -51,5 +51,5 @@ def sunny_hours(parts: Parts, ledger: Ledger) -> dict[str, Any] | None:
         "end": end,
         "own_share": float(own_shares[first]),
         "price": costs[first],
-        "grid_price": paid,
+        "grid_price": float(np.nansum(home["imported"] * home.get("mean_price", 1)) / ledger.sums["imported"]),
     }

@@ -141,7 +141,9 @@ class _Home:
         return _Load(name, flexibility, kwh, jobs)
 
     def _prices(self, kwh: Doubles) -> SlotPrices:
-        return SlotPrices.beside(self.net_kwh + self.moved - kwh, self.parts, self.ledger)
+        prices = SlotPrices.beside(self.net_kwh + self.moved - kwh, self.parts, self.ledger)
+        # This only steers the search. Savings come from the whole bill.
+        return replace(prices, price=prices.price + np.asarray(self.ledger.home.get("demand_price", 0)))
 
     def _headroom(self, kwh: Doubles, cap: float) -> Doubles:
         """The most that loads which now draw `kwh` may draw. Where the home is over `cap` already, it may stay so."""
@@ -180,6 +182,9 @@ class _Home:
             after = placed(own, chosen, len(moved))
             load.moves = [(job, job.starts[choice]) for job, choice in zip(own, chosen, strict=True) if choice]
             saving = bill_saving(self.net_kwh + moved, load.kwh, after, self.parts, self.ledger)
+            if saving < 0:
+                # Under a demand charge, cheap hours can make a dear peak.
+                saving, after, load.moves = 0.0, load.kwh, []
             load.figures |= {"saving": saving, "moved": len(load.moves)}
             moved += after - load.kwh
         return self.drawn + moved

@@ -45,5 +45,7 @@ class SlotPrices:
 
 def bill_saving(net_kwh: Doubles, before: Doubles, after: Doubles, parts: Parts, ledger: Ledger) -> float:
     """What the bill for the draw `net_kwh` falls by, if a load in it draws `after` and not `before`. All by slot."""
+    if ledger.billing and not ledger.billing.is_linear:
+        return ledger.cost_with(net_kwh) - ledger.cost_with(net_kwh - before + after)
     prices = SlotPrices.beside(net_kwh - before, parts, ledger)
     return prices.total(before) - prices.total(after)

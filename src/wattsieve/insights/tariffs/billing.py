@@ -51,10 +51,10 @@ class Peak:
 class Bill:
     """The money in each piece for `imported` and `exported` kWh. `Ledger` describes the arrays.
 
-    `by_price` has the kWh imported at each price. `peak_kw` is, for each piece, the draw above which a demand charge
-    would rise. `spare_kwh` is net metering's credit that no import used. `has_simple_bounds` says that the cheapest and
-    dearest `price` within each slow reading bound the bill. Readings cover only some of each of `part_months`, and
-    with `has_whole_month` nearly all of at least one.
+    `by_price` has the kWh imported at each price. `demand_price` is the demand charges of only some hours, per kWh
+    imported in those. `spare_kwh` is net metering's credit that no import used. `has_simple_bounds` says that the
+    cheapest and dearest `price` within each slow reading bound the bill. Readings cover only some of each of
+    `part_months`, and with `has_whole_month` nearly all of at least one.
     """
 
     imported: Doubles
@@ -69,7 +69,7 @@ class Bill:
     marginal_export: Doubles
     by_price: dict[float, float]
     peaks: list[Peak]
-    peak_kw: Doubles
+    demand_price: Doubles
     spare_kwh: float
     has_simple_bounds: bool
     part_months: int
@@ -105,8 +105,8 @@ class Billing:
         energy = np.nan_to_num(price) * imported
         owed, sellable, marginal, marginal_export, spare_kwh = self._after_netting(imported, exported)
         netted = energy if owed is imported else np.nan_to_num(self._prices(owed)[0]) * owed
-        demand, peak_kw = np.zeros(len(imported)), np.full(len(imported), np.inf)
-        peaks = [peak for charge in terms.demand for peak in self._book_demand(charge, imported, demand, peak_kw)]
+        demand, per_kwh = np.zeros((2, len(imported)))
+        peaks = [peak for charge in terms.demand for peak in self._book_demand(charge, imported, demand, per_kwh)]
         fixed = (self._tariff.standing_charge + terms.monthly_charge / months.days[months.of]) * months.piece_days
         earned = sellable * pieces.export_price
         # The minimum comes after what exports earn, but before a true-up.
@@ -115,15 +115,24 @@ class Billing:
         is_simple = not (top_up.any() or (terms.netting and exported.any()))
         return Bill(
             *(imported, exported, energy + demand, demand, sold, fixed + top_up, top_up, price),
-            *(marginal, marginal_export, by_price, sorted(peaks, key=lambda peak: peak.start), peak_kw, spare_kwh),
+            *(marginal, marginal_export, by_price, sorted(peaks, key=lambda peak: peak.start), per_kwh, spare_kwh),
             has_simple_bounds=is_simple and (self._tiers is None or terms.tiers_count == "month"),
             part_months=int(np.count_nonzero((self._known > 0) & (self._known < _WHOLE))),
             has_whole_month=bool(self._known.max() >= _NEARLY_WHOLE),
         )
 
+    def in_pieces(self, kwh: Doubles) -> Doubles:
+        """`kwh` by slot, shared among each slot's pieces by time."""
+        return spread(kwh, self._pieces.slots, self._pieces.lengths_s.astype(np.float64))
+
+    @property
+    def is_linear(self) -> bool:
+        """Whether each kWh has its own price, whatever else the home uses."""
+        return not (self._tiers or self._terms.demand or self._terms.minimums or self._terms.netting)
+
     def changed(self, bill: Bill, change_kwh: Doubles) -> Bill:
         """`bill` with `change_kwh` more use in each slot. More use takes exports first, and less cuts imports first."""
-        change = spread(change_kwh, self._pieces.slots, self._pieces.lengths_s.astype(np.float64))
+        change = self.in_pieces(change_kwh)
         taken = np.where(change > 0, np.minimum(change, bill.exported), np.minimum(change + bill.imported, 0))
         return self.bill(np.maximum(bill.imported + change - taken, 0), bill.exported - taken)
 
@@ -165,8 +174,8 @@ class Billing:
         wall_s = self._wall.to_numpy().astype("datetime64[s]").astype(np.int64)
         return np.unique(self._pieces.starts_s - wall_s % (60 * minutes), return_inverse=True)
 
-    def _book_demand(self, charge: DemandCharge, imported: Doubles, money: Doubles, peak_kw: Doubles) -> list[Peak]:
-        """Each month's peak under `charge`. Its cost is added to the `money` of its imports, and it caps `peak_kw`."""
+    def _book_demand(self, charge: DemandCharge, imported: Doubles, money: Doubles, per_kwh: Doubles) -> list[Peak]:
+        """Each month's peak under `charge`. Its cost is added to its own `money`, and to its hours' `per_kwh`."""
         pieces, months = self._pieces, self._months
         starts_s, windows = self._windows(charge.minutes)
         wall, kw = wall_times(starts_s, self._zone), np.bincount(windows, imported) * 60 / charge.minutes
@@ -179,7 +188,8 @@ class Billing:
         costs = share * (in_tiers(highest, np.array(charge.tiers.limits)) * charge.tiers.prices).sum(axis=1)
         is_peak = (drawn > 0) & (drawn >= highest[months.of] * (1 - 1e-9))
         money += spread(costs, months.of, imported * is_peak)
-        np.minimum(peak_kw, highest[months.of], out=peak_kw, where=counts & (max(charge.tiers.prices) > 0))
+        if not charge.schedule.all():
+            per_kwh += ratio(costs, months.total(imported * counts))[months.of] * counts
         is_least = months.total(imported * counts * (pieces.reading_s > 60 * charge.minutes)) > 0
         found, firsts = np.unique(months.of[is_peak], return_index=True)
         times = (iso_time(start_s, self._zone) for start_s in starts_s[windows[is_peak][firsts]])

@@ -61,6 +61,7 @@ def read_rate(path: Path, content: Any) -> dict[str, Any]:
         demand=_demand_charges(rate),
         tiers_count=count,
         netting=netting,
+        only=service if (service := rate.text("servicetype", "").lower()) in ("delivery", "energy") else "",
         export_refusal=Message("rate_unsupported_for_export", path, what=refused) if refused else None,
         export_note=Message("rate_assumed_netted") if netting and not rule else None,
     )

@@ -29,8 +29,9 @@ def rank_tariffs(parts: Parts, priced: Sequence[tuple[Tariff, Ledger, Doubles | 
     currency = next((tariff.currency for tariff, _, _ in priced if tariff.currency), "")
 
     def unknown(tariff: Tariff, ledger: Ledger) -> Doubles:
-        """The least and the most that charges beyond the readings, or beyond a bare table, could add."""
-        most = math.inf if ledger.may_cost_more else standing * tariff.is_bare_table
+        """The least and the most that charges which the readings or the file do not show could add."""
+        is_partial = tariff.terms.only and any(other.terms.only != tariff.terms.only for other, _, _ in priced)
+        most = math.inf if ledger.may_cost_more or is_partial else standing * tariff.is_bare_table
         return np.array([-credit * tariff.is_bare_table, most])
 
     rows, (tariff_in_use, in_use, _) = [], priced[0]
@@ -66,6 +67,8 @@ def rank_tariffs(parts: Parts, priced: Sequence[tuple[Tariff, Ledger, Doubles | 
 def bill_notes(tariff: Tariff, ledger: Ledger) -> Iterator[Message]:
     """What the bill in `ledger` assumes or leaves out."""
     bill, terms = _bill(ledger), tariff.terms
+    if terms.only:
+        yield Message("rate_of_one_service", service=terms.only)
     if ledger.sums["exported"] > 0:
         if terms.export_note:
             yield terms.export_note

@@ -46,6 +46,7 @@ class Terms:
 
     `minimums` has the least bill for a `day`, a `month` or a `year`. Exports cancel imports within the `netting`, if
     it is one of `NETTINGS`. By the month, spare kWh carry over until the end of month `true_up`, from 1 to 12.
+    `only` is `delivery` or `energy` if the other is billed apart.
     `export_refusal` says why a home with generation cannot be billed, and `export_note` what is assumed of it.
     """
 
@@ -56,5 +57,6 @@ class Terms:
     netting: str = ""
     true_up: int = 12
     billing_day: int = 1
+    only: str = ""
     export_refusal: Message | None = None
     export_note: Message | None = None

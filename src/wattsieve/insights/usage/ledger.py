@@ -43,7 +43,8 @@ class Ledger:
     - With a tariff, money: `bought`, `sold`, `standing`, and `unsplit_cost`. `bought` includes `demand`, the demand
       charges, each booked to its peak. `standing` includes monthly charges, and the `top_up` to a minimum bill.
     - Per kWh: `price` and `export_price` are what one more kWh would cost or earn, which under tiers or netting depends
-      on the month. `mean_price` is what the slot's imports cost, without demand charges.
+      on the month. `mean_price` is what the slot's imports cost, without demand charges. `demand_price` steers
+      shifting out of the hours that have those.
     - A slow reading that spans several prices is shared between them by time. `bought_least`, `bought_most`,
       `sold_least` and `sold_most` are the bounds, and `cost_spread` is their width in readings of over an hour.
 
@@ -116,6 +117,11 @@ class Ledger:
         """The whole bill, had the home drawn `net_kwh` in each slot instead: negative for export, zero in a gap."""
         assert self.bill and self.billing
         return self.billing.changed(self.bill, net_kwh - self.net_kwh).total
+
+    def cost_of(self, imported: Doubles, exported: Doubles) -> float:
+        """The whole bill for these kWh by slot."""
+        assert self.billing
+        return self.billing.bill(self.billing.in_pieces(imported), self.billing.in_pieces(exported)).total
 
     def watts(self, kwh: "pd.Series[float]") -> "pd.Series[float]":
         """`kwh` by slot as mean watts over the time that has readings, and NaN where none has."""
@@ -221,7 +227,7 @@ def make_ledger(parts: Parts, tariff: Tariff | None = None) -> Ledger:
         home["cost_spread"] += slots.total((most - least) * slots.is_untimed)
     home["standing"], home["demand"], home["top_up"] = map(slots.total, (bill.standing, bill.demand, bill.top_up))
     prices = {"price": bill.marginal, "export_price": bill.marginal_export, "mean_price": bill.price}
-    for name, per_kwh in prices.items():
+    for name, per_kwh in (prices | {"demand_price": bill.demand_price}).items():
         home[name] = slots.total(np.where(lengths_s > 0, per_kwh, 0) * lengths_s) / home["span_s"]
     ledger = Ledger(slots.seconds, home, kwh, seen_s, cost, spans_s, bill, billing)
     if ledger.has_only_cost_bounds and not bill.has_simple_bounds:

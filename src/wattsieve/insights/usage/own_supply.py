@@ -94,8 +94,7 @@ def _savings(parts: Parts, ledger: Ledger, solar: Floats | None, battery: Floats
     grid = parts.recording
 
     def bill(imported: Floats, exported: Floats) -> float:
-        bought, sold = _by_slot(imported, parts, ledger), _by_slot(exported, parts, ledger)
-        return float(np.nansum(bought * ledger.home["price"] - sold * ledger.home["export_price"]))
+        return ledger.cost_of(_by_slot(imported, parts, ledger), _by_slot(exported, parts, ledger))
 
     net = grid.mains if battery is None else grid.mains + np.nan_to_num(battery)
     if solar is not None and "mains_use" in grid.channels:
