@@ -137,3 +137,11 @@ def test_a_rate_for_delivery_alone_is_never_called_cheaper(files, tmp_path):
     (path := tmp_path / "wires.json").write_text(json.dumps(rate))
     row = ranked(home(2), [*files(a="price = 0.2"), path])["wires.json"]
     assert (row["saving"], row["may_cost_more"]) == (None, True)
+
+
+def test_credit_that_is_left_over_counts_before_net_metering_is_called_dearer(files):
+    readings = home(period="1h")[["mains"]].assign(solar=lambda frame: 4000.0 * (abs(frame.index.hour - 12) < 5))
+    readings["mains"] -= readings["solar"]
+    rows = ranked(readings, files(a="price = 0.2\nexport_price = 0.1", b='price = 0.2\nnetting = "month"'))
+    assert rows["a.toml"]["cost"] < rows["b.toml"]["cost"] == pytest.approx(0)
+    assert rows["b.toml"]["saving"] is None

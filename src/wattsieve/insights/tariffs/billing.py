@@ -15,7 +15,8 @@ from wattsieve.insights.tariffs.tariff import Tariff
 from wattsieve.insights.tariffs.terms import DemandCharge
 from wattsieve.insights.tariffs.tiers import TieredEnergy, in_tiers
 
-_WHOLE, _NEARLY_WHOLE = 0.999, 0.9
+# Shares of a month: one that is too small to mention, and one that is enough to show its peak.
+_SLIVER, _NEARLY_WHOLE = 0.01, 0.9
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,7 @@ class Bill:
     """The money in each piece for `imported` and `exported` kWh. `Ledger` describes the arrays.
 
     `by_price` has the kWh imported at each price. `demand_price` is the demand charges of only some hours, per kWh
-    imported in those. `spare_kwh` is net metering's credit that no import used. `has_simple_bounds` says that the
+    imported in those. `spare_kwh` is net metering's credit when the readings end. `has_simple_bounds` says that the
     cheapest and dearest `price` within each slow reading bound the bill. Readings cover only some of each of
     `part_months`, and with `has_whole_month` nearly all of at least one.
     """
@@ -117,7 +118,7 @@ class Billing:
             *(imported, exported, energy + demand, demand, sold, fixed + top_up, top_up, price),
             *(marginal, marginal_export, by_price, sorted(peaks, key=lambda peak: peak.start), per_kwh, spare_kwh),
             has_simple_bounds=is_simple and (self._tiers is None or terms.tiers_count == "month"),
-            part_months=int(np.count_nonzero((self._known > 0) & (self._known < _WHOLE))),
+            part_months=int(np.count_nonzero((self._known > _SLIVER) & (self._known < 1 - _SLIVER))),
             has_whole_month=bool(self._known.max() >= _NEARLY_WHOLE),
         )
 
@@ -151,7 +152,7 @@ class Billing:
         return price, dict(zip(sums.index, sums, strict=True))
 
     def _after_netting(self, imported: Doubles, exported: Doubles) -> tuple[Doubles, Doubles, Doubles, Doubles, float]:
-        """By piece, the kWh to pay for and to be paid for, and the marginal prices. Then the credit left unused."""
+        """By piece, the kWh to pay for and to be paid for, and the marginal prices. Then the credit left at the end."""
         pieces, tiers, netting = self._pieces, self._tiers, self._terms.netting
         if tiers and netting == "month":
             net, time = tiers.netted(imported - exported, self._terms.true_up), pieces.lengths_s.astype(np.float64)
@@ -159,8 +160,7 @@ class Billing:
             export_price = ratio(tiers.total(pieces.export_price * time), tiers.total(time))
             worth = net.worth(tiers.marginal_prices(net.kwh), export_price).ravel()[tiers.cells]
             owed, sellable = spread(net.kwh.ravel(), tiers.cells, imported), spread(lapsed.ravel(), tiers.cells, time)
-            spare_kwh = float(np.where(np.array(net.is_last)[:, None], net.spare, lapsed).sum())
-            return owed, sellable, worth, worth, spare_kwh
+            return owed, sellable, worth, worth, float((net.spare - lapsed)[net.is_last].sum())
         if netting == "hour":
             hours = self._windows(60)[1]
             net_kwh = np.bincount(hours, imported - exported)

@@ -118,7 +118,7 @@ def _tiers(tiers: list[Section], units: tuple[str, ...]) -> Tiers:
     for tier in tiers:
         tier.allow("rate", "adj", "max", "unit", "sell")
         parts = [part for key in ("rate", "adj") if (part := tier.number(key)) is not None]
-        if not parts and "kwh" in units:
+        if tier.number("rate") is None and "kwh" in units:
             raise InputError("rate_period_without_price", tier.path, period=tier.title)
         prices.append(float(sum(parts)))
         # The last tier has no end, whatever its `max`.

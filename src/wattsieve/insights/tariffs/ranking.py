@@ -32,7 +32,8 @@ def rank_tariffs(parts: Parts, priced: Sequence[tuple[Tariff, Ledger, Doubles | 
         """The least and the most that charges which the readings or the file do not show could add."""
         is_partial = tariff.terms.only and any(other.terms.only != tariff.terms.only for other, _, _ in priced)
         most = math.inf if ledger.may_cost_more or is_partial else standing * tariff.is_bare_table
-        return np.array([-credit * tariff.is_bare_table, most])
+        carried = _bill(ledger).spare_kwh * max(_bill(ledger).by_price, default=0.0)
+        return np.array([-credit * tariff.is_bare_table - carried, most])
 
     rows, (tariff_in_use, in_use, _) = [], priced[0]
     for tariff, ledger, shifted_kwh in priced:
