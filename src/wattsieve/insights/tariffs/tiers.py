@@ -69,9 +69,9 @@ class TieredEnergy:
         """The kWh of `imported` in each month, band and tier."""
         if self._count != "running":
             return self._shares(kwh := self.total(imported)) * kwh[..., None]
-        after = pd.Series(imported).groupby(self._months.of).cumsum().to_numpy(np.float64)
+        after: Doubles = np.asarray(pd.Series(imported).groupby(self._months.of).cumsum(), np.float64)
         limits = self._limits[self._months.of, self.bands]
-        pieces = in_tiers(after, limits) - in_tiers(np.subtract(after, imported, dtype=np.float64), limits)
+        pieces = in_tiers(after, limits) - in_tiers(after - imported, limits)
         return np.stack([self.total(tier) for tier in pieces.T], axis=-1)
 
     def mean_prices(self, by_tier: Doubles) -> Doubles:
