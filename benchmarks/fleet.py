@@ -73,7 +73,7 @@ def run_fleet(homes: Path, output: Path, model_path: Path, workers: int) -> Run:
     if process.returncode:
         sys.exit("The fleet failed.")
     # Each worker's first home pays for loading the kernels.
-    ends = sorted(receipt.stat().st_mtime for receipt in (output / "receipts").iterdir())[workers - 1 :]
+    ends = sorted(receipt.stat().st_mtime for receipt in (output / "receipts").glob("*.json"))[workers - 1 :]
     marks = [ends[len(ends) // 10], ends[len(ends) // 2], ends[-workers - 1]]
     return Run(seconds, (ends[-1] - ends[0]) / (len(ends) - 1), list(np.interp(marks, *np.transpose(samples))))
 

@@ -134,6 +134,7 @@ def test_paths_may_be_urls(fleet, homes, out, model, model_path, tmp_path):
     places = f"zip://homes::file://{archive}", f"simplecache::file://{out}", f"simplecache::file://{model_path}"
     assert counts(fleet(*places)) == (3, 0, 0)
     assert_equals_disaggregate(out, "c", sorted(homes.glob("c/*")), model)
+    assert "A fleet of 3 homes" in (out / "fleet.html").read_text()
     assert counts(fleet()) == (0, 3, 0)
 
 
@@ -154,6 +155,7 @@ def test_results_never_land_on_the_homes(fleet, homes, out, write_home):
         ("homes/c/third.csv", "out/summary.csv"),
         ("out/splits/a.parquet", "homes/b.1.parquet"),
         ("out/load_by_hour.csv", "homes/a.csv"),
+        ("out/fleet.html", "homes/a.csv"),
     ],
 )
 def test_no_link_leads_results_onto_readings(fleet, tmp_path, write_home, link, file):
@@ -208,7 +210,7 @@ def test_a_worker_that_outlives_its_run_changes_nothing(fleet, homes, out, model
     assert {path: path.read_bytes() for path in out.glob("*/*")} == before
 
 
-def test_empty_years_count_in_coverage_and_take_no_rows(fleet, home, out, tmp_path):
+def test_empty_years_count_in_coverage_and_take_no_rows(fleet, home, model, out, tmp_path):
     days = home.with_channels({"mains": home.mains}).rows(0, 2 * 2880)
     early = replace(days.rows(0, 2880), start_s=days.start_s - 4000 * 86_400)
     write_blocks([early, days.rows(2880, 2 * 2880)], tmp_path / "reset" / "a.csv")
@@ -216,7 +218,7 @@ def test_empty_years_count_in_coverage_and_take_no_rows(fleet, home, out, tmp_pa
     row, known_days = summary(out).loc["a"], np.count_nonzero(~np.isnan(days.mains)) / 2880
     assert row[["coverage", "split_coverage"]].tolist() == pytest.approx([known_days / 4002] * 2, abs=1e-6)
     assert row["mains_kwh"] == pytest.approx(days.kwh(days.mains))
-    assert row.filter(like="_kwh").sum() == pytest.approx(2 * row["mains_kwh"])
+    assert row[[f"{name}_kwh" for name in (*model.appliances, "other")]].sum() == pytest.approx(row["mains_kwh"])
     assert len(pd.read_parquet(out / "splits" / "a.parquet")) <= len(days) + 1
 
 

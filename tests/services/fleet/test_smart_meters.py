@@ -22,7 +22,7 @@ def test_homes_of_any_period_share_one_summary_and_have_their_own_weather(cluste
     celsius.to_csv(weather / "days.csv")
     assert fleet().split == 3
     summary = pd.read_csv(out / "summary.csv", index_col="home")
-    parts = summary.filter(like="_kwh").drop(columns=["mains_kwh", "solar_kwh"])
+    parts = summary.loc[:, "peak_kw":"other_kwh"].filter(like="_kwh")
     np.testing.assert_allclose(parts.sum(axis=1), summary["mains_kwh"], rtol=1e-4)
     assert summary.loc["days", "other_kwh"] == pytest.approx(0.4 * 24 * 60, rel=0.05)
     assert summary.loc["days_alone", "other_kwh"] == pytest.approx(summary.loc["days", "mains_kwh"])
@@ -30,5 +30,8 @@ def test_homes_of_any_period_share_one_summary_and_have_their_own_weather(cluste
     assert summary.loc["days_alone", "peak_kw"] == pytest.approx(2.0)
     assert summary.loc["half_hours", "peak_kw"] == pytest.approx(np.nanmax(home.coarsened(60).mains) / 1000, rel=1e-4)
     assert set(pd.read_csv(out / "load_by_hour.csv")["homes"]) == {1}
+    assert summary["has_car_charger"].fillna("").to_dict() == {"days": "", "days_alone": "", "half_hours": "no"}
+    assert list(summary["coincident_peak_kw"].dropna().index) == ["half_hours"]
+    assert "2 homes have only readings over an hour apart" in (out / "fleet.html").read_text()
     (celsius + 1).to_csv(weather / "days.csv")
     assert fleet().skipped == 2

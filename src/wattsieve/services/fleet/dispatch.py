@@ -6,10 +6,12 @@ from __future__ import annotations
 import itertools
 import secrets
 import time
-from collections.abc import Generator, Iterable, Iterator
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
 from importlib.metadata import version
+from typing import TypeVar
 
 from distributed import Client, Future, KilledWorker, Worker, WorkerPlugin, as_completed, get_worker
 
@@ -18,6 +20,9 @@ from wattsieve.core.messages import Message
 from wattsieve.services.fleet.homes import home_name
 from wattsieve.services.fleet.job import Job
 from wattsieve.services.fleet.outcomes import Outcome
+
+Batch = TypeVar("Batch")
+Result = TypeVar("Result")
 
 _HOMES_PER_THREAD = 3
 # Outcomes that may wait for a slow home ahead of them, about 10 kB each.
@@ -65,6 +70,21 @@ def outcomes(client: Client, job: Job, homes: Iterable[list[str]]) -> Generator[
     """Yield each home's outcome, in order. Each of `homes` lists the files or folders that have that home's name."""
     with _registered(client, job) as plugin_name:
         yield from _Dispatch(client, plugin_name, homes)
+
+
+def in_order(client: Client, function: Callable[[Batch], Result], batches: Iterable[Batch]) -> Iterator[Result]:
+    """Yield `function` of each batch, as the workers compute it a few batches ahead."""
+    try:
+        ahead = 2 * max(sum(client.nthreads().values()), 1)
+        running: deque[Future[Result]] = deque()
+        for batch in batches:
+            running.append(client.submit(function, batch, pure=False))
+            if len(running) > ahead:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
+    except (OSError, CancelledError, KilledWorker) as error:
+        raise InputError("cluster_lost") from error
 
 
 class _Dispatch:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -9,28 +10,26 @@ from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import numpy as np
-
-from wattsieve.core.arrays import Floats
-from wattsieve.core.clock import iso_time
 from wattsieve.core.errors import InputError
 from wattsieve.core.messages import Message
-from wattsieve.core.recording import REMAINDER, Recording
+from wattsieve.core.recording import Recording
 from wattsieve.core.threads import limit_threads
-from wattsieve.insights.usage.ledger import make_ledger
-from wattsieve.insights.usage.parts import MEASURED, Parts
-from wattsieve.insights.usage.totals import find_peaks
+from wattsieve.insights.usage.parts import Parts
 from wattsieve.models.model import Model
 from wattsieve.readings.options import ReadOptions
 from wattsieve.readings.sources import read_recording
-from wattsieve.readings.summary import used_watts
-from wattsieve.readings.writing import write_blocks
 from wattsieve.services.fleet.claim import Claim
+from wattsieve.services.fleet.facts import loads_found, usage_facts
 from wattsieve.services.fleet.homes import home_name, own_output
-from wattsieve.services.fleet.layout import RECEIPTS, SPLITS, is_results_folder
+from wattsieve.services.fleet.hours import HourlyLoad
+from wattsieve.services.fleet.layout import RECEIPTS, SPLITS, hourly_file, is_results_folder
 from wattsieve.services.fleet.locations import Location
-from wattsieve.services.fleet.outcomes import DailyProfile, Outcome
+from wattsieve.services.fleet.outcomes import Outcome
+from wattsieve.services.fleet.pricing import price_home
+from wattsieve.services.fleet.splitting import SplitRecord, read_parts, split_home
+from wattsieve.services.fleet.tariffs import FleetTariffs
 from wattsieve.services.fleet.weather import FleetWeather
+from wattsieve.solar.net_meter import with_solar
 from wattsieve.solar.sun import Place
 from wattsieve.workflows.models import load
 
@@ -42,25 +41,9 @@ def model_bytes(model: Model) -> bytes:
         return Path(folder, "model").read_bytes()
 
 
-def _solar_facts(home: Recording) -> dict[str, str | float]:
-    """The summary's columns on generation. They stay empty where the home exports for an unknown reason."""
-    if solar := home.solar_estimate:
-        return {"solar_kwh": solar.kwh, "solar_verdict": solar.verdict, "solar_peak_kw": solar.peak_kw}
-    if "solar" in home.channels:
-        return {"solar_kwh": home.kwh(home.channels["solar"]), "solar_verdict": MEASURED}
-    return {} if home.kwh(home.exported) else {"solar_kwh": 0.0}
-
-
-def _peak_facts(home: Recording, used: Floats) -> dict[str, float]:
-    """The summary's `peak_kw`, which is the report's highest peak."""
-    whole = Parts(home, used, {}, {})
-    peaks = find_peaks(whole, make_ledger(whole, None))
-    return {"peak_kw": peaks[0]["watts"] / 1000} if peaks else {}
-
-
 @dataclass(frozen=True)
 class Job:
-    """What all homes of a run share: the input folder, the claimed output, the reading options and the model.
+    """What all homes of a run share: the input folder, the claimed output, the options, the model and the tariffs.
 
     Each worker gets it once. `version` is the client's wattsieve, which the workers' must match.
     """
@@ -72,6 +55,7 @@ class Job:
     version: str = field(default_factory=lambda: version("wattsieve"))
     location: Place = None
     weather: FleetWeather | None = None
+    tariffs: FleetTariffs = field(default_factory=FleetTariffs)
 
     def run(self, entry: str) -> Outcome:
         """Split the home in the source's file or folder `entry`, unless that is done. A failure is an outcome too."""
@@ -112,52 +96,61 @@ class Job:
         return digest.hexdigest()
 
     def _finish(self, home: str, path: Path, weather: Path | None) -> Outcome:
-        """Write the home's split and its receipt, unless the receipt shows that the same split is there already."""
+        """Write the home's split, its hourly load and its receipt, but for what the receipt shows to be there."""
         output = self.claim.folder
         split, receipt = output / SPLITS / f"{home}.parquet", output / RECEIPTS / f"{home}.json"
-        storage, fingerprint = output.filesystem, self._fingerprint(path, weather)
+        hourly, storage, fingerprint = hourly_file(output, home), output.filesystem, self._fingerprint(path, weather)
+        earlier = None
         # A missing or damaged receipt only means doing the work again.
         with suppress(OSError, ValueError, LookupError, TypeError):
-            earlier = json.loads(storage.cat_file(receipt.path))
-            if (earlier["fingerprint"], earlier["bytes"]) == (fingerprint, storage.size(split.path)):
-                return replace(Outcome(**earlier["outcome"]), was_finished=True)
-        with split.writing() as target:
-            outcome = self._split(home, path, weather, target)
-            size = target.stat().st_size
+            stored = json.loads(storage.cat_file(receipt.path))
+            if (stored["fingerprint"], stored["bytes"]) == (fingerprint, storage.size(split.path)):
+                earlier = SplitRecord(**stored["split"]), Outcome(**stored["outcome"]), stored["bytes"]
+                if (stored["tariffs"], stored["hourly_bytes"]) == (self.tariffs.digest, storage.size(hourly.path)):
+                    return replace(earlier[1], was_finished=True)
+        recording = read_recording([path], replace(self.options, weather=weather))
+        readings = with_solar(recording, self.location)
+        with split.reading() if earlier else split.writing() as file:
+            if earlier:
+                record, outcome, size = earlier
+            else:
+                record, outcome = split_home(home, readings, self._model, self.options.appliances, self.location, file)
+                notes = [*outcome.notes, *[Message("weather_missing_for_home")] * bool(self.weather and not weather)]
+                outcome = replace(outcome, notes=[note.replace(str(path), path.name) for note in notes])
+                size = file.stat().st_size
+            parts = read_parts(readings, file, record, outcome.verdicts)
+            outcome, hours = self._figures(outcome, record, parts, recording, path)
             # A worker can outlive a run that was killed.
             self.claim.require()
-            # The receipt is removed first and written last, so that it never describes another run's split.
+            # The receipt is removed first and written last, so that it never describes another run's files.
             receipt.remove()
-        with receipt.writing() as scratch:
-            scratch.write_text(json.dumps({"fingerprint": fingerprint, "bytes": size, "outcome": vars(outcome)}))
-        return outcome
+        with hourly.writing() as file:
+            hours.save(file)
+            made = {"bytes": size, "hourly_bytes": file.stat().st_size, "split": vars(record), "outcome": vars(outcome)}
+        with receipt.writing() as file:
+            file.write_text(
+                json.dumps({"fingerprint": fingerprint, "tariffs": self.tariffs.digest, **made}, default=list)
+            )
+        return replace(outcome, was_finished=bool(earlier), was_repriced=bool(earlier))
 
-    def _split(self, home: str, path: Path, weather: Path | None, target: Path) -> Outcome:
-        recording, profile = read_recording([path], replace(self.options, weather=weather)), DailyProfile()
-        notes: list[str] = [Message("weather_missing_for_home")] if self.weather and not weather else []
-        verdicts: dict[str, str] = {}
-        if self._model.routes[-1].engine.periods_.needs_weather and not self._model.can_split(recording):
-            # Daily and monthly readings still have a total.
-            whole = recording.with_channels({"mains": recording.net_use, REMAINDER: recording.consumption})
-            write_blocks([profile.add(whole)], target)
-            notes.append(Message("too_coarse_without_weather", path.name))
-        else:
-            split = self._model.split(recording, self.options.appliances, location=self.location)
-            write_blocks(map(profile.add, split.blocks()), target)
-            recording, verdicts = split.readings, {name: split.verdicts[name] for name in split.shown}
-            notes += split.notes
-        used, span_s = used_watts(recording), recording.end_s - recording.start_s
-        facts: dict[str, str | float] = {
-            "start": iso_time(recording.start_s),
-            "end": iso_time(recording.end_s),
-            "zone": recording.zone,
-            "period_s": recording.period_s,
-            "coverage": int(np.count_nonzero(~np.isnan(used))) * recording.period_s / span_s,
-            "mains_kwh": recording.kwh(used),
-            **_peak_facts(recording, used),
-            **_solar_facts(recording),
-            "split_coverage": profile.seconds / span_s,
-            "notes": " ".join([*recording.notes, *notes]).replace(str(path), path.name),
-        }
-        kwh = {name: by_hour.tolist() for name, by_hour in profile.kwh.items()}
-        return Outcome(home, facts=facts, verdicts=verdicts, kwh_by_hour=kwh, hours_split=profile.hours.tolist())
+    def _figures(
+        self, outcome: Outcome, record: SplitRecord, parts: Parts, recording: Recording, path: Path
+    ) -> tuple[Outcome, HourlyLoad]:
+        """The split's `outcome` with all that follows from its `parts`. `recording` is as read from `path`."""
+        with self.tariffs.copies() as tariffs:
+            priced = price_home(parts, recording, tariffs, self.options)
+        pricing = dict(priced.facts)
+        if cause := pricing.get("cost_cause"):
+            for folder in (path.parent, *(tariff.parent for tariff in tariffs.values())):
+                cause = str(cause).replace(f"{folder}{os.sep}", "")
+            pricing["cost_cause"] = cause
+        facts = outcome.facts | usage_facts(parts, priced.ledger, priced.wait_hours)
+        outcome = replace(
+            outcome,
+            facts=facts,
+            loads=loads_found(parts, facts, record.appliances, record.is_presence_judged),
+            pricing=pricing,
+            bills=priced.bills,
+            wait_hours=max((hours for name, hours in priced.wait_hours.items() if parts.is_trusted(name)), default=0.0),
+        )
+        return outcome, HourlyLoad.of(priced.ledger, priced.shifted_kwh, priced.wait_hours, outcome.unreliable)
