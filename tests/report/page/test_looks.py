@@ -12,6 +12,18 @@ from wattsieve.core.messages import Message
 from wattsieve.report.markup import prose
 
 HARD_TO_READ = Path(__file__).with_name("looks.js").read_text(encoding="utf-8")
+PAGES = ["page", "long_page", "model_page", "solar_page"]
+
+
+@pytest.fixture(scope="module")
+def solar_page(write, home, night, tmp_path_factory):
+    """A home with solar, and a choice of tariffs."""
+    hours = home.time_of(np.arange(len(home))) % 86400 / 3600
+    sun = (2500 * np.maximum(np.sin((hours - 6) * np.pi / 12), 0)).astype(np.float32)
+    fine = tmp_path_factory.mktemp("tariff") / "fine.toml"
+    fine.write_text(night.read_text("utf-8").replace("0.12", "0.0855").replace("cheap nights", "cheaper"), "utf-8")
+    channels = home.channels | {"mains": home.mains - sun, "solar": sun}
+    return write(home.with_channels(channels), tariff=[fine, night])
 
 
 @pytest.fixture(scope="module")
@@ -28,7 +40,7 @@ def printed(tab):
 
 
 @pytest.mark.parametrize(("theme", "width"), [("light", 360), ("light", 660), ("dark", 360), ("forced", 1200)])
-@pytest.mark.parametrize("name", ["page", "long_page", "model_page"])
+@pytest.mark.parametrize("name", PAGES)
 def test_no_text_is_clipped_broken_or_faint(opened, request, name, theme, width):
     tab = opened(request.getfixturevalue(name), width, theme)
     if tab.all("#mark-mode"):
@@ -63,12 +75,16 @@ def test_print_has_only_the_rules_that_were_opened(opened, model_page):
     assert len(set(re.findall(r"THEN\s+(\w+)", " ".join(printed(tab))))) == 1
 
 
-@pytest.mark.parametrize("name", ["page", "long_page", "model_page"])
+@pytest.mark.parametrize("name", PAGES)
 def test_a_table_rounds_its_money_in_one_way_and_no_backtick_shows(request, name):
     page = request.getfixturevalue(name).read_text(encoding="utf-8").partition("<body>")[2].partition("<script")[0]
     assert "`" not in page
     tables = [" ".join(re.findall("(?s)<td.*?</td>", table)) for table in re.findall("(?s)<table.*?</table>", page)]
     assert {len(pence) for cells in tables for pence in re.findall(r"£[\d,]+\.?(\d*)", cells)} == {2}
+
+
+def test_prices_in_one_table_have_the_same_decimals(solar_page):
+    assert re.findall(r"kWh at (£[\d.]+)<", solar_page.read_text(encoding="utf-8")) == ["£0.0855", "£0.2800"]
 
 
 def test_a_notes_commands_are_code_and_the_rest_is_text():
