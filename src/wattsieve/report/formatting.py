@@ -1,6 +1,7 @@
 """Figures in a householder's words."""
 
 import math
+from collections.abc import Iterable
 from typing import Any
 
 from wattsieve.core.clock import YEARLY_KWH_PER_WATT, date_text, time_text
@@ -25,9 +26,10 @@ def money(value: float, currency: str, decimals: int = 2) -> str:
     return f"{sign}{digits} {currency}" if currency.isalpha() else f"{sign}{currency}{digits}"
 
 
-def price(per_kwh: float, currency: str) -> str:
-    """A price as `money`, with as many decimals as it has, from 2 to 5."""
-    return money(per_kwh, currency, max(len(f"{per_kwh:.5f}".rstrip("0").partition(".")[2]), 2))
+def price(per_kwh: float, currency: str, beside: Iterable[float] = ()) -> str:
+    """A price as `money`, with as many decimals as it has, or any of those `beside` it, from 2 to 5."""
+    decimals = max(len(f"{one:.5f}".rstrip("0").partition(".")[2]) for one in (per_kwh, *beside))
+    return money(per_kwh, currency, max(decimals, 2))
 
 
 def power(watts: float) -> str:

@@ -108,10 +108,11 @@ class Tables:
         """The imports at each price, or in one row where the prices are many or the readings cannot part them."""
         tariff, import_kwh = self._tariff, self._figures["import_kwh"]
         if not (bands := tariff["by_price"]):
-            prices = dict.fromkeys(price(tariff[key] or 0, self._currency) for key in ("lowest_price", "highest_price"))
+            ends = [tariff["lowest_price"] or 0, tariff["highest_price"] or 0]
+            prices = dict.fromkeys(price(end, self._currency, ends) for end in ends)
             cost = self._range(paid - round(tariff["demand_cost"], 2) for paid, _, _ in self._charges)
             return [replace(self.total, name=" to ".join(prices), kwh=self.kwh(import_kwh), cost=cost)]
-        names = [price(band["price"], self._currency) for band in bands]
+        names = [price(band["price"], self._currency, (other["price"] for other in bands)) for band in bands]
         kwh, costs = ([band[key] for band in bands] for key in ("kwh", "cost"))
         columns = names, self._kwh_column(kwh, import_kwh), self._import_column(costs, tariff["demand_cost"])
         return [Row(*cells) for cells in zip(*columns, strict=True)]

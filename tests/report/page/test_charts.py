@@ -92,7 +92,7 @@ def test_a_mean_is_labelled_with_its_whole_span_which_is_round_on_the_homes_cloc
             tab.point("mouse", [(x, y)])
             line, tip = (tab.one(f"#timeline .{part}").rect for part in ("cursor", "tooltip"))
             assert line["x"] - 1 <= x <= line["x"] + line["width"] + 1
-            assert 0 <= tip["x"] <= width - tip["width"] and not tip["x"] < x < tip["x"] + tip["width"]
+            assert 20 <= tip["x"] <= width - 20 - tip["width"] and not tip["x"] < x < tip["x"] + tip["width"]
             if re.search(r"\d{4} to", title := tooltip(tab)[0]):
                 assert ":" not in title
                 continue
