@@ -137,6 +137,8 @@ def test_octopus_prices_as_they_come(made, written, agile):
         "a.toml": 'price = "a.json"',
     }
     assert [cost(home, written(text, name)) for name, text in files.items()] == pytest.approx([expected] * len(files))
+    agile.to_parquet(parquet := written("", "a.parquet"))
+    assert cost(home, parquet) == pytest.approx(expected)
     assert cost(home, written('currency = "p"\nprice = "a.csv"')) == pytest.approx(100 * expected)
     with pytest.raises(InputError, match="no price from Sun 29 Oct 2023, 03:00"):
         cost(home, written(json.dumps(rows[2:]), "short.json"))
