@@ -27,9 +27,11 @@ for (let node; (node = walker.nextNode());) {
   }
   range.selectNode(node);
   const text = range.getBoundingClientRect(), frame = parent.closest("td, th, section, body").getBoundingClientRect();
-  if (text.left < frame.left - 1 || text.right > Math.min(frame.right + 1, innerWidth)) complain("out of its box");
+  // A wide table of figures that the reader has unfolded may scroll, if the keys can reach it.
+  const mayScroll = parent.closest("details .scroll[tabindex]");
+  if (text.left < frame.left - 1 || text.right > Math.min(frame.right + 1, mayScroll ? Infinity : innerWidth)) complain("out of its box");
   const hides = ([one, style]) => style.overflowX !== "visible" && text.right > one.getBoundingClientRect().right + 1;
-  if (family.some(hides)) complain("clipped");
+  if (!mayScroll && family.some(hides)) complain("clipped");
 
   const grounds = ["white", ...family.map(([, style]) => style.backgroundColor)], style = family.at(-1)[1];
   const ink = parent instanceof SVGElement ? style.fill : style.color;

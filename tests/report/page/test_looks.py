@@ -10,8 +10,10 @@ from pypdf import PdfReader
 
 from wattsieve.core.messages import Message
 from wattsieve.report.markup import prose
+from wattsieve.services.fleet.run import run_fleet
 
 HARD_TO_READ = Path(__file__).with_name("looks.js").read_text(encoding="utf-8")
+LOOKS = [("light", 360), ("light", 660), ("dark", 360), ("forced", 1200)]
 PAGES = ["page", "long_page", "model_page", "solar_page"]
 
 
@@ -31,6 +33,15 @@ def model_page(write, home, model, night):
     return write(home.with_channels({"mains": home.mains}), model, night)
 
 
+@pytest.fixture(scope="module")
+def fleet_page(home, model_path, night, tmp_path_factory):
+    homes, out = tmp_path_factory.mktemp("homes"), tmp_path_factory.mktemp("fleet")
+    for number in (1, 2):
+        (number * home.rows(0, 8 * 2880).to_frame()[["mains"]]).to_parquet(homes / f"Harbour Street {number}.parquet")
+    run_fleet(str(homes), str(out), str(model_path), workers=1, tariffs=[night])
+    return out / "fleet.html"
+
+
 def pixels(element):
     return np.rint(255 * imread(io.BytesIO(element.screenshot_as_png))[..., :3]).astype(int)
 
@@ -39,7 +50,7 @@ def printed(tab):
     return [page.extract_text() for page in PdfReader(io.BytesIO(base64.b64decode(tab.driver.print_page()))).pages]
 
 
-@pytest.mark.parametrize(("theme", "width"), [("light", 360), ("light", 660), ("dark", 360), ("forced", 1200)])
+@pytest.mark.parametrize(("theme", "width"), LOOKS)
 @pytest.mark.parametrize("name", PAGES)
 def test_no_text_is_clipped_broken_or_faint(opened, request, name, theme, width):
     tab = opened(request.getfixturevalue(name), width, theme)
@@ -49,6 +60,14 @@ def test_no_text_is_clipped_broken_or_faint(opened, request, name, theme, width)
     tab.value("document.querySelectorAll('details').forEach((details) => (details.open = true))")
     tab.point("mouse", tab.points("#timeline-chart .plot", 0.5))
     assert tab.driver.execute_script(HARD_TO_READ) == []
+
+
+@pytest.mark.parametrize(("theme", "width"), LOOKS)
+def test_no_text_on_the_fleets_page_is_clipped_broken_or_faint(browser, fleet_page, theme, width):
+    browser.open(fleet_page, width, theme)
+    browser.value("document.querySelectorAll('details').forEach((details) => (details.open = true))")
+    assert "Harbour Street 2" in browser.text("main")
+    assert browser.driver.execute_script(HARD_TO_READ) == []
 
 
 @pytest.mark.parametrize("theme", ["light", "dark", "forced"])
