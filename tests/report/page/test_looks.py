@@ -37,7 +37,7 @@ def model_page(write, home, model, night):
 def fleet_page(home, model_path, night, tmp_path_factory):
     homes, out = tmp_path_factory.mktemp("homes"), tmp_path_factory.mktemp("fleet")
     for number in (1, 2):
-        (number * home.rows(0, 8 * 2880).to_frame()[["mains"]]).to_parquet(homes / f"Harbour Street {number}.parquet")
+        (number * home.rows(0, 8 * 2880).to_frame()[["mains"]]).to_parquet(homes / f"Harbourmasters {number}.parquet")
     run_fleet(str(homes), str(out), str(model_path), workers=1, tariffs=[night])
     return out / "fleet.html"
 
@@ -66,7 +66,7 @@ def test_no_text_is_clipped_broken_or_faint(opened, request, name, theme, width)
 def test_no_text_on_the_fleets_page_is_clipped_broken_or_faint(browser, fleet_page, theme, width):
     browser.open(fleet_page, width, theme)
     browser.value("document.querySelectorAll('details').forEach((details) => (details.open = true))")
-    assert "Harbour Street 2" in browser.text("main")
+    assert "Harbourmasters 2" in browser.text("main")
     assert browser.driver.execute_script(HARD_TO_READ) == []
 
 
