@@ -1,10 +1,12 @@
 """Measure the report: its sums and savings against submeters, its health alerts, and its speed.
 
     WATTSIEVE_DATA=FOLDER python benchmarks/report.py saving
+    WATTSIEVE_DATA=FOLDER python benchmarks/report.py advice
     WATTSIEVE_DATA=FOLDER python benchmarks/report.py health
     python benchmarks/report.py speed
 
-`--models FOLDER` keeps the trained models there, and uses them again.
+`--models FOLDER` keeps the trained models there, and uses them again. `advice` needs the left-out models that
+scripts/build_shipped_model.py leaves in build/shipped.
 """
 
 import argparse
@@ -12,6 +14,7 @@ import os
 import shutil
 import sys
 import tomllib
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -22,22 +25,35 @@ from timing import time_wattsieve
 
 import wattsieve
 from wattsieve.appliances.simulator import simulate_home
+from wattsieve.core.clock import YEAR_DAYS
 from wattsieve.core.recording import DAY_S, Recording
+from wattsieve.insights.advice.shifting import advise
 from wattsieve.insights.health.alerts import check_health
 from wattsieve.insights.health.compressors import compressor_runs
 from wattsieve.insights.tariffs.example_tariffs import example_tariff
+from wattsieve.insights.tariffs.tariff import read_tariff
 from wattsieve.insights.usage.ledger import make_ledger
 from wattsieve.insights.usage.parts import Parts, find_parts
+from wattsieve.insights.usage.runs import find_activations
 from wattsieve.readings.options import ReadOptions
 from wattsieve.readings.sources import read_recording
 from wattsieve.readings.writing import write_blocks
 from wattsieve.report.build import make_report
 from wattsieve.report.formatting import alert_words
 
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "scripts"))
+from interval.checking import cases
+from interval.recorded import meter_homes, zone_of
+from public_homes import SCORED_HOMES, left_out_path, read_home
+
 ZONE = "Europe/London"
 LONGER = 0.3
 # Each long recording lacks a fridge submeter, so its model learns from the same home's short recording.
 FRIDGE_LABELS = {"ukdale2_30s": "ukdale2_6s", "refit2_30s": "refit2_8s"}
+
+# With the scored homes, every recording of days or more that meters an appliance that can wait.
+OTHER_FLEXIBLE_HOMES = ("ukdale2_30s", "redd2_3s", "redd5_3s", "uci1_60s")
+CLOSE = 0.25
 
 
 def data() -> Path:
@@ -57,10 +73,10 @@ def trained(path: Path, source: pd.DataFrame | Recording) -> Path:
     return path
 
 
-def night_tariff(scratch: Path) -> Path:
-    """Write the example night tariff in `scratch`, and return its path."""
-    path = scratch / "night.toml"
-    path.write_text(example_tariff("night"), encoding="utf-8")
+def tariff_file(scratch: Path, name: str = "night") -> Path:
+    """Write an example tariff in `scratch`, and return its path."""
+    path = scratch / f"{name}.toml"
+    path.write_text(example_tariff(name), encoding="utf-8")
     return path
 
 
@@ -86,7 +102,7 @@ def sum_error(figures: dict, watts: pd.DataFrame) -> float:
 
 def saving(scratch: Path, models: Path) -> None:
     """Print the saving that the report estimates, beside the one from submeters."""
-    tasks, tariff = tomllib.loads((data() / "tasks.toml").read_text()), night_tariff(scratch)
+    tasks, tariff = tomllib.loads((data() / "tasks.toml").read_text()), tariff_file(scratch)
     for name in ("ukdale2", "refit2"):
         model = wattsieve.load(trained(models / f"{name}.model", task_span(tasks[name], "train")))
         truth = task_span(tasks[name], "test")
@@ -102,6 +118,49 @@ def saving(scratch: Path, models: Path) -> None:
             own = estimated["appliances"].get(appliance, {"saving": 0, "advice": None})
             verdict = ours["appliances"][appliance]["verdict"]
             print(f"  {appliance} ({verdict}): {own['saving']:.2f} against {true['saving']:.2f}. {own['advice']}")
+
+
+def advice_cases() -> Iterator[tuple[str, str, Parts, Parts]]:
+    """Each case's group and name, and its parts from the mains alone and from its submeters."""
+    for file in (*SCORED_HOMES.values(), *OTHER_FLEXIBLE_HOMES):
+        name = file.split("_")[0]
+        metered = read_home(file, zone="America/New_York" if name == "emporia1" else zone_of(name))
+        estimated = find_parts(metered.only(["mains"]), wattsieve.load(left_out_path(name)))
+        yield "a minute or faster", file, estimated, find_parts(metered)
+    for case, metered in cases(meter_homes()):
+        if case.endswith("with a car"):
+            metered = replace(metered, zone=zone_of(case.split()[0]), weather=None)
+            yield "cars on smart meters", case.split()[0], find_parts(metered.only(["mains"])), find_parts(metered)
+
+
+def advised_savings(parts: Parts, tariff_path: Path) -> dict[str, float]:
+    """What the advice on each appliance would have saved in a year, or 0 for one that can wait but gets none."""
+    tariff = read_tariff(tariff_path, parts.recording.zone)
+    shifts = advise(parts, make_ledger(parts, tariff), find_activations(parts), tariff).figures["appliances"]
+    return {name: (s["advice_saving"] or 0) * YEAR_DAYS / s["days"] for name, s in shifts.items() if s["days"]}
+
+
+def advice(scratch: Path, models: Path) -> None:
+    """Print the yearly saving advised from the mains alone, beside the one from each submeter."""
+    tariffs, rows = {name: tariff_file(scratch, name) for name in ("night", "seasonal")}, []
+    for group, case, estimated, metered in advice_cases():
+        for name, path in tariffs.items():
+            ours, true = advised_savings(estimated, path), advised_savings(metered, path)
+            rows += [(group, case, name, part, ours.get(part, 0), true[part]) for part in true]
+            # Where no submeter can check it, the home may still own the appliance.
+            rows += [(group, case, name, part, ours[part], np.nan) for part in ours if ours[part] and part not in true]
+    table = pd.DataFrame(rows, columns=["group", "case", "tariff", "appliance", "from_mains", "from_submeter"])
+    table["error"] = (table["from_mains"] / table["from_submeter"] - 1).where(table["from_mains"] > 0)
+    print(table.drop(columns="group").round(2).to_string(index=False, na_rep=""))
+    for group, own in table.groupby("group"):
+        errors, is_given = own["error"].dropna(), own["from_mains"] > 0
+        print(
+            f"{group}: advice in {len(errors)} of the {(own['from_submeter'] > 0).sum()} cases that submeters advise, "
+            f"with {own['from_submeter'][is_given].sum() / own['from_submeter'].sum():.0%} of their savings. "
+            f"{(errors.abs() <= CLOSE).sum()} are within {CLOSE:.0%}, {(errors > CLOSE).sum()} too high and "
+            f"{(errors < -CLOSE).sum()} too low. The median is {errors.abs().median():.0%} out. "
+            f"{own['from_submeter'].isna().sum()} more have no submeter."
+        )
 
 
 def with_longer_cycles(parts: Parts) -> Recording:
@@ -191,7 +250,7 @@ def speed(scratch: Path, models: Path) -> None:
     write_blocks([year], scratch / "year.parquet")
     write_blocks([year.rows(0, 30_000)], scratch / "days.parquet")
     page, common = scratch / "report.html", ("--model", model, "--zone", ZONE)
-    options = (*common, "--tariff", night_tariff(scratch), "-o", page)
+    options = (*common, "--tariff", tariff_file(scratch), "-o", page)
     # Compiles the kernels, if they are not cached yet.
     time_wattsieve("report", scratch / "days.parquet", *options)
     splitting = time_wattsieve("disaggregate", scratch / "year.parquet", *common, "-o", scratch / "split.parquet")
@@ -207,7 +266,7 @@ def speed(scratch: Path, models: Path) -> None:
 
 def main() -> None:
     """Run the part named on the command line."""
-    parts = {part.__name__: part for part in (saving, health, speed)}
+    parts = {part.__name__: part for part in (saving, advice, health, speed)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("part", choices=parts)
     parser.add_argument("--models", type=Path)

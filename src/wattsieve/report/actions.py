@@ -72,6 +72,6 @@ def _sun(figures: Figures, parts: Parts, ledger: Ledger) -> Actions:
         detail = f"What you exported in those hours would have covered {share} of a {power(TRIAL_WATTS)} load."
         if tariff := figures["tariff"]:
             then, usual = (money(hours[key], tariff["currency"]) for key in ("price", "grid_price"))
-            detail += f" With any lost export credit, a kWh of it would have cost {then}."
-            detail += f" From the grid, you paid {usual} on average."
+            detail += f" With any lost export credit, a kWh of it would have cost {then},"
+            detail += f" against an average of {usual} from the grid."
         yield f"Run what can wait in the sun, from {hours['start']} to {hours['end']}", detail, None, None

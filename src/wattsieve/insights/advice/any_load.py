@@ -28,7 +28,7 @@ def sunny_hours(parts: Parts, ledger: Ledger) -> dict[str, Any] | None:
     """The three hours in which one more load would have cost least, if the sun is why. Otherwise None.
 
     `own_share` is how much of a trial load from `start` to `end` the export would have covered. `price` is what its kWh
-    would have cost, with the export credit that it loses, and `grid_price` what the home paid for one.
+    would have cost, with the export credit that it loses, and `grid_price` what one from the grid cost on average.
     """
     home = ledger.home
     if not ledger.sums["exported"] or not ledger.sums["imported"]:

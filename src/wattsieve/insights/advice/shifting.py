@@ -9,7 +9,9 @@ import pandas as pd
 
 from wattsieve.core.arrays import Doubles
 from wattsieve.core.clock import clock_text, iso_time, minute_of_day
+from wattsieve.core.messages import Message
 from wattsieve.core.recording import DAY_S, REMAINDER
+from wattsieve.insights.advice.evidence import doubt_of_car, doubt_of_saving, full_charges
 from wattsieve.insights.advice.flexibility import Flexibility, default_flexibility
 from wattsieve.insights.advice.scheduling import Job, schedule
 from wattsieve.insights.advice.slot_prices import SlotPrices, bill_saving
@@ -26,7 +28,8 @@ from wattsieve.insights.advice.timers import best_timer, judged_store_kwh
 from wattsieve.insights.tariffs.calendar_ranges import hours_text
 from wattsieve.insights.tariffs.tariff import Tariff
 from wattsieve.insights.usage.ledger import SLOT_WATTS_PER_KWH, Ledger
-from wattsieve.insights.usage.parts import Parts, display_name
+from wattsieve.insights.usage.parts import MEASURED, Parts, display_name
+from wattsieve.models.checks import ROUGH
 
 # Advice must be worth this share of what the appliance's runs cost.
 _WORTH_SAYING = 0.02
@@ -52,12 +55,16 @@ class Advice:
 
 @dataclass
 class _Load:
-    """A flexible appliance: its `kwh` by slot, its runs, its figures, and its runs' `moves` as (job, new start)."""
+    """A flexible appliance: its `kwh` by slot, its runs, its figures, and its runs' `moves` as (job, new start).
+
+    With a `doubt` of what it is, it gets no advice.
+    """
 
     name: str
     flexibility: Flexibility
     kwh: Doubles
     jobs: list[Job]
+    doubt: Message | None = None
     figures: dict[str, Any] = field(default_factory=dict)
     moves: list[tuple[Job, int]] = field(default_factory=list)
 
@@ -76,7 +83,8 @@ def shows_hours(parts: Parts, ledger: Ledger) -> bool:
 def advise(parts: Parts, ledger: Ledger, activations: pd.DataFrame, tariff: Tariff | None) -> Advice:
     """Advice for each trusted, flexible appliance. `activations` is the table from `find_activations`.
 
-    Each saving is on top of those before it, so that they add up. With no tariff, costs are the kWh bought.
+    Each saving is on top of those before it, so that they add up. With no tariff, costs are the kWh bought, and
+    there is no best schedule.
     """
     home = _Home(parts, ledger, tariff)
     flexibility = tariff.flexibility if tariff else default_flexibility
@@ -88,7 +96,7 @@ def advise(parts: Parts, ledger: Ledger, activations: pd.DataFrame, tariff: Tari
     for load in (load for load in loads if load.flexibility.stores):
         home.set_timer(load)
     whole_runs = [load for load in loads if not load.flexibility.stores]
-    best_kwh = home.schedule(whole_runs)
+    best_kwh = home.schedule(whole_runs if tariff else [])
     for load in whole_runs:
         home.set_habit(load)
 
@@ -98,7 +106,7 @@ def advise(parts: Parts, ledger: Ledger, activations: pd.DataFrame, tariff: Tari
 
     advised = [load.figures for load in loads if load.figures["advice"]]
     figures = {
-        "saving": sum((load.figures["saving"] for load in loads), 0.0),
+        "saving": sum((load.figures.get("saving", 0) for load in loads), 0.0),
         "advice_saving": sum((figures["advice_saving"] for figures in advised), 0.0),
         "days": max((load.figures["days"] for load in loads), default=0.0),
         "cap_watts": home.cap * SLOT_WATTS_PER_KWH,
@@ -138,12 +146,16 @@ class _Home:
         if flexibility.stores == "heat" and flexibility.store_kwh is None:
             watts = self.parts.watts[name]
             flexibility = replace(flexibility, store_kwh=judged_store_kwh(watts[watts > 0].astype(np.float64), kwh))
-        return _Load(name, flexibility, kwh, jobs)
+        if flexibility.stores == "heat" or self.parts.verdicts[name] == MEASURED:
+            return _Load(name, flexibility, kwh, jobs)
+        charges = full_charges(kwh)
+        doubt = doubt_of_car(kwh.sum(), charges.sum(), self._days(name, flexibility))
+        return _Load(
+            name, flexibility, charges, [job for job in jobs if charges[job.slots(job.starts[0])].any()], doubt
+        )
 
     def _prices(self, kwh: Doubles) -> SlotPrices:
-        prices = SlotPrices.beside(self.net_kwh + self.moved - kwh, self.parts, self.ledger)
-        # This only steers the search. Savings come from the whole bill.
-        return replace(prices, price=prices.price + np.asarray(self.ledger.home.get("demand_price", 0)))
+        return SlotPrices.beside(self.net_kwh + self.moved - kwh, self.parts, self.ledger)
 
     def _headroom(self, kwh: Doubles, cap: float) -> Doubles:
         """The most that loads which now draw `kwh` may draw. Where the home is over `cap` already, it may stay so."""
@@ -152,7 +164,8 @@ class _Home:
     def set_timer(self, load: _Load) -> None:
         """Advise a timer. It cannot see the rest of the home, so only a cap that the user stated holds it back."""
         limits, headroom = load.flexibility, self._headroom(load.kwh, self.stated_cap or np.inf)
-        timer = best_timer(load.kwh, limits, self.ledger, self.minutes, self._prices(load.kwh), headroom)
+        prices = self._prices(load.kwh).with_demand(self.ledger)
+        timer = best_timer(load.kwh, limits, self.ledger, self.minutes, prices, headroom)
         spans = hours_text(timer.is_off.repeat(ADVICE_MINUTES))
         when = "from " + spans.replace("-", " to ").replace(", ", ", and from ")
         self._advise(load, timer.kwh, f"Keep the {display_name(load.name)} off {when}", ", so that it runs in the sun")
@@ -173,20 +186,19 @@ class _Home:
     def schedule(self, loads: Sequence[_Load]) -> Doubles:
         """Find the best schedule of whole runs, which knows the future, and return the home's draw under it."""
         before = sum((load.kwh for load in loads), np.zeros(len(self.drawn)))
-        prices = self._prices(before)
+        prices = self._prices(before).with_demand(self.ledger)
         jobs = [[self._with_starts(job, load, prices) for job in load.jobs] for load in loads]
         choices = schedule([job for own in jobs for job in own], self._headroom(before, self.cap))
         moved = self.moved.copy()
         for load, own in zip(loads, jobs, strict=True):
             chosen, choices = np.split(choices, [len(own)])
             after = placed(own, chosen, len(moved))
-            load.moves = [(job, job.starts[choice]) for job, choice in zip(own, chosen, strict=True) if choice]
             saving = bill_saving(self.net_kwh + moved, load.kwh, after, self.parts, self.ledger)
-            if saving < 0:
-                # Under a demand charge, cheap hours can make a dear peak.
-                saving, after, load.moves = 0.0, load.kwh, []
-            load.figures |= {"saving": saving, "moved": len(load.moves)}
-            moved += after - load.kwh
+            # The search sees prices by the kWh, and the whole bill may disagree.
+            if saving > 0:
+                load.moves = [(job, job.starts[choice]) for job, choice in zip(own, chosen, strict=True) if choice]
+                moved += after - load.kwh
+            load.figures |= {"saving": max(saving, 0.0), "moved": len(load.moves)}
         return self.drawn + moved
 
     def _with_starts(self, job: Job, load: _Load, prices: SlotPrices) -> Job:
@@ -194,7 +206,7 @@ class _Home:
 
     def set_habit(self, load: _Load) -> None:
         """Advise the time of day at which to start an appliance's runs."""
-        prices = self._prices(load.kwh)
+        prices = self._prices(load.kwh).with_demand(self.ledger)
         jobs = [self._with_starts(job, load, prices) for job in load.jobs]
         window = best_window(jobs, self.minutes)
         choices = follow_window(jobs, window, self.minutes, self._headroom(load.kwh, self.cap))
@@ -209,14 +221,20 @@ class _Home:
         cost = prices.total(load.kwh)
         saving = bill_saving(self.net_kwh + self.moved, load.kwh, after, self.parts, self.ledger)
         is_worthwhile = saving > max(_WORTH_SAYING * abs(cost), _LEAST_SAVING)
+        verdict, doubt = self.parts.verdicts[load.name], None
+        if is_worthwhile and verdict != MEASURED:
+            bought = abs(self.ledger.sums["imported" if self.ledger.cost is None else "bought"])
+            doubt = load.doubt or doubt_of_saving(len(load.jobs), saving / max(bought, saving), verdict == ROUGH)
+            is_worthwhile = doubt is None
         moved_kwh, sun_kwh = float(change[change > 0].sum()), prices.own_kwh(after) - prices.own_kwh(load.kwh)
         load.figures = {
-            "days": self._days(load),
+            "days": self._days(load.name, load.flexibility),
             "runs": len(load.jobs),
             "cost": cost,
             "advice": words + sunny_words * (sun_kwh > _SUNNY * moved_kwh) if is_worthwhile else None,
             "advice_saving": saving if is_worthwhile else None,
             "advice_kwh": moved_kwh if is_worthwhile else None,
+            "withheld": doubt,
             "hours": hours_text(load.flexibility.minutes),
             "longest_delay_hours": load.flexibility.longest_delay_hours,
             **dict.fromkeys(["off_hours", "store_kwh", "boosted_days", "ready_by"]),
@@ -226,13 +244,13 @@ class _Home:
             self.moved_kwh[load.name] = change
             self.moved += change
 
-    def _days(self, load: _Load) -> float:
+    def _days(self, name: str, flexibility: Flexibility) -> float:
         """Days of readings that can show its use. Hours of export count, because they are part of such a day."""
         parts, home = self.parts, self.ledger.home
-        if load.flexibility.stores or parts.recording.is_coarse:
-            known_s = self.ledger.known_s[load.name] + home["unsplit_s"].where(home["exported"].to_numpy() > 0, 0)
+        if flexibility.stores or parts.recording.is_coarse:
+            known_s = self.ledger.known_s[name] + home["unsplit_s"].where(home["exported"].to_numpy() > 0, 0)
             return float(known_s[home["untimed_s"].to_numpy() == 0].sum()) / DAY_S
-        is_timed = (~np.isnan(parts.counted_watts(load.name)) | parts.unsplit_rows) & ~parts.recording.coarse_rows
+        is_timed = (~np.isnan(parts.counted_watts(name)) | parts.unsplit_rows) & ~parts.recording.coarse_rows
         return int(np.count_nonzero(is_timed)) * parts.recording.period_s / DAY_S
 
 

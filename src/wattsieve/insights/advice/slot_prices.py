@@ -1,6 +1,6 @@
 """What one more load costs in each slot."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -28,6 +28,10 @@ class SlotPrices:
             return cls(np.where(home["span_s"] > 0, 1.0, np.nan), np.zeros(len(home)), surplus)
         return cls(home["price"].to_numpy(), home["export_price"].to_numpy(), surplus)
 
+    def with_demand(self, ledger: Ledger) -> Self:
+        """Prices to search by, in which the kWh of the hours that count towards demand charges share those."""
+        return replace(self, price=self.price + np.asarray(ledger.home.get("demand_price", 0)))
+
     def cost(self, kwh: Doubles, slots: Ints) -> Doubles:
         """What `kwh` in `slots` costs. Own generation is priced at what it would have sold for."""
         own = np.minimum(kwh, self.surplus[slots])
@@ -44,7 +48,12 @@ class SlotPrices:
 
 
 def bill_saving(net_kwh: Doubles, before: Doubles, after: Doubles, parts: Parts, ledger: Ledger) -> float:
-    """What the bill for the draw `net_kwh` falls by, if a load in it draws `after` and not `before`. All by slot."""
+    """What the whole bill for the draw `net_kwh` falls by, if a load in it draws `after` and not `before`.
+
+    All are by slot. With no tariff, the result is in kWh bought.
+    """
+    if np.array_equal(before, after):
+        return 0.0
     if ledger.billing and not ledger.billing.is_linear:
         return ledger.cost_with(net_kwh) - ledger.cost_with(net_kwh - before + after)
     prices = SlotPrices.beside(net_kwh - before, parts, ledger)

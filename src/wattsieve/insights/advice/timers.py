@@ -17,6 +17,7 @@ from wattsieve.insights.advice.flexibility import Flexibility
 from wattsieve.insights.advice.slot_prices import SlotPrices
 from wattsieve.insights.advice.start_times import ADVICE_MINUTES
 from wattsieve.insights.usage.ledger import SLOT_S, Ledger
+from wattsieve.signal.runs import find_runs, rows_in_runs
 
 # A 150-litre tank holds 7 kWh between 15 and 55 °C, so this leaves it over a quarter full.
 _MOST_STORE_KWH = 5.0
@@ -28,6 +29,8 @@ _INSTANT_WATTS = 7000
 _BOOSTED_DAYS = 0.05
 # A shorter time off wins if it saves this share of the most, and a second must add this share to the first.
 _AS_GOOD, _WORTH_A_SECOND = 0.99, 0.1
+# Less time on between two times off is a top-up that fits only these readings.
+_LEAST_TIMES_ON = 4
 _TIMES = DAY_MINUTES // ADVICE_MINUTES
 _ROUNDING_KWH = 1e-6
 
@@ -101,9 +104,10 @@ def best_timer(
 
     def search(kept: Bools) -> tuple[Bools, float]:
         """The best timer that adds a time off to those `kept`, and what it saves beyond them."""
-        is_off = _ONE_TIME_OFF | kept
+        near = np.any([np.roll(kept, shift) for shift in range(-_LEAST_TIMES_ON, _LEAST_TIMES_ON + 1)], axis=0)
+        is_off = _ONE_TIME_OFF[~(_ONE_TIME_OFF & near).any(axis=1)] | kept
         costs, boosts, _ = run_timers(halves, times[firsts], days[firsts], np.ascontiguousarray(~is_off.T, np.float64))
-        savings = np.where((boosts <= most_boosts) & ~is_off.all(axis=1), costs[0] - costs, 0)
+        savings = np.where(boosts <= most_boosts, costs[0] - costs, 0)
         best = int(np.argmax(savings >= _AS_GOOD * savings.max()))
         return is_off[best], float(savings[best])
 
@@ -134,6 +138,9 @@ def _steps(
     is_due[-1] = True
     if flexibility.stores == "charge":
         is_due |= (flexibility.ready_by - 1 - minutes) % DAY_MINUTES < SLOT_S // 60
+        # A charge that was still going by then has no time to spare.
+        charges, dues_before = find_runs(kwh > 0), np.r_[0, np.cumsum(is_due)]
+        is_due |= rows_in_runs(charges[np.diff(dues_before[charges]).ravel() > 0], len(kwh))
     dues, spare = np.flatnonzero(is_due), np.cumsum(power - kwh)
     in_time = spare[dues[np.searchsorted(dues, np.arange(len(kwh)))]] - spare
     # The oldest demand is met first, so none waits too long if the backlog is no more than the latest hours'.

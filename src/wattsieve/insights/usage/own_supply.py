@@ -38,10 +38,11 @@ def own_supply_figures(parts: Parts, ledger: Ledger) -> dict[str, Any] | None:
     by_hour = flows[is_timed].groupby(hours).sum().div(ledger.home["known_s"][is_timed].groupby(hours).sum(), axis=0)
     is_read = ledger.home["known_s"].to_numpy() > 0
     by_month = flows[is_read].groupby(ledger.wall[is_read].to_period("M")).sum()
-    has_solar, whole = solar is not None, generation_figures(parts)
+    # In a gap of the mains, what became of the generation is unknown.
+    has_solar, kept_kwh = sums["generation_kwh"] > 0, generation_figures(parts)["self_consumed_kwh"]
     return {
         "is_estimate": grid.solar_estimate is not None,
-        "self_consumption": _share(whole["self_consumed_kwh"] / whole["generation_kwh"]) if has_solar else None,
+        "self_consumption": _share(kept_kwh / sums["generation_kwh"]) if has_solar else None,
         "self_sufficiency": _share(1 - ledger.sums["imported"] / ledger.sums["used"]) if has_solar else None,
         "charged_kwh": None if battery is None else float(sums["charged_kwh"]),
         "discharged_kwh": None if battery is None else grid.kwh(np.maximum(battery, 0)),
