@@ -69,11 +69,6 @@ class _Load:
     moves: list[tuple[Job, int]] = field(default_factory=list)
 
 
-def shift_loads(parts: Parts, ledger: Ledger, activations: pd.DataFrame, tariff: Tariff) -> dict[str, Any]:
-    """The `figures` of `advise`."""
-    return advise(parts, ledger, activations, tariff).figures
-
-
 def shows_hours(parts: Parts, ledger: Ledger) -> bool:
     """Whether the readings show the time of day at which the home used energy, as advice needs."""
     is_timed = ledger.sums["known_s"] > ledger.sums["untimed_s"]
@@ -150,9 +145,8 @@ class _Home:
             return _Load(name, flexibility, kwh, jobs)
         charges = full_charges(kwh)
         doubt = doubt_of_car(kwh.sum(), charges.sum(), self._days(name, flexibility))
-        return _Load(
-            name, flexibility, charges, [job for job in jobs if charges[job.slots(job.starts[0])].any()], doubt
-        )
+        jobs = [job for job in jobs if charges[job.slots(job.starts[0])].any()]
+        return _Load(name, flexibility, charges, jobs, doubt)
 
     def _prices(self, kwh: Doubles) -> SlotPrices:
         return SlotPrices.beside(self.net_kwh + self.moved - kwh, self.parts, self.ledger)
