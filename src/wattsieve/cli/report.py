@@ -20,6 +20,17 @@ def print_findings(figures: dict[str, Any]) -> None:
         print(visible(f"- {finding['headline']}. {finding['detail']}"))
 
 
+def print_changes(figures: dict[str, Any]) -> None:
+    """Print the changes, habits and months in a report's `figures` that are not among its findings."""
+    from wattsieve.report.change_words import ChangeWords
+
+    words, found = ChangeWords(figures), {finding["headline"] for finding in figures["findings"]}
+    months = [*filter(None, [words.dearest]), *((one["headline"], one["detail"]) for one in words.latest)]
+    said = [*words.lasting, *words.habits, *months]
+    if lines := [f"- {headline}. {detail}" for headline, detail in said if headline not in found]:
+        print("", "Over time:", *map(visible, lines), sep="\n")
+
+
 def print_actions(figures: dict[str, Any]) -> None:
     """Print what solar and a battery did, and the actions in a report's `figures` that are not among its findings."""
     from wattsieve.report.own_supply import supply_sentences
@@ -142,5 +153,6 @@ def report(
     print_tariffs(result.figures)
     print()
     print_findings(result.figures)
+    print_changes(result.figures)
     print_actions(result.figures)
     print(f"\nWrote {output}. Open it in a browser.")

@@ -11,8 +11,10 @@ from wattsieve.appliances.names import ALWAYS_ON
 from wattsieve.appliances.usage_words import in_owners_words
 from wattsieve.core.clock import HOUR_S, iso_time
 from wattsieve.core.errors import InputError
+from wattsieve.core.messages import Message
 from wattsieve.core.recording import DAY_S, REMAINDER
 from wattsieve.insights.advice.shifting import Advice, advise, shows_hours
+from wattsieve.insights.changes.summary import find_changes
 from wattsieve.insights.health.alerts import check_health
 from wattsieve.insights.tariffs.ranking import rank_tariffs
 from wattsieve.insights.tariffs.tariff import Tariff
@@ -22,6 +24,7 @@ from wattsieve.insights.usage.occupancy import find_occupancy
 from wattsieve.insights.usage.own_supply import generation_figures, own_supply_figures
 from wattsieve.insights.usage.parts import REST, Parts
 from wattsieve.insights.usage.runs import has_runs
+from wattsieve.insights.usage.standby import always_on_in_remainder
 from wattsieve.insights.usage.totals import find_peaks, has_unmetered_generation, longest_gaps, span_figures, totals
 from wattsieve.readings.summary import LEAST_DAYS_FOR_ALWAYS_ON, always_on_watts
 from wattsieve.report.actions import rank_actions
@@ -81,6 +84,9 @@ def gather_figures(
     if parts.is_export_only:
         figures |= dict.fromkeys(["total_kwh", "import_kwh", "cost", "cost_range", "always_on", "occupancy"])
         figures |= {"appliances": {}, "peaks": [{**peak, "appliances": {}} for peak in figures["peaks"]]}
+    figures["changes"] = find_changes(parts, ledger, tariff, figures["monthly"])
+    if figures["changes"] and figures["changes"]["uses_weather"]:
+        figures["notes"] = [note for note in figures["notes"] if note != Message("weather_unused")]
     figures["actions"] = rank_actions(figures, shifting, parts, ledger)
     return {"findings": rank_findings(figures), **figures}
 
@@ -199,7 +205,8 @@ def _always_on(parts: Parts, ledger: Ledger) -> dict[str, Any] | None:
         # The row's mean, which is below its level wherever the other parts leave less than that.
         kwh = float(ledger.kwh[ALWAYS_ON].sum())
         watts = kwh * JOULES_PER_KWH / known_s
-    return {"watts": watts, "days": days, "kwh": kwh, "share": min(kwh / total_kwh, 1.0) if total_kwh else 0.0}
+    share = min(kwh / total_kwh, 1.0) if total_kwh else 0.0
+    return {"watts": watts, "days": days, "kwh": kwh, "share": share, "in_other": always_on_in_remainder(parts, ledger)}
 
 
 def _records(parts: Parts, ledger: Ledger, unit: str, key: str) -> list[dict[str, Any]]:

@@ -1,14 +1,17 @@
-"""The three findings that matter most: a fault that goes on, then money to save, then the largest uses."""
+"""The first screen: what changed, any fault that goes on, the best action, the largest use and any solar."""
 
+import re
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 from wattsieve.appliances.names import ALWAYS_ON, is_found_name
 from wattsieve.core.clock import YEAR_DAYS, YEARLY_KWH_PER_WATT, date_text, time_text
 from wattsieve.core.recording import REMAINDER
+from wattsieve.insights.changes.candidates import BASE
 from wattsieve.insights.usage.parts import MEASURED
 from wattsieve.models.checks import UNRELIABLE
+from wattsieve.report.change_words import ChangeWords
 from wattsieve.report.formatting import (
     alert_words,
     amount,
@@ -20,13 +23,17 @@ from wattsieve.report.formatting import (
     percent,
     power,
 )
+from wattsieve.report.own_supply import supply_sentences
 from wattsieve.report.tables import Tables
 
 Figures = dict[str, Any]
 # Fewer days say too little about a year.
 _LEAST_DAYS_TO_SCALE = 7
 _MOSTLY_THERE, _LITTLE = 0.8, 0.02
-_STEP_WATTS = 10
+# The first screen is filled up to this many findings, and takes no more than this many changes or faults.
+_LEAST_FINDINGS, _MOST_OF_A_KIND = 3, 2
+# A habit is on it if it takes this share of all the use, and a month if a day in it cost this many times the usual.
+_LARGE_HABIT, _DEAR_MONTH = 0.05, 1.25
 # What `total_kwh` is, by `total_of`.
 _WHOLES = {"use": "your electricity", "import": "what you drew from the grid", "submeters": "what the submeters read"}
 _VERBS = {"use": "You used", "import": "The grid supplied", "submeters": "The submeters read", "export": "You exported"}
@@ -34,11 +41,17 @@ _FLOWS = {"use": "demand", "import": "draw from the grid", "submeters": "submete
 
 
 def rank_findings(figures: Figures) -> list[dict[str, str]]:
-    """Up to three findings, each with the `section` of the page that backs it, a `headline` and a `detail`."""
-    of_use = (_faults, _savings, _missing, _always_on, _largest, _peak, _daily)
-    sources = (_daily, _best_export_day, _peak) if figures["total_kwh"] is None else of_use
-    found = (finding for source in sources for finding in source(figures))
-    return [dict(zip(("section", "headline", "detail"), finding, strict=True)) for finding in islice(found, 3)]
+    """The findings, each with the `section` of the page that backs it, a `headline` and a `detail`."""
+    if figures["total_kwh"] is None:
+        found = [*_daily(figures), *_best_export_day(figures), *_peak(figures)]
+    else:
+        uses = [*_largest(figures), *_always_on(figures)][:: -1 if _always_on_leads(figures) else 1]
+        found = [*islice(_changes(figures), _MOST_OF_A_KIND), *islice(_faults(figures), _MOST_OF_A_KIND)]
+        found += chain(_best_action(figures), _missing(figures), uses[:1] or _daily(figures))
+        found += chain(_solar(figures), _habit(figures), _dearest(figures))
+        spare = (finding for finding in chain(uses, _peak(figures), _daily(figures)) if finding not in found)
+        found += list(islice(spare, max(_LEAST_FINDINGS - len(found), 0)))
+    return [dict(zip(("section", "headline", "detail"), finding, strict=True)) for finding in found]
 
 
 def _can_scale(days: float) -> bool:
@@ -59,16 +72,62 @@ def saving_words(saving: float, days: float, figures: Figures) -> str:
 Findings = Iterator[tuple[str, str, str]]
 
 
+def _changes(figures: Figures) -> Findings:
+    return (("changes", *words) for words in ChangeWords(figures).lasting)
+
+
 def _faults(figures: Figures) -> Findings:
     """The latest of each kind. A stop comes first, because food is at stake."""
     latest = {(a["kind"], a["appliance"]): a for a in figures["health"]["alerts"] if a["until"] is None}
+    shown = figures["changes"]["lasting"][:_MOST_OF_A_KIND]
+    is_told = any(change["kind"] == BASE and change["kwh"] > 0 for change in shown)
     for alert in sorted(latest.values(), key=lambda alert: alert["kind"] != "stopped"):
-        yield "health", *alert_words(alert)
+        if not (is_told and alert["kind"] == "always_on_rose"):
+            yield "health", *alert_words(alert)
 
 
-def _savings(figures: Figures) -> Findings:
-    for action in [action for action in figures["actions"] if action["appliance"]][:1]:
-        yield action["section"], action["headline"], action["detail"]
+def _best_action(figures: Figures) -> Findings:
+    """The first of the actions, or a cheaper tariff if that saves more."""
+    actions = figures["actions"][:1]
+    tariff = max(figures["tariffs"], key=lambda tariff: tariff["saving"] or 0, default=None)
+    if tariff and round(tariff["saving"] or 0, 2) > max([0, *(action["saving"] or 0 for action in actions)]):
+        saved = "at least " * tariff["saving_is_least"] + saving_words(tariff["saving"], figures["known_days"], figures)
+        yield "cost", f"A cheaper tariff: {tariff['name']}", f"On the same readings it would have saved {saved}."
+    else:
+        yield from ((action["section"], action["headline"], action["detail"]) for action in actions)
+
+
+def _solar(figures: Figures) -> Findings:
+    if (supply := figures["own_supply"]) and supply["self_sufficiency"] is not None:
+        share = "about " * supply["is_estimate"] + percent(supply["self_sufficiency"])
+        # The sentence on self-sufficiency is the headline.
+        detail = re.sub(r" It met [^(]*\(self-sufficiency\)\.", "", supply_sentences(figures)[0])
+        yield "solar", f"Solar met {share} of your use", detail
+    elif figures["export_kwh"] > _LITTLE * figures["import_kwh"] and not supply:
+        headline = f"You exported {Tables(figures).export.kwh} kWh, as a home with solar does"
+        yield "data", headline, "What was generated and used at home is not in these readings."
+
+
+def _habit(figures: Figures) -> Findings:
+    # A new load is told once, as a change.
+    is_new = any(one["hours"] and one["kwh"] > 0 for one in figures["changes"]["lasting"])
+    for habit, words in zip(figures["changes"]["habits"][:1], ChangeWords(figures).habits, strict=False):
+        if habit["kwh"] >= _LARGE_HABIT * figures["total_kwh"] and not is_new:
+            yield "large-habits", *words
+
+
+def _dearest(figures: Figures) -> Findings:
+    if words := ChangeWords(figures).dearest:
+        usual, own = figures["changes"]["dearest"]["cost_a_day"] or figures["changes"]["dearest"]["kwh_a_day"]
+        if own > _DEAR_MONTH * abs(usual) and not figures["changes"]["lasting"]:
+            yield "months", *words
+
+
+def _always_on_leads(figures: Figures) -> bool:
+    """Whether the always-on load's row is larger than any appliance's that is not unreliable."""
+    rows, parts = Tables(figures).part_kwh, figures["appliances"]
+    rivals = [part["kwh"] for name, part in parts.items() if name != REMAINDER and part["verdict"] != UNRELIABLE]
+    return rows.get(ALWAYS_ON, 0) >= max(rivals, default=0)
 
 
 def _missing(figures: Figures) -> Findings:
@@ -79,7 +138,7 @@ def _missing(figures: Figures) -> Findings:
 
 
 def _always_on(figures: Figures) -> Findings:
-    always_on, tariff = figures["always_on"], figures["tariff"]
+    always_on = figures["always_on"]
     if not always_on or always_on["watts"] < 1 or not is_a_day(always_on["days"]):
         return
     detail = f"That is {percent(always_on['share'])} of {_WHOLES[figures['total_of']]}"
@@ -87,10 +146,8 @@ def _always_on(figures: Figures) -> Findings:
         detail += f", going by {duration(always_on['days'] * 24)} of readings"
     if _can_scale(always_on["days"]):
         detail += f". It uses {amount(always_on['watts'] * YEARLY_KWH_PER_WATT)} kWh a year at that rate"
-        is_priced = tariff and (tariff["mean_price"] or 0) > 0 and not figures["export_kwh"]
-        if is_priced and always_on["watts"] >= _STEP_WATTS:
-            saved = money(_STEP_WATTS * YEARLY_KWH_PER_WATT * tariff["mean_price"], tariff["currency"], 0)
-            detail += f". Each {_STEP_WATTS} W that you switch off saves about {saved} a year"
+    if (standby := always_on["in_other"]) and standby["kwh"] < (1 - _LITTLE) * always_on["kwh"]:
+        detail += ". Some of it is in the appliances' own rows"
     yield "habits", f"{power(always_on['watts'])} is on day and night", f"{detail}."
 
 

@@ -16,6 +16,7 @@ from wattsieve.insights.tariffs.calendar_ranges import WEEKDAYS
 from wattsieve.insights.usage.ledger import Ledger
 from wattsieve.insights.usage.parts import Parts, display_name
 from wattsieve.insights.usage.totals import weekly_pattern
+from wattsieve.report.change_words import ChangeWords
 from wattsieve.report.comparison import comparison
 from wattsieve.report.findings import saving_words
 from wattsieve.report.formatting import alert_words, amount, duration, money, part_label, percent, power
@@ -90,6 +91,7 @@ def render_page(
         typical_runs=_typical_runs(runs),
         money=partial(money, currency=figures["tariff"]["currency"] if figures["tariff"] else ""),
         supply_charts=supply_charts(figures),
+        change_words=ChangeWords(figures),
         supply_sentences=supply_sentences(figures),
         range_words=range_words(figures),
         charge_words=charge_words(figures),

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from wattsieve.appliances.names import ALWAYS_ON
 from wattsieve.core.recording import REMAINDER
 from wattsieve.report.formatting import amount, is_a_day, money, price
 
@@ -158,6 +159,10 @@ class Tables:
         figures = self._figures
         ranked = sorted(figures["appliances"].items(), key=lambda item: (item[0] == REMAINDER, -item[1]["kwh"]))
         rows = {name: part[key] or 0.0 for name, part in ranked}
+        if standby := figures["always_on"] and figures["always_on"]["in_other"]:
+            order = [name for name, part in ranked if name != REMAINDER and part["kwh"] >= standby["kwh"]]
+            rows = {name: rows[name] for name in order} | {ALWAYS_ON: standby[key] or 0.0} | rows
+            rows[REMAINDER] -= rows[ALWAYS_ON]
         if (unsplit := figures["unsplit"]) and unsplit["kwh"]:
             rows[UNSPLIT] = unsplit[key] or 0.0
             rows[REMAINDER] -= rows[UNSPLIT]

@@ -6,6 +6,7 @@ from typing import Self
 
 import numpy as np
 
+from wattsieve.core.arrays import Doubles
 from wattsieve.core.recording import Recording
 from wattsieve.engines.interface import Estimate, Profile
 from wattsieve.engines.interval.base import EngineWithoutRules
@@ -18,6 +19,21 @@ from wattsieve.engines.state import State, restore
 _TERMS, _LEAST_READINGS = 5, 9
 # The weather must explain more of the variance than five terms do by chance, and more of the use than winter's lights.
 _LEAST_EXPLAINED, _LEAST_SHARE = 0.2, 0.1
+
+
+def clear_fit(watts: Doubles, celsius: Doubles, owned: Sequence[str] = ()) -> DegreeDays:
+    """The fit to days' mean `watts` and `celsius`, with no heating or cooling but what is clear or `owned`."""
+    # A monthly reading shows as days that hold one value.
+    readings = np.cumsum(~np.isclose(watts, np.roll(watts, 1), rtol=1e-5, atol=0) & (np.arange(len(watts)) > 0))
+    fit = DegreeDays()
+    if (count := len(np.unique(readings))) >= _LEAST_READINGS:
+        fit = DegreeDays.fit(watts, celsius, readings)
+        shares = dict(zip((HEATING, COOLING), fit.watts(celsius).sum(axis=1) / (watts.sum() + 1), strict=True))
+        least = max(_LEAST_EXPLAINED, _TERMS / count)
+        is_clear = {name: one >= _LEAST_SHARE and fit.explained >= least for name, one in shares.items()}
+        heats, cools = (bool(is_clear[name]) or name in owned for name in shares)
+        fit = replace(fit, heating=fit.heating * heats, cooling=fit.cooling * cools)
+    return fit
 
 
 @dataclass
@@ -51,17 +67,7 @@ class DegreeDayEngine(EngineWithoutRules):
         home = Recording.joined(samples)
         is_known = ~np.isnan(home.consumption + home.temperature)
         watts, celsius = home.consumption[is_known].astype(float), home.temperature[is_known].astype(float)
-        # A monthly reading shows as days that hold one value.
-        readings = np.cumsum(~np.isclose(watts, np.roll(watts, 1), rtol=1e-5, atol=0) & (np.arange(len(watts)) > 0))
-        fit = DegreeDays()
-        if (count := len(np.unique(readings))) >= _LEAST_READINGS:
-            fit = DegreeDays.fit(watts, celsius, readings)
-            shares = dict(zip((HEATING, COOLING), fit.watts(celsius).sum(axis=1) / (watts.sum() + 1), strict=True))
-            least = max(_LEAST_EXPLAINED, _TERMS / count)
-            is_clear = {name: one >= _LEAST_SHARE and fit.explained >= least for name, one in shares.items()}
-            heats, cools = (bool(is_clear[name]) or name in owned for name in shares)
-            fit = replace(fit, heating=fit.heating * heats, cooling=fit.cooling * cools)
-        return replace(self, fit=fit, owned=list(owned))
+        return replace(self, fit=clear_fit(watts, celsius, owned), owned=list(owned))
 
     def estimate(self, block: Recording) -> Estimate:
         fit = self.fit or DegreeDays()

@@ -1,0 +1,98 @@
+"""Choose `FITS` in insights/changes/candidates.py, and `RULES` in insights/changes/lasting.py.
+
+    WATTSIEVE_DATA=FOLDER python scripts/tune_changes.py [fits]
+
+Only the tuning homes of change_trials.py are read. With `fits`, it prints how often each way of sizing a step is right.
+Otherwise each rule is the one that finds most laid changes, less `PENALTY` times the share of untouched years in which
+it claims one. Those years count whole, and with a third cut from either end.
+"""
+
+import sys
+from dataclasses import replace
+from itertools import product
+
+import numpy as np
+import pandas as pd
+from change_trials import TOLERANCE, TUNING_HOMES, Change, lay, read_years
+
+from wattsieve.insights.changes import candidates
+from wattsieve.insights.changes.candidates import BASE, LARGE, TIMED, TOTAL, Candidate, Search
+from wattsieve.insights.changes.days import CELL_MINUTES, CELLS, Days, make_days
+from wattsieve.insights.changes.lasting import Rule, accepted, comparable_days
+from wattsieve.insights.usage.ledger import make_ledger
+from wattsieve.insights.usage.parts import find_parts
+from wattsieve.readings.options import ReadOptions
+from wattsieve.readings.sources import read_recording
+
+ROUNDS, PENALTY, LATE_DAYS = 6, 2, 14
+# The kinds of laid change that each view is tuned on.
+LAID = {BASE: ["base"], TIMED: ["timer"], LARGE: ["car"], TOTAL: ["base", "timer"]}
+CLEAR, ALONE, HELD = (1.5, 2, 3, 4, 5), (1.5, 2, 3, 5), (-0.5, 0, 0.25, 0.5, 0.75)
+FIRM = (0, 1, 1.5, 2, 2.5, 3, 5, 10, 20)
+FITS = list(product((14, 21, 28, 56), (0.15, 0.3, 0.5)))
+Trial = tuple[Days, Change, np.ndarray]
+
+
+def in_cells(watts: pd.Series, days: Days) -> np.ndarray:
+    watts = watts.tz_localize(None)
+    cells = days.dates[:, None] + np.arange(CELLS) * np.timedelta64(CELL_MINUTES, "m")
+    return (
+        watts[~watts.index.duplicated()].reindex(cells.ravel(), method="ffill").fillna(0).to_numpy().reshape(-1, CELLS)
+    )
+
+
+def read_trials() -> tuple[list[Days], list[Trial]]:
+    """The untouched years, and each with a change. Solar is estimated once, before any change is laid."""
+    untouched, trials = [], []
+    for home in TUNING_HOMES:
+        for year in read_years(home):
+            parts = find_parts(read_recording(year[["mains"]], ReadOptions(zone=str(year.index.tz))))
+            days = comparable_days(make_days(parts, make_ledger(parts)))
+            third = len(days) // 3
+            untouched += [days, days.rows(slice(third, None)), days.rows(slice(-third))]
+            for change in lay(home, year, ROUNDS):
+                watts = in_cells(change.watts, days)
+                trials.append((replace(days, watts=days.watts + watts), change, watts))
+    return untouched, trials
+
+
+def search(days: Days, kind: str) -> list[Candidate]:
+    return list(getattr(Search(days), kind)())
+
+
+def is_right(found: Candidate, trial: Trial) -> bool:
+    days, change, watts = trial
+    late = abs(days.dates[found.row] - np.datetime64(change.start.date())).astype(int)
+    return late <= LATE_DAYS and abs(found.extra.sum() - watts.sum()) <= TOLERANCE * watts.sum()
+
+
+def tune_fits(trials: list[Trial]) -> None:
+    for kind in candidates.FITS:
+        own, rates = [trial for trial in trials if trial[1].kind == LAID[kind][0]], {}
+        for candidates.FITS[kind] in FITS:
+            hits = [any(is_right(one, trial) for one in search(trial[0], kind)) for trial in own]
+            rates[candidates.FITS[kind]] = np.mean(hits)
+        print(kind, max(rates, key=rates.get), {fit: round(float(rate), 2) for fit, rate in rates.items()})
+
+
+def tune_rules(untouched: list[Days], trials: list[Trial]) -> None:
+    for kind, laid in LAID.items():
+        claims = [search(days, kind) for days in untouched]
+        own = [trial for trial in trials if trial[1].kind in laid]
+        if kind == TOTAL:
+            # Daily totals hide small changes altogether, so these are three times as large.
+            own = [(replace(days, watts=days.watts + 2 * watts), change, 3 * watts) for days, change, watts in own]
+        found = [search(trial[0], kind) for trial in own]
+        rights = {id(one) for ones, trial in zip(found, own, strict=True) for one in ones if is_right(one, trial)}
+        scores = {}
+        for rule in (Rule(*values) for values in product(CLEAR, ALONE, HELD, FIRM)):
+            right = np.mean([any(id(one) in rights for one in accepted(ones, {kind: rule})[:1]) for ones in found])
+            scores[rule] = right, np.mean([bool(accepted(one, {kind: rule})) for one in claims])
+        # Of equals, the last is the strictest.
+        best = max(reversed(scores), key=lambda rule: scores[rule][0] - PENALTY * scores[rule][1])
+        print(f"{kind}: {best} is right in {scores[best][0]:.0%}, and claims in {scores[best][1]:.1%} untouched")
+
+
+if __name__ == "__main__":
+    years, laid_years = read_trials()
+    tune_fits(laid_years) if sys.argv[1:] == ["fits"] else tune_rules(years, laid_years)

@@ -1,0 +1,194 @@
+"""The report's `changes` in a householder's words, for the first screen, the page and the terminal."""
+
+from typing import Any
+
+import pandas as pd
+
+from wattsieve.appliances.names import is_found_name
+from wattsieve.core.clock import YEAR_DAYS, date_text
+from wattsieve.insights.changes.candidates import BASE, LARGE, TIMED
+from wattsieve.insights.changes.lasting import PRICE, YEAR
+from wattsieve.report.formatting import amount, duration, money, part_label, part_name, percent, power, price
+
+Figures = dict[str, Any]
+_MONTH_DAYS = YEAR_DAYS / 12
+_EFFECTS = {
+    "days": "Days read",
+    "price": "Price",
+    "charges": "Other charges",
+    "weather": "Weather",
+    "solar": "Solar",
+    "use": "Use",
+}
+_CAUSES = {
+    "price": "the price",
+    "charges": "charges other than for energy",
+    "weather": "the weather",
+    "solar": "what solar supplied",
+    "use": "use",
+}
+# Days differ by this much by chance.
+_SAME = 0.03
+
+
+def month_text(month: str) -> str:
+    """`March 2024` for `2024-03`."""
+    return f"{pd.Timestamp(month):%B %Y}"
+
+
+class ChangeWords:
+    """Sentences and tables on the `changes` of a report's `figures`. Each pair is a headline and its detail."""
+
+    def __init__(self, figures: Figures) -> None:
+        self._figures = figures
+        self._changes = figures["changes"] or {"lasting": [], "habits": [], "dearest": None, "months": []}
+        self._currency = figures["tariff"]["currency"] if figures["tariff"] else ""
+        self._use = {"import": "draw from the grid", "submeters": "submetered use"}.get(figures["total_of"], "use")
+
+    @property
+    def lasting(self) -> list[tuple[str, str]]:
+        """Each lasting change."""
+        return [self._price(one) if one["kind"] == PRICE else self._step(one) for one in self._changes["lasting"]]
+
+    @property
+    def habits(self) -> list[tuple[str, str]]:
+        """Each large habit."""
+        return [self._habit(one) for one in self._changes["habits"]]
+
+    @property
+    def dearest(self) -> tuple[str, str] | None:
+        """The dearest month and its cause."""
+        if not (month := self._changes["dearest"]):
+            return None
+        headline = f"{month_text(month['month'])} {'was the dearest month' if month['cost'] else 'had the most use'}"
+        return headline, self._difference(month, f"the {len(month['against'])} other months compared")
+
+    @property
+    def latest(self) -> list[dict[str, Any]]:
+        """The last whole month against the one before and a year before: `headline`, `detail`, `rows` and `by_hour`."""
+        found = [
+            (one["month"], one[key]) for one in self._changes["months"][-1:] for key in ("previous", "year_before")
+        ]
+        return [
+            {
+                "headline": f"{month_text(month)} against {month_text(one['against'][0])}",
+                "detail": self._difference(one, month_text(one["against"][0])),
+                "rows": self._rows(one),
+                "by_hour": one["watts_by_hour"],
+            }
+            for month, one in found
+            if one
+        ]
+
+    @property
+    def months(self) -> list[tuple[str, str, str]]:
+        """Each month that has a comparison, with how a day's use differs from the month before and a year before."""
+
+        def brief(one: Figures | None) -> str:
+            if not one or not one["kwh_a_day"][0]:
+                return "–"
+            share = one["kwh_a_day"][1] / one["kwh_a_day"][0] - 1
+            clues = [self._part(one["part"]), _hours(one["hours"])] if abs(share) >= _SAME else []
+            clues += ["weather"] * (abs(share) >= _SAME and one["cause"] == "weather")
+            return ", ".join(filter(None, [f"{'+' if share > 0 else '−'}{abs(share):.0%}", *clues]))
+
+        months = [one for one in self._changes["months"] if one["previous"] or one["year_before"]]
+        return [(month_text(one["month"]), brief(one["previous"]), brief(one["year_before"])) for one in months]
+
+    def _money(self, value: float) -> str:
+        return money(value, self._currency, 0 if abs(value) >= 10 else 2)
+
+    def _part(self, name: str | None) -> str:
+        parts = self._figures["appliances"]
+        return "" if name is None else ("" if is_found_name(name) else "the ") + part_name(name, parts)
+
+    def _price(self, change: Figures) -> tuple[str, str]:
+        is_rise, cost = change["cost"] > 0, abs(change["cost"])
+        old, new = (price(round(one, 4), self._currency) for one in change["prices"])
+        return (
+            f"Your price {'rose' if is_rise else 'fell'} by {percent(abs(change['share']))} "
+            f"on about {date_text(change['since'])}",
+            f"That has {'cost' if is_rise else 'saved'} {self._money(cost)} in {duration(change['days'] * 24)}, or "
+            f"{self._money(cost / change['days'] * _MONTH_DAYS)} a month. You have paid {new} a kWh since; "
+            f"the prices before would have made that {old}.",
+        )
+
+    def _step(self, change: Figures) -> tuple[str, str]:
+        kind, is_rise, since = change["kind"], change["kwh"] > 0, f"since about {date_text(change['since'])}"
+        share, hours, part = percent(abs(change["share"])), _hours(change["hours"]), self._part(change["part"])
+        watts, mostly = power(abs(change["watts"] or 0)), f", mostly {hours}" * bool(hours)
+        headline, what = f"Your {self._use} has {'risen' if is_rise else 'fallen'} by {share} {since}{mostly}", ""
+        if kind == YEAR:
+            headline = f"Your {self._use} is {share} {'higher' if is_rise else 'lower'} than a year before{mostly}"
+            what = "Each of the last three whole months shows it. "
+        elif kind == BASE:
+            headline = f"Always-on load has been {watts} {'higher' if is_rise else 'lower'} {since}"
+        elif kind in (TIMED, LARGE) and is_rise:
+            headline = f"A new load of about {watts} has run {f'{hours} ' * (kind == TIMED)}{since}"
+        elif kind in (TIMED, LARGE):
+            what = f"A load of about {watts} has stopped, or runs less. "
+        detail = f"{what}That has {'added' if is_rise else 'saved'} about {amount(abs(change['kwh']))} kWh"
+        if (cost := change["cost"]) is not None:
+            detail += f" and {self._money(cost if is_rise else -cost)}"
+        detail += f" in {duration(change['days'] * 24)}"
+        if cost is not None:
+            detail += f", or {self._money((cost if is_rise else -cost) / change['days'] * _MONTH_DAYS)} a month"
+        detail += "." + f" Most of it is {part}." * bool(part)
+        if change["apart_from_weather"]:
+            detail += " The weather is allowed for."
+        elif kind == YEAR:
+            detail += " The weather may account for some of it."
+        if not change["has_year_before"]:
+            detail += " The readings do not show whether it does this every year."
+        return headline, detail
+
+    def _habit(self, habit: Figures) -> tuple[str, str]:
+        hours, part = habit["hours"], self._part(habit["part"])
+        detail = (
+            f"It ran on {habit['days_on']} of {habit['days']} days from {date_text(habit['start'])} to "
+            f"{date_text(habit['end'])}, reaching {power(habit['peak_watts'])}. It used about {amount(habit['kwh'])} kWh"
+        )
+        detail += "" if habit["cost"] is None else f", costing {self._money(habit['cost'])}"
+        return (
+            f"About {power(habit['watts'])} from {hours['from']} to {hours['to']} took {percent(habit['share'])} of "
+            f"your {self._use} while that habit lasted",
+            f"{detail}. " + (f"Most of it is {part}." if part else "No one appliance is known to explain it."),
+        )
+
+    def _difference(self, comparison: Figures, other: str) -> str:
+        """A day's use and cost against `other`, and the chief cause."""
+        (then, now), costs = comparison["kwh_a_day"], comparison["cost_a_day"]
+        words = f"It took {amount(now)} kWh a day, against {amount(then)} in {other}."
+        if costs:
+            then, now = costs
+            words += f" A day cost {money(now, self._currency)}, against {money(then, self._currency)}."
+        if abs(now - then) <= _SAME * abs(then):
+            return f"{words} That is much the same."
+        cause, effects = comparison["cause"], comparison["cost"] or comparison["kwh"]
+        size = self._money(abs(effects[cause])) if costs else f"{amount(abs(effects[cause]))} kWh"
+        words += f" The chief cause is {self._use if cause == 'use' else _CAUSES[cause]}"
+        words += f", which {'added' if effects[cause] > 0 else 'saved'} {size}"
+        clues = " ".join(filter(None, [self._part(comparison["part"]), _hours(comparison["hours"])]))
+        words += f": mostly {clues}." if clues and cause in ("use", "weather") else "."
+        is_other_season = comparison["against"][0][5:] != comparison["month"][5:] or len(comparison["against"]) > 1
+        if cause == "use" and (is_other_season or comparison["kwh"]["weather"] is None):
+            words += f" That may be the {'season' if is_other_season else 'weather'}."
+        return words
+
+    def _rows(self, comparison: Figures) -> list[tuple[str, str, str]]:
+        """Each effect's name, kWh and cost, then each appliance's kWh. What rounds to nothing is left out."""
+
+        def signed(value: float | None, is_money: bool = False) -> str:
+            if value is None or abs(value) < (0.005 if is_money else 0.05):
+                return ""
+            return ("+" if value > 0 else "−") + (money(abs(value), self._currency) if is_money else amount(abs(value)))
+
+        kwh, cost = comparison["kwh"], comparison["cost"] or {}
+        rows = [(words, signed(kwh.get(key)), signed(cost.get(key), True)) for key, words in _EFFECTS.items()]
+        for name, own in sorted(comparison["parts"].items(), key=lambda part: -abs(part[1])):
+            rows.append((f"Of that: {part_label(name, self._figures['appliances']).lower()}", signed(own), ""))
+        return [row for row in rows if row[1] or row[2]]
+
+
+def _hours(hours: dict[str, str] | None) -> str:
+    return f"between {hours['from']} and {hours['to']}" if hours else ""
