@@ -1,13 +1,12 @@
 """Choose `FITS` in insights/changes/candidates.py, and `RULES` in insights/changes/lasting.py.
 
-    WATTSIEVE_DATA=FOLDER python scripts/tune_changes.py [fits]
+    WATTSIEVE_DATA=FOLDER python scripts/tune_changes.py
 
-Only the tuning homes of change_trials.py are read. With `fits`, it prints how often each way of sizing a step is right.
-Otherwise each rule is the one that finds most laid changes, less `PENALTY` times the share of untouched years in which
+Only the tuning homes of change_trials.py are read. Each fit is the one that sizes most steps rightly.
+Then each rule is the one that finds most laid changes, less `PENALTY` times the share of untouched years in which
 it claims one. Those years count whole, and with a third cut from either end.
 """
 
-import sys
 from dataclasses import replace
 from itertools import product
 
@@ -29,7 +28,7 @@ ROUNDS, PENALTY, LATE_DAYS = 6, 2, 14
 LAID = {BASE: ["base"], TIMED: ["timer"], LARGE: ["car"], TOTAL: ["base", "timer"]}
 CLEAR, ALONE, HELD = (1.5, 2, 3, 4, 5), (1.5, 2, 3, 5), (-0.5, 0, 0.25, 0.5, 0.75)
 FIRM = (0, 1, 1.5, 2, 2.5, 3, 5, 10, 20)
-FITS = list(product((14, 21, 28, 56), (0.15, 0.3, 0.5)))
+FITS = list(product((21, 28, 56), (0.15, 0.3, 0.5)))
 Trial = tuple[Days, Change, np.ndarray]
 
 
@@ -72,7 +71,8 @@ def tune_fits(trials: list[Trial]) -> None:
         for candidates.FITS[kind] in FITS:
             hits = [any(is_right(one, trial) for one in search(trial[0], kind)) for trial in own]
             rates[candidates.FITS[kind]] = np.mean(hits)
-        print(kind, max(rates, key=rates.get), {fit: round(float(rate), 2) for fit, rate in rates.items()})
+        candidates.FITS[kind] = best = max(rates, key=rates.get)
+        print(f"{kind}: {best} sizes {rates[best]:.0%} rightly")
 
 
 def tune_rules(untouched: list[Days], trials: list[Trial]) -> None:
@@ -95,4 +95,5 @@ def tune_rules(untouched: list[Days], trials: list[Trial]) -> None:
 
 if __name__ == "__main__":
     years, laid_years = read_trials()
-    tune_fits(laid_years) if sys.argv[1:] == ["fits"] else tune_rules(years, laid_years)
+    tune_fits(laid_years)
+    tune_rules(years, laid_years)

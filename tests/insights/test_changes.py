@@ -59,11 +59,11 @@ def month(figures, name):
 SINCE = YEAR >= "2023-05-10"
 AT_NIGHT = np.isin(YEAR.hour, [23, 0])
 LAID = {
-    "base": (120 * SINCE, "base", "Always-on load has been 12"),
+    "base": (120 * SINCE, "base", "W higher since"),
     "timer": (2000 * (SINCE & AT_NIGHT), "timed", "2.0 kW has run between 23:00 and 01:00"),
-    "weekdays": (1200 * (SINCE & np.isin(YEAR.hour, [9, 10, 11]) & (YEAR.weekday < 5)), "timed", "09:00 and 12:00"),
+    "weekdays": (1200 * (SINCE & np.isin(YEAR.hour, [9, 10, 11]) & (YEAR.day_of_week < 5)), "timed", "09:00 and 12:00"),
     "car": (
-        7000 * (SINCE & (YEAR.dayofyear % 2 == 0) & ((YEAR.hour - YEAR.dayofyear * 5 % 20) // 3 == 0)),
+        7000 * (SINCE & (YEAR.day_of_year % 2 == 0) & ((YEAR.hour - YEAR.day_of_year * 5 % 20) // 3 == 0)),
         "large",
         "new",
     ),

@@ -145,7 +145,12 @@ def check_sentences(page, figures):
             assert figures["peaks"][0]["watts"] == max(peak["watts"] for peak in figures["peaks"])
         elif finding["section"] == "advice":
             assert headline in section
-            assert re.match(r"That (would have saved .*?)\.( |$)", detail)[1] in section
+            assert detail in section
+        elif finding["section"] == "solar":
+            assert f"It {headline.removeprefix('Solar ')}" in section
+            assert all(sentence in section for sentence in detail.split(". "))
+        elif headline.startswith("You exported") and figures["total_kwh"] is not None:
+            assert float(numbers(headline)[0]) == approx(figures["export_kwh"], abs=0.06)
         elif finding["section"] == "data":
             assert numbers(headline)[0] == approx(round(100 * (1 - figures["coverage"])), abs=1)
             assert f"Gaps add up to {detail.partition(': ')[2]}" in section

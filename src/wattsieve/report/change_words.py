@@ -146,7 +146,8 @@ class ChangeWords:
         hours, part = habit["hours"], self._part(habit["part"])
         detail = (
             f"It ran on {habit['days_on']} of {habit['days']} days from {date_text(habit['start'])} to "
-            f"{date_text(habit['end'])}, reaching {power(habit['peak_watts'])}. It used about {amount(habit['kwh'])} kWh"
+            f"{date_text(habit['end'])}, reaching {power(habit['peak_watts'])}. "
+            f"It used about {amount(habit['kwh'])} kWh"
         )
         detail += "" if habit["cost"] is None else f", costing {self._money(habit['cost'])}"
         return (

@@ -105,7 +105,7 @@ def _solar(figures: Figures) -> Findings:
         yield "solar", f"Solar met {share} of your use", detail
     elif figures["export_kwh"] > _LITTLE * figures["import_kwh"] and not supply:
         headline = f"You exported {Tables(figures).export.kwh} kWh, as a home with solar does"
-        yield "data", headline, "What was generated and used at home is not in these readings."
+        yield "data", headline, "These readings do not show how much solar you used at home."
 
 
 def _habit(figures: Figures) -> Findings:

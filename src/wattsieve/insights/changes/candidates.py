@@ -27,7 +27,7 @@ from wattsieve.insights.changes.steps import (
 
 BASE, TIMED, LARGE, PART, TOTAL = "base", "timed", "large", "part", "total"
 # Over how many days on either side a step is sized, and at which quantile. scripts/tune_changes.py chooses them.
-FITS = {BASE: (21, 0.3), TIMED: (56, 0.15), TOTAL: (56, 0.5)}
+FITS = {BASE: (21, 0.3), TIMED: (21, 0.15), TOTAL: (21, 0.5)}
 # An older step is no news, and across a longer gap a season would pass for one.
 RECENT_DAYS, _LONGEST_GAP_DAYS = 365, 14
 # Days away lower every series, so the lower side of a step must outlast a long holiday.
@@ -91,7 +91,7 @@ class Search:
     def __init__(self, days: Days) -> None:
         self.days, self.mean_watts, self.floor = days, max(float(days.watts.mean()), 1.0), day_floor(days)
         self.least, self.hourly = _QUIET * self.mean_watts, hourly(days.watts)
-        celsius = pd.Series(days.celsius).interpolate(limit_direction="both").to_numpy()
+        celsius = np.asarray(pd.Series(days.celsius).interpolate(limit_direction="both"), float)
         self.weather = degrees(celsius, *_BALANCE).T if days.has_weather else np.empty((len(days), 0))
 
     def rows(self, series: Doubles, most: int = 3) -> Iterator[tuple[int, int]]:
@@ -161,7 +161,7 @@ class Search:
         offsets = np.arange(len(series)) - row
         weekdays, is_near = self.days.dates.astype(int) % _WEEK, np.abs(offsets) < FAR_DAYS
         medians = pd.Series(series[is_near]).groupby([offsets[is_near] >= 0, weekdays[is_near]]).median()
-        steps = (medians[True] - medians[False]).reindex(range(_WEEK)).to_numpy()
+        steps = np.diff(medians.unstack().reindex(columns=range(_WEEK)).to_numpy(), axis=0)[0]
         shares = steps / (np.median(steps) or np.nan)
         is_plain = ((np.abs(shares) < 0.25) | (np.abs(shares - 1) < 0.35)).all()
         return np.asarray((shares[weekdays] > 0.5) | ~is_plain)

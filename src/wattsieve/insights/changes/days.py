@@ -30,9 +30,10 @@ class Days:
     `marginal_price` and `export_price` of one more kWh, all zero with no tariff. A quarter hour with no reading takes
     its neighbours' values.
 
-    By day: what exports `sold` for; `celsius`; whether readings show the time of day (`is_timed`) or at least each day
-    apart (`is_daily`); whether the mains `is_stuck`; and the mean watts of each trusted appliance in `parts`, NaN where
-    it was not seen.
+    By day: the `bill` for the time that was read, and what exports `sold` for; `celsius`; whether readings show the
+    time of day (`is_timed`) or at least each day apart (`is_daily`); whether the mains `is_stuck`; and the mean watts
+    of each trusted appliance in `parts`, NaN where it was not seen.
+
     `sun_blurs` says that use by day is an estimate, or is hidden by solar.
     """
 
@@ -43,6 +44,7 @@ class Days:
     price: Doubles
     marginal_price: Doubles
     export_price: Doubles
+    bill: Doubles
     sold: Doubles
     celsius: Doubles
     is_timed: Bools
@@ -115,7 +117,7 @@ def make_days(parts: Parts, ledger: Ledger) -> Days:
 
     def mean(totals: Any) -> Doubles:
         means = pd.Series((by_cell(totals) / np.where(known_s > 0, known_s, np.nan)).ravel())
-        return means.interpolate(limit_direction="both").to_numpy().reshape(-1, CELLS)
+        return np.asarray(means.interpolate(limit_direction="both"), float).reshape(-1, CELLS)
 
     def part_watts(name: str) -> Doubles:
         seen_s = by_day(ledger.known_s[name])
@@ -130,6 +132,7 @@ def make_days(parts: Parts, ledger: Ledger) -> Days:
     def price(column: str) -> Doubles:
         return mean(home[column] * slot_s) if is_priced else np.zeros_like(known_s)
 
+    money = home.reindex(columns=["bought", "sold", "standing"])
     return Days(
         dates=dates,
         known_s=known_s,
@@ -138,7 +141,8 @@ def make_days(parts: Parts, ledger: Ledger) -> Days:
         price=price("mean_price"),
         marginal_price=price("price"),
         export_price=price("export_price"),
-        sold=by_day(home["sold"]) if is_priced else np.zeros(len(dates)),
+        bill=by_day(money["bought"] - money["sold"] + money["standing"] * slot_s / home["span_s"]),
+        sold=by_day(money["sold"]),
         celsius=by_day(celsius) / np.where(measured > np.bincount(day) / 2, measured, np.nan),
         is_timed=untimed_s <= (1 - _SEEN) * day_s,
         is_daily=by_day(is_long) == 0,

@@ -61,12 +61,11 @@ def _habit(days: Days, cells: np.ndarray, row: int) -> dict[str, Any] | None:
         on = first + np.flatnonzero(is_on[first:end])
         if len(on) < _LEAST_DAYS / 2 or on[-1] - on[0] + 1 < _LEAST_DAYS:
             return None
-        rows, load = slice(on[0], on[-1] + 1), np.zeros(days.watts.size)
-        load[places[on]] = above[on]
-        load, span = load.reshape(days.watts.shape), days.rows(rows)
+        span, load = days.rows(slice(on[0], on[-1] + 1)), np.zeros_like(days.watts)
+        load.flat[places[on]] = above[on]
         kwh, peak = days.kwh(load), float(np.median(above[on].max(axis=1)))
         share = kwh / span.kwh(span.watts)
-        if peak >= _LEAST_WATTS and share >= _LEAST_SHARE:
+        if np.median(daily[on]) >= _LEAST_WATTS and share >= _LEAST_SHARE:
             dates = {"start": str(span.dates[0]), "end": str(span.dates[-1]), "days": len(span), "days_on": len(on)}
             figures: dict[str, Any] = {"watts": float(np.median(daily[on])), "peak_watts": peak}
             figures |= {"kwh": kwh, "cost": days.cost(load), "share": share}

@@ -1,6 +1,6 @@
 """Changes that have lasted to the end of the readings: steps in use, and steps in price."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -41,7 +41,7 @@ class Rule:
 # scripts/tune_changes.py chooses these.
 RULES = {
     BASE: Rule(clear=1.5, alone=1.5, held=0.25, firm=2),
-    TIMED: Rule(clear=4, alone=5, held=0, firm=2),
+    TIMED: Rule(clear=5, alone=3, held=0, firm=2),
     LARGE: Rule(clear=4, alone=2, held=-0.5, firm=20),
     TOTAL: Rule(clear=5, alone=3, held=-0.5, firm=1),
 }
@@ -60,13 +60,19 @@ def comparable_days(days: Days) -> Days:
     return days.rows(days.is_timed) if is_timed else days
 
 
-def accepted(candidates: Iterable[Candidate], rules: Mapping[str, Rule]) -> list[Candidate]:
+def accepted(candidates: Sequence[Candidate], rules: Mapping[str, Rule]) -> list[Candidate]:
     """The candidates that `rules` admit, largest first. Of several views of one event, only the best is kept."""
     admitted = [
         one
         for one in candidates
         if one.share >= LEAST_SHARE and rules[LARGE if one.kind == PART else one.kind].admits(one.evidence)
     ]
+    if large := [one for one in admitted if one.kind == LARGE]:
+        # Once such a load counts, its hours size it better, if it keeps to any.
+        timed = (one for one in candidates if one.kind == TIMED and one.evidence.clear >= rules[TIMED].clear)
+        admitted += [
+            one for one in timed if any(_is_same_event(one, view) and one.share > view.share for view in large)
+        ]
     kept: list[Candidate] = []
     for one in sorted(admitted, key=_preference):
         # A clear view of under half of an event is no account of it.

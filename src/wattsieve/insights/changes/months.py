@@ -67,8 +67,12 @@ class Months:
         months = list(self.totals)[-12:]
         if len(months) < 3:
             return None
-        key = "cost" if self.days.is_priced else "total_kwh"
-        month = max(months, key=lambda one: self.totals[one][key] / self.totals[one]["known_hours"])
+
+        def rate(month: str) -> float:
+            days = self.days.rows(self._rows([month]))
+            return (float(days.bill.sum()) if days.is_priced else days.kwh(days.watts)) / days.days_read
+
+        month = max(months, key=rate)
         return self.compare([month], [one for one in months if one != month])
 
     def yearly_change(self) -> list[Change]:
@@ -105,8 +109,10 @@ class Months:
         parts = {name: watts * per_watt for name, watts in part_differences(before, after).items()}
         cost = None
         if self.days.is_priced:
-            bills = [sum(self.totals[one]["cost"] for one in group) for group in (others, months)]
-            cost = _cost_effects(before, after, bills, weather) | {"days": bills[0] / before.days_read * extra_days}
+            then, now = (sum(self.totals[one]["cost"] for one in group) for group in (others, months))
+            cost = _cost_effects(before, after, weather)
+            # The standing charge in gaps belongs here too.
+            cost["days"] = now - then / len(others) * len(months) - sum(filter(None, cost.values()))
         effects = {name: one for name, one in (cost or kwh).items() if name != "days" and one is not None}
         sign = np.sign(sum(effects.values()))
         return {
@@ -114,7 +120,7 @@ class Months:
             "against": list(others),
             "days": [before.days_read / len(others) * len(months), after.days_read],
             "kwh_a_day": rates,
-            "cost_a_day": cost and [bills[0] / before.days_read, bills[1] / after.days_read],
+            "cost_a_day": cost and [float(days.bill.sum()) / days.days_read for days in (before, after)],
             "kwh": kwh,
             "cost": cost,
             "cause": max(effects, key=lambda name: sign * effects[name]),
@@ -128,7 +134,7 @@ class Months:
         return np.isin(self.days.dates.astype("datetime64[M]"), np.array(months, "datetime64[M]"))
 
 
-def _cost_effects(before: Days, after: Days, bills: Sequence[float], weather_kwh: float | None) -> dict[str, Any]:
+def _cost_effects(before: Days, after: Days, weather_kwh: float | None) -> dict[str, Any]:
     """Why `after` cost more than as many days of `before`. All but `price` are at the prices of `before`."""
 
     def by_cell(days: Days, watts: Doubles) -> Doubles:
@@ -148,7 +154,7 @@ def _cost_effects(before: Days, after: Days, bills: Sequence[float], weather_kwh
     price = after.kwh(after.imported_watts * after.price) - at_old_prices(after, after.imported_watts)
     solar = bought - use - after.sold.sum() + before.sold.sum() * scale
     weather = weather_kwh and weather_kwh * at_old_prices(after, after.watts) / (after.kwh(after.watts) or np.inf)
-    charges = bills[1] - bills[0] * scale - use - price - solar
+    charges = after.bill.sum() - before.bill.sum() * scale - use - price - solar
     return {
         "price": price,
         "weather": weather,
