@@ -31,7 +31,8 @@ COLUMNS = {"car_charger": "has_car_charger", "heat_pump": "has_heating", "solar"
 
 def recorded_cases():
     """Each case's home, name, and table of `mains` and true loads. A load that is 0 W throughout is absent."""
-    for home, recorded in meter_homes().items():
+    for file, recorded in meter_homes().items():
+        home = file.split("_")[0]
         for case, readings in cases([home]):
             table = readings.to_frame()
             if case == home:

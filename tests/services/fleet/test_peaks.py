@@ -58,7 +58,7 @@ def charging_home(name, hour, verdict="rough", first_day=0, moved_to=None, solar
         kwh_by_hour={part: kwh.tolist() for part, kwh in profile.kwh.items()},
         hours_split=profile.hours.tolist(),
         loads=loads_found(parts, facts, ["car_charger", "heating"], True),
-        pricing={"cost": 1.0, "cost_most": 1.0},
+        pricing={"cost": 1.0, "cost_least": 1.0, "cost_most": 1.0},
         wait_hours=2,
     )
     shifted = None if moved_to is None else np.repeat(1 + 6 * (moved_to == HOUR_OF_DAY), 12) / 12

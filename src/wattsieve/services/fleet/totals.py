@@ -23,6 +23,7 @@ class FleetCosts:
     unpriced: int = 0
     cost: float = 0.0
     may_cost_more: bool = False
+    is_estimated: bool = False
     shifting_saving: float = 0.0
     compared: int = 0
     _by_tariff: dict[str, dict[str, Any]] = field(default_factory=dict)
@@ -36,6 +37,7 @@ class FleetCosts:
         self.cost += float(outcome.pricing["cost"])
         self.shifting_saving += float(outcome.pricing.get("shifting_saving", 0))
         self.may_cost_more |= "cost_most" not in outcome.pricing
+        self.is_estimated |= outcome.pricing["cost_least"] != outcome.pricing["cost"]
         self.compared += bool(outcome.bills)
         for bill in outcome.bills:
             totals = self._by_tariff.setdefault(bill["name"], {"cost": 0.0, "may_cost_more": False, "cheapest_for": 0})
@@ -52,6 +54,7 @@ class FleetCosts:
             "unpriced": self.unpriced,
             "cost": self.cost if self.homes else None,
             "may_cost_more": self.may_cost_more,
+            "is_estimated": self.is_estimated,
             "shifting_saving": self.shifting_saving if self.homes else None,
             "compared": self.compared,
             "tariffs": [{"name": name, **totals} for name, totals in ranked],
