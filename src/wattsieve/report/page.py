@@ -78,8 +78,8 @@ def render_page(
         label=label,
         train_command=train_command,
         parts=parts,
-        dates=[_dates(span_s, figures["zone"]) for span_s in ledger.spans_s],
-        all_dates=_dates(ledger.spans_s.ravel()[[0, -1]], figures["zone"]),
+        dates=[span_dates(span_s, figures["zone"]) for span_s in ledger.spans_s],
+        all_dates=span_dates(ledger.spans_s.ravel()[[0, -1]], figures["zone"]),
         is_hourly=not ledger.sums["untimed_s"],
         colours=colours,
         rules=parts.model.engine.deciding_rules() if parts.model else {},
@@ -101,7 +101,8 @@ def render_page(
     )
 
 
-def _dates(span_s: Ints, zone: str) -> str:
+def span_dates(span_s: Ints, zone: str) -> str:
+    """The first and last local date of a (start, end) in Unix time."""
     return " to ".join(dict.fromkeys(date_text(iso_time(second, zone)) for second in (span_s[0], span_s[1] - 1)))
 
 

@@ -87,7 +87,18 @@ def test_a_tariff_that_gathers_the_cars_makes_a_higher_peak():
     assert figures["peaks"][COINCIDENT]["start"] == "2024-01-01T18:00:00+00:00"
     page = " ".join(render_page(figures).split())
     assert "The tariff would raise it" in page
+    assert "1 Jan 2024 to 8 Jan 2024" in page
     assert "new peak would form at Mon 1 Jan 2024, 00:00: 21.0 kW, which is 6.0 kW higher" in page
+
+
+def test_a_fleet_with_no_hours_or_no_homes_still_has_a_page():
+    result = FleetResult(costs=FleetCosts())
+    result.add(Outcome("bad", "empty"))
+    assert "1 home could not be read" in render_page(result.figures)
+    outcome = charging_home("daily", 18)[0]
+    facts = {key: value for key, value in outcome.facts.items() if key != "shiftable_kwh"}
+    result.add(replace(outcome, facts=facts, hours_split=[0] * 24, loads={}))
+    assert "1 home has only readings over an hour apart" in render_page(result.figures)
 
 
 def test_a_load_never_waits_across_a_gap_into_another_days_peak():

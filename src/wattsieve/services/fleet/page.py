@@ -1,6 +1,7 @@
 """The fleet's page: one file with no scripts, whose size does not depend on the number of homes."""
 
 import math
+from datetime import datetime
 from functools import partial
 from importlib.resources import files
 from typing import Any
@@ -11,7 +12,7 @@ from wattsieve.core.arrays import Doubles
 from wattsieve.core.clock import clock_text, time_text
 from wattsieve.core.recording import REMAINDER
 from wattsieve.report.formatting import amount, money, part_label, power
-from wattsieve.report.page import COLOURS, REST_COLOUR, template
+from wattsieve.report.page import COLOURS, REST_COLOUR, span_dates, template
 from wattsieve.services.fleet.hours import AVERAGE_DAY, COINCIDENT
 from wattsieve.services.fleet.outcomes import FOUND_LOADS, HOURS
 
@@ -44,6 +45,7 @@ def render_page(figures: dict[str, Any]) -> str:
     peaks = {basis: peak for basis, peak in figures["peaks"].items() if peak}
     return template("fleet/page.html").render(
         figures,
+        dates=_dates(figures) if figures["homes"] else "",
         ranked=ranked,
         colour=lambda name: colours.get(name, REST_COLOUR),
         leading=leading_basis(figures),
@@ -55,6 +57,11 @@ def render_page(figures: dict[str, Any]) -> str:
         money=partial(money, currency=figures["costs"]["currency"] if figures["costs"] else ""),
         asset=lambda name: (files("wattsieve.report") / "assets" / name).read_text(encoding="utf-8"),
     )
+
+
+def _dates(figures: dict[str, Any]) -> str:
+    span_s = np.array([datetime.fromisoformat(figures[key]).timestamp() for key in ("start", "end")], np.int64)
+    return span_dates(span_s, figures["zone"])
 
 
 def _clock(hour: dict[str, Any]) -> str:
