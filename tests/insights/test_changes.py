@@ -16,6 +16,7 @@ from wattsieve.insights.changes.steps import _running_median, fit_step
 from wattsieve.insights.tariffs.tariff import read_tariff
 from wattsieve.insights.usage.parts import MEASURED, Parts
 from wattsieve.report.build import report_on
+from wattsieve.report.findings import rank_findings
 from wattsieve.report.tables import Tables
 
 HOURS = pd.date_range("2023-01-01", "2024-02-29 23:00", freq="h")
@@ -82,6 +83,13 @@ def test_a_lasting_step_leads_with_its_date_and_cost(report, name, tmp_path):
     assert "health" not in [finding["section"] for finding in result.figures["findings"]]
     result.write_page(tmp_path / "page.html")
     assert (tmp_path / "page.html").read_text().count(first["headline"]) == 2
+
+
+def test_a_fault_that_goes_on_follows_the_change(report):
+    figures = report(usual() + LAID["timer"][0]).figures
+    stop = {"kind": "stopped", "appliance": "fridge", "since": "2023-12-30T10:00", "until": None, "also": []}
+    figures["health"]["alerts"].append(stop | {"before": 1, "after": 30})
+    assert [finding["section"] for finding in rank_findings(figures)] == ["changes", "health", "advice", "habits"]
 
 
 def test_a_price_rise_is_costed_exactly_and_is_not_use(report, written):
