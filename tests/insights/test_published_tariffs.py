@@ -104,6 +104,49 @@ def test_openei_features_that_are_not_supported_are_named(april, content, words)
         april(content, [2000, -1000] * 10)
 
 
+def in_bulk_layout(rate):
+    """`RATE` with a flat demand charge, as the database's download has it."""
+    return {
+        "_id": {"$oid": "a1"},
+        "utilityName": rate["utility"],
+        "rateName": rate["name"],
+        "energyRateStrux": [{"energyRateTiers": tiers} for tiers in rate["energyratestructure"]],
+        "energyWeekdaySched": rate["energyweekdayschedule"],
+        "energyWeekendSched": rate["energyweekendschedule"],
+        "flatDemandStrux": [{"flatDemandTiers": [{"rate": 4}]}],
+        "flatDemandMonths": [0] * 12,
+        "fixedChargeFirstMeter": 0.5,
+        "fixedChargeUnits": "$/day",
+    }
+
+
+def test_a_rate_from_openeis_bulk_download(april):
+    rate = in_bulk_layout(RATE)
+    assert april(rate) == april([rate]) == pytest.approx(ENERGY + 4 + 15)
+    demand = {"demandRateStrux": [{"demandRateTiers": [{"rate": price}]} for price in (0, 7)]}
+    demand |= {"demandWeekdaySched": EVENINGS, "demandWeekendSched": EVENINGS}
+    assert april(rate | demand) == pytest.approx(april(rate) + 7)
+    for content, words in (
+        (rate | {"flatDemandUnits": "kVA"}, "kVA"),
+        (rate | {"coincidentRateStrux": [{"coincidentRateTiers": [{"rate": 4}]}]}, "coincident"),
+        ([rate, rate], "2 rates: 'Homes"),
+    ):
+        with pytest.raises(InputError, match=words):
+            april(content)
+
+
+@pytest.mark.parametrize(("quotes", "space", "end"), [("“”", " ", "\n"), ("‘’", "\u00a0", "\r\n"), ('""', " ", "\r")])
+def test_a_toml_tariff_from_a_word_processor(made, tmp_path, quotes, space, end):
+    lines = ["price = 0.3", "[[bands]]", "price = −0.1", f"hours = {quotes[0]}00:00–06:00{quotes[1]}"]
+    (path := tmp_path / "typed.toml").write_bytes(end.join(lines).replace(" ", space).encode())
+    assert cost(made("2023-04-01", 3600, mains=[1000] * 24), path) == pytest.approx(18 * 0.3 - 6 * 0.1)
+
+
+def test_a_valid_tariff_keeps_the_quotes_in_its_name(made, written):
+    path = written('name = "The “Go” tariff"\nprice = 0.3')
+    assert tariff_for(path, made("2023-04-01", 3600, mains=[1000] * 24), ReadOptions()).name == "The “Go” tariff"
+
+
 def test_a_toml_tariff_can_name_a_rate_and_change_it(made, written):
     written(json.dumps(RATE | {"fixedchargefirstmeter": 9}), "rate.json")
     path = written('price = "rate.json"\nstanding_charge = 1')
@@ -131,6 +174,10 @@ def test_octopus_prices_as_they_come(made, written, agile):
         "a.csv": agile.to_csv(index=False),
         "b.csv": agile[["valid_from", "value_inc_vat"]].to_csv(index=False),
         "c.csv": agile.assign(**local).to_csv(index=False),
+        "d.csv": "".join(
+            f"{start:%Y-%m-%dT%H:%M:%SZ},{start.tz_convert(home.zone):%H:%M},C,London,{pence}\n"
+            for start, pence in agile[["valid_from", "value_inc_vat"]][::-1].to_numpy()
+        ),
         "a.json": json.dumps({"count": 10, "next": None, "previous": None, "results": rows}),
         "b.json": json.dumps(rows),
         "c.json": json.dumps([{"results": rows[:6]}, {"results": rows[5:]}]),

@@ -112,11 +112,22 @@ class Billing:
         earned = sellable * pieces.export_price
         # The minimum comes after what exports earn, but before a true-up.
         top_up, is_held = self._top_up(netted + demand + fixed - earned * (terms.netting != "month"))
-        sold, marginal, marginal_export = energy - netted + earned, marginal * ~is_held, marginal_export * ~is_held
         is_simple = not (top_up.any() or (terms.netting and exported.any()))
         return Bill(
-            *(imported, exported, energy + demand, demand, sold, fixed + top_up, top_up, price),
-            *(marginal, marginal_export, by_price, sorted(peaks, key=lambda peak: peak.start), per_kwh, spare_kwh),
+            imported=imported,
+            exported=exported,
+            bought=energy + demand,
+            demand=demand,
+            sold=energy - netted + earned,
+            standing=fixed + top_up,
+            top_up=top_up,
+            price=price,
+            marginal=marginal * ~is_held,
+            marginal_export=marginal_export * ~is_held,
+            by_price=by_price,
+            peaks=sorted(peaks, key=lambda peak: peak.start),
+            demand_price=per_kwh,
+            spare_kwh=spare_kwh,
             has_simple_bounds=is_simple and (self._tiers is None or terms.tiers_count == "month"),
             part_months=int(np.count_nonzero((self._known > _SLIVER) & (self._known < 1 - _SLIVER))),
             has_whole_month=bool(self._known.max() >= _NEARLY_WHOLE),

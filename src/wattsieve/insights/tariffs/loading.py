@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import combinations
-from operator import attrgetter
 from pathlib import Path
 
 import numpy as np
@@ -49,14 +48,15 @@ def comparable(tariffs: Sequence[Tariff]) -> list[Tariff]:
         by_file.setdefault(tariff.files[0].resolve(), tariff)
     for first, second in combinations(by_file.values(), 2):
         _require_one_unit(first, second)
-    names, file_names = (Counter(map(key, by_file.values())) for key in (attrgetter("name"), lambda t: t.files[0].name))
+    names = Counter(tariff.name for tariff in by_file.values())
+    file_names = Counter(tariff.files[0].name for tariff in by_file.values())
 
     def named(tariff: Tariff) -> str:
+        if names[tariff.name] == 1:
+            return tariff.name
         path = tariff.files[0]
         file = path.name if file_names[path.name] == 1 else str(path)
-        return (
-            tariff.name if names[tariff.name] == 1 else file if tariff.name == path.name else f"{tariff.name} ({file})"
-        )
+        return file if tariff.name == path.name else f"{tariff.name} ({file})"
 
     return [
         replace(

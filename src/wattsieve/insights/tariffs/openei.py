@@ -1,4 +1,4 @@
-"""A rate from OpenEI's Utility Rate Database, as versions 3 to 8 of its API give it in JSON."""
+"""A rate from OpenEI's Utility Rate Database, in the JSON of its API (versions 3 to 8) or of its bulk download."""
 
 import math
 from dataclasses import replace
@@ -32,6 +32,22 @@ _RULES = {
     "Buy All Sell All": ("", "running"),
 }
 _PER = {"$/day": "day", "$/month": "month", "$/year": "year"}
+# The API's names for the fields that the bulk download spells otherwise, apart from their case.
+_API_NAMES = {
+    "utilityname": "utility",
+    "ratename": "name",
+    "energyratestrux": "energyratestructure",
+    "energyweekdaysched": "energyweekdayschedule",
+    "energyweekendsched": "energyweekendschedule",
+    "demandratestrux": "demandratestructure",
+    "demandweekdaysched": "demandweekdayschedule",
+    "demandweekendsched": "demandweekendschedule",
+    "demandrateunits": "demandrateunit",
+    "flatdemandstrux": "flatdemandstructure",
+    "flatdemandunits": "flatdemandunit",
+    "coincidentratestrux": "coincidentratestructure",
+    "demandreactpwrcharge": "demandreactivepowercharge",
+}
 
 
 def read_rate(path: Path, content: Any) -> dict[str, Any]:
@@ -48,22 +64,14 @@ def read_rate(path: Path, content: Any) -> dict[str, Any]:
     sells = {period: [tier.number("sell") or 0.0 for tier in periods[period]] for period in tiers}
     does_sell = any(map(any, sells.values()))
     selling = _time_of_use(rate, {period: Tiers((own[0],)) for period, own in sells.items()}, weeks, [0.0] * 12)
-    rule = rate.choice("dgrules", tuple(_RULES))
-    is_netted = (not does_sell and rate.values.get("usenetmetering") is not False) or rate.values.get("usenetmetering")
-    netting, count = _RULES.get(rule) or ("month" if is_netted else "", "month")
-    is_tiered = any(len(set(own)) > 1 for own in sells.values())
-    refused = f"dgrules = {rule}" if rule == "Buy All Sell All" else "sell rates that differ by tier" * is_tiered
     fixed, per = rate.number("fixedchargefirstmeter") or 0.0, _per(rate, "fixedchargeunits")
     minimums = [(_per(rate, "minchargeunits"), "mincharge"), ("month", "minmonthlycharge"), ("year", "annualmincharge")]
-    terms = Terms(
+    terms = replace(
+        _export_terms(rate, list(sells.values())),
         monthly_charge={"day": 0, "month": fixed, "year": fixed / 12}[per] or rate.number("fixedmonthlycharge") or 0.0,
         minimums=tuple((unit, least) for unit, key in minimums if (least := rate.number(key))),
         demand=_demand_charges(rate),
-        tiers_count=count,
-        netting=netting,
         only=service if (service := rate.text("servicetype", "").lower()) in ("delivery", "energy") else "",
-        export_refusal=Message("rate_unsupported_for_export", path, what=refused) if refused else None,
-        export_note=Message("rate_assumed_netted") if netting and not rule else None,
     )
     name = ": ".join(filter(None, (rate.text("utility", ""), rate.text("name", "")))) or path.name
     return {
@@ -81,13 +89,48 @@ def _only_rate(path: Path, content: Any) -> Section:
     items = content.get("items", [content]) if isinstance(content, dict) else content
     if not (isinstance(items, list) and items and all(isinstance(item, dict) for item in items)):
         raise InputError("json_not_a_tariff", path)
-    if len(items) > 1 and all("label" in item or "energyratestructure" in item for item in items):
-        names = [f"{item.get('name', '')} ({item.get('label', number)})" for number, item in enumerate(items, start=1)]
-        raise InputError("several_rates", path, count=len(items), names=listed(names))
-    values = {key.lower(): value for key, value in items[0].items() if value not in (None, "", [])}
+    values, *others = rates = list(map(_in_api_terms, items))
+    if others and all("label" in rate or "energyratestructure" in rate for rate in rates):
+        names = [f"{rate.get('name', '')} ({rate.get('label', number)})" for number, rate in enumerate(rates, start=1)]
+        raise InputError("several_rates", path, count=len(rates), names=listed(names))
     if "energyratestructure" not in values:
         raise InputError("rate_without_prices" if {"label", "utility"} & values.keys() else "json_not_a_tariff", path)
     return Section(path, "", values)
+
+
+def _in_api_terms(item: dict[str, Any]) -> dict[str, Any]:
+    """The fields that are filled in, named and laid out as the API has them."""
+    values = {}
+    for key, value in item.items():
+        if key.endswith("Strux") and isinstance(value, list):
+            # The bulk download wraps each period's tiers, as in {"energyRateTiers": [...]}.
+            wrapper = key.replace("Strux", "Tiers")
+            value = [period.get(wrapper, period) if isinstance(period, dict) else period for period in value]
+        if value not in (None, "", []):
+            values[_API_NAMES.get(key.lower(), key.lower())] = value
+    return values
+
+
+def _export_terms(rate: Section, sells: list[list[float]]) -> Terms:
+    """How the rate treats generation. `sells` has the sell price of each period's tiers."""
+    if rule := rate.choice("dgrules", tuple(_RULES)):
+        netting, count = _RULES[rule]
+    else:
+        # Version 3 has only this flag.
+        stated = rate.values.get("usenetmetering")
+        is_netted = not any(map(any, sells)) if stated is None else stated
+        netting, count = "month" if is_netted else "", "month"
+    unsupported = ""
+    if rule == "Buy All Sell All":
+        unsupported = f"dgrules = {rule}"
+    elif any(len(set(own)) > 1 for own in sells):
+        unsupported = "sell rates that differ by tier"
+    return Terms(
+        tiers_count=count,
+        netting=netting,
+        export_refusal=Message("rate_unsupported_for_export", rate.path, what=unsupported) if unsupported else None,
+        export_note=Message("rate_assumed_netted") if netting and not rule else None,
+    )
 
 
 def _has_amount(value: Any) -> bool:

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from wattsieve.appliances.names import canonical_name, without_number
 from wattsieve.core.errors import InputError
@@ -18,8 +17,9 @@ from wattsieve.insights.advice.flexibility import ANY_TIME, Flexibility, default
 from wattsieve.insights.tariffs.bands import Band, TimeOfUse, combine_bands, flat_price
 from wattsieve.insights.tariffs.calendar_ranges import DATE_MONTHS, parse_season, parse_time
 from wattsieve.insights.tariffs.currencies import is_hundredth
+from wattsieve.insights.tariffs.octopus import api_table, history_table
 from wattsieve.insights.tariffs.openei import read_rate
-from wattsieve.insights.tariffs.prices import OCTOPUS_PRICE, Prices, read_prices, small_table_of
+from wattsieve.insights.tariffs.prices import Prices, read_prices
 from wattsieve.insights.tariffs.sections import CALENDAR, Section
 from wattsieve.insights.tariffs.terms import DEMAND_MINUTES, NETTINGS, TIER_COUNTS, DemandCharge, Terms, Tiers
 from wattsieve.readings.containers.small_tables import read_small_table
@@ -32,6 +32,7 @@ MOST_BANDS = 500
 MOST_DEMAND_CHARGES = 24
 LONGEST_DELAY_HOURS, LARGEST_STORE_KWH = 48, 100
 _LAST_BILLING_DAY = 28
+_PLAIN_PUNCTUATION = str.maketrans("“”„‘’−\u00a0\u202f", '"""\'\'-  ')
 _KEYS = (
     *("name", "currency", "price", "export_price", "standing_charge", "bands", "shifting", "confirm_prices"),
     *("tiers", "tiers_count", "demand", "monthly_charge", "minimum_charge", "billing_day", "netting", "true_up"),
@@ -77,9 +78,10 @@ def read_tariff(path: str | os.PathLike[str], zone: str = "UTC", date_order: str
     `zone` and `date_order` say how to read the times in tables of prices.
     """
     path = Path(path)
-    if not _has_suffix(path, ".toml"):
+    # Notepad adds .txt.
+    if ".toml" not in map(str.lower, path.suffixes):
         return _published(path, zone, date_order)
-    top = Section(path, "", _load(path, "toml", tomllib.loads, MOST_BYTES))
+    top = Section(path, "", _load(path, "toml", _parse_toml, MOST_BYTES))
     top.allow(*_KEYS)
     files, currency = [path], top.text("currency", "")
 
@@ -90,8 +92,9 @@ def read_tariff(path: str | os.PathLike[str], zone: str = "UTC", date_order: str
         files.append(path.parent / value)
         return _published(files[-1], zone, date_order, currency, key == "export_price")
 
-    base = (not {"bands", "tiers"} & top.values.keys() and named("price")) or Tariff(path.name, _time_of_use(top))
-    is_rate, selling = bool(base.files) and not base.is_bare_table, base.selling
+    published = None if {"bands", "tiers"} & top.values.keys() else named("price")
+    base = published or Tariff(path.name, _time_of_use(top))
+    is_rate, selling = published is not None and not published.is_bare_table, base.selling
     if is_rate and is_hundredth(currency):
         raise top.error("currency", Message("rate_in_whole_units"))
     if exports := named("export_price"):
@@ -115,30 +118,26 @@ def read_tariff(path: str | os.PathLike[str], zone: str = "UTC", date_order: str
     )
 
 
-def _has_suffix(path: Path, suffix: str) -> bool:
-    # Notepad adds .txt.
-    return suffix in map(str.lower, path.suffixes)
-
-
 def _published(path: Path, zone: str, date_order: str | None, currency: str = "", is_export: bool = False) -> Tariff:
     """A file as a supplier or OpenEI gives it."""
-    if not _has_suffix(path, ".json") or path.suffix.lower() not in (".json", ".txt"):
-        table = read_small_table(path)
-    elif rows := _octopus_rows(content := _load(path, "json", json.loads, MOST_JSON_BYTES)):
-        keys = [key for key in ("valid_from", "valid_to", "payment_method", OCTOPUS_PRICE) if key in rows[0]]
-        cells = {key: ["" if row.get(key) is None else str(row[key]) for row in rows] for key in keys}
-        table = small_table_of(pd.DataFrame(cells), str(path))
+    if path.name.lower().endswith((".json", ".json.txt")):
+        content = _load(path, "json", json.loads, MOST_JSON_BYTES)
+        if (table := api_table(content, str(path))) is None:
+            return Tariff(**read_rate(path, content), files=(path,), is_confirmed=True)
     else:
-        return Tariff(**read_rate(path, content), files=(path,), is_confirmed=True)
+        table = read_small_table(path)
+        table = history_table(table) or table
     prices = read_prices(table, zone, date_order, currency, is_export)
     return Tariff(path.name, prices, currency=prices.currency, files=(path,), is_bare_table=True)
 
 
-def _octopus_rows(content: Any) -> list[dict[str, Any]]:
-    """The prices in one of the API's pages, a list of pages, or a list of their `results`. Empty for other JSON."""
-    pages = [page for page in (content if isinstance(content, list) else [content]) if isinstance(page, dict)]
-    rows = [row for page in pages for row in (page["results"] if isinstance(page.get("results"), list) else [page])]
-    return rows if all(isinstance(row, dict) and OCTOPUS_PRICE in row for row in rows) else []
+def _parse_toml(text: str) -> dict[str, Any]:
+    """TOML, also with the quotes, spaces and line ends that word processors and web pages put in."""
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError:
+        # Only now, since a valid tariff may have these in its name.
+        return tomllib.loads("\n".join(text.splitlines()).translate(_PLAIN_PUNCTUATION))
 
 
 def _load(path: Path, kind: str, parse: Callable[[str], Any], most_bytes: int) -> Any:
