@@ -1,9 +1,12 @@
-"""Time `wattsieve fleet` against a plain loop, on simulated homes at 60 s.
+"""Time `wattsieve fleet` against a plain loop, on simulated homes.
 
-    python benchmarks/fleet.py [--homes 1000] [--days 30] [--sample 50] [--model MODEL]
+    python benchmarks/fleet.py [--homes 1000] [--days 30] [--period 60] [--sample 50] [--model MODEL] [--tariff FILE]
+
+With `--days 365 --period 1800` the homes are smart meters, half of them with a car, and the shipped model splits them.
 
 The fleet of two workers splits every home, and its time includes starting the command and the cluster. The plain
 loop and the single worker are there for their rates, so they split `--sample` homes and are scaled to all of them.
+The loop only splits. The fleet also sums each home by hour, and prices it on any tariffs.
 """
 
 import argparse
@@ -19,6 +22,7 @@ import numpy as np
 import psutil
 
 from wattsieve.appliances.simulator import simulate_home
+from wattsieve.core.recording import Recording
 from wattsieve.core.threads import limit_threads
 from wattsieve.readings.sources import read_recording
 from wattsieve.readings.writing import write_blocks
@@ -27,6 +31,7 @@ from wattsieve.workflows.splitting import write_split
 from wattsieve.workflows.training import train
 
 DISTINCT_HOMES = 8
+CAR_WATTS = 7000
 
 
 @dataclass
@@ -38,19 +43,30 @@ class Run:
     client_mb: list[float]
 
 
-def write_homes(folder: Path, count: int, days: int) -> None:
+def simulated_mains(days: int, period_s: int, seed: int) -> Recording:
+    """A home's mains. At a smart meter's periods, every other one charges a car on three evenings a week."""
+    home = simulate_home(days, period_s, seed)
+    mains = home.mains.copy()
+    if home.is_coarse and seed % 2:
+        random = np.random.default_rng(seed)
+        for day in np.flatnonzero(random.random(days) < 3 / 7):
+            first, end = (24 * day + np.cumsum(random.uniform([17, 1.5], [22, 5]))) * 3600 // period_s
+            mains[int(first) : int(end)] += CAR_WATTS
+    return home.with_channels({"mains": mains})
+
+
+def write_homes(folder: Path, count: int, days: int, period_s: int) -> None:
     """A few distinct homes, linked many times over. Nothing is cached between homes, so repeats cost the same."""
     folder.mkdir()
     paths = [folder / f"{number:07}.parquet" for number in range(count)]
     for number, path in enumerate(paths):
         if number < DISTINCT_HOMES:
-            home = simulate_home(days, 60, seed=100 + number)
-            write_blocks([home.with_channels({"mains": home.channels["mains"]})], path)
+            write_blocks([simulated_mains(days, period_s, seed=100 + number)], path)
         else:
             os.link(paths[number % DISTINCT_HOMES], path)
 
 
-def loop_seconds_per_home(homes: Path, output: Path, model_path: Path) -> float:
+def loop_seconds_per_home(homes: Path, output: Path, model_path: Path | None) -> float:
     """What `disaggregate` does, home after home on one core, after one home to warm up."""
     model, ends = load(model_path), []
     with limit_threads(1):
@@ -61,9 +77,9 @@ def loop_seconds_per_home(homes: Path, output: Path, model_path: Path) -> float:
     return (ends[-1] - ends[0]) / (len(ends) - 1)
 
 
-def run_fleet(homes: Path, output: Path, model_path: Path, workers: int) -> Run:
+def run_fleet(homes: Path, output: Path, options: list[str], workers: int) -> Run:
     """Run the real command on the folder `homes`, sampling its memory."""
-    command = [sys.executable, "-m", "wattsieve", "fleet", homes, "-o", output, "--model", model_path]
+    command = [sys.executable, "-m", "wattsieve", "fleet", homes, "-o", output, *options]
     started, samples = time.time(), []
     process = psutil.Popen([*command, "--workers", str(workers)], stdout=subprocess.DEVNULL)
     while process.poll() is None:
@@ -83,23 +99,28 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--homes", type=int, default=1000)
     parser.add_argument("--days", type=int, default=30)
+    parser.add_argument("--period", type=int, default=60, help="Seconds between readings.")
+    parser.add_argument("--tariff", action="append", default=[], help="May be repeated.")
     parser.add_argument("--sample", type=int, default=50)
-    parser.add_argument("--model", type=Path, help="Default: one trained on two simulated weeks.")
+    parser.add_argument("--model", type=Path, help="Default: trained on two simulated weeks; over 300 s, shipped.")
     args = parser.parse_args()
     sample = min(args.sample, args.homes)
     with TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        model = args.model or folder / "model"
-        if not args.model:
-            train(simulate_home(14, 60)).save(model)
-        write_homes(folder / "all", args.homes, args.days)
-        write_homes(folder / "some", sample, args.days)
+        model = args.model
+        if not model and args.period <= 300:
+            train(simulate_home(14, args.period)).save(model := folder / "model")
+        options = [f"--tariff={path}" for path in args.tariff] + ([f"--model={model}"] if model else [])
+        write_homes(folder / "all", args.homes, args.days, args.period)
+        (folder / "some").mkdir()
+        for path in sorted((folder / "all").iterdir())[:sample]:
+            os.link(path, folder / "some" / path.name)
         per_home = loop_seconds_per_home(folder / "some", folder / "loop", model)
-        one = run_fleet(folder / "some", folder / "one", model, workers=1)
-        two = run_fleet(folder / "all", folder / "two", model, workers=2)
+        one = run_fleet(folder / "some", folder / "one", options, workers=1)
+        two = run_fleet(folder / "all", folder / "two", options, workers=2)
     loop_s = per_home * args.homes
     one_s = one.seconds + one.seconds_per_home * (args.homes - sample)
-    print(f"{args.homes} simulated homes of {args.days} days at 60 s, on {os.cpu_count()} cores")
+    print(f"{args.homes} simulated homes of {args.days} days at {args.period} s, on {os.cpu_count()} cores")
     print(f"plain loop   {loop_s:7.1f} s  {1000 * per_home:5.0f} ms a home (from {sample} homes)")
     print(f"one worker   {one_s:7.1f} s  {1000 * one.seconds_per_home:5.0f} ms a home (from {sample} homes)")
     print(f"two workers  {two.seconds:7.1f} s  {1000 * two.seconds_per_home:5.0f} ms a home")
