@@ -41,7 +41,10 @@ def _print_totals(figures: dict[str, Any]) -> None:
             print(f"After the tariff's advice: {load_text(after['kw'])} from {hour_text(after)}.")
     if (costs := figures["costs"]) and costs["homes"]:
         cost, saving = (money(costs[key], costs["currency"]) for key in ("cost", "shifting_saving"))
-        print(visible(f"Cost: {cost}{_or_more(costs)}, and shifting would save {saving}. Homes: {costs['homes']}."))
+        cost = f"{'about ' if costs['is_estimated'] else ''}{cost}{_or_more(costs)}"
+        print(visible(f"Cost: {cost}, and shifting would save {saving}. Homes: {costs['homes']}."))
+        if costs["with_notes"]:
+            print(f"Homes whose bills assume something, which their cost_notes name: {costs['with_notes']}.")
         if costs["tariffs"]:
             cells = [[t["name"], f"{t['cost']:.2f}{_or_more(t)}", str(t["cheapest_for"])] for t in costs["tariffs"]]
             print_table(["tariff", f"cost (homes: {costs['compared']})", "cheapest for"], cells)

@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -88,7 +89,7 @@ def test_a_tariff_that_gathers_the_cars_makes_a_higher_peak():
     page = " ".join(render_page(figures).split())
     assert "The tariff would raise it" in page
     assert "1 Jan 2024 to 8 Jan 2024" in page
-    assert "new peak would form at Mon 1 Jan 2024, 00:00: 21.0 kW, which is 6.0 kW higher" in page
+    assert "a new peak of 21.0 kW would form at Mon 1 Jan 2024, 00:00. That is 6.0 kW higher" in page
 
 
 def test_a_fleet_with_no_hours_or_no_homes_still_has_a_page():
@@ -134,6 +135,28 @@ def test_an_unreliable_estimate_is_marked_in_every_total_and_is_never_shifted():
     load = FleetLoad()
     load.add(doubtful[0])
     assert all(row["unreliable_kw"] == row["fleet_kw"] and row["unreliable_kwh"] == row["kwh"] for row in load.rows())
+
+
+def test_the_page_says_when_its_costs_are_estimated_or_rest_on_an_assumption():
+    pricing = {"cost": 10.0, "cost_least": 10.0, "cost_most": 10.0, "cost_notes": ""}
+    result, outcome = FleetResult(costs=FleetCosts("£")), charging_home("a", 18)[0]
+    result.add(replace(outcome, pricing=pricing))
+    page = render_page(result.figures)
+    assert "cost £10.00" in page and "cost_notes" not in page
+    result.add(replace(outcome, pricing=pricing | {"cost_least": 9.0, "cost_notes": "No export price."}))
+    page = render_page(result.figures)
+    assert "cost an estimated £20.00" in page and "For 1 home, a bill assumes something" in page
+
+
+def test_the_days_legend_has_each_colour_once_and_gives_them_to_the_largest_loads():
+    figures = figures_of(charging_home("a", 18))
+    car = figures["appliances"]["car_charger"]
+    # Much energy, from a long recording, but little load.
+    figures["appliances"] |= {f"pump_{n}": car | {"kwh": 1e4, "kw_by_hour": [0.01] * 24} for n in range(8)}
+    legend = re.search(r'<ul class="legend">(.*?)</ul>', render_page(figures), re.DOTALL)[1]
+    colours, labels = zip(*re.findall(r'background-color: (.*?)"></span>([^<]*)', legend), strict=True)
+    assert len(set(colours)) == len(colours) == 8
+    assert (labels[0], labels[-1]) == ("Car charger", "Everything else, with smaller parts")
 
 
 def test_the_page_does_not_grow_with_the_homes_and_their_names_stay_text():

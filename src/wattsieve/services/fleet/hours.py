@@ -58,8 +58,10 @@ class HourlyLoad:
         for name in map(str, ledger.kwh):
             part, is_unreliable = ledger.kwh[name].to_numpy(na_value=0), name in unreliable
             total = (UNRELIABLE_PART if is_unreliable else TRUSTED_PART) + pooled(name)
-            for column in [total, *["flexible_unreliable" if is_unreliable else "flexible"] * (name in flexible)]:
-                kwh[column] = kwh.get(column, 0) + part
+            kwh[total] = kwh.get(total, 0) + part
+            if name in flexible:
+                column = "flexible_unreliable" if is_unreliable else "flexible"
+                kwh[column] = kwh[column] + part
 
         is_timed = home["untimed_s"].to_numpy() == 0
         hours = home["known_s"].to_numpy() * is_timed / HOUR_S

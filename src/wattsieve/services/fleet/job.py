@@ -115,7 +115,9 @@ class Job:
                 record, outcome, size = earlier
             else:
                 record, outcome = split_home(home, readings, self._model, self.options.appliances, self.location, file)
-                notes = [*outcome.notes, *[Message("weather_missing_for_home")] * bool(self.weather and not weather)]
+                notes = list(outcome.notes)
+                if self.weather and not weather:
+                    notes.append(Message("weather_missing_for_home"))
                 outcome = replace(outcome, notes=[note.replace(str(path), path.name) for note in notes])
                 size = file.stat().st_size
             parts = read_parts(readings, file, record, outcome.verdicts)

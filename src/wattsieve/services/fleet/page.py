@@ -41,15 +41,18 @@ def render_page(figures: dict[str, Any]) -> str:
     """The page's HTML, from a `FleetResult`'s figures."""
     parts = figures["appliances"]
     ranked = sorted(parts, key=lambda name: (name == REMAINDER, -parts[name]["kwh"]))
-    colours = dict(zip([name for name in ranked if name != REMAINDER], COLOURS, strict=False))
+    # The colours go to the parts that show most in the charts, where a long recording weighs no more than a short one.
+    by_load = sorted(parts.keys() - {REMAINDER}, key=lambda name: (-sum(parts[name]["kw_by_hour"]), name))
+    colours = dict(zip(by_load, COLOURS, strict=False))
     peaks = {basis: peak for basis, peak in figures["peaks"].items() if peak}
     return template("fleet/page.html").render(
         figures,
         dates=_dates(figures) if figures["homes"] else "",
         ranked=ranked,
+        coloured=list(colours),
         colour=lambda name: colours.get(name, REST_COLOUR),
         leading=leading_basis(figures),
-        day_chart=_day_chart(figures, ranked, colours) if figures["timed_homes"] else None,
+        day_chart=_day_chart(figures, [*by_load, REMAINDER], colours) if figures["timed_homes"] else None,
         peak_charts={basis: _peak_chart(peak) for basis, peak in peaks.items()},
         label=lambda name: "Unnamed recurring loads" if name == FOUND_LOADS else part_label(name, {}),
         load=lambda kw: load_text(kw).replace(" ", "\u00a0"),
@@ -68,9 +71,9 @@ def _clock(hour: dict[str, Any]) -> str:
     return str(hour["start"][11:16]) if "start" in hour else clock_text(60 * hour["hour"])
 
 
-def _day_chart(figures: dict[str, Any], ranked: list[str], colours: dict[str, str]) -> dict[str, Any]:
+def _day_chart(figures: dict[str, Any], names: list[str], colours: dict[str, str]) -> dict[str, Any]:
     layers = []
-    for name in ranked:
+    for name in names:
         kw, unreliable = (np.array(figures["appliances"][name][f"{unit}_by_hour"]) for unit in ("kw", "unreliable_kw"))
         colour = colours.get(name, REST_COLOUR)
         layers += [(colour, False, kw - unreliable), (colour, True, unreliable)]

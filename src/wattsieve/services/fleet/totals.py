@@ -16,11 +16,15 @@ _SUMMED = ("mains_kwh", "import_kwh", "export_kwh", "solar_kwh", "shiftable_kwh"
 
 @dataclass
 class FleetCosts:
-    """The bills of the homes that the tariff in use could price, and those that every tariff could, by tariff."""
+    """The bills of the homes that the tariff in use could price, and those that every tariff could, by tariff.
+
+    `with_notes` counts the priced homes whose bills assume something, or leave it out.
+    """
 
     currency: str = ""
     homes: int = 0
     unpriced: int = 0
+    with_notes: int = 0
     cost: float = 0.0
     may_cost_more: bool = False
     is_estimated: bool = False
@@ -34,6 +38,7 @@ class FleetCosts:
             self.unpriced += 1
             return
         self.homes += 1
+        self.with_notes += bool(outcome.pricing.get("cost_notes"))
         self.cost += float(outcome.pricing["cost"])
         self.shifting_saving += float(outcome.pricing.get("shifting_saving", 0))
         self.may_cost_more |= "cost_most" not in outcome.pricing
@@ -52,6 +57,7 @@ class FleetCosts:
             "currency": self.currency,
             "homes": self.homes,
             "unpriced": self.unpriced,
+            "with_notes": self.with_notes,
             "cost": self.cost if self.homes else None,
             "may_cost_more": self.may_cost_more,
             "is_estimated": self.is_estimated,
