@@ -82,6 +82,7 @@ def render_page(
         all_dates=span_dates(ledger.spans_s.ravel()[[0, -1]], figures["zone"]),
         is_hourly=not ledger.sums["untimed_s"],
         colours=colours,
+        alike_reasons=_alike_reasons(figures["appliances"], ranked),
         rules=parts.model.engine.deciding_rules() if parts.model else {},
         tables=Tables(figures),
         data=data,
@@ -104,6 +105,15 @@ def render_page(
 def span_dates(span_s: Ints, zone: str) -> str:
     """The first and last local date of a (start, end) in Unix time."""
     return " to ".join(dict.fromkeys(date_text(iso_time(second, zone)) for second in (span_s[0], span_s[1] - 1)))
+
+
+def _alike_reasons(appliances: dict[str, Any], names: list[str]) -> list[list[str]]:
+    """Those of `names` that have a reason for their verdict, grouped so that each reason is given once."""
+    groups: dict[tuple[str, str], list[str]] = {}
+    for name in names:
+        if reason := appliances[name]["reason"]:
+            groups.setdefault((appliances[name]["verdict"], reason), []).append(name)
+    return list(groups.values())
 
 
 def _bars(figures: dict[str, Any], names: list[str], total: str) -> dict[str, Any]:

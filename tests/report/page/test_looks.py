@@ -1,6 +1,7 @@
 import base64
 import io
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,8 @@ from matplotlib.image import imread
 from pypdf import PdfReader
 
 from wattsieve.core.messages import Message
+from wattsieve.insights.usage.parts import find_parts
+from wattsieve.report.build import report_on
 from wattsieve.report.markup import prose
 from wattsieve.services.fleet.run import run_fleet
 
@@ -23,7 +26,8 @@ def solar_page(write, home, night, tmp_path_factory):
     hours = home.time_of(np.arange(len(home))) % 86400 / 3600
     sun = (2500 * np.maximum(np.sin((hours - 6) * np.pi / 12), 0)).astype(np.float32)
     fine = tmp_path_factory.mktemp("tariff") / "fine.toml"
-    fine.write_text(night.read_text("utf-8").replace("0.12", "0.0855").replace("cheap nights", "cheaper"), "utf-8")
+    name = "Residential Time of Use Service with Electrification (Schedule R-TOU)"
+    fine.write_text(night.read_text("utf-8").replace("0.12", "0.0855").replace("cheap nights", name), "utf-8")
     channels = home.channels | {"mains": home.mains - sun, "solar": sun}
     return write(home.with_channels(channels), tariff=[fine, night])
 
@@ -82,6 +86,12 @@ def test_each_swatch_has_its_layers_colour(opened, page, theme):
         assert (chart[0, 20].mean() < 60) == (theme == "dark")
 
 
+def test_the_comparisons_of_months_leave_no_column_empty(opened, long_page):
+    tab = opened(long_page, 1200)
+    whole, last = tab.one("#months .columns").rect, tab.all("#months .columns > div")[-1].rect
+    assert last["x"] + last["width"] == pytest.approx(whole["x"] + whole["width"], abs=2)
+
+
 def test_print_has_only_the_rules_that_were_opened(opened, model_page):
     tab = opened(model_page, 1200, "dark")
     pages = printed(tab)
@@ -100,6 +110,15 @@ def test_a_table_rounds_its_money_in_one_way_and_no_backtick_shows(request, name
     assert "`" not in page
     tables = [" ".join(re.findall("(?s)<td.*?</td>", table)) for table in re.findall("(?s)<table.*?</table>", page)]
     assert {len(pence) for cells in tables for pence in re.findall(r"£[\d,]+\.?(\d*)", cells)} == {2}
+
+
+def test_appliances_that_share_a_reason_share_its_line(home, tmp_path):
+    parts = find_parts(home)
+    verdicts = dict.fromkeys(parts.watts, "rough") | {"microwave": "unreliable"}
+    estimates = replace(parts, verdicts=verdicts, reasons=dict.fromkeys(verdicts, "It is unsure."))
+    report_on(estimates, None, "").write_page(path := tmp_path / "report.html")
+    lines = re.findall(r"<li><b>(.*)</b> <span.*>(\w+)</span> It is unsure", path.read_text(encoding="utf-8"))
+    assert [(names.count(", "), verdict) for names, verdict in lines] == [(3, "rough"), (0, "unreliable")]
 
 
 def test_prices_in_one_table_have_the_same_decimals(solar_page):

@@ -22,7 +22,9 @@ function timesIn(text, isDayFirst) {
   const hour = half ? (hours % 12) + 12 * /p/i.test(half) : Number(hours);
   const date = new Date(Date.UTC(year < 100 ? 2000 + year : year, month - 1, day, hour, minute, second)), wall = date / 1000;
   if (date.getUTCMonth() !== month - 1 || date.getUTCDate() !== day || date.getUTCMinutes() !== Number(minute)) return null;
-  return utc ? [wall] : sign ? [wall - `${sign}60` * (60 * aheadHours + Number(aheadMinutes))] : timesShowing(wall);
+  if (!sign) return utc ? [wall] : timesShowing(wall);
+  const offset = 3600 * Number(aheadHours) + 60 * Number(aheadMinutes);
+  return [sign === "+" ? wall - offset : wall + offset];
 }
 
 // A mark, or else what is wrong with its row.
