@@ -16,8 +16,7 @@ import pandas as pd
 from wattsieve import make_report
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "scripts"))
-from change_trials import EXPORT_PRICE, PRICE, SCORED_HOMES, TOLERANCE, Change, bill, lay, read_years
-from public_homes import left_out_path
+from change_trials import EXPORT_PRICE, LATE_DAYS, PRICE, SCORED_HOMES, TOLERANCE, Change, bill, lay, read_years
 
 NAMED_AS = {
     "timer": {"timed", "large", "part"},
@@ -25,18 +24,18 @@ NAMED_AS = {
     "base": {"base"},
     "price": {"price"},
 }
-LATE_DAYS, SHUFFLED_DAYS = 14, 28
+CLAIMS = ("changes", "health")
+SHUFFLED_DAYS = 28
 
 
-def report(home: str, year: pd.DataFrame, folder: Path, change: Change | None = None) -> dict:
+def report(year: pd.DataFrame, folder: Path, change: Change | None = None) -> dict:
     """The figures of `year` with `change` laid over it. Prices always come as a table, so that a rise could be seen."""
     mains = year["mains"] + (change.watts if change else 0)
     times = pd.date_range(year.index[0].normalize(), year.index[-1] + pd.Timedelta(days=2), freq="D")
     prices = PRICE * (1 + change.rise * (times >= change.start)) if change else PRICE
     pd.DataFrame({"time": times.tz_convert("UTC"), "price": prices}).to_csv(folder / "prices.csv", index=False)
     (folder / "tariff.toml").write_text(f'price = "prices.csv"\nexport_price = {EXPORT_PRICE}\n')
-    model = left_out_path(home) if home == "refit2" else None
-    return make_report(mains.to_frame("mains"), model, folder / "tariff.toml", zone=str(year.index.tz)).figures
+    return make_report(mains.to_frame("mains"), tariff=folder / "tariff.toml", zone=str(year.index.tz)).figures
 
 
 def shuffled(year: pd.DataFrame) -> pd.DataFrame:
@@ -48,7 +47,8 @@ def shuffled(year: pd.DataFrame) -> pd.DataFrame:
 
 
 def claims(figures: dict) -> list[str]:
-    return [finding["headline"] for finding in figures["findings"] if finding["section"] == "changes"]
+    """The first screen's changes and health alerts, each after its section."""
+    return [f"{one['section']}: {one['headline']}" for one in figures["findings"] if one["section"] in CLAIMS]
 
 
 def score(figures: dict, year: pd.DataFrame, change: Change) -> dict:
@@ -57,7 +57,8 @@ def score(figures: dict, year: pd.DataFrame, change: Change) -> dict:
     is_named = is_named and abs((pd.Timestamp(first["since"]).date() - change.start.date()).days) <= LATE_DAYS
     error = first["cost"] / (bill(year, change) - bill(year)) - 1 if is_named else np.nan
     size = "any" if change.kind == "car" else f"{change.share:.0%}"
-    return {"kind": change.kind, "size": size, "named": is_named, "right": abs(error) <= TOLERANCE, "error": error}
+    outcome = {"named": is_named, "right": abs(error) <= TOLERANCE, "other": bool(first) and not is_named}
+    return {"kind": change.kind, "size": size, "error": error} | outcome
 
 
 def main(rounds: int, folder: Path) -> None:
@@ -65,15 +66,19 @@ def main(rounds: int, folder: Path) -> None:
     for home in SCORED_HOMES:
         for year in read_years(home):
             for name, readings in (("untouched", year), ("shuffled", shuffled(year))):
-                claimed[name].append(found := claims(report(home, readings, folder)))
+                claimed[name].append(found := claims(report(readings, folder)))
                 print(f"{home} from {year.index[0].date()}, {name}: {'; '.join(found) or 'no change'}", flush=True)
-            trials += [score(report(home, year, folder, one), year, one) for one in lay(home, year, rounds)]
+            trials += [score(report(year, folder, one), year, one) for one in lay(home, year, rounds)]
     table = pd.DataFrame(trials)
     sums = {"trials": ("named", "size"), "named": ("named", "sum"), "and costed": ("right", "sum")}
-    print(table.groupby(["kind", "size"]).agg(**sums, median_error=("error", lambda errors: errors.abs().median())))
+    sums["another change"] = ("other", "sum")
+    table["error"] = table["error"].abs()
+    errors = {"median error": ("error", "median"), "worst": ("error", "max")}
+    print(table.groupby(["kind", "size"]).agg(**sums, **errors).round(2).to_string())
     print(f"Of {len(table)} changes, {table['named'].mean():.0%} named; {table['right'].mean():.0%} also costed.")
     for name, years in claimed.items():
-        print(f"{sum(map(bool, years))} of {len(years)} {name} years have a claim.")
+        counts = {section: sum(any(one.startswith(section) for one in year) for year in years) for section in CLAIMS}
+        print(f"Of {len(years)} {name} years, those with a claim: {counts}")
 
 
 if __name__ == "__main__":

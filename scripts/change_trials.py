@@ -33,8 +33,8 @@ SHARES = (0.1, 0.2, 0.4)
 PRICE, EXPORT_PRICE = 0.25, 0.08
 # A change leaves at least this many days on either side.
 MARGIN_DAYS = 35
-# How far a cost may be out.
-TOLERANCE = 0.15
+# How far a cost may be out, and a date.
+TOLERANCE, LATE_DAYS = 0.15, 14
 
 
 @dataclass(frozen=True)
@@ -49,11 +49,12 @@ class Change:
 
 
 def read_years(home: str) -> list[pd.DataFrame]:
-    """A home's readings on its own clock, cut into years. A last piece of under five months is dropped."""
-    (path,) = (
-        data_folder().glob(f"meters/{home}_*") if home != "refit2" else [data_folder() / "homes/refit2_30s.parquet"]
-    )
-    frame = pd.read_parquet(path).filter(["mains", "solar", "temperature"]).astype(float)
+    """A home's smart-meter readings on its own clock, cut into years. A last piece of under five months is dropped."""
+    if home == "refit2":
+        frame = pd.read_parquet(data_folder() / "homes/refit2_30s.parquet").resample("30min").mean()
+    else:
+        frame = pd.read_parquet(next(data_folder().glob(f"meters/{home}_*")))
+    frame = frame.filter(["mains", "solar"]).astype(float)
     frame = frame.tz_convert(ZONES[home.rstrip("0123456789")])
     years = [year for _, year in frame.groupby((frame.index - frame.index[0]).days // 365)]
     return [year for year in years if (year.index[-1] - year.index[0]).days >= 150]

@@ -12,7 +12,7 @@ from itertools import product
 
 import numpy as np
 import pandas as pd
-from change_trials import TOLERANCE, TUNING_HOMES, Change, lay, read_years
+from change_trials import LATE_DAYS, TOLERANCE, TUNING_HOMES, Change, lay, read_years
 
 from wattsieve.insights.changes import candidates
 from wattsieve.insights.changes.candidates import BASE, LARGE, TIMED, TOTAL, Candidate, Search
@@ -23,7 +23,7 @@ from wattsieve.insights.usage.parts import find_parts
 from wattsieve.readings.options import ReadOptions
 from wattsieve.readings.sources import read_recording
 
-ROUNDS, PENALTY, LATE_DAYS = 6, 2, 14
+ROUNDS, PENALTY = 6, 2
 # The kinds of laid change that each view is tuned on.
 LAID = {BASE: ["base"], TIMED: ["timer"], LARGE: ["car"], TOTAL: ["base", "timer"]}
 CLEAR, ALONE, HELD = (1.5, 2, 3, 4, 5), (1.5, 2, 3, 5), (-0.5, 0, 0.25, 0.5, 0.75)

@@ -10,17 +10,21 @@ import pytest
 from pytest import approx
 
 from wattsieve import make_report
-from wattsieve.cli.report import print_changes
+from wattsieve.cli.report import print_actions, print_changes, print_findings
 from wattsieve.core.weather import Weather
 from wattsieve.insights.changes.steps import _running_median, fit_step
 from wattsieve.insights.tariffs.tariff import read_tariff
 from wattsieve.insights.usage.parts import MEASURED, Parts
 from wattsieve.report.build import report_on
+from wattsieve.report.change_words import ChangeWords
 from wattsieve.report.findings import rank_findings
 from wattsieve.report.tables import Tables
 
 HOURS = pd.date_range("2023-01-01", "2024-02-29 23:00", freq="h")
 YEAR = HOURS[HOURS.year == 2023]
+
+# A mains that holds one value for hours is taken for a stuck logger.
+FLOOR = 200.0 + YEAR.hour.to_numpy() % 2
 
 
 def usual(index=YEAR, seed=0):
@@ -66,7 +70,7 @@ LAID = {
     "car": (
         7000 * (SINCE & (YEAR.day_of_year % 2 == 0) & ((YEAR.hour - YEAR.day_of_year * 5 % 20) // 3 == 0)),
         "large",
-        "new",
+        "An extra load of about 7.",
     ),
 }
 
@@ -160,6 +164,69 @@ def test_monthly_readings_have_no_steps_but_a_year_before(tmp_path):
     assert figures["findings"][0]["headline"] == "Your use is 30% lower than a year before"
 
 
+def test_the_last_of_monthly_totals_lasts_its_own_month(tmp_path):
+    starts = pd.date_range("2022-01-01", "2023-03-01", freq="MS")
+    pd.DataFrame({"date": starts, "kWh": 10.0 * starts.days_in_month}).to_csv(tmp_path / "m.csv", index=False)
+    march = month(make_report(tmp_path / "m.csv").figures, "2023-03")
+    assert march["previous"]["kwh_a_day"] == march["year_before"]["kwh_a_day"] == approx([10, 10])
+
+
+@pytest.mark.parametrize("day", ["2023-01-13", "2023-07-13"])
+def test_the_highest_of_daily_totals_is_on_its_own_date(tmp_path, day):
+    dates = pd.date_range("2023-01-01", "2023-12-31")
+    pd.DataFrame({"date": dates, "kWh": np.where(dates == day, 48, 12)}).to_csv(tmp_path / "d.csv", index=False)
+    peak = make_report(tmp_path / "d.csv", zone="Europe/Paris").figures["peaks"][0]
+    assert (peak["start"][:16], peak["watts"]) == (f"{day}T00:00", approx(2000, rel=1 / 24))
+
+
+def test_a_load_that_stops_is_not_called_a_fall_of_the_whole(report):
+    winter = np.clip((YEAR.day_of_year.to_numpy() - 200) * 8, 0, None)
+    watts = usual() + winter + 3000 * (AT_NIGHT & (YEAR < "2023-08-01"))
+    assert watts[YEAR.month > 7].mean() > watts[YEAR.month <= 7].mean()
+    headlines = [headline for headline, _ in ChangeWords(report(watts).figures).lasting]
+    assert any(one.startswith("A change around 1 Aug 2023 has cut your use by") for one in headlines)
+
+
+def test_the_dearest_month_and_habits_are_of_the_last_year(report):
+    watts = 300 + 3000 * ((HOURS.hour == 20) & (HOURS < "2023-02-20")) + 100.0 * (HOURS.month == 6)
+    figures = report(watts, tariff=None).figures
+    assert figures["changes"]["habits"] == []
+    assert ChangeWords(figures).dearest == (
+        "Day for day, June 2023 took the most of the last 12 whole months",
+        "It took 9.6 kWh a day, against 7.2 in the others. That is 72.0 kWh more over the month. "
+        "That may be the season.",
+    )
+
+
+def test_less_use_in_dearer_hours_is_not_called_higher_use(report):
+    watts = np.where(YEAR.month == 12, 3000.0 * (YEAR.hour == 18), 5000.0 * (YEAR.hour == 2)) + FLOOR
+    figures = report(watts, 'price = 0.3\n[[bands]]\nprice = 0.1\nhours = "00:00-06:00"').figures
+    cause = f"The chief cause is use in dearer hours, which added {31 * (3 * 0.3 - 5 * 0.1):.0f} over the month."
+    assert cause in ChangeWords(figures).latest[0]["detail"]
+
+
+def test_always_on_is_costed_and_does_not_contradict_its_rise(report):
+    figures = report(
+        FLOOR + 150 * (YEAR >= "2023-10-01") + 500 * (YEAR.hour == 18), oven=500 * (YEAR.hour == 18)
+    ).figures
+    change, _, always_on = figures["findings"]
+    assert change["headline"] == "Always-on load has been 150 W higher since about 1 Oct 2023"
+    assert (always_on["headline"], always_on["detail"]) == (
+        "200 W is on day and night",
+        "That is 77% of your electricity, and cost 438.00. It uses 1,753 kWh a year at that rate. "
+        "This is its usual level over all the readings, not its latest.",
+    )
+
+
+def test_always_on_has_its_row_where_phases_import_and_export_at_once(made):
+    hours = np.arange(24 * 14) % 24
+    kettle, exported = np.float32(500) * (hours == 7), 100.0 + 2000 * (abs(hours - 12) < 3)
+    home = made("2023-01-01", 3600, mains=400 + kettle - exported, mains_export=exported)
+    figures = report_on(Parts(home, home.imported, {"kettle": kettle}, {"kettle": MEASURED}), None, "").figures
+    assert figures["always_on"]["watts"] == approx(400)
+    assert Tables(figures).part_kwh["always_on"] == approx(0.4 * 24 * 14)
+
+
 @pytest.mark.parametrize(("verdict", "part"), [(MEASURED, "pump"), ("unreliable", None)])
 def test_a_habit_is_priced_and_only_a_trusted_part_is_its_cause(report, verdict, part, capsys):
     pump = 3000 * (AT_NIGHT & (YEAR.month == 7))
@@ -184,13 +251,16 @@ def test_always_on_has_its_own_row_beside_submeters(report):
     assert figures["appliances"]["other"]["kwh"] == approx(rest.sum() / 1000)
 
 
-def test_the_first_screen_has_the_largest_use_the_best_action_and_solar(made, written):
+def test_the_first_screen_has_the_largest_use_the_best_action_and_solar(made, written, capsys):
     home = made("2023-01-01", 3600, mains=usual()[:480] - (sun := 2000.0 * (abs(YEAR.hour - 12) < 3)[:480]), solar=sun)
     oven = np.float32(0.6) * home.consumption
     parts = Parts(home, home.consumption, {"oven": oven}, {"oven": MEASURED})
     figures = report_on(parts, read_tariff(written("price = 0.25")), "").figures
     assert [finding["section"] for finding in figures["findings"]] == ["advice", "shares", "solar"]
     assert figures["findings"][0]["headline"] == figures["actions"][0]["headline"]
+    print_findings(figures)
+    print_actions(figures)
+    assert capsys.readouterr().out.count("Your solar generated 200 kWh") == 1
 
 
 def test_a_cheaper_tariff_is_the_best_action_if_it_saves_more(written):
@@ -225,6 +295,8 @@ def test_a_real_download_tells_its_summer_habit_and_the_fall_after_it():
     figures = make_report(files, zone="Europe/Amsterdam").figures
     change, habit = figures["changes"]["lasting"][0], figures["changes"]["habits"][0]
     assert (change["since"][:7], change["share"]) == ("2024-10", approx(-0.26, abs=0.05))
-    assert "between 22:00 and 24:00" in figures["findings"][0]["headline"]
+    assert figures["findings"][0]["headline"] == (
+        "A change around 4 Oct 2024 has cut your use by 23%, mostly between 22:00 and 24:00"
+    )
     assert (habit["watts"], habit["share"]) == (approx(4000, abs=600), approx(0.25, abs=0.04))
     assert "large-habits" in [finding["section"] for finding in figures["findings"]]

@@ -32,12 +32,13 @@ def print_changes(figures: dict[str, Any]) -> None:
 
 
 def print_actions(figures: dict[str, Any]) -> None:
-    """Print what solar and a battery did, and the actions in a report's `figures` that are not among its findings."""
+    """Print what solar and a battery did, and the actions, as far as a report's findings have not said so."""
     from wattsieve.report.own_supply import supply_sentences
 
     found = {finding["headline"] for finding in figures["findings"]}
     actions = [f"- {a['headline']}. {a['detail']}" for a in figures["actions"] if a["headline"] not in found]
-    for lines in (supply_sentences(figures), actions and ["What else to do:", *actions]):
+    is_solar_told = any(finding["section"] == "solar" for finding in figures["findings"])
+    for lines in (supply_sentences(figures)[is_solar_told:], actions and ["What else to do:", *actions]):
         if lines:
             print("", *map(visible, lines), sep="\n")
 

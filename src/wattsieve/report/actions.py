@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from typing import Any
 
+from wattsieve.core.clock import YEAR_DAYS
 from wattsieve.insights.advice.any_load import TRIAL_WATTS, saving_of_watts, sunny_hours
 from wattsieve.insights.usage.ledger import Ledger
 from wattsieve.insights.usage.parts import MEASURED, Parts
-from wattsieve.report.findings import saving_words
+from wattsieve.report.findings import can_scale, saving_words
 from wattsieve.report.formatting import amount, duration, is_a_day, money, percent, power
 
 Figures = dict[str, Any]
@@ -39,7 +40,8 @@ Actions = Iterator[tuple[str, str, str | None, float | None]]
 def _saved(saving: float, days: float, figures: Figures) -> str:
     if figures["tariff"]:
         return saving_words(saving, days, figures)
-    return f"{amount(saving)} kWh from the grid in {duration(days * 24)}"
+    yearly = f", or about {amount(saving / days * YEAR_DAYS)} kWh a year at that rate" if can_scale(days) else ""
+    return f"{amount(saving)} kWh from the grid in {duration(days * 24)}{yearly}"
 
 
 def _shifts(figures: Figures, shifting: Figures | None) -> Actions:

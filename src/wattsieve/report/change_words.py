@@ -8,7 +8,7 @@ from wattsieve.appliances.names import is_found_name
 from wattsieve.core.clock import YEAR_DAYS, date_text
 from wattsieve.insights.changes.candidates import BASE, LARGE, TIMED
 from wattsieve.insights.changes.lasting import PRICE, YEAR
-from wattsieve.report.formatting import amount, duration, money, part_label, part_name, percent, power, price
+from wattsieve.report.formatting import amount, duration, money, part_name, percent, power, price
 
 Figures = dict[str, Any]
 _MONTH_DAYS = YEAR_DAYS / 12
@@ -16,8 +16,8 @@ _EFFECTS = {
     "days": "Days read",
     "price": "Price",
     "charges": "Other charges",
-    "weather": "Weather",
     "solar": "Solar",
+    "weather": "Weather",
     "use": "Use",
 }
 _CAUSES = {
@@ -25,7 +25,6 @@ _CAUSES = {
     "charges": "charges other than for energy",
     "weather": "the weather",
     "solar": "what solar supplied",
-    "use": "use",
 }
 # Days differ by this much by chance.
 _SAME = 0.03
@@ -44,6 +43,7 @@ class ChangeWords:
         self._changes = figures["changes"] or {"lasting": [], "habits": [], "dearest": None, "months": []}
         self._currency = figures["tariff"]["currency"] if figures["tariff"] else ""
         self._use = {"import": "draw from the grid", "submeters": "submetered use"}.get(figures["total_of"], "use")
+        self._is_import = figures["total_of"] == "import"
 
     @property
     def lasting(self) -> list[tuple[str, str]]:
@@ -60,8 +60,9 @@ class ChangeWords:
         """The dearest month and its cause."""
         if not (month := self._changes["dearest"]):
             return None
-        headline = f"{month_text(month['month'])} {'was the dearest month' if month['cost'] else 'had the most use'}"
-        return headline, self._difference(month, f"the {len(month['against'])} other months compared")
+        was, count = "was the dearest" if month["cost"] else "took the most", len(month["against"]) + 1
+        headline = f"Day for day, {month_text(month['month'])} {was} of the last {count} whole months"
+        return headline, self._difference(month, "the others")
 
     @property
     def latest(self) -> list[dict[str, Any]]:
@@ -90,7 +91,8 @@ class ChangeWords:
             share = one["kwh_a_day"][1] / one["kwh_a_day"][0] - 1
             clues = [self._part(one["part"]), _hours(one["hours"])] if abs(share) >= _SAME else []
             clues += ["weather"] * (abs(share) >= _SAME and one["cause"] == "weather")
-            return ", ".join(filter(None, [f"{'+' if share > 0 else '−'}{abs(share):.0%}", *clues]))
+            sign = "" if round(share, 2) == 0 else "+" if share > 0 else "−"
+            return ", ".join(filter(None, [f"{sign}{abs(share):.0%}", *clues]))
 
         months = [one for one in self._changes["months"] if one["previous"] or one["year_before"]]
         return [(month_text(one["month"]), brief(one["previous"]), brief(one["year_before"])) for one in months]
@@ -114,17 +116,20 @@ class ChangeWords:
         )
 
     def _step(self, change: Figures) -> tuple[str, str]:
-        kind, is_rise, since = change["kind"], change["kwh"] > 0, f"since about {date_text(change['since'])}"
+        kind, is_rise, date = change["kind"], change["kwh"] > 0, date_text(change["since"])
         share, hours, part = percent(abs(change["share"])), _hours(change["hours"]), self._part(change["part"])
         watts, mostly = power(abs(change["watts"] or 0)), f", mostly {hours}" * bool(hours)
-        headline, what = f"Your {self._use} has {'risen' if is_rise else 'fallen'} by {share} {since}{mostly}", ""
+        since, what = f"since about {date}", ""
+        # The share is of what the use would have been. A season may have moved the whole the other way.
+        headline = f"A change around {date} has {'raised' if is_rise else 'cut'} your {self._use} by {share}{mostly}"
         if kind == YEAR:
             headline = f"Your {self._use} is {share} {'higher' if is_rise else 'lower'} than a year before{mostly}"
             what = "Each of the last three whole months shows it. "
         elif kind == BASE:
             headline = f"Always-on load has been {watts} {'higher' if is_rise else 'lower'} {since}"
         elif kind in (TIMED, LARGE) and is_rise:
-            headline = f"A new load of about {watts} has run {f'{hours} ' * (kind == TIMED)}{since}"
+            headline = f"An extra load of about {watts} has run {f'{hours} ' * (kind == TIMED)}{since}"
+            what = "It is new, or runs more than it did. "
         elif kind in (TIMED, LARGE):
             what = f"A load of about {watts} has stopped, or runs less. "
         detail = f"{what}That has {'added' if is_rise else 'saved'} about {amount(abs(change['kwh']))} kWh"
@@ -143,38 +148,50 @@ class ChangeWords:
         return headline, detail
 
     def _habit(self, habit: Figures) -> tuple[str, str]:
-        hours, part = habit["hours"], self._part(habit["part"])
+        part = self._part(habit["part"])
         detail = (
-            f"It ran on {habit['days_on']} of {habit['days']} days from {date_text(habit['start'])} to "
-            f"{date_text(habit['end'])}, reaching {power(habit['peak_watts'])}. "
+            f"It ran on {habit['days_on']} of {habit['days']} days, typically up to {power(habit['peak_watts'])}. "
             f"It used about {amount(habit['kwh'])} kWh"
         )
         detail += "" if habit["cost"] is None else f", costing {self._money(habit['cost'])}"
         return (
-            f"About {power(habit['watts'])} from {hours['from']} to {hours['to']} took {percent(habit['share'])} of "
-            f"your {self._use} while that habit lasted",
+            f"A load of about {power(habit['watts'])} {_hours(habit['hours'])} took {percent(habit['share'])} of "
+            f"your {self._use} from {date_text(habit['start'])} to {date_text(habit['end'])}",
             f"{detail}. " + (f"Most of it is {part}." if part else "No one appliance is known to explain it."),
         )
 
     def _difference(self, comparison: Figures, other: str) -> str:
         """A day's use and cost against `other`, and the chief cause."""
         (then, now), costs = comparison["kwh_a_day"], comparison["cost_a_day"]
-        words = f"It took {amount(now)} kWh a day, against {amount(then)} in {other}."
+        about, source = "about " * bool(self._figures["solar_estimate"]), " from the grid" * self._is_import
+        words = f"It took {about}{amount(now)} kWh a day{source}, against {amount(then)} in {other}."
         if costs:
             then, now = costs
             words += f" A day cost {money(now, self._currency)}, against {money(then, self._currency)}."
         if abs(now - then) <= _SAME * abs(then):
             return f"{words} That is much the same."
-        cause, effects = comparison["cause"], comparison["cost"] or comparison["kwh"]
-        size = self._money(abs(effects[cause])) if costs else f"{amount(abs(effects[cause]))} kWh"
-        words += f" The chief cause is {self._use if cause == 'use' else _CAUSES[cause]}"
-        words += f", which {'added' if effects[cause] > 0 else 'saved'} {size}"
-        clues = " ".join(filter(None, [self._part(comparison["part"]), _hours(comparison["hours"])]))
-        words += f": mostly {clues}." if clues and cause in ("use", "weather") else "."
+        words += f" {self._cause(comparison)}."
         is_other_season = comparison["against"][0][5:] != comparison["month"][5:] or len(comparison["against"]) > 1
-        if cause == "use" and (is_other_season or comparison["kwh"]["weather"] is None):
+        if comparison["cause"] == "use" and (is_other_season or comparison["kwh"]["weather"] is None):
             words += f" That may be the {'season' if is_other_season else 'weather'}."
         return words
+
+    def _cause(self, comparison: Figures) -> str:
+        """The largest effect, and where in the home and in the day it lies."""
+        cause, kwh, cost = comparison["cause"], comparison["kwh"], comparison["cost"]
+        effect, (then, now) = (cost or kwh)[cause], comparison["kwh_a_day"]
+        size = self._money(abs(effect)) if cost else f"{amount(abs(effect))} kWh"
+        name = _CAUSES.get(cause) or f"{'higher' if effect > 0 else 'lower'} {self._use}"
+        if cause == "use" and effect * kwh["use"] <= 0:
+            name = f"{self._use} in {'dearer' if effect > 0 else 'cheaper'} hours"
+        words = f"The chief cause is {name}, which {'added' if effect > 0 else 'saved'} {size} over the month"
+        if not cost and not kwh["weather"]:
+            # There is no other cause to set it against.
+            words = f"That is {size} {'more' if effect > 0 else 'less'} over the month"
+        part = self._part(comparison["part"])
+        clues = " and ".join(filter(None, [part and f"in {part}", _hours(comparison["hours"])]))
+        # The clues are to the whole difference in kWh.
+        return f"{words}, mostly {clues}" if clues and cause in kwh and effect * (now - then) > 0 else words
 
     def _rows(self, comparison: Figures) -> list[tuple[str, str, str]]:
         """Each effect's name, kWh and cost, then each appliance's kWh. What rounds to nothing is left out."""
@@ -186,8 +203,9 @@ class ChangeWords:
 
         kwh, cost = comparison["kwh"], comparison["cost"] or {}
         rows = [(words, signed(kwh.get(key)), signed(cost.get(key), True)) for key, words in _EFFECTS.items()]
+        among = "Of those two" if kwh["weather"] else "Of that"
         for name, own in sorted(comparison["parts"].items(), key=lambda part: -abs(part[1])):
-            rows.append((f"Of that: {part_label(name, self._figures['appliances']).lower()}", signed(own), ""))
+            rows.append((f"{among}: {part_name(name, self._figures['appliances'])}", signed(own), ""))
         return [row for row in rows if row[1] or row[2]]
 
 

@@ -1,6 +1,5 @@
 """The first screen: what changed, any fault that goes on, the best action, the largest use and any solar."""
 
-import re
 from collections.abc import Iterator
 from itertools import chain, islice
 from typing import Any
@@ -54,7 +53,7 @@ def rank_findings(figures: Figures) -> list[dict[str, str]]:
     return [dict(zip(("section", "headline", "detail"), finding, strict=True)) for finding in found]
 
 
-def _can_scale(days: float) -> bool:
+def can_scale(days: float) -> bool:
     """Whether `days` are enough to scale to a year. A week counts although it lacks an hour or two."""
     return is_a_day(days - _LEAST_DAYS_TO_SCALE + 1)
 
@@ -63,7 +62,7 @@ def saving_words(saving: float, days: float, figures: Figures) -> str:
     """A `saving` over `days` in words, with its yearly rate if there is a week or more."""
     currency = figures["tariff"]["currency"]
     text = f"{money(saving, currency)} in {duration(days * 24)}"
-    if not _can_scale(days):
+    if not can_scale(days):
         return text
     yearly = saving / days * YEAR_DAYS
     return f"{text}, or about {money(yearly, currency, 0 if yearly >= 10 else 2)} a year at that rate"
@@ -100,9 +99,7 @@ def _best_action(figures: Figures) -> Findings:
 def _solar(figures: Figures) -> Findings:
     if (supply := figures["own_supply"]) and supply["self_sufficiency"] is not None:
         share = "about " * supply["is_estimate"] + percent(supply["self_sufficiency"])
-        # The sentence on self-sufficiency is the headline.
-        detail = re.sub(r" It met [^(]*\(self-sufficiency\)\.", "", supply_sentences(figures)[0])
-        yield "solar", f"Solar met {share} of your use", detail
+        yield "solar", f"Solar met {share} of your use", supply_sentences(figures, with_self_sufficiency=False)[0]
     elif figures["export_kwh"] > _LITTLE * figures["import_kwh"] and not supply:
         headline = f"You exported {Tables(figures).export.kwh} kWh, as a home with solar does"
         yield "data", headline, "These readings do not show how much solar you used at home."
@@ -144,10 +141,17 @@ def _always_on(figures: Figures) -> Findings:
     detail = f"That is {percent(always_on['share'])} of {_WHOLES[figures['total_of']]}"
     if always_on["days"] < _MOSTLY_THERE * figures["known_days"]:
         detail += f", going by {duration(always_on['days'] * 24)} of readings"
-    if _can_scale(always_on["days"]):
+    standby = always_on["in_other"]
+    is_shared = standby and standby["kwh"] < (1 - _LITTLE) * always_on["kwh"]
+    if not is_shared and (cost := next((row.cost for row in Tables(figures).parts if row.name == ALWAYS_ON), "")):
+        detail += f", and cost {cost}"
+    if can_scale(always_on["days"]):
         detail += f". It uses {amount(always_on['watts'] * YEARLY_KWH_PER_WATT)} kWh a year at that rate"
-    if (standby := always_on["in_other"]) and standby["kwh"] < (1 - _LITTLE) * always_on["kwh"]:
+    if is_shared:
         detail += ". Some of it is in the appliances' own rows"
+    has_risen = any(one["kind"] == "always_on_rose" and not one["until"] for one in figures["health"]["alerts"])
+    if has_risen or any(change["kind"] == BASE for change in figures["changes"]["lasting"]):
+        detail += ". This is its usual level over all the readings, not its latest"
     yield "habits", f"{power(always_on['watts'])} is on day and night", f"{detail}."
 
 

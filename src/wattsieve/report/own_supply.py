@@ -22,8 +22,8 @@ _MOST_MONTHS, _MOST_LABELS, _TICKS = 24, 8, 5
 _VISIBLE = 1e-4
 
 
-def supply_sentences(figures: Figures) -> list[str]:
-    """What the array and the battery did and saved. Empty for a home with neither."""
+def supply_sentences(figures: Figures, with_self_sufficiency: bool = True) -> list[str]:
+    """What the array and then the battery did and saved. Empty for a home with neither."""
     if not (supply := figures["own_supply"]):
         return []
     about, sentences = "about " * supply["is_estimate"], []
@@ -41,8 +41,9 @@ def supply_sentences(figures: Figures) -> list[str]:
         sentences.append(
             f"Your solar generated {'an estimated ' * supply['is_estimate']}{amount(figures['generation_kwh'])} kWh. "
             f"You kept {about}{percent(supply['self_consumption'])} of it (self-consumption), "
-            f"and exported {amount(figures['export_kwh'])} kWh. "
-            f"It met {about}{percent(supply['self_sufficiency'])} of your use (self-sufficiency)."
+            f"and exported {amount(figures['export_kwh'])} kWh."
+            + f" It met {about}{percent(supply['self_sufficiency'])} of your use (self-sufficiency)."
+            * with_self_sufficiency
             + saved("solar_saving", "The array", "saved", ", export credit included" * _has_credit(figures))
         )
     if supply["charged_kwh"] is not None:

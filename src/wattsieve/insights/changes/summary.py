@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from wattsieve.insights.changes.candidates import RECENT_DAYS
 from wattsieve.insights.changes.days import make_days
 from wattsieve.insights.changes.habits import find_habits
 from wattsieve.insights.changes.lasting import price_changes, use_changes
@@ -27,9 +28,10 @@ def find_changes(
     # Bands and tiers come round again, so only a table of prices can hold a lasting change.
     if tariff and isinstance(tariff.buying, Prices):
         lasting += price_changes(days)
+    is_recent = days.dates > days.dates[-1] - RECENT_DAYS
     return {
         "lasting": sorted(lasting, key=lambda one: -abs(one["cost" if days.is_priced else "kwh"]) / one["days"]),
-        "habits": find_habits(days.rows(days.is_whole & days.is_timed), ledger),
+        "habits": find_habits(days.rows(days.is_whole & days.is_timed & is_recent), ledger),
         "dearest": months.dearest(),
         "months": months.listed(),
         "uses_weather": weather is not None,

@@ -18,10 +18,11 @@ def always_on_in_remainder(parts: Parts, ledger: Ledger) -> dict[str, float | No
     if not parts.watts or ALWAYS_ON in parts.watts:
         return None
     left = np.maximum(parts.used - sum(np.nan_to_num(watts) for watts in parts.watts.values()), np.float32(0))
-    if parts.recording.exported.any() and not parts.recording.shows_all_use:
+    grid, channels = parts.recording, {"mains": left}
+    if not grid.shows_all_use:
         # Hidden solar empties the day, and an export says so to `always_on_watts`.
-        left = np.where(parts.recording.exported > 0, -parts.recording.exported, left)
-    watts = always_on_watts(parts.recording.with_channels({"mains": left})) or 0.0
+        channels = {"mains": left - grid.exported, "mains_export": grid.exported}
+    watts = always_on_watts(grid.with_channels(channels)) or 0.0
     home = ledger.home
     rest = np.nan_to_num(ledger.kwh[REMAINDER].to_numpy())
     split = rest - home["unsplit"].to_numpy()

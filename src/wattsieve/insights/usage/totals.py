@@ -106,9 +106,18 @@ def find_peaks(parts: Parts, ledger: Ledger) -> list[dict[str, Any]]:
     watts_per_kwh = JOULES_PER_KWH / home["known_s"]
     watts = (home["used"] * watts_per_kwh).sort_values(ascending=False, kind="stable")
     days = ledger.wall.normalize()[np.searchsorted(ledger.seconds, watts.index).clip(max=len(starts_s) - 1)]
+
+    def start(start_s: int) -> str:
+        time = pd.Timestamp(max(start_s, grid.start_s), unit="s", tz=grid.zone)
+        # Rows of whole days keep their length when the clocks change, so for half the year they miss midnight.
+        wall = time.tz_localize(None)
+        late_s = (wall - wall.round("D")).total_seconds()
+        is_drifted = grid.period_s >= DAY_S and abs(late_s) <= HOUR_S
+        return iso_time(int(time.timestamp() - late_s * is_drifted), grid.zone)
+
     return [
         {
-            "start": iso_time(max(start_s, grid.start_s), grid.zone),
+            "start": start(start_s),
             "minutes": float(home["span_s"][start_s]) / 60,
             "watts": float(watts[start_s]),
             "appliances": (kwh.loc[start_s].dropna().clip(lower=0) * watts_per_kwh[start_s]).to_dict(),

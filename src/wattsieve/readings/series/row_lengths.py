@@ -109,7 +109,16 @@ def _is_interleaved(table: ParsedTable) -> bool:
 def _spacings(times: Ints, rows: Ints, usual: int) -> Ints:
     """The wait after each of `rows`. They end with the last row, which gets about the wait before it."""
     last = min(usual, int(times[-1] - times[-2])) if len(times) > 1 else usual
-    return np.append(times[rows[:-1] + 1] - times[rows[:-1]], last)
+    return np.append(times[rows[:-1] + 1] - times[rows[:-1]], _last_month_ms(times) or last)
+
+
+def _last_month_ms(times: Ints) -> int | None:
+    """The length of the last row's month, if the rows before it are calendar months."""
+    # A local month may begin on the day before in UTC.
+    months = (times[-4:] + DAY_MS).astype("datetime64[ms]").astype("datetime64[M]")
+    lengths = ((months + 1).astype("datetime64[ms]") - months).astype(np.int64)
+    is_monthly = len(times) > 2 and (np.abs(np.diff(times[-4:]) - lengths[:-1]) <= HOUR_MS).all()
+    return int(lengths[-1]) if is_monthly else None
 
 
 def _history_lengths(
