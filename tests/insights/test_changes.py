@@ -89,6 +89,13 @@ def test_a_lasting_step_leads_with_its_date_and_cost(report, name, tmp_path):
     assert (tmp_path / "page.html").read_text().count(first["headline"]) == 2
 
 
+@pytest.mark.parametrize(("name", "kinds"), [("car_charger", ["part"]), ("heating", [])])
+def test_a_trusted_part_sizes_its_own_step_unless_it_is_the_season(report, name, kinds):
+    extra = LAID["car"][0]
+    changes = report(usual() + extra, **{name: extra}).figures["changes"]["lasting"]
+    assert [(one["kind"], one["kwh"]) for one in changes] == [(kind, approx(extra.sum() / 1000)) for kind in kinds]
+
+
 def test_a_fault_that_goes_on_follows_the_change(report):
     figures = report(usual() + LAID["timer"][0]).figures
     stop = {"kind": "stopped", "appliance": "fridge", "since": "2023-12-30T10:00", "until": None, "also": []}

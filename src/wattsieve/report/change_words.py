@@ -139,6 +139,8 @@ class ChangeWords:
         if cost is not None:
             detail += f", or {self._money((cost if is_rise else -cost) / change['days'] * _MONTH_DAYS)} a month"
         detail += "." + f" Most of it is {part}." * bool(part)
+        if kind == LARGE:
+            detail += " Other large loads blur it, so these figures are rough."
         if change["apart_from_weather"]:
             detail += " The weather is allowed for."
         elif kind == YEAR:

@@ -16,6 +16,7 @@ from wattsieve.insights.changes.candidates import (
     TOTAL,
     Candidate,
     find_candidates,
+    follows_weather,
 )
 from wattsieve.insights.changes.days import Days, hours_figures, main_hours, main_part
 from wattsieve.insights.changes.steps import FAR_DAYS, LEAST_DAYS, Evidence, step_row, step_strength, weigh_step
@@ -83,8 +84,9 @@ def accepted(candidates: Sequence[Candidate], rules: Mapping[str, Rule]) -> list
 
 
 def _preference(one: Candidate) -> tuple[int, float]:
-    """A steady load is sized best. One that skips days is cut short by too high a level, so its largest view is."""
-    return (1, -one.share) if one.kind in (LARGE, PART) else (2 * (one.kind == TOTAL), -one.evidence.firm)
+    """Views by how well they size a step. Too high a level cuts a large load short, so its largest view wins."""
+    rank = {PART: 1, LARGE: 2, TOTAL: 3}.get(one.kind, 0)
+    return rank, -(one.share if one.kind in (LARGE, PART) else one.evidence.firm)
 
 
 def _is_same_event(one: Candidate, other: Candidate) -> bool:
@@ -97,22 +99,32 @@ def use_changes(all_days: Days) -> tuple[list[Change], Doubles]:
     """The lasting steps in use, and the mean watts that they add to each of `all_days`."""
     days, changes, added = comparable_days(all_days), [], np.zeros(len(all_days))
     for one in accepted(find_candidates(days), RULES):
+        before, after = days.rows(slice(max(one.row - FAR_DAYS, 0), one.row)), days.rows(slice(one.row, None))
+        after = after.rows(slice(FAR_DAYS))
+        part = one.part or main_part(before, after, one.extra.mean())
+        has_year_before = bool(days.dates[0] <= days.dates[one.row] - RECENT_DAYS - LEAST_DAYS)
+        apart_from_weather = days.has_weather and one.kind in (BASE, TIMED, TOTAL)
+        # Heating that starts on one day is most likely the season.
+        if (
+            one.kind in (LARGE, TOTAL)
+            and part
+            and follows_weather(part)
+            and not (has_year_before or apart_from_weather)
+        ):
+            continue
         # Days with gaps were not compared, but the load ran in their readings too.
         is_since = all_days.dates >= days.dates[one.row]
         since, extra = all_days.rows(is_since), np.tile(one.extra.mean(axis=0), (is_since.sum(), 1))
         extra[np.isin(since.dates, days.dates)] = one.extra
         added[is_since] += extra.mean(axis=1)
-        before, after = days.rows(slice(max(one.row - FAR_DAYS, 0), one.row)), days.rows(slice(one.row, None))
-        after = after.rows(slice(FAR_DAYS))
         hours = hours_figures(*one.hours) if one.hours else None
         if one.kind in (LARGE, TOTAL) and days.is_timed.all():
             hours = main_hours(after.by_hour - before.by_hour)
         kwh = since.kwh(extra)
         changes.append(
             change_figures(one.kind, since, kwh, since.cost(extra), kwh / max(since.kwh(since.watts) - kwh, abs(kwh)))
-            | {"watts": one.watts, "hours": hours, "part": one.part or main_part(before, after, extra.mean())}
-            | {"has_year_before": bool(days.dates[0] <= since.dates[0] - RECENT_DAYS - LEAST_DAYS)}
-            | {"apart_from_weather": days.has_weather and one.kind in (BASE, TIMED, TOTAL)}
+            | {"watts": one.watts, "hours": hours, "part": part}
+            | {"has_year_before": has_year_before, "apart_from_weather": apart_from_weather}
         )
     return changes, added
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy import ndimage, signal
+from scipy import ndimage
 
 from wattsieve.appliances.thresholds import standby_watts
 from wattsieve.core.arrays import Bools, Doubles, Floats, Ints
@@ -135,12 +135,15 @@ def _modes(values: "pd.Series[float]", blur: float) -> Ints:
     """The number of the hump that each value lies in, in the histogram of their logarithms."""
     if values.empty:
         return np.zeros(0, np.int64)
+    # Importing this takes a fifth of a smart meter's whole report, which has no compressors to tell apart.
+    from scipy.signal import find_peaks
+
     margin = round(4 * blur / _BIN)
     bins = np.rint(np.log(values.to_numpy() / values.min()) / _BIN).astype(np.int64) + margin
     counts = np.bincount(bins, minlength=bins.max() + margin).astype(np.float64)
     density = ndimage.gaussian_filter1d(counts, blur / _BIN)
     # A valley counts if it is under 70% of the peaks beside it. The constant keeps stray values from making peaks.
-    valleys, _ = signal.find_peaks(-np.log(density + 0.03 * density.max()), prominence=-np.log(0.7))
+    valleys, _ = find_peaks(-np.log(density + 0.03 * density.max()), prominence=-np.log(0.7))
     return np.asarray(np.searchsorted(valleys, bins), np.int64)
 
 
