@@ -199,7 +199,7 @@ def test_the_dearest_month_and_habits_are_of_the_last_year(report):
     figures = report(watts, tariff=None).figures
     assert figures["changes"]["habits"] == []
     assert ChangeWords(figures).dearest == (
-        "Day for day, June 2023 took the most of the last 12 whole months",
+        "Day for day, June 2023 had the highest use of the last 12 whole months",
         "It took 9.6 kWh a day, against 7.2 in the others. That is 72.0 kWh more over the month. "
         "That may be the season.",
     )

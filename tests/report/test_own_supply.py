@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from wattsieve.cli.report import print_actions
+from wattsieve.cli.report import print_actions, print_findings
 from wattsieve.core.recording import Recording, SolarEstimate
 from wattsieve.report.build import make_report
 from wattsieve.report.own_supply import supply_charts
@@ -38,6 +38,7 @@ def test_the_array_and_the_battery_each_have_their_saving(reported, tmp_path, ca
     assert supply["average_day"][12] == approx({"hour": 12, **noon, "charged_kwh": 1, "export_kwh": 1})
     assert supply["monthly"][0]["from_battery_kwh"] == approx(21)
     report.write_page(tmp_path / "page.html")
+    print_findings(report.figures)
     print_actions(report.figures)
     for text in (tmp_path / "page.html").read_text(), capsys.readouterr().out:
         assert all(words in text for words in ("67% of it", "29% of your use", "saved $11.20", "a further $4.90"))
@@ -64,7 +65,7 @@ def test_tiers_are_billed_anew_without_the_array(reported):
 
 
 def test_an_estimate_is_called_one(reported, capsys):
-    print_actions(reported(estimate=SolarEstimate(84, 3, "rough", 0.2, 0.1), solar=SOLAR).figures)
+    print_findings(reported(estimate=SolarEstimate(84, 3, "rough", 0.2, 0.1), solar=SOLAR).figures)
     printed = capsys.readouterr().out
     assert all(words in printed for words in ("an estimated 84.0 kWh", "about 33%", "saved an estimated $11"))
 

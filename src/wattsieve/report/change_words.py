@@ -60,7 +60,7 @@ class ChangeWords:
         """The dearest month and its cause."""
         if not (month := self._changes["dearest"]):
             return None
-        was, count = "was the dearest" if month["cost"] else "took the most", len(month["against"]) + 1
+        was, count = "was the dearest" if month["cost"] else "had the highest use", len(month["against"]) + 1
         headline = f"Day for day, {month_text(month['month'])} {was} of the last {count} whole months"
         return headline, self._difference(month, "the others")
 
