@@ -24,7 +24,7 @@ from wattsieve.engines.interval.home import CAR, CLIMATE, UNKNOWN, WATER, descri
 from wattsieve.engines.interval.passes import Pass
 
 _LOADS = list(dict.fromkeys(LOADS.values()))
-_ROWS_A_HOME = 200
+_ROWS_A_HOME = 300
 # The share of the homes without a load that each pass learns from. The second runs only where the load seems present.
 _ABSENT_KEPT = {CLIMATE: (1.0, 0.2), CAR: (0.5, 0.03), WATER: (0.4, 0.05)}
 # Rows in which a load is plainly off teach little. Those that are kept weigh more.
@@ -37,7 +37,7 @@ _MOST_INVENTED = {CLIMATE: 0.05, CAR: 0.05, WATER: 0.02}
 _SEASON_FEATURES = {
     COOLING: [
         "season_cos_1", "season_sin_1", "season_cos_2", "season_sin_2", "season_swing", "season_height", "season_north",
-        "season_here",
+        "season_here", "home_season_january", "home_season_equinox", "home_season_july",
     ],
     COOLING_BY_WEATHER: ["celsius_24h", "celsius_week", "follows_celsius", "season_height", "climate_24h"],
 }  # fmt: skip
@@ -52,6 +52,7 @@ class Drawn:
     """
 
     sources: frozenset[str]
+    household: str
     names: list[str]
     table: np.ndarray
     shares: dict[str, np.ndarray]
@@ -67,7 +68,8 @@ class Drawn:
         totals = {load: remix.share(load) for load in _LOADS}
         whole = presence_features(features, _LOADS) if f"{CAR}_share" in features else {}
         table = table_of(drawn, list(drawn), len(rows))
-        return cls(remix.sources, list(drawn), table, shares, totals, {name: one.copy() for name, one in whole.items()})
+        whole = {name: one.copy() for name, one in whole.items()}
+        return cls(remix.sources, remix.household, list(drawn), table, shares, totals, whole)
 
 
 def _table(homes: Sequence[Drawn], names: Sequence[str], rows: slice = slice(None)) -> np.ndarray:
@@ -81,7 +83,7 @@ def _shares(homes: Sequence[Drawn], name: str) -> np.ndarray:
 
 def _most(homes: Sequence[Drawn], load: str) -> np.ndarray:
     """The share of each row that the second pass can give to a load."""
-    names = ["watts", f"home_{CAR}_edge"]
+    names = ["watts", "home_charger_watts"]
     features = dict(zip(names, _table(homes, names).astype(np.int32), strict=True))
     return (most_watts(load, features) + 1) / (features["watts"] + 1)
 

@@ -18,6 +18,9 @@ ZONES = {
 _FINE_BACKGROUNDS = ("refit2_30s", "ukdale2_30s", "ukdale1_60s", "ideal65_60s", "redd1_3s", "redd4_3s")
 # Loads that a home may have with no submeter on them, by the start of its name. It teaches nothing about those.
 _UNMETERED = {
+    # These two draw about 3.3 kW on most nights.
+    "fontana7": {CLIMATE, WATER, CAR},
+    "fontana10": {CLIMATE, WATER, CAR},
     "fontana": {CLIMATE, WATER},
     "swisshp1058711": {CLIMATE, WATER, CAR},
     "swisshp1222107": {CAR},

@@ -21,11 +21,15 @@ _SOUTHERN_SHARE = 0.15
 
 @dataclass(frozen=True)
 class Remix:
-    """A `home` with a channel for each part, the recorded homes that it draws on, and the loads it may hide."""
+    """A `home` with a channel for each part, the recorded homes that it draws on, and the loads it may hide.
+
+    `household` is the recorded home that gave the small loads, or empty if they are simulated.
+    """
 
     home: Recording
     sources: frozenset[str]
     unmetered: frozenset[str]
+    household: str
 
     def watts(self, load: str) -> Floats:
         channels = self.home.channels
@@ -50,7 +54,7 @@ def remix(seed: Sequence[int], library: Library) -> Remix:
     """One home, of four weeks to a year, at 15, 30 or 60 minutes, at any longitude."""
     d = Draw(seed)
     d.american, days = d.chance(0.35), d.pick([28, 42, 70, 120, 200, 365], [3, 2.5, 3.5, 2, 1.5, 2.7])
-    climate = d.pick(["none", "recorded", "heats", "cools", "both"], [3.6, 2.6, 1.7, 1.3, 1.3])
+    climate = d.pick(["none", "recorded", "heats", "cools", "both"], [3.6, 2.6, 1.6, 1.4, 1.6])
     span = Span(d, d.count(16_000, 18_000), days, d.chance(_SOUTHERN_SHARE))
     used, parts, celsius = [], dict.fromkeys((HEATING, COOLING, CAR, WATER), 0.0), None
     if climate == "recorded":
@@ -72,16 +76,25 @@ def remix(seed: Sequence[int], library: Library) -> Remix:
         tank = d.pick(library.water_heaters) if d.chance(0.1) else None
         used += [tank] if tank else []
         parts[WATER] = _replayed(span, tank) if tank else simulated.water_heater(span)
-    if d.chance(0.72):
+    household = ""
+    if d.chance(0.68):
         # The many homes of one street must not outweigh the rest.
         weights = [0.5 if one.home.startswith("fontana") else 1 for one in library.backgrounds]
         used.append(d.pick(library.backgrounds, weights))
+        household = used[-1].home
         rest = _replayed(span, used[-1]) * (1 - d.pick([0, d.between(0, 0.2)]) * span.summer)
+        # There are few recorded households, so each must pass for many.
+        rest *= np.exp(d.pick([0, d.between(0, 0.25)]) * span.wander(d.scale(6, 200)))
         rest += d.pick([0, d.scale(20, 400)]) + (simulated.decoys(span) if d.chance(0.4) else 0)
     else:
         rest = simulated.household(span) + simulated.decoys(span)
     if d.chance(0.12):
         rest += simulated.household(span)
+    if d.chance(0.04):
+        # Flats behind one meter, which may share a large tank.
+        flats = d.count(2, 5)
+        rest += sum(simulated.household(span) for _ in range(flats))
+        parts[WATER] = flats * simulated.water_heater(span) if d.chance(0.7) else parts[WATER]
     channels = {name: np.maximum(watts + 0 * rest, 0).astype(np.float32) for name, watts in parts.items()}
     channels["mains"] = rest.astype(np.float32) + sum(channels.values())
     start_s = span.first_day * DAY_S + 3600 * d.count(-12, 12)
@@ -93,4 +106,5 @@ def remix(seed: Sequence[int], library: Library) -> Remix:
     zone = d.pick(["UTC", "Australia/Sydney" if span.south else "Europe/Paris"], [2, 1])
     minutes = max([d.pick([15, 30, 60], [4, 3, 2]), *(one.minutes for one in used)])
     home = Recording(start_s, _ROW_S, channels, zone, weather=weather).coarsened(minutes * 60 // _ROW_S)
-    return Remix(home, frozenset(one.home for one in used), frozenset().union(*(one.unmetered for one in used)))
+    unmetered = frozenset().union(*(one.unmetered for one in used))
+    return Remix(home, frozenset(one.home for one in used), unmetered, household)

@@ -175,15 +175,24 @@ def cooling(span: Span, celsius: Doubles) -> Doubles:
     """A central, window or inverter air conditioner."""
     d = span.d
     sun = np.maximum(np.cos((span.hour - d.between(13, 17)) * np.pi / 12), 0) * (1 + 0.3 * span.wander(24))
-    felt = _lagged(celsius + d.between(0, 6) * sun, d.scale(0.7, 10)) + d.scale(0.3, 2) * span.wander(d.scale(3, 40))
-    need = (felt - d.between(17.5, 26.5)).clip(0) / d.between(7, 24) * (1 - (1 - span.at_home) * d.between(0.3, 1))
+    outside = celsius + d.between(0, 6) * sun
+    # In a humid climate, a flat or a heavy house, much of the need lasts through the night.
+    lasting = d.pick([0, d.between(0.3, 0.9)])
+    felt = (1 - lasting) * _lagged(outside, d.scale(0.7, 10)) + lasting * _lagged(outside, 30)
+    felt += d.scale(0.3, 2) * span.wander(d.scale(3, 40))
+    need = (felt - d.between(17.5, 26.5) + 4 * lasting).clip(0) / d.between(7, 24) * (1 - (1 - span.at_home) * d.between(0.3, 1))
     if d.chance(0.4):
         # The windows are opened instead on some days.
         need *= _lagged(need, 12) + 0.08 * span.wander(30) > d.between(0.03, 0.2)
     need = _scheduled(span, need, [6, 1.5, 0.7, 2.5])
+    if d.chance(0.2):
+        # Bedrooms are cooled for the night, or the house is left to warm up while people are out or power is dear.
+        resting = span.within(*d.pick([(d.between(6, 8), d.between(9, 14)), (d.between(14, 17), d.between(3, 5))]))
+        need = need * (1 - d.between(0.5, 1) * resting) * d.between(1.1, 1.8)
     kind = d.pick(["central", "window", "inverter"], [7, 2, 1.5] if d.american else [2, 2, 5])
-    watts = d.scale(*{"central": (1200, 5500), "window": (500, 1800), "inverter": (800, 3500)}[kind])
-    return watts * _compressor(span, need, d.scale(2, 14), 1.0, kind == "inverter") * (0.9 + 0.2 * need.clip(0, 1))
+    watts = d.scale(*{"central": (900, 5500), "window": (500, 1800), "inverter": (800, 3500)}[kind])
+    running = _compressor(span, need, d.scale(2, 25), 1.0, kind == "inverter" or d.chance(0.12))
+    return watts * running * (1 + d.between(0.005, 0.02) * (celsius - 28))
 
 
 def _draws(span: Span) -> Doubles:
@@ -215,7 +224,7 @@ def car_charger(span: Span) -> Doubles:
     if d.american:
         watts = d.pick([1400, 3300, 3800, 5800, 6600, 7400, 9600, 11_500], [1, 2, 1.5, 1.5, 2, 3, 1, 1])
     else:
-        watts = d.pick([2300, 3000, 3600, 4600, 7200, 11_000], [1.5, 0.7, 5, 0.5, 5, 2.5])
+        watts = d.pick([2300, 3000, 3600, 4600, 7200, 11_000], [1.3, 0.7, 7, 0.5, 4, 2])
     watts, a_day = watts * d.about(1, 0.04), d.scale(0.22, 1.5)
     usual, is_hybrid = d.scale(3, 19) * (watts / 5000) ** 0.4, d.chance(0.35)
     if d.chance(0.25):
@@ -229,7 +238,7 @@ def car_charger(span: Span) -> Doubles:
     trace = span.pulses(starts, hours, watts)
     if d.chance(0.4):
         trace += span.pulses(starts + hours, d.between(0.2, 0.8), watts * d.between(0.2, 0.6))
-    return np.minimum(trace, watts) * (1 + d.pick([0, 0.01]) * span.wander(1))
+    return np.minimum(trace, watts) * (1 + d.pick([0, 0.01, 0.025], [3, 2, 1]) * span.wander(1))
 
 
 def household(span: Span) -> Doubles:
@@ -276,6 +285,9 @@ def decoys(span: Span) -> Doubles:
     if d.chance(0.1):
         # A sauna or a workshop.
         trace += span.runs(d.scale(0.03, 0.25), EVENING, d.between(1, 2), d.scale(2000, 6000), 0.3)
+    if d.chance(0.25):
+        # Halogen lights, a home office or a games computer, for hours on end.
+        trace += span.runs(d.scale(0.7, 3), d.pick([EVENING, WAKING]), d.scale(2, 7), d.scale(200, 700), 0.4)
     if d.chance(0.25):
         # Computers, ventilation or a dehumidifier, for days on end.
         trace += d.scale(80, 700) * (span.wander(d.scale(20, 600)) > d.between(-1.5, 1))

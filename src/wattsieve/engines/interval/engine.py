@@ -13,6 +13,7 @@ from wattsieve.core.recording import DAY_S, Recording
 from wattsieve.engines.always_on import floor_left
 from wattsieve.engines.interface import Estimate, Profile
 from wattsieve.engines.interval.base import EngineWithoutRules
+from wattsieve.engines.interval.charging import Charger
 from wattsieve.engines.interval.features import (
     SECOND_REACH_S,
     Features,
@@ -181,6 +182,8 @@ class IntervalEngine(EngineWithoutRules):
         ]
         if not all(len(table) for home in tables for table in home.values()):
             raise ValueError("its home's tables are empty")
+        if has_tables:
+            Charger.from_tables(tables[1])
         return cls(trees, tables[0], tables[1], found, list(map(str, state["owned"])))
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from wattsieve.core.arrays import Floats, Int16s, Int32s
 from wattsieve.core.clock import zone_latitude
 from wattsieve.core.recording import DAY_S, Recording
+from wattsieve.engines.interval.charging import Charger, charging_features
 from wattsieve.engines.interval.degree_days import DegreeDays
 from wattsieve.engines.interval.home import CAR, CLIMATE, UNKNOWN, Home, level_of
 from wattsieve.engines.interval.timeline import FILLING_DAYS, SLOTS, Timeline, per_mille
@@ -131,7 +132,7 @@ def _looked_up(home: Home, time: Timeline, local: Features) -> Features:
             return table.take(levels["excess" if name.startswith("excess") else "use"], mode="clip")
         return table.take(time.slots, mode="clip") if name.endswith("_by_slot") else table[:1]
 
-    return {f"home_{name}": values(name, table) for name, table in home.items()}
+    return {f"home_{name}": values(name, table) for name, table in home.items() if not name.endswith("_table")}
 
 
 def first_features(block: Recording, use: Home) -> Features:
@@ -203,6 +204,15 @@ def second_features(block: Recording, first: Features, shares: Mapping[str, Floa
         }
         figures |= {f"{hours}h": per_mille(time.around(own, hours), first[f"mean_{hours}h"]) for hours in (3, 24, 168)}
         features |= {f"{name}_{figure}": values for figure, values in figures.items()}
+    charging = charging_features(time, watts, Charger.from_tables(parts))
+    features |= {f"session_{name}": values for name, values in charging.items()}
+    # In few steps, so that the trees cannot tell one remix from another by them.
+    features |= {
+        "session_sureness": parts["charger_sureness"] // 150,
+        "session_agreement": parts["charger_agreement"] // 150,
+        "session_hours": np.minimum(parts["charger_minutes"] // 60, 4),
+        "session_other_edge": np.digitize(parts[f"{CAR}_edge"] / parts["charger_watts"], (0.9, 1.1)).astype(np.int32),
+    }
     return features | _season_features(time, found[CLIMATE], features)
 
 
@@ -226,7 +236,7 @@ def most_watts(load: str, features: Features) -> Int32s:
     """The watts of each row of which the second pass gives a load's share. A charger draws no more than its level."""
     if load != CAR:
         return features["watts"]
-    return np.minimum(features["watts"], features[f"home_{CAR}_edge"] * 103 // 100)
+    return np.minimum(features["watts"], features["home_charger_watts"] * 103 // 100)
 
 
 def _season_features(time: Timeline, climate: Int32s, features: Features) -> Features:

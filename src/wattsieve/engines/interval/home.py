@@ -9,12 +9,15 @@ from scipy import ndimage
 
 from wattsieve.core.arrays import Doubles, Floats, Int32s, Ints
 from wattsieve.core.recording import DAY_S, Recording
+from wattsieve.engines.interval.charging import describe_charging
 from wattsieve.engines.interval.degree_days import DegreeDays
 from wattsieve.engines.interval.timeline import SLOT_S, SLOTS, Timeline, per_mille
+from wattsieve.engines.network.seasons import warmth
 from wattsieve.signal import windows
 
 # Under a name that ends in `_by_slot`, a value for each quarter of an hour of the UTC day; in `_by_level`, one for each
-# of `level_of`'s bins; under any other, one value. Nothing says where the home is, so no slot has a meaning of its own.
+# of `level_of`'s bins; in `_table`, a part of the charger's model; under any other, one value. Nothing says where the
+# home is, so no slot has a meaning of its own.
 Home = Mapping[str, Int32s]
 UNKNOWN = -30_000
 _LEVELS = 96
@@ -115,15 +118,15 @@ def _weather_tables(home: Recording, watts: Int32s) -> dict[str, ArrayLike]:
         return {f"weather_{name}": UNKNOWN for name in names}
     daily, daily_celsius = (_by_day(home, is_known, one[is_known]) for one in (watts, celsius))
     fit = DegreeDays.fit(daily, daily_celsius)
-    warmth, use = daily_celsius - daily_celsius.mean(), daily - daily.mean()
+    warmer, use = daily_celsius - daily_celsius.mean(), daily - daily.mean()
     # How the use at each time of day follows the need for heating or cooling, against the whole day's.
     need = fit.watts(time.around(windows.to_whole(10 * np.nan_to_num(celsius)), 24)[is_known] / 10).sum(axis=0)
     need -= need.mean()
     tables = asdict(fit) | {
         "explained": 1000 * fit.explained,
         "mean": 10 * daily_celsius.mean(),
-        "slope": (warmth * use).sum() / (np.square(warmth).sum() + 1),
-        "correlation": 1000 * (warmth * use).mean() / (warmth.std() * use.std() + 1),
+        "slope": (warmer * use).sum() / (np.square(warmer).sum() + 1),
+        "correlation": 1000 * (warmer * use).mean() / (warmer.std() * use.std() + 1),
         "slope_by_slot": 1000
         * _by_slot(time.slots[is_known], need * (watts[is_known] - daily.mean()))
         / (need.var() + 100),
@@ -177,4 +180,14 @@ def describe_parts(home: Recording, shares: Mapping[str, Floats]) -> Home:
         "rest_mean": rest.mean(),
         "since_night_by_slot": (np.arange(SLOTS) - night) % SLOTS,
     }
-    return _whole(tables)
+    climate = (shares[CLIMATE] * whole)[is_known]
+    return _whole(tables | _by_season(home.seconds[is_known], climate) | describe_charging(home, shares[CAR]))
+
+
+def _by_season(seconds: Ints, watts: np.ndarray) -> dict[str, float]:
+    """The mean around January, the equinoxes and July, in thousandths of the largest, or `UNKNOWN` with no rows."""
+    seasons = np.digitize(warmth(seconds // 60, 1), (-0.5, 0.5))
+    counts = np.bincount(seasons, minlength=3)
+    means = np.bincount(seasons, watts, 3) / np.maximum(counts, 1)
+    shares = np.where(counts, 1000 * means / (means.max() + 1), UNKNOWN)
+    return dict(zip(("season_january", "season_equinox", "season_july"), shares, strict=True))
