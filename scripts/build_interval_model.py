@@ -2,7 +2,7 @@
 
     python scripts/build_interval_model.py [--effort 1] [--left-out build/interval]
 
-It also trains without each third of the recorded homes, and scores that third. The medians become the model's checks.
+It also trains without each of three groups of recorded homes, and scores that group. The medians become the model's checks.
 Those models stay in the --left-out folder, with a table of every score.
 """
 
@@ -35,7 +35,10 @@ def main() -> None:
     library = read_library()
     traces = [*library.backgrounds, *library.heat_pumps]
     homes, days = sorted({trace.home for trace in traces}), np.concatenate([trace.days for trace in traces])
-    folds = [homes[first::_FOLDS] for first in range(_FOLDS)]
+    # The Fontana homes share a street, so they are left out together.
+    street = [home for home in homes if home.startswith("fontana")]
+    folds = [[home for home in homes if home not in street][first::_FOLDS] for first in range(_FOLDS)]
+    folds[0] += street
 
     def remixes(number: int):
         return (remix([number, seed], library) for seed in range(round(_REMIXES[number] * args.effort)))
@@ -48,17 +51,21 @@ def main() -> None:
         return Model(routes, (iso_time(days.min() * DAY_S), iso_time((days.max() + 1) * DAY_S)))
 
     *left_out, whole = learn(remixes(0), remixes(1), [*folds, []])
-    unchecked = pd.DataFrame(columns=["part", "way"])
-    table = pd.DataFrame(
-        [row for fold, trees in zip(folds, left_out, strict=True) for row in scores(model_of(trees, unchecked), fold)]
-    )
+
+    def scored(earlier: pd.DataFrame) -> pd.DataFrame:
+        pairs = zip(folds, left_out, strict=True)
+        return pd.DataFrame([row for fold, trees in pairs for row in scores(model_of(trees, earlier), fold)])
+
+    # The verdicts need the checks, which need the errors.
+    table = scored(scored(pd.DataFrame(columns=["part", "way"])))
     args.left_out.mkdir(parents=True, exist_ok=True)
     for fold, trees in zip(folds, left_out, strict=True):
         model_of(trees, table).save(args.left_out / f"without-{'-'.join(fold)}.model")
     table.to_csv(args.left_out / "scores.csv", index=False)
     model_of(whole, table).save(INTERVAL_MODEL)
     print(averaged_down(model_of(whole, table)).round(2).to_string(na_rep=""))
-    by_part = table.drop(columns=["case", "watts"]).groupby(["part", "way"])
+    print(pd.crosstab([table["part"], table["way"]], [table["verdict"], table["proved"]]).to_string())
+    by_part = table.drop(columns=["case", "watts", "verdict", "proved"]).groupby(["part", "way"])
     print(by_part.median().assign(cases=by_part.size()).round(2).to_string(na_rep=""))
 
 

@@ -74,6 +74,9 @@ def scores(model: Model, homes: Collection[str]) -> list[dict]:
             parts = {**split.watts.channels, HEAT_PUMP: split.watts.channels[HEATING] + split.watts.channels[COOLING]}
             for name in parts.keys() & readings.appliances:
                 true, row = readings.labels(name), {"part": name, "way": way, "case": case}
+                largest = max((HEATING, COOLING), key=lambda one: np.nansum(parts[one])) if name == HEAT_PUMP else name
+                verdict = split.verdicts[largest] if np.nansum(parts[name]) else "not found"
+                row |= {"verdict": verdict, "proved": UNRELIABLE}
                 if not np.nansum(true):
                     rows.append(
                         row | {"part": f"no {name}", "invented": np.nansum(parts[name]) / np.nansum(readings.mains)}
@@ -85,6 +88,7 @@ def scores(model: Model, homes: Collection[str]) -> list[dict]:
                     "watts": errors.mae_of_zero,
                     "row": errors.mae / errors.mae_of_zero,
                     "daily": errors.energy_error,
+                    "proved": verdict_for(errors.mae, errors.mae_of_zero, errors.energy_error),
                 }
                 rows.append(row | {"total": total})
     return rows

@@ -103,7 +103,8 @@ def remix(seed: Sequence[int], library: Library) -> Remix:
         step = d.pick([HOUR, DAY], [5, 1])
         means = celsius.reshape(-1, step).mean(axis=1).astype(np.float32)
         weather = Weather(start_s + _ROW_S * (step * np.arange(len(means)) + step // 2), means)
-    zone = d.pick(["UTC", "Australia/Sydney" if span.south else "Europe/Paris"], [2, 1])
+    # With no zone, the product says that it takes the home to be northern, so few of those homes are not.
+    zone = d.pick(["UTC", "Australia/Sydney"], [1, 2]) if span.south else d.pick(["UTC", "Europe/Paris"], [2, 1])
     minutes = max([d.pick([15, 30, 60], [4, 3, 2]), *(one.minutes for one in used)])
     home = Recording(start_s, _ROW_S, channels, zone, weather=weather).coarsened(minutes * 60 // _ROW_S)
     unmetered = frozenset().union(*(one.unmetered for one in used))

@@ -180,7 +180,11 @@ def cooling(span: Span, celsius: Doubles) -> Doubles:
     lasting = d.pick([0, d.between(0.3, 0.9)])
     felt = (1 - lasting) * _lagged(outside, d.scale(0.7, 10)) + lasting * _lagged(outside, 30)
     felt += d.scale(0.3, 2) * span.wander(d.scale(3, 40))
-    need = (felt - d.between(17.5, 26.5) + 4 * lasting).clip(0) / d.between(7, 24) * (1 - (1 - span.at_home) * d.between(0.3, 1))
+    need = (
+        (felt - d.between(17.5, 26.5) + 4 * lasting).clip(0)
+        / d.between(7, 24)
+        * (1 - (1 - span.at_home) * d.between(0.3, 1))
+    )
     if d.chance(0.4):
         # The windows are opened instead on some days.
         need *= _lagged(need, 12) + 0.08 * span.wander(30) > d.between(0.03, 0.2)
@@ -270,6 +274,11 @@ def decoys(span: Span) -> Doubles:
             trace += span.pulses(
                 again, d.random.lognormal(-0.2, 0.25, len(again)), watts * d.random.uniform(0.75, 1, len(again))
             )
+    if d.chance(0.4 if d.american else 0.15):
+        # A large oven, which heats at full power and then cycles.
+        starts, watts = span.starts(d.scale(0.15, 0.8), DINNER), d.between(2800, 4500)
+        first, later = d.random.lognormal([[np.log(d.scale(0.2, 0.7))], [-0.4]], 0.4, (2, len(starts)))
+        trace += span.pulses(starts, first, watts) + span.pulses(starts + first, later, watts * d.between(0.25, 0.6))
     if d.chance(0.1):
         trace += span.runs(d.scale(0.7, 3), BATHING, 0.13, d.between(7000, 10_000), 0.02)
     if d.chance(0.14):

@@ -37,6 +37,7 @@ LOADS = {HEATING: CLIMATE, COOLING: CLIMATE, CAR: CAR, WATER: WATER}
 LEAST_SHARE = 0.02
 # With fewer days, nothing is seen to recur.
 LEAST_DAYS = 7
+_LIMITS = ("least_presence", "least_sureness")
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,8 @@ class Trees:
 
     The `first` pass gives each load's share of a row. From its sums over the home, `presence` gives the probability
     that the home has each load, which counts from `least_presence` up. The `second` pass gives the shares again, and
-    `season` the probability that the climate load is cooling.
+    `season` the probability that the climate load is cooling. A load stands out if the second pass's outputs, weighted
+    by the load's watts, average `least_sureness` or more.
     """
 
     first: Pass
@@ -53,6 +55,7 @@ class Trees:
     second: Pass
     season: Pass
     least_presence: Mapping[str, float]
+    least_sureness: Mapping[str, float]
 
 
 @dataclass
@@ -107,7 +110,7 @@ class IntervalEngine(EngineWithoutRules):
         chances = self.trees.presence.predict(presence_features(features, self.trees.presence.forests), 1)
         likely = [name for name in PARTS if chances[LOADS[name]][0] >= self.trees.least_presence[LOADS[name]]]
         sought = [name for name in self.owned if name in PARTS] if self.owned else likely
-        shares, is_cooling = self._shares(features, len(home), sought)
+        shares, outputs, is_cooling = self._shares(features, len(home), sought)
         use, found = np.nan_to_num(home.consumption), dict.fromkeys(PARTS, Profile(0.0))
         named = np.zeros(len(home), np.float32)
         is_blind = (features["celsius"] == UNKNOWN) & ~np.isnan(home.consumption)
@@ -115,27 +118,33 @@ class IntervalEngine(EngineWithoutRules):
             watts, is_owned = share * use, name in self.owned
             is_present = name in likely and watts.sum() > LEAST_SHARE * use.sum()
             if is_present or is_owned:
-                sureness = {HEATING: 1 - is_cooling, COOLING: is_cooling}.get(name, np.ones(len(home)))
-                trust, level = (float(np.average(one, weights=watts + 1e-6)) for one in (sureness, watts))
+                named_right = {HEATING: 1 - is_cooling, COOLING: is_cooling}.get(name, np.ones(len(home)))
+                figures = named_right, watts, outputs[LOADS[name]]
+                trust, level, sureness = (float(np.average(one, weights=watts + 1e-6)) for one in figures)
                 if LOADS[name] == CLIMATE and _spans_both_seasons(watts[is_blind], features["season_north"][is_blind]):
                     trust = min(trust, 0.5)
                 presence = float(chances[LOADS[name]][0]) * is_present
+                if sureness < self.trees.least_sureness[LOADS[name]]:
+                    presence = min(presence, 0.5)
                 found[name] = Profile(presence, min(trust, 1.0), max(level, 1.0), is_owned=is_owned)
                 named += watts
         return found, named
 
-    def _shares(self, features: Features, length: int, names: Sequence[str]) -> tuple[dict[str, Floats], Floats]:
-        """Each named part's share of each row, and the probability that the climate load is cooling there."""
-        loads = self.trees.second.predict(features, length, list(dict.fromkeys(LOADS[name] for name in names)))
+    def _shares(
+        self, features: Features, length: int, names: Sequence[str]
+    ) -> tuple[dict[str, Floats], dict[str, Floats], Floats]:
+        """In each row: each named part's share, the second pass's outputs, and the probability of cooling."""
+        outputs = self.trees.second.predict(features, length, list(dict.fromkeys(LOADS[name] for name in names)))
         loads = {
-            load: one * most_watts(load, features) / np.maximum(features["watts"], 1) for load, one in loads.items()
+            load: one * most_watts(load, features) / np.maximum(features["watts"], 1) for load, one in outputs.items()
         }
         is_cooling = np.zeros(length, np.float32)
         if CLIMATE in loads:
             season = self.trees.season.predict(features, length)
             is_cooling = np.where(features["celsius"] == UNKNOWN, season[COOLING], season[COOLING_BY_WEATHER])
         seasons = {HEATING: is_cooling <= 0.5, COOLING: is_cooling > 0.5}
-        return {name: (loads[LOADS[name]] * seasons.get(name, True)).astype(np.float32) for name in names}, is_cooling
+        shares = {name: (loads[LOADS[name]] * seasons.get(name, True)).astype(np.float32) for name in names}
+        return shares, outputs, is_cooling
 
     def estimate(self, block: Recording) -> Estimate:
         use, shares = np.nan_to_num(block.consumption), np.zeros((len(PARTS), len(block)), np.float32)
@@ -158,7 +167,7 @@ class IntervalEngine(EngineWithoutRules):
             "found": found,
             "owned": list(self.owned),
         }
-        return passes | home | {"least_presence": dict(self.trees.least_presence)}
+        return passes | home | {limit: dict(getattr(self.trees, limit)) for limit in _LIMITS}
 
     @classmethod
     def from_state(cls, state: State) -> Self:
@@ -169,7 +178,7 @@ class IntervalEngine(EngineWithoutRules):
             Pass.from_state(state["presence"], presence_features(second, loads)),
             Pass.from_state(state["second"], second),
             Pass.from_state(state["season"], second),
-            {name: float(state["least_presence"][name]) for name in LOADS.values()},
+            *({name: float(state[limit][name]) for name in LOADS.values()} for limit in _LIMITS),
         )
         forests = [set(one.forests) for one in (trees.first, trees.presence, trees.second, trees.season)]
         if forests != [loads, loads, loads, {COOLING, COOLING_BY_WEATHER}]:
