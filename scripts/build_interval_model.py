@@ -2,8 +2,8 @@
 
     python scripts/build_interval_model.py [--effort 1] [--left-out build/interval]
 
-It also trains without each of three groups of recorded homes, and scores that group. The medians become the model's checks.
-Those models stay in the --left-out folder, with a table of every score.
+It also trains without each of three groups of recorded homes, and scores that group. The medians become the
+model's checks. Those models stay in the --left-out folder, with a table of every score.
 """
 
 import argparse

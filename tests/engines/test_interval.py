@@ -34,6 +34,9 @@ def home_with(*parts, days=364, first_day=JANUARY, south=False, minutes=30, seed
         "heating": 3000 * span.duty(((15 - celsius) / 25).clip(0), 25),
         "cooling": 3000 * span.duty(((celsius - 23) / 14).clip(0), 6),
         "car_charger": span.pulses(evenings + span.d.random.normal(0, 2, len(evenings)), 2.2, 7200),
+        "steady_cooling": 2000
+        * span.duty(((celsius - 5 * np.cos((span.hour - 15) * np.pi / 12) - 18) / 18).clip(0), 9),
+        "large_tank": span.pulses(24 * np.arange(days) + 22.0, 3.2 + 0.4 * span.wander(24)[::96], 19_000),
     }
     channels = {name: loads[name].astype(np.float32) for name in parts}
     channels["mains"] = (simulated.household(span) + sum(channels.values())).astype(np.float32)
@@ -88,6 +91,35 @@ def test_heating_is_not_called_cooling_anywhere(south, zone, hours_east):
     assert np.minimum(split.watts.channels["cooling"], heating).sum() < 0.02 * heating.sum()
     # With no zone, the calendar leans to the north, and some southern cooling passes for heating.
     assert (south and zone == "UTC") or max(error(home, split, "heating"), error(home, split, "cooling")) < 0.45
+
+
+def test_cooling_that_runs_day_and_night_is_not_called_heating():
+    home = home_with("heating", "steady_cooling")
+    cooling = home.channels["steady_cooling"]
+    assert np.minimum(split_of(home).watts.channels["heating"], cooling).sum() < 0.25 * cooling.sum()
+
+
+@pytest.mark.parametrize("minutes", [15, 60])
+def test_a_large_tank_on_a_timer_is_neither_a_car_nor_heating(minutes):
+    verdicts = split_of(home_with("large_tank", minutes=minutes)).verdicts
+    assert verdicts["car_charger"] == verdicts["heating"] == "unreliable"
+
+
+def test_a_part_that_the_trees_are_unsure_of_row_by_row_is_unreliable():
+    model = wattsieve.load()
+    route = next(one for one in model.routes if one.engine.name == "interval")
+    trees = replace(route.engine.trees, least_sureness=dict.fromkeys(route.engine.trees.least_sureness, 1.0))
+    strict = replace(model, routes=[replace(route, engine=replace(route.engine, trees=trees))])
+    split = strict.split(home_with("car_charger", days=28).only(["mains"]))
+    assert split.judgements["car_charger"].reason.code == "interval_barely_shows"
+
+
+def test_a_stored_charger_of_the_wrong_size_is_refused():
+    engine = model_of("pretrained").engine
+    state = engine.state()
+    state["parts"]["charger_steps_table"] = state["parts"]["charger_steps_table"][1:]
+    with pytest.raises(ValueError, match="reshape"):
+        engine.from_state(state)
 
 
 def test_heating_that_is_as_large_in_july_as_in_january_is_unreliable():

@@ -54,8 +54,8 @@ def _between(below: Any, rows: Any, time: Any, last: Any, low: Any, high: Any, i
 def move_weights(watts: Int32s, times: Ints, level: int, below: Doubles, chances: Doubles) -> Doubles:
     """Rows × `MOVES`: each move's chance, times the density of the row's `watts` after it, for a charger of `level` W.
 
-    `times` number the rows' times of day. `below[rows - 1, time, last, edge]` is the chance that the background is under
-    one of the `EDGES` if it was in the bin `last` so many rows before. `chances` is times × moves.
+    `times` number the rows' times of day. `below[rows - 1, time, last, edge]` is the chance that the background is
+    under one of the `EDGES` if it was in the bin `last` so many rows before. `chances` is times × moves.
     """
     weights = np.zeros((len(watts), len(MOVES)))
     # The background's bins in the last three rows if the charger was off, and in the last two if it was full.
