@@ -135,7 +135,7 @@ def describe_charging(home: Recording, share: Floats) -> dict[str, Int32s | floa
     off = (1 - np.maximum(guess, np.roll(guess, 1))) ** _WARINESS
     charger = Charger(1, _USUAL_MINUTES, np.full(TIMES, _USUAL_STARTS), *_background(rows, 0, off, 0 * off))
 
-    days = np.cumsum(rows.is_off)
+    days = np.cumsum(rows.is_off.astype(np.int64))
     busiest = np.argsort(-np.bincount(days, guess**2 * rows.watts), kind="stable")
     is_tried = np.isin(days, busiest[: max(_TRIAL_ROWS * home.period_s // DAY_S, _LEAST_TRIAL_DAYS)])
     # Any steady load fits the model. The guess steers it from heaters to the car.
