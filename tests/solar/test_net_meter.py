@@ -63,6 +63,13 @@ def test_a_location_serves_unless_the_clock_disagrees():
     assert max(row_error(right, solar), row_error(wrong, solar)) < 0.2
 
 
+def test_a_location_never_loses_an_array():
+    net = net_home()[0]
+    southern = with_solar(net, (-60, 0))
+    assert codes(southern) == ["solar_estimated", "location_unused"]
+    assert southern.solar_estimate == with_solar(net).solar_estimate
+
+
 def test_gaps_stay_gaps_and_long_ones_cost_nothing():
     net, _, solar = net_home()
     net.mains[500:560] = np.nan

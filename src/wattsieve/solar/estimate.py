@@ -70,6 +70,9 @@ def estimate(recording: Recording, location: Location | None, model: SolarModel)
     if scene.held_at_zero > _MOST_HELD_AT_ZERO:
         return _noted(recording, Message("solar_behind_battery"))
     if not could_be_sunshine(scene) or not model.sees_an_array(scene):
+        # The trees learnt from curves that were fitted freely, so even the true place can hide an array from them.
+        if location and (inferred := estimate(recording, None, model)).solar_estimate:
+            return _noted(inferred, Message("location_unused"))
         return _noted(recording, Message("export_unlike_sunshine"))
     by_slot, error = slot_watts(scene, model), float(np.exp(model.error.predict(scene.home_features)[0]))
     watts = row_watts(recording, scene, by_slot, model.ramp_ratio)
