@@ -136,6 +136,23 @@ def test_four_weeks_are_enough_and_fewer_are_unreliable():
     assert (short.shown, [note.code for note in short.notes]) == (["always_on"], ["too_few_days_for_parts"])
 
 
+def rounded(home, wh):
+    """As read from a register that counts in steps of `wh`."""
+    hours = home.period_s / 3600
+    register = np.floor(np.cumsum(home.mains * hours, dtype=float) / wh) * wh
+    return home.with_channels({"mains": (np.diff(register, prepend=0) / hours).astype(np.float32)})
+
+
+@pytest.mark.parametrize("minutes", [15, 30, 60])
+def test_whole_kwh_are_not_taken_for_a_machine(minutes):
+    home = home_with("heating", days=28, minutes=minutes)
+    split = split_of(rounded(home, 1000))
+    assert (split.shown, [note.code for note in split.notes]) == ([], ["too_rounded_for_parts"])
+    assert f"{60_000 // minutes:,} W" in split.notes[0]
+    assert wattsieve.make_report(rounded(home, 1000)).figures["always_on"] is None
+    assert "heating" in split_of(rounded(home, 10)).shown
+
+
 def test_the_weather_settles_the_season_where_the_calendar_misleads():
     home = home_with("heating", days=28, first_day=JANUARY + 190, south=True)
     split = split_of(home, weather=True)

@@ -17,6 +17,7 @@ from wattsieve.models.checks import UNRELIABLE
 from wattsieve.models.naming import renamed_route
 from wattsieve.models.route import Route
 from wattsieve.models.verdicts import SURE_PRESENCE
+from wattsieve.readings.summary import coarse_rounding_watts
 
 _SAMPLE_S, _MOST_SAMPLES = 3 * DAY_S, 7
 
@@ -62,11 +63,14 @@ def adapt_route(
         if not owned:
             raise InputError("no_owned_appliance_known", unknown=", ".join(unknown), known=", ".join(known))
         notes.append(Message("owned_appliance_unknown", unknown=", ".join(unknown), known=", ".join(known)))
-    engine = route.engine.adapted(mains_samples(recording, route.engine.periods_), owned)
+    samples = mains_samples(recording, route.engine.periods_)
+    engine = route.engine.adapted(samples, owned)
     route = renamed_route(Route(engine, route.checks), names) if names else Route(engine, route.checks)
     engine, checks = route.engine, route.checks
     if engine.periods_ == INTERVALS and recording.days_read < LEAST_DAYS:
         notes.append(Message("too_few_days_for_parts", days=LEAST_DAYS))
+    elif engine.periods_ == INTERVALS and (step := coarse_rounding_watts(Recording.joined(samples))):
+        notes.append(Message("too_rounded_for_parts", watts=step))
     else:
         notes += absence_notes(engine.absent)
     has_weather = engine.periods_.is_coarse and recording.weather is not None

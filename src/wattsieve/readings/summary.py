@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from wattsieve.core.arrays import Doubles, Floats, true_runs
-from wattsieve.core.recording import DAY_S, Recording
+from wattsieve.core.recording import DAY_S, FINE_PERIOD_S, Recording
 from wattsieve.readings.series.filling import step_starts
 
 _HOUR_S = 3_600
@@ -18,6 +18,8 @@ _NIGHT_ENDS_HOUR = 5
 LEAST_DAYS_FOR_ALWAYS_ON = 0.5
 # A few hourly means in a row may be equal by chance.
 _LONGEST_STEP_S = 3 * _HOUR_S
+# A window air conditioner, the smallest machine that smart-meter readings are searched for.
+_SMALLEST_MACHINE_W = 500
 
 
 def blocks(recording: Recording) -> Iterator[Recording]:
@@ -44,12 +46,26 @@ def _slots(recording: Recording) -> "pd.Series[float]":
     return watts.tz_convert(recording.zone).tz_localize(None)
 
 
+def coarse_rounding_watts(recording: Recording) -> float:
+    """The step in which a smart meter's readings move, as with whole kWh, if it is as large as a machine. Else 0."""
+    if recording.period_s <= FINE_PERIOD_S:
+        return 0.0
+    watts = recording.mains[np.abs(recording.mains) >= 1]
+    moves = np.rint(np.abs(np.diff(recording.mains)))
+    sizes, counts = np.unique(moves[moves > 0], return_counts=True)
+    if not len(sizes) or (step := float(sizes[counts.argmax()])) < _SMALLEST_MACHINE_W:
+        return 0.0
+    # Only some rows need be multiples: estimated solar is added to the day's, and a gap's energy is spread over it.
+    return step if np.count_nonzero(np.abs(watts - step * np.rint(watts / step)) < 1) > len(watts) / 10 else 0.0
+
+
 def always_on_watts(recording: Recording) -> float | None:
     """What the home draws when nothing else runs: the median over days of each day's quietest quarter of an hour.
 
-    None if rows are longer than an hour. Where solar hides some use, only the hours before dawn count.
+    None if rows are longer than an hour, or coarsely rounded. Where solar hides some use, only the hours before dawn
+    count.
     """
-    if recording.period_s > _HOUR_S:
+    if recording.period_s > _HOUR_S or coarse_rounding_watts(recording):
         return None
     if recording.coarse_spans and not recording.coarse_rows.all():
         # An hour's mean hides the quiet minutes in it.

@@ -35,3 +35,13 @@ def test_homes_of_any_period_share_one_summary_and_have_their_own_weather(cluste
     assert "2 homes have only readings over an hour apart" in (out / "fleet.html").read_text()
     (celsius + 1).to_csv(weather / "days.csv")
     assert fleet().skipped == 2
+
+
+def test_whole_kwh_do_not_say_that_a_home_has_no_car(cluster, home, tmp_path):
+    (tmp_path / "homes").mkdir()
+    hours = home.coarsened(120).to_frame()[["mains"]]
+    hours.round(-3).to_csv(tmp_path / "homes" / "rounded.csv")
+    hours.to_csv(tmp_path / "homes" / "exact.csv")
+    run_fleet(str(tmp_path / "homes"), str(tmp_path / "out"), None, ReadOptions(), cluster.scheduler_address)
+    summary = pd.read_csv(tmp_path / "out" / "summary.csv", index_col="home")
+    assert summary["has_car_charger"].fillna("").to_dict() == {"exact": "no", "rounded": ""}

@@ -27,6 +27,7 @@ from wattsieve.engines.interval.passes import Pass
 from wattsieve.engines.periods import INTERVALS
 from wattsieve.engines.sharing import within_mains
 from wattsieve.engines.state import State, restore
+from wattsieve.readings.summary import coarse_rounding_watts
 
 HEATING, COOLING = "heating", "cooling"
 # The season pass's forest for rows whose temperature is known.
@@ -94,7 +95,7 @@ class IntervalEngine(EngineWithoutRules):
         is_known = ~np.isnan(home.consumption)
         engine, found = replace(self, owned=list(owned)), dict.fromkeys(PARTS, Profile(0.0))
         named = np.zeros(len(home), np.float32)
-        if np.count_nonzero(is_known) * home.period_s >= LEAST_DAYS * DAY_S:
+        if np.count_nonzero(is_known) * home.period_s >= LEAST_DAYS * DAY_S and not coarse_rounding_watts(home):
             use = describe_use(home)
             first = first_features(home, use)
             shares = self.trees.first.predict(first, len(home))

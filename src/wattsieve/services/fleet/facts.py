@@ -11,6 +11,7 @@ from wattsieve.engines.interval.engine import LEAST_DAYS, LEAST_SHARE
 from wattsieve.insights.usage.ledger import Ledger
 from wattsieve.insights.usage.parts import MEASURED, Parts
 from wattsieve.insights.usage.totals import find_peaks
+from wattsieve.readings.summary import coarse_rounding_watts
 from wattsieve.services.fleet.outcomes import NO, YES, Row
 
 
@@ -62,10 +63,14 @@ def loads_found(parts: Parts, facts: Row, sought: Collection[str], is_presence_j
     A model that does not judge presence finds a little of its large loads in any home, so these must then stand out.
     """
     home, answers = parts.recording, {}
+    is_rounded = coarse_rounding_watts(home) > 0
     for name in filter(is_named_load, sought):
         least_kwh = LEAST_SHARE * float(facts["mains_kwh"]) * (is_large_load(name) and not is_presence_judged)
         is_found = name in parts.watts and home.kwh(parts.watts[name]) > least_kwh
-        answers[name] = (YES if parts.is_trusted(name) else UNRELIABLE) if is_found else NO
+        if is_found:
+            answers[name] = YES if parts.is_trusted(name) else UNRELIABLE
+        elif not is_rounded:
+            answers[name] = NO
     if facts.get("solar_kwh"):
         answers["solar"] = UNRELIABLE if facts["solar_verdict"] == UNRELIABLE else YES
     elif "solar_kwh" in facts and home.period_s <= HOUR_S:
