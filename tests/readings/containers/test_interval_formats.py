@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from wattsieve.core.clock import zone_latitude
 from wattsieve.core.errors import InputError
 from wattsieve.readings.containers.tables import open_table
 from wattsieve.readings.options import ReadOptions
@@ -36,6 +37,10 @@ def test_nem12_adds_controlled_load_and_sets_reactive_energy_aside(read, tmp_pat
     text = nem12(channel("E1", 0.5), channel("E2", 250, "WH", days=[2]), channel("B1", 0.1), channel("Q1", 9, "KVARH"))
     assert totals(read(text, zone="Australia/Sydney")) == (60, 9.6, 1800, "2024-12-31T14:00")
     assert note_codes(tmp_path) == {"series_not_electricity", "series_added"}
+
+
+def test_a_nem12_home_is_in_the_south(read):
+    assert zone_latitude(read(nem12(channel("E1", 0.5))).zone) < 0
 
 
 def test_nem12_keeps_its_energy_across_a_change_of_interval(read):

@@ -14,8 +14,8 @@ from wattsieve.readings.containers.cells import listed
 from wattsieve.readings.containers.intervals import DAY_S, Intervals, interval_table, set_aside
 from wattsieve.readings.containers.layout import Row
 
-# The market keeps UTC+10 all year, in every state.
-_MARKET_TIME, _MARKET_ZONE = timezone(timedelta(hours=10)), "Etc/GMT-10"
+# The market keeps UTC+10 all year, in every state. So does Brisbane, whose zone also gives the hemisphere.
+_MARKET_TIME, _MARKET_ZONE = timezone(timedelta(hours=10)), "Australia/Brisbane"
 # The letters are named from the grid's side: E is what it exports to the home.
 _FLOWS = {"E": "Import", "B": "Export", "N": "Net"}
 
