@@ -68,18 +68,13 @@ def parts_with_seed(seen, unseen, seed):
     first_only = {name: replace(one, second=one.first) for name, one in whole.learnt_.items()}
     with mock.patch("wattsieve.training.remix.mixing.decoys", lambda length, *_: np.zeros(length, np.float32)):
         undecoyed = fitted(seen, seed)
-    ruled, zero = {}, {}
-    for (name, one), is_on in zip(whole.learnt_.items(), whole.rules_say_on(unseen), strict=True):
-        watts = seen.channels[name]
-        ruled[name], zero[name] = np.median(watts[watts >= one.stats.on_watts]) * is_on, 0.0 * is_on
+    zero = {name: np.zeros(len(unseen), np.float32) for name in whole.learnt_}
     return {
         "the whole engine": engine_score(whole, unseen),
-        "no fuzzy rules": without_first_pass_output("rule_probability", seen, unseen, seed),
         "no own steps": without_first_pass_output("step_probability", seen, unseen, seed),
         "no decoys": engine_score(undecoyed, unseen),
         "no second pass": engine_score(replace(whole, learnt_=first_only), unseen),
         "no remixing": engine_score(fit_context_engine([seen, seen], seen.appliances, SETTINGS, seed), unseen),
-        "rules alone, at median watts": scored(unseen, unseen.with_channels(ruled)),
         "always zero": scored(unseen, unseen.with_channels(zero)),
     }
 

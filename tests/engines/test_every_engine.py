@@ -21,6 +21,7 @@ from wattsieve.engines.renamed import RenamedEngine
 from wattsieve.models.model import Model
 from wattsieve.models.route import Route
 from wattsieve.scoring.metrics import score_blocks
+from wattsieve.training.rules import with_rules
 from wattsieve.workflows.fitting import Recipe
 
 NAMES = ["kettle", "dishwasher"]
@@ -35,11 +36,15 @@ RECIPES = {
 KINDS = [*RECIPES, "shipped", "adapted", "network", "joined", "renamed"]
 
 
+def fitted(kind):
+    return with_rules(Route(RECIPES[kind].fit([HOME], NAMES)), [HOME], 0).engine
+
+
 @cache
 def engine_of(kind):
     if kind in RECIPES:
         with limit_threads(2):
-            return RECIPES[kind].fit([HOME], NAMES)
+            return fitted(kind)
     if kind == "joined":
         return JoinedEngine(engine_of("context"), engine_of("adapted"))
     if kind == "network":
@@ -148,7 +153,7 @@ def test_its_rules_are_in_words_and_alone_find_the_kettle(kind):
 @pytest.mark.parametrize("kind", RECIPES)
 def test_one_thread_learns_the_same(kind):
     with limit_threads(1):
-        np.testing.assert_equal(RECIPES[kind].fit([HOME], NAMES).state(), engine_of(kind).state())
+        np.testing.assert_equal(fitted(kind).state(), engine_of(kind).state())
 
 
 def test_splitting_imports_no_training_library(tmp_path):

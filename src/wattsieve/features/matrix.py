@@ -25,13 +25,15 @@ class FeatureIds:
 
     @classmethod
     def registered(cls, inputs: Sequence[str]) -> Self:
-        """All that there are, for a meter with these `inputs`."""
-        return cls(list(CONTEXT.features(inputs)), list(SHARED.features()), list(OWN.features()))
+        """All that a new model learns from, for a meter with these `inputs`."""
+        parts = CONTEXT.features(inputs), SHARED.features(), OWN.features()
+        return cls(*([one.id for one in part.values() if not one.retired] for part in parts))
 
     @classmethod
     def from_state(cls, state: Mapping[str, Sequence[str]], inputs: Sequence[str]) -> Self:
         """Raises ValueError unless each id is known, and is there once."""
-        for part, known in vars(cls.registered(inputs)).items():
+        parts = {"context": CONTEXT.features(inputs), "shared": SHARED.features(), "own": OWN.features()}
+        for part, known in parts.items():
             if len(set(state[part]) & set(known)) < len(state[part]):
                 raise ValueError("it reads features that this wattsieve does not have")
         return cls(**state)

@@ -20,7 +20,7 @@ REACH_S = _LONGEST_S + 600
 class FirstEstimate:
     """The first pass's output for one appliance, at each row. Probabilities are in thousandths.
 
-    `probability` is the trees' that it is on, `rule_probability` the fuzzy rules', and `watts` its draw if so.
+    `probability` is the trees' that it is on, `rule_probability` a format 1 rulebook's, and `watts` its draw if so.
     `step_probability` is that the mains' step in that row is this appliance's.
     """
 
@@ -64,7 +64,7 @@ def _summary(evidence: Evidence) -> Columns:
     first = evidence.first
     yield Feature("expected_watts"), first.expected_watts
     yield Feature("probability"), first.probability
-    yield Feature("rules_around_300s"), evidence.around(first.rule_probability, 300)
+    yield Feature("rules_around_300s", retired=True), evidence.around(first.rule_probability, 300)
     for seconds in (1800, _LONGEST_S):
         yield Feature(f"probability_around_{seconds}s"), evidence.around(first.probability, seconds)
 
@@ -73,11 +73,11 @@ def _summary(evidence: Evidence) -> Columns:
 def _nearby(evidence: Evidence) -> Columns:
     first, rows = evidence.first, evidence.mains.rows
     yield Feature("watts_if_on"), first.watts
-    yield Feature("rules"), first.rule_probability
+    yield Feature("rules", retired=True), first.rule_probability
     yield Feature("expected_last_row"), windows.shifted(first.expected_watts, -1)
     yield Feature("expected_next_row"), windows.shifted(first.expected_watts, 1)
     for seconds in (1800, _LONGEST_S):
-        yield Feature(f"rules_around_{seconds}s"), evidence.around(first.rule_probability, seconds)
+        yield Feature(f"rules_around_{seconds}s", retired=True), evidence.around(first.rule_probability, seconds)
     for name, values, spans in (
         ("probability", first.probability, (120, 600, 1800, _LONGEST_S)),
         ("expected", first.expected_watts, (900, 2700, _LONGEST_S)),

@@ -17,6 +17,7 @@ from wattsieve.models.model import Model
 from wattsieve.models.route import Route
 from wattsieve.training.days import is_ever_on, subsample_days
 from wattsieve.training.remix.training_sets import training_sets
+from wattsieve.training.rules import with_rules
 from wattsieve.training.validation import check_of, fit_folds, held_back_rows
 
 MOST_APPLIANCES = 100
@@ -69,7 +70,8 @@ def fit_model(homes: Sequence[Recording], recipe: Recipe) -> Model:
     if not appliances:
         raise InputError("appliances_never_on" if names else "only_the_mains", sources, names=", ".join(names))
     notes = tuple(Message("appliance_skipped", name=name) for name in names if name not in appliances)
-    return Model(_routes(homes, appliances, recipe), span, recipe.seed, notes)
+    routes = [with_rules(route, homes, recipe.seed) for route in _routes(homes, appliances, recipe)]
+    return Model(routes, span, recipe.seed, notes)
 
 
 def _routes(homes: Sequence[Recording], appliances: Sequence[str], recipe: Recipe) -> list[Route]:

@@ -1,6 +1,6 @@
-"""All that the context engine's trees and rules have learnt about one appliance."""
+"""All that the context engine's trees have learnt about one appliance."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -33,21 +33,21 @@ class Trees:
 
 @dataclass(frozen=True)
 class FirstPass:
-    """The rules and the `first` trees, which read the context features alone.
+    """The `first` trees, which read the context features alone.
 
-    `own_steps` tells the appliance's steps from those of other loads.
+    `own_steps` tells the appliance's steps from those of other loads. Only a model of format 1 has a `rulebook`.
     """
 
-    rulebook: Rulebook
     first: Trees
     own_steps: Forest
+    rulebook: Rulebook | None = field(default=None, kw_only=True)
 
     def estimate(self, matrix: FeatureMatrix) -> FirstEstimate:
         """What it makes of each row."""
         table, at_steps = matrix.context, np.flatnonzero(matrix.mains.steps.sizes)
         is_own = np.zeros(table.shape[1], np.int32)
         is_own[at_steps] = thousandths(self.own_steps.predict(table.take(at_steps, axis=1)))
-        by_rules = thousandths(self.rulebook.logits(table))
+        by_rules = thousandths(self.rulebook.logits(table)) if self.rulebook else np.zeros_like(is_own)
         return FirstEstimate(self.first.probability(table), by_rules, self.first.watts_if_on(table), is_own)
 
 
@@ -86,7 +86,7 @@ class LearntAppliance(FirstPass):
     def require_features(self, context_count: int, full_count: int) -> None:
         """Raise ValueError if it reads past the context features, or its second pass past the full table."""
         first = self.first.on, self.first.watts, self.own_steps, self.live.on, self.live.watts
-        reads: list[tuple[Ints | Int16s, int]] = [(self.rulebook.columns, context_count)]
+        reads: list[tuple[Ints | Int16s, int]] = [(self.rulebook.columns, context_count)] if self.rulebook else []
         reads += [(forest.features, context_count) for forest in first]
         reads += [(forest.features, full_count) for forest in (self.second.on, self.second.watts)]
         if any(((columns < 0) | (columns >= count)).any() for columns, count in reads):

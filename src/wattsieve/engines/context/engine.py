@@ -1,4 +1,4 @@
-"""The `context` engine: fuzzy rules and trees read the context features, more trees read those, and decoders decide."""
+"""The `context` engine: trees read the context features, more trees read those, and decoders decide."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
@@ -10,6 +10,7 @@ from wattsieve.core.arrays import Bools, Doubles, Floats
 from wattsieve.core.recording import Recording
 from wattsieve.core.threads import parallel_map
 from wattsieve.engines.context.appliance import LONGEST_SMOOTHING_S, LearntAppliance
+from wattsieve.engines.context.rulebook import Rulebook
 from wattsieve.engines.decoders.contests import Contests
 from wattsieve.engines.decoders.interface import Decoder
 from wattsieve.engines.decoders.probabilities import Probabilities
@@ -42,6 +43,7 @@ class ContextEngine(Engine):
     decoders_: Sequence[Decoder]
     inputs_: Sequence[str] = ("mains",)
     contests_: Contests = field(default_factory=Contests)
+    rules_: Mapping[str, Rulebook] = field(default_factory=dict)
 
     @property
     def reach_s(self) -> int:
@@ -102,12 +104,18 @@ class ContextEngine(Engine):
         pairs = zip(self.learnt_, self.decoders_, strict=True)
         return {name: decoder.profile for name, decoder in pairs if decoder.profile and name in self.appliances_}
 
+    @property
+    def _rulebooks(self) -> dict[str, Rulebook]:
+        return {name: one for name in self.appliances_ if (one := self.rules_.get(name) or self.learnt_[name].rulebook)}
+
     def rules(self) -> dict[str, list[str]]:
-        return {name: self.learnt_[name].rulebook.sentences for name in self.appliances_}
+        return {name: one.sentences for name, one in self._rulebooks.items()}
 
     def rules_say_on(self, block: Recording) -> Bools:
+        if not self._rulebooks:
+            return np.zeros((len(self.appliances_), len(block)), bool)
         table = context.context_table(Mains(block, self.inputs_), self.features_.context)
-        return np.array([self.learnt_[name].rulebook.logits(table) > 0 for name in self.appliances_])
+        return np.array([self._rulebooks[name].logits(table) > 0 for name in self.appliances_])
 
     def state(self) -> State:
         return {
@@ -117,6 +125,7 @@ class ContextEngine(Engine):
             "features": asdict(self.features_),
             "contests": asdict(self.contests_),
             "learnt": {name: asdict(one) for name, one in self.learnt_.items()},
+            "rules": {name: asdict(one) for name, one in self.rules_.items()},
             "decoders": [{"name": one.name, **asdict(one)} for one in self.decoders_],
         }
 
@@ -133,7 +142,8 @@ class ContextEngine(Engine):
             one.require_features(len(ids.context), ids.count(count))
         decoders = [restore(_DECODERS[one["name"]], one) for one in state["decoders"]]
         periods, contests = restore(PeriodRange, state["periods"]), restore(Contests, state["contests"])
-        return cls(names, periods, ids, learnt, decoders, inputs, contests)
+        rules = {name: restore(Rulebook, one) for name, one in state.get("rules", {}).items()}
+        return cls(names, periods, ids, learnt, decoders, inputs, contests, rules)
 
 
 def _doubt(watts: Floats, is_on: Bools, found: Probabilities) -> Floats:

@@ -13,7 +13,6 @@ from wattsieve.engines.context.appliance import ApplianceStats, FirstPass, Learn
 from wattsieve.engines.context.boosting import Booster
 from wattsieve.engines.context.engine import ContextEngine
 from wattsieve.engines.context.forest import Forest
-from wattsieve.engines.context.rule_fitting import fit_rulebook
 from wattsieve.engines.context.sampling import LabelledRows, Sample, draw_sample
 from wattsieve.engines.context.settings import Settings
 from wattsieve.engines.decoders.threshold import ThresholdDecoder
@@ -115,16 +114,14 @@ class _Trainer:
         rows = settings.scaled(settings.rows, 5000)
         sample = draw_sample(labelled, rows, random)
         booster = self._booster(sample, trees, random)
-        on, ranking = booster.classifier()
-        name = self.names[labelled[0].appliance]
-        rulebook = fit_rulebook(name, sample, ranking[: settings.rule_inputs], self.features, settings, self.seed)
+        on = booster.classifier()[0]
 
         steps = draw_sample(labelled, rows // 2, random, steps=True)
         own_steps = self._booster(steps, trees, random).classifier()[0] if steps.is_on.any() else Forest.constant(-9)
 
         causal = sample.narrowed(np.flatnonzero([feature.causal for feature in self.features]), every=2)
         live = self._booster(causal, trees, random)
-        first = FirstPass(rulebook, Trees(on, booster.regressor()), own_steps)
+        first = FirstPass(Trees(on, booster.regressor()), own_steps)
         return first, Trees(live.classifier()[0], live.regressor())
 
     def fit_second(self, labelled: list[LabelledRows], random: np.random.Generator) -> Trees:

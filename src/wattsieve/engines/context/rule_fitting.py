@@ -8,7 +8,6 @@ import numpy as np
 from wattsieve.core.arrays import Floats, Ints
 from wattsieve.engines.context.rulebook import Rulebook, rule_inputs
 from wattsieve.engines.context.sampling import Sample
-from wattsieve.engines.context.settings import Settings
 from wattsieve.features.registry import Feature
 from wattsieve.fuzzy.descent import descend
 from wattsieve.fuzzy.rules import RuleBase
@@ -19,12 +18,10 @@ _CONDITIONS_SHOWN = 3
 _LEAST_SHARE_SHOWN = 0.02
 
 
-def fit_rulebook(
-    name: str, sample: Sample, columns: Ints, features: Sequence[Feature], settings: Settings, seed: int
-) -> Rulebook:
+def fit_rulebook(name: str, sample: Sample, columns: Ints, features: Sequence[Feature], seed: int) -> Rulebook:
     """A k-means start on the on and the off rows, then gradient descent, over the features in `columns`."""
     inputs = rule_inputs(sample.table[columns])
-    start = on_off_start(inputs, sample.is_on, settings.rules, seed=seed)
+    start = on_off_start(inputs, sample.is_on, 16, seed=seed)
     # The root of the weights leaves the rare on rows over-represented. The shift below corrects the threshold for that.
     weights, targets = np.sqrt(sample.weights), sample.is_on.astype(np.float32)
     base = descend(start, inputs, targets, weights=weights, epochs=_EPOCHS, seed=seed, loss="logistic").rules

@@ -12,9 +12,6 @@ class Settings:
     first_trees: int = 70
     second_trees: int = 140
     leaves: int = 31
-    # More rules than this fitted the remixes better and real days worse.
-    rules: int = 16
-    rule_inputs: int = 20
 
     def scaled(self, count: int, least: int) -> int:
         """A count of rows or trees at this effort, and no fewer than `least`."""
