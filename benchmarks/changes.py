@@ -24,7 +24,6 @@ NAMED_AS = {
     "base": {"base"},
     "price": {"price"},
 }
-CLAIMS = ("changes", "health")
 SHUFFLED_DAYS = 28
 
 
@@ -47,8 +46,8 @@ def shuffled(year: pd.DataFrame) -> pd.DataFrame:
 
 
 def claims(figures: dict) -> list[str]:
-    """The first screen's changes and health alerts, each after its section."""
-    return [f"{one['section']}: {one['headline']}" for one in figures["findings"] if one["section"] in CLAIMS]
+    """Every lasting change and health alert, on the first screen or not."""
+    return [f"{one['kind']} since {one['since']}" for one in figures["changes"]["lasting"] + figures["health"]["alerts"]]
 
 
 def score(figures: dict, year: pd.DataFrame, change: Change) -> dict:
@@ -77,8 +76,7 @@ def main(rounds: int, folder: Path) -> None:
     print(table.groupby(["kind", "size"]).agg(**sums, **errors).round(2).to_string())
     print(f"Of {len(table)} changes, {table['named'].mean():.0%} named; {table['right'].mean():.0%} also costed.")
     for name, years in claimed.items():
-        counts = {section: sum(any(one.startswith(section) for one in year) for year in years) for section in CLAIMS}
-        print(f"Of {len(years)} {name} years, those with a claim: {counts}")
+        print(f"Of {len(years)} {name} years, {sum(map(bool, years))} claim a change or have a health alert.")
 
 
 if __name__ == "__main__":

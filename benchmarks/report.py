@@ -28,6 +28,7 @@ from wattsieve.appliances.simulator import simulate_home
 from wattsieve.core.clock import YEAR_DAYS
 from wattsieve.core.recording import DAY_S, Recording
 from wattsieve.insights.advice.shifting import advise
+from wattsieve.insights.changes.summary import find_changes
 from wattsieve.insights.health.alerts import check_health
 from wattsieve.insights.health.compressors import compressor_runs
 from wattsieve.insights.tariffs.example_tariffs import example_tariff
@@ -179,7 +180,8 @@ def with_longer_cycles(parts: Parts) -> Recording:
 
 def alerts_of(parts: Parts) -> list[dict]:
     """The health alerts that a report on `parts` would give."""
-    return check_health(parts, make_ledger(parts))["alerts"]
+    ledger = make_ledger(parts)
+    return check_health(parts, ledger, find_changes(parts, ledger, None, []))["alerts"]
 
 
 def spliced(healthy: Parts, faulty: Parts, onset: int, end: int) -> Parts:

@@ -3,8 +3,8 @@
     WATTSIEVE_DATA=FOLDER python scripts/tune_health.py
 
 Fridges are simulated thermostats and the long ECO and AMPds recordings, alone or beside a second machine, laid over
-shuffled days of real homes. Always-on load comes from real smart meters. UK-DALE 2 and REFIT 2 are never read, because
-benchmarks/report.py scores them. Each rule is the most sensitive whose alerts on unchanged homes stay within a budget.
+shuffled days of real homes. UK-DALE 2 and REFIT 2 are never read, because benchmarks/report.py scores them.
+Each rule is the most sensitive whose alerts on unchanged homes stay within a budget.
 """
 
 from collections.abc import Iterator
@@ -17,25 +17,22 @@ from public_homes import data_folder
 from scipy import signal
 
 from wattsieve.core.recording import Recording
-from wattsieve.insights.health.alerts import RULES, daily_floor
+from wattsieve.insights.health.alerts import RULES
 from wattsieve.insights.health.changes import RiseRule, find_rise
 from wattsieve.insights.health.compressors import compressor_runs, find_compressors, mains_runs
-from wattsieve.insights.usage.ledger import make_ledger
-from wattsieve.insights.usage.parts import Parts
 from wattsieve.signal.runs import rows_in_runs
 
 DAY, DAYS, HOMES = 1440, 300, 32
 START = pd.Timestamp("2021-01-01")
-LONGER, MORE_WATTS = 1.3, 50
-# The share of reports on unchanged homes that may have an alert from each threshold. Smart-meter homes do gain loads.
-BUDGETS = {"minutes": 0.06, "share": 0.04, "watts": 0.15}
+LONGER = 1.3
+# The share of reports on unchanged homes that may have an alert from each threshold.
+BUDGETS = {"minutes": 0.06, "share": 0.04}
 CREEPING_BUDGET = 0.01
 SUDDEN = (1.1, 1.125, 1.15, 1.2, 1.3, 1.5)
-# Always-on load must be up on five days in seven, because a long weekend is no lasting rise.
-QUANTILES = {"minutes": (0.3, 0.5), "share": (0.3, 0.5), "watts": (0.3,)}
+QUANTILES = (0.3, 0.5)
 NOISE = (2, 3, 4)
 # Run length has no gradual rule: a summer lengthens runs as much as slow wear does, and wear shows in the share too.
-CREEPING = {"minutes": (), "share": (1.5, 1.75, 2, 2.5, 3), "watts": (1.5, 1.75, 2, 2.5, 3)}
+CREEPING = {"minutes": (), "share": (1.5, 1.75, 2, 2.5, 3)}
 BACKGROUNDS = ("ukdale1_60s", "ideal65_60s", "redd1_3s", "redd2_3s", "ampds_60s", "redd6_3s")
 
 Figures = dict[str, list[pd.Series]]
@@ -138,9 +135,9 @@ def homes() -> Iterator[tuple[np.ndarray, np.ndarray]]:
         yield fridge, rest[: len(fridge)]
 
 
-def recording(watts: np.ndarray, period_s: int = 60, start: pd.Timestamp = START) -> Recording:
+def recording(watts: np.ndarray) -> Recording:
     """A recording whose mains is `watts`."""
-    return Recording(int(start.timestamp()), period_s, {"mains": watts.astype(np.float32)})
+    return Recording(int(START.timestamp()), 60, {"mains": watts.astype(np.float32)})
 
 
 def cycle_figures(runs: pd.DataFrame) -> Figures:
@@ -170,22 +167,6 @@ def fridge_cases() -> tuple[list[Case], dict[str, list[Case]]]:
     return healthy, faulty
 
 
-def floor_cases() -> tuple[list[Case], list[Case]]:
-    """The same for always-on load, in the smart-meter homes that have neither solar nor a heat pump left in them."""
-    healthy, faulty = [], []
-    for path in sorted((data_folder() / "meters").glob("*.parquet")):
-        home = pd.read_parquet(path)
-        used = home["mains"] + home.get("solar", 0) - home.get("heat_pump", 0)
-        grid = recording(used.to_numpy(), int((home.index[1] - home.index[0]).total_seconds()), home.index[0])
-        parts = Parts(grid, grid.mains, {}, {})
-        floor = daily_floor(parts, make_ledger(parts))
-        for last in report_dates(floor):
-            year, onset = floor[last - pd.Timedelta(days=DAYS) : last], last - pd.Timedelta("13D")
-            healthy.append(Case({"watts": [year]}, last))
-            faulty.append(Case({"watts": [year + MORE_WATTS * (year.index >= onset)]}, last, onset))
-    return healthy, faulty
-
-
 def alerted(cases: list[Case], rules: dict[str, RiseRule]) -> float:
     """The share of `cases` with an alert: where there is a fault, one that was flagged after it began."""
 
@@ -200,7 +181,7 @@ def alerted(cases: list[Case], rules: dict[str, RiseRule]) -> float:
 def choose(unit: str, healthy: list[Case], faulty: list[Case]) -> RiseRule:
     """The step that catches most faults within the budget, and then the least gradual rise that keeps to its own."""
     allowed = {}
-    for quantile, noise in product(QUANTILES[unit], NOISE):
+    for quantile, noise in product(QUANTILES, NOISE):
         for sudden in SUDDEN:
             rule = replace(RULES[unit], quantile=quantile, sudden=sudden, noise=noise, creeping=np.inf)
             if (false := alerted(healthy, {unit: rule})) <= BUDGETS[unit]:
@@ -221,9 +202,6 @@ def main() -> None:
     print(f"{rules}\nUnchanged fridges: alerts in {alerted(healthy, rules):.1%} of {len(healthy)} reports")
     for fault, cases in zip(("Longer runs", "Shorter rests"), faulty.values(), strict=True):
         print(f"{fault}: {alerted(cases, rules):.1%} of {len(cases)} flagged within two weeks")
-    healthy, risen = floor_cases()
-    rules = {"watts": choose("watts", healthy, risen)}
-    print(f"{rules}\n{MORE_WATTS} W more: {alerted(risen, rules):.1%} of {len(risen)} flagged within two weeks")
 
 
 if __name__ == "__main__":

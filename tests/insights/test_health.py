@@ -4,12 +4,18 @@ import numpy as np
 import pytest
 
 from wattsieve.core.recording import Recording
+from wattsieve.insights.changes.summary import find_changes
 from wattsieve.insights.health.alerts import check_health
 from wattsieve.insights.usage.ledger import make_ledger
 from wattsieve.insights.usage.parts import Parts, find_parts
 from wattsieve.report.formatting import alert_words
 
 DAY = 1440
+
+
+def health(parts):
+    ledger = make_ledger(parts)
+    return check_health(parts, ledger, find_changes(parts, ledger, None, []))
 
 
 def fridge(duties):
@@ -25,7 +31,7 @@ def alerts(made):
         if spoil:
             spoil(mains, watts)
         parts = find_parts(made(mains=mains, fridge=watts))
-        return check_health(parts, make_ledger(parts))["alerts"]
+        return health(parts)["alerts"]
 
     return alerts
 
@@ -39,7 +45,7 @@ def estimated_alerts(made):
         noise = np.random.default_rng(0).uniform(0, 1, len(true)) * np.where(is_quiet, 3, 600)
         home = made(mains=true + 80 + noise, fridge=np.where(is_quiet, true, fridge(np.full(len(true) // DAY, 0.35))))
         parts = Parts(home, home.mains, {"fridge": home.channels["fridge"]}, {"fridge": verdict}, model=object())
-        return check_health(parts, make_ledger(parts))["alerts"]
+        return health(parts)["alerts"]
 
     return estimated_alerts
 
@@ -88,10 +94,10 @@ def test_a_fridge_that_never_rests_has_not_stopped(estimated_alerts):
     assert estimated_alerts(fridge(np.repeat([0.35, 2], [7, 3]))) == []
 
 
-def test_always_on_load_that_rose_and_fell(alerts):
-    (alert,) = alerts(fridge(np.full(70, 0.35)), np.repeat([80.0, 130, 80], np.array([30, 20, 20]) * DAY))
-    assert (alert["kind"], alert["since"], alert["until"][:7]) == ("always_on_rose", "2024-01-31", "2024-02")
-    assert alert["after"] - alert["before"] == pytest.approx(50, abs=2)
+def test_a_higher_base_is_an_alert(alerts):
+    (alert,) = alerts(fridge(np.full(70, 0.35)), np.repeat([80.0, 130], np.array([30, 40]) * DAY))
+    assert (alert["kind"], alert["since"], alert["until"]) == ("always_on_rose", "2024-01-31", None)
+    assert (alert["before"], alert["after"]) == pytest.approx((80, 130), abs=2)
 
 
 @pytest.mark.parametrize(("verdict", "kinds"), [("good", ["runs_longer"]), ("unreliable", [])])
@@ -104,7 +110,7 @@ def test_hourly_means_after_fine_readings_are_no_rise(made):
     mains[30 * DAY :] = mains[30 * DAY :].reshape(-1, 60).mean(axis=1).repeat(60)
     home = made(mains=mains, lamp=mains * 0)
     parts = find_parts(replace(home, coarse_spans=((home.start_s + 30 * 86400, home.end_s),)))
-    assert check_health(parts, make_ledger(parts)) == {"alerts": [], "watched": ["always-on load"]}
+    assert health(parts) == {"alerts": [], "watched": ["always-on load"]}
 
 
 def test_a_fridge_does_not_run_longer_once_its_plug_stops_dropping_out(alerts):
@@ -121,7 +127,7 @@ def cycling(days, run, cycle, watts=90.0):
 def alerts_from_mains(made, mains, estimate):
     home = made(mains=mains + np.random.default_rng(0).normal(80, 2, len(mains)), fridge=estimate)
     parts = Parts(home, home.mains, {"fridge": home.channels["fridge"]}, {"fridge": "rough"}, model=object())
-    return check_health(parts, make_ledger(parts))["alerts"]
+    return health(parts)["alerts"]
 
 
 @pytest.mark.parametrize("freezer_watts", [90, 130])
@@ -147,27 +153,27 @@ def test_a_year_with_a_heat_wave_and_a_holiday_is_no_fault_in_either_hemisphere(
 
 
 def test_a_fridge_that_never_rests_and_so_lifts_the_night_load_is_one_alert(alerts):
-    (alert,) = alerts(fridge(np.repeat([0.35, 2], [28, 10])))
+    (alert,) = alerts(fridge(np.repeat([0.35, 2], [28, 22])))
     assert (alert["kind"], alert["also"]) == ("runs_longer", ["always-on load"])
     assert "always-on load also rose" in alert_words(alert)[1]
 
 
 def test_a_new_load_too_large_to_be_the_fridge_is_its_own_alert(alerts):
-    found = alerts(fridge(np.repeat([0.35, 0.455], [28, 10])), np.repeat([80.0, 380], [28 * DAY, 10 * DAY]))
+    found = alerts(fridge(np.repeat([0.35, 0.455], [28, 22])), np.repeat([80.0, 380], [28 * DAY, 22 * DAY]))
     assert sorted(alert["kind"] for alert in found) == ["always_on_rose", "runs_longer"]
 
 
-@pytest.mark.parametrize(("last_watts", "expected"), [(80, []), (130, [("2024-05-30", None)])])
-def test_a_load_that_comes_and_goes_alerts_only_while_it_is_on(alerts, last_watts, expected):
-    base = np.repeat([80.0, 130, 80, 130, 80, last_watts], np.array([30, 20, 40, 20, 40, 10]) * DAY)
-    assert [(alert["since"], alert["until"]) for alert in alerts(fridge(np.full(160, 0.35)), base)] == expected
+@pytest.mark.parametrize("last_watts", [80, 130])
+def test_a_load_that_comes_and_goes_is_no_rise(alerts, last_watts):
+    base = np.repeat([80.0, 130, 80, 130, 80, last_watts], np.array([30, 20, 40, 20, 40, 25]) * DAY)
+    assert alerts(fridge(np.full(175, 0.35)), base) == []
 
 
 def test_a_tripped_circuit_is_one_alert_and_switching_on_again_is_none(made):
     watts = fridge(np.repeat([0.35, 0, 0.35], [5, 40, 10]))
     noise = np.random.default_rng(0).normal(80, 2, len(watts))
     parts = find_parts(made(mains=2 * watts + noise, fridge=watts, freezer=np.r_[np.zeros(9), watts[:-9]]))
-    (alert,) = check_health(parts, make_ledger(parts))["alerts"]
+    (alert,) = health(parts)["alerts"]
     assert (alert["kind"], {alert["appliance"], *alert["also"]}) == ("stopped", {"fridge", "freezer"})
 
 
@@ -180,7 +186,7 @@ def test_alerts_keep_their_dates_after_skipped_years(made, model):
     later = segment("2024-01-01", np.repeat([0.35, 0.455], [28, 9]))
     home = Recording.joined([segment("1990-01-01", np.full(30, 0.2)), later])
     parts = Parts(home, home.mains, {"fridge": home.channels["fridge"]}, {"fridge": "good"}, model=model)
-    (alert,) = check_health(parts, make_ledger(parts))["alerts"]
+    (alert,) = health(parts)["alerts"]
     assert (alert["kind"], alert["since"]) == ("runs_longer", "2024-01-29")
 
 

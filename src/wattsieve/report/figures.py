@@ -75,7 +75,6 @@ def gather_figures(
         "peaks": find_peaks(parts, ledger),
         "occupancy": find_occupancy(parts, ledger),
         "shifting": shifting if tariff else None,
-        "health": check_health(parts, ledger),
         "monthly": _records(parts, ledger, "M", "month"),
         "daily": _records(parts, ledger, "D", "date"),
         "gaps": longest_gaps(parts, ledger, _GAPS_LISTED),
@@ -85,6 +84,7 @@ def gather_figures(
         figures |= dict.fromkeys(["total_kwh", "import_kwh", "cost", "cost_range", "always_on", "occupancy"])
         figures |= {"appliances": {}, "peaks": [{**peak, "appliances": {}} for peak in figures["peaks"]]}
     figures["changes"] = find_changes(parts, ledger, tariff, figures["monthly"])
+    figures["health"] = check_health(parts, ledger, figures["changes"])
     if figures["changes"] and figures["changes"]["uses_weather"]:
         figures["notes"] = [note for note in figures["notes"] if note != Message("weather_unused")]
     figures["actions"] = rank_actions(figures, shifting, parts, ledger)

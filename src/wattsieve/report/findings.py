@@ -78,10 +78,9 @@ def _changes(figures: Figures) -> Findings:
 def _faults(figures: Figures) -> Findings:
     """The latest of each kind. A stop comes first, because food is at stake."""
     latest = {(a["kind"], a["appliance"]): a for a in figures["health"]["alerts"] if a["until"] is None}
-    shown = figures["changes"]["lasting"][:_MOST_OF_A_KIND]
-    is_told = any(change["kind"] == BASE and change["kwh"] > 0 for change in shown)
     for alert in sorted(latest.values(), key=lambda alert: alert["kind"] != "stopped"):
-        if not (is_told and alert["kind"] == "always_on_rose"):
+        # A higher base is told once, as a change.
+        if alert["kind"] != "always_on_rose":
             yield "health", *alert_words(alert)
 
 
@@ -149,8 +148,7 @@ def _always_on(figures: Figures) -> Findings:
         detail += f". It uses {amount(always_on['watts'] * YEARLY_KWH_PER_WATT)} kWh a year at that rate"
     if is_shared:
         detail += ". Some of it is in the appliances' own rows"
-    has_risen = any(one["kind"] == "always_on_rose" and not one["until"] for one in figures["health"]["alerts"])
-    if has_risen or any(change["kind"] == BASE for change in figures["changes"]["lasting"]):
+    if any(change["kind"] == BASE for change in figures["changes"]["lasting"]):
         detail += ". This is its usual level over all the readings, not its latest"
     yield "habits", f"{power(always_on['watts'])} is on day and night", f"{detail}."
 

@@ -102,7 +102,7 @@ def alert_words(alert: dict[str, Any]) -> tuple[str, str]:
     yearly = amount((after - before) * YEARLY_KWH_PER_WATT)
     advice = "Look for something new or left on, or for heating or cooling that runs all day."
     return (
-        f"Always-on load {'rose for a time' if until else 'has risen'}",
-        f"{when} a typical day's lowest draw was {power(after)}, against {power(before)} {earlier}."
-        + ("" if until else f" That adds {yearly} kWh a year if it lasts. {advice}"),
+        "Always-on load has risen",
+        f"{when} a typical day's lowest draw was {power(after)}, against {power(before)} before. "
+        f"That adds {yearly} kWh a year if it lasts. {advice}",
     )

@@ -32,6 +32,7 @@ FITS = {BASE: (21, 0.3), TIMED: (21, 0.15), TOTAL: (21, 0.5)}
 RECENT_DAYS, _LONGEST_GAP_DAYS = 365, 14
 # Days away lower every series, so the lower side of a step must outlast a long holiday.
 _LEAST_LOW_DAYS = 28
+LEAST_SEARCHED_DAYS = LEAST_DAYS + _LEAST_LOW_DAYS
 _DAWN, _DUSK = 6 * HOUR_CELLS, 21 * HOUR_CELLS
 _LONGEST_HOURS = 12
 # Between the sizes that chargers and large heaters come in.
@@ -67,7 +68,7 @@ class Candidate:
 
 def find_candidates(days: Days) -> list[Candidate]:
     """The clearest rises and falls in each view of `days`, which must all be whole."""
-    if len(days) < LEAST_DAYS + _LEAST_LOW_DAYS:
+    if len(days) < LEAST_SEARCHED_DAYS:
         return []
     search = Search(days)
     views = (search.base, search.timed, search.large, search.parts) if days.is_timed.all() else (search.parts,)
@@ -82,7 +83,9 @@ def follows_weather(name: str) -> bool:
 
 def day_floor(days: Days) -> Doubles:
     """Each day's quietest quarter of an hour, in watts: of the night, where the sun blurs the day."""
-    return np.asarray(days.watts[:, np.r_[:_DAWN, _DUSK:CELLS] if days.sun_blurs else slice(None)].min(axis=1))
+    # An hourly mean holds a share of the fridge that a quiet quarter of an hour does not, so all days are judged alike.
+    watts = np.repeat(hourly(days.watts), HOUR_CELLS, axis=1) if days.mixes_periods else days.watts
+    return np.asarray(watts[:, np.r_[:_DAWN, _DUSK:CELLS] if days.sun_blurs else slice(None)].min(axis=1))
 
 
 class Search:

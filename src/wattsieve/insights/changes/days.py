@@ -34,7 +34,8 @@ class Days:
     time of day (`is_timed`) or at least each day apart (`is_daily`); whether the mains `is_stuck`; and the mean watts
     of each trusted appliance in `parts`, NaN where it was not seen.
 
-    `sun_blurs` says that use by day is an estimate, or is hidden by solar.
+    `sun_blurs` says that use by day is an estimate, or is hidden by solar. `mixes_periods` says that some readings
+    are slower than the rest.
     """
 
     dates: np.ndarray
@@ -52,6 +53,7 @@ class Days:
     is_stuck: Bools
     parts: Mapping[str, Doubles]
     sun_blurs: bool = False
+    mixes_periods: bool = False
     is_priced: bool = False
 
     def __len__(self) -> int:
@@ -150,6 +152,7 @@ def make_days(parts: Parts, ledger: Ledger) -> Days:
         # A split's always-on part is one level for the whole recording, so it cannot show a change.
         parts={name: part_watts(name) for name in parts.watts if parts.is_trusted(name) and name != ALWAYS_ON},
         sun_blurs=grid.solar_estimate is not None or has_unmetered_generation(parts, ledger),
+        mixes_periods=bool(grid.coarse_spans),
         is_priced=is_priced,
     ).rows(day_s > 0)
 

@@ -10,11 +10,13 @@ from wattsieve.core.arrays import Doubles
 from wattsieve.insights.changes.candidates import (
     BASE,
     LARGE,
+    LEAST_SEARCHED_DAYS,
     PART,
     RECENT_DAYS,
     TIMED,
     TOTAL,
     Candidate,
+    day_floor,
     find_candidates,
     follows_weather,
 )
@@ -59,6 +61,12 @@ def comparable_days(days: Days) -> Days:
     days = days.rows(days.dates > days.dates[-1:] - 2 * RECENT_DAYS) if len(days) else days
     is_timed = len(days) and days.is_timed.mean() > 0.5 and days.is_timed[-LEAST_DAYS:].mean() > 0.5
     return days.rows(days.is_timed) if is_timed else days
+
+
+def watches_base(days: Days) -> bool:
+    """Whether a step in the day's lowest draw could show in `days`."""
+    days = comparable_days(days)
+    return len(days) >= LEAST_SEARCHED_DAYS and bool(days.is_timed.all())
 
 
 def accepted(candidates: Sequence[Candidate], rules: Mapping[str, Rule]) -> list[Candidate]:
@@ -120,10 +128,14 @@ def use_changes(all_days: Days) -> tuple[list[Change], Doubles]:
         hours = hours_figures(*one.hours) if one.hours else None
         if one.kind in (LARGE, TOTAL) and days.is_timed.all():
             hours = main_hours(after.by_hour - before.by_hour)
-        kwh = since.kwh(extra)
+        kwh, levels = since.kwh(extra), None
+        if one.kind == BASE and one.watts:
+            # The step is sized apart from the weather, so the higher level is the lower one and the step.
+            low = float(np.median(day_floor(before if one.watts > 0 else after)))
+            levels = [low - min(one.watts, 0), low + max(one.watts, 0)]
         changes.append(
             change_figures(one.kind, since, kwh, since.cost(extra), kwh / max(since.kwh(since.watts) - kwh, abs(kwh)))
-            | {"watts": one.watts, "hours": hours, "part": part}
+            | {"watts": one.watts, "levels": levels, "hours": hours, "part": part}
             | {"has_year_before": has_year_before, "apart_from_weather": apart_from_weather}
         )
     return changes, added
@@ -156,4 +168,4 @@ def change_figures(kind: str, since: Days, kwh: float, cost: float | None, share
     """A change that added `kwh` and `cost` in the days `since` it began, which is `share` of what they would be."""
     figures = {"kind": kind, "since": str(since.dates[0]), "days": since.days_read, "kwh": kwh, "cost": cost}
     flags = dict.fromkeys(["has_year_before", "apart_from_weather"], False)
-    return figures | {"share": share} | dict.fromkeys(["watts", "hours", "part", "prices"]) | flags
+    return figures | {"share": share} | dict.fromkeys(["watts", "levels", "hours", "part", "prices"]) | flags

@@ -6,7 +6,7 @@ from typing import Any
 from wattsieve.insights.changes.candidates import RECENT_DAYS
 from wattsieve.insights.changes.days import make_days
 from wattsieve.insights.changes.habits import find_habits
-from wattsieve.insights.changes.lasting import price_changes, use_changes
+from wattsieve.insights.changes.lasting import price_changes, use_changes, watches_base
 from wattsieve.insights.changes.months import Months, weather_watts
 from wattsieve.insights.tariffs.prices import Prices
 from wattsieve.insights.tariffs.tariff import Tariff
@@ -35,4 +35,5 @@ def find_changes(
         "dearest": months.dearest(),
         "months": months.listed(),
         "uses_weather": weather is not None,
+        "watches_base": watches_base(days),
     }

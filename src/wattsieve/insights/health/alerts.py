@@ -1,5 +1,6 @@
 """Alerts when a fridge, a freezer or the always-on load departs from its own past."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
@@ -9,6 +10,8 @@ import pandas as pd
 
 from wattsieve.appliances.catalogue import KINDS
 from wattsieve.core.arrays import Bools
+from wattsieve.insights.changes.candidates import BASE
+from wattsieve.insights.changes.steps import LEAST_DAYS
 from wattsieve.insights.health.changes import WEEK_DAYS, Rise, RiseRule, can_judge, find_rise
 from wattsieve.insights.health.compressors import (
     Compressor,
@@ -21,21 +24,19 @@ from wattsieve.insights.health.stops import false_positive_slots, find_stops
 from wattsieve.insights.usage.energy import kwh_between
 from wattsieve.insights.usage.ledger import SLOT_S, Ledger
 from wattsieve.insights.usage.parts import Parts
-from wattsieve.insights.usage.totals import always_on_by_day, has_unmetered_generation, stuck_slots
+from wattsieve.insights.usage.totals import stuck_slots
 
 ALWAYS_ON = "always-on load"
 # By the figure's unit. scripts/tune_health.py chooses `quantile`, `sudden`, `creeping` and `noise`.
-# A heat wave passes within four weeks, guests within two, and a holiday within three. 20 W is 175 kWh a year.
+# A heat wave passes within four weeks, and a holiday within three.
 RULES = {
     "minutes": RiseRule(
         quantile=0.5, sudden=1.125, creeping=np.inf, noise=2, least=1, passing_days=28, baseline_days=42
     ),
     "share": RiseRule(quantile=0.5, sudden=1.15, creeping=1.75, noise=2, least=0.03, passing_days=28, baseline_days=42),
-    "watts": RiseRule(quantile=0.3, sudden=1.1, creeping=2.5, noise=4, least=20, passing_days=14, baseline_days=56),
 }
 
 _LEAST_CYCLES, _LEAST_DAY_S = 20, 18 * 3600
-_FLOOR_QUANTILE = 0.01
 # An estimate follows a compressor if it is on in this share of its runs.
 _FOLLOWED = 0.7
 # A compressor that never rests lifts the floor by its watts, which are known to within this factor.
@@ -54,35 +55,31 @@ class _DailyFigure:
     watts: float
 
 
-def check_health(parts: Parts, ledger: Ledger) -> dict[str, Any]:
-    """The `health` figures: `alerts`, oldest first, and the loads that were `watched` long enough to show a rise."""
-    if parts.is_export_only:
+def check_health(parts: Parts, ledger: Ledger, changes: Mapping[str, Any] | None) -> dict[str, Any]:
+    """The `health` figures: `alerts`, oldest first, and the loads that were `watched` long enough to show a rise.
+
+    A rise in always-on load is a higher base among the report's `changes`.
+    """
+    if changes is None:
         return {"alerts": [], "watched": []}
     stops, figures = _check_cold_appliances(parts, ledger)
-    floor, last_date = daily_floor(parts, ledger), ledger.wall[ledger.home["known_s"] > 0][-1].normalize()
+    last_date = ledger.wall[ledger.home["known_s"] > 0][-1].normalize()
     rises = [
         _rise_alert(figure.appliance, "runs_longer", figure.unit, rise)
         | {"watts": figure.watts, "from_mains": parts.model is not None}
         for figure in figures
         if (rise := find_rise(figure.daily, RULES[figure.unit], last_date))
     ]
-    if rise := find_rise(floor, RULES["watts"], last_date):
-        rises.append(_rise_alert(ALWAYS_ON, "always_on_rose", "watts", rise))
-    watched = [ALWAYS_ON] * can_judge(floor) + [figure.appliance for figure in figures if can_judge(figure.daily)]
+    rises += [_base_alert(one) for one in changes["lasting"] if one["kind"] == BASE and one["watts"] > 0]
+    watched = [ALWAYS_ON] * changes["watches_base"] + [one.appliance for one in figures if can_judge(one.daily)]
     alerts = sorted(_one_per_event(stops + rises), key=lambda alert: alert["since"])
     return {"alerts": alerts, "watched": list(dict.fromkeys(watched))}
 
 
-def daily_floor(parts: Parts, ledger: Ledger) -> "pd.Series[float]":
-    """Each date's lowest watts, bar glitches.
-
-    Always-on load would rise when two fridges rest at the same time less often. This does not.
-    """
-    always_on = always_on_by_day(parts, ledger)
-    if parts.recording.coarse_spans or has_unmetered_generation(parts, ledger):
-        return always_on
-    lowest = ledger.watts(ledger.home["used"]).groupby(ledger.wall.normalize()).quantile(_FLOOR_QUANTILE)
-    return lowest.where(always_on.notna())
+def _base_alert(change: Mapping[str, Any]) -> Alert:
+    since, (before, after) = pd.Timestamp(change["since"]), change["levels"]
+    rise = Rise(since, since + pd.Timedelta(days=LEAST_DAYS - 1), None, before, after, is_gradual=False)
+    return _rise_alert(ALWAYS_ON, "always_on_rose", "watts", rise)
 
 
 def _check_cold_appliances(parts: Parts, ledger: Ledger) -> tuple[list[Alert], list[_DailyFigure]]:

@@ -1,4 +1,4 @@
-"""Totals by day and month, the weekly pattern, always-on load, peaks and gaps."""
+"""Totals by day and month, the weekly pattern, peaks and gaps."""
 
 from typing import Any
 
@@ -16,8 +16,6 @@ from wattsieve.signal.runs import find_runs, rows_in_runs
 
 _PEAK_S, _PEAKS = 1800, 5
 _STUCK_S = 6 * HOUR_S
-_ALWAYS_ON_QUANTILE = 0.05
-_DAWN_HOUR = 5
 
 
 def totals(parts: Parts, ledger: Ledger, unit: str) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -54,20 +52,6 @@ def has_unmetered_generation(parts: Parts, ledger: Ledger) -> bool:
     """Whether the home exports with no record of generation, so that some of its use never reaches the meter."""
     grid = parts.recording
     return not grid.shows_all_use and bool(grid.kwh(grid.unrecorded_surplus) > 0.001 * ledger.sums["imported"])
-
-
-def always_on_by_day(parts: Parts, ledger: Ledger) -> "pd.Series[float]":
-    """The watts that each day stays above for 95% of its time. NaN for a day that is mostly missing."""
-    watts = ledger.watts(ledger.home["used"])
-    if parts.recording.coarse_spans:
-        # An hourly mean holds a share of the fridge that a quiet five minutes does not, so all days are judged alike.
-        watts = watts.groupby(ledger.seconds // HOUR_S).transform("mean")
-    dates = ledger.wall.normalize()
-    by_day = (watts.where(ledger.wall.hour < _DAWN_HOUR) if has_unmetered_generation(parts, ledger) else watts).groupby(
-        dates
-    )
-    is_live = (ledger.home["known_s"] * ~stuck_slots(parts, ledger)).groupby(dates).sum() >= DAY_S / 2
-    return by_day.quantile(_ALWAYS_ON_QUANTILE).where(is_live & (parts.recording.period_s <= HOUR_S))
 
 
 def stuck_slots(parts: Parts, ledger: Ledger) -> Bools:
