@@ -47,7 +47,9 @@ def shuffled(year: pd.DataFrame) -> pd.DataFrame:
 
 def claims(figures: dict) -> list[str]:
     """Every lasting change and health alert, on the first screen or not."""
-    return [f"{one['kind']} since {one['since']}" for one in figures["changes"]["lasting"] + figures["health"]["alerts"]]
+    return [
+        f"{one['kind']} since {one['since']}" for one in figures["changes"]["lasting"] + figures["health"]["alerts"]
+    ]
 
 
 def score(figures: dict, year: pd.DataFrame, change: Change) -> dict:

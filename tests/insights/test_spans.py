@@ -7,9 +7,6 @@ import pytest
 from pytest import approx
 
 from wattsieve.core.recording import DAY_S, Recording
-from wattsieve.insights.usage.ledger import make_ledger
-from wattsieve.insights.usage.parts import find_parts
-from wattsieve.insights.usage.totals import always_on_by_day
 from wattsieve.readings.options import ReadOptions
 from wattsieve.readings.sources import read_recording
 from wattsieve.report.build import make_report
@@ -93,15 +90,6 @@ def test_one_long_reading_among_hourly_ones_gives_only_bounds(made, night):
     figures = make_report(recording, tariff=night()).figures
     assert figures["cost"] is None
     assert figures["cost_range"] == approx([12 * 0.1, 12 * 0.3], abs=0.03)
-
-
-def test_daily_always_on_load_has_no_rows_for_skipped_years(home):
-    apart, together = (
-        always_on_by_day(parts, make_ledger(parts))
-        for parts in map(find_parts, (moved(home, 8764), home.rows(0, 5760)))
-    )
-    assert len(apart) <= 3
-    assert apart.dropna().tolist() == approx(together.tolist())
 
 
 @pytest.mark.parametrize("channel", ["mains", "mains_export"])

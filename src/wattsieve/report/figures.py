@@ -20,6 +20,7 @@ from wattsieve.insights.tariffs.ranking import rank_tariffs
 from wattsieve.insights.tariffs.tariff import Tariff
 from wattsieve.insights.usage.energy import JOULES_PER_KWH
 from wattsieve.insights.usage.ledger import Ledger, make_ledger
+from wattsieve.insights.usage.local_days import true_edges
 from wattsieve.insights.usage.occupancy import find_occupancy
 from wattsieve.insights.usage.own_supply import generation_figures, own_supply_figures
 from wattsieve.insights.usage.parts import REST, Parts
@@ -49,9 +50,10 @@ def gather_figures(
     can_advise = shows_hours(parts, ledger) and (tariff or sums["exported"])
     advice = advise(parts, ledger, activations, tariff) if can_advise else None
     shifting = advice.figures if advice else None
+    start_s, end_s = true_edges(grid, [grid.start_s, grid.end_s]).tolist()
     figures: dict[str, Any] = {
-        "start": iso_time(grid.start_s, grid.zone),
-        "end": iso_time(grid.end_s, grid.zone),
+        "start": iso_time(start_s, grid.zone),
+        "end": iso_time(end_s, grid.zone),
         "zone": grid.zone,
         "period_s": int(grid.period_s),
         "periods": [span_figures(span_s, grid.zone) for span_s in ledger.spans_s],

@@ -4,7 +4,8 @@ import numpy as np
 
 from wattsieve.core.arrays import Doubles, Floats, Ints
 from wattsieve.core.kernels import exact_kernel
-from wattsieve.core.recording import Recording
+from wattsieve.core.recording import DAY_S, Recording
+from wattsieve.insights.usage.local_days import true_edges
 
 JOULES_PER_KWH = 3.6e6
 
@@ -29,8 +30,20 @@ def kwh_between(grid: Recording, watts: Floats, starts_s: Ints, ends_s: Ints) ->
 
     `watts` lies on the rows of `grid`. A row on a boundary is shared between the spans by time.
     """
+    if grid.period_s >= DAY_S:
+        rows_s = grid.time_of(np.arange(len(watts) + 1))
+        if ((edges_s := true_edges(grid, rows_s)) != rows_s).any():
+            kwh = np.nan_to_num(watts).astype(float) * grid.period_s / JOULES_PER_KWH
+            known_s = _shared(np.diff(edges_s) * ~np.isnan(watts), edges_s, starts_s, ends_s)
+            return _shared(kwh, edges_s, starts_s, ends_s), np.rint(known_s).astype(np.int64)
     joules, known_s = _integrate(watts, grid.period_s, _along_rows(grid, starts_s), _along_rows(grid, ends_s))
     return joules / JOULES_PER_KWH, known_s
+
+
+def _shared(amounts: Doubles | Ints, edges_s: Ints, starts_s: Ints, ends_s: Ints) -> Doubles:
+    """How much of `amounts`, each spread evenly between two of `edges_s`, lies in each span."""
+    so_far = np.r_[0, np.cumsum(amounts)]
+    return np.asarray(np.interp(ends_s, edges_s, so_far) - np.interp(starts_s, edges_s, so_far))
 
 
 def _along_rows(grid: Recording, seconds: Ints) -> Ints:

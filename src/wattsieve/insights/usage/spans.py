@@ -5,6 +5,7 @@ import numpy as np
 from wattsieve.core.arrays import Bools, Ints
 from wattsieve.core.clock import HOUR_S
 from wattsieve.core.recording import DAY_S, Recording
+from wattsieve.insights.usage.local_days import true_edges
 from wattsieve.insights.usage.parts import Parts
 from wattsieve.signal.runs import find_runs, rows_in_runs
 
@@ -23,7 +24,7 @@ def covered_spans(parts: Parts) -> Ints:
     gaps_s = grid.time_of(find_runs(is_empty))
     is_break = gaps_s[:, 1] - gaps_s[:, 0] > max(LONGEST_GAP_DAYS * DAY_S, _LONGEST_GAP_ROWS * grid.period_s)
     spans_s = np.r_[grid.start_s, gaps_s[is_break].ravel(), grid.end_s].reshape(-1, 2)
-    return np.asarray(spans_s[spans_s[:, 0] < spans_s[:, 1]])
+    return true_edges(grid, spans_s[spans_s[:, 0] < spans_s[:, 1]])
 
 
 def slow_readings(grid: Recording) -> Ints:
@@ -42,7 +43,7 @@ def slow_readings(grid: Recording) -> Ints:
         is_spread = rows_in_runs(days, len(repeats)) & (len(days) > 1 and grid.period_s < _SHORTEST_DAY_S)
         repeats &= is_spread | (grid.coarse_rows[1:] & grid.coarse_rows[:-1])
     firsts, lasts = (np.flatnonzero(is_slow & ~joined) for joined in (np.r_[False, repeats], np.r_[repeats, False]))
-    return np.column_stack([grid.time_of(firsts), grid.time_of(lasts) + grid.period_s])
+    return true_edges(grid, np.c_[grid.time_of(firsts), grid.time_of(lasts) + grid.period_s])
 
 
 def within(spans_s: Ints, seconds: Ints) -> Bools:

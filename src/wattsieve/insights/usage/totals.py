@@ -7,9 +7,9 @@ import pandas as pd
 
 from wattsieve.core.arrays import Bools, Ints
 from wattsieve.core.clock import HOUR_S, iso_time
-from wattsieve.core.recording import DAY_S
 from wattsieve.insights.usage.energy import JOULES_PER_KWH
 from wattsieve.insights.usage.ledger import SLOT_S, Ledger
+from wattsieve.insights.usage.local_days import true_edges
 from wattsieve.insights.usage.parts import Parts
 from wattsieve.insights.usage.spans import slow_readings
 from wattsieve.signal.runs import find_runs, rows_in_runs
@@ -85,23 +85,17 @@ def find_peaks(parts: Parts, ledger: Ledger) -> list[dict[str, Any]]:
         home = home[home["span_s"] == home["span_s"].max()]
     else:
         # A single row between two long readings mixes them, and is no reading itself.
-        is_mixed = grid.coarse_rows[grid.row_at(home.index)] & (home["known_s"] <= grid.period_s)
+        is_mixed = grid.coarse_rows[grid.row_at(home.index + grid.period_s // 2).clip(max=len(grid) - 1)] & (
+            home["known_s"] <= grid.period_s
+        )
         home = home[~is_mixed | is_mixed.all()].assign(span_s=home["known_s"])
     watts_per_kwh = JOULES_PER_KWH / home["known_s"]
     watts = (home["used"] * watts_per_kwh).sort_values(ascending=False, kind="stable")
     days = ledger.wall.normalize()[np.searchsorted(ledger.seconds, watts.index).clip(max=len(starts_s) - 1)]
 
-    def start(start_s: int) -> str:
-        time = pd.Timestamp(max(start_s, grid.start_s), unit="s", tz=grid.zone)
-        # Rows of whole days keep their length when the clocks change, so for half the year they miss midnight.
-        wall = time.tz_localize(None)
-        late_s = (wall - wall.round("D")).total_seconds()
-        is_drifted = grid.period_s >= DAY_S and abs(late_s) <= HOUR_S
-        return iso_time(int(time.timestamp() - late_s * is_drifted), grid.zone)
-
     return [
         {
-            "start": start(start_s),
+            "start": iso_time(max(start_s, int(ledger.spans_s[0, 0])), grid.zone),
             "minutes": float(home["span_s"][start_s]) / 60,
             "watts": float(watts[start_s]),
             "appliances": (kwh.loc[start_s].dropna().clip(lower=0) * watts_per_kwh[start_s]).to_dict(),
@@ -113,7 +107,7 @@ def find_peaks(parts: Parts, ledger: Ledger) -> list[dict[str, Any]]:
 def longest_gaps(parts: Parts, ledger: Ledger, most: int) -> list[dict[str, Any]]:
     """The `most` longest gaps in the mains, in order of time, within the spans that the report covers."""
     grid = parts.recording
-    gaps_s = grid.time_of(find_runs(np.isnan(parts.used)))
+    gaps_s = true_edges(grid, grid.time_of(find_runs(np.isnan(parts.used))))
     gaps_s = np.vstack([np.clip(gaps_s, *span_s) for span_s in ledger.spans_s])
     gaps_s = gaps_s[gaps_s[:, 0] < gaps_s[:, 1]]
     longest = np.sort(np.argsort(gaps_s[:, 0] - gaps_s[:, 1], kind="stable")[:most])

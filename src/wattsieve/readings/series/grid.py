@@ -1,13 +1,13 @@
 """The regular time grid that a home's series share, and resampling onto it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
 
 import numpy as np
 import pyarrow as pa
 
-from wattsieve.core.arrays import Bools, Floats
+from wattsieve.core.arrays import Bools, Floats, Ints
 from wattsieve.core.errors import InputError
 from wattsieve.core.messages import Message, as_flag
 from wattsieve.core.recording import Recording
@@ -123,9 +123,29 @@ def _native_period_s(group: Sequence[PowerSeries]) -> int:
     return max(period_s, 1)
 
 
+def _are_local_days(edges: Ints | range, period: int, origin: int) -> bool:
+    """Whether readings last whole days, and begin on rows of `period` from `origin` but for an hour of summer time."""
+    if period % DAY_MS or (np.diff(as_array(edges)) < DAY_MS - HOUR_MS).any():
+        return False
+    return bool(np.isin((as_array(edges) - origin + HOUR_MS) % period, [0, HOUR_MS, 2 * HOUR_MS]).all())
+
+
+def _nearest_row(times: Ints, period: int, origin: int) -> Ints:
+    return (times - origin + period // 2) // period * period + origin
+
+
+def _in_whole_rows(series: PowerSeries, grid: range) -> PowerSeries:
+    """Local days moved onto the rows of `grid`, each with its own energy, so that none leaks into its neighbour."""
+    edges = _nearest_row(as_array(series.edges), grid.step, grid.start)
+    stretch = np.diff(as_array(series.edges)) / np.diff(edges)
+    return replace(series, edges=edges, watts=(series.watts * stretch).astype(series.watts.dtype))
+
+
 def _row_offset_ms(group: Sequence[PowerSeries], period: int) -> int:
     """Where rows start within a period: where most readings fall, if they agree, or else on round times."""
     edges = max((series.edges for series in group), key=len)
+    if _are_local_days(edges, period, edges[0]):
+        return int(edges[0] % period)
     phases = np.asarray(edges[:: len(edges) // 1000 + 1]) % period // SECOND_MS * SECOND_MS
     different, counts = np.unique(phases, return_counts=True)
     return int(different[counts.argmax()]) if counts.max() > 0.4 * len(phases) else 0
@@ -196,6 +216,10 @@ def choose_grid(
     if context.whole_span:
         first, last = _whole_span(first, last, period, beside)
     phase = _row_offset_ms(group, period) if period_s == native_s else 0
+    if all(_are_local_days(series.edges, period, phase) for series in every):
+        first, last = _nearest_row(np.array([first, last]), period, phase).tolist()
+        # A row may begin an hour before its day does.
+        span = Span(span.start - HOUR_MS, span.end - HOUR_MS)
     # A row that is mostly outside the readings would be a gap, unless it holds energy that must be counted.
     slack = 0 if any(_keeps_energy(meter[0], period) for meter in meters) or last - first < period else period // 2
     start = max((first + slack - bool(slack) - phase) // period, -((phase - span.start) // period))
@@ -219,10 +243,12 @@ def onto_grid(series: PowerSeries, grid: range) -> tuple[Floats, Bools | None]:
 
     On a grid that is coarse itself, those are the readings that span several rows.
     """
-    edges, coarse = series.edges, series.coarse
+    edges = series.edges
     if isinstance(edges, range) and edges.step == grid.step and (edges.start - grid.start) % grid.step == 0:
         return _shifted(series.watts, (grid.start - edges.start) // grid.step, len(grid)), None
-    watts = series.watts
+    if series.kind != SWITCH and _are_local_days(edges, grid.step, grid.start):
+        series = _in_whole_rows(series, grid)
+    edges, watts, coarse = series.edges, series.watts, series.coarse
     if series.is_held and not isinstance(edges, range):
         # Each entity's rows stop at its last change, not at the end of the export.
         if abs(watts[-1]) <= 4 * IDLE_W or series.column.role == Role.SUBMETER:
