@@ -307,3 +307,28 @@ def test_a_real_download_tells_its_summer_habit_and_the_fall_after_it():
     )
     assert (habit["watts"], habit["share"]) == (approx(4000, abs=600), approx(0.25, abs=0.04))
     assert "large-habits" in [finding["section"] for finding in figures["findings"]]
+
+
+@pytest.mark.parametrize(("flat", "section"), [(0.2, "advice"), (0.1, "cost")])
+def test_a_cheaper_tariff_leads_only_if_it_beats_all_the_shifting(made, written, flat, section):
+    hours = np.arange(14 * 1440) // 60 % 24
+    loads = {"dishwasher": 1000.0 * (hours == 18), "washing_machine": 1000.0 * (hours == 20)}
+    home = made("2023-01-01", 60, mains=10 + hours % 2 + sum(loads.values()), **loads)
+    night = written('price = 0.35\n[[bands]]\nprice = 0.1\nhours = "00:00-06:00"')
+    other = night.with_name("flat.toml")
+    other.write_text(f"price = {flat}")
+    figures = make_report(home, tariff=[night, other]).figures
+    assert figures["tariffs"][0]["saving"] > figures["actions"][0]["saving"]
+    assert figures["findings"][0]["section"] == section
+
+
+def test_the_page_keeps_an_option_on_one_line(report, tmp_path):
+    report(usual()).write_page(tmp_path / "page.html")
+    assert 'given with <code class="whole">--weather</code>' in (tmp_path / "page.html").read_text(encoding="utf-8")
+
+
+def test_repeated_rows_are_noted_with_their_file(tmp_path):
+    rows = pd.DataFrame({"time": YEAR[:100], "power (W)": usual()[:100]})
+    pd.concat([rows[:50], rows[48:]]).sort_values("time").to_csv(tmp_path / "meter.csv", index=False)
+    notes = make_report(tmp_path / "meter.csv").figures["notes"]
+    assert any(note.endswith("meter.csv: Counted once 2 rows that repeat a time.") for note in notes)

@@ -85,10 +85,12 @@ def _faults(figures: Figures) -> Findings:
 
 
 def _best_action(figures: Figures) -> Findings:
-    """The first of the actions, or a cheaper tariff if that saves more."""
+    """The first of the actions, or a cheaper tariff if that saves more than it and than all the advised shifting."""
     actions = figures["actions"][:1]
     tariff = max(figures["tariffs"], key=lambda tariff: tariff["saving"] or 0, default=None)
-    if tariff and round(tariff["saving"] or 0, 2) > max([0, *(action["saving"] or 0 for action in actions)]):
+    rivals = [action["saving"] or 0 for action in actions]
+    rivals += [one["cost"] - one["shifted_cost"] for one in figures["tariffs"] if one["in_use"] and one["shifted_cost"]]
+    if tariff and round(tariff["saving"] or 0, 2) > max([0, *rivals]):
         saved = "at least " * tariff["saving_is_least"] + saving_words(tariff["saving"], figures["known_days"], figures)
         yield "cost", f"A cheaper tariff: {tariff['name']}", f"On the same readings it would have saved {saved}."
     else:

@@ -111,7 +111,7 @@ def in_order(table: ParsedTable, notes: list[str], overlap: int = 0) -> ParsedTa
     if clashes.sum() > max(_FEW_REPEATS, len(times) // 1000) or differences.max() > _REVISED:
         _refuse_clashes(table, table.ms[repeats[clashes]], overlap)
     code = "repeated_times_differ" if clashes.any() else "repeated_times"
-    notes.append(Message(code, rows=len(repeats), differing=int(clashes.sum())))
+    notes.append(Message(code, table.source, rows=len(repeats), differing=int(clashes.sum())))
     return kept
 
 
