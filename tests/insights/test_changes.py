@@ -331,4 +331,4 @@ def test_repeated_rows_are_noted_with_their_file(tmp_path):
     rows = pd.DataFrame({"time": YEAR[:100], "power (W)": usual()[:100]})
     pd.concat([rows[:50], rows[48:]]).sort_values("time").to_csv(tmp_path / "meter.csv", index=False)
     notes = make_report(tmp_path / "meter.csv").figures["notes"]
-    assert any(note.endswith("meter.csv: Counted once 2 rows that repeat a time.") for note in notes)
+    assert "meter.csv: Counted once 2 rows that repeat a time." in notes

@@ -34,8 +34,8 @@ def kwh_between(grid: Recording, watts: Floats, starts_s: Ints, ends_s: Ints) ->
         rows_s = grid.time_of(np.arange(len(watts) + 1))
         if ((edges_s := true_edges(grid, rows_s)) != rows_s).any():
             kwh = np.nan_to_num(watts).astype(float) * grid.period_s / JOULES_PER_KWH
-            known_s = _shared(np.diff(edges_s) * ~np.isnan(watts), edges_s, starts_s, ends_s)
-            return _shared(kwh, edges_s, starts_s, ends_s), np.rint(known_s).astype(np.int64)
+            seen_s = _shared(np.diff(edges_s) * ~np.isnan(watts), edges_s, starts_s, ends_s)
+            return _shared(kwh, edges_s, starts_s, ends_s), np.rint(seen_s).astype(np.int64)
     joules, known_s = _integrate(watts, grid.period_s, _along_rows(grid, starts_s), _along_rows(grid, ends_s))
     return joules / JOULES_PER_KWH, known_s
 

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import PurePath
 
 import numpy as np
 
@@ -111,7 +112,7 @@ def in_order(table: ParsedTable, notes: list[str], overlap: int = 0) -> ParsedTa
     if clashes.sum() > max(_FEW_REPEATS, len(times) // 1000) or differences.max() > _REVISED:
         _refuse_clashes(table, table.ms[repeats[clashes]], overlap)
     code = "repeated_times_differ" if clashes.any() else "repeated_times"
-    notes.append(Message(code, table.source, rows=len(repeats), differing=int(clashes.sum())))
+    notes.append(Message(code, PurePath(table.source).name, rows=len(repeats), differing=int(clashes.sum())))
     return kept
 
 
