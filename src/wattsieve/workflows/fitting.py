@@ -76,7 +76,8 @@ def fit_model(homes: Sequence[Recording], recipe: Recipe) -> Model:
 
 def _routes(homes: Sequence[Recording], appliances: Sequence[str], recipe: Recipe) -> list[Route]:
     """An engine for each range of periods, with what the held-back days show at a period in that range."""
-    light = replace(recipe, settings=replace(recipe.settings, effort=recipe.settings.effort * _CHECKING_EFFORT))
+    effort = recipe.settings.effort
+    light = replace(recipe, settings=replace(recipe.settings, effort=effort * _CHECKING_EFFORT, live=False))
     folds, engine = fit_folds(homes, appliances, light.fit), recipe.fit(homes, appliances)
     engines = {engine.periods_.finest_s: engine}
     if recipe.engine == "context" and max(home.period_s for home in homes) < _FAST_UNDER_S:

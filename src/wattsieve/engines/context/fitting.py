@@ -10,7 +10,7 @@ from wattsieve.core.arrays import Bools
 from wattsieve.core.recording import FINE_PERIOD_S, Recording
 from wattsieve.core.threads import parallel_map, tracked_stream
 from wattsieve.engines.context.appliance import ApplianceStats, FirstPass, LearntAppliance, Trees
-from wattsieve.engines.context.boosting import Booster
+from wattsieve.engines.context.boosting import Booster, most_useful
 from wattsieve.engines.context.engine import ContextEngine
 from wattsieve.engines.context.forest import Forest
 from wattsieve.engines.context.sampling import LabelledRows, Sample, draw_sample
@@ -106,25 +106,25 @@ class _Trainer:
         label = f"Training, {'second' if firsts else 'first'} pass"
         return list(tracked_stream(fit_appliance, range(len(self.names)), label))
 
-    def _booster(self, sample: Sample, trees: int, random: np.random.Generator) -> Booster:
-        return Booster(sample, self.settings.scaled(trees, 20), self.settings, int(random.integers(2**31)))
+    def _booster(self, sample: Sample, trees: int, random: np.random.Generator, for_watts: bool = True) -> Booster:
+        settings, seed = self.settings, int(random.integers(2**31))
+        return Booster(most_useful(sample, settings, seed, for_watts), settings.scaled(trees, 20), settings, seed)
+
+    def _trees(self, sample: Sample, trees: int, random: np.random.Generator) -> Trees:
+        booster = self._booster(sample, trees, random)
+        return Trees(booster.classifier()[0], booster.regressor()[0])
 
     def fit_first(self, labelled: list[LabelledRows], random: np.random.Generator) -> tuple[FirstPass, Trees]:
         settings, trees = self.settings, self.settings.first_trees
-        rows = settings.scaled(settings.rows, 5000)
-        sample = draw_sample(labelled, rows, random)
-        booster = self._booster(sample, trees, random)
-        on = booster.classifier()[0]
-
-        steps = draw_sample(labelled, rows // 2, random, steps=True)
-        own_steps = self._booster(steps, trees, random).classifier()[0] if steps.is_on.any() else Forest.constant(-9)
-
+        rows, never = settings.scaled(settings.rows, 5000), Forest.constant(-9)
+        sample, steps = draw_sample(labelled, rows, random), draw_sample(labelled, rows // 2, random, steps=True)
+        own_steps = self._booster(steps, trees, random, False).classifier()[0] if steps.is_on.any() else never
+        first = FirstPass(self._trees(sample, trees, random), own_steps)
+        if not settings.live:
+            return first, Trees(never, Forest.constant(0))
         causal = sample.narrowed(np.flatnonzero([feature.causal for feature in self.features]), every=2)
-        live = self._booster(causal, trees, random)
-        first = FirstPass(Trees(on, booster.regressor()), own_steps)
-        return first, Trees(live.classifier()[0], live.regressor())
+        return first, self._trees(causal, trees, random)
 
     def fit_second(self, labelled: list[LabelledRows], random: np.random.Generator) -> Trees:
         sample = draw_sample(labelled, self.settings.scaled(self.settings.rows, 5000), random)
-        booster = self._booster(sample, self.settings.second_trees, random)
-        return Trees(booster.classifier()[0], booster.regressor())
+        return self._trees(sample, self.settings.second_trees, random)

@@ -1,6 +1,7 @@
 """Boosted trees: grown by LightGBM, and kept and run as plain arrays, so predicting does not need it."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -72,6 +73,24 @@ class Forest:
     def predict(self, table: Int16s) -> Floats:
         """The summed leaves for each row of a C-contiguous features × rows table."""
         return _sum_trees(table, self.features, self.thresholds, self.parents, self.values)
+
+    def reading(self, columns: Ints) -> Self:
+        """The same trees, for a table in which `columns` gives the row of each feature."""
+        return replace(self, features=columns[self.features].astype(np.int16))
+
+    @classmethod
+    def joined(cls, forests: Sequence["Forest"], bias: float = 0.0) -> Self:
+        """A forest that gives the sum of `forests`, plus `bias`."""
+        most = max(one.features.shape[1] for one in forests)
+
+        def stacked(name: str, unused: int = 0) -> Any:
+            spare = [((0, 0), (0, most - one.features.shape[1])) for one in forests]
+            parts = zip(forests, spare, strict=True)
+            return np.vstack([np.pad(getattr(one, name), pad, constant_values=unused) for one, pad in parts])
+
+        values = stacked("values")
+        values[0] += np.float32(bias)
+        return cls(stacked("features"), stacked("thresholds"), stacked("parents", -1), values)
 
     @classmethod
     def constant(cls, value: float) -> Self:

@@ -24,7 +24,8 @@ class Sample:
     def narrowed(self, columns: Ints, every: int) -> "Sample":
         """Only some features, and one row in `every`."""
         rows = slice(None, None, every)
-        return Sample(self.table[columns, rows], columns, self.watts[rows], self.is_on[rows], self.weights[rows])
+        table, watts, is_on = self.table[columns, rows].copy(), self.watts[rows].copy(), self.is_on[rows].copy()
+        return Sample(table, self.columns[columns], watts, is_on, self.weights[rows])
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,7 @@ class LabelledRows:
         return np.asarray(change / self.matrix.mains.steps.sizes[rows] > 0.5)
 
 
-def _draw(interests: Sequence[Floats], count: int, random: np.random.Generator) -> tuple[list[Ints], Floats]:
+def draw_rows(interests: Sequence[Floats], count: int, random: np.random.Generator) -> tuple[list[Ints], Floats]:
     """About `count` rows over all homes, each with a chance in proportion to its interest, and 1 / that chance."""
     interest = np.concatenate(interests)
     scale = count / max(float(interest.sum(dtype=np.float64)), 1e-9)
@@ -79,7 +80,7 @@ def draw_sample(
 ) -> Sample:
     """A sample of rows. With `steps`, only where the mains steps, and on means that the step is its own."""
     interests = [one.interest() * (one.matrix.mains.steps.sizes != 0 if steps else True) for one in labelled]
-    drawn, weights = _draw(interests, count, random)
+    drawn, weights = draw_rows(interests, count, random)
     pairs = list(zip(labelled, drawn, strict=True))
     table = np.hstack([one.matrix.take(one.appliance, rows) for one, rows in pairs])
     watts = np.concatenate([one.watts[rows] for one, rows in pairs])

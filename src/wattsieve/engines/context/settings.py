@@ -5,13 +5,21 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Settings:
-    """`rows` and the counts of trees are for each appliance and pass, and `effort` scales them."""
+    """`rows` and the counts of trees are for each appliance and pass, and `effort` scales them.
+
+    A forest keeps the most useful `features`. Each of its trees sees `round_rows` of the rows, and `tree_features`.
+    An engine that is only for checking needs no trees for `live` readings.
+    """
 
     effort: float = 1.0
     rows: int = 50_000
     first_trees: int = 70
     second_trees: int = 140
     leaves: int = 31
+    round_rows: int = 7000
+    features: int = 88
+    tree_features: int = 26
+    live: bool = True
 
     def scaled(self, count: int, least: int) -> int:
         """A count of rows or trees at this effort, and no fewer than `least`."""

@@ -1,7 +1,5 @@
 """Grow a pass's forests."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from wattsieve.core.arrays import Floats, Int16s, Ints
@@ -23,7 +21,7 @@ def share_forest(
     sample = Sample(table, np.arange(len(table)), shares, shares > 0, weights)
 
     def grown(sample: Sample, trees: int) -> tuple[Forest, Ints]:
-        booster = Booster(replace(sample, watts=sample.watts.copy()), trees, Settings(leaves=leaves), seed)
+        booster = Booster(sample, trees, Settings(leaves=leaves), seed)
         rate = min(16 / trees, 0.2)
         booster.parameters |= {"min_data_in_leaf": least_rows, "feature_fraction": 0.35, "learning_rate": rate}
         return booster.share_regressor()
