@@ -88,8 +88,8 @@ def test_a_zone_gives_its_latitude(zone, latitude):
 
 def test_seasons_are_opposite_in_the_south():
     months = np.array([JANUARY, JULY]) // 60
-    assert seasons.warmth(months, seasons.hemisphere("America/Denver")) == pytest.approx([-1, 1], abs=0.02)
-    assert seasons.warmth(months, seasons.hemisphere("Pacific/Auckland")) == pytest.approx([1, -1], abs=0.02)
+    assert seasons.warmth(months, seasons.hemisphere(39)) == pytest.approx([-1, 1], abs=0.02)
+    assert seasons.warmth(months, seasons.hemisphere(-36)) == pytest.approx([1, -1], abs=0.02)
 
 
 @pytest.mark.parametrize(

@@ -59,9 +59,11 @@ def print_parts(figures: dict[str, Any]) -> None:
     from wattsieve.report.tables import Tables, charge_words, range_words
 
     tables, parts = Tables(figures, currency=""), figures["appliances"]
-    circuits = {part["behind"]: part_name(part["behind"], parts) for part in parts.values() if part["behind"]}
+    reworded = [part["behind"] for part in parts.values() if part["behind"]]
+    reworded += [name for name, part in parts.items() if part["season_assumed"]]
+    labels = {name: part_name(name, parts) for name in reworded}
     cells = [
-        [circuits.get(row.name, row.name), row.kwh, row.cost, parts.get(row.name, {}).get("verdict", "")]
+        [labels.get(row.name, row.name), row.kwh, row.cost, parts.get(row.name, {}).get("verdict", "")]
         for row in tables.parts
     ]
     if figures["total_kwh"] is not None:

@@ -10,6 +10,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from wattsieve.core.arrays import Bools, Floats, Ints
+from wattsieve.core.clock import zone_latitude
 from wattsieve.core.errors import InputError
 from wattsieve.core.messages import Message
 from wattsieve.core.weather import Weather
@@ -77,7 +78,7 @@ class Recording:
     off. `notes` say what reading repaired or assumed, and `source` names the files for messages. `coarse_spans` are
     stretches, as Unix times [start, end), whose rows repeat means over several rows and more than 5 minutes: their
     energy is right, but they cannot be split. `origins` says how each column was understood. `weather` has the
-    outdoor temperatures, if the user gave any.
+    outdoor temperatures, if the user gave any. `sun_latitude` is from a given location, or from an array's seasons.
 
     Long empty spans take no rows. Each of `skips` is (row, seconds): that much time, in whole periods, is left out
     before that row, and one empty row stands for it. So turn rows into times with `time_of`, and back with `row_at`.
@@ -95,6 +96,7 @@ class Recording:
     skips: tuple[tuple[int, int], ...] = ()
     solar_estimate: SolarEstimate | None = None
     weather: Weather | None = None
+    sun_latitude: float | None = None
 
     def __len__(self) -> int:
         return len(next(iter(self.channels.values())))
@@ -131,6 +133,12 @@ class Recording:
     def index(self) -> pd.DatetimeIndex:
         """The rows' start times, as a UTC index named `time`."""
         return pd.DatetimeIndex((self.seconds * 10**9).view("datetime64[ns]"), tz="UTC", name="time")
+
+    @property
+    def latitude(self) -> float | None:
+        """Roughly how far north the home is, by its zone or else by the sun. None if nothing shows its hemisphere."""
+        by_zone = zone_latitude(self.zone)
+        return self.sun_latitude if by_zone is None else by_zone
 
     @property
     def temperature(self) -> Floats:

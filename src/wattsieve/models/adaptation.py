@@ -7,7 +7,6 @@ import numpy as np
 
 from wattsieve.appliances.catalogue import CLIMATE, shipped_columns
 from wattsieve.appliances.names import ALWAYS_ON, appliance_list
-from wattsieve.core.clock import zone_latitude
 from wattsieve.core.errors import InputError
 from wattsieve.core.messages import Message
 from wattsieve.core.recording import DAY_S, Recording
@@ -75,7 +74,7 @@ def adapt_route(
         notes += absence_notes(engine.absent)
     has_weather = engine.periods_.is_coarse and recording.weather is not None
     has_climate = set(CLIMATE) & (engine.profiles.keys() - engine.absent)
-    if has_climate and not has_weather and zone_latitude(recording.zone) is None:
+    if has_climate and not has_weather and recording.latitude is None:
         notes.append(Message("seasons_assumed"))
     faint = [name for name, profile in engine.profiles.items() if profile.presence < SURE_PRESENCE]
     return Route(engine, {**checks, **{name: replace(checks[name], verdict=UNRELIABLE) for name in faint}}), notes

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from wattsieve.appliances.catalogue import CLIMATE
 from wattsieve.appliances.names import ALWAYS_ON
 from wattsieve.appliances.usage_words import in_owners_words
 from wattsieve.core.clock import HOUR_S, iso_time
@@ -149,6 +150,7 @@ def _part_figures(name: str, parts: Parts, ledger: Ledger, activations: pd.DataF
         "description": description and in_owners_words(description),
         "looks_like": (description and description.looks_like) or None,
         "rule": (description and description.rule) or None,
+        "season_assumed": name in CLIMATE and Message("seasons_assumed") in parts.notes,
         "behind": parts.circuits.get(name),
         "kwh_in_gaps": 0.0 if name == REMAINDER else parts.uncounted_kwh(name),
         "share": kwh / total_kwh if total_kwh else 0.0,

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable
 from typing import Any
 
+from wattsieve.appliances.catalogue import CLIMATE
 from wattsieve.core.clock import YEARLY_KWH_PER_WATT, date_text, time_text
 from wattsieve.core.recording import REMAINDER
 from wattsieve.insights.usage.parts import display_name
@@ -56,7 +57,12 @@ def duration(hours: float) -> str:
 
 
 def part_name(name: str, appliances: dict[str, Any]) -> str:
-    """A part's name in a sentence. A circuit's figures leave out its plugs, so it is `rest of the` circuit."""
+    """A part's name in a sentence. A circuit's figures leave out its plugs, so it is `rest of the` circuit.
+
+    With no known hemisphere, heating may be cooling, and cooling heating.
+    """
+    if appliances.get(name, {}).get("season_assumed"):
+        return f"{name} (or {next(other for other in CLIMATE if other != name)})"
     is_circuit = any(part["behind"] == name for part in appliances.values())
     return f"rest of the {display_name(name)}" if is_circuit else display_name(name)
 

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 
 from wattsieve.core.arrays import Floats, Int16s, Int32s
-from wattsieve.core.clock import zone_latitude
 from wattsieve.core.recording import DAY_S, Recording
 from wattsieve.engines.interval.charging import Charger, charging_features
 from wattsieve.engines.interval.degree_days import DegreeDays
@@ -253,5 +252,5 @@ def _season_features(time: Timeline, climate: Int32s, features: Features) -> Fea
         "season_watts": total,
         "season_height": per_mille(total, features[f"home_{CLIMATE}_top_day"]),
         "season_north": summer,
-        "season_here": summer * int(np.sign(zone_latitude(time.block.zone) or 0)),
+        "season_here": summer * int(np.sign(time.block.latitude or 0)),
     }

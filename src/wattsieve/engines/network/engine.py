@@ -104,7 +104,7 @@ class NetworkEngine(Engine):
         habits = Habits.of(
             *map(np.concatenate, zip(*((one.watts, one.numbers, one.is_known) for one in parts), strict=True))
         )
-        hemisphere = seasons.hemisphere(samples[0].zone)
+        hemisphere = seasons.hemisphere(samples[0].latitude)
         first = parallel_map(
             lambda one: network.first_look(one, habits, seasons.warmth(one.numbers, hemisphere)), parts
         )

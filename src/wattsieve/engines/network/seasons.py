@@ -4,16 +4,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from wattsieve.core.arrays import Floats
-from wattsieve.core.clock import DAY_MINUTES, YEAR_DAYS, zone_latitude
+from wattsieve.core.clock import DAY_MINUTES, YEAR_DAYS
 
 _WARMEST_DAY = 200
 # Nearer the equator than this, the seasons fade.
 _TROPICS = 25
 
 
-def hemisphere(zone: str) -> float:
-    """From 1 for north to -1 for south, by the time zone. Without one it is north, where nine people in ten live."""
-    latitude = zone_latitude(zone)
+def hemisphere(latitude: float | None) -> float:
+    """From 1 for north to -1 for south, by the latitude. Without one it is north, where nine people in ten live."""
     return 1.0 if latitude is None else float(np.clip(latitude / _TROPICS, -1, 1))
 
 
