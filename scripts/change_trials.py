@@ -77,8 +77,11 @@ def _runs(index: pd.DatetimeIndex, starts: np.ndarray, hours: np.ndarray, watts:
     return pd.Series(total, index)
 
 
-def lay(home: str, year: pd.DataFrame, rounds: int) -> Iterator[Change]:
-    """`rounds` seeded changes of each kind. Sizes take turns, and dates, hours and drivers are drawn at random."""
+def lay(home: str, year: pd.DataFrame, rounds: int, from_start: bool = False) -> Iterator[Change]:
+    """`rounds` seeded changes of each kind. Sizes take turns, and dates, hours and drivers are drawn at random.
+
+    `from_start` lays each over the whole year, so that nothing changes.
+    """
     seed = zlib.crc32(f"{home} {year.index[0].year}".encode())
     random, index = np.random.default_rng(seed), year.index
     mean_watts = (year["mains"] + year.get("solar", 0)).mean()
@@ -86,6 +89,7 @@ def lay(home: str, year: pd.DataFrame, rounds: int) -> Iterator[Change]:
     for turn in range(rounds):
         for kind in KINDS:
             share, first = SHARES[(seed + turn) % len(SHARES)], random.integers(MARGIN_DAYS, len(dates) - MARGIN_DAYS)
+            first = 0 if from_start else first
             start = dates[first].tz_localize(index.tz)
             watts = pd.Series(share * mean_watts * (kind == "base"), index)
             if kind == "timer":

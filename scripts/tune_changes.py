@@ -4,7 +4,8 @@
 
 Only the tuning homes of change_trials.py are read. Each fit is the one that sizes most steps rightly.
 Then each rule is the one that finds most laid changes, less `PENALTY` times the share of untouched years in which
-it claims one. Those years count whole, and with a third cut from either end.
+it claims one. Those years count whole, and with a third cut from either end. The rule for charging needs the
+model to split each trial anew, and its untouched years also count with a car laid over all of them.
 """
 
 from dataclasses import replace
@@ -15,7 +16,7 @@ import pandas as pd
 from change_trials import LATE_DAYS, TOLERANCE, TUNING_HOMES, Change, lay, read_years
 
 from wattsieve.insights.changes import candidates
-from wattsieve.insights.changes.candidates import BASE, LARGE, TIMED, TOTAL, Candidate, Search
+from wattsieve.insights.changes.candidates import BASE, CHARGING, LARGE, TIMED, TOTAL, Candidate, Search
 from wattsieve.insights.changes.days import CELL_MINUTES, CELLS, Days, make_days
 from wattsieve.insights.changes.lasting import Rule, accepted, comparable_days
 from wattsieve.insights.usage.ledger import make_ledger
@@ -40,15 +41,36 @@ def in_cells(watts: pd.Series, days: Days) -> np.ndarray:
     )
 
 
+def read_days(mains: pd.Series) -> Days:
+    parts = find_parts(read_recording(mains.to_frame("mains"), ReadOptions(zone=str(mains.index.tz))))
+    return comparable_days(make_days(parts, make_ledger(parts)))
+
+
+def with_thirds(days: Days) -> list[Days]:
+    third = len(days) // 3
+    return [days, days.rows(slice(third, None)), days.rows(slice(-third))]
+
+
+def read_car_trials() -> tuple[list[Days], list[Trial]]:
+    """Years that have a car throughout, and years in which one comes."""
+    unchanged, trials = [], []
+    for home in TUNING_HOMES:
+        for year in read_years(home):
+            for car in (one for one in lay(home, year, 2, from_start=True) if one.kind == "car"):
+                unchanged += with_thirds(read_days(year["mains"] + car.watts))
+            for car in (one for one in lay(home, year, 4) if one.kind == "car"):
+                days = read_days(year["mains"] + car.watts)
+                trials.append((days, car, in_cells(car.watts, days)))
+    return unchanged, trials
+
+
 def read_trials() -> tuple[list[Days], list[Trial]]:
     """The untouched years, and each with a change. Solar is estimated once, before any change is laid."""
     untouched, trials = [], []
     for home in TUNING_HOMES:
         for year in read_years(home):
-            parts = find_parts(read_recording(year[["mains"]], ReadOptions(zone=str(year.index.tz))))
-            days = comparable_days(make_days(parts, make_ledger(parts)))
-            third = len(days) // 3
-            untouched += [days, days.rows(slice(third, None)), days.rows(slice(-third))]
+            days = read_days(year["mains"])
+            untouched += with_thirds(days)
             for change in lay(home, year, ROUNDS):
                 watts = in_cells(change.watts, days)
                 trials.append((replace(days, watts=days.watts + watts), change, watts))
@@ -75,8 +97,8 @@ def tune_fits(trials: list[Trial]) -> None:
         print(f"{kind}: {best} sizes {rates[best]:.0%} rightly")
 
 
-def tune_rules(untouched: list[Days], trials: list[Trial]) -> None:
-    for kind, laid in LAID.items():
+def tune_rules(untouched: list[Days], trials: list[Trial], views: dict[str, list[str]]) -> None:
+    for kind, laid in views.items():
         claims = [search(days, kind) for days in untouched]
         own = [trial for trial in trials if trial[1].kind in laid]
         if kind == TOTAL:
@@ -96,4 +118,6 @@ def tune_rules(untouched: list[Days], trials: list[Trial]) -> None:
 if __name__ == "__main__":
     years, laid_years = read_trials()
     tune_fits(laid_years)
-    tune_rules(years, laid_years)
+    tune_rules(years, laid_years, LAID)
+    with_cars, new_cars = read_car_trials()
+    tune_rules(years + with_cars, new_cars, {CHARGING: ["car"]})

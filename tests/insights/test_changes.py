@@ -13,7 +13,9 @@ from wattsieve import make_report
 from wattsieve.cli.report import print_actions, print_changes, print_findings
 from wattsieve.core.weather import Weather
 from wattsieve.insights.changes.steps import _running_median, fit_step
+from wattsieve.insights.changes.summary import find_changes
 from wattsieve.insights.tariffs.tariff import read_tariff
+from wattsieve.insights.usage.ledger import make_ledger
 from wattsieve.insights.usage.parts import MEASURED, Parts
 from wattsieve.report.build import report_on
 from wattsieve.report.change_words import ChangeWords
@@ -332,3 +334,16 @@ def test_repeated_rows_are_noted_with_their_file(tmp_path):
     pd.concat([rows[:50], rows[48:]]).sort_values("time").to_csv(tmp_path / "meter.csv", index=False)
     notes = make_report(tmp_path / "meter.csv").figures["notes"]
     assert "meter.csv: Counted once 2 rows that repeat a time." in notes
+
+
+@pytest.mark.parametrize(("verdict", "kind", "part"), [("rough", "part", "car_charger"), ("unreliable", "large", None)])
+@pytest.mark.parametrize(("first", "end", "since"), [(200, 365, "2023-07-20"), (0, 200, "2023-07-11"), (0, 365, None)])
+def test_a_car_that_charges_seldom_is_dated_and_sized_by_its_estimate(made, verdict, kind, part, first, end, since):
+    day = YEAR.day_of_year.to_numpy() - 1
+    car = np.float32(3600) * ((day % 10 == 0) & (YEAR.hour < 8) & (day >= first) & (day < end))
+    home = made("2023-01-01", 3600, mains=usual() + car)
+    parts = Parts(home, home.mains, {"car_charger": car}, {"car_charger": verdict}, model=object())
+    lasting = find_changes(parts, make_ledger(parts), None, [])["lasting"]
+    assert [(one["kind"], one["part"], one["since"]) for one in lasting] == [(kind, part, since)] * bool(since)
+    kwh = 17 * 28.8 if first else -20 * 28.8 / 191 * 174
+    assert [(one["kwh"], one["watts"]) for one in lasting] == [approx((kwh, 3600))] * bool(since)

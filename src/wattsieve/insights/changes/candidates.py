@@ -12,6 +12,8 @@ from wattsieve.appliances.catalogue import CLIMATE, kind_of
 from wattsieve.appliances.names import without_number
 from wattsieve.core.arrays import Bools, Doubles
 from wattsieve.engines.interval.degree_days import degrees
+from wattsieve.engines.interval.home import CAR
+from wattsieve.insights.changes.charging import charging_step, first_run
 from wattsieve.insights.changes.days import CELLS, HOUR_CELLS, Days, hourly
 from wattsieve.insights.changes.steps import (
     FAR_DAYS,
@@ -26,6 +28,8 @@ from wattsieve.insights.changes.steps import (
 )
 
 BASE, TIMED, LARGE, PART, TOTAL = "base", "timed", "large", "part", "total"
+# A view only: it is reported as a step in a part, or in a large load if the estimate is not trusted.
+CHARGING = "charging"
 # Over how many days on either side a step is sized, and at which quantile. scripts/tune_changes.py chooses them.
 FITS = {BASE: (21, 0.3), TIMED: (21, 0.15), TOTAL: (21, 0.5)}
 # An older step is no news, and across a longer gap a season would pass for one.
@@ -71,8 +75,8 @@ def find_candidates(days: Days) -> list[Candidate]:
     if len(days) < LEAST_SEARCHED_DAYS:
         return []
     search = Search(days)
-    views = (search.base, search.timed, search.large, search.parts) if days.is_timed.all() else (search.parts,)
-    return [found for view in (*views, search.total) for found in view()]
+    views = (search.base, search.timed, search.large, search.charging) if days.is_timed.all() else ()
+    return [found for view in (*views, search.parts, search.total) for found in view()]
 
 
 def follows_weather(name: str) -> bool:
@@ -193,6 +197,21 @@ class Search:
         usual = (calm + 0.05 * fallback) / (count + 0.05)
         return np.asarray((self.hourly - usual) * is_touched)
 
+    def charging(self) -> Iterator[Candidate]:
+        """A car's estimated charging. What shows while there is no car is noise, and is not taken off."""
+        if (load := self.days.charging) is None or not load.any():
+            return
+        row, evidence = charging_step(load.mean(axis=1))
+        is_rise, is_recent = (
+            load[row:].mean() > load[:row].mean(),
+            self.days.dates[row] >= self.days.dates[-1] - RECENT_DAYS,
+        )
+        if is_recent and self.allows(row, 1 if is_rise else -1):
+            extra = load[row:] if is_rise else np.tile(-load[:row].mean(axis=0), (len(load) - row, 1))
+            watts = float(np.quantile(load, 0.75, weights=load, method="inverted_cdf"))
+            share, part = abs(float(extra.mean())) / self.mean_watts, CAR if CAR in self.days.parts else None
+            yield Candidate(CHARGING, row, extra, evidence, share, watts, part=part)
+
     def parts(self) -> Iterator[Candidate]:
         """A trusted appliance's own use, if the home's moved with it: a plug that is fitted late is no new load."""
         total = self.days.watts.mean(axis=1)
@@ -208,11 +227,8 @@ class Search:
     def _sporadic(self, kind: str, load: Doubles, near: int, **more: Any) -> Iterator[Candidate]:
         """A step in a `load` that skips days, so that it is sized by its means."""
         daily = load.mean(axis=1)
-        first, end = max(near - NEAR_DAYS, 0), near + NEAR_DAYS
         before, after = daily[:near][-FAR_DAYS:].mean(), daily[near:][:FAR_DAYS].mean()
-        # A load that skips days began with its first run, so one run outweighs several days without.
-        cut = min(before, after) + abs(after - before) / 3
-        row = first + 1 + int(np.argmin(np.cumsum((daily[first:end] - cut) * np.sign(after - before))[:-1]))
+        row = first_run(daily, near, before, after)
         if self.allows(row, after - before):
             extra = load[row:] - load[:row][-2 * FAR_DAYS :].mean(axis=0)
             yield from self.candidate(kind, uniform_filter1d(daily, _WEEK), row, extra, **more)

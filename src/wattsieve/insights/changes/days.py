@@ -11,6 +11,7 @@ from wattsieve.appliances.names import ALWAYS_ON
 from wattsieve.core.arrays import Bools, Doubles
 from wattsieve.core.clock import HOUR_S, clock_text, minute_of_day
 from wattsieve.core.recording import DAY_S
+from wattsieve.engines.interval.home import CAR
 from wattsieve.insights.usage.energy import JOULES_PER_KWH
 from wattsieve.insights.usage.ledger import Ledger
 from wattsieve.insights.usage.parts import Parts
@@ -34,6 +35,7 @@ class Days:
     time of day (`is_timed`) or at least each day apart (`is_daily`); whether the mains `is_stuck`; and the mean watts
     of each trusted appliance in `parts`, NaN where it was not seen.
 
+    `charging` is a model's estimate of a car's watts by quarter hour, whatever its verdict.
     `sun_blurs` says that use by day is an estimate, or is hidden by solar. `mixes_periods` says that some readings
     are slower than the rest.
     """
@@ -52,6 +54,7 @@ class Days:
     is_daily: Bools
     is_stuck: Bools
     parts: Mapping[str, Doubles]
+    charging: Doubles | None = None
     sun_blurs: bool = False
     mixes_periods: bool = False
     is_priced: bool = False
@@ -151,6 +154,7 @@ def make_days(parts: Parts, ledger: Ledger) -> Days:
         is_stuck=by_day(stuck_slots(parts, ledger) * (slot_s - home["untimed_s"])) > (1 - _SEEN) * day_s,
         # A split's always-on part is one level for the whole recording, so it cannot show a change.
         parts={name: part_watts(name) for name in parts.watts if parts.is_trusted(name) and name != ALWAYS_ON},
+        charging=mean(ledger.kwh[CAR] * JOULES_PER_KWH) if parts.model and CAR in parts.watts else None,
         sun_blurs=grid.solar_estimate is not None or has_unmetered_generation(parts, ledger),
         mixes_periods=bool(grid.coarse_spans),
         is_priced=is_priced,

@@ -9,6 +9,7 @@ import numpy as np
 from wattsieve.core.arrays import Doubles
 from wattsieve.insights.changes.candidates import (
     BASE,
+    CHARGING,
     LARGE,
     LEAST_SEARCHED_DAYS,
     PART,
@@ -46,6 +47,7 @@ RULES = {
     BASE: Rule(clear=1.5, alone=1.5, held=0.25, firm=2),
     TIMED: Rule(clear=5, alone=3, held=0, firm=2),
     LARGE: Rule(clear=4, alone=2, held=-0.5, firm=20),
+    CHARGING: Rule(clear=5, alone=5, held=0, firm=20),
     TOTAL: Rule(clear=5, alone=3, held=-0.5, firm=1),
 }
 # Prices are known exactly, so a step need only be twice their scatter, and not have been undone.
@@ -93,13 +95,13 @@ def accepted(candidates: Sequence[Candidate], rules: Mapping[str, Rule]) -> list
 
 def _preference(one: Candidate) -> tuple[int, float]:
     """Views by how well they size a step. Too high a level cuts a large load short, so its largest view wins."""
-    rank = {PART: 1, LARGE: 2, TOTAL: 3}.get(one.kind, 0)
+    rank = {CHARGING: 1, PART: 2, LARGE: 3, TOTAL: 4}.get(one.kind, 0)
     return rank, -(one.share if one.kind in (LARGE, PART) else one.evidence.firm)
 
 
 def _is_same_event(one: Candidate, other: Candidate) -> bool:
     is_apart = one.kind == other.kind == TIMED and not (one.extra.any(axis=0) & other.extra.any(axis=0)).any()
-    near = FAR_DAYS if {LARGE, PART} & {one.kind, other.kind} else LEAST_DAYS
+    near = FAR_DAYS if {LARGE, PART, CHARGING} & {one.kind, other.kind} else LEAST_DAYS
     return not is_apart and abs(one.row - other.row) <= near and one.extra.sum() * other.extra.sum() > 0
 
 
@@ -125,8 +127,9 @@ def use_changes(all_days: Days) -> tuple[list[Change], Doubles]:
         since, extra = all_days.rows(is_since), np.tile(one.extra.mean(axis=0), (is_since.sum(), 1))
         extra[np.isin(since.dates, days.dates)] = one.extra
         added[is_since] += extra.mean(axis=1)
+        kind = (PART if one.part else LARGE) if one.kind == CHARGING else one.kind
         hours = hours_figures(*one.hours) if one.hours else None
-        if one.kind in (LARGE, TOTAL) and days.is_timed.all():
+        if kind in (LARGE, TOTAL) and days.is_timed.all():
             hours = main_hours(after.by_hour - before.by_hour)
         kwh, levels = since.kwh(extra), None
         if one.kind == BASE and one.watts:
@@ -134,7 +137,7 @@ def use_changes(all_days: Days) -> tuple[list[Change], Doubles]:
             low = float(np.median(day_floor(before if one.watts > 0 else after)))
             levels = [low - min(one.watts, 0), low + max(one.watts, 0)]
         changes.append(
-            change_figures(one.kind, since, kwh, since.cost(extra), kwh / max(since.kwh(since.watts) - kwh, abs(kwh)))
+            change_figures(kind, since, kwh, since.cost(extra), kwh / max(since.kwh(since.watts) - kwh, abs(kwh)))
             | {"watts": one.watts, "levels": levels, "hours": hours, "part": part}
             | {"has_year_before": has_year_before, "apart_from_weather": apart_from_weather}
         )
