@@ -6,6 +6,11 @@ import pytest
 from pytest import approx
 
 from wattsieve import make_report
+from wattsieve.insights.usage.parts import find_parts
+from wattsieve.insights.usage.spans import covered_spans
+from wattsieve.readings.options import ReadOptions
+from wattsieve.readings.sources import read_recording
+from wattsieve.report.timeline import pack_timeline
 
 
 def totals(folder, dates, kwh, header="consumption (kWh)"):
@@ -47,3 +52,10 @@ def test_each_month_keeps_its_own_total(tmp_path, first):
     assert [month["total_kwh"] for month in figures["monthly"]] == approx(kwh)
     peak = next(peak for peak in figures["peaks"] if peak["start"].startswith("2023-01"))
     assert (peak["start"][:16], peak["minutes"]) == ("2023-01-01T00:00", 31 * 1440)
+
+
+def test_the_timeline_keeps_a_first_day_whose_row_begins_before_midnight(tmp_path):
+    dates = pd.date_range("2023-07-01", periods=180)
+    options = ReadOptions(zone="Europe/Berlin", start="2023-11-01", end="2023-11-03")
+    parts = find_parts(read_recording(totals(tmp_path, dates, 10 + dates.day % 3), options))
+    assert pack_timeline(parts, [], covered_spans(parts))["spans"] == [[parts.recording.start_s, 0, 2]]

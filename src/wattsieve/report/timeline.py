@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from wattsieve.core.arrays import Floats, Ints
-from wattsieve.core.clock import wall_times
-from wattsieve.core.recording import Recording
+from wattsieve.core.clock import HOUR_S, wall_times
+from wattsieve.core.recording import DAY_S, Recording
 from wattsieve.core.threads import parallel_map
 from wattsieve.insights.usage.parts import Parts
 from wattsieve.insights.usage.spans import slow_readings
@@ -29,11 +29,13 @@ def pack_timeline(parts: Parts, names: Sequence[str], spans_s: Ints) -> dict[str
     """
     layers = [parts.used, *(parts.watts[name] for name in names)]
     full = parts.recording.with_channels({str(position): watts for position, watts in enumerate(layers)})
+    # A row of a whole day may begin an hour before its local day does.
+    rows_s = spans_s - HOUR_S * (full.period_s % DAY_S == 0)
     rounder = sorted({rows_in(period_s, full.period_s) for period_s in (0, *_ROUND_PERIODS_S)})
     for factor in itertools.chain(rounder, (rounder[-1] << power for power in itertools.count(1))):
         if np.diff(spans_s).sum() / full.period_s * len(layers) > _MOST_VALUES * factor:
             continue
-        pieces = [_unbroken(full.between(*span_s), factor) for span_s in spans_s.tolist()]
+        pieces = [_unbroken(full.between(*span_s), factor) for span_s in rows_s.tolist()]
         packed = parallel_map(_pack, np.hstack([watts for _, watts in pieces]))
         if sum(len(channel["bytes"]) for channel in packed) <= _MOST_BYTES * 4 / 3:
             break
