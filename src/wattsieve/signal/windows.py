@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from wattsieve.core.arrays import Bools, Floats, Int32s
+from wattsieve.core.arrays import Bools, Floats, Int32s, Ints
 from wattsieve.core.kernels import exact_kernel
 
 # Watts. Far above any home, and small enough that watts times thousandths fit 32 bits.
@@ -30,20 +30,41 @@ def shifted(values: Int32s, rows: int) -> Int32s:
     return np.concatenate([np.full(count, values[0]), values[: len(values) - count]])
 
 
-def lowest(values: Int32s, before: int, after: int) -> Int32s:
-    """The minimum from `before` rows back to `after` rows on. The window doubles each pass, so passes are few."""
-    width, covered = before + after + 1, 1
-    result = np.concatenate([np.full(before, values[0]), values, np.full(after, values[-1])])
+@exact_kernel
+def _widen(source: Int32s, target: Int32s, covered: int, more: int) -> None:
+    """From the minima of `covered` rows, those of `more` rows more, which is three times as many at most."""
+    second, third, fourth = source[min(covered, more) :], source[min(2 * covered, more) :], source[more:]
+    for row in range(len(target)):
+        target[row] = min(min(source[row], second[row]), min(third[row], fourth[row]))
+
+
+@exact_kernel
+def _signed_lowest(values: Int32s, before: int, after: int, sign: np.int32) -> Int32s:
+    """With a `sign` of -1, the highest. The window grows fourfold each pass, so passes are few, and they vectorise."""
+    length, width, covered, turn = len(values), before + after + 1, 1, 0
+    buffers = np.empty((2, length + width - 1), values.dtype)
+    buffers[0, :before], buffers[0, before + length :] = sign * values[0], sign * values[-1]
+    middle = buffers[0, before:]
+    for row in range(length):
+        middle[row] = sign * values[row]
     while covered < width:
-        step = min(covered, width - covered)
-        result = np.minimum(result[:-step], result[step:])
-        covered += step
+        more = min(3 * covered, width - covered)
+        _widen(buffers[turn], buffers[1 - turn, : length + width - covered - more], covered, more)
+        covered, turn = covered + more, 1 - turn
+    result, lows = np.empty_like(values), buffers[turn]
+    for row in range(length):
+        result[row] = sign * lows[row]
     return result
+
+
+def lowest(values: Int32s, before: int, after: int) -> Int32s:
+    """The minimum from `before` rows back to `after` rows on."""
+    return _signed_lowest(values, before, after, values.dtype.type(1))
 
 
 def highest(values: Int32s, before: int, after: int) -> Int32s:
     """The maximum from `before` rows back to `after` rows on."""
-    return -lowest(-values, before, after)
+    return _signed_lowest(values, before, after, values.dtype.type(-1))
 
 
 def opening(values: Int32s, width: int) -> Int32s:
@@ -54,41 +75,48 @@ def opening(values: Int32s, width: int) -> Int32s:
 
 def closing(values: Int32s, width: int) -> Int32s:
     """`values` without the dips that are narrower than `width` rows."""
-    return -opening(-values, width)
+    before, after = width // 2, (width - 1) // 2
+    return lowest(highest(values, before, after), after, before)
 
 
 @exact_kernel
 def mean(values: Int32s, before: int, after: int) -> Int32s:
     """The mean from `before` rows back to `after` rows on, rounded towards zero. Rows past the ends count as 0."""
-    length = len(values)
-    result = np.empty(length, np.int32)
-    scale = 1.0 / (before + after + 1)
-    total = 0
-    for row in range(min(after, length)):
-        total += values[row]
+    length, width = len(values), before + after + 1
+    # Running sums, with the ends held. A loop that only adds is quick, and the second loop vectorises.
+    sums, total = np.empty(length + width, np.int64), 0
+    inner, ahead = sums[before + 1 :], sums[width:]
     for row in range(length):
-        if row + after < length:
-            total += values[row + after]
-        result[row] = int(total * scale)
-        if row >= before:
-            total -= values[row - before]
+        total += values[row]
+        inner[row] = total
+    sums[: before + 1], inner[length:] = 0, total
+    result, scale = np.empty(length, np.int32), 1.0 / width
+    for row in range(length):
+        result[row] = int((ahead[row] - sums[row]) * scale)
     return result
 
 
 @exact_kernel
+def _rows_to_flag(flags: Bools, limit: int, later: bool) -> Int32s:
+    # Unsigned rows spare Numba its test for a negative index.
+    length = len(flags)
+    result = np.empty(length, np.int32)
+    last = -limit
+    for step in range(length):
+        row = np.uint64(length - 1 - step if later else step)
+        last = step if flags[row] else last
+        result[row] = min(step - last, limit)
+    return result
+
+
 def rows_since(flags: Bools, limit: int) -> Int32s:
     """Rows since the last flagged row, which may be this one, up to `limit`."""
-    result = np.empty(len(flags), np.int32)
-    count = limit
-    for row in range(len(flags)):
-        count = 0 if flags[row] else min(count + 1, limit)
-        result[row] = count
-    return result
+    return _rows_to_flag(flags, limit, False)
 
 
 def rows_until(flags: Bools, limit: int) -> Int32s:
     """Rows until the next flagged row, which may be this one, up to `limit`."""
-    return rows_since(flags[::-1].copy(), limit)[::-1]
+    return _rows_to_flag(flags, limit, True)
 
 
 def gaps_filled(watts: Floats, period_s: int) -> Int32s:
@@ -109,46 +137,69 @@ def gaps_filled(watts: Floats, period_s: int) -> Int32s:
     return whole
 
 
+@exact_kernel
+def _spread(flagged: Ints, values: Int32s, limit: int, later: bool) -> tuple[Int32s, Int32s]:
+    """Each flagged row fills the rows on one side of it, up to the next flagged row."""
+    length = len(values)
+    distance, found = np.full(length, limit, np.int32), np.zeros(length, values.dtype)
+    for number, row in enumerate(flagged):
+        if later:
+            first, end = max(flagged[number - 1] + 1 if number else 0, row - limit + 1), row + 1
+        else:
+            first, end = row, min(flagged[number + 1] if number + 1 < len(flagged) else length, row + limit)
+        value = values[row]
+        for other in range(np.uint64(first), np.uint64(end)):
+            distance[other], found[other] = abs(np.int32(np.int64(other) - row)), value
+    return distance, found
+
+
 def nearest(flags: Bools, values: Int32s, limit: int, later: bool) -> tuple[Int32s, Int32s]:
     """Rows to the nearest flagged row on one side, up to `limit`, and `values` there, or 0 if there is none."""
-    distance = rows_until(flags, limit) if later else rows_since(flags, limit)
-    found = values.take(np.arange(len(flags)) + (distance if later else -distance), mode="clip")
-    return distance, found * (distance < limit)
+    return _spread(np.flatnonzero(flags), values, limit, later)
 
 
 @exact_kernel
+def _level_since(changed: Ints, changes: Int32s, reach: int) -> Int32s:
+    """The sum holds between the `changed` rows. A queue keeps each earlier sum that may yet be the lowest in reach."""
+    count, length = len(changed), len(changes)
+    sums, expiries = np.empty(count, np.int64), np.empty(count, np.int64)
+    result = np.zeros(length, np.int32)
+    head, tail, total = 0, 0, 0
+    for number, row in enumerate(changed):
+        while tail > head and sums[tail - 1] >= total:
+            tail -= 1
+        sums[tail], expiries[tail] = total, row + reach
+        tail += 1
+        total += changes[row]
+        first, end = row, changed[number + 1] if number + 1 < count else length
+        while head < tail and first < end:
+            last = min(expiries[head], end)
+            result[first:last] = min(max(total - sums[head], 0), LARGEST)
+            first, head = max(first, last), head + (expiries[head] <= end)
+    return result
+
+
 def level_since(changes: Int32s, reach: int) -> Int32s:
     """How far the running sum of `changes` stands above its lowest point in the last `reach` rows."""
-    length = len(changes)
-    sums = np.zeros(length + 1, np.int64)
-    queue = np.zeros(length + 1, np.int64)
-    result = np.empty(length, np.int32)
-    head, tail = 0, 1
-    for row in range(1, length + 1):
-        sums[row] = sums[row - 1] + changes[row - 1]
-        while tail > head and sums[queue[tail - 1]] >= sums[row]:
-            tail -= 1
-        queue[tail] = row
-        tail += 1
-        if queue[head] < row - reach:
-            head += 1
-        result[row - 1] = min(sums[row] - sums[queue[head]], LARGEST)
-    return result
+    return _level_since(np.flatnonzero(changes != 0), changes, reach)
 
 
 @exact_kernel
+def _mean_between(values: Int32s, ends: Ints, reach: int) -> Int32s:
+    result, first = np.empty(len(values), np.int32), 0
+    for end in ends:
+        part, means, length = values[first:end], result[first:end], end - first
+        first, total = end, part[: reach + 1].sum()
+        if length <= reach + 1:
+            means[:] = int(total / max(length, 1))
+            continue
+        for row in range(length):
+            means[row] = int(total / (min(row + reach + 1, length) - max(row - reach, 0)))
+            total += part[np.uint64(row + reach + 1)] if row + reach + 1 < length else 0
+            total -= part[np.uint64(row - reach)] if row >= reach else 0
+    return result
+
+
 def mean_between(values: Int32s, breaks: Bools, reach: int) -> Int32s:
     """The mean from the break at or before each row up to the next one, going `reach` rows each way at most."""
-    length = len(values)
-    sums = np.zeros(length + 1, np.int64)
-    for row in range(length):
-        sums[row + 1] = sums[row] + values[row]
-    result = np.empty(length, np.int32)
-    first = 0
-    for end in range(1, length + 1):
-        if end == length or breaks[end]:
-            for row in range(first, end):
-                low, high = max(first, row - reach), min(end, row + reach + 1)
-                result[row] = int((sums[high] - sums[low]) / (high - low))
-            first = end
-    return result
+    return _mean_between(values, np.append(np.flatnonzero(breaks), len(values)), reach)
