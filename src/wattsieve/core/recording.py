@@ -132,7 +132,7 @@ class Recording:
     @property
     def index(self) -> pd.DatetimeIndex:
         """The rows' start times, as a UTC index named `time`."""
-        return pd.DatetimeIndex((self.seconds * 10**9).view("datetime64[ns]"), tz="UTC", name="time")
+        return pd.DatetimeIndex(self.seconds * 10**9, dtype="datetime64[ns, UTC]", name="time", copy=False)
 
     @property
     def latitude(self) -> float | None:
@@ -296,9 +296,9 @@ class Recording:
             channels={name: means(watts) for name, watts in self.channels.items()},
         )
 
-    def to_frame(self) -> pd.DataFrame:
+    def to_frame(self, copy: bool = True) -> pd.DataFrame:
         """The channels as a table with a UTC `time` index. Zone, period, switches, notes and spans go in `attrs`."""
-        frame = pd.DataFrame(dict(self.channels), index=self.index)
+        frame = pd.DataFrame(dict(self.channels), index=self.index, copy=copy)
         frame.attrs = {"zone": self.zone, "switches": sorted(self.switches), "notes": list(self.notes)}
         frame.attrs |= {"period_s": self.period_s, "coarse_spans": [list(span) for span in self.coarse_spans]}
         return frame

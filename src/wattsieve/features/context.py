@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from wattsieve.core.arrays import Int16s, Int32s
+from wattsieve.core.arrays import Int16s, Int32s, Ints
 from wattsieve.core.recording import FINE_PERIOD_S
 from wattsieve.features.mains import Mains
 from wattsieve.features.registry import Columns, Feature, Registry, in_words
@@ -22,10 +22,10 @@ _BANDS = {"small": SMALL_STEP_WATTS, "medium": (SMALL_STEP_WATTS[1], 1600), "lar
 _SIDES = (("last", False), ("next", True))
 
 
-def context_table(mains: Mains, ids: Sequence[str], spare_rows: int = 0) -> Int16s:
-    """The features in `ids` × rows, packed, then `spare_rows` for the caller to fill."""
-    table = np.empty((len(ids) + spare_rows, len(mains.watts)), np.int16)
-    CONTEXT.fill(table[: len(ids)], mains, ids)
+def context_table(mains: Mains, ids: Sequence[str], rows: Ints | None = None) -> Int16s:
+    """The features in `ids` × rows, packed: for every row, or for `rows`, which ascend."""
+    table = np.empty((len(ids), len(mains.watts if rows is None else rows)), np.int16)
+    CONTEXT.fill(table, mains, ids, rows)
     return table
 
 

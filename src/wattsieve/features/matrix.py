@@ -2,14 +2,17 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 
 from wattsieve.core.arrays import Int16s, Ints
+from wattsieve.core.kernels import exact_kernel
 from wattsieve.features.context import CONTEXT, context_table
 from wattsieve.features.mains import Mains
 from wattsieve.features.second_pass import OWN, SHARED, Evidence, FirstEstimate
+from wattsieve.features.shortcuts import Shortcuts
 
 
 @dataclass(frozen=True)
@@ -44,32 +47,54 @@ class FeatureIds:
 
 
 class FeatureMatrix:
-    """Features × rows for one block. The first pass reads `context`, and the second reads `for_appliance`."""
+    """Features × key rows for one block. The first pass reads `context`, and the second reads `take`."""
 
-    def __init__(self, mains: Mains, ids: FeatureIds, appliances: int) -> None:
-        self.mains, self._ids = mains, ids
-        self._table = context_table(mains, ids.context, ids.count(appliances) - len(ids.context))
-        self._first_own = len(self._table) - len(ids.own)
-        self.context = self._table[: len(ids.context)]
+    def __init__(self, mains: Mains, ids: FeatureIds, shortcuts: Shortcuts) -> None:
+        self.mains, self._ids, self.shortcuts, self.key_rows = mains, ids, shortcuts, shortcuts.key_rows(mains)
+        self.context = context_table(mains, ids.context, self.key_rows.rows)
         self.first_estimates: Sequence[FirstEstimate] = ()
+
+    @cached_property
+    def at_steps(self) -> tuple[Ints, Int16s]:
+        """The rows in which the mains steps, and their `context`."""
+        rows = np.flatnonzero(self.mains.steps.sizes != 0)
+        return rows, take_rows(self.context, self.key_rows.keys[rows])
 
     def add_first_pass(self, estimates: Sequence[FirstEstimate]) -> None:
         """Take in the first pass's estimate of each appliance."""
         unexplained = self.mains.excess - sum(one.expected_watts for one in estimates)
         self.first_estimates, self._evidence = estimates, [Evidence(one, self.mains, unexplained) for one in estimates]
-        parts = np.split(self._table[len(self.context) : self._first_own], len(estimates))
-        for part, evidence in zip(parts, self._evidence, strict=True):
-            SHARED.fill(part, evidence, self._ids.shared)
+        self._shared = np.empty((len(estimates) * len(self._ids.shared), self.context.shape[1]), np.int16)
+        for part, evidence in zip(np.split(self._shared, len(estimates)), self._evidence, strict=True):
+            SHARED.fill(part, evidence, self._ids.shared, self.key_rows.rows)
 
-    def for_appliance(self, appliance: int) -> Int16s:
-        """What one appliance's second pass reads. The next call overwrites it."""
-        OWN.fill(self._table[self._first_own :], self._evidence[appliance], self._ids.own)
-        return self._table
-
-    def take(self, appliance: int, rows: Ints) -> Int16s:
-        """Some rows of what the coming pass reads. Safe to call from several threads."""
+    def take(self, appliance: int, keys: Ints) -> Int16s:
+        """What the coming pass reads in some key rows, by their ascending numbers. Several threads may call it."""
         if not self.first_estimates:
-            return self.context.take(rows, axis=1)
-        own = np.empty_like(self._table[self._first_own :])
-        OWN.fill(own, self._evidence[appliance], self._ids.own)
-        return np.vstack([self._table[: self._first_own].take(rows, axis=1), own.take(rows, axis=1)])
+            return take_rows(self.context, keys)
+        table = np.empty((self._ids.count(len(self._evidence)), len(keys)), np.int16)
+        context, shared, own = np.split(table, [len(self.context), len(self.context) + len(self._shared)])
+        _take_rows(self.context, keys, context)
+        _take_rows(self._shared, keys, shared)
+        OWN.fill(own, self._evidence[appliance], self._ids.own, self.key_rows.rows[keys])
+        return table
+
+
+@exact_kernel
+def _take_rows(table: Int16s, rows: Ints, taken: Int16s) -> None:
+    # Most rows come in long runs, which copy many at a time.
+    bounds = np.concatenate((np.zeros(1, np.int64), np.flatnonzero(np.diff(rows) != 1) + 1, np.full(1, len(rows))))
+    for feature in range(len(table) if len(rows) else 0):
+        values, own = table[feature], taken[feature]
+        for run in range(len(bounds) - 1):
+            first, count = np.uint64(bounds[run]), np.uint64(bounds[run + 1] - bounds[run])
+            source = np.uint64(rows[first])
+            for place in range(count):
+                own[first + place] = values[source + place]
+
+
+def take_rows(table: Int16s, rows: Ints) -> Int16s:
+    """`table[:, rows]` of a features × rows table, in C order and several times as fast. `rows` must be in range."""
+    taken = np.empty((len(table), len(rows)), np.int16)
+    _take_rows(table, rows, taken)
+    return taken

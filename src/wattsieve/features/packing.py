@@ -2,26 +2,31 @@
 
 import numpy as np
 
-from wattsieve.core.arrays import Int16s, Int32s
-from wattsieve.core.kernels import exact_kernel
+from wattsieve.core.arrays import Int16s, Int32s, Ints
+from wattsieve.core.kernels import exact_kernel, inlined
 
 # Values are exact up to the knee. Above it they keep their order in steps of 16, up to 164 kW.
 _KNEE, _STEP, _LARGEST = 24_000, 16, 2**15 - 1
 
 
+@inlined
+def _packed(value: int) -> int:
+    size = abs(value)
+    size = min(size, _KNEE + (size - _KNEE) // _STEP, _LARGEST) if size > _KNEE else size
+    return size if value >= 0 else -size
+
+
 @exact_kernel
-def _pack(values: Int32s, packed: Int16s) -> None:
-    for row in range(len(values)):
-        size = abs(values[row])
-        size = min(size, _KNEE + (size - _KNEE) // _STEP, _LARGEST) if size > _KNEE else size
-        packed[row] = size if values[row] >= 0 else -size
+def _pack(values: Int32s, packed: Int16s, rows: Ints | None) -> None:
+    for place in range(len(packed)):
+        packed[place] = _packed(values[place] if rows is None else values[np.uint64(rows[place])])
 
 
-def pack(values: Int32s, packed: Int16s) -> None:
-    """Write `values` into `packed`, which is as long."""
-    if len(values) != len(packed):
+def pack(values: Int32s, packed: Int16s, rows: Ints | None = None) -> None:
+    """Write `values` into `packed`: all of them, or those in `rows`, which ascend."""
+    if len(values) != len(packed) if rows is None else len(rows) and rows[-1] >= len(values):
         raise ValueError("a feature needs one value for each row")
-    _pack(np.ascontiguousarray(values, np.int32), packed)
+    _pack(np.ascontiguousarray(values, np.int32), packed, rows)
 
 
 def unpacked(value: float) -> float:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
-from wattsieve.core.arrays import Int16s, Int32s
+from wattsieve.core.arrays import Int16s, Int32s, Ints
 from wattsieve.features.packing import pack, unpacked
 
 Source = TypeVar("Source")
@@ -59,12 +59,12 @@ class Registry(Generic[Source]):
         """Every feature by its id, for a meter that has these `inputs`."""
         return {feature.id: feature for feature, _ in self._columns(self._blank(inputs))}
 
-    def fill(self, table: Int16s, source: Source, ids: Sequence[str]) -> None:
-        """Write the features named by `ids` into the rows of `table`, in that order."""
+    def fill(self, table: Int16s, source: Source, ids: Sequence[str], at: Ints | None = None) -> None:
+        """Write the features named by `ids` into the rows of `table`, in that order; with `at`, for only those rows."""
         rows = dict(zip(ids, table, strict=True))
         for feature, values in self._columns(source):
             if feature.id in rows:
-                pack(values, rows[feature.id])
+                pack(values, rows[feature.id], at)
 
     def _columns(self, source: Source) -> Columns:
         return (column for function in self._functions for column in function(source))

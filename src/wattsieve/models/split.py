@@ -123,7 +123,9 @@ class Split:
 
     def to_frame(self) -> pd.DataFrame:
         """`watts` as a table, with `verdicts`, `reasons`, `loads`, `solar` and all `notes` in its `attrs`."""
-        frame = self.watts.to_frame()
+        frame = self.watts.to_frame(copy=False)
+        # The table now owns those arrays, and its user may change them.
+        del self.watts
         notes = [*self.readings.notes, *self.notes]
         frame.attrs |= {"verdicts": self.verdicts, "reasons": self.reasons, "loads": self.loads, "notes": notes}
         frame.attrs["solar"] = asdict(solar) if (solar := self.readings.solar_estimate) else None

@@ -4,11 +4,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from wattsieve.core.arrays import Int16s, Int32s, Ints
+from wattsieve.core.arrays import Bools, Int16s, Int32s, Ints
 from wattsieve.engines.context.forest import Forest
 from wattsieve.engines.context.rulebook import Rulebook
 from wattsieve.engines.decoders.probabilities import thousandths
-from wattsieve.features.matrix import FeatureMatrix
+from wattsieve.features.matrix import FeatureMatrix, take_rows
 from wattsieve.features.second_pass import FirstEstimate
 from wattsieve.signal import windows
 
@@ -30,6 +30,12 @@ class Trees:
         """For each row of a table of features."""
         return windows.to_whole(np.maximum(self.watts.predict(table), 0))
 
+    def watts_where(self, table: Int16s, is_wanted: Bools) -> Int32s:
+        """As `watts_if_on`, with 0 W in the rows that are not wanted."""
+        watts, rows = np.zeros(len(is_wanted), np.int32), np.flatnonzero(is_wanted)
+        watts[rows] = self.watts_if_on(table if len(rows) == len(watts) else take_rows(table, rows))
+        return watts
+
 
 @dataclass(frozen=True)
 class FirstPass:
@@ -44,11 +50,13 @@ class FirstPass:
 
     def estimate(self, matrix: FeatureMatrix) -> FirstEstimate:
         """What it makes of each row."""
-        table, at_steps = matrix.context, np.flatnonzero(matrix.mains.steps.sizes)
-        is_own = np.zeros(table.shape[1], np.int32)
-        is_own[at_steps] = thousandths(self.own_steps.predict(table.take(at_steps, axis=1)))
-        by_rules = thousandths(self.rulebook.logits(table)) if self.rulebook else np.zeros_like(is_own)
-        return FirstEstimate(self.first.probability(table), by_rules, self.first.watts_if_on(table), is_own)
+        table, mains, key_rows = matrix.context, matrix.mains, matrix.key_rows
+        probability = key_rows.spread(self.first.probability(table))
+        is_own, (steps, at_steps) = np.zeros(len(probability), np.int32), matrix.at_steps
+        is_own[steps] = thousandths(self.own_steps.predict(at_steps))
+        by_rules = key_rows.spread(thousandths(self.rulebook.logits(table))) if self.rulebook else 0 * is_own
+        watts = self.first.watts_where(table, matrix.shortcuts.may_be_on(probability, mains, key_rows))
+        return FirstEstimate(probability, by_rules, key_rows.spread(watts), is_own)
 
 
 @dataclass(frozen=True)
@@ -69,19 +77,30 @@ class LearntAppliance(FirstPass):
     second: Trees
     live: Trees
 
-    def second_pass(self, table: Int16s, period_s: int, least_probability: int) -> tuple[Int32s, Int32s]:
+    def second_pass(self, matrix: FeatureMatrix, number: int, least_probability: int) -> tuple[Int32s, Int32s]:
         """Its probability in thousandths, less runs and pauses that are too short for it, and its watts if on.
 
-        Rows under `least_probability` get 0 W.
+        Rows under `least_probability` get 0 W. So do those that are plainly off, which keep their first probability.
         """
+        mains, key_rows, first = matrix.mains, matrix.key_rows, matrix.first_estimates[number].probability
+        may_be_on = matrix.shortcuts.may_be_on(first, mains, key_rows)
+        keys, by_key = np.flatnonzero(may_be_on), first[key_rows.rows]
+        table = matrix.take(number, keys)
+        by_key[keys] = self.second.probability(table)
         run, pause = (
-            max(int(min(seconds, LONGEST_SMOOTHING_S) // period_s), 1)
+            max(int(min(seconds, LONGEST_SMOOTHING_S) // mains.period_s), 1)
             for seconds in (self.stats.shortest_run_s, self.stats.shortest_pause_s)
         )
-        probability = windows.opening(windows.closing(self.second.probability(table), pause), run)
-        watts, rows = np.zeros_like(probability), np.flatnonzero(probability >= least_probability)
-        watts[rows] = self.second.watts_if_on(table if len(rows) == len(watts) else table.take(rows, axis=1))
-        return probability, watts
+        probability = windows.opening(windows.closing(key_rows.spread(by_key), pause), run)
+        is_likely, is_wanted = probability >= least_probability, np.zeros_like(may_be_on)
+        likely = np.flatnonzero(is_likely)
+        is_wanted[key_rows.keys[likely]] = True
+        watts = np.zeros_like(by_key)
+        watts[keys] = self.second.watts_where(table, is_wanted[keys])
+        # Smoothing may have filled a pause that is plainly off, and so has no watts.
+        lifted = likely[~may_be_on[key_rows.keys[likely]]]
+        probability[lifted] = first[lifted]
+        return probability, key_rows.spread(watts) * is_likely
 
     def require_features(self, context_count: int, full_count: int) -> None:
         """Raise ValueError if it reads past the context features, or its second pass past the full table."""

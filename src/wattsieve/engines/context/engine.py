@@ -23,6 +23,7 @@ from wattsieve.engines.state import State, restore
 from wattsieve.features import context, second_pass
 from wattsieve.features.mains import Mains
 from wattsieve.features.matrix import FeatureIds, FeatureMatrix
+from wattsieve.features.shortcuts import Shortcuts
 
 _DECODERS: dict[str, type[Decoder]] = {kind.name: kind for kind in (ThresholdDecoder, PulseDecoder, RhythmDecoder)}
 _MOST_INPUTS = 64
@@ -44,11 +45,12 @@ class ContextEngine(Engine):
     inputs_: Sequence[str] = ("mains",)
     contests_: Contests = field(default_factory=Contests)
     rules_: Mapping[str, Rulebook] = field(default_factory=dict)
+    shortcuts_: Shortcuts = field(default_factory=Shortcuts)
 
     @property
     def reach_s(self) -> int:
         deciding_s = max(decoder.reach_s for decoder in self.decoders_) + self.contests_.lasting_s
-        return context.REACH_S + second_pass.REACH_S + 2 * LONGEST_SMOOTHING_S + deciding_s
+        return context.REACH_S + second_pass.REACH_S + self.shortcuts_.reach_s + 2 * LONGEST_SMOOTHING_S + deciding_s
 
     @property
     def _reported(self) -> list[int]:
@@ -56,10 +58,10 @@ class ContextEngine(Engine):
 
     def probabilities(self, block: Recording) -> Probabilities:
         """Run both passes of trees over a block."""
-        matrix = FeatureMatrix(Mains(block, self.inputs_), self.features_, len(self.learnt_))
+        matrix = FeatureMatrix(Mains(block, self.inputs_), self.features_, self.shortcuts_)
         matrix.add_first_pass([one.estimate(matrix) for one in self.learnt_.values()])
         outputs = [
-            one.second_pass(matrix.for_appliance(number), block.period_s, decoder.least_probability)
+            one.second_pass(matrix, number, decoder.least_probability)
             for number, (one, decoder) in enumerate(zip(self.learnt_.values(), self.decoders_, strict=True))
         ]
         on, watts = np.stack(outputs, axis=1)
@@ -73,7 +75,10 @@ class ContextEngine(Engine):
 
     def estimate_latest(self, block: Recording) -> Floats:
         mains = Mains(block, self.inputs_)
-        table, level = context.context_table(mains, self.features_.context)[:, -1:].copy(), mains.watts[-1:]
+        table, level = (
+            context.context_table(mains, self.features_.context, np.array([len(block) - 1])),
+            mains.watts[-1:],
+        )
         decisions = [
             decoder.decode_rows(one.live.probability(table), one.live.watts_if_on(table))
             for one, decoder in zip(self.learnt_.values(), self.decoders_, strict=True)
@@ -124,6 +129,7 @@ class ContextEngine(Engine):
             "inputs": list(self.inputs_),
             "features": asdict(self.features_),
             "contests": asdict(self.contests_),
+            "shortcuts": asdict(self.shortcuts_),
             "learnt": {name: asdict(one) for name, one in self.learnt_.items()},
             "rules": {name: asdict(one) for name, one in self.rules_.items()},
             "decoders": [{"name": one.name, **asdict(one)} for one in self.decoders_],
@@ -143,7 +149,8 @@ class ContextEngine(Engine):
         decoders = [restore(_DECODERS[one["name"]], one) for one in state["decoders"]]
         periods, contests = restore(PeriodRange, state["periods"]), restore(Contests, state["contests"])
         rules = {name: restore(Rulebook, one) for name, one in state.get("rules", {}).items()}
-        return cls(names, periods, ids, learnt, decoders, inputs, contests, rules)
+        shortcuts = restore(Shortcuts, state["shortcuts"]) if "shortcuts" in state else Shortcuts()
+        return cls(names, periods, ids, learnt, decoders, inputs, contests, rules, shortcuts)
 
 
 def _doubt(watts: Floats, is_on: Bools, found: Probabilities) -> Floats:

@@ -55,7 +55,9 @@ def fit_context_engine(
     }
     periods = PeriodRange(min(home.period_s for home in homes), FINE_PERIOD_S)
     decoders = [ThresholdDecoder(standby_watts=one.standby_watts) for one in trainer.stats]
-    return ContextEngine(list(names), periods, trainer.ids, learnt, decoders, trainer.inputs)
+    return ContextEngine(
+        list(names), periods, trainer.ids, learnt, decoders, trainer.inputs, shortcuts_=settings.shortcuts
+    )
 
 
 def _stats(homes: Sequence[Recording], name: str) -> ApplianceStats:
@@ -88,7 +90,7 @@ class _Trainer:
         firsts: Sequence[FirstPass],
     ) -> list[Result]:
         def matrix_of(home: Recording) -> FeatureMatrix:
-            matrix = FeatureMatrix(Mains(home, self.inputs), self.ids, len(self.names))
+            matrix = FeatureMatrix(Mains(home, self.inputs), self.ids, self.settings.shortcuts)
             if firsts:
                 matrix.add_first_pass([first.estimate(matrix) for first in firsts])
             return matrix

@@ -82,7 +82,7 @@ def draw_sample(
     interests = [one.interest() * (one.matrix.mains.steps.sizes != 0 if steps else True) for one in labelled]
     drawn, weights = draw_rows(interests, count, random)
     pairs = list(zip(labelled, drawn, strict=True))
-    table = np.hstack([one.matrix.take(one.appliance, rows) for one, rows in pairs])
+    table = np.hstack([one.matrix.take(one.appliance, one.matrix.key_rows.keys[rows]) for one, rows in pairs])
     watts = np.concatenate([one.watts[rows] for one, rows in pairs])
     is_on = np.concatenate([one.owns_steps(rows) if steps else one.is_on[rows] for one, rows in pairs])
     return Sample(table, np.arange(len(table)), watts, is_on, weights)

@@ -2,6 +2,12 @@
 
 from dataclasses import dataclass
 
+from wattsieve.features.shortcuts import Shortcuts
+
+_SHORTCUTS = Shortcuts(
+    hold_s=80, change_watts=25, change_share=0.02, least_probability=30, least_nearby=40, nearby_s=900
+)
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -20,6 +26,7 @@ class Settings:
     features: int = 88
     tree_features: int = 26
     live: bool = True
+    shortcuts: Shortcuts = _SHORTCUTS
 
     def scaled(self, count: int, least: int) -> int:
         """A count of rows or trees at this effort, and no fewer than `least`."""
