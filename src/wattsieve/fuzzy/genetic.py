@@ -1,6 +1,7 @@
 """The paper's real-coded genetic search over centres, widths and consequents."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -17,6 +18,8 @@ Crossover = Literal["scattered", "affine"]
 Mutation = Literal["chance", "scale"]
 # The lowest and the highest chromosome.
 Bounds = tuple[Floats, Floats]
+# The error of each chromosome in a population.
+Measure = Callable[[Floats], Doubles]
 
 
 @dataclass(frozen=True)
@@ -90,26 +93,25 @@ def mutate(parents: Floats, spans: Floats, kind: Mutation, rate: float, random: 
 
 
 def _errors_of_new(
-    population: Floats, known: dict[bytes, float], samples: Samples
+    population: Floats, known: dict[bytes, float], measure: Measure
 ) -> tuple[list[float], dict[bytes, float]]:
     """Each chromosome's error, as a list and by its bytes. Most repeat one in `known`, and are not measured again."""
     keys: list[bytes] = population.view(f"V{population.strides[0]}").ravel().tolist()
     if new := {key: member for member, key in enumerate(keys) if key not in known}:
-        measured = mean_squared_errors(population[list(new.values())], samples).tolist()
+        measured = measure(population[list(new.values())]).tolist()
         known = known | dict(zip(new, measured, strict=True))
     errors = [known[key] for key in keys]
     return errors, dict(zip(keys, errors, strict=True))
 
 
-def evolve(start: RuleBase, bounds: Bounds, samples: Samples, settings: GeneticSettings, seed: int) -> Search:
-    """Search inside `bounds`. The first generation is `start` and uniform draws, so the result is never worse."""
-    random, (low, high) = np.random.default_rng(seed), bounds
-    elites, crossed, mutants = settings.offspring_counts
+def breed(
+    population: Floats, bounds: Bounds, measure: Measure, settings: GeneticSettings, random: Generator
+) -> tuple[Floats, Doubles]:
+    """The best chromosome that descends from `population`, and the errors as generations × members."""
+    (low, high), (elites, crossed, mutants) = bounds, settings.offspring_counts
     shares, spans = rank_shares(settings.population), high - low
-    population = low + spans * random.random((settings.population, len(low)), np.float32)
-    population[0] = encode(start).clip(low, high)
     errors = np.empty((settings.generations + 1, settings.population))
-    errors[0], known = _errors_of_new(population, {}, samples)
+    errors[0], known = _errors_of_new(population, {}, measure)
     for generation in range(settings.generations):
         order = errors[generation].argsort(kind="stable")
         parents = population[order[select(shares, 2 * crossed + mutants, random)]]
@@ -118,6 +120,14 @@ def evolve(start: RuleBase, bounds: Bounds, samples: Samples, settings: GeneticS
         mutated = mutate(parents[2 * crossed :], shrunk, settings.mutation, settings.mutation_rate, random)
         population = np.concatenate([population[order[:elites]], children, mutated])
         np.minimum(np.maximum(population, low, out=population), high, out=population)
-        errors[generation + 1], known = _errors_of_new(population, known, samples)
-    best = decode(population[errors[-1].argmin()], *start.centres.shape)
-    return Search(best, errors.min(axis=1), errors.mean(axis=1))
+        errors[generation + 1], known = _errors_of_new(population, known, measure)
+    return population[errors[-1].argmin()], errors
+
+
+def evolve(start: RuleBase, bounds: Bounds, samples: Samples, settings: GeneticSettings, seed: int) -> Search:
+    """Search inside `bounds`. The first generation is `start` and uniform draws, so the result is never worse."""
+    random, (low, high) = np.random.default_rng(seed), bounds
+    population = low + (high - low) * random.random((settings.population, len(low)), np.float32)
+    population[0] = encode(start).clip(low, high)
+    best, errors = breed(population, bounds, lambda members: mean_squared_errors(members, samples), settings, random)
+    return Search(decode(best, *start.centres.shape), errors.min(axis=1), errors.mean(axis=1))
