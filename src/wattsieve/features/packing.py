@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from wattsieve.core.arrays import Int16s, Int32s, Ints
+from wattsieve.core.arrays import Doubles, Int16s, Int32s, Ints
 from wattsieve.core.kernels import exact_kernel, inlined
 
 # Values are exact up to the knee. Above it they keep their order in steps of 16, up to 164 kW.
@@ -32,3 +32,11 @@ def pack(values: Int32s, packed: Int16s, rows: Ints | None = None) -> None:
 def unpacked(value: float) -> float:
     """The value that a packed one stands for."""
     return value + float(np.sign(value)) * max(abs(value) - _KNEE, 0) * (_STEP - 1)
+
+
+def unpack(table: Int16s) -> Doubles:
+    """The values that packed ones stand for."""
+    values = table.astype(np.float64)
+    if table.size and max(int(table.max()), -int(table.min())) > _KNEE:
+        values += (values - values.clip(-_KNEE, _KNEE)) * (_STEP - 1)
+    return values

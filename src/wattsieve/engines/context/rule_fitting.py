@@ -1,61 +1,55 @@
-"""Learn one appliance's fuzzy rules, and put them in words."""
+"""Learn one appliance's short rules from rows that the engine has called on or off."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from wattsieve.core.arrays import Floats, Ints
-from wattsieve.engines.context.rulebook import Rulebook, rule_inputs
-from wattsieve.engines.context.sampling import Sample
-from wattsieve.features.registry import Feature
-from wattsieve.fuzzy.descent import descend
-from wattsieve.fuzzy.rules import RuleBase
-from wattsieve.fuzzy.start import on_off_start
+from wattsieve.core.arrays import Bools, Doubles, Floats, Int16s, Ints
+from wattsieve.engines.context.rule_set import RuleSet
+from wattsieve.features.context import CONTEXT
+from wattsieve.features.packing import unpack
+from wattsieve.fuzzy.covering import CoverSettings, cover
 
-_EPOCHS = 20
-_CONDITIONS_SHOWN = 3
-_LEAST_SHARE_SHOWN = 0.02
+_ROWS, _ON_SHARE = 24_000, 0.35
+# An off row with less power than most on rows is easy, so it is drawn this much less often.
+_EASY_CHANCE = 0.15
 
 
-def fit_rulebook(name: str, sample: Sample, columns: Ints, features: Sequence[Feature], seed: int) -> Rulebook:
-    """A k-means start on the on and the off rows, then gradient descent, over the features in `columns`."""
-    inputs = rule_inputs(sample.table[columns])
-    start = on_off_start(inputs, sample.is_on, 16, seed=seed)
-    # The root of the weights leaves the rare on rows over-represented. The shift below corrects the threshold for that.
-    weights, targets = np.sqrt(sample.weights), sample.is_on.astype(np.float32)
-    base = descend(start, inputs, targets, weights=weights, epochs=_EPOCHS, seed=seed, loss="logistic").rules
-    base = replace(base, consequents=base.consequents - _best_cut(base.predict(inputs)[0], sample))
-    return Rulebook(columns, base, _sentences(name, base, [features[c] for c in columns], inputs, sample.weights))
+def _grid(*steps: tuple[int, int]) -> Doubles:
+    """Both signs of the values that go up to each limit by its step."""
+    starts = (0, *(limit for limit, _ in steps))
+    values = np.concatenate([np.arange(start, *step) for start, step in zip(starts, steps, strict=False)])
+    return np.union1d(-values, values).astype(np.float64)
 
 
-def _best_cut(logits: Floats, sample: Sample) -> float:
-    """The logit above which calling rows on gives the best F1."""
-    order = np.argsort(-logits, kind="stable")
-    hits, said = np.cumsum((sample.weights * sample.is_on)[order]), np.cumsum(sample.weights[order])
-    return float(logits[order[np.argmax(hits / (said + hits[-1]))]]) - 1e-3
+_ROUND_WATTS = _grid((10, 1), (100, 5), (300, 10), (1000, 25), (4000, 50), (10_000, 250), (30_000, 1000), (160_000, 5000))
+_ROUND = {"s": _grid((60, 6), (300, 30), (1800, 60), (3 * 3600, 300), (48 * 3600, 1800)), "‰": _grid((1001, 10))}
 
 
-def _sentences(name: str, base: RuleBase, features: Sequence[Feature], inputs: Floats, weights: Floats) -> list[str]:
-    """The rules that say on, commonest first, each with the few conditions that together rule out the most."""
-    said_on = base.predict(inputs)[0] > 0
-    strengths = base.strengths(inputs)[:, said_on] * weights[said_on]
-    shares = strengths.sum(axis=1) / max(float(weights[said_on].sum()), 1e-9)
-    sentences = []
-    for rule in np.argsort(-shares, kind="stable"):
-        if base.consequents[rule, 0] <= 0 or shares[rule] < _LEAST_SHARE_SHOWN:
-            continue
-        fired = inputs[:, said_on]
-        low, typical, high = np.quantile(
-            fired, [0.1, 0.5, 0.9], axis=1, weights=strengths[rule] + 1e-12, method="inverted_cdf"
-        )
-        fits = (inputs[:, ~said_on] >= low[:, None]) & (inputs[:, ~said_on] <= high[:, None])
-        left, chosen = weights[~said_on], list[int]()
-        while len(chosen) < _CONDITIONS_SHOWN and (not chosen or left.any()):
-            remaining = (fits * left).sum(axis=1)
-            remaining[chosen] = np.inf
-            chosen.append(int(remaining.argmin()))
-            left = left * fits[chosen[-1]]
-        conditions = " AND ".join(features[c].describe(typical[c] * abs(typical[c])) for c in chosen)
-        sentences.append(f"IF {conditions} THEN {name} is on ({shares[rule]:.0%} of its on time)")
-    return [*sentences, f"OTHERWISE {name} is off"]
+def condition_ids(inputs: Sequence[str]) -> list[str]:
+    """The features that a rule may read. The sampling period says nothing of an appliance."""
+    return [one.id for one in CONTEXT.features(inputs).values() if one.words and one.id != "period"]
+
+
+def fit_rule_set(
+    table: Int16s, is_on: Bools, weights: Floats, inputs: Sequence[str], on_watts: int, settings: CoverSettings, seed: int
+) -> RuleSet:
+    """`table` is `condition_ids` × rows."""
+    ids, features = condition_ids(inputs), CONTEXT.features(inputs)
+    rows, chances = _draw(is_on, table[ids.index("excess")], weights, np.random.default_rng(seed))
+    grids = [_ROUND.get(features[name].unit, _ROUND_WATTS) for name in ids]
+    rules = cover(unpack(table.take(rows, axis=1)), is_on[rows], weights[rows] / chances, grids, settings, seed)
+    used = np.unique(rules.inputs[rules.sides > 0]) if rules.sides.any() else np.zeros(1, np.int64)
+    renumbered = replace(rules, inputs=used.searchsorted(rules.inputs) * (rules.sides > 0))
+    return RuleSet(list(inputs), [ids[one] for one in used], renumbered, on_watts)
+
+
+def _draw(is_on: Bools, excess: Int16s, weights: Floats, random: np.random.Generator) -> tuple[Ints, Floats]:
+    """Some rows, and the chance that each had of being drawn."""
+    usual = np.quantile(excess[is_on], 0.2) if is_on.any() else 0
+    on, off = weights * is_on, weights * ~is_on * np.where(excess >= usual, 1, _EASY_CHANCE)
+    shares = _ON_SHARE * on / max(on.sum(), 1e-9) + (1 - _ON_SHARE) * off / max(off.sum(), 1e-9)
+    chances = np.minimum(shares * _ROWS, 1).astype(np.float32)
+    rows = np.flatnonzero(random.random(len(chances)) < chances)
+    return rows, chances[rows]
