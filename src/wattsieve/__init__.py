@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from wattsieve.report.build import make_report as make_report
     from wattsieve.workflows.discovery import discover as discover
     from wattsieve.workflows.evaluation import evaluate as evaluate
+    from wattsieve.workflows.explaining import explain as explain
     from wattsieve.workflows.inspection import inspect as inspect
     from wattsieve.workflows.models import adapt as adapt
     from wattsieve.workflows.models import load as load
@@ -26,6 +27,7 @@ _MODULES = {
     "disaggregate": "workflows.splitting",
     "discover": "workflows.discovery",
     "evaluate": "workflows.evaluation",
+    "explain": "workflows.explaining",
     "inspect": "workflows.inspection",
     "load": "workflows.models",
     "make_report": "report.build",

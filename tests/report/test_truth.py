@@ -255,7 +255,7 @@ def as_estimates(parts, random):
         verdicts=verdicts,
         reasons={name: f"Why the {name} is <{verdict}>." for name, verdict in verdicts.items() if verdict != "good"},
         circuits={},
-        model=SimpleNamespace(engine=SimpleNamespace(deciding_rules=dict), checks={}),
+        model=SimpleNamespace(engine=SimpleNamespace(deciding_rules=dict, explainers=dict), checks={}, routes=[None]),
     )
 
 

@@ -12,8 +12,8 @@ from wattsieve.core.messages import Message
 
 # Each is a module beside this one, with a function of the same name.
 _COMMANDS = (
-    "demo", "inspect", "train", "adapt", "disaggregate", "evaluate", "rules", "discover", "report", "live", "fleet",
-    "reproduce",
+    "demo", "inspect", "train", "adapt", "disaggregate", "evaluate", "rules", "explain", "discover", "report", "live",
+    "fleet", "reproduce",
 )  # fmt: skip
 
 app = typer.Typer(

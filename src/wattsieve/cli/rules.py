@@ -21,7 +21,11 @@ def rules(
     if loaded.engine.can_adapt:
         print("\nIt has yet to adapt to a home, so only a split gives verdicts.")
         return
-    print("\nFidelity is the F1 of the rules alone against the engine's final on and off, on held-back readings.")
+    for words in dict.fromkeys(one.words for one in loaded.engine.explainers().values()):
+        print(f"\n{words}")
+    print(
+        "\nFidelity is the F1 of the rules alone against the engine's on and off, on days that they were not fitted to."
+    )
     for name, check in loaded.checks.items():
         fidelity = "not measured" if check.fidelity is None else f"{check.fidelity:.2f}"
         print(f"  {name}: fidelity {fidelity}, verdict {check.verdict}")

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from wattsieve.core.arrays import Floats
-from wattsieve.core.messages import Message
 from wattsieve.core.recording import Recording
 from wattsieve.features.packing import unpacked
 from wattsieve.features.registry import Feature
@@ -56,10 +55,14 @@ class Explainer:
     fire: Callable[[Recording, int], Firing] | None = None
     rule_set: "RuleSet | None" = None
 
-    @classmethod
-    def saying(cls, code: str) -> "Explainer":
-        """For an appliance that has no rules."""
-        return cls(Message(code))
+
+def outcome_of(is_on: bool, firing: Firing | None) -> str:
+    """How the rules' answer in a row compares with the engine's."""
+    if firing is None:
+        return "no_rules"
+    if firing.says_on:
+        return "rule_fired" if is_on else "trees_say_off"
+    return "trees_say_on" if is_on else "both_say_off"
 
 
 def amount_words(unit: str, *values: float, joiner: str = " to ") -> str:

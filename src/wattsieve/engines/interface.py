@@ -9,7 +9,9 @@ import numpy as np
 
 from wattsieve.appliances.usage import Description
 from wattsieve.core.arrays import Bools, Doubles, Floats
+from wattsieve.core.messages import Message
 from wattsieve.core.recording import Recording
+from wattsieve.engines.explaining import Explainer
 from wattsieve.engines.periods import PeriodRange
 from wattsieve.engines.state import State
 
@@ -124,6 +126,10 @@ class Engine(ABC):
     @abstractmethod
     def rules_say_on(self, block: Recording) -> Bools:
         """On or off by the fuzzy rules alone, as appliances × rows."""
+
+    def explainers(self) -> dict[str, Explainer]:
+        """How each of `appliances_` is estimated, and the rules that can be run for it."""
+        return dict.fromkeys(self.appliances_, Explainer(Message("by_unstated_method", engine=self.name)))
 
     @abstractmethod
     def state(self) -> State:

@@ -8,6 +8,7 @@ import numpy as np
 from wattsieve.appliances.usage import Description
 from wattsieve.core.arrays import Bools, Floats
 from wattsieve.core.recording import Recording
+from wattsieve.engines.explaining import Explainer
 from wattsieve.engines.interface import Engine, Estimate, Profile
 from wattsieve.engines.sharing import within_mains
 from wattsieve.engines.state import State
@@ -75,6 +76,11 @@ class JoinedEngine(Engine):
 
     def rules_say_on(self, block: Recording) -> Bools:
         return np.vstack([self.taught.rules_say_on(block), self.kept.rules_say_on(block)[self.kept_rows]])
+
+    def explainers(self) -> dict[str, Explainer]:
+        # Rules that read what the taught engine leaves cannot be run on the mains.
+        kept = {name: Explainer(one.words) if self.sees_rest else one for name, one in self.kept.explainers().items()}
+        return kept | self.taught.explainers()
 
     def state(self) -> State:
         return {"taught": self.taught.named_state(), "kept": self.kept.named_state(), "sees_rest": self.sees_rest}

@@ -7,7 +7,9 @@ import numpy as np
 
 from wattsieve.appliances.usage import Description
 from wattsieve.core.arrays import Bools, Floats
+from wattsieve.core.messages import Message
 from wattsieve.core.recording import REMAINDER, Recording
+from wattsieve.engines.explaining import Explainer
 from wattsieve.engines.interface import Engine, Estimate, Profile
 from wattsieve.engines.sharing import within_mains
 from wattsieve.engines.state import State
@@ -73,6 +75,15 @@ class RenamedEngine(Engine):
 
     def rules_say_on(self, block: Recording) -> Bools:
         return self._any(self.inner.rules_say_on(block))
+
+    def explainers(self) -> dict[str, Explainer]:
+        inner = self.inner.explainers()
+
+        def of_sum(olds: list[str]) -> Explainer:
+            words = dict.fromkeys(inner[old].words for old in olds)
+            return Explainer(" ".join([Message("by_sum", names=" and ".join(olds)), *words]))
+
+        return {new: inner[olds[0]] if len(olds) == 1 else of_sum(olds) for new, olds in self.sources.items()}
 
     def state(self) -> State:
         return {"inner": self.inner.named_state(), "names": self.names}

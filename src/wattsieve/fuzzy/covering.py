@@ -17,6 +17,8 @@ from wattsieve.fuzzy.sparse import SparseRules
 _LENIENCE = (0.05, 0.2, 0.5, 1.0)
 # The GA chooses among this many of the best inputs for each condition, and moves a bound by up to this many bins.
 _SHORTLIST, _MOST_SHIFT = 20, 6
+# Twelve genes need a smaller search than the paper's, and more mutation.
+_GENETIC = GeneticSettings(population=60, generations=15, mutation_rate=0.15)
 
 
 @dataclass(frozen=True)
@@ -31,7 +33,7 @@ class CoverSettings:
     rules: int = 8
     false_costs: Sequence[float] = (2.0, 0.8, 0.8)
     bound_cost: float = 0.002
-    genetic: GeneticSettings = GeneticSettings(population=60, generations=15, mutation_rate=0.15)
+    genetic: GeneticSettings = _GENETIC
 
 
 def cover(
@@ -100,7 +102,9 @@ def _evolve(
     def errors(population: Floats) -> Doubles:
         return -_scores(bins, gains, decoded(population), settings.bound_cost)
 
-    low, high = np.repeat(as_floats([[0, -_MOST_SHIFT], [len(candidates) - 1, _MOST_SHIFT]]), [CONDITIONS, 2 * CONDITIONS], axis=1)
+    low, high = np.repeat(
+        as_floats([[0, -_MOST_SHIFT], [len(candidates) - 1, _MOST_SHIFT]]), [CONDITIONS, 2 * CONDITIONS], axis=1
+    )
     population = np.zeros((settings.genetic.population, len(low)), np.float32)
     population[:, :CONDITIONS] = random.integers(len(candidates), size=(len(population), CONDITIONS))
     population[0, :CONDITIONS] = np.arange(CONDITIONS)

@@ -22,6 +22,7 @@ from wattsieve.report.findings import saving_words
 from wattsieve.report.formatting import alert_words, amount, duration, money, part_label, percent, power
 from wattsieve.report.markup import import_map, prose
 from wattsieve.report.own_supply import supply_charts, supply_sentences
+from wattsieve.report.reasons import pack_reasons
 from wattsieve.report.tables import Tables, charge_words, range_words
 from wattsieve.report.timeline import pack_timeline
 from wattsieve.training.labels.intervals import LONGEST_RUNS_S
@@ -70,6 +71,7 @@ def render_page(
         "timeline": pack_timeline(parts, drawn, ledger.spans_s),
         "bars": _bars(figures, drawn, charted),
         "calendar": _calendar(ledger) if ledger.timed_watts.count() else None,
+        "reasons": pack_reasons(parts, drawn, runs),
         "longest_runs": LONGEST_RUNS_S,
     }
     return template("page.html").render(
@@ -84,6 +86,7 @@ def render_page(
         colours=colours,
         alike_reasons=_alike_reasons(figures["appliances"], ranked),
         rules=parts.model.engine.deciding_rules() if parts.model else {},
+        rule_methods=_rule_methods(parts),
         tables=Tables(figures),
         data=data,
         import_map=import_map(),
@@ -105,6 +108,12 @@ def render_page(
 def span_dates(span_s: Ints, zone: str) -> str:
     """The first and last local date of a (start, end) in Unix time."""
     return " to ".join(dict.fromkeys(date_text(iso_time(second, zone)) for second in (span_s[0], span_s[1] - 1)))
+
+
+def _rule_methods(parts: Parts) -> list[str]:
+    """What part the model's rules take in its estimates, in words."""
+    explainers = parts.model.engine.explainers() if parts.model else {}
+    return list(dict.fromkeys(one.words for one in explainers.values() if one.fire))
 
 
 def _alike_reasons(appliances: dict[str, Any], names: list[str]) -> list[list[str]]:

@@ -2,14 +2,17 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
+from functools import partial
 from typing import Self
 
 import numpy as np
 
 from wattsieve.core.arrays import Bools, Doubles, Floats
+from wattsieve.core.messages import Message
 from wattsieve.core.recording import Recording
 from wattsieve.core.threads import parallel_map
 from wattsieve.engines.context.appliance import LONGEST_SMOOTHING_S, LearntAppliance
+from wattsieve.engines.context.rule_set import RuleSet, rule_tables
 from wattsieve.engines.context.rulebook import Rulebook
 from wattsieve.engines.decoders.contests import Contests
 from wattsieve.engines.decoders.interface import Decoder
@@ -17,6 +20,7 @@ from wattsieve.engines.decoders.probabilities import Probabilities
 from wattsieve.engines.decoders.pulse import PulseDecoder
 from wattsieve.engines.decoders.rhythm import RhythmDecoder
 from wattsieve.engines.decoders.threshold import ThresholdDecoder
+from wattsieve.engines.explaining import Explainer, Firing
 from wattsieve.engines.interface import Engine, Estimate, Profile
 from wattsieve.engines.periods import PeriodRange
 from wattsieve.engines.state import State, restore
@@ -44,7 +48,7 @@ class ContextEngine(Engine):
     decoders_: Sequence[Decoder]
     inputs_: Sequence[str] = ("mains",)
     contests_: Contests = field(default_factory=Contests)
-    rules_: Mapping[str, Rulebook] = field(default_factory=dict)
+    rules_: Mapping[str, RuleSet] = field(default_factory=dict)
     shortcuts_: Shortcuts = field(default_factory=Shortcuts)
 
     @property
@@ -109,18 +113,35 @@ class ContextEngine(Engine):
         pairs = zip(self.learnt_, self.decoders_, strict=True)
         return {name: decoder.profile for name, decoder in pairs if decoder.profile and name in self.appliances_}
 
-    @property
-    def _rulebooks(self) -> dict[str, Rulebook]:
-        return {name: one for name in self.appliances_ if (one := self.rules_.get(name) or self.learnt_[name].rulebook)}
-
     def rules(self) -> dict[str, list[str]]:
-        return {name: one.sentences for name, one in self._rulebooks.items()}
+        books = {name: book.sentences for name in self.appliances_ if (book := self.learnt_[name].rulebook)}
+        return books | {name: self.rules_[name].sentences(name) for name in self.appliances_ if name in self.rules_}
 
     def rules_say_on(self, block: Recording) -> Bools:
-        if not self._rulebooks:
-            return np.zeros((len(self.appliances_), len(block)), bool)
-        table = context.context_table(Mains(block, self.inputs_), self.features_.context)
-        return np.array([self._rulebooks[name].logits(table) > 0 for name in self.appliances_])
+        said = np.zeros((len(self.appliances_), len(block)), bool)
+        for number, name in enumerate(self.appliances_):
+            if rules := self.rules_.get(name):
+                said[number] = rules.says_on(rule_tables([rules], block)[0])
+            elif book := self.learnt_[name].rulebook:
+                said[number] = (
+                    book.logits(context.context_table(Mains(block, self.inputs_), self.features_.context)) > 0
+                )
+        return said
+
+    def explainers(self) -> dict[str, Explainer]:
+        def fire(book: Rulebook, block: Recording, row: int) -> Firing:
+            ids, features = self.features_.context, context.CONTEXT.features(self.inputs_)
+            return book.firing(
+                context.context_table(Mains(block, self.inputs_), ids), [features[one] for one in ids], row
+            )
+
+        known = super().explainers()
+        for name in self.appliances_:
+            if rules := self.rules_.get(name):
+                known[name] = Explainer(Message("by_trees_with_rules"), rules.fire, rules)
+            elif book := self.learnt_[name].rulebook:
+                known[name] = Explainer(Message("by_trees_with_rulebook"), partial(fire, book))
+        return known
 
     def state(self) -> State:
         return {
@@ -148,7 +169,9 @@ class ContextEngine(Engine):
             one.require_features(len(ids.context), ids.count(count))
         decoders = [restore(_DECODERS[one["name"]], one) for one in state["decoders"]]
         periods, contests = restore(PeriodRange, state["periods"]), restore(Contests, state["contests"])
-        rules = {name: restore(Rulebook, one) for name, one in state.get("rules", {}).items()}
+        rules = {name: restore(RuleSet, one) for name, one in state.get("rules", {}).items()}
+        if any(one.inputs != inputs for one in rules.values()):
+            raise ValueError("its rules and its trees read different inputs")
         shortcuts = restore(Shortcuts, state["shortcuts"]) if "shortcuts" in state else Shortcuts()
         return cls(names, periods, ids, learnt, decoders, inputs, contests, rules, shortcuts)
 

@@ -23,7 +23,9 @@ def _grid(*steps: tuple[int, int]) -> Doubles:
     return np.union1d(-values, values).astype(np.float64)
 
 
-_ROUND_WATTS = _grid((10, 1), (100, 5), (300, 10), (1000, 25), (4000, 50), (10_000, 250), (30_000, 1000), (160_000, 5000))
+_ROUND_WATTS = _grid(
+    (10, 1), (100, 5), (300, 10), (1000, 25), (4000, 50), (10_000, 250), (30_000, 1000), (160_000, 5000)
+)
 _ROUND = {"s": _grid((60, 6), (300, 30), (1800, 60), (3 * 3600, 300), (48 * 3600, 1800)), "‰": _grid((1001, 10))}
 
 
@@ -33,7 +35,13 @@ def condition_ids(inputs: Sequence[str]) -> list[str]:
 
 
 def fit_rule_set(
-    table: Int16s, is_on: Bools, weights: Floats, inputs: Sequence[str], on_watts: int, settings: CoverSettings, seed: int
+    table: Int16s,
+    is_on: Bools,
+    weights: Floats,
+    inputs: Sequence[str],
+    on_watts: int,
+    settings: CoverSettings,
+    seed: int,
 ) -> RuleSet:
     """`table` is `condition_ids` × rows."""
     ids, features = condition_ids(inputs), CONTEXT.features(inputs)

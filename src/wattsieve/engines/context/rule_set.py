@@ -30,7 +30,10 @@ class RuleSet:
     on_watts: int
 
     def __post_init__(self) -> None:
-        if not np.isin(self.rules.inputs, range(len(self.features))).all():
+        is_known = set(self.features) <= CONTEXT.features(self.inputs).keys() and len(set(self.features)) == len(
+            self.features
+        )
+        if not is_known or not np.isin(self.rules.inputs, range(len(self.features))).all():
             raise ValueError("its rules read features that do not exist")
 
     @cached_property

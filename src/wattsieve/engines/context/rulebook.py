@@ -1,10 +1,13 @@
-"""One appliance's fuzzy rules over the context features."""
+"""The fuzzy rules of a model of format 1, whose second pass reads them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from wattsieve.core.arrays import Floats, Int16s, Ints
+from wattsieve.engines.explaining import Firing, blended_firing
+from wattsieve.features.registry import Feature
 from wattsieve.fuzzy.rules import RuleBase
 
 
@@ -33,3 +36,8 @@ class Rulebook:
     def logits(self, table: Int16s) -> Floats:
         """For each row of a table of context features."""
         return np.asarray(self.base.predict(_INPUTS[table[self.columns].view(np.uint16)])[0])
+
+    def firing(self, table: Int16s, features: Sequence[Feature], row: int) -> Firing:
+        """Its strongest rule in one row of a table of these `features`."""
+        read, says_on = [features[column] for column in self.columns], bool(self.logits(table)[row] > 0)
+        return blended_firing(self.base, read, rule_inputs(table[self.columns, row]), says_on)

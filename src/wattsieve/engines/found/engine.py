@@ -10,11 +10,13 @@ from numpy.typing import NDArray
 from wattsieve.appliances.catalogue import CLIMATE
 from wattsieve.appliances.names import ALWAYS_ON, found_name
 from wattsieve.appliances.usage import Description, Usage
-from wattsieve.appliances.usage_words import HEATING_OR_COOLING, SECOND_FRIDGE
+from wattsieve.appliances.usage_words import HEATING_OR_COOLING, SECOND_FRIDGE, in_owners_words
 from wattsieve.core.arrays import Bools, Floats
+from wattsieve.core.messages import Message
 from wattsieve.core.recording import DAY_S, Recording
 from wattsieve.core.threads import parallel_map
 from wattsieve.engines.always_on import floor_left
+from wattsieve.engines.explaining import Explainer
 from wattsieve.engines.found.following import Level, Scene, at_working_period
 from wattsieve.engines.found.naming import Namer
 from wattsieve.engines.found.search import search
@@ -165,6 +167,16 @@ class DiscoveringEngine(Engine):
             if load.level:
                 said[name] = scene.watts(load.level, block) > load.level.watts / 2
         return np.array([said[name] for name in self.appliances_])
+
+    def explainers(self) -> dict[str, Explainer]:
+        known = self.pretrained.explainers() | {ALWAYS_ON: Explainer(Message("by_floor"))}
+        for name, load in self._found.items():
+            found = Message(
+                "by_found_level" if load.level else "by_found_fridge", usage=in_owners_words(load.description)
+            )
+            rule = load.description.rule
+            known[name] = Explainer(f"{found} {Message('named_by_rule', rule=rule)}" if rule else found)
+        return {name: known[name] for name in self.appliances_}
 
     def state(self) -> State:
         return {

@@ -7,7 +7,9 @@ from typing import Self
 import numpy as np
 
 from wattsieve.core.arrays import Doubles
+from wattsieve.core.messages import Message
 from wattsieve.core.recording import Recording
+from wattsieve.engines.explaining import Explainer
 from wattsieve.engines.interface import Estimate, Profile
 from wattsieve.engines.interval.base import EngineWithoutRules
 from wattsieve.engines.interval.degree_days import DegreeDays
@@ -75,6 +77,9 @@ class DegreeDayEngine(EngineWithoutRules):
         heating, cooling = need / (fit.base + need.sum(axis=0) + 1) * np.nan_to_num(block.consumption)
         watts = {HEATING: heating, COOLING: cooling}
         return Estimate.of_watts(np.array([watts[name] for name in self.appliances_], np.float32))
+
+    def explainers(self) -> dict[str, Explainer]:
+        return dict.fromkeys(self.appliances_, Explainer(Message("by_degree_days")))
 
     def state(self) -> State:
         return {"fit": self.fit and asdict(self.fit), "owned": list(self.owned)}

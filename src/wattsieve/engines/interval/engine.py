@@ -9,8 +9,10 @@ import numpy as np
 
 from wattsieve.appliances.names import ALWAYS_ON
 from wattsieve.core.arrays import Floats, Int32s
+from wattsieve.core.messages import Message
 from wattsieve.core.recording import DAY_S, Recording
 from wattsieve.engines.always_on import floor_left
+from wattsieve.engines.explaining import Explainer
 from wattsieve.engines.interface import Estimate, Profile
 from wattsieve.engines.interval.base import EngineWithoutRules
 from wattsieve.engines.interval.charging import Charger
@@ -158,6 +160,12 @@ class IntervalEngine(EngineWithoutRules):
         floor = self.found[ALWAYS_ON].watts * self.found[ALWAYS_ON].presence if self.found else 0.0
         watts = dict(zip((ALWAYS_ON, *PARTS), (np.minimum(left, np.float32(floor)), *parts), strict=True))
         return Estimate.of_watts(np.array([watts[name] for name in self.appliances_]))
+
+    def explainers(self) -> dict[str, Explainer]:
+        return {
+            name: Explainer(Message("by_floor" if name == ALWAYS_ON else "by_interval_trees"))
+            for name in self.appliances_
+        }
 
     def state(self) -> State:
         passes = {name: one.state() for name, one in vars(self.trees).items() if isinstance(one, Pass)}

@@ -7,9 +7,11 @@ from typing import Self
 import numpy as np
 
 from wattsieve.core.clock import HOUR_S, minute_of_day, wall_times
+from wattsieve.core.messages import Message
 from wattsieve.core.recording import DAY_S, Recording
 from wattsieve.core.threads import parallel_map
 from wattsieve.engines.context.forest import Forest
+from wattsieve.engines.explaining import Explainer
 from wattsieve.engines.interface import Estimate
 from wattsieve.engines.interval.base import EngineWithoutRules
 from wattsieve.engines.interval.features import FIRST_REACH_S, Features, local_features, table_of
@@ -41,6 +43,9 @@ class TrainedIntervalEngine(EngineWithoutRules):
     def estimate(self, block: Recording) -> Estimate:
         shares = np.array(list(self.trees.predict(_features(block), len(block)).values()))
         return Estimate.of_watts(shares * np.nan_to_num(block.consumption))
+
+    def explainers(self) -> dict[str, Explainer]:
+        return dict.fromkeys(self.appliances_, Explainer(Message("by_trained_interval_trees")))
 
     def state(self) -> State:
         return {"trees": self.trees.state(), "periods": asdict(self.periods_)}

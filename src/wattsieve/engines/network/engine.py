@@ -9,8 +9,10 @@ from scipy.special import expit
 
 from wattsieve.appliances.catalogue import CLIMATE
 from wattsieve.core.arrays import Bools, Floats
+from wattsieve.core.messages import Message
 from wattsieve.core.recording import DAY_S, Recording
 from wattsieve.core.threads import parallel_map
+from wattsieve.engines.explaining import Explainer
 from wattsieve.engines.interface import Engine, Estimate, Profile
 from wattsieve.engines.network import inputs, presence, seasons, unet
 from wattsieve.engines.network.consensus import FACTS, Consensus
@@ -137,6 +139,9 @@ class NetworkEngine(Engine):
 
     def rules_say_on(self, block: Recording) -> Bools:
         return np.zeros((len(self.appliances_), len(block)), bool)
+
+    def explainers(self) -> dict[str, Explainer]:
+        return dict.fromkeys(self.appliances_, Explainer(Message("by_network")))
 
     def state(self) -> State:
         return {"network": asdict(self.network), "home": self.home and asdict(self.home)}

@@ -2,12 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict
+from functools import partial
 
 import numpy as np
 
 from wattsieve.appliances.thresholds import learn_threshold, standby_watts
 from wattsieve.core.arrays import Bools, Floats
+from wattsieve.core.messages import Message
 from wattsieve.core.recording import Recording
+from wattsieve.engines.explaining import Explainer, Firing
 from wattsieve.engines.interface import Estimate
 from wattsieve.engines.papers.anfis_stages import CONTEXT_NODES, NODES, Extractor, extract, fit_extractors, grow_tree
 from wattsieve.engines.papers.engine import PaperEngine
@@ -62,6 +65,14 @@ class AnfisEngine(PaperEngine):
 
     def rules_say_on(self, block: Recording) -> Bools:
         return extract(self.extractors_, candidates(block, self.context)) >= self.levels_[2, :, None]
+
+    def explainers(self) -> dict[str, Explainer]:
+        def fire(number: int, block: Recording, row: int) -> Firing:
+            view, rules = self.extractors_[number]
+            return view.firing(rules, candidates(block, self.context), row, bool(self.rules_say_on(block)[number, row]))
+
+        words = Message("by_anfis_rules")
+        return {name: Explainer(words, partial(fire, number)) for number, name in enumerate(self.appliances_)}
 
     def state(self) -> State:
         extractors = [extractor.view.state(extractor.rules) for extractor in self.extractors_]

@@ -2,12 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from wattsieve.core.arrays import Bools, Floats, Ints
+from wattsieve.core.messages import Message
 from wattsieve.core.recording import Recording
+from wattsieve.engines.explaining import Explainer, Firing
 from wattsieve.engines.interface import Estimate
 from wattsieve.engines.papers.engine import PaperEngine
 from wattsieve.engines.papers.thinning import thin
@@ -83,6 +86,14 @@ class EvolvedEngine(PaperEngine):
             if strengths[rule].sum() >= 1:
                 sentences.append(f"IF {conditions[rule]} THEN {' and '.join(running) or 'everything is off'}")
         return sentences
+
+    def explainers(self) -> dict[str, Explainer]:
+        def fire(number: int, block: Recording, row: int) -> Firing:
+            view, rules = self.view_, self.base_
+            return view.firing(rules, candidates(block, self.context), row, bool(self.rules_say_on(block)[number, row]))
+
+        words = Message("by_evolved_rules")
+        return {name: Explainer(words, partial(fire, number)) for number, name in enumerate(self.appliances_)}
 
     def state(self) -> State:
         classes = {"watts": self.class_watts_, "is_on": self.class_is_on_}

@@ -9,6 +9,7 @@ import numpy as np
 from wattsieve.core.arrays import Bools, Floats, Ints
 from wattsieve.core.recording import Recording
 from wattsieve.engines.context.rulebook import rule_inputs
+from wattsieve.engines.explaining import Firing, blended_firing
 from wattsieve.engines.state import State, restore
 from wattsieve.features.context import CONTEXT, REACH_S, context_table
 from wattsieve.features.mains import Mains
@@ -78,6 +79,11 @@ class View:
             shown = np.argsort(-excluded, kind="stable")[:_CONDITIONS_SHOWN]
             texts.append(" AND ".join(_FEATURES[self.columns[i]].describe(typical[i] * abs(typical[i])) for i in shown))
         return texts
+
+    def firing(self, rules: RuleBase, table: Floats, row: int, says_on: bool) -> Firing:
+        """The strongest of `rules` in one row of `candidates`."""
+        features = [_FEATURES[column] for column in self.columns]
+        return blended_firing(rules, features, self.inputs(table)[:, row], says_on)
 
     def state(self, rules: RuleBase) -> State:
         """For the model file: the rules, and the ids of the features that they read."""

@@ -82,19 +82,24 @@ class Grid:
         return watts, coarse if coarse.any() else None
 
 
+def typed_time_ms(value: object, option: str, zone: str, date_order: str | None) -> int:
+    """The Unix milliseconds of an option's date or time, which is in `zone` unless it has an offset."""
+    text = str(value).strip()
+    text += {4: "-01-01", 7: "-01"}.get(len(text), "") if text[:4].isdigit() else ""
+    stamps = parse_times(pa.array([text]), as_flag(option), date_order)
+    if stamps.ms[0] == NO_TIME:
+        raise InputError("span_bound_not_a_date", flag=as_flag(option), value=value)
+    # A time that the clocks skipped means the first one after it.
+    moments = wall_to_utc(stamps.ms + np.array([0, HOUR_MS]), zone) if stamps.is_naive else stamps.ms
+    return int(moments[0] if moments[0] != NO_TIME else moments[1])
+
+
 def chosen_span(context: ReadContext, zone: str) -> Span:
     """The span between the `start` and `end` options, which are in `zone` unless they have an offset."""
     bounds = {}
     for name in ("start", "end"):
         if (value := getattr(context.options, name)) is not None:
-            text = str(value).strip()
-            text += {4: "-01-01", 7: "-01"}.get(len(text), "") if text[:4].isdigit() else ""
-            stamps = parse_times(pa.array([text]), as_flag(name), context.date_order)
-            if stamps.ms[0] == NO_TIME:
-                raise InputError("span_bound_not_a_date", flag=as_flag(name), value=value)
-            # A time that the clocks skipped means the first one after it.
-            moments = wall_to_utc(stamps.ms + np.array([0, HOUR_MS]), zone) if stamps.is_naive else stamps.ms
-            bounds[name] = int(moments[0] if moments[0] != NO_TIME else moments[1])
+            bounds[name] = typed_time_ms(value, name, zone, context.date_order)
     span = Span(**bounds)
     if span.start >= span.end:
         raise InputError("start_not_before_end")

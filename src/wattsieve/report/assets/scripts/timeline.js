@@ -8,6 +8,7 @@ import { drawStack, stackLines, stackTotals } from "stack";
 import { energyText, lengthText, powerText } from "units";
 
 // It sends `drawn` after each change of view, and `selected` with [from, to], which zooms unless it is cancelled.
+// A click that selects nothing sends `picked`, with the cursor on its bin.
 export class Timeline extends EventTarget {
   #shade = create("span", { className: "shade", hidden: true });
   selection = null;
@@ -51,7 +52,7 @@ export class Timeline extends EventTarget {
   }
 
   finishSelection() {
-    if (!this.selection) return;
+    if (!this.selection) return void this.dispatchEvent(new Event("picked"));
     const [from, to] = this.selection;
     this.select(null);
     if (this.dispatchEvent(new CustomEvent("selected", { detail: [from, to], cancelable: true }))) this.show((from + to) / 2, to - from);

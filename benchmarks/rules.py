@@ -1,0 +1,87 @@
+"""The fidelity of the printed rules: their F1 against the model's own on and off, on days that neither has seen.
+
+WATTSIEVE_DATA=FOLDER python benchmarks/rules.py [design] [TASK ...]
+
+With `design` it compares other settings, and uses no test span: engines train at 0.4 of the usual effort on the first
+60% of each training span, and the rest is scored. An appliance that is on for under 50 rows there is left out.
+"""
+
+import sys
+import time
+from dataclasses import replace
+from unittest import mock
+
+import numpy as np
+import pandas as pd
+from harness import DATA, MAIN_TASKS, TASKS
+
+from wattsieve import train
+from wattsieve.engines.context.settings import Settings
+from wattsieve.fuzzy.covering import CoverSettings
+from wattsieve.models.model import Model
+from wattsieve.models.route import Route
+from wattsieve.readings.sources import read_recording
+from wattsieve.scoring.metrics import f1_score
+from wattsieve.training import rules
+from wattsieve.training.days import is_ever_on
+from wattsieve.workflows.fitting import Recipe
+
+USUAL, SEEDS = CoverSettings(), (0, 1)
+# The settings, and the number of remixes.
+DESIGNS = {
+    "as built": (USUAL, rules._REMIXES),
+    "no GA": (replace(USUAL, genetic=replace(USUAL.genetic, generations=0, population=1)), rules._REMIXES),
+    "no remixes": (USUAL, 0),
+    "twice the remixes": (USUAL, 2 * rules._REMIXES),
+    "half the cost of a bound": (replace(USUAL, bound_cost=USUAL.bound_cost / 2), rules._REMIXES),
+    "twice the cost of a bound": (replace(USUAL, bound_cost=USUAL.bound_cost * 2), rules._REMIXES),
+}
+
+
+def fidelities(split):
+    """A row for each appliance. `always_on` is the fidelity of a rule that always fires; never firing scores 0."""
+    engine, known, rows = split.route.engine, ~np.isnan(split.watts.channels["other"]), {}
+    for name, said in zip(engine.appliances_, engine.rules_say_on(split.readings), strict=True):
+        own = engine.rules_[name]
+        is_on = split.watts.channels[name][known] >= own.on_watts
+        rows[name] = {
+            "rules": len(own.rules),
+            "rows_on": int(is_on.sum()),
+            "always_on": f1_score(is_on, np.ones_like(is_on)),
+            "in_training": split.route.checks[name].fidelity,
+            "fidelity": f1_score(is_on, said[known]),
+        }
+    return pd.DataFrame.from_dict(rows, orient="index")
+
+
+def on_test_span(task):
+    seen, unseen = (read_recording(TASKS["load"](task, part, DATA)) for part in ("train", "test"))
+    split = train(seen).split(unseen)
+    return fidelities(split).assign(verdict=pd.Series(split.verdicts))
+
+
+def designs(task):
+    home = read_recording(TASKS["load"](task, "train", DATA))
+    seen, unseen = home.rows(0, len(home) * 6 // 10), home.rows(len(home) * 6 // 10, len(home))
+    names = [name for name in seen.appliances if is_ever_on([seen], name)]
+    route = Route(Recipe(settings=Settings(effort=0.4)).fit([seen], names))
+    split = Model([route]).split(unseen)
+    for design, (settings, remixes) in DESIGNS.items():
+        for seed in SEEDS:
+            started = time.process_time()
+            with mock.patch.object(rules, "_REMIXES", remixes):
+                split.route = rules.with_rules(route, [seen], seed, settings)
+            seconds = time.process_time() - started
+            yield fidelities(split).query("rows_on >= 50").assign(task=task, design=design, cpu_s=seconds)
+
+
+if __name__ == "__main__":
+    tasks = [task for task in sys.argv[1:] if task != "design"] or (*MAIN_TASKS, "redd1", "emporia1")
+    if "design" in sys.argv:
+        table = pd.concat(one for task in tasks for one in designs(task))
+        print(table.groupby("design", sort=False)[["fidelity", "rules", "cpu_s"]].mean().round(3))
+    else:
+        table = pd.concat({task: on_test_span(task) for task in tasks})
+        good = table.query("verdict == 'good'").fidelity
+        print(table.round(2).to_string(), f"\nMean {table.fidelity.mean():.3f}")
+        print(f"Good: mean {good.mean():.3f}, least {good.min():.3f}, {(good >= 0.9).sum()} of {len(good)} reach 0.90")

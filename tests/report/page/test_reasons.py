@@ -1,0 +1,56 @@
+import re
+
+import numpy as np
+import pytest
+from selenium.webdriver import Keys
+
+from wattsieve import explain
+from wattsieve.core.clock import iso_time
+from wattsieve.report.build import make_report
+from wattsieve.report.reasons import pack_reasons
+
+
+@pytest.fixture(scope="module")
+def mains(home):
+    return home.rows(7 * 2880, len(home)).only(["mains"])
+
+
+@pytest.fixture(scope="module")
+def boiling_s(home):
+    return int(home.time_of(np.flatnonzero(home.channels["kettle"] > 2700)[-2]))
+
+
+def click_at(tab, time_s):
+    tab.value("import('main').then(({ timeline }) => timeline.show(arguments[0] + 15, 3600))", time_s)
+    [point] = tab.points("#timeline-chart .plot", 0.5)
+    tab.point("mouse", [point, "down", "up"])
+    return tab.text("#reasons")
+
+
+def test_the_pages_values_are_those_that_explain_gives(model, mains):
+    report = make_report(mains, model)
+    for name, packed in zip(model.appliances, pack_reasons(report._parts, model.appliances, report._runs), strict=True):
+        assert len(packed["runs"]) >= 0.9 * (report.activations.appliance == name).sum()
+        for start_s, end_s, time_s, percentage, rule, values in packed["runs"][:2]:
+            one = explain(mains, model, at=iso_time(time_s))["appliances"][name]
+            assert start_s <= time_s < end_s
+            assert (one["outcome"], one["rule"]) == ("rule_fired" if percentage else "trees_say_on", rule)
+            assert [[found["value_words"], found["holds"]] for found in one["conditions"]] == values
+
+
+def test_a_click_on_a_run_shows_the_rule_that_fired(opened, write, model, mains, boiling_s):
+    tab = opened(write(mains, model))
+    assert not tab.text("#reasons")
+    text = click_at(tab, boiling_s)
+    rule = int(re.search(r"Kettle, .*?rule (\d) fired", text, re.DOTALL)[1])
+    for condition in re.match("IF (.*) THEN", model.rules()["kettle"][rule - 1])[1].split(" AND "):
+        assert f"{condition}: it was " in text
+    assert f"--at {iso_time(boiling_s)}" in text
+    tab.press(Keys.HOME + Keys.ENTER)
+    assert f"--at {iso_time(boiling_s - 1800)}" in tab.text("#reasons")
+
+
+def test_a_click_claims_no_rule_for_the_shipped_model(opened, write, mains, boiling_s):
+    text = click_at(opened(write(mains)), boiling_s)
+    assert re.search(r"Kettle, [\d.]+ kW\s+A neural network", text)
+    assert "fired" not in text
