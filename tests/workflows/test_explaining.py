@@ -64,7 +64,7 @@ def test_the_command_takes_a_time_on_the_homes_clock(run, model_path, later, boi
 
 @pytest.mark.parametrize(
     ("at", "code"),
-    [("2001-01-01 10:00", "time_outside_readings"), ("teatime", "span_bound_not_a_date"), (None, "time_not_split")],
+    [("2001-01-01 10:00", "time_outside_readings"), ("teatime", "span_bound_not_a_date"), (None, "no_split_at_time")],
 )
 def test_a_time_with_no_reading_is_refused(model, later, at, code):
     frame = later.to_frame()
@@ -111,5 +111,6 @@ def test_stored_models_are_explained_with_whole_rules_or_none(path):
             says_on = engine.rules_say_on(engine.periods_.prepared(readings))[engine.appliances_.index(name)]
             at = row // engine.periods_.averaging_factor(readings)
             assert (one["outcome"] in ("rule_fired", "trees_say_off")) == says_on[at]
-            assert len(one["conditions"]) == 20 if "context" in path.stem else one["conditions"]
+            assert one["conditions"]
+            assert "context" not in path.stem or f"of {len(one['conditions'])} conditions each" in one["method"]
     assert "shipped" in path.stem or "network" in path.stem or "no_rules" not in str(found)

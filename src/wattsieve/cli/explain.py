@@ -48,12 +48,9 @@ def _print_appliance(name: str, one: dict[str, Any]) -> None:
     print(f"\n{name}: {'on' if one['is_on'] else 'off'}, {one['watts']:.0f} W (verdict {one['verdict']}{fidelity})")
     print(f"  {one['reason']}")
     for condition in one["conditions"]:
-        print(
-            f"    {'yes' if condition['holds'] else 'no ':<3}  {condition['words']}: it was {condition['value_words']}"
-        )
+        holds = "yes" if condition["holds"] else "no"
+        print(f"    {holds:<3}  {condition['words']}: it was {condition['value_words']}")
     if run := one["run"]:
-        ends = {"start": run["start"][11:19], "end": run["end"][11:19]}
-        print(
-            " ",
-            Message("run_and_its_steps", **ends, watts=run["watts"], rise=run["mains_rise"], fall=-run["mains_fall"]),
-        )
+        ends = {key: run[key][11:19] for key in ("start", "end")}
+        steps = {"rise": run["mains_rise"], "fall": -run["mains_fall"]}
+        print(" ", Message("run_and_its_steps", watts=run["watts"], **ends, **steps))

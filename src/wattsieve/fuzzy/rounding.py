@@ -17,7 +17,7 @@ def rounded_rules(
     Each bound goes to the middle of those values in its input's grid that lose under `tolerance` of the rows' `gains`.
     """
     rules = [_merged(rule) for rule in rules]
-    covered = np.array([_covers(rule, table) for rule in rules]).reshape(len(rules), len(gains))
+    covered = np.array([_covers(rule, table) for rule in rules], bool).reshape(len(rules), len(gains))
     for number, rule in enumerate(rules):
         covered[number] = False
         for place, side in np.argwhere(np.isfinite(rule[:, 1:])):

@@ -55,7 +55,7 @@ def explain_split(split: Split, time_s: int) -> dict[str, Any]:
     block = rows.context
     row, zone = int(block.row_at(time_s)), block.zone
     if np.isnan(rows.watts.channels["other"][0]) or np.isnan(block.consumption[row]):
-        raise InputError("time_not_split", readings.source, at=iso_time(time_s, zone))
+        raise InputError("no_split_at_time", readings.source, at=iso_time(time_s, zone))
     watts, other = within_mains(rows.estimate.watts, block.consumption)
     explainers, appliances = route.engine.explainers(), {}
     for name, own, is_on in zip(rows.appliances, watts, rows.estimate.is_on, strict=True):
@@ -82,7 +82,7 @@ def _source_at(split: Split, time_s: int) -> tuple[Route, Recording]:
     for segment in readings.segments():
         if segment.start_s <= time_s < segment.end_s:
             return route, segment
-    raise InputError("time_not_split", readings.source, at=iso_time(time_s, readings.zone))
+    raise InputError("no_split_at_time", readings.source, at=iso_time(time_s, readings.zone))
 
 
 def _appliance(name: str, how: Explainer, watts: Floats, is_on: Bools, block: Recording, row: int) -> dict[str, Any]:

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from selenium.webdriver import Keys
 
-from wattsieve import explain
+from wattsieve import explain, load
 from wattsieve.core.clock import iso_time
 from wattsieve.report.build import make_report
 from wattsieve.report.reasons import pack_reasons
@@ -20,8 +20,13 @@ def boiling_s(home):
     return int(home.time_of(np.flatnonzero(home.channels["kettle"] > 2700)[-2]))
 
 
-def click_at(tab, time_s):
-    tab.value("import('main').then(({ timeline }) => timeline.show(arguments[0] + 15, 3600))", time_s)
+@pytest.fixture(scope="module")
+def hours(mains, boiling_s):
+    """With the kettle in the middle."""
+    return mains.between(boiling_s - 3600, boiling_s + 3630)
+
+
+def click_middle(tab):
     [point] = tab.points("#timeline-chart .plot", 0.5)
     tab.point("mouse", [point, "down", "up"])
     return tab.text("#reasons")
@@ -38,19 +43,19 @@ def test_the_pages_values_are_those_that_explain_gives(model, mains):
             assert [[found["value_words"], found["holds"]] for found in one["conditions"]] == values
 
 
-def test_a_click_on_a_run_shows_the_rule_that_fired(opened, write, model, mains, boiling_s):
-    tab = opened(write(mains, model))
+def test_a_click_on_a_run_shows_the_rule_that_fired(opened, write, model, hours, boiling_s):
+    tab = opened(write(hours, model))
     assert not tab.text("#reasons")
-    text = click_at(tab, boiling_s)
+    text = click_middle(tab)
     rule = int(re.search(r"Kettle, .*?rule (\d) fired", text, re.DOTALL)[1])
     for condition in re.match("IF (.*) THEN", model.rules()["kettle"][rule - 1])[1].split(" AND "):
         assert f"{condition}: it was " in text
     assert f"--at {iso_time(boiling_s)}" in text
     tab.press(Keys.HOME + Keys.ENTER)
-    assert f"--at {iso_time(boiling_s - 1800)}" in tab.text("#reasons")
+    assert f"--at {iso_time(hours.start_s)}" in tab.text("#reasons")
 
 
-def test_a_click_claims_no_rule_for_the_shipped_model(opened, write, mains, boiling_s):
-    text = click_at(opened(write(mains)), boiling_s)
+def test_a_click_claims_no_rule_for_the_shipped_model(opened, write, mains, hours):
+    text = click_middle(opened(write(hours, load().adapted(mains))))
     assert re.search(r"Kettle, [\d.]+ kW\s+A neural network", text)
     assert "fired" not in text

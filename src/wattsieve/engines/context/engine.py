@@ -140,7 +140,8 @@ class ContextEngine(Engine):
             if rules := self.rules_.get(name):
                 known[name] = Explainer(Message("by_trees_with_rules"), rules.fire, rules)
             elif book := self.learnt_[name].rulebook:
-                known[name] = Explainer(Message("by_trees_with_rulebook"), partial(fire, book))
+                words = Message("by_trees_with_rulebook", rules=len(book.base), conditions=len(book.columns))
+                known[name] = Explainer(words, partial(fire, book))
         return known
 
     def state(self) -> State:
