@@ -1,7 +1,6 @@
 """`wattsieve live`."""
 
 import logging
-import os
 import signal
 import threading
 from pathlib import Path
@@ -9,8 +8,8 @@ from typing import Annotated
 
 import typer
 
-from wattsieve.cli.options import ModelPath
-from wattsieve.core.errors import InputError, import_extra
+from wattsieve.cli.options import ModelPath, read_password
+from wattsieve.core.errors import import_extra
 
 _PASSWORD_VARIABLE = "WATTSIEVE_MQTT_PASSWORD"
 
@@ -47,7 +46,7 @@ def live(
     from wattsieve.workflows.models import load
 
     logging.basicConfig(format="%(message)s", level=logging.INFO)
-    server = Broker(broker, username, _password(password_file), tls, ca_file)
+    server = Broker(broker, username, read_password(password_file, _PASSWORD_VARIABLE), tls, ca_file)
     payloads = PayloadFormat(tuple(watts_path or ["watts"]), time_path, unit)
     sensors = Sensors(name or topic, discovery_prefix)
     folder = state or import_extra("platformdirs", "live").user_state_path("wattsieve") / slug(sensors.name)
@@ -55,13 +54,3 @@ def live(
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stop.set())
     serve(load(model), server, topic, folder, sensors, payloads, stop, unavailable_after)
-
-
-def _password(file: Path | None) -> str | None:
-    if file is None:
-        return os.environ.get(_PASSWORD_VARIABLE)
-    try:
-        return file.read_text(encoding="utf-8-sig").rstrip("\n")
-    except (OSError, UnicodeError) as error:
-        cause = getattr(error, "strerror", "it is not UTF-8 text")
-        raise InputError("unreadable_password", file, error=cause) from None

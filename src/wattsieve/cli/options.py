@@ -2,12 +2,14 @@
 
 import functools
 import inspect
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
+from wattsieve.core.errors import InputError
 from wattsieve.readings.options import ReadOptions
 
 Files = Annotated[list[Path], typer.Argument(metavar="FILE...", help="One home's files, merged by time.")]
@@ -65,3 +67,14 @@ def with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
     wrapper.__signature__ = inspect.Signature(own + added)  # type: ignore[attr-defined]
     wrapper.__annotations__ = {parameter.name: parameter.annotation for parameter in own + added}
     return wrapper
+
+
+def read_password(file: Path | None, variable: str) -> str | None:
+    """The password in `file`, or with none in an environment variable. As an option, other users could see it."""
+    if file is None:
+        return os.environ.get(variable)
+    try:
+        return file.read_text(encoding="utf-8-sig").rstrip("\n")
+    except (OSError, UnicodeError) as error:
+        cause = getattr(error, "strerror", "it is not UTF-8 text")
+        raise InputError("unreadable_password", file, error=cause) from None

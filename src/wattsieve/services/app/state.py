@@ -1,0 +1,57 @@
+"""Everything that a person has said about one home. A change makes a new `State`, so each can be undone."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, Self
+
+
+class Mark(NamedTuple):
+    """A span of Unix time in which an appliance ran."""
+
+    appliance: str
+    start_s: int
+    end_s: int
+
+
+class Naming(NamedTuple):
+    """The `name` given to a `column` of the split. Found loads are numbered anew, so `watts` and `minutes` pin it."""
+
+    column: str
+    name: str
+    watts: float = 0
+    minutes: float = 0
+
+
+@dataclass(frozen=True)
+class State:
+    """A home's inputs. `readings`, `tariffs`, `weather` and `plan` are files that `Home.keep` stored.
+
+    The first tariff is the one in use. `options` are the command line's, such as `zone`. A source raises `retrainings`
+    to have the model learnt again from what it has added since.
+    """
+
+    name: str
+    readings: tuple[str, ...] = ()
+    options: Mapping[str, str] = field(default_factory=dict)
+    weather: str | None = None
+    plan: str | None = None
+    tariffs: tuple[str, ...] = ()
+    names: tuple[Naming, ...] = ()
+    marks: tuple[Mark, ...] = ()
+    retrainings: int = 0
+    is_demo: bool = False
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> Self:
+        """The inverse of `dataclasses.asdict`, after JSON has made lists of the tuples."""
+        fields: dict[str, Any] = {
+            key: tuple(value) if isinstance(value, list) else value for key, value in stored.items()
+        }
+        fields["names"] = tuple(Naming(*one) for one in stored["names"])
+        fields["marks"] = tuple(Mark(*one) for one in stored["marks"])
+        return cls(**fields)
+
+    @property
+    def files(self) -> set[str]:
+        """Every stored file that it uses."""
+        return {*self.readings, *self.tariffs, *filter(None, (self.weather, self.plan))}
