@@ -1,9 +1,11 @@
 """Each sliding-window kernel beside a slow, obvious twin."""
 
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
+from numpy.lib.stride_tricks import sliding_window_view
 
 from wattsieve.signal import windows
 
@@ -22,6 +24,33 @@ def test_lowest_highest_and_mean(values, before, after):
     assert windows.highest(values, before, after).tolist() == [span.max() for span in spans]
     means = [span.sum() / (before + after + 1) for span in spans]
     np.testing.assert_allclose(windows.mean(values, before, after), means, atol=1)
+
+
+@pytest.mark.parametrize(("before", "after"), [(0, 0), (3, 40), (1500, 0), (700, 900)])
+def test_windows_that_span_tiles(before, after):
+    values = np.random.default_rng(0).integers(-500_000, 500_000, 14_000).astype(np.int32)
+    held, zeros = (
+        sliding_window_view(np.pad(values, (before, after), mode), before + after + 1) for mode in ("edge", "constant")
+    )
+    np.testing.assert_array_equal(windows.lowest(values, before, after), held.min(axis=1))
+    np.testing.assert_array_equal(windows.highest(values, before, after), held.max(axis=1))
+    means = zeros.sum(axis=1) * (1 / (before + after + 1))
+    np.testing.assert_array_equal(windows.mean(values, before, after), means.astype(int))
+
+
+@given(traces, st.integers(1, 20))
+def test_rows_since_and_until(values, limit):
+    flagged, rows = np.flatnonzero(values % 5 == 1), range(len(values))
+    since = [min([limit, *(row - flagged[flagged <= row])]) for row in rows]
+    until = [min([limit, *(flagged[flagged >= row] - row)]) for row in rows]
+    assert windows.rows_since(values % 5 == 1, limit).tolist() == since
+    assert windows.rows_until(values % 5 == 1, limit).tolist() == until
+
+
+@given(traces)
+def test_looked_up(values):
+    places = values.astype(np.int64) % len(values)
+    assert windows.looked_up(values, places).tolist() == values[places].tolist()
 
 
 @given(traces, st.integers(1, 20))
@@ -47,6 +76,7 @@ def test_nearest(values, limit, later):
 
 @given(traces, st.integers(1, 20))
 def test_level_since(changes, reach):
+    changes = changes * (changes % 3 == 1)
     expected = [
         min(max(window(changes, row, back, 0).sum() for back in range(reach)), windows.LARGEST)
         for row in range(len(changes))

@@ -140,13 +140,13 @@ def _steps_and_pulses(mains: Mains) -> Columns:
 
 def _pulse_here(mains: Mains, band: str, pulses: Pulses, overshoot: Int32s) -> Columns:
     """The longest pulse of this band over each row."""
-    (starts, ends), owners = pulses.rows.T, pulses.owners(pulses.seconds, len(mains.watts))
+    (starts, ends), owners = pulses.rows.T, pulses.owners(pulses.seconds, len(mains.watts)) + 1
     name, words = f"{band}_pulse", f"a {band} pulse here"
 
-    def spread(values: Int32s) -> Int32s:
-        return np.append(values, np.int32(0))[owners]
+    def spread(values: Int32s | Ints) -> Int32s:
+        return windows.looked_up(np.append(0, values).astype(np.int32), owners)
 
-    since = (np.arange(len(owners)) - np.append(starts, 0)[owners] + 2) * (owners >= 0)
+    since = np.where(owners, np.arange(2, len(owners) + 2, dtype=np.int32) - spread(starts), 0)
     yield Feature(f"{name}_rise", f"{words} rises by {{}}"), spread(pulses.rises)
     yield Feature(f"{name}_fall", f"{words} falls by {{}}"), spread(pulses.falls)
     yield Feature(f"{name}_length", f"{words} lasts {{}}", "s"), spread(mains.seconds(ends - starts))

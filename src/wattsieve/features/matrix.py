@@ -68,24 +68,29 @@ class FeatureMatrix:
         for part, evidence in zip(np.split(self._shared, len(estimates)), self._evidence, strict=True):
             SHARED.fill(part, evidence, self._ids.shared, self.key_rows.rows)
 
-    def take(self, appliance: int, keys: Ints) -> Int16s:
-        """What the coming pass reads in some key rows, by their ascending numbers. Several threads may call it."""
+    def take(self, appliance: int, keys: Ints, columns: Ints | None = None) -> Int16s:
+        """What the coming pass reads in some key rows: all the features, or those in `columns`. Both ascend.
+
+        Several threads may call it.
+        """
         if not self.first_estimates:
-            return take_rows(self.context, keys)
-        table = np.empty((self._ids.count(len(self._evidence)), len(keys)), np.int16)
-        context, shared, own = np.split(table, [len(self.context), len(self.context) + len(self._shared)])
-        _take_rows(self.context, keys, context)
-        _take_rows(self._shared, keys, shared)
-        OWN.fill(own, self._evidence[appliance], self._ids.own, self.key_rows.rows[keys])
+            return take_rows(self.context, keys, columns)
+        columns = np.arange(self._ids.count(len(self._evidence))) if columns is None else columns
+        table, first_own = np.empty((len(columns), len(keys)), np.int16), len(self.context) + len(self._shared)
+        shared, own = columns.searchsorted([len(self.context), first_own])
+        _take_rows(self.context, keys, columns[:shared], table[:shared])
+        _take_rows(self._shared, keys, columns[shared:own] - len(self.context), table[shared:own])
+        ids = [self._ids.own[column] for column in columns[own:] - first_own]
+        OWN.fill(table[own:], self._evidence[appliance], ids, self.key_rows.rows[keys])
         return table
 
 
 @exact_kernel
-def _take_rows(table: Int16s, rows: Ints, taken: Int16s) -> None:
+def _take_rows(table: Int16s, rows: Ints, columns: Ints, taken: Int16s) -> None:
     # Most rows come in long runs, which copy many at a time.
     bounds = np.concatenate((np.zeros(1, np.int64), np.flatnonzero(np.diff(rows) != 1) + 1, np.full(1, len(rows))))
-    for feature in range(len(table) if len(rows) else 0):
-        values, own = table[feature], taken[feature]
+    for feature in range(len(columns) if len(rows) else 0):
+        values, own = table[columns[feature]], taken[feature]
         for run in range(len(bounds) - 1):
             first, count = np.uint64(bounds[run]), np.uint64(bounds[run + 1] - bounds[run])
             source = np.uint64(rows[first])
@@ -93,8 +98,9 @@ def _take_rows(table: Int16s, rows: Ints, taken: Int16s) -> None:
                 own[first + place] = values[source + place]
 
 
-def take_rows(table: Int16s, rows: Ints) -> Int16s:
-    """`table[:, rows]` of a features × rows table, in C order and several times as fast. `rows` must be in range."""
-    taken = np.empty((len(table), len(rows)), np.int16)
-    _take_rows(table, rows, taken)
+def take_rows(table: Int16s, rows: Ints, columns: Ints | None = None) -> Int16s:
+    """Some rows of a features × rows table: of every feature, or of those in `columns`. Both must be in range."""
+    columns = np.arange(len(table)) if columns is None else columns
+    taken = np.empty((len(columns), len(rows)), np.int16)
+    _take_rows(table, rows, columns, taken)
     return taken

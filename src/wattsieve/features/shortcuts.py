@@ -6,17 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from wattsieve.core.arrays import Bools, Int32s, Ints
-from wattsieve.core.kernels import exact_kernel
 from wattsieve.features.mains import Mains
 from wattsieve.signal import windows
-
-
-@exact_kernel
-def _spread(values: Int32s, keys: Ints) -> Int32s:
-    result = np.empty(len(keys), np.int32)
-    for row in range(len(keys)):
-        result[row] = values[np.uint64(keys[row])]
-    return result
 
 
 @dataclass(frozen=True)
@@ -37,7 +28,7 @@ class KeyRows:
 
     def spread(self, values: Int32s) -> Int32s:
         """From a value for each key row to one for each row."""
-        return _spread(values, self.keys)
+        return windows.looked_up(values, self.keys)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,7 +39,8 @@ class Shortcuts:
     each change of more than `change_watts` plus the share `change_share` of the reading.
 
     An appliance is plainly off where the first pass gives it under `least_probability` thousandths, and under
-    `least_nearby` on average within `nearby_s`. It then gets no watts and no second pass.
+    `least_nearby` on average within `nearby_s`. It then gets no watts and no second pass. The first pass itself
+    stops after `exit_share` of its trees, in the rows that have under `exit_probability` by then.
     """
 
     hold_s: int = 0
@@ -57,6 +49,8 @@ class Shortcuts:
     least_probability: int = 0
     least_nearby: int = 0
     nearby_s: int = 0
+    exit_share: float = 0.0
+    exit_probability: int = 0
 
     @property
     def reach_s(self) -> int:

@@ -5,7 +5,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from wattsieve.core.arrays import Doubles
+from wattsieve.core.arrays import Bools, Doubles, Floats, Int32s, Ints
+from wattsieve.core.kernels import exact_kernel
 from wattsieve.core.recording import DAY_S, Recording
 from wattsieve.engines.interface import Estimate
 from wattsieve.signal import windows
@@ -77,6 +78,20 @@ class DailyDiagnostics:
         return self.parts(name)[0]
 
 
+@exact_kernel
+def _daily_sums(watts: Int32s, is_on: Bools, doubt: Floats, counts: Bools, bounds: Ints) -> Doubles:
+    """Days × the sums of the watts, of those while on, and of the doubt, over the rows that count."""
+    sums = np.zeros((len(bounds) - 1, 3))
+    for day in range(len(sums)):
+        total, while_on, doubtful = 0, 0, 0.0
+        for row in range(np.uint64(bounds[day]), np.uint64(bounds[day + 1])):
+            total += watts[row] * counts[row]
+            while_on += watts[row] * (counts[row] & is_on[row])
+            doubtful += doubt[row] * counts[row]
+        sums[day, 0], sums[day, 1], sums[day, 2] = total, while_on, doubtful
+    return sums
+
+
 def diagnose(names: list[str], estimate: Estimate, block: Recording, rows: slice) -> DailyDiagnostics:
     """The sums over `rows` of the block that `estimate` is for. Gaps do not count."""
     counts, exports = np.zeros((2, len(block)), bool)
@@ -86,15 +101,14 @@ def diagnose(names: list[str], estimate: Estimate, block: Recording, rows: slice
     firsts = np.maximum(block.row_at(days * DAY_S - 1) + 1, 0)
     mains, near = windows.gaps_filled(block.consumption, block.period_s), 1 if block.period_s > 20 else 2
     sums: dict[tuple[str, int], Doubles] = {}
+    limit = mains.astype(estimate.watts.dtype)
+    seconds = np.add.reduceat([counts, exports], firsts, axis=1, dtype=float).T * block.period_s
     for name, watts, is_on, doubt in zip(names, estimate.watts, estimate.is_on, estimate.doubt, strict=True):
-        whole = windows.to_whole(np.fmin(np.fmax(watts, 0), mains))
+        whole = windows.to_whole(np.fmin(np.fmax(watts, 0), limit))
         at = np.flatnonzero((np.abs(step_sizes(whole)) >= _LEAST_STEP_WATTS) & counts)
         own, seen = (one.take(at + near, mode="clip") - one.take(at - near - 1, mode="clip") for one in (whole, mains))
-        by_row = (counts, exports, whole * counts, whole * (is_on & counts), doubt * counts)
         by_step, day_of_step = (abs(own), np.minimum(abs(seen - own), abs(own))), firsts.searchsorted(at, "right") - 1
-        table = np.column_stack(
-            [np.add.reduceat(one, firsts, dtype=float) * block.period_s for one in by_row]
-            + [np.bincount(day_of_step, one, len(days)) for one in by_step]
-        )
+        energies = _daily_sums(whole, is_on, doubt, counts, np.append(firsts, len(block))) * block.period_s
+        table = np.column_stack([seconds, energies, *(np.bincount(day_of_step, one, len(days)) for one in by_step)])
         sums |= {(name, day): line for day, line in zip(days.tolist(), table, strict=True) if line[:2].any()}
     return DailyDiagnostics(sums)

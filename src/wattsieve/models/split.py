@@ -15,7 +15,7 @@ from wattsieve.models.route import Route
 from wattsieve.models.verdicts import Judgement, allowing_for_solar, judge_all
 
 # Rows at the engine's period. Enough that the margins cost little, and few enough to keep memory small.
-_BLOCK_ROWS = 65_536
+_BLOCK_ROWS = 98_304
 
 
 class Split:

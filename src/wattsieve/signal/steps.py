@@ -34,13 +34,13 @@ def step_sizes(watts: Int32s) -> Int32s:
 
     Averaging smears a step over neighbouring rows, so the steepest row takes its neighbours' changes of the same sign.
     """
-    length = len(watts)
-    sizes = np.zeros(length, np.int32)
-    for row in range(1, length):
-        change = watts[row] - watts[row - 1]
-        sign = 1 if change > 0 else -1
-        earlier = max(sign * (watts[row - 1] - watts[max(row - 2, 0)]), 0)
-        later = max(sign * (watts[min(row + 1, length - 1)] - watts[row]), 0)
-        if sign * change > earlier and sign * change >= later:
-            sizes[row] = change + sign * (earlier + later)
+    # Each row's change, between two zeros. With no branch on the ends, the loop vectorises.
+    changes, sizes = np.zeros(len(watts) + 2, np.int32), np.empty(len(watts), np.int32)
+    changes[2:-1] = watts[1:] - watts[:-1]
+    for row in range(len(watts)):
+        change = changes[row + 1]
+        sign = np.int32(1 if change > 0 else -1)
+        earlier, later = max(np.int32(sign * changes[row]), 0), max(np.int32(sign * changes[row + 2]), 0)
+        is_steepest = (abs(change) > earlier) & (abs(change) >= later)
+        sizes[row] = change + sign * (earlier + later) if is_steepest else 0
     return sizes

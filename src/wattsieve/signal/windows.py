@@ -10,6 +10,8 @@ from wattsieve.core.kernels import exact_kernel
 LARGEST = 500_000
 GAP_REACH_S = 1800
 _HOLD_S = 180
+# Rows that stay in the processor's nearest cache through several passes.
+_TILE = 4096
 
 
 def rows_in(seconds: float, period_s: int) -> int:
@@ -31,6 +33,21 @@ def shifted(values: Int32s, rows: int) -> Int32s:
 
 
 @exact_kernel
+def looked_up(values: Int32s, places: Ints) -> Int32s:
+    """`values[places]`, three times as fast. `places` must be in range, and not negative."""
+    result = np.empty(len(places), np.int32)
+    for row in range(len(places)):
+        result[row] = values[np.uint64(places[row])]
+    return result
+
+
+@exact_kernel
+def _scale(source: Int32s, factor: np.int32, target: Int32s) -> None:
+    for row in range(len(source)):
+        target[row] = factor * source[row]
+
+
+@exact_kernel
 def _widen(source: Int32s, target: Int32s, covered: int, more: int) -> None:
     """From the minima of `covered` rows, those of `more` rows more, which is three times as many at most."""
     second, third, fourth = source[min(covered, more) :], source[min(2 * covered, more) :], source[more:]
@@ -41,19 +58,19 @@ def _widen(source: Int32s, target: Int32s, covered: int, more: int) -> None:
 @exact_kernel
 def _signed_lowest(values: Int32s, before: int, after: int, sign: np.int32) -> Int32s:
     """With a `sign` of -1, the highest. The window grows fourfold each pass, so passes are few, and they vectorise."""
-    length, width, covered, turn = len(values), before + after + 1, 1, 0
-    buffers = np.empty((2, length + width - 1), values.dtype)
-    buffers[0, :before], buffers[0, before + length :] = sign * values[0], sign * values[-1]
-    middle = buffers[0, before:]
-    for row in range(length):
-        middle[row] = sign * values[row]
-    while covered < width:
-        more = min(3 * covered, width - covered)
-        _widen(buffers[turn], buffers[1 - turn, : length + width - covered - more], covered, more)
-        covered, turn = covered + more, 1 - turn
-    result, lows = np.empty_like(values), buffers[turn]
-    for row in range(length):
-        result[row] = sign * lows[row]
+    length, width = len(values), before + after + 1
+    tile = min(max(_TILE, 4 * width), length)
+    result, buffers = np.empty_like(values), np.empty((2, tile + width - 1), values.dtype)
+    for first in range(0, length, tile):
+        lows, seen = result[first : first + tile], values[max(first - before, 0) : first + tile + after]
+        size, lead, covered, turn = len(lows) + width - 1, max(before - first, 0), 1, 0
+        buffers[0, :lead], buffers[0, lead + len(seen) : size] = sign * values[0], sign * values[-1]
+        _scale(seen, sign, buffers[0, lead:])
+        while covered < width:
+            more = min(3 * covered, width - covered)
+            _widen(buffers[turn], buffers[1 - turn, : size - more], covered, more)
+            size, covered, turn = size - more, covered + more, 1 - turn
+        _scale(buffers[turn, :size], sign, lows)
     return result
 
 
@@ -83,16 +100,19 @@ def closing(values: Int32s, width: int) -> Int32s:
 def mean(values: Int32s, before: int, after: int) -> Int32s:
     """The mean from `before` rows back to `after` rows on, rounded towards zero. Rows past the ends count as 0."""
     length, width = len(values), before + after + 1
-    # Running sums, with the ends held. A loop that only adds is quick, and the second loop vectorises.
-    sums, total = np.empty(length + width, np.int64), 0
-    inner, ahead = sums[before + 1 :], sums[width:]
-    for row in range(length):
-        total += values[row]
-        inner[row] = total
-    sums[: before + 1], inner[length:] = 0, total
-    result, scale = np.empty(length, np.int32), 1.0 / width
-    for row in range(length):
-        result[row] = int((ahead[row] - sums[row]) * scale)
+    padded = np.empty(length + width, values.dtype)
+    padded[: before + 1], padded[before + 1 + length :] = 0, 0
+    _scale(values, np.int32(1), padded[before + 1 :])
+    result, totals = np.empty(length, np.int32), np.empty(_TILE, np.int64)
+    total, scale = padded[:width].sum(), 1.0 / width
+    for first in range(0, length, _TILE):
+        means, leaving, entering = result[first : first + _TILE], padded[first:], padded[first + width :]
+        # A loop that only adds is quick, and the second loop vectorises.
+        for row in range(len(means)):
+            total += entering[row] - leaving[row]
+            totals[row] = total
+        for row in range(len(means)):
+            means[row] = int(totals[row] * scale)
     return result
 
 

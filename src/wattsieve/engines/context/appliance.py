@@ -1,6 +1,8 @@
 """All that the context engine's trees have learnt about one appliance."""
 
+import math
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
@@ -8,8 +10,9 @@ from wattsieve.core.arrays import Bools, Int16s, Int32s, Ints
 from wattsieve.engines.context.forest import Forest
 from wattsieve.engines.context.rulebook import Rulebook
 from wattsieve.engines.decoders.probabilities import thousandths
-from wattsieve.features.matrix import FeatureMatrix, take_rows
+from wattsieve.features.matrix import FeatureMatrix
 from wattsieve.features.second_pass import FirstEstimate
+from wattsieve.features.shortcuts import Shortcuts
 from wattsieve.signal import windows
 
 LONGEST_SMOOTHING_S = 600
@@ -28,13 +31,31 @@ class Trees:
 
     def watts_if_on(self, table: Int16s) -> Int32s:
         """For each row of a table of features."""
-        return windows.to_whole(np.maximum(self.watts.predict(table), 0))
+        return self.watts_where(table, np.ones(table.shape[1], bool))
 
     def watts_where(self, table: Int16s, is_wanted: Bools) -> Int32s:
         """As `watts_if_on`, with 0 W in the rows that are not wanted."""
         watts, rows = np.zeros(len(is_wanted), np.int32), np.flatnonzero(is_wanted)
-        watts[rows] = self.watts_if_on(table if len(rows) == len(watts) else take_rows(table, rows))
+        watts[rows] = windows.to_whole(np.maximum(self.watts.predict_where(table, rows), 0))
         return watts
+
+    @cached_property
+    def compact(self) -> tuple[Ints, "Trees"]:
+        """The features that it reads, and the same trees for a table of only those."""
+        columns = np.union1d(self.on.columns, self.watts.columns)
+        return columns, Trees(self.on.among(columns), self.watts.among(columns))
+
+
+def _early_probability(forest: Forest, table: Int16s, shortcuts: Shortcuts) -> Int32s:
+    """In thousandths, with 0 in the rows that the first few trees rule out."""
+    if not shortcuts.exit_probability:
+        return thousandths(forest.predict(table))
+    early = math.ceil(shortcuts.exit_share * len(forest.values))
+    logits = forest.part(slice(early)).predict(table)
+    least = math.log(shortcuts.exit_probability / 1000)
+    probability, rows = np.zeros(len(logits), np.int32), np.flatnonzero(logits >= least)
+    probability[rows] = thousandths(logits[rows] + forest.part(slice(early, None)).predict_where(table, rows))
+    return probability
 
 
 @dataclass(frozen=True)
@@ -51,9 +72,9 @@ class FirstPass:
     def estimate(self, matrix: FeatureMatrix) -> FirstEstimate:
         """What it makes of each row."""
         table, mains, key_rows = matrix.context, matrix.mains, matrix.key_rows
-        probability = key_rows.spread(self.first.probability(table))
+        probability = key_rows.spread(_early_probability(self.first.on, table, matrix.shortcuts))
         is_own, (steps, at_steps) = np.zeros(len(probability), np.int32), matrix.at_steps
-        is_own[steps] = thousandths(self.own_steps.predict(at_steps))
+        is_own[steps] = _early_probability(self.own_steps, at_steps, matrix.shortcuts)
         by_rules = key_rows.spread(thousandths(self.rulebook.logits(table))) if self.rulebook else 0 * is_own
         watts = self.first.watts_where(table, matrix.shortcuts.may_be_on(probability, mains, key_rows))
         return FirstEstimate(probability, by_rules, key_rows.spread(watts), is_own)
@@ -85,8 +106,9 @@ class LearntAppliance(FirstPass):
         mains, key_rows, first = matrix.mains, matrix.key_rows, matrix.first_estimates[number].probability
         may_be_on = matrix.shortcuts.may_be_on(first, mains, key_rows)
         keys, by_key = np.flatnonzero(may_be_on), first[key_rows.rows]
-        table = matrix.take(number, keys)
-        by_key[keys] = self.second.probability(table)
+        columns, second = self.second.compact
+        table = matrix.take(number, keys, columns)
+        by_key[keys] = second.probability(table)
         run, pause = (
             max(int(min(seconds, LONGEST_SMOOTHING_S) // mains.period_s), 1)
             for seconds in (self.stats.shortest_run_s, self.stats.shortest_pause_s)
@@ -96,7 +118,7 @@ class LearntAppliance(FirstPass):
         likely = np.flatnonzero(is_likely)
         is_wanted[key_rows.keys[likely]] = True
         watts = np.zeros_like(by_key)
-        watts[keys] = self.second.watts_where(table, is_wanted[keys])
+        watts[keys] = second.watts_where(table, is_wanted[keys])
         # Smoothing may have filled a pause that is plainly off, and so has no watts.
         lifted = likely[~may_be_on[key_rows.keys[likely]]]
         probability[lifted] = first[lifted]

@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
 from wattsieve.core.arrays import Floats, Int16s, Ints
 from wattsieve.core.kernels import exact_kernel, inlined
+from wattsieve.features.matrix import take_rows
 
 # Rows whose features stay in the processor's cache while every tree passes over them.
 _TILE = 4096
@@ -73,6 +75,29 @@ class Forest:
     def predict(self, table: Int16s) -> Floats:
         """The summed leaves for each row of a C-contiguous features × rows table."""
         return _sum_trees(table, self.features, self.thresholds, self.parents, self.values)
+
+    @cached_property
+    def columns(self) -> Ints:
+        """The features that it reads, in order."""
+        return np.flatnonzero(np.bincount(self.features.ravel()))
+
+    def among(self, columns: Ints) -> Self:
+        """The same trees, for a table that has only the features in `columns`, which ascend and hold all of its own."""
+        return replace(self, features=columns.searchsorted(self.features).astype(np.int16))
+
+    def part(self, trees: slice) -> Self:
+        """Some of its trees."""
+        return type(self)(self.features[trees], self.thresholds[trees], self.parents[trees], self.values[trees])
+
+    def predict_where(self, table: Int16s, rows: Ints) -> Floats:
+        """As `predict`, for some distinct rows in order."""
+        if len(rows) == table.shape[1]:
+            return self.predict(table)
+        return self._compact.predict(take_rows(table, rows, self.columns))
+
+    @cached_property
+    def _compact(self) -> Self:
+        return self.among(self.columns)
 
     def reading(self, columns: Ints) -> Self:
         """The same trees, for a table in which `columns` gives the row of each feature."""

@@ -5,7 +5,14 @@ from dataclasses import dataclass
 from wattsieve.features.shortcuts import Shortcuts
 
 _SHORTCUTS = Shortcuts(
-    hold_s=80, change_watts=25, change_share=0.02, least_probability=30, least_nearby=40, nearby_s=900
+    hold_s=80,
+    change_watts=25,
+    change_share=0.02,
+    least_probability=30,
+    least_nearby=40,
+    nearby_s=900,
+    exit_share=0.3,
+    exit_probability=5,
 )
 
 
