@@ -1,6 +1,6 @@
 """What each part of the default engine brings, and what another period costs.
 
-WATTSIEVE_DATA=FOLDER python benchmarks/ablation.py [parts|periods]
+WATTSIEVE_DATA=FOLDER python benchmarks/ablation.py [parts|periods|shortcuts]
 
 Engines train at 0.3 of the usual effort. No test span is used: see `spans`. Parts are the mean of two seeds.
 """
@@ -16,6 +16,7 @@ from harness import DATA, MAIN_TASKS, TASKS
 from wattsieve.engines.context.appliance import FirstPass
 from wattsieve.engines.context.fitting import fit_context_engine
 from wattsieve.engines.context.settings import Settings
+from wattsieve.features.shortcuts import Shortcuts
 from wattsieve.models.model import Model
 from wattsieve.models.route import Route
 from wattsieve.readings.sources import read_recording
@@ -95,9 +96,25 @@ def periods(task):
     }
 
 
+def shortcuts(task):
+    """The same trees, trained on every row, with each shortcut in turn. The seed's luck is then no part of the gap."""
+    (seen, unseen), usual, none = spans(task), SETTINGS.shortcuts, Shortcuts()
+    engine = fitted(seen, 0, replace(SETTINGS, shortcuts=none))
+    choices = {
+        "none": none,
+        "no rows held": replace(usual, hold_s=0),
+        "the usual": usual,
+        "held three times as long": replace(usual, hold_s=3 * usual.hold_s),
+        "only large changes": replace(usual, change_watts=100, change_share=0.04),
+        "plainly off under 10%": replace(usual, least_probability=100, least_nearby=100),
+        "early exit under 1.5%": replace(usual, exit_probability=15),
+    }
+    return {name: engine_score(replace(engine, shortcuts_=one), unseen) for name, one in choices.items()}
+
+
 if __name__ == "__main__":
     print("Mean MAE in W / mean F1")
-    for study, tasks in ((parts, MAIN_TASKS), (periods, ("ukdale1", "refit2-fast"))):
+    for study, tasks in ((parts, MAIN_TASKS), (periods, ("ukdale1", "refit2-fast")), (shortcuts, MAIN_TASKS)):
         if study.__name__ in sys.argv[1:] or not sys.argv[1:]:
-            table = {task: {row: f"{s.mae:.1f} / {s.f1:.2f}" for row, s in study(task).items()} for task in tasks}
+            table = {task: {row: f"{s.mae:.2f} / {s.f1:.2f}" for row, s in study(task).items()} for task in tasks}
             print(pd.DataFrame(table).to_string(), flush=True)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from wattsieve.features.shortcuts import Shortcuts
 
+# `benchmarks/ablation.py shortcuts` shows what these and bolder ones cost.
 _SHORTCUTS = Shortcuts(
     hold_s=80,
     change_watts=25,
