@@ -40,7 +40,7 @@ def step_sizes(watts: Int32s) -> Int32s:
     for row in range(len(watts)):
         change = changes[row + 1]
         sign = np.int32(1 if change > 0 else -1)
-        earlier, later = max(np.int32(sign * changes[row]), 0), max(np.int32(sign * changes[row + 2]), 0)
+        earlier, later = np.maximum(sign * changes[row], 0), np.maximum(sign * changes[row + 2], 0)
         is_steepest = (abs(change) > earlier) & (abs(change) >= later)
         sizes[row] = change + sign * (earlier + later) if is_steepest else 0
     return sizes
