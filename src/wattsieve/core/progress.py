@@ -21,6 +21,11 @@ def listening(listener: Listener) -> Iterator[None]:
         _listener.reset(token)
 
 
+def announce(label: str) -> None:
+    """Report the start of work that has no steps to count."""
+    _listener.get()(label, 0, 0)
+
+
 def track(items: Iterable[Item], label: str, total: int) -> Iterator[Item]:
     """Yield `items`, and report each as a step of `label`."""
     listener = _listener.get()

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +10,7 @@ import pandas as pd
 
 from wattsieve.core.clock import local_times
 from wattsieve.core.outputs import atomic_output, refuse_overwriting, spreadsheet_text
+from wattsieve.core.recording import Recording
 from wattsieve.insights.tariffs.loading import comparable, require_metered, tariff_for
 from wattsieve.insights.tariffs.tariff import Tariff
 from wattsieve.insights.usage.ledger import Ledger, make_ledger
@@ -108,13 +109,27 @@ def make_report(
     loaded = None if model is None else load(model)
     recording = read_recording(source, reading)
     paths = [tariff] if isinstance(tariff, str | os.PathLike) else tariff or []
-    tariffs = comparable([tariff_for(path, recording, reading) for path in paths])
-    parts = find_parts(recording, loaded, reading.appliances, names, location)
+    command = train_command(source, reading, recording.zone)
+    report = report_on_recording(recording, reading, loaded, paths, command, names, location)
+    named = [Path(model)] if isinstance(model, str | os.PathLike) else []
+    return replace(report, inputs=(*files_read(source, reading), *named, *report.inputs))
+
+
+def report_on_recording(
+    recording: Recording,
+    reading: ReadOptions,
+    model: Model | None,
+    tariff_paths: Sequence[FilePath],
+    command: str,
+    names: Names = None,
+    location: Place = None,
+) -> Report:
+    """The report on a home that was already read with `reading`. `command` is as for `report_on`."""
+    tariffs = comparable([tariff_for(path, recording, reading) for path in tariff_paths])
+    parts = find_parts(recording, model, reading.appliances, names, location)
     if tariffs:
         require_metered(parts, reading)
-    named = [Path(model)] if isinstance(model, str | os.PathLike) else []
-    inputs = (*files_read(source, reading), *named, *(file for one in tariffs for file in one.files))
-    command = train_command(source, reading, recording.zone)
+    inputs = tuple(file for one in tariffs for file in one.files)
     return report_on(parts, tariffs[0] if tariffs else None, command, inputs, tariffs[1:])
 
 

@@ -49,7 +49,7 @@ def _usual_hours(usage: Usage) -> str:
     return ", ".join(f"{first:02}-{end:02}" for first, end in find_runs(np.isin(np.arange(24), busiest), 1))
 
 
-def _runs(name: str, watts: Floats, usage: Usage, period_s: int) -> Ints:
+def runs_of(name: str, watts: Floats, usage: Usage, period_s: int) -> Ints:
     """Its runs: whole cycles for a programme or a thermostat, and not just their heaters' bursts."""
     is_high, is_programme = watts > usage.watts / 2, kind_of(name).behaviour == "programme"
     is_on = watts >= VISIBLE_WATTS if is_programme else is_high
@@ -66,7 +66,7 @@ def describe_loads(home: Recording) -> list[NamedLoad]:
     for column in sorted(filter(kwh.get, kwh), key=lambda name: -kwh[name]):
         watts, description = parts.channels[column], descriptions.get(column)
         usage = description.usage if description else Usage.of(watts, parts)
-        spans = parts.time_of(_runs(column, watts, usage, parts.period_s))
+        spans = parts.time_of(runs_of(column, watts, usage, parts.period_s))
         if not len(spans) or (not description and (usage.watts < LARGE_WATTS or len(spans) < LEAST_RUNS)):
             continue
         name = column

@@ -10,6 +10,7 @@ from wattsieve.features.registry import in_words
 from wattsieve.models.model import Model
 from wattsieve.models.naming import Names, read_names
 from wattsieve.models.route import Route
+from wattsieve.models.split import Split
 from wattsieve.readings.options import GivenWeather, ReadOptions
 from wattsieve.readings.sources import FilePath, Source, read_recording
 from wattsieve.solar.sun import Place
@@ -44,8 +45,14 @@ def adapt(
     The other arguments are as for `disaggregate`. The model keeps the names, and its found loads' numbers. For ranges
     of periods that the readings lack it stays the shipped model, unless that would undo `appliances` or `names`.
     """
+    new_names = read_names(names)
+    split = load().split(read_recording(source, ReadOptions(weather=weather)), appliances, new_names, location)
+    return adapted_in(split, appliances, new_names)
+
+
+def adapted_in(split: Split, appliances: str | None = None, names: Names = None) -> Model:
+    """The shipped model as it adapted in one of its splits, which was given `appliances` and `names`."""
     shipped, new_names = load(), read_names(names)
-    split = shipped.split(read_recording(source, ReadOptions(weather=weather)), appliances, new_names, location)
     routes = {
         one.engine.periods_: one
         for one in shipped.routes

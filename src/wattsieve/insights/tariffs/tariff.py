@@ -72,24 +72,33 @@ class Tariff:
         return found if found and found.longest_delay_hours and found.store_kwh != 0 else None
 
 
+def toml_values(path: Path) -> dict[str, Any] | None:
+    """What a TOML tariff states, unchecked. None for a file of another kind."""
+    # Notepad adds .txt.
+    return _load(path, "toml", _parse_toml, MOST_BYTES) if ".toml" in map(str.lower, path.suffixes) else None
+
+
+def names_a_file(price: object) -> bool:
+    """Whether a price in a TOML tariff is the name of a table or a rate."""
+    return isinstance(price, str) and Path(price).suffix[1:2].isalpha() and price.isprintable()
+
+
 def read_tariff(path: str | os.PathLike[str], zone: str = "UTC", date_order: str | None = None) -> Tariff:
     """Read a TOML tariff if the name has `.toml` in it, or else OpenEI's JSON, or a table of prices.
 
     `zone` and `date_order` say how to read the times in tables of prices.
     """
     path = Path(path)
-    # Notepad adds .txt.
-    if ".toml" not in map(str.lower, path.suffixes):
+    if (values := toml_values(path)) is None:
         return _published(path, zone, date_order)
-    top = Section(path, "", _load(path, "toml", _parse_toml, MOST_BYTES))
+    top = Section(path, "", values)
     top.allow(*_KEYS)
     files, currency = [path], top.text("currency", "")
 
     def named(key: str) -> Tariff | None:
-        value = top.values.get(key)
-        if not (isinstance(value, str) and Path(value).suffix[1:2].isalpha() and value.isprintable()):
+        if not names_a_file(top.values.get(key)):
             return None
-        files.append(path.parent / value)
+        files.append(path.parent / top.values[key])
         return _published(files[-1], zone, date_order, currency, key == "export_price")
 
     published = None if {"bands", "tiers"} & top.values.keys() else named("price")

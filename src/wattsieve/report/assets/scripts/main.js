@@ -16,6 +16,6 @@ if (data.calendar) drawCalendar(element("calendar-chart"), data.calendar);
 
 export const timeline = new Timeline(element("timeline-chart"), await Promise.all(data.timeline.channels.map(unpack)));
 for (const add of [addGestures, addKeys, addControls]) add(timeline);
-if (element("mark-mode")) addMarking(timeline);
+if (element("mark-mode")) addMarking(timeline, globalThis.marksKeeper);
 if (data.reasons) addReasons(timeline);
 document.body.dataset.ready = "true";

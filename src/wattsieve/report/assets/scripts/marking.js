@@ -6,17 +6,23 @@ import { FileProblem, marksText, readMarks } from "marks_file";
 import { listMarks } from "marks_list";
 import { counted } from "units";
 
-export function addMarking(timeline) {
-  const marks = new Marks(), panel = element("marking"), drawList = listMarks(marks, timeline, report);
+// In the app, a `keeper` takes the file's place: it has the `marks` so far, can `keep` each change, and can `learn`.
+export function addMarking(timeline, keeper) {
+  const marks = new Marks(keeper?.marks), panel = element("marking"), drawList = listMarks(marks, timeline, report);
   const typedName = () => element("mark-name").value.trim();
+  const canSave = () => marks.list.length > 0 || marks.isUnsaved || Boolean(keeper?.hasLearnt);
   const onClick = (id, act) => element(id).addEventListener("click", act);
 
   function report(news, problem = "") {
+    if (keeper && marks.isUnsaved) {
+      keeper.keep(marks.list);
+      marks.noteKept();
+    }
     const { isUnsaved, list, canUndo, canRedo } = marks;
     element("mark-problem").textContent = problem;
     element("mark-status").textContent = `${news} ${counted(list.length, "mark")}${isUnsaved ? ", with changes that are not saved" : ""}.`;
     // A button that is `disabled` would drop the keyboard's focus.
-    const usable = { undo: canUndo, redo: canRedo, save: list.length > 0 || isUnsaved };
+    const usable = { undo: canUndo, redo: canRedo, save: canSave() };
     for (const [name, isUsable] of Object.entries(usable)) element(`mark-${name}`).ariaDisabled = !isUsable;
   }
 
@@ -32,7 +38,7 @@ export function addMarking(timeline) {
   }
 
   function save() {
-    if (!marks.list.length && !marks.isUnsaved) return;
+    if (!canSave()) return;
     // A mark that was drawn before any name was typed takes the name that is there now.
     marks.nameTheNameless(typedName());
     drawList();
@@ -42,6 +48,7 @@ export function addMarking(timeline) {
       element("marks").querySelectorAll("input")[problems.length - 1 - bad].focus();
       return report("", `Not saved. ${problems[bad]}`);
     }
+    if (keeper) return keeper.learn(marks.list);
     const file = new Blob([marksText(marks.list)], { type: "text/csv" });
     create("a", { href: URL.createObjectURL(file), download: "intervals.csv" }).click();
     marks.noteSaved();

@@ -16,9 +16,14 @@ export class Marks {
   list = [];
   #past = [];
   #future = [];
-  #saved = contentOf([]);
+  #saved;
   #typedInto = null;
   #count = 0;
+
+  constructor(marks = []) {
+    this.list = marks.map((mark) => ({ ...mark, id: ++this.#count }));
+    this.noteKept();
+  }
 
   get canUndo() { return this.#past.length > 0; }
   get canRedo() { return this.#future.length > 0; }
@@ -53,7 +58,13 @@ export class Marks {
 
   // Notes that a file holds the marks as they are now.
   noteSaved() {
-    [this.#saved, this.#typedInto] = [contentOf(this.list), null];
+    this.noteKept();
+    this.#typedInto = null;
+  }
+
+  // The same, without ending a step of typing.
+  noteKept() {
+    this.#saved = contentOf(this.list);
   }
 
   #change(list) {
