@@ -2,12 +2,13 @@
 
 WATTSIEVE_DATA=FOLDER python benchmarks/rules.py [design] [TASK ...]
 
-With `design` it compares other settings, and uses no test span: engines train at 0.4 of the usual effort on the first
+With `design` it leaves out each part of the fitting, and uses no test span: engines train at 0.4 of the usual effort on the first
 60% of each training span, and the rest is scored. An appliance that is on for under 50 rows there is left out.
 """
 
 import sys
 import time
+from contextlib import nullcontext
 from dataclasses import replace
 from unittest import mock
 
@@ -16,6 +17,7 @@ import pandas as pd
 from harness import DATA, MAIN_TASKS, TASKS
 
 from wattsieve import train
+from wattsieve.engines.context import rule_fitting
 from wattsieve.engines.context.settings import Settings
 from wattsieve.fuzzy.covering import CoverSettings
 from wattsieve.models.model import Model
@@ -27,14 +29,12 @@ from wattsieve.training.days import is_ever_on
 from wattsieve.workflows.fitting import Recipe
 
 USUAL, SEEDS = CoverSettings(), (0, 1)
-# The settings, and the number of remixes.
+NO_GA = replace(USUAL, genetic=replace(USUAL.genetic, generations=0, population=1))
 DESIGNS = {
-    "as built": (USUAL, rules._REMIXES),
-    "no GA": (replace(USUAL, genetic=replace(USUAL.genetic, generations=0, population=1)), rules._REMIXES),
-    "no remixes": (USUAL, 0),
-    "twice the remixes": (USUAL, 2 * rules._REMIXES),
-    "half the cost of a bound": (replace(USUAL, bound_cost=USUAL.bound_cost / 2), rules._REMIXES),
-    "twice the cost of a bound": (replace(USUAL, bound_cost=USUAL.bound_cost * 2), rules._REMIXES),
+    "as built": nullcontext(),
+    "no GA": mock.patch.object(rules, "CoverSettings", lambda: NO_GA),
+    "no remixes": mock.patch.object(rules, "_REMIXES", 0),
+    "no noise": mock.patch.multiple(rule_fitting, _WATTS_NOISE=0, _TIME_NOISE=0),
 }
 
 
@@ -49,7 +49,7 @@ def fidelities(split):
             "rows_on": int(is_on.sum()),
             "always_on": f1_score(is_on, np.ones_like(is_on)),
             "in_training": split.route.checks[name].fidelity,
-            "fidelity": f1_score(is_on, said[known]),
+            "fidelity": f1_score(is_on, said[known]) if is_on.any() else np.nan,
         }
     return pd.DataFrame.from_dict(rows, orient="index")
 
@@ -66,11 +66,11 @@ def designs(task):
     names = [name for name in seen.appliances if is_ever_on([seen], name)]
     route = Route(Recipe(settings=Settings(effort=0.4)).fit([seen], names))
     split = Model([route]).split(unseen)
-    for design, (settings, remixes) in DESIGNS.items():
+    for design, change in DESIGNS.items():
         for seed in SEEDS:
             started = time.process_time()
-            with mock.patch.object(rules, "_REMIXES", remixes):
-                split.route = rules.with_rules(route, [seen], seed, settings)
+            with change:
+                split.route = rules.with_rules(route, [seen], seed)
             seconds = time.process_time() - started
             yield fidelities(split).query("rows_on >= 50").assign(task=task, design=design, cpu_s=seconds)
 

@@ -23,7 +23,7 @@ _GENETIC = GeneticSettings(population=60, generations=15, mutation_rate=0.15)
 
 @dataclass(frozen=True)
 class CoverSettings:
-    """Gains and costs are shares of the weight of all true rows. benchmarks/rules.py compares other values.
+    """Gains and costs are shares of the weight of all true rows.
 
     Each of `false_costs` is one pass over the rules, and is what a wrongly covered row costs. A strict first pass
     keeps one broad rule from taking the place of several exact ones. Each bound costs `bound_cost`, and is rounded
@@ -31,7 +31,7 @@ class CoverSettings:
     """
 
     rules: int = 8
-    false_costs: Sequence[float] = (2.0, 0.8, 0.8)
+    false_costs: Sequence[float] = (1.0, 0.7, 0.7)
     bound_cost: float = 0.002
     genetic: GeneticSettings = _GENETIC
 

@@ -27,6 +27,7 @@ from wattsieve.training.remix.mixing import Augmentation, remix
 from wattsieve.training.remix.separation import separate_home
 
 _REAL_ROWS, _REMIXES, _ROWS_IN_A_REMIX = 100_000, 12, 15_000
+_REMIX_WEIGHT = 3
 _HELD_SHARE, _DRAWS = 0.25, 200
 
 
@@ -38,11 +39,11 @@ class _Rows:
     is_on: Bools
 
 
-def with_rules(route: Route, homes: Sequence[Recording], seed: int, settings: CoverSettings | None = None) -> Route:
+def with_rules(route: Route, homes: Sequence[Recording], seed: int) -> Route:
     """The route with rules for each appliance, and their fidelity. Any engine but `context` is returned as it is.
 
-    A quarter of the days are held back. The rules are fitted to the rest, and to remixes of the rest, which weigh as
-    much: a few days alone hold too few overlaps.
+    A quarter of the days are held back. The rules are fitted to the rest, and to remixes of the rest, which weigh
+    more: a few days alone hold too few overlaps.
     """
     engine = route.engine
     if not isinstance(engine, ContextEngine):
@@ -75,9 +76,10 @@ def with_rules(route: Route, homes: Sequence[Recording], seed: int, settings: Co
         parts.append(called(remixes))
     table, is_on = np.hstack([part.table for part in parts]), np.hstack([part.is_on for part in parts])
     weights = np.concatenate([np.full(size := part.table.shape[1], 1 / max(size, 1), np.float32) for part in parts])
+    weights[parts[0].table.shape[1] :] *= _REMIX_WEIGHT
 
     def fitted(number: int) -> tuple[RuleSet, float | None]:
-        how = on_watts[number], settings or CoverSettings(), seed
+        how = on_watts[number], CoverSettings(), seed
         rules, said = fit_rule_set(table, is_on[number], weights, engine.inputs_, *how), real.is_on[number, is_held]
         values = unpack(real.table[[ids.index(name) for name in rules.features]][:, is_held])
         return rules, f1_score(said, rules.says_on(values)) if said.any() else None

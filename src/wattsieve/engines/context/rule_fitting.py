@@ -14,6 +14,8 @@ from wattsieve.fuzzy.covering import CoverSettings, cover
 _ROWS, _ON_SHARE = 24_000, 0.35
 # An off row with less power than most on rows is easy, so it is drawn this much less often.
 _EASY_CHANCE = 0.15
+# Relative noise on watts and on times. Without it, rules lean on the exact values of the few runs that there were.
+_WATTS_NOISE, _TIME_NOISE = 0.03, 0.15
 
 
 def _grid(*steps: tuple[int, int]) -> Doubles:
@@ -45,9 +47,13 @@ def fit_rule_set(
 ) -> RuleSet:
     """`table` is `condition_ids` × rows."""
     ids, features = condition_ids(inputs), CONTEXT.features(inputs)
-    rows, chances = _draw(is_on, table[ids.index("excess")], weights, np.random.default_rng(seed))
+    random = np.random.default_rng(seed)
+    rows, chances = _draw(is_on, table[ids.index("excess")], weights, random)
+    noise = np.array([_TIME_NOISE if features[name].unit in _ROUND else _WATTS_NOISE for name in ids], np.float32)
+    values = unpack(table.take(rows, axis=1))
+    values = np.rint(values * (1 + noise[:, None] * random.standard_normal(values.shape, np.float32)))
     grids = [_ROUND.get(features[name].unit, _ROUND_WATTS) for name in ids]
-    rules = cover(unpack(table.take(rows, axis=1)), is_on[rows], weights[rows] / chances, grids, settings, seed)
+    rules = cover(values, is_on[rows], weights[rows] / chances, grids, settings, seed)
     used = np.unique(rules.inputs[rules.sides > 0]) if rules.sides.any() else np.zeros(1, np.int64)
     renumbered = replace(rules, inputs=used.searchsorted(rules.inputs) * (rules.sides > 0))
     return RuleSet(list(inputs), [ids[one] for one in used], renumbered, on_watts)
