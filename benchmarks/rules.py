@@ -2,8 +2,8 @@
 
 WATTSIEVE_DATA=FOLDER python benchmarks/rules.py [design] [TASK ...]
 
-With `design` it leaves out each part of the fitting, and uses no test span: engines train at 0.4 of the usual effort on the first
-60% of each training span, and the rest is scored. An appliance that is on for under 50 rows there is left out.
+With `design` it leaves out each part of the fitting, and uses no test span: engines train at 0.4 of the usual
+effort on the first 60% of each training span, and the rest is scored, for appliances that are on for 50 rows or more.
 """
 
 import sys

@@ -60,6 +60,9 @@ def test_the_command_takes_a_time_on_the_homes_clock(run, model_path, later, boi
     assert (found["start"], kettle["outcome"]) == (at, "rule_fired")
     assert f"Rule {kettle['rule']} fired" in text
     assert all(f"yes  {one['words']}: it was {one['value_words']}" in text for one in kettle["conditions"])
+    off = [name for name, one in found["appliances"].items() if one["outcome"] == "both_say_off"]
+    assert off
+    assert all(f"{name}: no rule fired. The nearest, rule {found['appliances'][name]['rule']}," in text for name in off)
 
 
 @pytest.mark.parametrize(

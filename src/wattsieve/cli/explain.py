@@ -38,6 +38,11 @@ def explain(
     print(f"\nother: {found['other']:.0f} W, which no appliance explains")
     if off := [name for name, _ in parts if name not in shown]:
         print(f"Off: {', '.join(off)}")
+    for name, one in parts:
+        if getattr(one["reason"], "code", "") == "both_say_off":
+            missed = min(one["conditions"], key=lambda condition: condition["membership"])
+            fields = {"rule": one["rule"], "words": missed["words"], "value": missed["value_words"]}
+            print(" ", Message("nearest_rule_missed", name=name, **fields))
     for method in dict.fromkeys(one["method"] for _, one in parts):
         if all(method != one["reason"] for one in shown.values()):
             print(f"\n{method}")

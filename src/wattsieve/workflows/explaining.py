@@ -111,8 +111,8 @@ def _appliance(name: str, how: Explainer, watts: Floats, is_on: Bools, block: Re
 
 
 def _run(watts: Floats, is_on: Bools, block: Recording, row: int) -> dict[str, Any] | None:
-    """The unbroken run over a row, beside the mains' steps at its ends. None if an end is out of sight."""
-    runs = true_runs(is_on)
+    """The stretch in which it draws at least half of a row's watts, and the mains' steps at its ends, if both show."""
+    runs = true_runs(is_on & (watts >= watts[row] / 2))
     first, end = runs[np.searchsorted(runs[:, 1], row, side="right")].tolist()
     if first < 2 or end > len(block) - 2:
         return None

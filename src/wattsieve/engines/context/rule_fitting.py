@@ -14,7 +14,7 @@ from wattsieve.fuzzy.covering import CoverSettings, cover
 _ROWS, _ON_SHARE = 24_000, 0.35
 # An off row with less power than most on rows is easy, so it is drawn this much less often.
 _EASY_CHANCE = 0.15
-# Relative noise on watts and on times. Without it, rules lean on the exact values of the few runs that there were.
+# Relative noise on watts and on times. It keeps rules from leaning on the exact values of a few runs.
 _WATTS_NOISE, _TIME_NOISE = 0.03, 0.15
 
 
