@@ -8,8 +8,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from wattsieve import InputError, explain, load
+from wattsieve import InputError, Model, explain, load
 from wattsieve.core.clock import iso_time
+from wattsieve.engines.joined import JoinedEngine
+from wattsieve.models.route import Route
 from wattsieve.readings.sources import read_recording
 from wattsieve.workflows.explaining import explain_split
 
@@ -117,3 +119,12 @@ def test_stored_models_are_explained_with_whole_rules_or_none(path):
             assert one["conditions"]
             assert "context" not in path.stem or f"of {len(one['conditions'])} conditions each" in one["method"]
     assert "shipped" in path.stem or "network" in path.stem or "no_rules" not in str(found)
+
+
+def test_rules_follow_their_appliance_into_a_joined_and_renamed_model(model, later, boiling_s):
+    taught = model.named({"kettle": "urn", "fridge": "kitchen", "microwave": "kitchen"}).engine
+    joined = Model([Route(JoinedEngine(taught, load().adapted(later).engine))])
+    found, alone = (explain(later, one, at=iso_time(boiling_s))["appliances"] for one in (joined, model))
+    assert found["urn"]["conditions"] == alone["kettle"]["conditions"] != []
+    assert (found["kitchen"]["outcome"], found["always_on"]["outcome"]) == ("no_rules", "no_rules")
+    assert "sum of" in found["kitchen"]["reason"]

@@ -1,1 +1,1 @@
-"""The default engine: context features, fuzzy rules and boosted trees."""
+"""The default engine: context features, boosted trees, and fuzzy rules that describe them."""
