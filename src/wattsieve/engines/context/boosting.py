@@ -1,12 +1,13 @@
 """Grow forests with LightGBM."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from types import ModuleType
 from typing import Any
 
 import numpy as np
 
-from wattsieve.core.arrays import Bools, Doubles, Floats, Ints
+from wattsieve.core.arrays import Bools, Doubles, Floats, Int16s, Ints
 from wattsieve.core.errors import InputError
 from wattsieve.engines.context.forest import Forest
 from wattsieve.engines.context.sampling import Sample, draw_rows
@@ -14,7 +15,7 @@ from wattsieve.engines.context.settings import Settings
 
 _MOST_ROUNDS, _LEAST_TREES_IN_A_ROUND = 10, 7
 # A trial sees one row in so many, or else about so many rows.
-_TRIAL_EVERY, _TRIAL_ROWS, _TRIAL_TREES = 12, 2000, 14
+_TRIAL_EVERY, _TRIAL_ROWS, _TRIAL_TREES, _TRIAL_BINS = 12, 2000, 14, 31
 # On is rare, and an unbounded Newton step would overshoot.
 _LOGISTIC = {"objective": "binary", "max_delta_step": 3}
 
@@ -27,20 +28,29 @@ def _lightgbm() -> ModuleType:
     return lightgbm
 
 
+def _by_column(table: Int16s) -> Any:
+    """Rows × features, stored a feature at a time. LightGBM bins that a third faster than a dense array."""
+    from scipy import sparse
+
+    count, length = table.shape
+    rows, starts = np.tile(np.arange(length, dtype=np.int32), count), np.arange(count + 1) * length
+    return sparse.csc_matrix((table.astype(np.float32).ravel(), rows, starts), (length, count))
+
+
 class Booster:
     """LightGBM on one sample, which it bins once. Each forest uses one thread, so the trees ignore the thread count."""
 
     def __init__(self, sample: Sample, trees: int, settings: Settings, seed: int) -> None:
         self.sample, self.trees, self.random = sample, trees, np.random.default_rng(seed)
-        self.round_rows = settings.scaled(settings.round_rows, settings.round_rows // 2)
+        self.round_rows = settings.scaled(settings.round_rows, settings.round_rows // 3)
         self.parameters: dict[str, Any] = {
             "num_leaves": settings.leaves,
             "learning_rate": min(12 / trees, 0.3),
             "feature_fraction": min(settings.tree_features / len(sample.columns), 0.5),
             "min_data_in_leaf": 20,
             "lambda_l2": 5.0,
-            "max_bin": 127,
-            "bin_construct_sample_cnt": 4000,
+            "max_bin": settings.bins,
+            "bin_construct_sample_cnt": min(32 * settings.bins, 4000),
             "use_missing": False,
             "enable_bundle": False,
             "is_enable_sparse": False,
@@ -50,8 +60,7 @@ class Booster:
             "verbose": -1,
             "seed": seed,
         }
-        rows = np.ascontiguousarray(sample.table.T, np.float32)
-        self.dataset = _lightgbm().Dataset(rows, sample.is_on, params=self.parameters).construct()
+        self.dataset = _lightgbm().Dataset(_by_column(sample.table), sample.is_on, params=self.parameters).construct()
 
     def classifier(self) -> tuple[Forest, Floats]:
         """A forest for the logit of on, and each feature's share of its gain."""
@@ -124,6 +133,6 @@ def most_useful(sample: Sample, settings: Settings, seed: int, for_watts: bool =
     if len(sample.columns) <= settings.features:
         return sample
     few = sample.narrowed(np.arange(len(sample.columns)), min(len(sample.is_on) // _TRIAL_ROWS + 1, _TRIAL_EVERY))
-    trial = Booster(few, _TRIAL_TREES, settings, seed)
+    trial = Booster(few, _TRIAL_TREES, replace(settings, bins=_TRIAL_BINS), seed)
     gains = trial.classifier()[1] + (trial.regressor()[1] / 2 if for_watts else 0)
     return sample.narrowed(np.sort(np.argsort(-gains, kind="stable")[: settings.features]), 1)

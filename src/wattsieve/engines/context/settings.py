@@ -30,9 +30,10 @@ class Settings:
     first_trees: int = 70
     second_trees: int = 140
     leaves: int = 31
-    round_rows: int = 7000
-    features: int = 88
-    tree_features: int = 26
+    bins: int = 127
+    round_rows: int = 10_000
+    features: int = 80
+    tree_features: int = 24
     live: bool = True
     shortcuts: Shortcuts = _SHORTCUTS
 
