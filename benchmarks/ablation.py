@@ -66,13 +66,16 @@ def without_first_pass_output(name, seen, unseen, seed):
 
 def parts_with_seed(seen, unseen, seed):
     whole = fitted(seen, seed)
-    first_only = {name: replace(one, second=one.first) for name, one in whole.learnt_.items()}
+    first_only = {name: replace(one, second=one.first, heater=None) for name, one in whole.learnt_.items()}
     with mock.patch("wattsieve.training.remix.mixing.decoys", lambda length, *_: np.zeros(length, np.float32)):
         undecoyed = fitted(seen, seed)
+    with mock.patch("wattsieve.engines.context.fitting.heating_rows", lambda _: None):
+        one_level = fitted(seen, seed)
     zero = {name: np.zeros(len(unseen), np.float32) for name in whole.learnt_}
     return {
         "the whole engine": engine_score(whole, unseen),
         "no own steps": without_first_pass_output("step_probability", seen, unseen, seed),
+        "no heaters": engine_score(one_level, unseen),
         "no decoys": engine_score(undecoyed, unseen),
         "no second pass": engine_score(replace(whole, learnt_=first_only), unseen),
         "no remixing": engine_score(fit_context_engine([seen, seen], seen.appliances, SETTINGS, seed), unseen),

@@ -8,6 +8,7 @@ import numpy as np
 
 from wattsieve.core.arrays import Bools, Int16s, Int32s, Ints
 from wattsieve.engines.context.forest import Forest
+from wattsieve.engines.context.heaters import Heater
 from wattsieve.engines.context.rulebook import Rulebook
 from wattsieve.engines.decoders.probabilities import thousandths
 from wattsieve.features.matrix import FeatureMatrix
@@ -38,12 +39,6 @@ class Trees:
         watts, rows = np.zeros(len(is_wanted), np.int32), np.flatnonzero(is_wanted)
         watts[rows] = windows.to_whole(np.maximum(self.watts.predict_where(table, rows), 0))
         return watts
-
-    @cached_property
-    def compact(self) -> tuple[Ints, "Trees"]:
-        """The features that it reads, and the same trees for a table of only those."""
-        columns = np.union1d(self.on.columns, self.watts.columns)
-        return columns, Trees(self.on.among(columns), self.watts.among(columns))
 
 
 def _early_probability(forest: Forest, table: Int16s, shortcuts: Shortcuts) -> Int32s:
@@ -92,11 +87,26 @@ class ApplianceStats:
 
 @dataclass(frozen=True)
 class LearntAppliance(FirstPass):
-    """The first pass, the `second`, and `live` trees that read only the causal features."""
+    """The first pass, the `second`, and `live` trees that read only the causal features.
+
+    Where there is a `heater`, the second pass's watts are those of the machine without it.
+    """
 
     stats: ApplianceStats
     second: Trees
     live: Trees
+    heater: Heater | None = None
+
+    @property
+    def _second_forests(self) -> list[Forest]:
+        return [forest for part in (self.second, self.heater) if part for forest in (part.on, part.watts)]
+
+    @cached_property
+    def _compact(self) -> tuple[Ints, Trees, Heater | None]:
+        """The features that the second pass reads, and its trees for a table of only those."""
+        columns = np.unique(np.concatenate([forest.columns for forest in self._second_forests]))
+        second = Trees(self.second.on.among(columns), self.second.watts.among(columns))
+        return columns, second, self.heater and self.heater.among(columns)
 
     def second_pass(self, matrix: FeatureMatrix, number: int, least_probability: int) -> tuple[Int32s, Int32s]:
         """Its probability in thousandths, less runs and pauses that are too short for it, and its watts if on.
@@ -106,7 +116,7 @@ class LearntAppliance(FirstPass):
         mains, key_rows, first = matrix.mains, matrix.key_rows, matrix.first_estimates[number].probability
         may_be_on = matrix.shortcuts.may_be_on(first, mains, key_rows)
         keys, by_key = np.flatnonzero(may_be_on), first[key_rows.rows]
-        columns, second = self.second.compact
+        columns, second, heater = self._compact
         table = matrix.take(number, keys, columns)
         by_key[keys] = second.probability(table)
         run, pause = (
@@ -122,13 +132,14 @@ class LearntAppliance(FirstPass):
         # Smoothing may have filled a pause that is plainly off, and so has no watts.
         lifted = likely[~may_be_on[key_rows.keys[likely]]]
         probability[lifted] = first[lifted]
-        return probability, key_rows.spread(watts) * is_likely
+        watts = key_rows.spread(watts) * is_likely
+        return heater.added(probability, watts, matrix, table, keys) if heater else (probability, watts)
 
     def require_features(self, context_count: int, full_count: int) -> None:
         """Raise ValueError if it reads past the context features, or its second pass past the full table."""
         first = self.first.on, self.first.watts, self.own_steps, self.live.on, self.live.watts
         reads: list[tuple[Ints | Int16s, int]] = [(self.rulebook.columns, context_count)] if self.rulebook else []
         reads += [(forest.features, context_count) for forest in first]
-        reads += [(forest.features, full_count) for forest in (self.second.on, self.second.watts)]
+        reads += [(forest.features, full_count) for forest in self._second_forests]
         if any(((columns < 0) | (columns >= count)).any() for columns, count in reads):
             raise ValueError("its trees or rules read features that do not exist")

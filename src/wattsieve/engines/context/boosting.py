@@ -1,6 +1,7 @@
 """Grow forests with LightGBM."""
 
 from collections.abc import Callable
+from copy import copy
 from dataclasses import replace
 from types import ModuleType
 from typing import Any
@@ -62,6 +63,14 @@ class Booster:
         }
         self.dataset = _lightgbm().Dataset(_by_column(sample.table), sample.is_on, params=self.parameters).construct()
 
+    def relabelled(self, is_on: Bools, counts: Bools, share: float) -> "Booster":
+        """One for other labels, in the rows that `counts`, with a `share` of the trees. It shares the bins."""
+        other = copy(self)
+        other.sample = replace(self.sample, is_on=is_on, weights=self.sample.weights * counts)
+        other.trees = round(share * self.trees)
+        other.parameters = self.parameters | {"learning_rate": min(12 / other.trees, 0.3)}
+        return other
+
     def classifier(self) -> tuple[Forest, Floats]:
         """A forest for the logit of on, and each feature's share of its gain."""
         is_on = self.sample.is_on
@@ -71,7 +80,7 @@ class Booster:
             return np.asarray(np.sqrt(np.square(probability - is_on) + 0.01 * probability * (1 - probability)))
 
         share = np.clip(np.average(is_on, weights=self.sample.weights), 1e-6, 1 - 1e-6)
-        every = np.ones(len(is_on), bool)
+        every = self.sample.weights > 0
         return self._in_rounds(_LOGISTIC, is_on, every, float(np.log(share / (1 - share))), slopes, self.round_rows)
 
     def regressor(self) -> tuple[Forest, Floats]:

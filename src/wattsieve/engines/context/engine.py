@@ -54,6 +54,7 @@ class ContextEngine(Engine):
     @property
     def reach_s(self) -> int:
         deciding_s = max(decoder.reach_s for decoder in self.decoders_) + self.contests_.lasting_s
+        deciding_s += max(one.heater.reach_s if one.heater else 0 for one in self.learnt_.values())
         return context.REACH_S + second_pass.REACH_S + self.shortcuts_.reach_s + 2 * LONGEST_SMOOTHING_S + deciding_s
 
     @property
@@ -165,7 +166,7 @@ class ContextEngine(Engine):
         if inputs[0] != "mains" or len(inputs) > _MOST_INPUTS:
             raise ValueError("its inputs are out of range")
         ids = FeatureIds.from_state(state["features"], inputs)
-        learnt = {name: restore(LearntAppliance, one) for name, one in state["learnt"].items()}
+        learnt = {name: restore(LearntAppliance, {"heater": None} | one) for name, one in state["learnt"].items()}
         for one in learnt.values():
             one.require_features(len(ids.context), ids.count(count))
         decoders = [restore(_DECODERS[one["name"]], one) for one in state["decoders"]]

@@ -13,6 +13,7 @@ from wattsieve.engines.context.appliance import ApplianceStats, FirstPass, Learn
 from wattsieve.engines.context.boosting import Booster, most_useful
 from wattsieve.engines.context.engine import ContextEngine
 from wattsieve.engines.context.forest import Forest
+from wattsieve.engines.context.heaters import Heater, heating_rows
 from wattsieve.engines.context.sampling import LabelledRows, Sample, draw_sample
 from wattsieve.engines.context.settings import Settings
 from wattsieve.engines.decoders.threshold import ThresholdDecoder
@@ -50,8 +51,8 @@ def fit_context_engine(
     firsts, lives = zip(*trainer.run_pass(trainer.fit_first, homes[::2], ()), strict=True)
     seconds = trainer.run_pass(trainer.fit_second, homes[1::2] or homes, firsts)
     learnt = {
-        name: LearntAppliance(**vars(first), stats=stats, second=second, live=live)
-        for name, first, stats, second, live in zip(names, firsts, trainer.stats, seconds, lives, strict=True)
+        name: LearntAppliance(**vars(first), stats=stats, second=second, live=live, heater=heater)
+        for name, first, stats, (second, heater), live in zip(names, firsts, trainer.stats, seconds, lives, strict=True)
     }
     periods = PeriodRange(min(home.period_s for home in homes), FINE_PERIOD_S)
     decoders = [ThresholdDecoder(standby_watts=one.standby_watts) for one in trainer.stats]
@@ -127,6 +128,10 @@ class _Trainer:
         causal = sample.narrowed(np.flatnonzero([feature.causal for feature in self.features]), every=2)
         return first, self._trees(causal, trees, random)
 
-    def fit_second(self, labelled: list[LabelledRows], random: np.random.Generator) -> Trees:
+    def fit_second(self, labelled: list[LabelledRows], random: np.random.Generator) -> tuple[Trees, Heater | None]:
         sample = draw_sample(labelled, self.settings.scaled(self.settings.rows, 5000), random)
-        return self._trees(sample, self.settings.second_trees, random)
+        if (is_heating := heating_rows(sample)) is None:
+            return self._trees(sample, self.settings.second_trees, random), None
+        booster = self._booster(sample, self.settings.second_trees, random)
+        heater, motor = Heater.fit(booster, is_heating)
+        return Trees(booster.classifier()[0], motor), heater
