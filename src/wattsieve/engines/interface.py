@@ -80,6 +80,11 @@ class Engine(ABC):
     def reach_s(self) -> int:
         """How far before and after a row its estimate can depend on the readings, in seconds."""
 
+    @property
+    def block_rows(self) -> int:
+        """Rows to split at once, at its own period: enough that margins cost little, and few enough for memory."""
+        return 65_536
+
     @abstractmethod
     def estimate(self, block: Recording) -> Estimate:
         """Each appliance in each row. Whatever it gives for a gap is discarded."""

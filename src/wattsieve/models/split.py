@@ -14,9 +14,6 @@ from wattsieve.models.diagnostics import DailyDiagnostics
 from wattsieve.models.route import Route
 from wattsieve.models.verdicts import Judgement, allowing_for_solar, judge_all
 
-# Rows at the engine's period. Enough that the margins cost little, and few enough to keep memory small.
-_LEAST_ROWS, _MOST_ROWS, _REACHES_IN_A_BLOCK = 65_536, 98_304, 18
-
 
 class Split:
     """One home's watts by appliance, with verdicts for these readings and the model's `notes`.
@@ -38,9 +35,8 @@ class Split:
 
     def blocks(self) -> Iterator[Recording]:
         """`watts` as consecutive blocks, so that a long split can be written without holding it."""
-        factor = self.route.engine.periods_.averaging_factor(self.readings)
-        reach = self.route.reach_s // (factor * self.readings.period_s)
-        size = min(max(_REACHES_IN_A_BLOCK * reach, _LEAST_ROWS), _MOST_ROWS) * min(factor, 6)
+        engine = self.route.engine
+        size = engine.block_rows * min(engine.periods_.averaging_factor(self.readings), 6)
         jobs = [(part, first, first + size) for part in self.readings.segments() for first in range(0, len(part), size)]
         total = DailyDiagnostics()
 

@@ -58,6 +58,11 @@ class ContextEngine(Engine):
         return context.REACH_S + second_pass.REACH_S + self.shortcuts_.reach_s + 2 * LONGEST_SMOOTHING_S + deciding_s
 
     @property
+    def block_rows(self) -> int:
+        # Fast readings have long margins, and with key rows their features take little memory.
+        return 98_304 if self.shortcuts_.hold_s > 8 * self.periods_.finest_s else super().block_rows
+
+    @property
     def _reported(self) -> list[int]:
         return [list(self.learnt_).index(name) for name in self.appliances_]
 
