@@ -25,7 +25,7 @@ def large():
 
 def test_a_heater_and_a_kettle_during_a_long_charge_all_get_their_energy(large):
     later = large.rows(6 * 1440, len(large))
-    split = train(large.rows(0, 6 * 1440), effort=0.1).split(later).watts
+    split = train(large.rows(0, 6 * 1440), effort=0.4).split(later).watts
     is_charging = later.channels["car_charger"] > 0
     for name, share in (("car_charger", 0.01), ("water_heater", 0.03), ("kettle", 0.25)):
         true, found = (np.nansum(one.channels[name][is_charging]) for one in (later, split))

@@ -59,8 +59,8 @@ class ContextEngine(Engine):
 
     @property
     def block_rows(self) -> int:
-        # Fast readings have long margins, and with key rows their features take little memory.
-        return 98_304 if self.shortcuts_.hold_s > 8 * self.periods_.finest_s else super().block_rows
+        # The features take much memory, unless only key rows have them.
+        return 81_920 if self.shortcuts_.hold_s > 8 * self.periods_.finest_s else 49_152
 
     @property
     def _reported(self) -> list[int]:

@@ -93,7 +93,8 @@ class Forest:
         """As `predict`, for some distinct rows in order."""
         if len(rows) == table.shape[1]:
             return self.predict(table)
-        return self._compact.predict(take_rows(table, rows, self.columns))
+        tiles = np.split(rows, range(_TILE, len(rows), _TILE))
+        return np.concatenate([self._compact.predict(take_rows(table, tile, self.columns)) for tile in tiles])
 
     @cached_property
     def _compact(self) -> Self:
