@@ -49,3 +49,8 @@ def found_name(number: int) -> str:
 def is_found_name(name: str) -> bool:
     """Whether `found_name` gives it."""
     return bool(re.fullmatch("load_[1-9][0-9]*", name))
+
+
+def display_name(name: str) -> str:
+    """An appliance's name as it is written in a sentence."""
+    return name.replace("_", " ")

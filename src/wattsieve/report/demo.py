@@ -6,6 +6,7 @@ import pandas as pd
 
 from wattsieve.appliances.simulator import simulate_home
 from wattsieve.core.errors import InputError
+from wattsieve.core.messages import Message
 from wattsieve.core.recording import DAY_S
 from wattsieve.insights.tariffs.example_tariffs import example_tariff
 from wattsieve.readings.writing import write_blocks
@@ -27,7 +28,7 @@ FILES = {
 # The simulated home is easy, so a short training splits it well.
 _EFFORT = 0.1
 _MARKER = "SIMULATED.txt"
-_BANNER = "This is a simulated household on a made-up tariff. Nothing here was recorded in a real home."
+_BANNER = Message("demo_is_simulated")
 
 
 def run_demo(folder: Path) -> tuple[pd.DataFrame, Report]:

@@ -7,7 +7,7 @@ from typing import Any
 from wattsieve.appliances.catalogue import CLIMATE
 from wattsieve.core.clock import YEARLY_KWH_PER_WATT, date_text, time_text
 from wattsieve.core.recording import REMAINDER
-from wattsieve.insights.usage.parts import display_name
+from wattsieve.appliances.names import display_name
 
 
 def amount(value: float) -> str:

@@ -12,7 +12,8 @@ from wattsieve.core.recording import REMAINDER
 from wattsieve.insights.tariffs.ranking import bill_notes
 from wattsieve.insights.tariffs.tariff import Tariff
 from wattsieve.insights.usage.ledger import SLOT_S, Ledger
-from wattsieve.insights.usage.parts import MEASURED, Parts, display_name
+from wattsieve.insights.usage.parts import MEASURED, Parts
+from wattsieve.appliances.names import display_name
 from wattsieve.insights.usage.spans import LONGEST_GAP_DAYS, slow_readings
 from wattsieve.insights.usage.totals import has_unmetered_generation, stuck_slots
 from wattsieve.report.formatting import amount, duration, percent

@@ -14,7 +14,8 @@ from wattsieve.core.clock import date_text, iso_time, time_text
 from wattsieve.core.recording import DAY_S, REMAINDER
 from wattsieve.insights.tariffs.calendar_ranges import WEEKDAYS
 from wattsieve.insights.usage.ledger import Ledger
-from wattsieve.insights.usage.parts import Parts, display_name
+from wattsieve.insights.usage.parts import Parts
+from wattsieve.appliances.names import display_name
 from wattsieve.insights.usage.totals import weekly_pattern
 from wattsieve.report.change_words import ChangeWords
 from wattsieve.report.comparison import comparison

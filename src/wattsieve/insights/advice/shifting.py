@@ -28,7 +28,8 @@ from wattsieve.insights.advice.timers import best_timer, judged_store_kwh
 from wattsieve.insights.tariffs.calendar_ranges import hours_text
 from wattsieve.insights.tariffs.tariff import Tariff
 from wattsieve.insights.usage.ledger import SLOT_WATTS_PER_KWH, Ledger
-from wattsieve.insights.usage.parts import MEASURED, Parts, display_name
+from wattsieve.insights.usage.parts import MEASURED, Parts
+from wattsieve.appliances.names import display_name
 from wattsieve.models.checks import ROUGH
 
 # Advice must be worth this share of what the appliance's runs cost.

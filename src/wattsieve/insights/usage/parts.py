@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 
+from wattsieve.appliances.names import display_name
 from wattsieve.appliances.usage import Description
 from wattsieve.core.arrays import Bools, Floats
 from wattsieve.core.errors import InputError
@@ -192,8 +193,3 @@ def _may_be_split(recording: Recording, submeters: Mapping[str, Floats]) -> bool
         return False
     error = np.abs(left - recording.channels[REMAINDER])
     return bool(np.sum(error <= rounding) >= _ADDING_UP_SHARE * np.sum(~np.isnan(error)))
-
-
-def display_name(name: str) -> str:
-    """An appliance's name as it is written in a sentence."""
-    return name.replace("_", " ")

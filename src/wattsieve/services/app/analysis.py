@@ -1,14 +1,104 @@
 """The job that brings a home's result up to date. It runs in the worker."""
 
-from dataclasses import asdict
+import shutil
+from dataclasses import replace
+from typing import Any
 
-from wattsieve.report.build import make_report
-from wattsieve.services.app.results import Inputs
+import numpy as np
+from markupsafe import escape
+
+from wattsieve.core.errors import InputError
+from wattsieve.core.messages import Message
+from wattsieve.core.progress import announce
+from wattsieve.core.recording import Recording
+from wattsieve.models.model import Model
+from wattsieve.readings.plans.draft import Draft
+from wattsieve.readings.sources import read_recording
+from wattsieve.report.build import Report, report_on_recording, write_text
+from wattsieve.report.comparison import comparison
+from wattsieve.report.page import span_dates
+from wattsieve.report.train_command import train_command
+from wattsieve.services.app.embedding import embedded
+from wattsieve.services.app.learning import learn
+from wattsieve.services.app.questions import question
+from wattsieve.services.app.results import Inputs, newest_first
 from wattsieve.services.app.store import write_json
+from wattsieve.solar.net_meter import with_solar
+from wattsieve.workflows.inspection import describe
+
+# A result is quick to make again from its model, so few are kept.
+_MOST_KEPT = {"results": 5, "models": 30}
 
 
 def analyse(inputs: Inputs) -> None:
-    """Write the result of `inputs`."""
-    tariffs = [inputs.home.path(kept) for kept in inputs.state.tariffs]
-    make_report(inputs.files, None, tariffs, **asdict(inputs.reading)).write_page(inputs.result.page)
-    write_json(inputs.result.summary_path, {})
+    """Write the result of `inputs`: a report, or the question that stopped it."""
+    draft = Draft()
+    try:
+        announce("Reading your files")
+        summary = _reported(inputs, read_recording(inputs.files, inputs.reading, draft=draft))
+    except InputError as error:
+        # A full disk is no question about the readings, and trying again may mend it.
+        if error.message.code == "output_unwritable":
+            raise
+        columns = [series.column for plan in draft.plans() for series in plan.series if series.column]
+        summary = {"question": question(error.message, columns)}
+    write_json(inputs.result.summary_path, _plain(summary, inputs))
+    for name, most in _MOST_KEPT.items():
+        for folder in newest_first(inputs.home.folder / name)[most:]:
+            # Its mark of being whole goes first.
+            for mark in folder.glob("*.json"):
+                mark.unlink()
+            shutil.rmtree(folder)
+
+
+def _reported(inputs: Inputs, as_read: Recording) -> dict[str, Any]:
+    result, home = inputs.result, with_solar(as_read, inputs.location)
+    learnt = learn(inputs, home)
+    announce("Writing your report")
+    report, tariff_problem = _priced(inputs, home, learnt.model if learnt else None)
+    report.write_page(result.page, Message("demo_is_simulated") if inputs.state.is_demo else "")
+    page = inputs.home.plain(result.page.read_text(encoding="utf-8").replace(*_folder_as_html(inputs)))
+    write_text(result.page, page)
+    write_text(result.body, embedded(page))
+    if learnt:
+        learnt.model.save(result.model)
+    figures = report.figures
+    return {
+        "understood": describe(as_read),
+        "dates": span_dates(np.array([home.start_s, home.end_s]), home.zone),
+        "zone": home.zone,
+        "has_submeters": bool(home.appliances),
+        "shows_runs": not home.is_coarse,
+        "cards": learnt.cards if learnt else [],
+        "verdicts": {name: part["verdict"] for name, part in figures["appliances"].items()},
+        "learning_problem": learnt and learnt.problem,
+        "tariff_problem": tariff_problem,
+        "comparison": comparison(figures),
+    }
+
+
+def _folder_as_html(inputs: Inputs) -> tuple[str, str]:
+    return str(escape(str(inputs.home.folder))), str(inputs.home.folder)
+
+
+def _priced(inputs: Inputs, home: Recording, model: Model | None) -> tuple[Report, str | None]:
+    """The report, and what is wrong with its tariffs. A tariff that cannot be used does not hold up the rest."""
+    paths, problem = [inputs.home.path(kept) for kept in inputs.state.tariffs], None
+    named = replace(inputs.reading, plan=inputs.state.plan and inputs.home.path(inputs.state.plan).name)
+    command = train_command([path.name for path in inputs.files], named, home.zone)
+    while True:
+        try:
+            return report_on_recording(home, inputs.reading, model, paths, command), problem
+        except InputError as error:
+            if not paths:
+                raise
+            paths, problem = paths[: len(paths) > 1], str(error)
+
+
+def _plain(value: Any, inputs: Inputs) -> Any:
+    """A summary with no paths in its text."""
+    if isinstance(value, dict):
+        return {key: _plain(one, inputs) for key, one in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(one, inputs) for one in value]
+    return inputs.home.plain(value) if isinstance(value, str) else value

@@ -2,7 +2,8 @@
 
 import hashlib
 import json
-from dataclasses import asdict, dataclass
+from contextlib import suppress
+from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
@@ -17,6 +18,16 @@ _release = cache(lambda: version("wattsieve"))
 
 def _digest(*inputs: object) -> str:
     return hashlib.sha256(json.dumps(inputs, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def newest_first(folder: Path) -> list[Path]:
+    """The folders in `folder`, by when they were last used."""
+    times = {}
+    for path in folder.glob("*/"):
+        # The worker may be removing an old one.
+        with suppress(FileNotFoundError):
+            times[path] = path.stat().st_mtime_ns
+    return sorted(times, key=lambda path: -times[path])
 
 
 @dataclass(frozen=True)
@@ -47,16 +58,29 @@ class Inputs:
         return ReadOptions(**given)
 
     @property
+    def location(self) -> str | None:
+        """The home's latitude and longitude, if they were given."""
+        return self.state.options.get("location")
+
+    @property
+    def _readings_key(self) -> str:
+        return _digest(self.state.readings, self.state.options, self.state.weather, self.state.plan)
+
+    @property
+    def adapting_key(self) -> str:
+        """A digest of what adapting the shipped model depends on."""
+        return _digest(self._readings_key, self.fed, _release())
+
+    @property
     def training_key(self) -> str:
         """A digest of what a training depends on. A source's new readings are left out, or each would start one."""
-        state = self.state
-        names = state.names if state.marks else ()
-        return _digest(state.readings, state.options, state.weather, state.plan, state.marks, names, state.retrainings)
+        taught = [one for one in self.state.names if one.teaches]
+        return _digest(self._readings_key, self.state.marks, taught, self.state.retrainings)
 
     @property
     def key(self) -> str:
         """A digest of all that a result depends on."""
-        return _digest(asdict(self.state) | {"name": ""}, self.fed, _release())
+        return _digest(vars(self.state) | {"name": ""}, self.fed, _release())
 
     @property
     def result(self) -> "Result":
@@ -70,6 +94,12 @@ class Result:
 
     folder: Path
 
+    @classmethod
+    def latest(cls, home: Home) -> Self | None:
+        """The newest result with a report, to show while the next is worked out."""
+        results = (cls(folder) for folder in newest_first(home.folder / "results"))
+        return next((one for one in results if one.is_done and one.body.exists()), None)
+
     @property
     def summary_path(self) -> Path:
         """What the app's pages show."""
@@ -79,6 +109,11 @@ class Result:
     def page(self) -> Path:
         """The report, as `wattsieve report` writes it."""
         return self.folder / "report.html"
+
+    @property
+    def body(self) -> Path:
+        """The same, to be set inside the app's page."""
+        return self.folder / "body.html"
 
     @property
     def model(self) -> Path:

@@ -9,12 +9,15 @@ from pathlib import Path
 import filelock
 import uvicorn
 from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import PlainTextResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
 from wattsieve.core.errors import InputError
+from wattsieve.core.messages import Message
 from wattsieve.services.app.guards import Access, Guard
-from wattsieve.services.app.pages import sign_in, start
+from wattsieve.services.app.pages import appliances, changes, downloads, readings, report, sign_in, start, tariffs
 from wattsieve.services.app.service import Service
 from wattsieve.services.app.store import Store
 from wattsieve.services.app.web import render
@@ -23,6 +26,12 @@ from wattsieve.services.app.web import render
 PAGES = (
     start,
     sign_in,
+    report,
+    appliances,
+    tariffs,
+    readings,
+    downloads,
+    changes,
 )
 
 
@@ -48,8 +57,8 @@ def create_app(folder: Path, access: Access) -> FastAPI:
     app = FastAPI(lifespan=running, openapi_url=None, redirect_slashes=False)
     app.state.service, app.state.guessing = service, asyncio.Lock()
     app.add_middleware(Guard, access=access)
-    app.add_exception_handler(HTTPException, _refused)
-    app.add_exception_handler(InputError, _refused)
+    for kind in (HTTPException, InputError, RequestValidationError):
+        app.add_exception_handler(kind, _refused)
     app.mount("/static", StaticFiles(packages=[(__package__, "assets/static")]))
     for page in PAGES:
         app.include_router(page.router)
@@ -58,6 +67,10 @@ def create_app(folder: Path, access: Access) -> FastAPI:
 
 def _refused(request: Request, error: Exception) -> Response:
     status, words = (error.status_code, error.detail) if isinstance(error, HTTPException) else (400, str(error))
+    if isinstance(error, RequestValidationError):
+        words = Message("app_form_unreadable")
+    if request.method == "PUT":
+        return PlainTextResponse(words, status)
     return render(request, "refused.html", status=status, problem=words)
 
 

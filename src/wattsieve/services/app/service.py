@@ -1,9 +1,12 @@
 """The running app: its store and jobs, and the rule that keeps each home's result up to date."""
 
+import os
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Any
 
+from wattsieve.core.errors import InputError
 from wattsieve.services.app.guards import Access
 from wattsieve.services.app.jobs import Job, Jobs
 from wattsieve.services.app.results import Inputs
@@ -47,10 +50,23 @@ class Service:
                 # A running job goes on if its training will be of use.
                 if isinstance(job.tag, Inputs) and (not job.progress or job.tag.training_key != inputs.training_key):
                     self.jobs.cancel(job)
-            if not inputs.files or inputs.result.is_done:
+            if not inputs.files:
+                return None
+            if inputs.result.is_done:
+                # So that it counts as the latest after an undo.
+                os.utime(inputs.result.folder)
                 return None
             self._latest[home.id] = self.jobs.submit(home.id, _analyse, inputs, tag=inputs)
             return self._latest[home.id]
+
+    def status(self, home: Home) -> dict[str, Any]:
+        """Whether the home's result is being worked out, how far that is, and why it failed if it did."""
+        job = self.refresh(home)
+        if job is None or job.future.done():
+            error = job and job.future.exception()
+            return {"working": False, "failure": home.plain(str(error)) if isinstance(error, InputError) else None}
+        label, done, total = next((one.progress for one in self.jobs.of(home.id) if one.progress), ("Waiting", 0, 0))
+        return {"working": True, "failure": None, "label": label, "done": done, "total": total}
 
     def delete(self, home: Home) -> None:
         """Stop a home's jobs, and remove it for good."""

@@ -1,8 +1,10 @@
 """Everything that a person has said about one home. A change makes a new `State`, so each can be undone."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Self
+
+from wattsieve.appliances.namings import Naming
 
 
 class Mark(NamedTuple):
@@ -13,21 +15,12 @@ class Mark(NamedTuple):
     end_s: int
 
 
-class Naming(NamedTuple):
-    """The `name` given to a `column` of the split. Found loads are numbered anew, so `watts` and `minutes` pin it."""
-
-    column: str
-    name: str
-    watts: float = 0
-    minutes: float = 0
-
-
 @dataclass(frozen=True)
 class State:
     """A home's inputs. `readings`, `tariffs`, `weather` and `plan` are files that `Home.keep` stored.
 
     The first tariff is the one in use. `options` are the command line's, such as `zone`. A source raises `retrainings`
-    to have the model learnt again from what it has added since.
+    to have the model learnt again from what it has added since, and so does a person who wants plugs learnt from.
     """
 
     name: str
@@ -55,3 +48,13 @@ class State:
     def files(self) -> set[str]:
         """Every stored file that it uses."""
         return {*self.readings, *self.tariffs, *filter(None, (self.weather, self.plan))}
+
+    def without(self, kept: str) -> Self:
+        """The state less a stored file, whatever it was used as."""
+        return replace(
+            self,
+            readings=tuple(one for one in self.readings if one != kept),
+            tariffs=tuple(one for one in self.tariffs if one != kept),
+            weather=None if self.weather == kept else self.weather,
+            plan=None if self.plan == kept else self.plan,
+        )

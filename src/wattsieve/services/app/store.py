@@ -6,18 +6,19 @@ import re
 import secrets
 import shutil
 import threading
-from collections.abc import Callable
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import Path
 from typing import IO, Any
 
 from wattsieve.core.errors import InputError
 from wattsieve.core.outputs import atomic_output
-from wattsieve.services.app.state import State
+from wattsieve.services.app.state import Mark, State
 
 FORMAT = 1
 MOST_UNDOS = 100
-_MARKER, _HISTORY = "wattsieve-store.json", "home.json"
+_MARKER, _HISTORY, _DRAFT = "wattsieve-store.json", "home.json", "draft.json"
 # Only the server changes a home, on any of its threads.
 _changing = threading.RLock()
 
@@ -25,7 +26,7 @@ _changing = threading.RLock()
 def write_json(path: Path, content: object) -> None:
     """Write JSON atomically."""
     with atomic_output(path) as scratch:
-        scratch.write_text(json.dumps(content, indent=1) + "\n", encoding="utf-8")
+        scratch.write_text(json.dumps(content) + "\n", encoding="utf-8")
 
 
 def read_json(path: Path) -> Any:
@@ -40,6 +41,11 @@ def safe_name(name: str) -> str:
     """A user's file name as one harmless part of a path. Readers take hints from names, so most of it stays."""
     stem, dot, suffix = re.sub(r'[\x00-\x1f<>:"|?*]', "_", re.split(r"[/\\]", name)[-1]).strip(". ").partition(".")
     return (stem.encode()[:120].decode(errors="ignore") or "file") + dot + suffix.encode()[-60:].decode(errors="ignore")
+
+
+def file_name(kept: str) -> str:
+    """The name of a file that `Home.keep` stored."""
+    return kept.rpartition("/")[2]
 
 
 @dataclass(frozen=True)
@@ -87,6 +93,13 @@ class History:
         return self.steps[self.position + 1][0] if self.position + 1 < len(self.steps) else None
 
 
+@lru_cache(maxsize=16)
+def _parsed(text: bytes) -> History:
+    stored = json.loads(text)
+    steps = tuple((step["change"], State.from_json(step["state"])) for step in stored["steps"])
+    return History(steps, stored["position"])
+
+
 @dataclass(frozen=True)
 class Home:
     """One home's folder. It holds nothing in memory, so it can be passed to a job."""
@@ -111,9 +124,11 @@ class Home:
     @property
     def history(self) -> History:
         """Its changes."""
-        stored = read_json(self.folder / _HISTORY)
-        steps = tuple((step["change"], State.from_json(step["state"])) for step in stored["steps"])
-        return History(steps, stored["position"])
+        path = self.folder / _HISTORY
+        try:
+            return _parsed(path.read_bytes())
+        except (ValueError, LookupError, TypeError) as error:
+            raise InputError("store_damaged", path, error=str(error)) from None
 
     @property
     def state(self) -> State:
@@ -135,22 +150,44 @@ class Home:
                 self._write(replace(history, position=position))
 
     def _write(self, history: History) -> None:
-        steps = [{"change": words, "state": asdict(state)} for words, state in history.steps]
+        steps = [{"change": words, "state": vars(state)} for words, state in history.steps]
         write_json(self.folder / _HISTORY, {"position": history.position, "steps": steps})
 
-    def keep(self, name: str, content: IO[bytes]) -> str:
-        """Store a file, and return what a `State` calls it. The same name and bytes are stored once."""
-        content.seek(0)
-        kept = f"{hashlib.file_digest(content, 'sha256').hexdigest()[:16]}/{safe_name(name)}"  # type: ignore[call-overload]
-        if not self.path(kept).exists():
-            content.seek(0)
-            with atomic_output(self.path(kept)) as scratch, scratch.open("wb") as file:
-                shutil.copyfileobj(content, file)
-        return kept
+    def keep(self, name: str, content: IO[bytes], beside: Iterable[tuple[str, IO[bytes]]] = ()) -> str:
+        """Store a file, with any that it needs `beside` it, and return what a `State` calls it."""
+        files, digest = {safe_name(one): data for one, data in (*beside, (name, content))}, hashlib.sha256()
+        for one, data in files.items():
+            data.seek(0)
+            digest.update(one.encode() + hashlib.file_digest(data, "sha256").digest())  # type: ignore[call-overload]
+        folder = digest.hexdigest()[:16]
+        for one, data in files.items():
+            if not (path := self.path(f"{folder}/{one}")).exists():
+                data.seek(0)
+                with atomic_output(path) as scratch, scratch.open("wb") as file:
+                    shutil.copyfileobj(data, file)
+        return f"{folder}/{safe_name(name)}"
 
     def path(self, kept: str) -> Path:
         """Where a file that `keep` stored is."""
         return self.folder / "files" / kept
+
+    def plain(self, text: str) -> str:
+        """A message with the bare names of the files that it is about."""
+        return re.sub(re.escape(str(self.folder)) + r"[/\\](files|feeds)[/\\]\w+[/\\]", "", text)
+
+    @property
+    def draft(self) -> tuple[Mark, ...] | None:
+        """The marks on the timeline, if they were changed since they were last learnt from."""
+        path = self.folder / _DRAFT
+        return tuple(Mark(*one) for one in read_json(path)) if path.exists() else None
+
+    def set_draft(self, marks: tuple[Mark, ...]) -> None:
+        """Keep the marks as they are on the timeline."""
+        with _changing:
+            if marks == self.state.marks:
+                (self.folder / _DRAFT).unlink(missing_ok=True)
+            else:
+                write_json(self.folder / _DRAFT, marks)
 
     def feed(self, source: str) -> Path:
         """The folder in which a source keeps readings, as files that it writes atomically. Undo leaves them alone."""
@@ -163,9 +200,11 @@ class Home:
 
     def tidy(self) -> None:
         """Remove what a kill left half written, and files that no step of the history uses."""
-        used = {self.path(kept) for _, state in self.history.steps for kept in state.files}
-        for path in {*self.folder.rglob(".*.part*"), *self.folder.glob("files/*/*")} - used:
+        for path in list(self.folder.rglob(".*.part*")):
             path.unlink()
+        used = {self.path(kept).parent for _, state in self.history.steps for kept in state.files}
+        for folder in set(self.folder.glob("files/*/")) - used:
+            shutil.rmtree(folder)
 
 
 class Store:

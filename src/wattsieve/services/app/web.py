@@ -7,14 +7,22 @@ import jinja2
 from fastapi import Depends, HTTPException, Request
 from fastapi.responses import HTMLResponse, RedirectResponse
 
+from wattsieve.appliances.names import display_name
 from wattsieve.core.messages import Message
+from wattsieve.report.formatting import amount, duration, percent, power
 from wattsieve.services.app.guards import MOST_UPLOAD_BYTES, relative_root
+from wattsieve.services.app.results import Inputs, Result
 from wattsieve.services.app.service import Service
-from wattsieve.services.app.store import Home
+from wattsieve.services.app.settings import worded
+from wattsieve.services.app.store import Home, file_name
 
 # A home's pages, as the last part of the URL and the words on its tab.
 TABS = {
     "report": "Report",
+    "appliances": "Appliances",
+    "tariffs": "Tariffs",
+    "readings": "Readings",
+    "downloads": "Downloads",
 }
 
 
@@ -29,6 +37,11 @@ def _home(request: Request, home_id: str) -> Home:
     raise HTTPException(404, Message("app_no_such_home"))
 
 
+async def _form(request: Request) -> dict[str, str]:
+    return {key: value for key, value in (await request.form()).items() if isinstance(value, str)}
+
+
+TheForm = Annotated[dict[str, str], Depends(_form)]
 TheService = Annotated[Service, Depends(_service)]
 TheHome = Annotated[Home, Depends(_home)]
 
@@ -39,13 +52,16 @@ def _templates() -> jinja2.Environment:
         jinja2.PackageLoader(__package__, "assets/templates"),
         jinja2.PackageLoader("wattsieve.report", "assets"),
     ]
-    return jinja2.Environment(
+    environment = jinja2.Environment(
         loader=jinja2.ChoiceLoader(loaders),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    formats = (amount, display_name, duration, file_name, percent, power, worded)
+    environment.filters.update({function.__name__: function for function in formats}, prose=worded)
+    return environment
 
 
 def render(request: Request, template: str, home: Home | None = None, status: int = 200, **values: Any) -> HTMLResponse:
@@ -54,6 +70,7 @@ def render(request: Request, template: str, home: Home | None = None, status: in
         "root": relative_root(request),
         "home": home,
         "history": home and home.history,
+        "work": home and _service(request).status(home),
         "tabs": TABS,
         "tab": [*request.scope["path"].split("/"), "", ""][3],
         "most_bytes": MOST_UPLOAD_BYTES,
@@ -65,3 +82,16 @@ def render(request: Request, template: str, home: Home | None = None, status: in
 def redirect(request: Request, home: Home | None = None, page: str = "") -> RedirectResponse:
     """Send the browser on to one of a home's pages, or with no home to a page at the app's top."""
     return RedirectResponse(relative_root(request) + (f"homes/{home.id}/{page}" if home else page), 303)
+
+
+def shown_result(service: Service, home: Home) -> Result | None:
+    """The home's result, or while that is worked out, the one before."""
+    inputs = Inputs.of(home)
+    if inputs.result.is_done:
+        return inputs.result
+    return Result.latest(home) if service.status(home)["working"] else None
+
+
+def shown_summary(service: Service, home: Home) -> dict[str, Any]:
+    """The summary of `shown_result`, or an empty one."""
+    return result.summary if (result := shown_result(service, home)) else {}

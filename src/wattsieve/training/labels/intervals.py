@@ -48,7 +48,8 @@ def longest_run_s(name: str) -> int:
     return LONGEST_RUNS_S.get(without_number(snake_case(name).replace("_", "")), LONGEST_RUNS_S[""])
 
 
-def _checked(interval: Interval, home: Recording) -> Interval:
+def checked_interval(interval: Interval, home: Recording) -> Interval:
+    """The interval, if it has a name that can be trained, lies in `home`, and is no longer than one run can be."""
     name = interval.appliance
     if not name:
         raise InputError("interval_unnamed", interval.place)
@@ -106,7 +107,9 @@ def read_intervals(source: FilePath | pd.DataFrame, home: Recording, date_order:
         if end_s < start_s:
             raise table.error(end, row, "is before the start, so the interval is reversed. Swap or correct its times.")
         appliance = canonical_name((text or "").removeprefix("'"))
-        intervals.append(_checked(Interval(appliance, start_s, end_s, f"{table.source}, data row {row + 1}"), home))
+        intervals.append(
+            checked_interval(Interval(appliance, start_s, end_s, f"{table.source}, data row {row + 1}"), home)
+        )
     return intervals
 
 

@@ -1,0 +1,115 @@
+"""A home's model: the shipped one adapted, or one taught from marks and plugs. Each is kept for the next change."""
+
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from wattsieve.appliances.namings import Naming, matched
+from wattsieve.core.clock import iso_time, time_text
+from wattsieve.core.errors import InputError
+from wattsieve.core.progress import announce
+from wattsieve.core.recording import REMAINDER, Recording
+from wattsieve.models.model import Model
+from wattsieve.services.app.loads import describe_columns
+from wattsieve.services.app.results import Inputs
+from wattsieve.services.app.state import Mark
+from wattsieve.services.app.store import read_json, write_json
+from wattsieve.training.labels.intervals import Interval, checked_interval, longest_run_s
+from wattsieve.workflows.fitting import Recipe
+from wattsieve.workflows.models import adapted_in, load
+from wattsieve.workflows.teaching import teach
+from wattsieve.workflows.training import train
+
+RECIPE = Recipe()
+
+
+@dataclass(frozen=True)
+class Learnt:
+    """A model, and the cards of its columns. `problem` says why marks or plugs could not be learnt from."""
+
+    model: Model
+    cards: list[dict[str, Any]]
+    problem: str | None = None
+
+    def names(self, namings: Sequence[Naming]) -> dict[str, Naming]:
+        """The naming of each of the model's columns that has one."""
+        usages = {column: one.usage for column, one in self.model.engine.descriptions.items()}
+        return matched(namings, self.model.appliances, {key: (u.watts, u.run_s / 60) for key, u in usages.items()})
+
+
+def learn(inputs: Inputs, home: Recording) -> Learnt | None:
+    """The model under the user's names. None where the report is of the readings' own columns, or of the whole."""
+    state = inputs.state
+    has_plugs = bool(home.switches or (home.appliances and (inputs.fed or state.retrainings)))
+    if "mains" not in home.channels or not load().can_split(home):
+        return None
+    if home.appliances and not (has_plugs or state.marks):
+        return None
+    models = inputs.home.folder / "models"
+    learnt = found = _kept(models / inputs.adapting_key, lambda: _adapted(home))
+    if has_plugs or state.marks:
+        try:
+            learnt = _kept(models / inputs.training_key, lambda: _taught(inputs, home, found))
+        except InputError as error:
+            learnt = replace(found, problem=str(error))
+    names = {column: one.name for column, one in learnt.names(state.names).items()}
+    try:
+        return replace(learnt, model=learnt.model.named(names))
+    except InputError as error:
+        return replace(learnt, problem=str(error))
+
+
+def _kept(folder: Path, make: Callable[[], Learnt]) -> Learnt:
+    """What `make` gives, made once. The cards are written last."""
+    if (folder / "cards.json").exists():
+        os.utime(folder)
+    else:
+        learnt = make()
+        learnt.model.save(folder / "home.model")
+        write_json(folder / "cards.json", learnt.cards)
+    return Learnt(load(folder / "home.model"), read_json(folder / "cards.json"))
+
+
+def _adapted(home: Recording) -> Learnt:
+    announce("Looking for appliances")
+    split = load().split(home)
+    cards = describe_columns(split)
+    return Learnt(adapted_in(split), cards)
+
+
+def _interval(mark: Mark, home: Recording) -> Interval:
+    return Interval(*mark, place=f"The mark at {time_text(iso_time(mark.start_s, home.zone))}")
+
+
+def _taught(inputs: Inputs, home: Recording, found: Learnt) -> Learnt:
+    announce("Learning your appliances")
+    # A taught model has no found loads, so those that were named are taught too.
+    named = {column: one.name for column, one in found.names(inputs.state.names).items() if one.teaches}
+    runs = [
+        Mark(name, *run)
+        for card in found.cards
+        if (name := named.get(card["column"]))
+        for run in card["runs"]
+        if run[1] - run[0] <= longest_run_s(name)
+    ]
+    intervals = [checked_interval(_interval(mark, home), home) for mark in (*inputs.state.marks, *runs)]
+    if home.is_coarse and not inputs.state.marks:
+        model = train(home, effort=RECIPE.settings.effort)
+    else:
+        model = teach(home, intervals, RECIPE)
+    split = model.split(home)
+    cards = [card for card in describe_columns(split) if card["column"] not in named.values()]
+    if not any(card["is_found"] for card in cards):
+        unnamed = split.watts.channels[REMAINDER]
+        cards += [card for card in found.cards if card["is_found"] and _is_left(card, unnamed, home)]
+    return Learnt(model, cards + [card for card in found.cards if card["column"] in named and card not in cards])
+
+
+def _is_left(card: dict[str, Any], unnamed: Any, home: Recording) -> bool:
+    """Whether most of a found load's runs still show in what no appliance explains, so that it can yet be named."""
+    peaks = [np.nan_to_num(unnamed[first:end]).max(initial=0) for first, end in home.row_at(card["runs"])]
+    return bool(np.median(peaks) > card["watts"] / 2)
