@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from typing import Any
 
 from wattsieve.appliances.catalogue import CLIMATE
+from wattsieve.appliances.names import display_name
 from wattsieve.core.clock import YEARLY_KWH_PER_WATT, date_text, time_text
 from wattsieve.core.recording import REMAINDER
-from wattsieve.appliances.names import display_name
 
 
 def amount(value: float) -> str:

@@ -5,7 +5,7 @@ from difflib import get_close_matches
 
 import numpy as np
 
-from wattsieve.appliances.names import without_number
+from wattsieve.appliances.names import display_name, without_number
 from wattsieve.core.clock import HOUR_S
 from wattsieve.core.messages import Message, as_flag
 from wattsieve.core.recording import REMAINDER
@@ -13,7 +13,6 @@ from wattsieve.insights.tariffs.ranking import bill_notes
 from wattsieve.insights.tariffs.tariff import Tariff
 from wattsieve.insights.usage.ledger import SLOT_S, Ledger
 from wattsieve.insights.usage.parts import MEASURED, Parts
-from wattsieve.appliances.names import display_name
 from wattsieve.insights.usage.spans import LONGEST_GAP_DAYS, slow_readings
 from wattsieve.insights.usage.totals import has_unmetered_generation, stuck_slots
 from wattsieve.report.formatting import amount, duration, percent

@@ -8,14 +8,13 @@ import jinja2
 import numpy as np
 import pandas as pd
 
-from wattsieve.appliances.names import ALWAYS_ON, is_found_name
+from wattsieve.appliances.names import ALWAYS_ON, display_name, is_found_name
 from wattsieve.core.arrays import Doubles, Ints
 from wattsieve.core.clock import date_text, iso_time, time_text
 from wattsieve.core.recording import DAY_S, REMAINDER
 from wattsieve.insights.tariffs.calendar_ranges import WEEKDAYS
 from wattsieve.insights.usage.ledger import Ledger
 from wattsieve.insights.usage.parts import Parts
-from wattsieve.appliances.names import display_name
 from wattsieve.insights.usage.totals import weekly_pattern
 from wattsieve.report.change_words import ChangeWords
 from wattsieve.report.comparison import comparison

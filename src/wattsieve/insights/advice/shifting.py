@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from wattsieve.appliances.names import display_name
 from wattsieve.core.arrays import Doubles
 from wattsieve.core.clock import clock_text, iso_time, minute_of_day
 from wattsieve.core.messages import Message
@@ -29,7 +30,6 @@ from wattsieve.insights.tariffs.calendar_ranges import hours_text
 from wattsieve.insights.tariffs.tariff import Tariff
 from wattsieve.insights.usage.ledger import SLOT_WATTS_PER_KWH, Ledger
 from wattsieve.insights.usage.parts import MEASURED, Parts
-from wattsieve.appliances.names import display_name
 from wattsieve.models.checks import ROUGH
 
 # Advice must be worth this share of what the appliance's runs cost.

@@ -86,9 +86,11 @@ def _priced(inputs: Inputs, home: Recording, model: Model | None) -> tuple[Repor
     paths, problem = [inputs.home.path(kept) for kept in inputs.state.tariffs], None
     named = replace(inputs.reading, plan=inputs.state.plan and inputs.home.path(inputs.state.plan).name)
     command = train_command([path.name for path in inputs.files], named, home.zone)
+    # The model already holds the list of appliances.
+    reading = replace(inputs.reading, appliances=None) if model else inputs.reading
     while True:
         try:
-            return report_on_recording(home, inputs.reading, model, paths, command), problem
+            return report_on_recording(home, reading, model, paths, command), problem
         except InputError as error:
             if not paths:
                 raise

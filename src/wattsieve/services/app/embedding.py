@@ -2,6 +2,8 @@
 
 import re
 
+from wattsieve.core.messages import Message
+from wattsieve.report.markup import prose
 from wattsieve.services.app.settings import with_links
 
 _INSTEAD_OF_COMMANDS = {
@@ -9,6 +11,7 @@ _INSTEAD_OF_COMMANDS = {
     "tariff": '<p>For costs and advice, <a href="tariffs">add your tariff</a>.</p>',
     "train": '<p class="aside">Marks are kept as you make them. About ten runs of an appliance are enough.</p>',
 }
+_LEARN_FROM_PLUGS = 'To estimate other appliances, <a href="appliances">learn from the plugs</a>.'
 
 
 def embedded(page: str) -> str:
@@ -17,6 +20,7 @@ def embedded(page: str) -> str:
     text, start, scripts = body.partition("<script")
     text = re.sub(r'<p[^>]* data-command="(\w+)">.*?</p>', lambda m: _INSTEAD_OF_COMMANDS[m[1]], text, flags=re.DOTALL)
     text = text.replace(">Save intervals.csv</button>", ">Learn from these marks</button>")
+    text = text.replace(prose(Message("only_submeters_shown").worded("remedy")), _LEARN_FROM_PLUGS)
     text = re.sub("<footer>.*?</footer>", "", text)
     # Each finding is a link itself, and so can hold none.
     findings, end, rest = text.partition("</ol>")

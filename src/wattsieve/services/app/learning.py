@@ -8,7 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from wattsieve.appliances.namings import Naming, matched
+from wattsieve.services.app.namings import Naming, matched
+from wattsieve.appliances.names import appliance_list
+from wattsieve.core.arrays import Floats
 from wattsieve.core.clock import iso_time, time_text
 from wattsieve.core.errors import InputError
 from wattsieve.core.progress import announce
@@ -35,10 +37,10 @@ class Learnt:
     cards: list[dict[str, Any]]
     problem: str | None = None
 
-    def names(self, namings: Sequence[Naming]) -> dict[str, Naming]:
-        """The naming of each of the model's columns that has one."""
-        usages = {column: one.usage for column, one in self.model.engine.descriptions.items()}
-        return matched(namings, self.model.appliances, {key: (u.watts, u.run_s / 60) for key, u in usages.items()})
+    def names(self, namings: Sequence[Naming]) -> dict[str, str]:
+        """The user's name for each of the model's columns that has one."""
+        pairs = zip(self.cards, matched(namings, self.cards), strict=True)
+        return {card["column"]: one.name for card, one in pairs if one and not card.get("is_before_training")}
 
 
 def learn(inputs: Inputs, home: Recording) -> Learnt | None:
@@ -50,15 +52,14 @@ def learn(inputs: Inputs, home: Recording) -> Learnt | None:
     if home.appliances and not (has_plugs or state.marks):
         return None
     models = inputs.home.folder / "models"
-    learnt = found = _kept(models / inputs.adapting_key, lambda: _adapted(home))
+    learnt = found = _kept(models / inputs.adapting_key, lambda: _adapted(home, inputs.reading.appliances))
     if has_plugs or state.marks:
         try:
             learnt = _kept(models / inputs.training_key, lambda: _taught(inputs, home, found))
         except InputError as error:
             learnt = replace(found, problem=str(error))
-    names = {column: one.name for column, one in learnt.names(state.names).items()}
     try:
-        return replace(learnt, model=learnt.model.named(names))
+        return replace(learnt, model=learnt.model.named(learnt.names(state.names)))
     except InputError as error:
         return replace(learnt, problem=str(error))
 
@@ -74,11 +75,11 @@ def _kept(folder: Path, make: Callable[[], Learnt]) -> Learnt:
     return Learnt(load(folder / "home.model"), read_json(folder / "cards.json"))
 
 
-def _adapted(home: Recording) -> Learnt:
+def _adapted(home: Recording, owned: str | None) -> Learnt:
     announce("Looking for appliances")
-    split = load().split(home)
-    cards = describe_columns(split)
-    return Learnt(adapted_in(split), cards)
+    split = load().split(home, owned)
+    cards, model = describe_columns(split), adapted_in(split, owned)
+    return Learnt(model, [card for card in cards if card["column"] in model.appliances])
 
 
 def _interval(mark: Mark, home: Recording) -> Interval:
@@ -88,7 +89,7 @@ def _interval(mark: Mark, home: Recording) -> Interval:
 def _taught(inputs: Inputs, home: Recording, found: Learnt) -> Learnt:
     announce("Learning your appliances")
     # A taught model has no found loads, so those that were named are taught too.
-    named = {column: one.name for column, one in found.names(inputs.state.names).items() if one.teaches}
+    named = found.names([one for one in inputs.state.names if one.teaches])
     runs = [
         Mark(name, *run)
         for card in found.cards
@@ -100,16 +101,19 @@ def _taught(inputs: Inputs, home: Recording, found: Learnt) -> Learnt:
     if home.is_coarse and not inputs.state.marks:
         model = train(home, effort=RECIPE.settings.effort)
     else:
-        model = teach(home, intervals, RECIPE)
+        owned = appliance_list(inputs.reading.appliances or "")
+        listed = list(dict.fromkeys([*owned, *(one.appliance for one in intervals)])) if owned else []
+        model = teach(home, intervals, RECIPE, listed=listed)
     split = model.split(home)
     cards = [card for card in describe_columns(split) if card["column"] not in named.values()]
+    earlier = [card for card in found.cards if card["column"] in named]
     if not any(card["is_found"] for card in cards):
-        unnamed = split.watts.channels[REMAINDER]
-        cards += [card for card in found.cards if card["is_found"] and _is_left(card, unnamed, home)]
-    return Learnt(model, cards + [card for card in found.cards if card["column"] in named and card not in cards])
+        unnamed = (card for card in found.cards if card["is_found"] and card["column"] not in named)
+        earlier += [card for card in unnamed if _is_left(card, split.watts.channels[REMAINDER], home)]
+    return Learnt(model, cards + [card | {"is_before_training": True} for card in earlier])
 
 
-def _is_left(card: dict[str, Any], unnamed: Any, home: Recording) -> bool:
+def _is_left(card: dict[str, Any], unnamed: Floats, home: Recording) -> bool:
     """Whether most of a found load's runs still show in what no appliance explains, so that it can yet be named."""
     peaks = [np.nan_to_num(unnamed[first:end]).max(initial=0) for first, end in home.row_at(card["runs"])]
     return bool(np.median(peaks) > card["watts"] / 2)

@@ -34,6 +34,7 @@ SETTINGS = {
     "start": Setting("Read from", "Such as 2024-03-01"),
     "end": Setting("Read up to", "That day is left out"),
     "period": Setting("Time between readings", "Such as 60s or 5min"),
+    "appliances": Setting("Appliances you own", "All of them, such as fridge, kettle. No others are looked for."),
     "rename": Setting("Column names", "COLUMN=NAME, or COLUMN= to leave it out"),
     "house": Setting("House number", "In a research data set"),
     "location": Setting("Location", "For estimating solar, such as 52.1,5.2"),
@@ -42,6 +43,7 @@ _PLACES = {as_flag(option): (one.label, f"readings#{option}") for option, one in
     "--weather": ("Outdoor temperatures", "readings#weather"),
     "--plan": ("Reading plan", "readings#plan"),
     "--tariff": ("Tariffs", "tariffs"),
+    "--labels": ("your marks", "report?mark"),
     "--name": ("Appliances", "appliances"),
 }
 

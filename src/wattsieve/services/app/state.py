@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Self
 
-from wattsieve.appliances.namings import Naming
+from wattsieve.services.app.namings import Naming
 
 
 class Mark(NamedTuple):

@@ -117,6 +117,14 @@ class Home:
         return (self.folder / _HISTORY).exists()
 
     @property
+    def is_readable(self) -> bool:
+        """False if something other than the app has damaged its history."""
+        try:
+            return bool(self.state)
+        except (InputError, LookupError):
+            return False
+
+    @property
     def private(self) -> Private:
         """Its secrets, which are deleted with it."""
         return Private(self.folder / "private")
@@ -230,7 +238,15 @@ class Store:
 
     @property
     def homes(self) -> list[Home]:
-        """Every home, the last changed first."""
+        """Every home that can be read, the last changed first."""
+        return [home for home in self._all() if home.is_readable]
+
+    @property
+    def damaged(self) -> list[Home]:
+        """The others, which are left as they are."""
+        return [home for home in self._all() if not home.is_readable]
+
+    def _all(self) -> list[Home]:
         histories = sorted(self.folder.glob(f"homes/*/{_HISTORY}"), key=lambda path: -path.stat().st_mtime_ns)
         return [Home(path.parent) for path in histories]
 

@@ -8,7 +8,7 @@ from fastapi import APIRouter, Form, Request, Response
 
 from wattsieve.appliances.catalogue import KINDS
 from wattsieve.appliances.names import ALWAYS_ON, canonical_name, display_name, is_found_name, snake_case
-from wattsieve.appliances.namings import Naming, matched
+from wattsieve.services.app.namings import Naming, matched
 from wattsieve.core.errors import InputError
 from wattsieve.core.recording import REMAINDER, is_input
 from wattsieve.services.app.service import Service
@@ -30,7 +30,9 @@ def usable_name(text: str) -> str:
 
 def _cards(summary: dict[str, Any], namings: Sequence[Naming]) -> list[dict[str, Any]]:
     """The summary's cards, each with its `naming` as it is now, which may be newer than the summary."""
-    cards = {f"found {at}" if one["is_found"] else one["column"]: one for at, one in enumerate(summary.get("cards", []))}
+    cards = {
+        f"found {at}" if one["is_found"] else one["column"]: one for at, one in enumerate(summary.get("cards", []))
+    }
     sizes = {key: (card["watts"], card["minutes"]) for key, card in cards.items() if card["is_found"]}
     names = matched(namings, cards, sizes)
     return [card | {"naming": names.get(key)} for key, card in cards.items()]

@@ -35,7 +35,8 @@ def _command(inputs: Inputs) -> str:
     state, path = inputs.state, inputs.home.path
     files = [("weather", state.weather), ("plan", state.plan), *(("tariff", kept) for kept in state.tariffs)]
     options = [*state.options.items(), *((option, path(kept).name) for option, kept in files if kept)]
-    options += [("model", inputs.result.model.name)] * inputs.result.model.exists()
+    if inputs.result.model.exists():
+        options = [*(one for one in options if one[0] != "appliances"), ("model", inputs.result.model.name)]
     names = [f"./{file.name}" if file.name.startswith("-") else file.name for file in inputs.files]
     flags = [word for option, value in options for word in (as_flag(option), value)]
     return shlex.join(["wattsieve", "report", *names, *flags, "-o", "report.html"])

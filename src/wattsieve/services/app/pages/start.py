@@ -14,7 +14,7 @@ router = APIRouter()
 @router.get("/")
 def start(request: Request, service: TheService) -> Response:
     """List the homes."""
-    return render(request, "start.html", homes=service.store.homes)
+    return render(request, "start.html", homes=service.store.homes, damaged=service.store.damaged)
 
 
 @router.post("/homes")

@@ -1,0 +1,45 @@
+"""Names that a person gave to a home's loads, and which loads they belong to once its readings have grown."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from wattsieve.appliances.names import is_found_name
+from wattsieve.core.recording import REMAINDER
+
+# A found load is the same if its watts and the length of its runs are within these factors.
+_WATTS_FACTOR, _LENGTH_FACTOR = 1.1, 2.0
+# A recognised appliance whose watts have changed by more has come to hold another machine.
+_COLUMN_WATTS_FACTOR = 1.4
+
+
+class Naming(NamedTuple):
+    """The `name` for a `column` that ran at `watts` for `minutes`. With no watts it holds whatever the column holds."""
+
+    column: str
+    name: str
+    watts: float = 0
+    minutes: float = 0
+
+    @property
+    def teaches(self) -> bool:
+        """Whether it gives a found load a name, so that its runs can be trained on."""
+        return is_found_name(self.column) and self.name != REMAINDER
+
+    def distance(self, card: Mapping[str, Any]) -> float:
+        """How unlike a load is. From 1 it is another. Found loads are numbered anew, so their numbers say nothing."""
+        if card["is_found"] and self.watts:
+            pairs = (self.watts, card["watts"], _WATTS_FACTOR), (self.minutes, card["minutes"], _LENGTH_FACTOR)
+            return max(abs(math.log(then / now, factor)) for then, now, factor in pairs)
+        if card["is_found"] or card["column"] != self.column:
+            return math.inf
+        return abs(math.log(self.watts / card["watts"], _COLUMN_WATTS_FACTOR)) if self.watts else 0
+
+
+def matched(namings: Sequence[Naming], cards: Sequence[Mapping[str, Any]]) -> list[Naming | None]:
+    """Each card's naming, if it has one. The likest pairs are made first, and no naming is used twice."""
+    result: list[Naming | None] = [None] * len(cards)
+    for distance, at, one in sorted((one.distance(card), at, one) for at, card in enumerate(cards) for one in namings):
+        if distance < 1 and result[at] is None and one not in result:
+            result[at] = one
+    return result

@@ -1,0 +1,67 @@
+"""Training from marks and plugs. The job is called in this process, so that it can be given little effort."""
+
+import io
+from dataclasses import replace
+
+import pytest
+
+import wattsieve
+from wattsieve.services.app.namings import Naming, matched
+from wattsieve.engines.context.settings import Settings
+from wattsieve.services.app import learning
+from wattsieve.services.app.analysis import analyse
+from wattsieve.services.app.results import Inputs
+from wattsieve.services.app.state import Mark
+from wattsieve.services.app.store import Store
+from wattsieve.signal.runs import find_runs
+from wattsieve.workflows.fitting import Recipe
+
+
+@pytest.fixture
+def stored(tmp_path, monkeypatch):
+    monkeypatch.setattr(learning, "RECIPE", Recipe(settings=Settings(effort=0.1)))
+    return Store(tmp_path).add("Home")
+
+
+def analysed(home, **changes):
+    home.change("", lambda state: replace(state, **changes))
+    analyse(inputs := Inputs.of(home))
+    assert not inputs.result.summary["learning_problem"]
+    return inputs.result.summary, wattsieve.disaggregate(inputs.files, inputs.result.model)
+
+
+def test_marks_teach_an_appliance_and_a_named_load_stays(stored, home, pumped, monkeypatch):
+    summary, _ = analysed(stored, readings=(stored.keep("mains.csv", io.BytesIO(pumped.to_csv().encode())),))
+    pump = next(card for card in summary["cards"] if abs(card["watts"] - 750) < 40)
+    runs = home.time_of(find_runs(home.channels["kettle"] > 100)[:12]).tolist()
+    naming = Naming(pump["column"], "pond", pump["watts"], pump["minutes"])
+    summary, split = analysed(stored, names=(naming,), marks=tuple(Mark("urn", *run) for run in runs))
+    kettle = home.coarsened(2).to_frame()["kettle"]
+    assert (split["urn"] - kettle).abs().mean() < 0.5 * kettle.mean()
+    assert split["pond"].between_time("10:00", "12:29").mean() == pytest.approx(750, rel=0.15)
+    assert [card["column"] for card in summary["cards"] if card["column"] in ("urn", "pond")] == ["urn"]
+    assert pump in summary["cards"]
+
+    monkeypatch.delattr(learning, "teach")
+    _, renamed = analysed(stored, names=(naming, Naming("urn", "samovar")))
+    assert renamed["samovar"].equals(split["urn"])
+
+
+def test_a_source_s_plugs_are_learnt_once(stored, home, monkeypatch):
+    table = home.coarsened(2).to_frame()[["mains", "dishwasher"]]
+    stored.feed("source").mkdir(parents=True)
+    table.iloc[: 7 * 1440].to_csv(stored.feed("source") / "first.csv")
+    analysed(stored)
+    monkeypatch.delattr(learning, "teach")
+    table.iloc[7 * 1440 :].to_csv(stored.feed("source") / "later.csv")
+    _, split = analysed(stored)
+    later = table["dishwasher"].iloc[7 * 1440 :]
+    assert (split["dishwasher"] - later).abs().mean() < 0.5 * later.mean()
+    assert "fridge" in split
+
+
+def test_a_name_goes_to_the_nearest_load_and_to_no_other():
+    pond, kiln, oven = Naming("load_1", "pond", 750, 150), Naming("load_2", "kiln", 790, 160), Naming("oven", "hob")
+    found = {"load_1": (2000, 150), "load_2": (785, 160), "load_3": (755, 140)}
+    assert matched([pond, kiln, oven], ["oven", *found], found) == {"load_3": pond, "load_2": kiln, "oven": oven}
+    assert matched([pond, oven], ["load_1"], {"load_1": (750, 20)}) == {}
