@@ -26,7 +26,12 @@ def _chromium(program, driver, downloads):
     options = webdriver.ChromeOptions()
     options.binary_location, options.enable_bidi = program, True
     flags = "headless disable-gpu disable-quic no-first-run disable-background-networking disable-component-update"
-    for flag in (*flags.split(), "disable-sync", "hide-scrollbars", "host-resolver-rules=MAP * ~NOTFOUND"):
+    for flag in (
+        *flags.split(),
+        "disable-sync",
+        "hide-scrollbars",
+        "host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+    ):
         options.add_argument(f"--{flag}")
     if hasattr(os, "geteuid") and os.geteuid() == 0:
         options.add_argument("--no-sandbox")
@@ -64,12 +69,12 @@ class Browser:
         self.driver = start(*map(shutil.which, PROGRAMS[name]), downloads)
         self.driver.script.pin(_RECORD_FAULTS)
 
-    def open(self, page: Path, width: int = 1200, theme: str = "light", height: int = 900) -> None:
-        """Open a file. `theme` is light, dark or forced, which is a dark high-contrast mode."""
+    def open(self, page: Path | str, width: int = 1200, theme: str = "light", height: int = 900) -> None:
+        """Open a file or a URL. `theme` is light, dark or forced, which is a dark high-contrast mode."""
         self.resize(width, height)
         if theme != self._theme:
             self._set_theme(theme)
-        self.driver.get(page.as_uri())
+        self.driver.get(page.as_uri() if isinstance(page, Path) else page)
 
     def resize(self, width: int, height: int = 900) -> None:
         viewport = {"width": width, "height": height}
@@ -90,8 +95,9 @@ class Browser:
                     self.driver.execute_script("Services.prefs.setIntPref(...arguments)", name, value)
 
     def faults(self) -> list[str]:
-        """The page's errors, warnings and requests."""
-        requests = "performance.getEntriesByType('resource').map(({name}) => name).filter((url) => !/^data:/.test(url))"
+        """The page's errors and warnings, and its requests, other than those to a server that it came from."""
+        is_own = "url.startsWith('data:') || (location.protocol === 'http:' && url.startsWith(`${location.origin}/`))"
+        requests = f"performance.getEntriesByType('resource').map(({{name}}) => name).filter((url) => !({is_own}))"
         logged = self.driver.get_log("browser") if self.name == "chromium" else []
         return self.value(f"[...faults, ...{requests}]") + [entry["message"] for entry in logged]
 

@@ -71,10 +71,10 @@ def upload(client):
 
 @pytest.fixture(scope="session")
 def pumped(home):
-    """The simulated home's mains by the minute, with a pump of 750 W from 10:00 to 12:30 each day."""
+    """The simulated home's mains by the minute, with a pump of 450 W from 09:00 to 15:00 each day."""
     mains = home.coarsened(2).to_frame()[["mains"]]
     minutes = mains.index.hour * 60 + mains.index.minute
-    return mains.assign(mains=mains["mains"] + 750 * ((minutes >= 600) & (minutes < 750)))
+    return mains.assign(mains=mains["mains"] + 450 * ((minutes >= 540) & (minutes < 900)))
 
 
 @pytest.fixture(scope="session")

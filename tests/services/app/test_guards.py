@@ -101,7 +101,8 @@ def test_every_link_and_redirect_stays_under_the_prefix_of_ingress(tmp_path):
     access = Access("0.0.0.0", ingress_from=SUPERVISOR)
     with client(tmp_path, access, client=(SUPERVISOR, 1), headers=headers, follow_redirects=False) as app:
         location = app.post("/homes", files={"files": ("a.csv", "nothing")}).headers["location"]
-        assert (report := urljoin(f"{top}homes", location)).startswith(f"{top}homes/")
+        report = urljoin(f"{top}homes", location)
+        assert report.startswith(f"{top}homes/")
         for page in (top, *(urljoin(report, tab) for tab in TABS)):
             text = app.get("/" + page.removeprefix(top)).text
             links = re.findall(r'(?:href|src|action|data-status)="(?!data:)([^"]*)"', text)

@@ -6,10 +6,10 @@ from dataclasses import replace
 import pytest
 
 import wattsieve
-from wattsieve.services.app.namings import Naming, matched
 from wattsieve.engines.context.settings import Settings
 from wattsieve.services.app import learning
 from wattsieve.services.app.analysis import analyse
+from wattsieve.services.app.namings import Naming, matched
 from wattsieve.services.app.results import Inputs
 from wattsieve.services.app.state import Mark
 from wattsieve.services.app.store import Store
@@ -32,15 +32,15 @@ def analysed(home, **changes):
 
 def test_marks_teach_an_appliance_and_a_named_load_stays(stored, home, pumped, monkeypatch):
     summary, _ = analysed(stored, readings=(stored.keep("mains.csv", io.BytesIO(pumped.to_csv().encode())),))
-    pump = next(card for card in summary["cards"] if abs(card["watts"] - 750) < 40)
+    pump = next(card for card in summary["cards"] if abs(card["watts"] - 450) < 30)
     runs = home.time_of(find_runs(home.channels["kettle"] > 100)[:12]).tolist()
     naming = Naming(pump["column"], "pond", pump["watts"], pump["minutes"])
     summary, split = analysed(stored, names=(naming,), marks=tuple(Mark("urn", *run) for run in runs))
     kettle = home.coarsened(2).to_frame()["kettle"]
     assert (split["urn"] - kettle).abs().mean() < 0.5 * kettle.mean()
-    assert split["pond"].between_time("10:00", "12:29").mean() == pytest.approx(750, rel=0.15)
+    assert split["pond"].between_time("09:00", "14:59").mean() == pytest.approx(450, rel=0.15)
     assert [card["column"] for card in summary["cards"] if card["column"] in ("urn", "pond")] == ["urn"]
-    assert pump in summary["cards"]
+    assert pump | {"is_before_training": True} in summary["cards"]
 
     monkeypatch.delattr(learning, "teach")
     _, renamed = analysed(stored, names=(naming, Naming("urn", "samovar")))
@@ -60,8 +60,20 @@ def test_a_source_s_plugs_are_learnt_once(stored, home, monkeypatch):
     assert "fridge" in split
 
 
-def test_a_name_goes_to_the_nearest_load_and_to_no_other():
-    pond, kiln, oven = Naming("load_1", "pond", 750, 150), Naming("load_2", "kiln", 790, 160), Naming("oven", "hob")
-    found = {"load_1": (2000, 150), "load_2": (785, 160), "load_3": (755, 140)}
-    assert matched([pond, kiln, oven], ["oven", *found], found) == {"load_3": pond, "load_2": kiln, "oven": oven}
-    assert matched([pond, oven], ["load_1"], {"load_1": (750, 20)}) == {}
+def cards(*loads):
+    return [{"column": one, "is_found": "load" in one, "watts": watts, "minutes": run} for one, watts, run in loads]
+
+
+def test_a_name_goes_to_the_nearest_found_load_and_to_no_other():
+    pond, kiln = Naming("load_1", "pond", 750, 150), Naming("load_2", "kiln", 790, 160)
+    later = cards(("load_1", 2000, 150), ("load_2", 785, 160), ("load_3", 755, 140))
+    assert matched([pond, kiln], later) == [None, kiln, pond]
+    later = cards(("load_1", 750, 20), ("water_heater", 750, 150))
+    assert matched([pond], later) == [None, pond]
+    assert matched([pond._replace(beside="oven,water_heater")], later) == [None, None]
+
+
+def test_a_correction_leaves_a_column_that_comes_to_hold_another_machine_and_a_dismissal_stays():
+    pond, none = Naming("water_heater", "pond", 730, 150), Naming("oven", "other")
+    assert matched([pond, none], cards(("water_heater", 800, 40), ("oven", 3000, 9))) == [pond, none]
+    assert matched([pond], cards(("water_heater", 1250, 150), ("load_1", 735, 150))) == [None, pond]

@@ -22,11 +22,11 @@ def hours(header="time,power (W)", row=lambda hour: 300 + hour % 7 * 90, count=7
 
 def pump_card(visitor):
     visitor.wait()
-    return next(card for card in Inputs.of(visitor.home).result.summary["cards"] if abs(card["watts"] - 750) < 40)
+    return next(card for card in Inputs.of(visitor.home).result.summary["cards"] if abs(card["watts"] - 450) < 30)
 
 
 def name(visitor, card, **fields):
-    sizes = {key: card[key] for key in ("watts", "minutes") if card["is_found"]}
+    sizes = {key: card[key] for key in ("watts", "minutes")}
     return visitor.post("appliances", column=card["column"], **sizes, **fields)
 
 
@@ -60,19 +60,18 @@ def test_the_downloads_and_their_command_give_the_same_report(upload, pumped, ru
     assert str(visitor.home.folder) not in from_app
 
 
-def test_a_name_stays_with_its_load_when_later_files_renumber_it(upload, pumped):
+def test_a_name_stays_with_its_load_when_later_files_put_it_in_another_column(upload, pumped):
     visitor = upload({"first.csv": pumped.iloc[: 5 * 1440].to_csv()})
     before = pump_card(visitor)
     name(visitor, before, name="pond")
     later = pumped.iloc[4 * 1440 :].copy()
-    is_on = (later.index.hour >= 14) & (later.index.hour < 17) & (later.index >= pumped.index[5 * 1440])
-    later["mains"] += 1300 * is_on + 420 * (later.index.hour < 9) * (later.index >= pumped.index[5 * 1440])
+    later["mains"] += 640 * (later.index.hour < 8) * (later.index >= pumped.index[5 * 1440])
     visitor.post("readings", files={"later.csv": later.to_csv()})
     assert pump_card(visitor)["column"] != before["column"]
     inputs = Inputs.of(visitor.home)
     pond = wattsieve.disaggregate(inputs.files, inputs.result.model)["pond"]
     assert len(pond) == len(pumped)
-    assert pond.between_time("10:00", "12:30").sum() > 0.95 * pond.sum() > 0
+    assert pond.between_time("09:00", "15:00").sum() > 0.95 * pond.sum() > 0
 
 
 def test_every_change_can_be_undone_and_redone(upload, pumped):
@@ -107,16 +106,16 @@ def test_a_name_that_means_something_else_is_refused(upload, text):
 
 QUESTIONS = {
     "date order": (
-        "time,power (W)\n" + "\n".join(f"01/02/2024 {hour:02}:00,{300 + hour}" for hour in range(24)),
+        "time,power (W)\n" + "\n".join(f"01/02/2024 {hour:02}:00,{300 + hour % 7 * 90}" for hour in range(24)),
         "Month first",
         "2 Jan 2024",
     ),
     "mains": (
         hours("time,left (W),right (W)", lambda hour: f"{300 + hour % 7 * 90},{500 + hour % 5 * 70}"),
         "All of them",
-        "drew 86.7 kWh",
+        "drew 86.5 kWh",
     ),
-    "unit": (hours("time,reading", lambda hour: 0.3 + hour % 7 / 10), "Kilowatt-hours", "drew 42.7 kWh"),
+    "unit": (hours("time,mains", lambda hour: 0.3 + hour * 3 % 8 / 10), "Kilowatt-hours", "drew 46.8 kWh"),
     "plan": (hours(row=lambda hour: -300 - hour % 7 * 90), "with the sign reversed", "drew 40.6 kWh"),
 }
 

@@ -11,9 +11,9 @@ import httpx
 import psutil
 import pytest
 
-from wattsieve.services.app.namings import Naming
 from wattsieve.core.errors import InputError
 from wattsieve.services.app.jobs import Jobs
+from wattsieve.services.app.namings import Naming
 from wattsieve.services.app.results import Inputs
 from wattsieve.services.app.state import Mark, State
 from wattsieve.services.app.store import MOST_UNDOS, Store, safe_name
@@ -29,7 +29,7 @@ def test_a_store_of_format_1_opens_whole(tmp_path):
         readings=("1111111111111111/meter.csv",),
         options={"zone": "Europe/London"},
         tariffs=("2222222222222222/flat.toml",),
-        names=(Naming("load_1", "pond", 750.0, 150.0), Naming("microwave", "other")),
+        names=(Naming("load_1", "pond", 750.0, 150.0, "microwave"), Naming("microwave", "other")),
         marks=(Mark("oven", 1709550000, 1709553600),),
         retrainings=1,
     )

@@ -22,7 +22,7 @@ def as_demo(home: Home, state: State) -> State:
     """The state with three simulated weeks of mains and two made-up tariffs. A pump is there to be found and named."""
     simulated = simulate_home(_DAYS, _PERIOD_S)
     hours = simulated.seconds % DAY_S / 3600
-    pump = np.float32(750) * ((hours >= 10) & (hours < 12.5))
+    pump = np.float32(450) * ((hours >= 9) & (hours < 15))
     with tempfile.TemporaryDirectory() as folder:
         write_blocks([simulated.with_channels({"mains": simulated.mains + pump})], path := Path(folder) / "mains.csv")
         readings = home.keep("simulated.csv", io.BytesIO(path.read_bytes()))

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from wattsieve.services.app.namings import Naming, matched
 from wattsieve.appliances.names import appliance_list
 from wattsieve.core.arrays import Floats
 from wattsieve.core.clock import iso_time, time_text
@@ -17,6 +16,7 @@ from wattsieve.core.progress import announce
 from wattsieve.core.recording import REMAINDER, Recording
 from wattsieve.models.model import Model
 from wattsieve.services.app.loads import describe_columns
+from wattsieve.services.app.namings import Naming, matched
 from wattsieve.services.app.results import Inputs
 from wattsieve.services.app.state import Mark
 from wattsieve.services.app.store import read_json, write_json

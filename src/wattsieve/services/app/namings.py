@@ -14,12 +14,16 @@ _COLUMN_WATTS_FACTOR = 1.4
 
 
 class Naming(NamedTuple):
-    """The `name` for a `column` that ran at `watts` for `minutes`. With no watts it holds whatever the column holds."""
+    """The `name` for a `column` that ran at `watts` for `minutes`. With no watts it holds whatever the column holds.
+
+    `beside` lists, with commas, the split's other columns at the time, which are therefore other machines.
+    """
 
     column: str
     name: str
     watts: float = 0
     minutes: float = 0
+    beside: str = ""
 
     @property
     def teaches(self) -> bool:
@@ -28,7 +32,9 @@ class Naming(NamedTuple):
 
     def distance(self, card: Mapping[str, Any]) -> float:
         """How unlike a load is. From 1 it is another. Found loads are numbered anew, so their numbers say nothing."""
-        if card["is_found"] and self.watts:
+        # With more readings, the model may take a load that the user has named for some appliance.
+        is_new = self.teaches and card["column"] not in self.beside.split(",")
+        if self.watts and (card["is_found"] or is_new):
             pairs = (self.watts, card["watts"], _WATTS_FACTOR), (self.minutes, card["minutes"], _LENGTH_FACTOR)
             return max(abs(math.log(then / now, factor)) for then, now, factor in pairs)
         if card["is_found"] or card["column"] != self.column:

@@ -8,9 +8,9 @@ from fastapi import APIRouter, Form, Request, Response
 
 from wattsieve.appliances.catalogue import KINDS
 from wattsieve.appliances.names import ALWAYS_ON, canonical_name, display_name, is_found_name, snake_case
-from wattsieve.services.app.namings import Naming, matched
 from wattsieve.core.errors import InputError
 from wattsieve.core.recording import REMAINDER, is_input
+from wattsieve.services.app.namings import Naming, matched
 from wattsieve.services.app.service import Service
 from wattsieve.services.app.state import State
 from wattsieve.services.app.store import Home
@@ -30,12 +30,8 @@ def usable_name(text: str) -> str:
 
 def _cards(summary: dict[str, Any], namings: Sequence[Naming]) -> list[dict[str, Any]]:
     """The summary's cards, each with its `naming` as it is now, which may be newer than the summary."""
-    cards = {
-        f"found {at}" if one["is_found"] else one["column"]: one for at, one in enumerate(summary.get("cards", []))
-    }
-    sizes = {key: (card["watts"], card["minutes"]) for key, card in cards.items() if card["is_found"]}
-    names = matched(namings, cards, sizes)
-    return [card | {"naming": names.get(key)} for key, card in cards.items()]
+    cards = summary.get("cards", [])
+    return [card | {"naming": one} for card, one in zip(cards, matched(namings, cards), strict=True)]
 
 
 def _page(request: Request, service: Service, home: Home, problem: str | None = None) -> Response:
@@ -78,13 +74,16 @@ def name_load(
         new = REMAINDER if action == "dismiss" else column if action == "reset" else usable_name(guess or name)
     except InputError as error:
         return _page(request, service, home, str(error))
-    naming, old = Naming(column, new, *((watts, minutes) if watts and minutes else ())), display_name(column)
-    summary = shown_summary(service, home)
+    # Someone who owns no dryer will own none in later readings either.
+    is_about_column = not (watts and minutes) or (new == REMAINDER and not is_found_name(column))
+    summary, old = shown_summary(service, home), display_name(column)
+    beside = ",".join(card["column"] for card in summary.get("cards", []) if card["column"] != column)
+    naming = Naming(column, new) if is_about_column else Naming(column, new, watts, minutes, beside)
 
     def named(state: State) -> State:
         cards = (card for card in _cards(summary, state.names) if card["column"] == column)
         same = [card["naming"] for card in cards if card["watts"] == watts]
-        same += [one for one in state.names if (one.column, one.watts) == (column, naming.watts)]
+        same += [one for one in state.names if (one.column, one.watts) == (column, watts)]
         return replace(state, names=(*(one for one in state.names if one not in same), *[naming] * (new != column)))
 
     words = {REMAINDER: f"Dismissed {old}", column: f"Reset {old}"}.get(new, f"Named {old} “{display_name(new)}”")
