@@ -46,10 +46,10 @@ class Learnt:
 def learn(inputs: Inputs, home: Recording) -> Learnt | None:
     """The model under the user's names. None where the report is of the readings' own columns, or of the whole."""
     state = inputs.state
-    has_plugs = bool(home.switches or (home.appliances and (inputs.fed or state.retrainings)))
+    has_plugs = bool(home.appliances and (inputs.fed or state.retrainings))
     if "mains" not in home.channels or not load().can_split(home):
         return None
-    if home.appliances and not (has_plugs or state.marks):
+    if set(home.appliances) - home.switches and not (has_plugs or state.marks):
         return None
     models = inputs.home.folder / "models"
     learnt = found = _kept(models / inputs.adapting_key, lambda: _adapted(home, inputs.reading.appliances))
