@@ -60,6 +60,21 @@ def test_a_source_s_plugs_are_learnt_once(stored, home, monkeypatch):
     assert "fridge" in split
 
 
+def test_a_named_load_that_later_readings_merge_with_another_is_taught_from_its_runs(stored, pumped):
+    first = stored.keep("first.csv", io.BytesIO(pumped.iloc[: 5 * 1440].to_csv().encode()))
+    summary, _ = analysed(stored, readings=(first,))
+    pump = next(card for card in summary["cards"] if abs(card["watts"] - 450) < 30)
+    naming = Naming(pump["column"], "pond", pump["watts"], pump["minutes"], tuple(Mark("", *r) for r in pump["runs"]))
+    later = pumped.iloc[5 * 1440 :]
+    later = later.add(640 * (later.index.hour < 8), axis=0)
+    readings = first, stored.keep("later.csv", io.BytesIO(later.to_csv().encode()))
+    summary, split = analysed(stored, readings=readings, names=(naming,))
+    assert not [card for card in summary["cards"] if card["is_found"] and naming.distance(card) < 1]
+    assert naming in matched([naming], summary["cards"])
+    pond = split["pond"].iloc[5 * 1440 :]
+    assert pond.between_time("09:00", "15:00").sum() > 0.9 * pond.sum() > 0
+
+
 def cards(*loads):
     return [{"column": one, "is_found": "load" in one, "watts": watts, "minutes": run} for one, watts, run in loads]
 
@@ -68,9 +83,7 @@ def test_a_name_goes_to_the_nearest_found_load_and_to_no_other():
     pond, kiln = Naming("load_1", "pond", 750, 150), Naming("load_2", "kiln", 790, 160)
     later = cards(("load_1", 2000, 150), ("load_2", 785, 160), ("load_3", 755, 140))
     assert matched([pond, kiln], later) == [None, kiln, pond]
-    later = cards(("load_1", 750, 20), ("water_heater", 750, 150))
-    assert matched([pond], later) == [None, pond]
-    assert matched([pond._replace(beside="oven,water_heater")], later) == [None, None]
+    assert matched([pond], cards(("load_1", 750, 20), ("water_heater", 750, 150))) == [None, None]
 
 
 def test_a_correction_leaves_a_column_that_comes_to_hold_another_machine_and_a_dismissal_stays():

@@ -60,18 +60,25 @@ def test_the_downloads_and_their_command_give_the_same_report(upload, pumped, ru
     assert str(visitor.home.folder) not in from_app
 
 
-def test_a_name_stays_with_its_load_when_later_files_put_it_in_another_column(upload, pumped):
+def test_later_files_extend_the_home_and_a_name_stays(upload, pumped):
     visitor = upload({"first.csv": pumped.iloc[: 5 * 1440].to_csv()})
-    before = pump_card(visitor)
-    name(visitor, before, name="pond")
-    later = pumped.iloc[4 * 1440 :].copy()
-    later["mains"] += 640 * (later.index.hour < 8) * (later.index >= pumped.index[5 * 1440])
-    visitor.post("readings", files={"later.csv": later.to_csv()})
-    assert pump_card(visitor)["column"] != before["column"]
+    name(visitor, pump_card(visitor), name="pond")
+    assert len(visitor.home.state.names[0].runs) == 5
+    visitor.post("readings", files={"later.csv": pumped.iloc[4 * 1440 :].to_csv()})
+    assert "Not found now" not in visitor.text("appliances")
     inputs = Inputs.of(visitor.home)
     pond = wattsieve.disaggregate(inputs.files, inputs.result.model)["pond"]
     assert len(pond) == len(pumped)
     assert pond.between_time("09:00", "15:00").sum() > 0.95 * pond.sum() > 0
+
+
+@pytest.mark.parametrize(("suffix", "start"), [("", "11:00"), ("Z", "12:00"), ("+00:00", "12:00")])
+def test_a_mark_stays_on_its_readings_when_the_zone_is_set_later(upload, suffix, start):
+    visitor = upload({"meter.csv": hours().replace(":00,", f":00{suffix},")})
+    clock = re.search(r'"clock": "(\w*)"', visitor.get("report"))[1]
+    visitor.client.put(f"{visitor.url}/draft", json=[["oven", 1709550000, 1709553600, clock]])
+    visitor.post("settings", zone="Europe/Paris")
+    assert f"oven,2024-03-04T{start}:00+01:00" in visitor.get("intervals.csv")
 
 
 def test_every_change_can_be_undone_and_redone(upload, pumped):
@@ -189,12 +196,12 @@ def test_a_tariff_file_may_name_only_a_table_that_comes_with_it(upload, tmp_path
 def test_marks_are_kept_as_they_are_made_and_download_as_intervals(upload):
     visitor = upload({"meter.csv": hours()})
     visitor.post("settings", zone="Europe/Paris")
-    assert visitor.client.put(f"{visitor.url}/draft", json=[["=oven", 1709550000, 1709553600]]).status_code == 204
-    assert '["=oven", 1709550000, 1709553600]' in visitor.get("report")
+    assert visitor.client.put(f"{visitor.url}/draft", json=[["=oven", 1709550000, 1709553600, ""]]).status_code == 204
+    assert '["=oven", 1709550000, 1709553600, ""]' in visitor.get("report")
     table = pd.read_csv(io.StringIO(visitor.get("intervals.csv")))
     assert table.to_numpy().tolist() == [["'=oven", "2024-03-04T12:00:00+01:00", "2024-03-04T13:00:00+01:00"]]
     # Hourly readings cannot be learnt from, and the report stays.
-    assert visitor.client.put(f"{visitor.url}/marks", json=[["oven", 1709550000, 1709553600]]).status_code == 204
+    assert visitor.client.put(f"{visitor.url}/marks", json=[["oven", 1709550000, 1709553600, ""]]).status_code == 204
     assert re.search("That could not be learnt.*Your electricity", visitor.text("report"))
 
 

@@ -29,7 +29,10 @@ def test_a_store_of_format_1_opens_whole(tmp_path):
         readings=("1111111111111111/meter.csv",),
         options={"zone": "Europe/London"},
         tariffs=("2222222222222222/flat.toml",),
-        names=(Naming("load_1", "pond", 750.0, 150.0, "microwave"), Naming("microwave", "other")),
+        names=(
+            Naming("load_1", "pond", 750.0, 150.0, (Mark("", 1709510400, 1709519400, "UTC"),)),
+            Naming("microwave", "other"),
+        ),
         marks=(Mark("oven", 1709550000, 1709553600),),
         retrainings=1,
     )

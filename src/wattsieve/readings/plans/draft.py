@@ -21,6 +21,8 @@ class Draft:
     def __init__(self) -> None:
         self._layouts: dict[str, Plan] = {}
         self._series: dict[str, list[SeriesPlan]] = defaultdict(list)
+        # Whether the files' times are on no stated clock, so that another zone would make them other moments.
+        self.moves_with_zone = False
 
     def lay_out(self, source: str, plan: Plan) -> None:
         """Record a file's container, time and form."""

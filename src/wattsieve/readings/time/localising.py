@@ -44,6 +44,7 @@ def localise(tables: Sequence[ParsedTable], context: ReadContext) -> tuple[list[
     is_proven = bool(context.zone or (zone and not any(table.zone or table.offsets for table in tables)))
     zone = zone or "UTC"
     context.draft.set_time([file for table in tables for file in table.files], is_proven, zone=zone)
+    context.draft.moves_with_zone = all(table.is_naive and not table.zone for table in tables)
     return [_in_utc(table, table.zone or zone, context) if table.is_naive else table for table in tables], zone
 
 

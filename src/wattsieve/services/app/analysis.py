@@ -35,7 +35,8 @@ def analyse(inputs: Inputs) -> None:
     draft = Draft()
     try:
         announce("Reading your files")
-        summary = _reported(inputs, read_recording(inputs.files, inputs.reading, draft=draft))
+        home = read_recording(inputs.files, inputs.reading, draft=draft)
+        summary = _reported(inputs, home, home.zone if draft.moves_with_zone else "")
     except InputError as error:
         # A full disk is no question about the readings, and trying again may mend it.
         if error.message.code == "output_unwritable":
@@ -51,9 +52,9 @@ def analyse(inputs: Inputs) -> None:
             shutil.rmtree(folder)
 
 
-def _reported(inputs: Inputs, as_read: Recording) -> dict[str, Any]:
+def _reported(inputs: Inputs, as_read: Recording, clock: str) -> dict[str, Any]:
     result, home = inputs.result, with_solar(as_read, inputs.location)
-    learnt = learn(inputs, home)
+    learnt = learn(inputs, home, clock)
     announce("Writing your report")
     report, tariff_problem = _priced(inputs, home, learnt.model if learnt else None)
     report.write_page(result.page, Message("demo_is_simulated") if inputs.state.is_demo else "")
@@ -67,6 +68,7 @@ def _reported(inputs: Inputs, as_read: Recording) -> dict[str, Any]:
         "understood": describe(as_read),
         "dates": span_dates(np.array([home.start_s, home.end_s]), home.zone),
         "zone": home.zone,
+        "clock": clock,
         "has_submeters": bool(home.appliances),
         "shows_runs": not home.is_coarse,
         "cards": learnt.cards if learnt else [],

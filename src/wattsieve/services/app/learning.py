@@ -43,8 +43,11 @@ class Learnt:
         return {card["column"]: one.name for card, one in pairs if one and not card.get("is_before_training")}
 
 
-def learn(inputs: Inputs, home: Recording) -> Learnt | None:
-    """The model under the user's names. None where the report is of the readings' own columns, or of the whole."""
+def learn(inputs: Inputs, home: Recording, clock: str) -> Learnt | None:
+    """The model under the user's names. None where the report is of the readings' own columns, or of the whole.
+
+    `clock` is as for `Mark.on`.
+    """
     state = inputs.state
     has_plugs = bool(home.appliances and (inputs.fed or state.retrainings))
     if "mains" not in home.channels or not load().can_split(home):
@@ -53,9 +56,13 @@ def learn(inputs: Inputs, home: Recording) -> Learnt | None:
         return None
     models = inputs.home.folder / "models"
     learnt = found = _kept(models / inputs.adapting_key, lambda: _adapted(home, inputs.reading.appliances))
-    if has_plugs or state.marks:
+    marks, in_force = [mark.on(clock) for mark in state.marks], matched(state.names, found.cards)
+    for lost in (one for one in state.names if one not in in_force and not home.is_coarse):
+        runs = (run.on(clock)._replace(appliance=lost.name) for run in lost.runs)
+        marks += [run for run in runs if _is_usable(run, home)]
+    if has_plugs or marks:
         try:
-            learnt = _kept(models / inputs.training_key, lambda: _taught(inputs, home, found))
+            learnt = _kept(models / inputs.training_key, lambda: _taught(inputs, home, found, marks))
         except InputError as error:
             learnt = replace(found, problem=str(error))
     try:
@@ -82,31 +89,32 @@ def _adapted(home: Recording, owned: str | None) -> Learnt:
     return Learnt(model, [card for card in cards if card["column"] in model.appliances])
 
 
+def _is_usable(run: Mark, home: Recording) -> bool:
+    is_inside = home.start_s <= run.start_s and run.end_s <= home.end_s
+    return is_inside and run.end_s - run.start_s <= longest_run_s(run.appliance)
+
+
 def _interval(mark: Mark, home: Recording) -> Interval:
-    return Interval(*mark, place=f"The mark at {time_text(iso_time(mark.start_s, home.zone))}")
+    return Interval(*mark[:3], place=f"The mark at {time_text(iso_time(mark.start_s, home.zone))}")
 
 
-def _taught(inputs: Inputs, home: Recording, found: Learnt) -> Learnt:
+def _taught(inputs: Inputs, home: Recording, found: Learnt, marks: Sequence[Mark]) -> Learnt:
     announce("Learning your appliances")
     # A taught model has no found loads, so those that were named are taught too.
-    named = found.names([one for one in inputs.state.names if one.teaches])
-    runs = [
-        Mark(name, *run)
-        for card in found.cards
-        if (name := named.get(card["column"]))
-        for run in card["runs"]
-        if run[1] - run[0] <= longest_run_s(name)
-    ]
-    intervals = [checked_interval(_interval(mark, home), home) for mark in (*inputs.state.marks, *runs)]
-    if home.is_coarse and not inputs.state.marks:
+    names = found.names([one for one in inputs.state.names if one.teaches])
+    named = {card["column"]: card for card in found.cards if card["is_found"] and card["column"] in names}
+    runs = (Mark(names[column], *run) for column, card in named.items() for run in card["runs"])
+    usable = [*marks, *(run for run in runs if _is_usable(run, home))]
+    intervals = [checked_interval(_interval(mark, home), home) for mark in usable]
+    if home.is_coarse and not marks:
         model = train(home, effort=RECIPE.settings.effort)
     else:
         owned = appliance_list(inputs.reading.appliances or "")
         listed = list(dict.fromkeys([*owned, *(one.appliance for one in intervals)])) if owned else []
         model = teach(home, intervals, RECIPE, listed=listed)
     split = model.split(home)
-    cards = [card for card in describe_columns(split) if card["column"] not in named.values()]
-    earlier = [card for card in found.cards if card["column"] in named]
+    cards = [card for card in describe_columns(split) if card["column"] not in map(names.get, named)]
+    earlier = list(named.values())
     if not any(card["is_found"] for card in cards):
         unnamed = (card for card in found.cards if card["is_found"] and card["column"] not in named)
         earlier += [card for card in unnamed if _is_left(card, split.watts.channels[REMAINDER], home)]

@@ -1,9 +1,11 @@
 """Each column of a split as a card: a picture of one run, its hours, and its use in words."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from wattsieve.appliances.catalogue import kind_of
 from wattsieve.appliances.names import ALWAYS_ON, is_found_name
 from wattsieve.appliances.usage import Description, Usage
 from wattsieve.appliances.usage_words import HEATING_OR_COOLING, in_owners_words
@@ -34,6 +36,10 @@ def describe_columns(split: Split) -> list[dict[str, Any]]:
         by_length = runs[np.argsort(np.diff(runs).ravel(), kind="stable")]
         lengths = np.cumsum(np.diff(by_length))
         first, end = by_length[np.searchsorted(lengths, lengths[-1] / 2)].tolist()
+        if kind_of(column).behaviour == "programme":
+            # Its usage counts the heater's bursts, and its owner counts washes.
+            whole = replace(usage, run_s=(end - first) * parts.period_s, runs_a_day=len(runs) / parts.days_read, duty=0)
+            described = Description(whole)
         cards.append(
             {
                 "column": column,

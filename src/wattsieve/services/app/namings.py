@@ -6,24 +6,27 @@ from typing import Any, NamedTuple
 
 from wattsieve.appliances.names import is_found_name
 from wattsieve.core.recording import REMAINDER
+from wattsieve.services.app.marks import Mark
 
 # A found load is the same if its watts and the length of its runs are within these factors.
 _WATTS_FACTOR, _LENGTH_FACTOR = 1.1, 2.0
 # A recognised appliance whose watts have changed by more has come to hold another machine.
 _COLUMN_WATTS_FACTOR = 1.4
+# The column that already has a load's name is that load, if no found one is.
+_TAUGHT = 0.999
 
 
 class Naming(NamedTuple):
     """The `name` for a `column` that ran at `watts` for `minutes`. With no watts it holds whatever the column holds.
 
-    `beside` lists, with commas, the split's other columns at the time, which are therefore other machines.
+    A found load has some `runs`, from which it is taught if later readings no longer show it by itself.
     """
 
     column: str
     name: str
     watts: float = 0
     minutes: float = 0
-    beside: str = ""
+    runs: tuple[Mark, ...] = ()
 
     @property
     def teaches(self) -> bool:
@@ -32,11 +35,11 @@ class Naming(NamedTuple):
 
     def distance(self, card: Mapping[str, Any]) -> float:
         """How unlike a load is. From 1 it is another. Found loads are numbered anew, so their numbers say nothing."""
-        # With more readings, the model may take a load that the user has named for some appliance.
-        is_new = self.teaches and card["column"] not in self.beside.split(",")
-        if self.watts and (card["is_found"] or is_new):
+        if card["is_found"] and self.watts:
             pairs = (self.watts, card["watts"], _WATTS_FACTOR), (self.minutes, card["minutes"], _LENGTH_FACTOR)
             return max(abs(math.log(then / now, factor)) for then, now, factor in pairs)
+        if self.teaches and card["column"] == self.name:
+            return _TAUGHT
         if card["is_found"] or card["column"] != self.column:
             return math.inf
         return abs(math.log(self.watts / card["watts"], _COLUMN_WATTS_FACTOR)) if self.watts else 0

@@ -2,17 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
+from wattsieve.services.app.marks import Mark as Mark
 from wattsieve.services.app.namings import Naming
-
-
-class Mark(NamedTuple):
-    """A span of Unix time in which an appliance ran."""
-
-    appliance: str
-    start_s: int
-    end_s: int
 
 
 @dataclass(frozen=True)
@@ -40,7 +33,9 @@ class State:
         fields: dict[str, Any] = {
             key: tuple(value) if isinstance(value, list) else value for key, value in stored.items()
         }
-        fields["names"] = tuple(Naming(*one) for one in stored["names"])
+        fields["names"] = tuple(
+            Naming(*one[:4])._replace(runs=tuple(Mark(*run) for run in one[4])) for one in stored["names"]
+        )
         fields["marks"] = tuple(Mark(*one) for one in stored["marks"])
         return cls(**fields)
 

@@ -10,6 +10,7 @@ from wattsieve.appliances.catalogue import KINDS
 from wattsieve.appliances.names import ALWAYS_ON, canonical_name, display_name, is_found_name, snake_case
 from wattsieve.core.errors import InputError
 from wattsieve.core.recording import REMAINDER, is_input
+from wattsieve.services.app.marks import Mark
 from wattsieve.services.app.namings import Naming, matched
 from wattsieve.services.app.service import Service
 from wattsieve.services.app.state import State
@@ -77,14 +78,23 @@ def name_load(
     # Someone who owns no dryer will own none in later readings either.
     is_about_column = not (watts and minutes) or (new == REMAINDER and not is_found_name(column))
     summary, old = shown_summary(service, home), display_name(column)
-    beside = ",".join(card["column"] for card in summary.get("cards", []) if card["column"] != column)
-    naming = Naming(column, new) if is_about_column else Naming(column, new, watts, minutes, beside)
+    card = next((one for one in summary.get("cards", []) if (one["column"], one["watts"]) == (column, watts)), None)
+    runs = tuple(Mark("", *run)._replace(clock=summary["clock"]) for run in card["runs"]) if card else ()
+    naming = Naming(column, new) if is_about_column else Naming(column, new, watts, minutes)
+    naming = naming._replace(runs=runs) if naming.teaches else naming
 
     def named(state: State) -> State:
-        cards = (card for card in _cards(summary, state.names) if card["column"] == column)
-        same = [card["naming"] for card in cards if card["watts"] == watts]
+        same = [
+            one["naming"] for one in _cards(summary, state.names) if (one["column"], one["watts"]) == (column, watts)
+        ]
         same += [one for one in state.names if (one.column, one.watts) == (column, watts)]
-        return replace(state, names=(*(one for one in state.names if one not in same), *[naming] * (new != column)))
+        others = tuple(one for one in state.names if one not in same)
+        if action == "reset":
+            return replace(state, names=others)
+        # A column that was taught from a found load's runs still needs them.
+        if taught := [one for one in same if one and one.teaches and not is_found_name(column)]:
+            return replace(state, names=(*others, taught[0]._replace(name=new)))
+        return replace(state, names=others if new == column else (*others, naming))
 
     words = {REMAINDER: f"Dismissed {old}", column: f"Reset {old}"}.get(new, f"Named {old} “{display_name(new)}”")
     service.change(home, words, named)

@@ -9,7 +9,7 @@ from fastapi.responses import FileResponse
 
 from wattsieve.core.messages import Message, as_flag
 from wattsieve.services.app.results import Inputs
-from wattsieve.services.app.web import TheHome, render
+from wattsieve.services.app.web import TheHome, TheService, render, shown_summary
 from wattsieve.training.labels.intervals import Interval, write_intervals
 
 router = APIRouter(prefix="/homes/{home_id}")
@@ -59,10 +59,11 @@ def download(home: TheHome, place: str) -> Response:
 
 
 @router.get("/intervals.csv")
-def marks(home: TheHome) -> Response:
+def marks(service: TheService, home: TheHome) -> Response:
     """The marks, as `train --labels` takes them."""
-    zone = Inputs.of(home).result.summary.get("zone", "UTC")
+    summary = shown_summary(service, home)
+    intervals = [Interval(*mark.on(summary.get("clock", ""))[:3]) for mark in home.draft or home.state.marks]
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "intervals.csv"
-        write_intervals([Interval(*mark) for mark in home.draft or home.state.marks], zone, path)
+        write_intervals(intervals, summary.get("zone", "UTC"), path)
         return Response(path.read_bytes(), headers={"Content-Disposition": "attachment"}, media_type="text/csv")

@@ -5,8 +5,9 @@ from typing import Annotated
 
 from fastapi import APIRouter, Body, Request, Response
 from markupsafe import Markup
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
+from wattsieve.readings.time.zones import find_zone
 from wattsieve.services.app.pages.appliances import usable_name
 from wattsieve.services.app.settings import SETTINGS
 from wattsieve.services.app.state import Mark
@@ -14,7 +15,8 @@ from wattsieve.services.app.web import TheHome, TheService, render, shown_result
 
 router = APIRouter(prefix="/homes/{home_id}")
 _Second = Annotated[int, Field(ge=0, lt=2**33)]
-_Marks = Annotated[list[tuple[Annotated[str, Field(max_length=200)], _Second, _Second]], Body()]
+_Clock = Annotated[str, AfterValidator(lambda zone: (zone and find_zone(zone)) or "")]
+_Marks = Annotated[list[tuple[Annotated[str, Field(max_length=200)], _Second, _Second, _Clock]], Body()]
 
 
 @router.get("/report")
@@ -25,13 +27,14 @@ def report(request: Request, service: TheService, home: TheHome) -> Response:
     if result is None or "question" in summary:
         return render(request, "no_report.html", home, question=summary.get("question"), settings=SETTINGS)
     draft, learnt = home.draft, home.state.marks
+    marks = [mark.on(summary["clock"]) for mark in (learnt if draft is None else draft)]
     return render(
         request,
         "report.html",
         home,
         summary=summary,
         body=Markup(result.body.read_text(encoding="utf-8")),
-        marks={"marks": learnt if draft is None else draft, "hasLearnt": bool(learnt)},
+        kept={"marks": marks, "clock": summary["clock"], "hasLearnt": bool(learnt)},
         has_draft=draft not in (None, learnt),
     )
 
@@ -45,7 +48,7 @@ def keep_marks(home: TheHome, marks: _Marks) -> None:
 @router.put("/marks", status_code=204)
 def learn_marks(service: TheService, home: TheHome, marks: _Marks) -> None:
     """Learn from these marks, in place of any before."""
-    named = tuple(Mark(usable_name(name), *sorted(span)) for name, *span in marks)
+    named = tuple(Mark(usable_name(name), start_s, max(start_s, end_s), clock) for name, start_s, end_s, clock in marks)
     words = f"Taught {len(named)} mark{'s' * (len(named) != 1)}" if named else "Removed the marks"
     service.change(home, words, lambda state: replace(state, marks=named))
     home.set_draft(named)

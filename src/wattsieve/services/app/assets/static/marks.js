@@ -4,7 +4,7 @@
   let sending = Promise.resolve(), waiting = 0, hasFailed = false;
 
   async function put(place, marks) {
-    const body = JSON.stringify(marks.map(({ name, from, to }) => [name, from, to]));
+    const body = JSON.stringify(marks.map(({ name, from, to }) => [name, from, to, kept.clock]));
     const response = await fetch(place, { method: "PUT", headers: { "Content-Type": "application/json" }, body, redirect: "error" }).catch(() => null);
     hasFailed = !response?.ok;
     if (hasFailed) document.getElementById("mark-problem").textContent = `Not saved. ${response ? await response.text() : "The app does not answer."}`;
