@@ -29,6 +29,7 @@ from wattsieve.readings.own_outputs import (
     is_unmarked,
 )
 from wattsieve.readings.pipeline import read_tables
+from wattsieve.readings.plans.carried import with_carried_plans
 from wattsieve.readings.plans.draft import Draft
 from wattsieve.readings.research import refit
 from wattsieve.readings.research.dat_folders import is_channel_file, read_house_folder
@@ -109,7 +110,7 @@ def _read_paths(paths: list[Path], options: ReadOptions, whole_span: bool, draft
     notes = [Message("output_left_out", file=path.name, kind=kind) for path, kind in listing.left_out.items()]
     if listing.passed_over:
         notes.append(Message("containers_passed_over", files=listed([path.name for path in listing.passed_over])))
-    context = ReadContext(options, name, whole_span, draft)
+    context = ReadContext(with_carried_plans(options, listing.paths), name, whole_span, draft)
     context.is_own_output = SPLIT_OF_USE in listing.splits
     try:
         recording = _read_files(listing.paths, context)

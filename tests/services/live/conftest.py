@@ -142,9 +142,9 @@ def serving(model, tmp_path):
     """Run the service on a thread, for the length of a block."""
 
     @contextmanager
-    def serving(address, model=model, unavailable_after_s=None, unit=None, **access):
-        stop = threading.Event()
-        arguments = Broker(address, **access), "meter", tmp_path / "state", Sensors("home"), PayloadFormat(unit=unit)
+    def serving(address, model=model, unavailable_after_s=None, unit=None, prefix="homeassistant", **access):
+        stop, sensors = threading.Event(), Sensors("home", prefix)
+        arguments = Broker(address, **access), "meter", tmp_path / "state", sensors, PayloadFormat(unit=unit)
         with ThreadPoolExecutor() as pool:
             running = pool.submit(serve, model, *arguments, stop, unavailable_after_s)
             try:

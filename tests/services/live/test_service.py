@@ -117,6 +117,18 @@ def test_home_assistant_finds_sensors_for_its_energy_dashboard(serving, broker, 
         peer.until(topics[0], lambda _: len(peer.heard[topics[0]]) == 2)
 
 
+def test_home_assistant_gets_the_power_when_it_starts_whatever_the_prefix(serving, broker, peer):
+    with serving(broker.address, prefix="elsewhere"):
+        assert peer.latest(AVAILABILITY) == "offline"
+        peer.send("100")
+        peer.status(lambda status: status["readings"] == 1)
+        heard = peer.heard["wattsieve/home/other/power"]
+        for birth in ("homeassistant/status", "elsewhere/status"):
+            expected = [*heard, heard[-1]]
+            peer.send("online", topic=birth)
+            peer.until("wattsieve/home/other/power", lambda _, expected=expected: heard == expected)
+
+
 def test_sensors_are_unavailable_without_readings(serving, broker, peer):
     with serving(broker.address, unavailable_after_s=0.6):
         assert peer.latest(AVAILABILITY) == "offline"

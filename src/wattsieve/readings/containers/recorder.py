@@ -18,7 +18,7 @@ from wattsieve.readings.containers.intervals import HOUR_S
 from wattsieve.readings.limits import check_size
 
 # Each of Home Assistant's units, as the unit that it is read in and the factor to that.
-_UNITS = {
+UNITS = {
     "mW": ("W", 1e-3), "W": ("W", 1), "kW": ("W", 1e3), "MW": ("W", 1e6),
     "mWh": ("kWh", 1e-6), "Wh": ("kWh", 1e-3), "kWh": ("kWh", 1), "MWh": ("kWh", 1e3),
 }  # fmt: skip
@@ -36,7 +36,7 @@ _STATES = """
 _STATISTICS = "SELECT start_ts, mean, state, sum FROM statistics WHERE metadata_id = ? AND start_ts > 0 ORDER BY 1"
 
 # Rows of Unix seconds and a value, for each entity and unit.
-_History = dict[tuple[str, str], Doubles]
+History = dict[tuple[str, str], Doubles]
 
 
 def is_database(path: Path) -> bool:
@@ -67,10 +67,10 @@ def _numbers(cursor: sqlite3.Cursor) -> Doubles:
     return np.concatenate([np.empty((0, len(cursor.description))), *batches])
 
 
-def _states(database: sqlite3.Connection, source: str) -> tuple[_History, set[str]]:
+def _states(database: sqlite3.Connection, source: str) -> tuple[History, set[str]]:
     """The states of the sensors of power and energy, and the names of those that meter something else in such units."""
-    described = [row for row in database.execute(_ATTRIBUTES) if row[1] in _UNITS]
-    units = {key: _UNITS[unit] for key, unit, kind in described if kind in (None, "power", "energy")}
+    described = [row for row in database.execute(_ATTRIBUTES) if row[1] in UNITS]
+    units = {key: UNITS[unit] for key, unit, kind in described if kind in (None, "power", "energy")}
     foreign = {key for key, _, _ in described} - units.keys()
     sensors: dict[tuple[int, str, str], dict[float, float]] = {}
     others = set()
@@ -91,22 +91,38 @@ def _states(database: sqlite3.Connection, source: str) -> tuple[_History, set[st
     return history, others
 
 
-def _add_statistics(database: sqlite3.Connection, history: _History, others: set[str]) -> None:
+def _add_statistics(database: sqlite3.Connection, history: History, others: set[str]) -> None:
     """Put each sensor's hourly statistics before its states, which are kept for only some days."""
     described = database.execute("SELECT id, statistic_id, unit_of_measurement FROM statistics_meta").fetchall()
     for key, entity, spelt in described:
-        if spelt not in _UNITS or entity in others:
+        if spelt not in UNITS or entity in others:
             continue
-        unit, scale = _UNITS[spelt]
-        starts, means, states, sums = _numbers(database.execute(_STATISTICS, (key,))).T
+        unit = UNITS[spelt][0]
         recent = history.get((entity, unit), np.empty((0, 2)))
-        if unit == "W":
-            seconds, values = starts, means
-        else:
-            # A register's value is that at the hour's end. Only `state` carries on into the sensor's own states.
-            seconds, values = starts + HOUR_S, states if len(recent) else sums
-        is_earlier = seconds < (recent[0, 0] if len(recent) else np.inf)
-        history[entity, unit] = np.concatenate([np.column_stack([seconds, values * scale])[is_earlier], recent])
+        hours = _numbers(database.execute(_STATISTICS, (key,)))
+        history[entity, unit] = after_statistics(hours, spelt, recent, has_states=len(recent) > 0)
+
+
+def after_statistics(hours: Doubles, spelt: str, recent: Doubles, has_states: bool) -> Doubles:
+    """A sensor's `recent` rows, after the earlier of its `hours`: start, mean, state and sum, in unit `spelt`."""
+    unit, scale = UNITS[spelt]
+    starts, means, states, sums = hours.T
+    if unit == "W":
+        seconds, values = starts, means
+    else:
+        # A register's value is that at the hour's end. Only `state` carries on into the sensor's own states.
+        seconds, values = starts + HOUR_S, states if has_states else sums
+    is_earlier = seconds < (recent[0, 0] if len(recent) else np.inf)
+    return np.concatenate([np.column_stack([seconds, values * scale])[is_earlier], recent])
+
+
+def history_columns(history: History) -> dict[str, pa.Array]:
+    """The columns of Home Assistant's history download, and one of units."""
+    rows = np.concatenate(list(history.values()))
+    places = np.repeat(np.arange(len(history)), [len(each) for each in history.values()])
+    names, units = (pa.array(texts, pa.large_string()).take(places) for texts in zip(*history, strict=True))
+    times = pa.array(np.rint(rows[:, 0] * 1000).astype(np.int64), pa.timestamp("ms", "UTC"))
+    return {"entity_id": names, "state": pa.array(rows[:, 1]), "last_changed": times, "unit": units}
 
 
 def recorder_table(path: Path, source: str) -> Table:
@@ -127,12 +143,8 @@ def recorder_table(path: Path, source: str) -> Table:
     if not history:
         raise InputError("database_without_power", source)
     left_out = len(entities - {entity for entity, _ in history})
-    rows = np.concatenate(list(history.values()))
-    places = np.repeat(np.arange(len(history)), [len(each) for each in history.values()])
-    names, units = (pa.array(texts, pa.large_string()).take(places) for texts in zip(*history, strict=True))
-    times = pa.array(np.rint(rows[:, 0] * 1000).astype(np.int64), pa.timestamp("ms", "UTC"))
     notes = [Message("entities_left_out", count=left_out)] if left_out else []
-    columns = [names, pa.array(rows[:, 1]), times, units]
-    table = MemoryTable(source, ["entity_id", "state", "last_changed", "unit"], columns, notes)
+    columns = history_columns(history)
+    table = MemoryTable(source, list(columns), list(columns.values()), notes)
     table.stamp = "start"
     return table

@@ -87,15 +87,15 @@ class Connection:
     """A persistent MQTT session, subscribed to the meter's `topic`. The broker queues readings while it is down.
 
     `last_will` is published on closing, or by the broker if this program dies. `needs_announcing` turns true on each
-    connection, and when Home Assistant says "online" on `birth_topic`: the sensors must then be published again.
+    connection, and when Home Assistant says "online" on one of `births`: the sensors must then be published again.
     `retained_status` is what the broker retained on `status_topic` at the first connection, if anything.
     """
 
     def __init__(
-        self, broker: Broker, client_id: str, topic: str, birth_topic: str, status_topic: str, last_will: Publication
+        self, broker: Broker, client_id: str, topic: str, births: set[str], status_topic: str, last_will: Publication
     ) -> None:
         self._status_topic, self.retained_status = status_topic, b""
-        self._broker, self._topic, self._birth_topic, self._last_will = broker, topic, birth_topic, last_will
+        self._broker, self._topic, self._births, self._last_will = broker, topic, births, last_will
         self._inbox: list[ReceivedMessage] = []
         self._unacknowledged: list[tuple[int, int]] = []
         self._answers: list[ReasonCode] = []
@@ -126,7 +126,7 @@ class Connection:
             # The retained status follows this subscription's answer, so it has come by the time of the next one's.
             self._client.subscribe(self._status_topic)
             self._await_answer(None)
-            self._client.subscribe([(self._topic, 1), (self._birth_topic, 0)])
+            self._client.subscribe([(self._topic, 1), *((birth, 0) for birth in sorted(self._births))])
             self._await_answer("subscription_refused")
             self._client.unsubscribe(self._status_topic)
         except ssl.SSLCertVerificationError as error:

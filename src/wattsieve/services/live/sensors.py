@@ -59,9 +59,9 @@ class Sensors:
         return f"wattsieve/{slug(self.name)}"
 
     @property
-    def birth_topic(self) -> str:
-        """The topic on which Home Assistant says that it has started."""
-        return f"{self.discovery_prefix}/status"
+    def birth_topics(self) -> set[str]:
+        """Where Home Assistant says that it has started. The discovery prefix does not move that, but its owner may."""
+        return {"homeassistant/status", f"{self.discovery_prefix}/status"}
 
     @property
     def status_topic(self) -> str:

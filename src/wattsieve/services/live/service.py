@@ -57,7 +57,7 @@ def serve(
         # A new state or topic must not inherit the subscription and the queue of an old one.
         client_id = f"wattsieve-{state.identity}-{zlib.crc32(topic.encode()):08x}"
         last_will = sensors.availability(False)
-        connection = Connection(broker, client_id, topic, sensors.birth_topic, sensors.status_topic, last_will)
+        connection = Connection(broker, client_id, topic, sensors.birth_topics, sensors.status_topic, last_will)
         units = UnitCheck(state, topic, payloads.given_unit)
         splitter.add(units.release([]))
         units.require_unit()
@@ -192,6 +192,9 @@ class _Service:
         self._connection.needs_announcing = False
         self._connection.publish([*self._discovery(), *self._energy()])
         self._connection.publish([self._sensors.availability(self._is_online), self._status()])
+        # Power is not retained, so a Home Assistant that has just started has none.
+        if self._is_online:
+            self._connection.publish(self._sensors.power(self._watts))
 
     def _discovery(self) -> list[Publication]:
         return self._sensors.discovery(self._attributes, retired=sorted(self._kwh.keys() - self._attributes.keys()))

@@ -1,0 +1,143 @@
+"""Pulls sensors' history into one Parquet file, laid out as a history download, which carries the plan that reads it.
+
+Home Assistant forgets states after ten days. The file does not.
+"""
+
+import json
+import time
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from wattsieve.core.arrays import Doubles
+from wattsieve.core.clock import HOUR_S, iso_time
+from wattsieve.core.errors import InputError
+from wattsieve.core.outputs import atomic_output
+from wattsieve.core.progress import track
+from wattsieve.core.recording import DAY_S
+from wattsieve.readings.containers.recorder import UNITS, History, after_statistics, history_columns
+from wattsieve.readings.containers.tables import reading_errors
+from wattsieve.readings.limits import check_size
+from wattsieve.readings.plans.carried import PLAN_KEY
+from wattsieve.services.home_assistant.client import Client
+from wattsieve.services.home_assistant.sensors import (
+    POWER,
+    REGISTER,
+    SWITCH,
+    Choice,
+    Inventory,
+    Sensor,
+    check_choices,
+    plan_for,
+)
+
+_READ_IN = {POWER: "W", REGISTER: "kWh", SWITCH: ""}
+_SWITCH_STATES = {"on": 1.0, "off": 0.0}
+# With their attributes, states a second apart come to about 10 MB in this time.
+_WINDOW_S = 12 * HOUR_S
+# The recorder may be behind its states, and suppliers' statistics come days late and are revised.
+_OVERLAP_S, _STATISTICS_OVERLAP_S = HOUR_S, 35 * DAY_S
+# The shortest time for which Home Assistant can be set to keep states.
+_ALWAYS_KEPT_S = DAY_S
+_PULLED_KEY = b"wattsieve.pulled_until_s"
+_NO_ROWS = np.empty((0, 2))
+
+
+def pull_history(client: Client, inventory: Inventory, choices: Sequence[Choice], path: Path) -> None:
+    """Add what is new of the chosen sensors to the file at `path`. If nothing is, the file is left untouched.
+
+    No row is ever dropped: those of a sensor that is no longer chosen are only not read.
+    """
+    check_choices(choices)
+    history, metadata = _load(path)
+    pulled, plan = json.loads(metadata.get(_PULLED_KEY, "{}")), json.dumps(plan_for(choices, inventory.zone)).encode()
+    until_s, has_news = int(min(inventory.latest_s or time.time(), time.time())), plan != metadata.get(PLAN_KEY)
+    for sensor in track([choice.sensor for choice in choices], "Reading Home Assistant", len(choices)):
+        key = sensor.id, _READ_IN[sensor.kind]
+        old = history.get(key, _NO_ROWS)
+        rows = np.concatenate([_new_rows(client, sensor, pulled.get(sensor.id, 0), until_s)[::-1], old])
+        rows[:, 0] = np.rint(rows[:, 0] * 1000) / 1000
+        # Of rows that share a time, this keeps the newest.
+        rows = rows[np.unique(rows[:, 0], return_index=True)[1]]
+        if not len(rows):
+            raise InputError("sensor_without_history", sensor.id)
+        history[key], pulled[sensor.id] = rows, until_s
+        has_news |= not np.array_equal(rows, old, equal_nan=True)
+    if has_news:
+        _save(path, history, {PLAN_KEY: plan, _PULLED_KEY: json.dumps(pulled).encode()})
+
+
+def _new_rows(client: Client, sensor: Sensor, pulled_s: int, until_s: int) -> Doubles:
+    """A sensor's states since it was last pulled, and hourly statistics where Home Assistant no longer has those."""
+    if not sensor.has_states:
+        return _with_statistics(client, sensor, max(pulled_s - _STATISTICS_OVERLAP_S, 0), _NO_ROWS)
+    states, is_whole = _states(client, sensor, max(pulled_s - _OVERLAP_S, 0), until_s)
+    if is_whole or until_s - pulled_s < _ALWAYS_KEPT_S or (len(states) and states[0, 0] <= pulled_s):
+        return states
+    rows = states if sensor.kind == SWITCH else _with_statistics(client, sensor, pulled_s, states)
+    # The last state that was pulled must not be held across the time that is lost.
+    return np.concatenate([[[pulled_s + 1.5, np.nan]], rows]) if pulled_s else rows
+
+
+def _states(client: Client, sensor: Sensor, since_s: int, until_s: int) -> tuple[Doubles, bool]:
+    """The states after `since_s`, and whether Home Assistant's go back that far. It is asked from the newest back."""
+    windows: list[Doubles] = []
+    end: dict[str, str] = {}
+    start_s, has_earlier = until_s, True
+    while has_earlier and (start_s > since_s or not windows):
+        start_s = max(start_s - _WINDOW_S, since_s)
+        # Attributes are asked for, because a sensor's unit can change.
+        asked = {"entity_ids": [sensor.id], "start_time": iso_time(start_s), "no_attributes": sensor.kind == SWITCH}
+        states = client.call("history/history_during_period", **asked, **end).get(sensor.id, [])
+        rows = np.array([(state["lu"], _value(sensor, state)) for state in states]).reshape(-1, 2)
+        # The state that held at the start is given that time. Both bounds are exclusive, so windows overlap.
+        has_earlier = bool(len(rows) and rows[0, 0] <= start_s + 1)
+        windows.append(rows[rows[:, 0] > start_s])
+        end = {"end_time": iso_time(start_s + 1)}
+        check_size(sensor.id, sum(map(len, windows)), 4)
+    return np.concatenate(windows[::-1]), has_earlier
+
+
+def _value(sensor: Sensor, state: Mapping[str, Any]) -> float:
+    if sensor.kind == SWITCH:
+        return _SWITCH_STATES.get(state["s"], np.nan)
+    unit, scale = UNITS.get(str(state.get("a", {}).get("unit_of_measurement")), ("", np.nan))
+    try:
+        return float(state["s"]) * scale if unit == _READ_IN[sensor.kind] else np.nan
+    except ValueError:
+        return np.nan
+
+
+def _with_statistics(client: Client, sensor: Sensor, since_s: int, states: Doubles) -> Doubles:
+    asked = {"statistic_ids": [sensor.id], "start_time": iso_time(since_s), "types": ["mean", "state", "sum"]}
+    answer = client.call(
+        "recorder/statistics_during_period", period="hour", units={"power": "W", "energy": "kWh"}, **asked
+    )
+    hours = [(one["start"] / 1000, *map(one.get, asked["types"])) for one in answer.get(sensor.id, [])]
+    return after_statistics(np.array(hours, float).reshape(-1, 4), _READ_IN[sensor.kind], states, sensor.has_states)
+
+
+def _load(path: Path) -> tuple[History, dict[bytes, bytes]]:
+    if not path.exists():
+        return {}, {}
+    with reading_errors(path):
+        table = pq.read_table(path, read_dictionary=["entity_id", "unit"]).unify_dictionaries()
+    history = {}
+    for one in table.group_by(["entity_id", "unit"], use_threads=False).aggregate([]).to_pylist():
+        own = table.filter((pc.field("entity_id") == one["entity_id"]) & (pc.field("unit") == one["unit"]))
+        seconds = own["last_changed"].cast(pa.int64()).to_numpy() / 1000
+        history[one["entity_id"], one["unit"]] = np.column_stack([seconds, own["state"].to_numpy()])
+    return history, table.schema.metadata
+
+
+def _save(path: Path, history: History, metadata: Mapping[bytes, bytes]) -> None:
+    table = pa.table(history_columns(history), metadata=metadata)
+    # The file is written every hour, often to an SD card, so it is packed tightly.
+    repeating, times = ["entity_id", "state", "unit"], {"last_changed": "DELTA_BINARY_PACKED"}
+    with atomic_output(path) as scratch:
+        pq.write_table(table, scratch, compression="zstd", use_dictionary=repeating, column_encoding=times)
