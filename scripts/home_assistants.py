@@ -82,6 +82,8 @@ class Real(_Base):
     def record(self, states):
         print(json.dumps(sorted(states, key=lambda state: state[3])), file=self._process.stdin, flush=True)
         assert self._process.stdout.readline() == "stored\n"
+        # The recorder answers this only when it has done all that came before, imports too.
+        self.call("recorder/clear_statistics", statistic_ids=[])
 
 
 def _seconds(time):

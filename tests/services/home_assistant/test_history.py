@@ -65,7 +65,7 @@ def test_tariffs_are_added_and_a_plug_is_preferred_to_its_switch(stand_in, recen
     seconds, mains, kettle = recent.seconds, recent.mains, recent.channels["kettle"]
     is_night = (seconds - recent.start_s) % 86_400 < 7 * 3600
     for entity, rows in (("sensor.a", is_night), ("sensor.b", ~is_night)):
-        totals = np.append(0, (mains * rows).cumsum(dtype=float)) / 120
+        totals = np.append(0, np.nancumsum(mains * rows, dtype=float)) / 120
         stand_in.record(states_of(entity, [*seconds, recent.end_s], totals, ENERGY))
     stand_in.record(states_of("sensor.k", seconds, kettle))
     stand_in.record(states_of("switch.k", seconds, np.where(kettle > 100, "on", "off"), {}))
