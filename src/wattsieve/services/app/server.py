@@ -17,7 +17,17 @@ from starlette.exceptions import HTTPException
 from wattsieve.core.errors import InputError
 from wattsieve.core.messages import Message
 from wattsieve.services.app.guards import Access, Guard
-from wattsieve.services.app.pages import appliances, changes, downloads, readings, report, sign_in, start, tariffs
+from wattsieve.services.app.pages import (
+    appliances,
+    changes,
+    downloads,
+    home_assistant,
+    readings,
+    report,
+    sign_in,
+    start,
+    tariffs,
+)
 from wattsieve.services.app.service import Service
 from wattsieve.services.app.store import Store
 from wattsieve.services.app.web import render
@@ -30,6 +40,7 @@ PAGES = (
     appliances,
     tariffs,
     readings,
+    home_assistant,
     downloads,
     changes,
 )

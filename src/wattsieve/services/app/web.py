@@ -22,6 +22,7 @@ TABS = {
     "appliances": "Appliances",
     "tariffs": "Tariffs",
     "readings": "Readings",
+    "home-assistant": "Home Assistant",
     "downloads": "Downloads",
 }
 

@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from wattsieve.core.arrays import Bools
 from wattsieve.core.clock import HOUR_S, iso_time
 from wattsieve.core.errors import InputError
 from wattsieve.core.progress import track
@@ -63,7 +64,7 @@ def write_statistics(
     old_names = {
         one["statistic_id"]: one["name"] for one in listed if one["statistic_id"].startswith(f"{_SOURCE}:{home}_")
     }
-    names = old_names | {statistic_id(home, part): _name(title, part, verdicts) for part in kwh}
+    names = old_names | {statistic_id(home, part): _name(title, part, verdicts) for part in kwh.columns}
     held = {key: _sums(client, key) for key in names}
     hours = kwh.index.union(pd.Index(np.concatenate([sums.index for sums in held.values()])).unique())
     is_booked = hours.isin(held[statistic_id(home, REMAINDER)].index) & (hours < revise_from_s)
@@ -90,8 +91,8 @@ def _name(title: str, part: str, verdicts: Mapping[str, str]) -> str:
     return f"{title} {part.replace('_', ' ')} ({'' if verdict == GOOD else f'{verdict} '}estimate)"
 
 
-def _are_same(one: "pd.Series[float]", other: "pd.Series[float]") -> "pd.Series[bool]":
-    return (one - other).abs() < 10**-_DECIMALS / 2
+def _are_same(one: "pd.Series[float]", other: "pd.Series[float]") -> Bools:
+    return np.asarray((one - other).abs() < 10**-_DECIMALS / 2)
 
 
 def _sums(client: Client, key: str, since_s: int = 0) -> "pd.Series[float]":
