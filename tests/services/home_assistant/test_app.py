@@ -112,6 +112,7 @@ def test_statistics_equal_disaggregate_after_a_restart_of_either_side(
         client.post(f"{page}/choose", data=HOUSE | {"sensor": ["sensor.house", "sensor.plug"], "name": ["", "Urn"]})
         assert "failed" not in synced(client, page)
         held = assert_equals_disaggregate(assistant, *result_of(tmp_path))
+        assert held.sum(axis=1).min() > 0
         assert held.urn.sum() == pytest.approx(kettle.kwh(kettle.channels["kettle"]), rel=0.2)
     assert assistant.token not in caplog.text
 

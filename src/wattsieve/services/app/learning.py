@@ -112,6 +112,10 @@ def _taught(inputs: Inputs, home: Recording, found: Learnt, marks: Sequence[Mark
         owned = appliance_list(inputs.reading.appliances or "")
         listed = list(dict.fromkeys([*owned, *(one.appliance for one in intervals)])) if owned else []
         model = teach(home, intervals, RECIPE, listed=listed)
+        if home.coarse_spans and not model.routes[-1].engine.periods_.is_coarse:
+            # Teaching needs single runs. Older hourly means, such as Home Assistant's, are split as before.
+            hourly = [one for one in found.model.routes if one.engine.periods_.is_coarse]
+            model = replace(model, routes=[*model.routes, *hourly])
     split = model.split(home)
     cards = [card for card in describe_columns(split) if card["column"] not in map(names.get, named)]
     earlier = list(named.values())

@@ -27,7 +27,7 @@ def pull(server: Mapping[str, str], chosen: Sequence[Mapping[str, Any]], home: H
 
 def send(server: Mapping[str, str], name: str, inputs: Inputs, last: Mapping[str, Any] | None) -> dict[str, Any]:
     """Write the statistics of a home's result. `last` and the result are as for `send_split`."""
-    recording, location = read_recording(inputs.files, inputs.reading), inputs.state.options.get("location")
-    split = Model.load(inputs.result.model).split(recording, location=location)
+    recording = read_recording(inputs.files, inputs.reading)
+    split = Model.load(inputs.result.model).split(recording, location=inputs.location)
     with connect(Server(**server)) as client:
         return send_split(client, name, inputs.state.name, split, last)

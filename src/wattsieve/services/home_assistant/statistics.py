@@ -57,7 +57,7 @@ def write_statistics(
 ) -> int:
     """Make Home Assistant's statistics of `home` equal `kwh`, from `hourly_kwh`. Returns the rows written.
 
-    Hours outside `kwh` stay as they are, and so do those before `revise_from_s` that Home Assistant already has.
+    Hours that `kwh` lacks stay as they are, and so do those before `revise_from_s` that Home Assistant already has.
     A part that the split no longer has is zero, or its energy would count twice. `title` begins each one's name.
     """
     listed = client.call("recorder/list_statistic_ids", statistic_type="sum")
@@ -68,7 +68,7 @@ def write_statistics(
     held = {key: _sums(client, key) for key in names}
     hours = kwh.index.union(pd.Index(np.concatenate([sums.index for sums in held.values()])).unique())
     is_booked = hours.isin(held[statistic_id(home, REMAINDER)].index) & (hours < revise_from_s)
-    is_kept = is_booked | (hours < kwh.index[0]) | (hours > kwh.index[-1])
+    is_kept = is_booked | ~hours.isin(kwh.index)
     new = kwh.rename(columns=lambda part: statistic_id(home, part)).reindex(hours, columns=list(names)).fillna(0)
     written, last = 0, None
     for key in track(names, "Writing statistics", len(names)):
