@@ -15,6 +15,7 @@ import pytest
 import yaml
 from fastapi.testclient import TestClient
 from home_assistants import POWER, Real, states_of
+from selenium.webdriver import Keys
 
 from wattsieve.services.app import syncing
 from wattsieve.services.app.guards import SUPERVISOR, Access
@@ -187,6 +188,32 @@ def test_the_add_on_needs_no_address_or_token(supervisor, recent, tmp_path, monk
         )
     assert status["problem"] is None
     assert_equals_disaggregate(supervisor, result_of(tmp_path)[0])
+
+
+def test_the_page_in_a_browser(browser, stand_in, recent, tmp_path):
+    def shows(words):
+        has_words = "document.readyState === 'complete' && document.body.innerText.includes(arguments[0])"
+        browser.wait(lambda: browser.value(has_words, words))
+        for width in (1200, 360):
+            browser.resize(width)
+            assert browser.driver.execute_script((ROOT / "tests/report/page/looks.js").read_text()) == []
+            browser.driver.save_screenshot(tmp_path / f"{words} {width}.png")
+        assert browser.faults() == []
+
+    record(stand_in, recent.rows(0, 2880))
+    with started(tmp_path / "store") as address:
+        browser.open(address)
+        browser.click("#home-assistant")
+        shows("long-lived access token")
+        browser.one("[name=address]").send_keys(stand_in.address)
+        browser.press(Keys.TAB + stand_in.token + Keys.ENTER)
+        shows("Choose the sensors")
+        browser.one("[name=sensor]").send_keys("sensor.house")
+        browser.one("[name=writes]").send_keys(" " + Keys.TAB + Keys.ENTER)
+        shows("Home Assistant has statistics for")
+        assert stand_in.hourly_kwh().sum(axis=None) == pytest.approx(recent.kwh(recent.mains[:2880]), rel=0.01)
+        browser.click("#disconnect")
+        shows("long-lived access token")
 
 
 def test_a_plain_container_asks_for_its_password(tmp_path):

@@ -5,13 +5,14 @@ Home Assistant forgets states after ten days. The file does not.
 
 import json
 import time
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from wattsieve.core.arrays import Doubles
@@ -45,6 +46,7 @@ _OVERLAP_S, _STATISTICS_OVERLAP_S = HOUR_S, 35 * DAY_S
 # The shortest time for which Home Assistant can be set to keep states.
 _ALWAYS_KEPT_S = DAY_S
 _PULLED_KEY = b"wattsieve.pulled_until_s"
+_GROUP_ROWS = 1 << 19
 _NO_ROWS = np.empty((0, 2))
 
 
@@ -59,17 +61,21 @@ def pull_history(client: Client, inventory: Inventory, choices: Sequence[Choice]
     until_s, has_news = int(min(inventory.latest_s or time.time(), time.time())), plan != metadata.get(PLAN_KEY)
     for sensor in track([choice.sensor for choice in choices], "Reading Home Assistant", len(choices)):
         key = sensor.id, _READ_IN[sensor.kind]
-        old = history.get(key, _NO_ROWS)
-        rows = np.concatenate([_new_rows(client, sensor, pulled.get(sensor.id, 0), until_s)[::-1], old])
-        rows[:, 0] = np.rint(rows[:, 0] * 1000) / 1000
-        # Of rows that share a time, this keeps the newest.
-        rows = rows[np.unique(rows[:, 0], return_index=True)[1]]
-        if not len(rows):
+        old, new = history.get(key, _NO_ROWS), _new_rows(client, sensor, pulled.get(sensor.id, 0), until_s)
+        history[key], pulled[sensor.id] = _merged(old, new), until_s
+        if not len(history[key]):
             raise InputError("sensor_without_history", sensor.id)
-        history[key], pulled[sensor.id] = rows, until_s
-        has_news |= not np.array_equal(rows, old, equal_nan=True)
+        has_news = has_news or not np.array_equal(history[key], old, equal_nan=True)
     if has_news:
         _save(path, history, {PLAN_KEY: plan, _PULLED_KEY: json.dumps(pulled).encode()})
+
+
+def _merged(old: Doubles, new: Doubles) -> Doubles:
+    """Both in order of time, to the millisecond. Of rows that share a time, the newest is kept."""
+    new[:, 0] = np.rint(new[:, 0] * 1000) / 1000
+    first = np.searchsorted(old[:, 0], new[:, 0].min(initial=np.inf))
+    rows = np.concatenate([new[::-1], old[first:]])
+    return np.concatenate([old[:first], rows[np.unique(rows[:, 0], return_index=True)[1]]])
 
 
 def _new_rows(client: Client, sensor: Sensor, pulled_s: int, until_s: int) -> Doubles:
@@ -125,19 +131,26 @@ def _with_statistics(client: Client, sensor: Sensor, since_s: int, states: Doubl
 def _load(path: Path) -> tuple[History, dict[bytes, bytes]]:
     if not path.exists():
         return {}, {}
-    with reading_errors(path):
-        table = pq.read_table(path, read_dictionary=["entity_id", "unit"]).unify_dictionaries()
-    history = {}
-    for one in table.group_by(["entity_id", "unit"], use_threads=False).aggregate([]).to_pylist():
-        own = table.filter((pc.field("entity_id") == one["entity_id"]) & (pc.field("unit") == one["unit"]))
-        seconds = own["last_changed"].cast(pa.int64()).to_numpy() / 1000
-        history[one["entity_id"], one["unit"]] = np.column_stack([seconds, own["state"].to_numpy()])
-    return history, table.schema.metadata
+    pieces = defaultdict(list)
+    with reading_errors(path), pq.ParquetFile(path) as file:
+        # Each group of rows is of one sensor.
+        for group in map(file.read_row_group, range(file.num_row_groups)):
+            seconds = group["last_changed"].cast(pa.int64()).to_numpy() / 1000
+            key = group["entity_id"][0].as_py(), group["unit"][0].as_py()
+            pieces[key].append(np.column_stack([seconds, group["state"].to_numpy()]))
+        return {key: np.concatenate(rows) for key, rows in pieces.items()}, file.schema_arrow.metadata
 
 
 def _save(path: Path, history: History, metadata: Mapping[bytes, bytes]) -> None:
-    table = pa.table(history_columns(history), metadata=metadata)
+    pieces = (
+        pa.table(history_columns({key: rows[first : first + _GROUP_ROWS]}), metadata=metadata)
+        for key, rows in history.items()
+        for first in range(0, len(rows), _GROUP_ROWS)
+    )
+    head = next(pieces)
     # The file is written every hour, often to an SD card, so it is packed tightly.
     repeating, times = ["entity_id", "state", "unit"], {"last_changed": "DELTA_BINARY_PACKED"}
-    with atomic_output(path) as scratch:
-        pq.write_table(table, scratch, compression="zstd", use_dictionary=repeating, column_encoding=times)
+    packing = {"compression": "zstd", "use_dictionary": repeating, "column_encoding": times}
+    with atomic_output(path) as scratch, pq.ParquetWriter(scratch, head.schema, **packing) as writer:
+        for piece in chain([head], pieces):
+            writer.write_table(piece)
