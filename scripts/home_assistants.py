@@ -20,6 +20,7 @@ POWER = {"unit_of_measurement": "W", "device_class": "power", "state_class": "me
 def states_of(entity, seconds, watts, attributes=POWER):
     """States to `record`, with only the changes, as Home Assistant keeps them."""
     texts = np.array([value if isinstance(value, str) else f"{value:.4f}" for value in watts])
+    texts = np.where(texts == "nan", "unavailable", texts)
     changes = np.flatnonzero(np.append(True, texts[1:] != texts[:-1]))
     return [[entity, str(texts[at]), attributes, float(seconds[at])] for at in changes]
 

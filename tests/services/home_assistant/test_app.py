@@ -99,8 +99,6 @@ def test_statistics_equal_disaggregate_after_a_restart_of_either_side(
     record(assistant, recent.rows(4000, 2 * 2880))
     home = Store(tmp_path).homes[0]
     before = home.private.get(syncing.STATUS)
-    # As after a week, since a routine sync leaves the oldest hours alone.
-    home.private.set(syncing.STATUS, before | {"sent": before["sent"] | {"revised_s": 0}})
     with app_on(tmp_path) as client:
         wait_for(lambda: home.private.get(syncing.STATUS)["synced_s"] > before["synced_s"])
         held = assert_equals_disaggregate(assistant, result_of(tmp_path)[0])
@@ -124,6 +122,27 @@ def test_statistics_equal_disaggregate_after_a_restart_of_either_side(
         assert assistant.call("recorder/validate_statistics") == {}
         assistant.call("energy/save_prefs", device_consumption=[{"stat_consumption": "wattsieve:home_unicorn"}])
         assert assistant.call("energy/validate")["device_consumption"] != [[]]
+
+
+def test_it_syncs_by_itself_and_does_not_repeat_a_refused_token(stand_in, recent, tmp_path, monkeypatch):
+    for name in ("_EVERY_S", "_RETRY_S", "_TICK_S"):
+        monkeypatch.setattr(syncing, name, 0.05)
+    record(stand_in, recent.rows(0, 1440))
+    with app_on(tmp_path) as client:
+        page = connected(client, stand_in)
+        client.post(f"{page}/choose", data=HOUSE | {"writes": ""})
+        home = Store(tmp_path).homes[0]
+        wait_for(lambda: "synced_s" in (home.private.get(syncing.STATUS) or {}))
+        assert not stand_in.metadata
+        client.post(f"{page}/choose", data=HOUSE)
+        wait_for(lambda: len(stand_in.hourly_kwh()) == 12)
+        record(stand_in, recent.rows(1440, 1920))
+        wait_for(lambda: len(stand_in.hourly_kwh()) == 16)
+        stand_in.token = "revoked"
+        wait_for(lambda: "did not accept" in client.get(page).text)
+        stand_in.calls.clear()
+        time.sleep(0.5)
+        assert stand_in.calls == []
 
 
 def test_the_token_stays_private_and_with_its_address(stand_in, supervisor, start_s, tmp_path):

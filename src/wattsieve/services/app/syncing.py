@@ -59,6 +59,7 @@ class Syncer:
         self._service, self._lock, self._wake = service, threading.RLock(), threading.Event()
         self._due: dict[str, float] = {}
         self._asked: set[str] = set()
+        self._in_step: set[str] = set()
         self._running: str | None = None
         self._is_dropped = self._is_closed = False
         self._thread = threading.Thread(target=self._loop, daemon=True)
@@ -125,8 +126,12 @@ class Syncer:
             if not is_linked(home):
                 return
             self._running, self._is_dropped = home.id, False
+        # After a start or a failure, anything may have happened on either side.
+        revises_all = is_asked or home.id not in self._in_step
+        self._in_step.discard(home.id)
         try:
-            self._sync(home, is_asked)
+            self._sync(home, revises_all)
+            self._in_step.add(home.id)
             self._note(home, problem=None, synced_s=time.time())
             self._due[home.id] = time.monotonic() + _EVERY_S
         except InputError as error:
@@ -140,7 +145,7 @@ class Syncer:
         finally:
             self._running = None
 
-    def _sync(self, home: Home, is_asked: bool) -> None:
+    def _sync(self, home: Home, revises_all: bool) -> None:
         chosen, server, status = home.private.get(CHOSEN), server_of(home), home.private.get(STATUS) or {}
         self._wait(lambda: self._submit(home, "pull", server, chosen["choices"], home))
         self._retrain_if_due(home, chosen["choices"], status.get("trained"))
@@ -154,20 +159,23 @@ class Syncer:
         if not inputs.result.model.exists():
             raise InputError("no_hours_to_send")
         taught = [inputs.training_key, repr(inputs.state.names)]
-        last = None if is_asked or status.get("taught") != taught else status.get("sent")
+        last = None if revises_all or status.get("taught") != taught else status.get("sent")
         sent = self._wait(lambda: self._submit(home, "send", server, chosen["name"], inputs, last))
         self._note(home, sent=sent, taught=taught)
 
     def _retrain_if_due(self, home: Home, choices: list[Any], trained: dict[str, Any] | None) -> None:
         now, meters = time.time(), [[one["sensor"]["id"], one["role"], one["name"]] for one in choices]
+        has_plugs = any(name for _, _, name in meters)
+        is_needed = has_plugs or bool(trained)
         if trained and trained["meters"] == meters:
             wait_s = min(max(trained["last_s"] - trained["first_s"], _LEAST_RETRAINING_S), _MOST_RETRAINING_S)
-            if now < trained["last_s"] + wait_s or not any(name for _, _, name in meters):
+            if now < trained["last_s"] + wait_s or not has_plugs:
                 return
             trained = trained | {"last_s": now}
         else:
             trained = {"meters": meters, "first_s": now, "last_s": now}
-        home.change("Learnt from Home Assistant", lambda state: replace(state, retrainings=state.retrainings + 1))
+        if is_needed:
+            home.change("Learnt from Home Assistant", lambda state: replace(state, retrainings=state.retrainings + 1))
         self._note(home, trained=trained)
 
     def _submit(self, home: Home, *call: Any) -> Any:
