@@ -71,11 +71,15 @@ def parts_with_seed(seen, unseen, seed):
         undecoyed = fitted(seen, seed)
     with mock.patch("wattsieve.engines.context.fitting.heating_rows", lambda _: None):
         one_level = fitted(seen, seed)
+    still = {"_PACE_SPREAD": 0, "_FLOOR_DRIFT_S": 10**9, "_LAYER_DRIFT_S": 10**9}
+    with mock.patch.multiple("wattsieve.training.remix.background", **still):
+        unvaried = fitted(seen, seed)
     zero = {name: np.zeros(len(unseen), np.float32) for name in whole.learnt_}
     return {
         "the whole engine": engine_score(whole, unseen),
         "no own steps": without_first_pass_output("step_probability", seen, unseen, seed),
         "no heaters": engine_score(one_level, unseen),
+        "a steady background": engine_score(unvaried, unseen),
         "no decoys": engine_score(undecoyed, unseen),
         "no second pass": engine_score(replace(whole, learnt_=first_only), unseen),
         "no remixing": engine_score(fit_context_engine([seen, seen], seen.appliances, SETTINGS, seed), unseen),

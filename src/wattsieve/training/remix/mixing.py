@@ -8,6 +8,7 @@ import numpy as np
 from wattsieve.core.arrays import Floats
 from wattsieve.core.recording import DAY_S, Recording
 from wattsieve.signal.levels import BUSY_WATTS
+from wattsieve.training.remix.background import varied_background
 from wattsieve.training.remix.decoys import decoys
 from wattsieve.training.remix.separation import ApplianceTraces, SeparatedHome
 
@@ -27,15 +28,13 @@ _CHARGE_S = (1800, 12 * 3600)
 class Augmentation:
     """How much busier a remix is than its home.
 
-    An appliance runs `more_often` times as often as it did, and `least_runs_a_day` at least. The background is scaled
-    by a factor whose logarithm has the deviation `background_scale`. With `second_background_chance`, another stretch
-    of it is added.
+    An appliance runs `more_often` times as often as it did, and `least_runs_a_day` at least. With
+    `second_background_chance`, another stretch of the background is added.
     """
 
     more_often: float = 2.0
     least_runs_a_day: float = 2.0
     second_background_chance: float = 0.5
-    background_scale: float = 0.1
 
 
 def _is_charge(watts: Floats, period_s: int) -> bool:
@@ -74,9 +73,11 @@ def _placed(
     if np.diff(appliance.runs).sum() > _CYCLING_SHARE * known:
         rows = np.arange(length) * np.exp(random.normal(0, _LENGTH_SPREAD)) + random.integers(known)
         return appliance.traces[:, rows.astype(np.int64) % known] * np.float32(np.exp(random.normal(0, _WATTS_SPREAD)))
-    usual_per_row = len(appliance.runs) / known
-    per_row = max(usual_per_row * augmentation.more_often, augmentation.least_runs_a_day * period_s / DAY_S)
-    for first, end in appliance.runs[random.integers(len(appliance.runs), size=random.poisson(per_row * length))]:
+    # The least rate is shared by peak watts, or a dryer's many idle tumbles would crowd out its few real runs.
+    peaks = np.array([appliance.traces[0, first:end].max() for first, end in appliance.runs], np.float64) + 1
+    least = augmentation.least_runs_a_day * period_s / DAY_S * peaks / peaks.sum()
+    counts = random.poisson(np.maximum(augmentation.more_often / known, least) * length)
+    for first, end in random.permutation(np.repeat(appliance.runs, counts, axis=0)):
         run = _varied(appliance.traces[:, first:end], period_s, random)
         start = max(pick_row() - int(random.integers(run.shape[1])), 0)
         span = slice(start, start + run.shape[1])
@@ -86,19 +87,11 @@ def _placed(
 
 
 def remix(home: SeparatedHome, length: int, augmentation: Augmentation, random: np.random.Generator) -> Recording:
-    """A synthetic home of `length` rows: the background from a random row on, plus decoys, plus runs at new times.
+    """A synthetic home of `length` rows: a varied background, plus decoys, plus runs at new times.
 
     An appliance's label is NaN wherever the background may still hold that appliance.
     """
-    floor = np.quantile(home.background[:, ::7], 0.1, axis=1, keepdims=True).astype(np.float32)
-    readings = np.repeat(floor * np.float32(np.exp(random.normal(0, 0.3))), length, axis=1)
-    unknown = {name: np.zeros(length, bool) for name in home.unknown}
-    for layer in range(2 if random.random() < augmentation.second_background_chance else 1):
-        rows = (np.arange(length) + random.integers(home.background.shape[1])) % home.background.shape[1]
-        scale = np.float32(np.exp(random.normal(0, augmentation.background_scale * 3**layer)))
-        readings += (home.background[:, rows] - floor) * scale
-        for name, rows_unknown in home.unknown.items():
-            unknown[name] |= rows_unknown[rows]
+    readings, unknown = varied_background(home, length, augmentation.second_background_chance, random)
     busy = np.flatnonzero(readings[0] >= np.quantile(readings[0], 0.85))
 
     def pick_row() -> int:
