@@ -31,9 +31,7 @@ def test_what_a_plug_did_not_cover_stays_unknown(home):
     kettle = home.channels["kettle"].copy()
     kettle[len(home) // 2 :] = np.nan
     parts = separate_home(home.with_channels({"mains": home.channels["mains"], "kettle": kettle}), ["kettle"])
-    mixed = remix(
-        parts, 10 * len(home), Augmentation(second_background_chance=0), np.random.default_rng(0)
-    )
+    mixed = remix(parts, 10 * len(home), Augmentation(second_background_chance=0), np.random.default_rng(0))
     assert 0.45 < np.isnan(mixed.channels["kettle"]).mean() < 0.55
 
 
