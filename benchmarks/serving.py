@@ -14,7 +14,6 @@ from tempfile import TemporaryDirectory
 import httpx
 import numpy as np
 import psutil
-from browsers import Browser
 
 from wattsieve.appliances.simulator import simulate_home
 from wattsieve.readings.writing import write_blocks
@@ -46,6 +45,9 @@ def time_pages(web: httpx.Client, home: str) -> None:
 
 
 def time_zooming(home: str, folder: Path) -> None:
+    sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "scripts"))
+    from browsers import Browser
+
     browser = Browser("chromium", folder)
     with browser.driver:
         browser.open(f"{home}/report")

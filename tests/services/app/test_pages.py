@@ -5,6 +5,8 @@ import io
 import re
 import shlex
 import tomllib
+import zipfile
+from dataclasses import replace
 
 import pandas as pd
 import pytest
@@ -137,6 +139,19 @@ def test_a_question_is_answered_by_one_choice(upload, content, words, understood
     assert understood in visitor.text("readings")
     visitor.undo()
     assert words in visitor.text("report")
+
+
+def test_an_archive_dropped_on_the_demo_starts_a_home_of_its_own(upload):
+    demo, packed = upload({"a.csv": "nothing"}), io.BytesIO()
+    demo.home.change("", lambda state: replace(state, is_demo=True))
+    with zipfile.ZipFile(packed, "w") as archive:
+        archive.writestr("meter.csv", hours())
+    own = type(demo)(
+        demo.client, demo.client.post(f"{demo.url}/readings", files={"files": ("a.zip", packed.getvalue())})
+    )
+    assert "drew 40.6 kWh" in own.text("readings")
+    assert (own.home != demo.home, len(demo.home.state.readings), own.home.scratch.exists()) == (True, 1, False)
+    demo.post("delete")
 
 
 def test_a_wrong_later_file_is_named_and_undone(upload):

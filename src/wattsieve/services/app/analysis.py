@@ -1,7 +1,11 @@
 """The job that brings a home's result up to date. It runs in the worker."""
 
 import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -35,7 +39,8 @@ def analyse(inputs: Inputs) -> None:
     draft = Draft()
     try:
         announce("Reading your files")
-        home = read_recording(inputs.files, inputs.reading, draft=draft)
+        with _unpacking_in(inputs.home.scratch):
+            home = read_recording(inputs.files, inputs.reading, draft=draft)
         summary = _reported(inputs, home, home.zone if draft.moves_with_zone else "")
     except InputError as error:
         # A full disk is no question about the readings, and trying again may mend it.
@@ -50,6 +55,18 @@ def analyse(inputs: Inputs) -> None:
             for mark in folder.glob("*.json"):
                 mark.unlink()
             shutil.rmtree(folder)
+
+
+@contextmanager
+def _unpacking_in(folder: Path) -> Iterator[None]:
+    """A job that is stopped leaves its temporary copies of readings, so they go where deleting the home finds them."""
+    folder.mkdir(exist_ok=True)
+    before, tempfile.tempdir = tempfile.tempdir, str(folder)
+    try:
+        yield
+    finally:
+        tempfile.tempdir = before
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def _reported(inputs: Inputs, as_read: Recording, clock: str) -> dict[str, Any]:

@@ -197,6 +197,11 @@ class Home:
             else:
                 write_json(self.folder / _DRAFT, marks)
 
+    @property
+    def scratch(self) -> Path:
+        """The folder for a job's temporary files."""
+        return self.folder / "scratch"
+
     def feed(self, source: str) -> Path:
         """The folder in which a source keeps readings, as files that it writes atomically. Undo leaves them alone."""
         return self.folder / "feeds" / source
@@ -208,6 +213,7 @@ class Home:
 
     def tidy(self) -> None:
         """Remove what a kill left half written, and files that no step of the history uses."""
+        shutil.rmtree(self.scratch, ignore_errors=True)
         for path in list(self.folder.rglob(".*.part*")):
             path.unlink()
         used = {self.path(kept).parent for _, state in self.history.steps for kept in state.files}

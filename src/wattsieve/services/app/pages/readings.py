@@ -16,6 +16,7 @@ from wattsieve.services.app.store import Home, file_name
 from wattsieve.services.app.web import TheForm, TheHome, TheService, redirect, render, shown_summary
 
 router = APIRouter(prefix="/homes/{home_id}")
+FIRST_NAME = "My home"
 
 
 def chosen(files: Sequence[UploadFile] | None) -> list[UploadFile]:
@@ -40,8 +41,9 @@ def readings(request: Request, service: TheService, home: TheHome) -> Response:
 
 @router.post("/readings")
 def add(request: Request, service: TheService, home: TheHome, files: list[UploadFile] | None = None) -> Response:
-    """Add files."""
-    add_readings(service, home, chosen(files))
+    """Add files. Real readings must not join the simulated ones, so from the demo they start a home."""
+    given = chosen(files)
+    add_readings(service, home := service.store.add(FIRST_NAME) if home.state.is_demo else home, given)
     return redirect(request, home, "report")
 
 
@@ -57,7 +59,10 @@ def add_table(
     file = chosen(files)[0]
     kept = home.keep(file.filename or "", file.file)
     if kind == "plan":
-        load_plans(home.path(kept))
+        try:
+            load_plans(home.path(kept))
+        except InputError as error:
+            raise error.about(file_name(kept)) from None
 
     def added(state: State) -> State:
         return replace(state, plan=kept) if kind == "plan" else replace(state, weather=kept)

@@ -5,7 +5,7 @@ from functools import partial
 from fastapi import APIRouter, Request, Response, UploadFile
 
 from wattsieve.services.app.demo import as_demo
-from wattsieve.services.app.pages.readings import add_readings, chosen
+from wattsieve.services.app.pages.readings import FIRST_NAME, add_readings, chosen
 from wattsieve.services.app.web import TheService, redirect, render
 
 router = APIRouter()
@@ -21,7 +21,7 @@ def start(request: Request, service: TheService) -> Response:
 def add_home(request: Request, service: TheService, files: list[UploadFile] | None = None) -> Response:
     """Make a home from files of readings."""
     given = chosen(files)
-    add_readings(service, home := service.store.add("My home"), given)
+    add_readings(service, home := service.store.add(FIRST_NAME), given)
     return redirect(request, home, "report")
 
 
