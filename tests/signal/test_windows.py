@@ -39,12 +39,10 @@ def test_windows_that_span_tiles(before, after):
 
 
 @given(traces, st.integers(1, 20))
-def test_rows_since_and_until(values, limit):
+def test_rows_since(values, limit):
     flagged, rows = np.flatnonzero(values % 5 == 1), range(len(values))
     since = [min([limit, *(row - flagged[flagged <= row])]) for row in rows]
-    until = [min([limit, *(flagged[flagged >= row] - row)]) for row in rows]
     assert windows.rows_since(values % 5 == 1, limit).tolist() == since
-    assert windows.rows_until(values % 5 == 1, limit).tolist() == until
 
 
 @given(traces)
@@ -62,33 +60,6 @@ def test_opening_and_closing_bracket_the_trace(values, width):
 def test_opening_removes_only_narrower_pulses():
     values = np.array([0, 0, 5, 5, 0, 0, 7, 7, 7, 0, 0], np.int32)
     assert windows.opening(values, 3).tolist() == [0, 0, 0, 0, 0, 0, 7, 7, 7, 0, 0]
-
-
-@given(traces, st.integers(1, 20), st.booleans())
-def test_nearest(values, limit, later):
-    flags = values % 5 == 1
-    distance, found = windows.nearest(flags, values, limit, later)
-    for row in range(len(values)):
-        others = [row + (step if later else -step) for step in range(limit)]
-        hits = [other for other in others if 0 <= other < len(values) and flags[other]]
-        assert (distance[row], found[row]) == ((abs(hits[0] - row), values[hits[0]]) if hits else (limit, 0))
-
-
-@given(traces, st.integers(1, 20))
-def test_level_since(changes, reach):
-    changes = changes * (changes % 3 == 1)
-    expected = [
-        min(max(window(changes, row, back, 0).sum() for back in range(reach)), windows.LARGEST)
-        for row in range(len(changes))
-    ]
-    assert windows.level_since(changes, reach).tolist() == np.maximum(expected, 0).tolist()
-
-
-@given(traces, st.integers(1, 20))
-def test_mean_between(values, reach):
-    segment, rows = np.cumsum(values % 4 == 1), np.arange(len(values))
-    expected = [int(values[(segment == segment[row]) & (abs(rows - row) <= reach)].mean()) for row in rows]
-    assert windows.mean_between(values, values % 4 == 1, reach).tolist() == expected
 
 
 def test_a_short_gap_holds_and_a_long_one_drops_to_the_floor():

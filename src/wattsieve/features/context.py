@@ -1,6 +1,7 @@
 """Context features: what the mains did around each row. Windows are in seconds, so they carry across periods."""
 
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from wattsieve.features.registry import Columns, Feature, Registry, in_words
 from wattsieve.signal import windows
 from wattsieve.signal.levels import BUSY_WATTS, FLOOR_S, HEATER_WATTS, LONGEST_PULSE_S, SMALL_STEP_WATTS
 from wattsieve.signal.pulses import Pulses
+from wattsieve.signal.sparse import Events, Lazy, Means, combined, distances
 
 CONTEXT = Registry(Mains.blank)
 # No feature may look further from its row. The furthest fill a gap, find the floor, then look over a pulse's length.
@@ -29,6 +31,12 @@ def context_table(mains: Mains, ids: Sequence[str], rows: Ints | None = None) ->
     return table
 
 
+def _shifted(series: Lazy, rows: int, mains: Mains) -> Lazy:
+    """Its value `rows` later, with the ends held."""
+    return lambda at: series(np.minimum(np.maximum(at + rows, 0), len(mains.watts) - 1))
+
+
+@cache
 def _span(seconds: int) -> str:
     return in_words(seconds, "s")
 
@@ -40,10 +48,12 @@ def _levels(mains: Mains) -> Columns:
     yield Feature("excess", "the mains is {} above its floor"), mains.excess
     yield Feature("step", "the mains steps by {} here"), mains.steps.sizes
     yield Feature("watts", "the mains is {}", causal=True), watts
+    means = Means(watts)
     for seconds in (30, 150):
-        after = windows.shifted(windows.mean(watts, 0, mains.rows(seconds) - 1), 1)
-        before = windows.shifted(windows.mean(watts, mains.rows(seconds) - 1, 0), -2)
-        yield Feature(f"shift_{seconds}s", f"the mean over {_span(seconds)} shifts by {{}} here"), after - before
+        rows = mains.rows(seconds) - 1
+        after, before = _shifted(means.over(0, rows), 1, mains), _shifted(means.over(rows, 0), -2, mains)
+        words = f"the mean over {_span(seconds)} shifts by {{}} here"
+        yield Feature(f"shift_{seconds}s", words), combined(np.subtract, after, before)
     for rows in (1, 2, 3):
         span = "reading" if rows == 1 else f"{rows} readings"
         for side, later in _SIDES:
@@ -82,10 +92,10 @@ def _pulses_by_width(mains: Mains) -> Columns:
 def _ripple(mains: Mains) -> Columns:
     # Capped, so that one switch of a heater does not hide a motor's ripple.
     change = np.abs(mains.watts - windows.shifted(mains.watts, -1))
-    ripple = np.minimum(np.minimum(change, windows.shifted(change, -1)), 200)
+    ripple = Means(np.minimum(np.minimum(change, windows.shifted(change, -1)), 200))
 
-    def means(seconds: int) -> tuple[Int32s, Int32s]:
-        return windows.mean(ripple, mains.rows(seconds), 0), windows.mean(ripple, 0, mains.rows(seconds))
+    def means(seconds: int) -> tuple[Lazy, Lazy]:
+        return ripple.over(mains.rows(seconds), 0), ripple.over(0, mains.rows(seconds))
 
     for seconds in (90, 300, 900, 2700):
         before, after = means(seconds)
@@ -93,16 +103,16 @@ def _ripple(mains: Mains) -> Columns:
         yield Feature(f"ripple_next_{seconds}s", f"ripple is {{}} in the next {_span(seconds)}"), after
     for seconds in (150, 600, 1800):
         words = f"ripple is {{}} for {_span(seconds)} on both sides"
-        yield Feature(f"ripple_around_{seconds}s", words), np.minimum(*means(seconds))
+        yield Feature(f"ripple_around_{seconds}s", words), combined(np.minimum, *means(seconds))
 
 
 @CONTEXT.register
 def _time_busy(mains: Mains) -> Columns:
-    is_busy = (mains.watts - windows.lowest(mains.watts, mains.rows(FLOOR_S), 0) > BUSY_WATTS) * np.int32(1000)
+    busy = Means((mains.watts - windows.lowest(mains.watts, mains.rows(FLOOR_S), 0) > BUSY_WATTS) * np.int32(1000))
     for seconds in (900, 2700, 5400):
         for (side, later), verb in zip(_SIDES, ("was", "is"), strict=True):
             words, rows = f"over 1.5 kW {verb} drawn {{}} of the {side} {_span(seconds)}", mains.rows(seconds)
-            share = windows.mean(is_busy, 0, rows) if later else windows.mean(is_busy, rows, 0)
+            share = busy.over(0, rows) if later else busy.over(rows, 0)
             yield Feature(f"busy_{side}_{seconds}s", words, "‰", causal=not later), share
 
 
@@ -112,13 +122,14 @@ def _heating_nearby(mains: Mains) -> Columns:
     limit, longest = mains.rows(LONGEST_PULSE_S), mains.rows(3600)
     heat = windows.opening(mains.watts, mains.rows(330) + 1) - windows.opening(mains.watts, longest)
     is_heating = heat > HEATER_WATTS
-    length = mains.seconds(windows.rows_since(~is_heating, longest) + windows.rows_until(~is_heating, longest))
+    length = combined(np.add, *distances(~is_heating, longest, mains.period_s))
+    draws = Events.of(heat, is_heating)
+    lasts = Events(draws.rows, length(draws.rows))
     for (side, later), when in zip(_SIDES, ("ended {} ago", "starts in {}"), strict=True):
-        distance, lasts = windows.nearest(is_heating, length, limit, later)
-        _, draws = windows.nearest(is_heating, heat, limit, later)
-        yield Feature(f"heating_{side}_distance", f"the {side} long heating {when}", "s"), mains.seconds(distance)
-        yield Feature(f"heating_{side}_length", f"the {side} long heating lasts {{}}", "s"), lasts
-        yield Feature(f"heating_{side}_watts", f"the {side} long heating draws {{}}"), draws
+        name, words = f"heating_{side}", f"the {side} long heating"
+        yield Feature(f"{name}_distance", f"{words} {when}", "s"), draws.distance(limit, later, mains.period_s)
+        yield Feature(f"{name}_length", f"{words} lasts {{}}", "s"), lasts.nearest(limit, later)
+        yield Feature(f"{name}_watts", f"{words} draws {{}}"), draws.nearest(limit, later)
     yield Feature("heating_length", "this long heating lasts {}", "s"), length
 
 
@@ -126,31 +137,37 @@ def _heating_nearby(mains: Mains) -> Columns:
 def _steps_and_pulses(mains: Mains) -> Columns:
     """Even the last step is not causal, because a step's size takes in the row after it."""
     overshoot = windows.highest(mains.watts - windows.opening(mains.watts, mains.rows(100) + 1), 2, 2)
+    limit = mains.rows(LONGEST_PULSE_S)
     for band, (least, most) in _BANDS.items():
         steps = mains.smooth if band == "small" else mains.sharp
-        for kind, signed in (("rise", steps.sizes), ("fall", -steps.sizes)):
-            in_band = (signed >= least) & (signed < most)
+        events = Events.of(steps.sizes, np.abs(steps.sizes) >= least)
+        for kind, signed in (("rise", events.values), ("fall", -events.values)):
+            in_band = Events(events.rows, signed).where((signed >= least) & (signed < most))
             for (side, later), when in zip(_SIDES, ("was {} ago", "comes in {}"), strict=True):
-                distance, size = windows.nearest(in_band, signed, mains.rows(LONGEST_PULSE_S), later)
                 name, words = f"{band}_{kind}_{side}", f"the {side} {band} {kind}"
-                yield Feature(f"{name}_distance", f"{words} {when}", "s"), mains.seconds(distance)
-                yield Feature(f"{name}_size", f"{words} is {{}}"), size
+                yield (
+                    Feature(f"{name}_distance", f"{words} {when}", "s"),
+                    in_band.distance(limit, later, mains.period_s),
+                )
+                yield Feature(f"{name}_size", f"{words} is {{}}"), in_band.nearest(limit, later)
         yield from _pulse_here(mains, band, Pulses.find(steps, least, most), overshoot)
 
 
 def _pulse_here(mains: Mains, band: str, pulses: Pulses, overshoot: Int32s) -> Columns:
     """The longest pulse of this band over each row."""
-    (starts, ends), owners = pulses.rows.T, pulses.owners(pulses.seconds, len(mains.watts)) + 1
+    (starts, ends), owners = pulses.rows.T, pulses.owners(pulses.seconds, len(mains.watts))
     name, words = f"{band}_pulse", f"a {band} pulse here"
 
-    def spread(values: Int32s | Ints) -> Int32s:
-        return windows.looked_up(np.append(0, values).astype(np.int32), owners)
+    def spread(values: Int32s | Ints) -> Lazy:
+        return lambda rows: windows.looked_up(np.append(0, values).astype(np.int32), owners[rows] + 1)
 
-    since = np.where(owners, np.arange(2, len(owners) + 2, dtype=np.int32) - spread(starts), 0)
+    def age(rows: Ints) -> Int32s:
+        return mains.seconds((rows + 2 - spread(starts)(rows)) * (owners[rows] >= 0))
+
     yield Feature(f"{name}_rise", f"{words} rises by {{}}"), spread(pulses.rises)
     yield Feature(f"{name}_fall", f"{words} falls by {{}}"), spread(pulses.falls)
     yield Feature(f"{name}_length", f"{words} lasts {{}}", "s"), spread(mains.seconds(ends - starts))
-    yield Feature(f"{name}_age", f"{words} began {{}} ago", "s"), mains.seconds(since)
+    yield Feature(f"{name}_age", f"{words} began {{}} ago", "s"), age
     yield Feature(f"{name}_overshoot", f"{words} overshoots by {{}}"), spread(overshoot[starts])
     for channel, values in mains.inputs.items():
         change = _change_across(values)
@@ -161,8 +178,9 @@ def _pulse_here(mains: Mains, band: str, pulses: Pulses, overshoot: Int32s) -> C
 
 @CONTEXT.register
 def _small_loads_on(mains: Mains) -> Columns:
+    steps = Events.of(mains.small_steps)
     for seconds in (600, 1500, 3000):
-        level = windows.level_since(mains.small_steps, mains.rows(seconds))
+        level = steps.level(mains.rows(seconds), later=False)
         words = f"small loads of {{}} came on in the last {_span(seconds)}"
         yield Feature(f"small_loads_on_{seconds}s", words), level
 
@@ -177,8 +195,9 @@ def _other_inputs(mains: Mains) -> Columns:
         yield Feature(f"{name}.change_next", f"{name} changes next by {{}}", unit), after
         yield Feature(f"{name}.step", f"{name} steps by {{}} here", unit), change
         for kind, sign in (("rise", 1), ("fall", -1)):
+            changes = Events.of(change, sign * mains.steps.sizes > 0)
             for side, later in _SIDES:
-                _, found = windows.nearest(sign * mains.steps.sizes > 0, change, mains.rows(LONGEST_PULSE_S), later)
+                found = changes.nearest(mains.rows(LONGEST_PULSE_S), later)
                 yield Feature(f"{name}.{kind}_{side}", f"{name} steps by {{}} with the {side} {kind}", unit), found
         for seconds in (180, 1500, 6000):
             width = mains.rows(seconds) + 1

@@ -57,16 +57,19 @@ class FeatureMatrix:
     @cached_property
     def at_steps(self) -> tuple[Ints, Int16s]:
         """The rows in which the mains steps, and their `context`."""
-        rows = np.flatnonzero(self.mains.steps.sizes != 0)
+        rows = self.mains.step_events.rows
         return rows, take_rows(self.context, self.key_rows.keys[rows])
 
     def add_first_pass(self, estimates: Sequence[FirstEstimate]) -> None:
         """Take in the first pass's estimate of each appliance."""
-        unexplained = self.mains.excess - sum(one.expected_watts for one in estimates)
-        self.first_estimates, self._evidence = estimates, [Evidence(one, self.mains, unexplained) for one in estimates]
+        self.first_estimates = estimates
+        self._unexplained = self.mains.excess - sum(one.expected_watts for one in estimates)
         self._shared = np.empty((len(estimates) * len(self._ids.shared), self.context.shape[1]), np.int16)
-        for part, evidence in zip(np.split(self._shared, len(estimates)), self._evidence, strict=True):
-            SHARED.fill(part, evidence, self._ids.shared, self.key_rows.rows)
+        for appliance, part in enumerate(np.split(self._shared, len(estimates))):
+            SHARED.fill(part, self._evidence(appliance), self._ids.shared, self.key_rows.rows)
+
+    def _evidence(self, appliance: int) -> Evidence:
+        return Evidence(self.first_estimates[appliance], self.mains, self._unexplained)
 
     def take(self, appliance: int, keys: Ints, columns: Ints | None = None) -> Int16s:
         """What the coming pass reads in some key rows: all the features, or those in `columns`. Both ascend.
@@ -75,13 +78,13 @@ class FeatureMatrix:
         """
         if not self.first_estimates:
             return take_rows(self.context, keys, columns)
-        columns = np.arange(self._ids.count(len(self._evidence))) if columns is None else columns
+        columns = np.arange(self._ids.count(len(self.first_estimates))) if columns is None else columns
         table, first_own = np.empty((len(columns), len(keys)), np.int16), len(self.context) + len(self._shared)
         shared, own = columns.searchsorted([len(self.context), first_own])
         _take_rows(self.context, keys, columns[:shared], table[:shared])
         _take_rows(self._shared, keys, columns[shared:own] - len(self.context), table[shared:own])
         ids = [self._ids.own[column] for column in columns[own:] - first_own]
-        OWN.fill(table[own:], self._evidence[appliance], ids, self.key_rows.rows[keys])
+        OWN.fill(table[own:], self._evidence(appliance), ids, self.key_rows.rows[keys])
         return table
 
 

@@ -4,8 +4,11 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
+import numpy as np
+
 from wattsieve.core.arrays import Int16s, Int32s, Ints
 from wattsieve.features.packing import pack, unpacked
+from wattsieve.signal.sparse import Lazy
 
 Source = TypeVar("Source")
 
@@ -40,7 +43,8 @@ class Feature:
         return self.words.format(f"about {in_words(unpacked(packed), self.unit)}")
 
 
-Columns = Iterator[tuple[Feature, Int32s]]
+# A `Lazy` feature is computed only if a model reads it, and only in the rows that it reads.
+Columns = Iterator[tuple[Feature, Int32s | Lazy]]
 
 
 class Registry(Generic[Source]):
@@ -61,10 +65,14 @@ class Registry(Generic[Source]):
 
     def fill(self, table: Int16s, source: Source, ids: Sequence[str], at: Ints | None = None) -> None:
         """Write the features named by `ids` into the rows of `table`, in that order; with `at`, for only those rows."""
-        rows = dict(zip(ids, table, strict=True))
-        for feature, values in self._columns(source):
-            if feature.id in rows:
-                pack(values, rows[feature.id], at)
+        targets, rows = dict(zip(ids, table, strict=True)), np.arange(table.shape[1]) if at is None else at
+        for feature, values in self._columns(source) if table.size else ():
+            if feature.id not in targets:
+                continue
+            if callable(values):
+                pack(values(rows), targets[feature.id])
+            else:
+                pack(values, targets[feature.id], at)
 
     def _columns(self, source: Source) -> Columns:
         return (column for function in self._functions for column in function(source))

@@ -8,6 +8,7 @@ import numpy as np
 from wattsieve.core.arrays import Bools, Int32s, Ints
 from wattsieve.features.mains import Mains
 from wattsieve.signal import windows
+from wattsieve.signal.sparse import Means
 
 
 @dataclass(frozen=True)
@@ -77,5 +78,5 @@ class Shortcuts:
 
     def may_be_on(self, probability: Int32s, mains: Mains, key_rows: KeyRows) -> Bools:
         """For each key row, from the first pass's `probability` in every row."""
-        nearby = windows.mean(probability, mains.rows(self.nearby_s), mains.rows(self.nearby_s))
-        return np.asarray((probability >= self.least_probability) | (nearby >= self.least_nearby))[key_rows.rows]
+        nearby = Means(probability).over(mains.rows(self.nearby_s), mains.rows(self.nearby_s))(key_rows.rows)
+        return (windows.looked_up(probability, key_rows.rows) >= self.least_probability) | (nearby >= self.least_nearby)

@@ -117,26 +117,13 @@ def mean(values: Int32s, before: int, after: int) -> Int32s:
 
 
 @exact_kernel
-def _rows_to_flag(flags: Bools, limit: int, later: bool) -> Int32s:
-    # Unsigned rows spare Numba its test for a negative index.
-    length = len(flags)
-    result = np.empty(length, np.int32)
-    last = -limit
-    for step in range(length):
-        row = np.uint64(length - 1 - step if later else step)
-        last = step if flags[row] else last
-        result[row] = min(step - last, limit)
-    return result
-
-
 def rows_since(flags: Bools, limit: int) -> Int32s:
     """Rows since the last flagged row, which may be this one, up to `limit`."""
-    return _rows_to_flag(flags, limit, False)
-
-
-def rows_until(flags: Bools, limit: int) -> Int32s:
-    """Rows until the next flagged row, which may be this one, up to `limit`."""
-    return _rows_to_flag(flags, limit, True)
+    result, last = np.empty(len(flags), np.int32), -limit
+    for row in range(len(flags)):
+        last = row if flags[row] else last
+        result[row] = min(row - last, limit)
+    return result
 
 
 def gaps_filled(watts: Floats, period_s: int) -> Int32s:
@@ -155,71 +142,3 @@ def gaps_filled(watts: Floats, period_s: int) -> Int32s:
     stand_in = np.where(nearby == LARGEST, 0, nearby)
     whole[gaps] = np.where(since <= hold, whole[np.maximum(gaps - since, 0)], stand_in)
     return whole
-
-
-@exact_kernel
-def _spread(flagged: Ints, values: Int32s, limit: int, later: bool) -> tuple[Int32s, Int32s]:
-    """Each flagged row fills the rows on one side of it, up to the next flagged row."""
-    length = len(values)
-    distance, found = np.full(length, limit, np.int32), np.zeros(length, values.dtype)
-    for number, row in enumerate(flagged):
-        if later:
-            first, end = max(flagged[number - 1] + 1 if number else 0, row - limit + 1), row + 1
-        else:
-            first, end = row, min(flagged[number + 1] if number + 1 < len(flagged) else length, row + limit)
-        value = values[row]
-        for other in range(np.uint64(first), np.uint64(end)):
-            distance[other], found[other] = abs(np.int32(np.int64(other) - row)), value
-    return distance, found
-
-
-def nearest(flags: Bools, values: Int32s, limit: int, later: bool) -> tuple[Int32s, Int32s]:
-    """Rows to the nearest flagged row on one side, up to `limit`, and `values` there, or 0 if there is none."""
-    return _spread(np.flatnonzero(flags), values, limit, later)
-
-
-@exact_kernel
-def _level_since(changed: Ints, changes: Int32s, reach: int) -> Int32s:
-    """The sum holds between the `changed` rows. A queue keeps each earlier sum that may yet be the lowest in reach."""
-    count, length = len(changed), len(changes)
-    sums, expiries = np.empty(count, np.int64), np.empty(count, np.int64)
-    result = np.zeros(length, np.int32)
-    head, tail, total = 0, 0, 0
-    for number, row in enumerate(changed):
-        while tail > head and sums[tail - 1] >= total:
-            tail -= 1
-        sums[tail], expiries[tail] = total, row + reach
-        tail += 1
-        total += changes[row]
-        first, end = row, changed[number + 1] if number + 1 < count else length
-        while head < tail and first < end:
-            last = min(expiries[head], end)
-            result[first:last] = min(max(total - sums[head], 0), LARGEST)
-            first, head = max(first, last), head + (expiries[head] <= end)
-    return result
-
-
-def level_since(changes: Int32s, reach: int) -> Int32s:
-    """How far the running sum of `changes` stands above its lowest point in the last `reach` rows."""
-    return _level_since(np.flatnonzero(changes != 0), changes, reach)
-
-
-@exact_kernel
-def _mean_between(values: Int32s, ends: Ints, reach: int) -> Int32s:
-    result, first = np.empty(len(values), np.int32), 0
-    for end in ends:
-        part, means, length = values[first:end], result[first:end], end - first
-        first, total = end, part[: reach + 1].sum()
-        if length <= reach + 1:
-            means[:] = int(total / max(length, 1))
-            continue
-        for row in range(length):
-            means[row] = int(total / (min(row + reach + 1, length) - max(row - reach, 0)))
-            total += part[np.uint64(row + reach + 1)] if row + reach + 1 < length else 0
-            total -= part[np.uint64(row - reach)] if row >= reach else 0
-    return result
-
-
-def mean_between(values: Int32s, breaks: Bools, reach: int) -> Int32s:
-    """The mean from the break at or before each row up to the next one, going `reach` rows each way at most."""
-    return _mean_between(values, np.append(np.flatnonzero(breaks), len(values)), reach)

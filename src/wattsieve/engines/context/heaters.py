@@ -17,6 +17,7 @@ from wattsieve.engines.decoders.probabilities import thousandths
 from wattsieve.features.matrix import FeatureMatrix
 from wattsieve.signal import windows
 from wattsieve.signal.levels import LARGE_LOAD_WATTS, SMALL_STEP_WATTS
+from wattsieve.signal.sparse import Means
 
 # As shares of the heater's watts: a motor lies under the first, and few rows lie between the two.
 _GAP = (0.25, 0.6)
@@ -73,17 +74,17 @@ class Heater:
         """
         mains, key_rows = matrix.mains, matrix.key_rows
 
-        def where(rows: Bools, forest: Forest) -> Floats:
+        def where(rows: Ints, forest: Forest) -> Floats:
             is_wanted, by_key = np.zeros(len(key_rows.rows), bool), np.zeros(len(key_rows.rows), np.float32)
             is_wanted[key_rows.keys[rows]] = True
             wanted = np.flatnonzero(is_wanted[keys])
             by_key[keys[wanted]] = forest.predict_where(table, wanted)
             return np.asarray(by_key[key_rows.keys[rows]])
 
-        is_running, heating = watts > 0, np.zeros_like(probability)
-        heating[is_running] = thousandths(where(is_running, self.on)) * probability[is_running] // 1000
-        steps = np.abs(mains.steps.sizes) >= self.step_watts
-        heating = (heating + windows.mean_between(heating, steps, mains.rows(self.reach_s))) // 2
-        is_heating, watts = is_running & (heating > self.threshold), watts.copy()
-        watts[is_heating] = windows.to_whole(np.maximum(where(is_heating, self.watts), 0))
-        return np.where(is_heating, heating, probability), watts
+        running, heating = np.flatnonzero(watts > 0), np.zeros_like(probability)
+        heating[running] = thousandths(where(running, self.on)) * probability[running] // 1000
+        votes = Means(heating).between(mains.rows_of_steps(self.step_watts), mains.rows(self.reach_s))
+        heating[running] = (heating[running] + votes(running)) // 2
+        rows, probability, watts = running[heating[running] > self.threshold], probability.copy(), watts.copy()
+        probability[rows], watts[rows] = heating[rows], windows.to_whole(np.maximum(where(rows, self.watts), 0))
+        return probability, watts

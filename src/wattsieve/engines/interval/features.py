@@ -12,6 +12,7 @@ from wattsieve.engines.interval.home import CAR, CLIMATE, UNKNOWN, Home, level_o
 from wattsieve.engines.interval.timeline import FILLING_DAYS, SLOTS, Timeline, per_mille
 from wattsieve.engines.network.seasons import warmth
 from wattsieve.signal import windows
+from wattsieve.signal.sparse import Events
 
 # A value for each row, or one for them all.
 Features = dict[str, Int32s]
@@ -91,7 +92,7 @@ def _run_features(time: Timeline, watts: Int32s, level: int) -> Features:
         while rows < limit:
             fit = np.maximum(fit, windows.shifted(fit, -rows) * (held > rows))
             rows *= 2
-        edge = windows.nearest(np.abs(rises) > 700, rises, limit, False)[1]
+        edge = Events.of(rises, np.abs(rises) > 700).nearest(limit, False)(np.arange(len(rises)))
         sides.append([one[::way] for one in (fit, held, edge)])
     (start, since, before), (stop, until, after) = sides
     fit = np.minimum(start, stop)
