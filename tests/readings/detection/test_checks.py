@@ -171,6 +171,20 @@ def test_a_few_rising_months_are_a_question(answers):
     assert [each.kwh(each.mains) for each in (as_total, as_rows)] == pytest.approx([900, 21_800], rel=1e-4)
 
 
+def hourly(values):
+    return pd.DataFrame({"time": pd.date_range("2025-01-01", periods=len(values), freq="h"), "kWh": values})
+
+
+def test_ramps_that_never_start_from_zero_are_a_question(answers):
+    as_rows = answers(hourly([0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9] * 10), "register_or_interval")[1]
+    assert as_rows.kwh(as_rows.mains) == pytest.approx(42, rel=1e-4)
+
+
+def test_a_counter_that_restarts_each_day_is_no_question(read):
+    found = read(hourly([0.1 * hour for hour in range(1, 25)] * 5))
+    assert found.kwh(found.mains) == pytest.approx(11.9, rel=1e-4)
+
+
 def test_use_that_rises_through_autumn_is_no_question(read):
     found = read(monthly("Usage (kWh)", [210, 290, 380, 450]))
     assert found.kwh(found.mains) == pytest.approx(1330, rel=1e-4)

@@ -15,7 +15,7 @@ from wattsieve.readings.context import ReadContext
 from wattsieve.readings.limits import MOST_WATTS
 from wattsieve.readings.parsed import ParsedTable, Values
 from wattsieve.readings.plans.plan import INTERVAL, KINDS, POWER, REGISTER, SWITCH, Role
-from wattsieve.readings.series.registers import is_monotone_or_net, is_register, only_rises
+from wattsieve.readings.series.registers import falls_short_of_restarting, is_monotone_or_net, is_register, only_rises
 from wattsieve.readings.time.spacing import COARSE_MS, usual_spacing
 from wattsieve.readings.time.times import DAY_MS, HOUR_MS, YEAR_MS
 
@@ -75,6 +75,9 @@ def _energy_kind(table: ParsedTable, column: Column, values: Values, unit: Unit,
     spacing = usual_spacing(table.times)
     pairs = zip(table.columns, table.values, strict=True)
     beside = any(other.unit == column.unit and only_rises(others, 20) for other, others in pairs)
+    is_open = column.role in MAINS_ROLES and not column.says_register
+    if is_open and only_rises(values) and falls_short_of_restarting(values):
+        raise InputError("register_or_interval", table.source, column=shortened(column.header))
     if is_register(values[:200_000] * unit.scale, spacing) or (beside and is_monotone_or_net(values)):
         return REGISTER
     if _never_falls(values) and any(

@@ -24,6 +24,16 @@ def only_rises(values: Doubles, least_rises: int = 8) -> bool:
     return rises >= max(least_rises, 5 * falls)
 
 
+def falls_short_of_restarting(values: Doubles) -> bool:
+    """Whether climbing values keep falling back, but never as far as a counter that starts again from zero would."""
+    known, steps = _changes(values)
+    falls = steps < 0
+    if np.count_nonzero(falls) < 3 or known[-1] - known[0] > steps[steps > 0].sum() / 2:
+        return False
+    landings = known[1:][falls]
+    return bool(landings.min() > 2 * steps.max() and np.median(-steps[falls]) > 2 * steps.max())
+
+
 def is_net(values: Doubles) -> bool:
     """Whether a register also runs backwards, as a net meter's does: it often falls, and by very little."""
     known, steps = _changes(values)
