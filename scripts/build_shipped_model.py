@@ -30,7 +30,7 @@ from wattsieve.workflows.fitting import span_of
 from wattsieve.workflows.models import SHIPPED_MODEL
 
 # Each stage's batches, learning rate and seed.
-_FIRST, _BASE, _LAST = (18_000, 0.0014, 0), (8000, 0.0008, 2), (3500, 0.0005, 1)
+_BASE, _LAST = (28_000, 0.0014, 0), (2400, 0.0004, 1)
 _CALIBRATION_HOMES = 1000
 _FOLDS = (tuple(SCORED_HOMES)[::2], tuple(SCORED_HOMES)[1::2])
 # A kind that was recorded in fewer homes than this is known mostly from simulation, and is never called good.
@@ -81,8 +81,7 @@ def main() -> None:
         return learning.train(start, Mixer(bank, lambda home: home not in without), round(steps * effort), rate, seed)
 
     unseen = (*VALIDATION_HOMES, *SCORED_HOMES)
-    first = trained(folder / "first.npz", lambda: train(learning.new_layers(), unseen, *_FIRST))
-    base = trained(folder / "base.npz", lambda: train(first, unseen, *_BASE))
+    base = trained(folder / "base.npz", lambda: train(learning.new_layers(), unseen, *_BASE))
     if not (folder / "base.model").exists():
         calibrated(base, bank, _CALIBRATION_HOMES).save(folder / "base.model")
     model = Model.load(folder / "base.model")

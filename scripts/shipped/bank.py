@@ -66,7 +66,7 @@ class Bank:
     minutes: Floats
 
     @classmethod
-    def open(cls, folder: Path, size: int = 900) -> Self:
+    def open(cls, folder: Path, size: int = 1300) -> Self:
         """The bank in `folder`. If there is none, make one with `size` simulated devices of each kind."""
         if not (folder / "index.parquet").exists():
             _write(folder, size)

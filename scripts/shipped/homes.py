@@ -34,7 +34,7 @@ _PERIODS_S = {6: 24, 8: 10, 10: 6, 15: 4, 30: 7, 60: 37, 120: 3, 300: 9}
 # The share of homes that own each: at 230 V, and at 120 V.
 _OWNED = {
     "water_heater": (0.2, 0.4),
-    "car_charger": (0.15, 0.17),
+    "car_charger": (0.24, 0.24),
     "tumble_dryer": (0.4, 0.6),
     "oven": (0.6, 0.55),
     "shower": (0.25, 0),

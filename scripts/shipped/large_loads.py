@@ -160,9 +160,9 @@ def water_heater(d: Draw) -> Doubles:
     elif d.american:
         watts = output = d.pick([3000, 3500, 3800, 4500, 5500], [1, 1, 1.5, 7, 1]) * d.about(1, 0.05)
     else:
-        watts = output = d.pick([1050, 1250, 1600, 2000, 2400, 3000, 3600], [0.6, 1, 1, 2.5, 2, 4, 0.7]) * d.about(
-            0.97, 0.05
-        )
+        # Elements of 3.6 kW are on the timed circuits of Australia.
+        ratings, shares = [1050, 1250, 1600, 2000, 2400, 3000, 3600], [0.6, 1, 1, 2.5, 2, 4, kind == "timed"]
+        watts = output = d.pick(ratings, shares) * d.about(0.97, 0.04)
     demand = np.full(WEEK, d.scale(40, 130) / output)
     people = d.scale(0.6, 3.5)
     for a_day, hours, watt_hours in ((people, BATHING, 1700), (4 * people, WAKING, 200)):
@@ -180,15 +180,18 @@ def water_heater(d: Draw) -> Doubles:
 
 def car_charger(d: Draw) -> Doubles:
     if d.american:
-        watts = d.pick([1400, 3300, 3800, 5800, 6600, 7300, 7700, 9600, 11_500], [2, 2, 1.5, 1.5, 2, 2, 2, 1, 1])
+        watts = d.pick([1400, 3300, 3700, 5800, 6600, 7300, 7700, 9600, 11_500], [2, 2, 3, 1.5, 2, 2, 2, 1, 1])
     else:
-        watts = d.pick([1850, 2300, 3000, 3600, 4600, 7200, 11_000], [0.7, 2, 0.7, 4, 0.5, 5, 2.5])
+        watts = d.pick([1850, 2300, 3000, 3600, 4600, 7200, 11_000], [0.7, 2, 0.5, 6, 0.5, 5, 2.5])
     watts *= d.about(1, 0.03)
-    usual, taper, pauses = d.scale(5, 22) * (watts / 5000) ** 0.4, d.pick([0, 0.5, 1]), d.chance(0.1)
-    tail, noise, is_hybrid = d.scale(8, 50), d.pick([0, d.scale(0.001, 0.012)]), d.chance(0.3)
+    # A plug-in hybrid has a small battery and a slow charger, and is often topped up.
+    is_hybrid = d.chance(0.55 if watts < 4000 else 0.05)
+    usual = d.scale(3.5, 11) if is_hybrid else d.scale(6, 24) * (watts / 5000) ** 0.3
+    taper, pauses = d.pick([0, 0.5, 1], [2, 1, 1.5]), d.chance(0.08)
+    tail, noise = d.scale(8, 50), d.pick([0, d.scale(0.001, 0.012)])
 
     def run() -> Doubles:
-        kwh = min(d.about(usual, 0.7), usual * 1.2 if is_hybrid else 70)
+        kwh = min(d.about(usual, 0.7), usual * 1.5 if is_hybrid else 70)
         trace = ramp(min(kwh * 60_000 / watts, 900), 1, 1 + 2 * noise)
         if pauses:
             trace = np.repeat(trace, 2)
@@ -197,9 +200,9 @@ def car_charger(d: Draw) -> Doubles:
             trace = np.r_[trace, np.exp(-ramp(d.about(tail, 0.2), 0, d.between(0.8, 2.2)))]
         return watts * trace * (1 + noise * d.wander(3, len(trace)))
 
-    a_day = d.scale(0.25, 1.4)
-    if d.chance(0.35):
+    a_day = d.scale(0.4, 1.8) if is_hybrid else d.scale(0.2, 1.2)
+    if d.chance(0.15 if is_hybrid else 0.35):
         starts = [row for row in d.timer(d.between(21, 27)) if d.chance(a_day)] or [d.count(0, DAYS - 1) * DAY]
     else:
-        starts = d.starts(a_day, ((12, 3, 1), (17, 1.5, 2), (21, 1.7, 2)))
+        starts = d.starts(a_day, ((12, 3, 1), (16.5, 1.7, 2.5), (21, 1.7, 2)))
     return d.week(run, starts)

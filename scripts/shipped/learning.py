@@ -12,10 +12,11 @@ from shipped.homes import TARGETS, USUAL_WATTS, WEEK_MINUTES, Mixer
 from wattsieve.engines.network import unet
 from wattsieve.engines.network.habits import Habits
 from wattsieve.engines.network.inputs import INPUTS, network_inputs
+from wattsieve.engines.network.matched import SORTS
 from wattsieve.engines.network.outputs import HEADS, bands
 
 WIDTHS = (48, 64, 96, 96, 96, 96, 96)
-_WINDOW, _MARGIN, _BATCH = 1024, 388, 10
+_WINDOW, _MARGIN, _BATCH = 1024, 388, 16
 _NO_HABITS_CHANCE, _WRONG_SEASON_CHANCE = 0.12, 0.04
 _ON_WATTS = 12
 # A minute of a short, large load holds more energy than a minute of one that runs all day.
@@ -23,9 +24,10 @@ _IMPORTANCE = {
     "kettle": 4,
     "microwave": 4,
     "shower": 3,
+    "car_charger": 2,
     "heating": 1,
     "cooling": 1,
-    "fridge": 0.8,
+    "fridge": 1,
     "second_fridge": 0.4,
 }
 _WEIGHTS = np.array([_IMPORTANCE.get(name, 1.5) for name in TARGETS], np.float32)
@@ -40,7 +42,7 @@ def new_layers(widths: Sequence[int] = WIDTHS, seed: int = 0) -> Layers:
         ends_block = shape[1] == 3 and sum(one.shape[1] == 3 for one in weights) % 2
         weights.append(random.normal(0, (0.1 if ends_block else 0.8) / np.sqrt(shape[1] * shape[2]), shape).astype("f"))
     biases = [np.zeros(len(weight), "f") for weight in weights]
-    biases[-1][:] = np.repeat([-3, 0, -1, 0, 0, 0, -1], len(TARGETS))
+    biases[-1][:] = np.repeat([-3, 0, -1, 0, 0, 0, -1, *[-2] * SORTS], len(TARGETS))
     return weights, biases
 
 

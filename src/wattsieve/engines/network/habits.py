@@ -1,4 +1,4 @@
-"""What weeks of one home show that a few hours do not: which steps recur, and at what times of day."""
+"""What weeks of one home show that a few hours do not: which steps recur, for how long, and at what times of day."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -9,19 +9,20 @@ from scipy import ndimage
 
 from wattsieve.core.arrays import Bools, Doubles, Floats, Int32s, Ints
 from wattsieve.core.clock import DAY_MINUTES
+from wattsieve.engines.network.matched import LEAST_STEP_WATTS, matched_pulses
 from wattsieve.signal.steps import step_sizes
 
 # Steps are binned by their logarithm, 4% to a bin, from the least up to 20 kW. Bin 0 holds no step.
-_LEAST_STEP_WATTS, _BINS_PER_E, BINS = 30, 25, 165
+_BINS_PER_E, BINS = 25, 165
 _SLOTS = 48
 _BANDS_WATTS = np.array([60, 150, 400, 1000, 1700, 2400, 3300, 6000])
-_STEP_FACTS, _SLOT_FACTS, _HOME_FACTS = 4, 4, 3 + len(_BANDS_WATTS)
+_STEP_FACTS, _SLOT_FACTS, _HOME_FACTS = 6, 4, 3 + len(_BANDS_WATTS)
 _LEAST_DAYS, _FULL_DAYS = 0.5, 7
 
 
 def step_bins(watts: NDArray[np.number]) -> Ints:
     """The bin of each step, up or down."""
-    ratios = np.maximum(np.abs(watts).astype(np.float32) / _LEAST_STEP_WATTS, 1)
+    ratios = np.maximum(np.abs(watts).astype(np.float32) / LEAST_STEP_WATTS, 1)
     return np.asarray(np.minimum(np.ceil(np.log(ratios) * _BINS_PER_E), BINS - 1), np.int64)
 
 
@@ -31,6 +32,16 @@ def _slots(minutes: Int32s) -> Int32s:
 
 def _smoothed(values: Doubles, width: float, mode: str = "constant") -> Doubles:
     return np.asarray(ndimage.gaussian_filter1d(values, width, mode=mode))
+
+
+def _pulse_lengths(watts: Int32s, is_known: Bools) -> list[Doubles]:
+    """The mean and the spread of the logarithm of the pulses' lengths, in each bin."""
+    pulses = matched_pulses(watts)
+    bins, lengths, is_read = step_bins(pulses.watts), np.log(pulses.seconds / 600), is_known[pulses.rows].all(axis=1)
+    count, total, squares = (_smoothed(np.bincount(bins, is_read * lengths**n, BINS) * 1.0, 1) for n in range(3))
+    # A bin with few pulses is drawn towards ten minutes, and a wide spread.
+    mean, square = total / (count + 0.2), (squares + 0.2) / (count + 0.2)
+    return [mean / 2, np.sqrt(np.maximum(square - mean**2, 0)) - 1]
 
 
 @dataclass(frozen=True)
@@ -58,8 +69,9 @@ class Habits:
         days = np.count_nonzero(is_known) / DAY_MINUTES
         if days < _LEAST_DAYS:
             return cls.unknown()
+        lengths = _pulse_lengths(watts, is_known)
         sizes, slots, watts = step_sizes(watts)[is_known], _slots(minutes[is_known]), watts[is_known]
-        at = np.flatnonzero(np.abs(sizes) > _LEAST_STEP_WATTS)
+        at = np.flatnonzero(np.abs(sizes) > LEAST_STEP_WATTS)
         bins, step_slots = step_bins(sizes[at]), slots[at]
 
         def by_slot(where: Int32s, weights: Int32s | Doubles | None = None) -> Doubles:
@@ -81,6 +93,7 @@ class Habits:
         steps = np.array([
             np.log1p(4 * near / days) / 2,
             np.log((near + 0.3) / (wide + 0.3)),
+            *lengths,
             by_bin(cosines) / (near + 1),
             np.hypot(by_bin(cosines), by_bin(np.sin(angles)[step_slots])) / (near + 1),
         ])  # fmt: skip
@@ -94,6 +107,7 @@ class Habits:
         return cls(*(np.asarray(facts, np.float32) for facts in (steps, day, home)))
 
     def at(self, steps: Int32s, heights: Int32s, minutes: Int32s) -> list[Floats]:
-        """Facts × rows, for rows with these `steps` and pulse `heights` in watts, in these numbered `minutes`."""
+        """Facts × rows, for rows with these `steps` and sorts × rows of pulse `heights`, in numbered `minutes`."""
         home = np.broadcast_to(self.home[:, None], (_HOME_FACTS, len(minutes)))
-        return [self.steps[:, step_bins(steps)], self.steps[:2, step_bins(heights)], self.day[:, _slots(minutes)], home]
+        of_pulses = self.steps[:3, step_bins(heights)].reshape(-1, len(minutes))
+        return [self.steps[:, step_bins(steps)], of_pulses, self.day[:, _slots(minutes)], home]

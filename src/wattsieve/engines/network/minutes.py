@@ -9,6 +9,7 @@ import numpy as np
 from wattsieve.core.arrays import Bools, Floats, Int32s, Ints
 from wattsieve.core.kernels import exact_kernel
 from wattsieve.core.recording import Recording
+from wattsieve.engines.network.matched import best_matched
 from wattsieve.signal import windows
 
 SAMPLE_S, SAMPLES = 6, 10
@@ -101,6 +102,11 @@ class Minutes:
     def pulses(self) -> Int32s:
         """For each of `PULSE_MINUTES`, the watts in each minute of the pulses that are shorter than that."""
         return np.array([self.watts - windows.opening(self.watts, width) for width in PULSE_MINUTES])
+
+    @cached_property
+    def matched(self) -> Int32s:
+        """The pulses over each minute, as `best_matched` gives them."""
+        return best_matched(self.watts)
 
     @cached_property
     def is_known(self) -> Bools:

@@ -10,19 +10,20 @@ from scipy import ndimage
 
 from wattsieve.core.arrays import Floats
 from wattsieve.core.clock import DAY_MINUTES
+from wattsieve.engines.network.matched import SORTS
 from wattsieve.engines.network.minutes import Minutes
 from wattsieve.signal import windows
 
-# Of each appliance: on or off, its share of the detail, a level of its own, and its share of each of four bands.
-HEADS = 7
+# Of each appliance: on or off, its share of the detail, a level of its own, and its share of each of the `bands`.
+HEADS = 7 + SORTS
 _OFF_LOG_ODDS = -20
 # Training homes hardly ever draw more, so the network would only guess.
 _MOST_WATTS = 30_000
 
 
 def bands(minutes: Minutes) -> Floats:
-    """The watts above the floor, parted by the length of their pulses: to 7, 31 and 127 minutes, and longer."""
-    return np.diff(minutes.pulses[1::2], axis=0, prepend=0).astype(np.float32)
+    """The watts above the floor that last up to 7, 31 and 127 minutes and longer, then those of the matched pulses."""
+    return np.vstack([np.diff(minutes.pulses[1::2], axis=0, prepend=0), minutes.matched[0]]).astype(np.float32)
 
 
 def _sigmoid(values: Floats) -> Floats:
