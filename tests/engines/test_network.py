@@ -17,6 +17,7 @@ from wattsieve.core.recording import Recording
 from wattsieve.core.threads import one_blas_thread, parallel_map
 from wattsieve.engines.network import engine, seasons, unet
 from wattsieve.engines.network.habits import Habits, step_bins
+from wattsieve.engines.network.matched import best_matched
 from wattsieve.engines.network.minutes import Minutes
 
 JANUARY, JULY = 1_705_276_800, 1_721_001_600
@@ -70,10 +71,32 @@ def test_facts_within_minutes_equal_plain_numpy():
     np.testing.assert_array_equal(minutes.within, expected)
 
 
+def test_matched_pulses_give_the_watts_and_length_of_overlapping_runs():
+    watts = np.full(600, 150, np.int32)
+    for first, end, level in [(100, 400, 3600), (200, 203, 2000), (190, 230, 90), (300, 330, 800)]:
+        watts[first:end] += level
+    heights, lengths, mismatches = best_matched(watts)
+    assert heights[:, 201].tolist() == [90, 0, 2000, 3600]
+    assert lengths[:, 310].tolist() == [0, 30, 0, 300]
+    assert not mismatches.any()
+    np.testing.assert_array_equal(heights.sum(axis=0), watts - 150)
+
+
+def test_of_two_pulses_of_one_sort_the_better_matched_is_given():
+    watts = np.full(100, 150, np.int32)
+    watts[10:50] += 100
+    watts[30:] += 200
+    watts[70:] -= 170
+    assert best_matched(watts)[0, 0, [20, 40, 60]].tolist() == [100, 100, 185]
+
+
 def test_habits_show_a_step_that_recurs_at_one_time_of_day():
     minutes = np.arange(7 * 1440, dtype=np.int32)
     watts = (200 + 2000 * (minutes % 1440 // 30 == 10)).astype(np.int32)
-    rate, prominence, _, regularity = Habits.of(watts, minutes, watts > 0).steps[:, step_bins(np.array([2000, 700]))]
+    facts = Habits.of(watts, minutes, watts > 0).steps[:, step_bins(np.array([2000, 700]))]
+    rate, prominence, length, spread, _, regularity = facts
+    assert 10 * np.exp(2 * length) == pytest.approx([30, 10], rel=0.1)
+    assert spread[0] < -0.5 < spread[1]
     assert rate[0] > 0.5 > 0.01 > rate[1]
     assert prominence[0] > 1 > prominence[1]
     assert regularity[0] > 0.8
