@@ -65,7 +65,7 @@ def fit_revision(cases: list[Case]) -> list[unet.Layer]:
         kept = random.random(len(stakes)) < stakes * _MINUTES_A_HOME / 60
         facts.append(Consensus.of([outputs]).facts(outputs)[kept])
         gains.append((truth[at] > outputs.watts[at] / 2)[kept])
-    fit = MLPClassifier((32, 16), alpha=0.02, batch_size=1024, learning_rate_init=0.002, max_iter=12, random_state=0)
+    fit = MLPClassifier((64, 32), alpha=0.02, batch_size=1024, learning_rate_init=0.002, max_iter=12, random_state=0)
     # It stops after its few rounds on purpose.
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         fit.fit(np.vstack(facts), np.concatenate(gains))
