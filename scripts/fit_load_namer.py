@@ -126,16 +126,21 @@ def _table(examples: Sequence[Example]) -> tuple[np.ndarray, np.ndarray]:
     return rule_inputs([one.usage for one in examples]).T, np.array([one.kind for one in examples])
 
 
+def _watts_range(inputs: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """The least and most watts of the loads that fire a rule. A rule's own width in watts can span any load."""
+    watts, tail = np.exp(inputs[:, FEATURES.index("watts")]), 1 - _NEAR_SHARE
+    return np.quantile(watts, [tail, 1 - tail], weights=weights, method="inverted_cdf")
+
+
 def _sentence(kind: str, inputs: np.ndarray, weights: np.ndarray) -> str:
     """A rule's range of watts, and the other numbers in which the loads that fire it differ least."""
     low, typical, high = np.quantile(inputs, [0.05, 0.5, 0.95], axis=0, weights=weights, method="inverted_cdf")
     ruled_out = ((inputs < low) | (inputs > high)).mean(axis=0)
-    watts = FEATURES.index("watts")
-    ruled_out[watts] = -inf
+    ruled_out[FEATURES.index("watts")] = -inf
     if np.exp(typical[FEATURES.index("duty")]) > 0.85:
         ruled_out[[FEATURES.index("burst_s"), FEATURES.index("duty")]] = -inf
     shown = sorted(np.argsort(-ruled_out)[:_CONDITIONS_SHOWN])
-    draws = f"it draws about {watts_words(np.exp(low[watts]))} to {watts_words(np.exp(high[watts]))}"
+    draws = "it draws about " + " to ".join(map(watts_words, _watts_range(inputs, weights)))
     conditions = " AND ".join([draws, *(_CONDITIONS[FEATURES[at]](float(np.exp(typical[at]))) for at in shown)])
     return f"IF {conditions} THEN " + ("it gets no name" if kind == REMAINDER else f"it looks like {kind_words(kind)}")
 
@@ -145,13 +150,14 @@ def fit_namer(examples: Sequence[Example], held_back: Sequence[Example]) -> Name
     inputs, kinds = _table(examples)
     classifier = EvolvedFuzzyClassifier(_RULES, 60, 40, epochs=300, n_jobs=1, random_state=0).fit(inputs, kinds)
     base, names, chosen = classifier.rules_, classifier.classes_[classifier.order_].tolist(), classifier.predict(inputs)
-    says, sentences = [], []
+    says, sentences, watts = [], [], []
     for strength in base.strengths(inputs.T):
         kind = max(names, key=lambda name, strength=strength: strength[chosen == name].sum())
         fires = strength[chosen == kind].sum() >= 1
         says.append(kind if fires else "")
         sentences.append(_sentence(kind, inputs, strength * (chosen == kind)) if fires else "")
-    namer = Namer(base, names, says, sentences, 0.0, inf)
+        watts.append(_watts_range(inputs, strength * (chosen == kind)) if fires else (0, 0))
+    namer = Namer(base, names, says, sentences, np.array(watts, float), 0.0, inf)
 
     probabilities = namer.probabilities([one.usage for one in held_back])
     said, sureness = np.array(names)[probabilities.argmax(axis=0)], probabilities.max(axis=0)
@@ -159,7 +165,7 @@ def fit_namer(examples: Sequence[Example], held_back: Sequence[Example]) -> Name
     is_right = (said == _table(held_back)[1])[order]
     last = np.flatnonzero(np.cumsum(is_right) >= _PRECISION * np.arange(1, len(order) + 1))[-1]
     distances = [namer.nearest_rule(held_back[at].usage, said[at])[1] for at in order[:last][is_right[:last]]]
-    most_distance = float(np.quantile(distances, _NEAR_SHARE, method="lower"))
+    most_distance = float(np.quantile([one for one in distances if one < inf], _NEAR_SHARE, method="lower"))
     return replace(namer, least_probability=float(sureness[order[last]]), most_distance=most_distance)
 
 

@@ -4,6 +4,7 @@ A stand-in takes the pretrained engine's place, so nothing here depends on what 
 """
 
 import json
+import re
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -242,6 +243,19 @@ def test_the_rules_name_a_load_only_when_sure(watts, minutes, runs_a_day, kind):
     described = wattsieve.load().engine.namer.describe(usage)
     assert described.looks_like == kind
     assert described.rule in wattsieve.load().rules()[kind] if kind else not described.rule
+
+
+def test_a_load_is_named_only_at_watts_that_its_rule_states():
+    namer, named = wattsieve.load().engine.namer, 0
+    for watts, minutes, runs in np.exp(np.random.default_rng(0).uniform([3, -1, -2], [12, 6, 6], (1000, 3))):
+        usage = Usage(watts, 60 * minutes, 60 * minutes, runs, 1, 1, (np.arange(24) < 10) / 10, True)
+        if rule := namer.describe(usage).rule:
+            least, most = (
+                float(n.replace(",", "")) * (1000 if k else 1) for n, k in re.findall(r"([\d.,]+) (k?)W", rule)
+            )
+            assert 0.9 * least <= watts <= 1.1 * most
+            named += 1
+    assert named > 20
 
 
 def test_names_rename_merge_and_dismiss(adapted):

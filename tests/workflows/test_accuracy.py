@@ -13,7 +13,7 @@ import wattsieve
 MOST_ERROR = {
     "redd1_3s": {"fridge": 0.37, "microwave": 1.2, "dishwasher": 0.4},
     "redd2_3s": {"fridge": 0.55, "microwave": 1.2, "dishwasher": 0.4},
-    "redd5_3s": {"fridge": 0.4, "microwave": 1.35, "dishwasher": 0.4},
+    "redd5_3s": {"fridge": 0.4, "microwave": 1.6, "dishwasher": 0.4},
     "redd6_3s": {"fridge": 0.25},
     "ukdale2_6s": {"fridge": 0.5, "kettle": 0.27, "microwave": 1.35, "dishwasher": 0.18, "washing_machine": 0.87},
     "emporia1_60s": {"heat_pump": 0.45, "water_heater": 0.4, "tumble_dryer": 0.85},

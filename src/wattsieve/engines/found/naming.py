@@ -24,19 +24,21 @@ def rule_inputs(usages: Sequence[Usage]) -> Floats:
 class Namer:
     """The evolved classifier's rule `base`, which scores each of the `kinds`. scripts/fit_load_namer.py makes it.
 
-    Each rule speaks for its kind in `says`, in its sentence in `sentences`. It is sure of a kind from a probability of
-    `least_probability`, if the load is no further than `most_distance` from a rule for that kind, in the rule's widths.
+    Each rule speaks for its kind in `says`, in its sentence in `sentences`, of loads between its two `watts`.
+    It is sure of a kind from a probability of `least_probability`, if the load is no further than `most_distance` from
+    such a rule, in the rule's widths.
     """
 
     base: RuleBase
     kinds: list[str]
     says: list[str]
     sentences: list[str]
+    watts: Doubles
     least_probability: float
     most_distance: float
 
     def __post_init__(self) -> None:
-        is_whole = len(self.base) == len(self.says) == len(self.sentences)
+        is_whole = len(self.base) == len(self.says) == len(self.sentences) and self.watts.shape == (len(self.base), 2)
         if not is_whole or (self.base.centres.shape[1], self.base.consequents.shape[1]) != (
             len(FEATURES),
             len(self.kinds),
@@ -48,9 +50,10 @@ class Namer:
         return np.asarray(softmax(self.base.predict(rule_inputs(usages)).astype(np.float64), axis=0))
 
     def nearest_rule(self, usage: Usage, kind: str) -> tuple[int, float]:
-        """The rule for `kind` that fires most, and the load's distance from it, which is infinite if there is none."""
+        """The rule for this `kind` and these watts that fires most, and its distance: infinite if there is none."""
         distances = np.linalg.norm((rule_inputs([usage]).T - self.base.centres) / self.base.widths, axis=1)
-        distances[np.array(self.says) != kind] = np.inf
+        least, most = self.watts.T
+        distances[(np.array(self.says) != kind) | (usage.watts < least) | (usage.watts > most)] = np.inf
         return int(distances.argmin()), float(distances.min())
 
     def describe(self, usage: Usage) -> Description:
