@@ -31,7 +31,7 @@ from wattsieve.workflows.models import SHIPPED_MODEL
 
 # Each stage's batches, learning rate and seed.
 _BASE, _LAST = (28_000, 0.0014, 0), (2400, 0.0004, 1)
-_CALIBRATION_HOMES = 2300
+_CALIBRATION_HOMES = 3000
 _FOLDS = (tuple(SCORED_HOMES)[::2], tuple(SCORED_HOMES)[1::2])
 # A kind that was recorded in fewer homes than this is known mostly from simulation, and is never called good.
 _HOMES_FOR_GOOD = 4

@@ -30,6 +30,8 @@ _COST = 2
 # An estimate that is only just called good has at most the first chance of failing, and at least the second of holding.
 _MOST_FAILING, _LEAST_GOOD = 0.02, 0.8
 _USUAL_DOUBT = 0.3
+# The shares of the first look to choose from, and the share of the homes that choose.
+_KEPT, _HELD_BACK = (0.0, 0.15, 0.3, 0.45, 0.6), 0.25
 
 
 class Case(NamedTuple):
@@ -43,7 +45,7 @@ class Case(NamedTuple):
 
 def uncalibrated(layers: list[unet.Layer]) -> Network:
     nothing = unet.Layer.rounded(np.zeros((1, 1, FACTS + len(TARGETS))), np.zeros(1))
-    return Network(TARGETS, USUAL_WATTS, layers, [nothing], np.zeros((len(TARGETS), presence.SIGNS), "f"), 0.0)
+    return Network(TARGETS, USUAL_WATTS, layers, [nothing], np.zeros((len(TARGETS), presence.SIGNS), "f"), 0.0, 0.0)
 
 
 def synthetic_case(network: Network, mixer: Mixer, seed: list[int]) -> Case:
@@ -74,9 +76,23 @@ def fit_revision(cases: list[Case]) -> list[unet.Layer]:
     ]
 
 
+def choose_kept(network: Network, cases: list[Case]) -> float:
+    """The share of the first look with the least error over always-zero's, in the mean over targets."""
+    errors, true = np.zeros((len(_KEPT), len(TARGETS))), np.zeros(len(TARGETS))
+    for first, truth, _, is_metered in cases:
+        second, truth = network.second_look(first, Consensus.of([first])), truth * first.minutes.is_known
+        true += is_metered * truth.sum(axis=1)
+        for error, kept in zip(errors, _KEPT, strict=True):
+            both = replace(first, log_odds=kept * first.log_odds + (1 - kept) * second.log_odds)
+            error += is_metered * np.abs(both.weights * both.watts - truth).sum(axis=1)
+    scores = (errors / true).mean(axis=1)
+    print("Error by the share of the first look:", dict(zip(_KEPT, scores.round(4).tolist(), strict=True)))
+    return _KEPT[scores.argmin()]
+
+
 def outcomes(network: Network, case: Case) -> pd.DataFrame:
     """A row for each metered target that was found: its signs of presence, its doubt, and what it proved."""
-    revised, known = Consensus.of([case.outputs]).revised(case.outputs, network.revision), case.outputs.minutes.is_known
+    revised, known = network.second_look(case.outputs, Consensus.of([case.outputs])), case.outputs.minutes.is_known
     found, truth = revised.weights * revised.watts, case.truth * known
     daily = np.add.reduceat(found - truth, np.arange(0, len(known), DAY_MINUTES), axis=1)
     sums = {
@@ -121,7 +137,9 @@ def calibrate(layers: list[unet.Layer], mixer: Mixer, count: int) -> tuple[Netwo
     """The whole network, and each target's `doubt_limits`, from `count` of the mixer's homes."""
     network = uncalibrated(layers)
     cases = [synthetic_case(network, mixer, [1000, number]) for number in range(count)]
-    network = replace(network, revision=fit_revision(cases))
+    held_back = round(count * _HELD_BACK)
+    network = replace(network, revision=fit_revision(cases[:-held_back]))
+    network = replace(network, kept=choose_kept(network, cases[-held_back:]))
     table = pd.concat([outcomes(network, case) for case in cases], ignore_index=True)
     # An appliance counts as present if its estimate is likely to do better than 0 W.
     weights = _logistic(table.appliance, np.vstack(table.signs), table.error < table.true).astype(np.float32)

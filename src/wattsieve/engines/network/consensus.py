@@ -75,8 +75,8 @@ class Consensus:
         table = np.vstack([np.array(own), by_level, self.overall[:, at[0]], which])
         return np.ascontiguousarray(table.T, np.float32)
 
-    def revised(self, outputs: Outputs, layers: Sequence[unet.Layer]) -> Outputs:
-        """The outputs with the log odds that `layers` give from the `facts`."""
-        log_odds = outputs.log_odds.copy()
-        log_odds[worth_a_look(outputs)] = unet.run_in_turn(self.facts(outputs), layers)[:, 0]
+    def revised(self, outputs: Outputs, layers: Sequence[unet.Layer], kept: float) -> Outputs:
+        """The outputs with a share `kept` of their log odds, and the rest from what `layers` make of the `facts`."""
+        log_odds, at = outputs.log_odds.copy(), worth_a_look(outputs)
+        log_odds[at] = kept * log_odds[at] + (1 - kept) * unet.run_in_turn(self.facts(outputs), layers)[:, 0]
         return replace(outputs, log_odds=log_odds)

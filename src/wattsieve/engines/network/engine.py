@@ -30,8 +30,8 @@ _PIECE_S = 24 * DAY_S
 class Network:
     """All that was learnt of the appliances in `names`.
 
-    `layers` are the U-Net's, and `revision` those of the second look. `presence` is appliances × signs of weights in a
-    logistic model, and an appliance under `least_presence` counts as absent.
+    `layers` are the U-Net's, and `revision` those of the second look, which leaves a share `kept` of the first.
+    `presence` is appliances × signs of weights in a logistic model, and one under `least_presence` counts as absent.
     """
 
     names: list[str]
@@ -40,6 +40,7 @@ class Network:
     revision: Sequence[unet.Layer]
     presence: Floats
     least_presence: float
+    kept: float
 
     def __post_init__(self) -> None:
         count, shapes = len(self.names), [layer.weight.shape for layer in self.layers]
@@ -57,6 +58,10 @@ class Network:
         raw = unet.run(inputs.network_inputs(minutes, habits, season), self.layers)
         rivals = [number for number, name in enumerate(self.names) if name in CLIMATE]
         return Outputs.of(raw, self.usual_watts, minutes).pooled(rivals)
+
+    def second_look(self, first: Outputs, consensus: Consensus) -> Outputs:
+        """The first look, weighed against what the whole home showed."""
+        return consensus.revised(first, self.revision, self.kept)
 
     def profiles(self, samples: Sequence[Outputs], owned: Sequence[str] = ()) -> dict[str, Profile]:
         """What the revised outputs on some stretches of a home show of each of the `owned` appliances, or of all."""
@@ -111,14 +116,14 @@ class NetworkEngine(Engine):
             lambda one: network.first_look(one, habits, seasons.warmth(one.numbers, hemisphere)), parts
         )
         consensus = Consensus.of(first)
-        profiles = network.profiles(parallel_map(lambda one: consensus.revised(one, network.revision), first), owned)
+        profiles = network.profiles(parallel_map(lambda one: network.second_look(one, consensus), first), owned)
         return replace(self, home=Home(habits, hemisphere, consensus, profiles))
 
     def _outputs(self, minutes: Minutes) -> Outputs:
         if not (home := self.home):
             return self.network.first_look(minutes, Habits.unknown(), seasons.warmth(minutes.numbers, 0))
         first = self.network.first_look(minutes, home.habits, seasons.warmth(minutes.numbers, home.hemisphere))
-        return home.consensus.revised(first, self.network.revision)
+        return self.network.second_look(first, home.consensus)
 
     def estimate(self, block: Recording) -> Estimate:
         watts, doubt = np.zeros((2, len(self.appliances_), len(block)), np.float32)
@@ -151,7 +156,8 @@ class NetworkEngine(Engine):
         stored, home = state["network"], state["home"]
         layers, revision = ([restore(unet.Layer, one) for one in stored[key]] for key in ("layers", "revision"))
         usual, weights = (np.asarray(stored[key], np.float32) for key in ("usual_watts", "presence"))
-        network = Network(list(stored["names"]), usual, layers, revision, weights, float(stored["least_presence"]))
+        least, kept = float(stored["least_presence"]), float(stored["kept"])
+        network = Network(list(stored["names"]), usual, layers, revision, weights, least, kept)
         if home is None:
             return cls(network)
         consensus, hemisphere = restore(Consensus, home["consensus"]), float(home["hemisphere"])

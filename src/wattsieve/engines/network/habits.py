@@ -38,7 +38,9 @@ def _pulse_lengths(watts: Int32s, is_known: Bools) -> list[Doubles]:
     """The mean and the spread of the logarithm of the pulses' lengths, in each bin."""
     pulses = matched_pulses(watts)
     bins, lengths, is_read = step_bins(pulses.watts), np.log(pulses.seconds / 600), is_known[pulses.rows].all(axis=1)
-    count, total, squares = (_smoothed(np.bincount(bins, is_read * lengths**n, BINS) * 1.0, 1) for n in range(3))
+    count, total, squares = (
+        _smoothed(np.bincount(bins, is_read * lengths**n, BINS).astype(float), 1) for n in range(3)
+    )
     # A bin with few pulses is drawn towards ten minutes, and a wide spread.
     mean, square = total / (count + 0.2), (squares + 0.2) / (count + 0.2)
     return [mean / 2, np.sqrt(np.maximum(square - mean**2, 0)) - 1]
