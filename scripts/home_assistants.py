@@ -145,8 +145,10 @@ class StandIn(_Base):
             for entity, row in latest.items()
         ]
 
-    def _history_during_period(self, entity_ids, start_time, end_time="2200-01-01T00:00:00Z", **_):
+    def _history_during_period(self, entity_ids, start_time, end_time="2200-01-01T00:00:00Z", **asked):
         start, end, rows = _seconds(start_time), _seconds(end_time), self.states[entity_ids[0]]
+        if asked.get("significant_changes_only", True):
+            rows = [row for at, row in enumerate(rows) if not at or row["s"] != rows[at - 1]["s"]]
         held = [row | {"lu": start} for row in rows if row["lu"] < start][-1:]
         found = held + [row for row in rows if start < row["lu"] < end]
         return {entity_ids[0]: found} if found else {}

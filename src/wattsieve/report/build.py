@@ -19,6 +19,7 @@ from wattsieve.insights.usage.runs import find_activations
 from wattsieve.insights.usage.totals import totals
 from wattsieve.models.model import Model
 from wattsieve.models.naming import Names
+from wattsieve.models.split import Split
 from wattsieve.readings.containers.listing import files_read
 from wattsieve.readings.options import ReadOptions
 from wattsieve.readings.sources import FilePath, Source, read_recording
@@ -123,10 +124,11 @@ def report_on_recording(
     command: str,
     names: Names = None,
     location: Place = None,
+    split: Split | None = None,
 ) -> Report:
-    """The report on a home that was already read with `reading`. `command` is as for `report_on`."""
+    """The report on a home that was read with `reading`. `command` is as for `report_on`, `split` for `find_parts`."""
     tariffs = comparable([tariff_for(path, recording, reading) for path in tariff_paths])
-    parts = find_parts(recording, model, reading.appliances, names, location)
+    parts = find_parts(recording, model, reading.appliances, names, location, split)
     if tariffs:
         require_metered(parts, reading)
     inputs = tuple(file for one in tariffs for file in one.files)

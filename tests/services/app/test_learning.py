@@ -7,14 +7,15 @@ import pytest
 
 import wattsieve
 from wattsieve.engines.context.settings import Settings
-from wattsieve.services.app import learning
+from wattsieve.models.split import Split
 from wattsieve.services.app.analysis import analyse
-from wattsieve.services.app.namings import Naming, matched
 from wattsieve.services.app.results import Inputs
-from wattsieve.services.app.state import Mark
 from wattsieve.services.app.store import Store
 from wattsieve.signal.runs import find_runs
+from wattsieve.workflows import learning
 from wattsieve.workflows.fitting import Recipe
+from wattsieve.workflows.marks import Mark
+from wattsieve.workflows.namings import Naming, matched
 
 
 @pytest.fixture
@@ -58,6 +59,29 @@ def test_a_source_s_plugs_are_learnt_once(stored, home, monkeypatch):
     later = table["dishwasher"].iloc[7 * 1440 :]
     assert (split["dishwasher"] - later).abs().mean() < 0.5 * later.mean()
     assert "fridge" in split
+
+
+def test_an_on_off_sensor_is_learnt_when_asked(stored, home):
+    table = home.coarsened(2).to_frame()
+    sensor = table[["mains"]].assign(urn=(table["kettle"] > 500).map({True: "on", False: "off"}))
+    first = stored.keep("first.csv", io.BytesIO(sensor.iloc[: 7 * 1440].to_csv().encode()))
+    later = stored.keep("later.csv", io.BytesIO(table[["mains"]].iloc[7 * 1440 :].to_csv().encode()))
+    summary, split = analysed(stored, readings=(first, later))
+    assert summary["has_submeters"]
+    assert "urn" not in split
+    summary, split = analysed(stored, retrainings=1)
+    kettle = table["kettle"].iloc[7 * 1440 :]
+    assert (split["urn"] - kettle).abs().mean() < 0.5 * kettle.mean()
+    assert summary["verdicts"]["urn"] != "good"
+
+
+def test_the_first_report_splits_once(stored, pumped, monkeypatch):
+    calls, blocks = [], Split.blocks
+    monkeypatch.setattr(Split, "blocks", lambda split: calls.append(split) or blocks(split))
+    file = stored.keep("mains.csv", io.BytesIO(pumped.iloc[: 3 * 1440].to_csv().encode()))
+    stored.change("", lambda state: replace(state, readings=(file,)))
+    analyse(Inputs.of(stored))
+    assert len(calls) == 1
 
 
 def test_a_named_load_that_later_readings_merge_with_another_is_taught_from_its_runs(stored, pumped):

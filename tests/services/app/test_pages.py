@@ -141,6 +141,21 @@ def test_a_question_is_answered_by_one_choice(upload, content, words, understood
     assert words in visitor.text("report")
 
 
+def test_a_column_s_role_is_chosen_from_a_list(upload):
+    visitor = upload({"meter.csv": QUESTIONS["mains"][0]})
+    assert '<select name="right (W)">' in visitor.get("report")
+    visitor.post("roles", **{"left (W)": "import", "right (W)": "export"})
+    assert re.search(r"drew 40\.6 kWh .* sent 45\.9 kWh", visitor.text("readings"))
+    visitor.post("roles", **{"left (W)": "ignored", "right (W)": ""})
+    assert "drew" not in visitor.text("readings").partition("Times are")[0]
+
+
+def test_a_price_s_sign_is_the_currency(upload):
+    visitor = upload({"meter.csv": hours()})
+    visitor.post("tariffs", price="€0,20")
+    assert "€8.12" in visitor.text("report")
+
+
 def test_an_archive_dropped_on_the_demo_starts_a_home_of_its_own(upload):
     demo, packed = upload({"a.csv": "nothing"}), io.BytesIO()
     demo.home.change("", lambda state: replace(state, is_demo=True))

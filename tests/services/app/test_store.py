@@ -13,10 +13,10 @@ import pytest
 
 from wattsieve.core.errors import InputError
 from wattsieve.services.app.jobs import Jobs
-from wattsieve.services.app.namings import Naming
 from wattsieve.services.app.results import Inputs
 from wattsieve.services.app.state import Mark, State
 from wattsieve.services.app.store import MOST_UNDOS, Store, safe_name
+from wattsieve.workflows.namings import Naming
 
 
 def test_a_store_of_format_1_opens_whole(tmp_path):

@@ -5,9 +5,11 @@ import pytest
 from home_assistants import POWER, states_of
 
 import wattsieve
+from wattsieve.core.clock import iso_time
 from wattsieve.core.errors import InputError
 from wattsieve.readings.sources import read_recording
 from wattsieve.services.home_assistant.client import connect
+from wattsieve.services.home_assistant.resets import is_per_reading
 from wattsieve.services.home_assistant.sensors import take_inventory
 
 KILOWATTS = POWER | {"unit_of_measurement": "kW"}
@@ -134,6 +136,63 @@ def test_the_file_carries_its_plan_into_a_zip_and_beside_other_files(stand_in, r
     assert_read_as([path, tmp_path / "earlier.csv"], recent)
     own = {"series": [{"column": "sensor.garage", "role": "grid"}, {"column": "sensor.b", "role": "ignored"}]}
     assert list(wattsieve.read(path, plan=own)) == ["mains"]
+    # An answer about one column leaves the others' roles, beside another file too.
+    answer = {"series": [{"column": "sensor.b", "name": "freezer"}]}
+    for files in ([path], [path, tmp_path / "earlier.csv"]):
+        assert list(wattsieve.read(files, plan=answer)) == ["mains", "freezer"]
+
+
+def resetting(home, rows):
+    """A sensor's states, of the Wh since it last started from zero. It does so after every so many `rows`."""
+    cycles = np.round(np.nan_to_num(home.mains) / 120).reshape(-1, rows).cumsum(axis=1)
+    states = []
+    for start_s, cycle in zip(home.seconds[::rows].tolist(), cycles.tolist(), strict=True):
+        attributes = ENERGY | {"state_class": "total", "last_reset": iso_time(start_s)}
+        states += [["sensor.house", str(wh), attributes, start_s + 30 * at] for at, wh in enumerate(cycle, 1)]
+    return states
+
+
+def hourly_wh(home):
+    return np.round(np.nan_to_num(home.mains) / 120).reshape(-1, 120).sum(axis=1)
+
+
+@pytest.mark.parametrize("rows", [1, 30])
+def test_energy_that_starts_from_zero_again_is_added_up_across_pulls(assistant, recent, pull, rows):
+    home = recent.rows(0, 1440)
+    states = resetting(home, rows)
+    for first in range(0, len(states), 500):
+        assistant.record(states[first : first + 500])
+        path = pull(assistant, HOUSE)
+    mains = wattsieve.read(path).mains
+    np.testing.assert_allclose(mains.resample("h").sum()[1:12] / 120, hourly_wh(home)[1:], rtol=1e-4)
+
+
+def test_the_hours_of_such_a_sensor_come_from_its_sums(stand_in, recent, pull):
+    states, wh = resetting(recent, 1), hourly_wh(recent)
+    hours = {
+        recent.start_s + 3600 * at: {"sum": 5000 + total, "state": 3} for at, total in enumerate(wh.cumsum().tolist())
+    }
+    # Each time, Home Assistant has forgotten the states of the day before.
+    for first, end in ((2000, 2500), (7000, len(states))):
+        stand_in.purge(states[first][3])
+        stand_in.record(states[first:end])
+        stand_in.import_hours(HOUSE[0], "Wh", {at: row for at, row in hours.items() if at + 3600 < states[end - 1][3]})
+        path = pull(stand_in, HOUSE)
+    read = wattsieve.read(path).mains.resample("h").mean()
+    assert read.index[0].timestamp() == recent.start_s + 3600
+    np.testing.assert_allclose(read[:70], wh[1:71], rtol=0.01, atol=20)
+
+
+def test_a_net_total_and_a_daily_one_are_not_taken_for_amounts(recent):
+    net = np.nan_to_num(recent.mains) - 2500 * np.maximum(np.sin(recent.seconds / 86_400 * 2 * np.pi), 0)
+    daily = np.nan_to_num(recent.mains).reshape(3, -1).cumsum(axis=1).ravel()
+    assert not any(is_per_reading(kwh[::step] / 120_000) for kwh in (net.cumsum(), daily) for step in (1, 10, 120))
+
+
+def test_amounts_that_state_no_reset_are_refused(stand_in, recent, pull):
+    stand_in.record(states_of(HOUSE[0], recent.seconds[::10], recent.coarsened(10).mains / 12, ENERGY))
+    with pytest.raises(InputError, match="Utility Meter"):
+        pull(stand_in, HOUSE)
 
 
 @pytest.mark.parametrize(

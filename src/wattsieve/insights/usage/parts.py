@@ -16,6 +16,7 @@ from wattsieve.insights.usage.nesting import find_nesting, without_plugs
 from wattsieve.models.checks import GOOD, ROUGH
 from wattsieve.models.model import Model
 from wattsieve.models.naming import Names
+from wattsieve.models.split import Split
 from wattsieve.readings.summary import used_watts
 from wattsieve.solar.net_meter import with_solar
 from wattsieve.solar.sun import Place
@@ -92,11 +93,13 @@ def find_parts(
     appliances: str | None = None,
     names: Names = None,
     location: Place = None,
+    split: Split | None = None,
 ) -> Parts:
     """A home's `Parts`, as `model` splits it. With none, use the submeters, or else the shipped model.
 
     Readings that the model cannot split are left whole, beside any submeters. An appliance that adapting did not find
     is no part. `appliances` and `names` are as for `Model.adapted`, and `location` as for `with_solar`.
+    `split` is the one that they would give, if it is already made.
     """
     if model or REMAINDER not in recording.channels:
         recording = with_solar(recording, location)
@@ -110,7 +113,7 @@ def find_parts(
     model = load(model)
     # Readings with no use stop here, with that as the cause.
     _used(recording)
-    split = model.split(recording, appliances, names)
+    split = split or model.split(recording, appliances, names)
     channels, verdicts = split.watts.channels, {name: split.verdicts[name] for name in split.shown}
     parts = estimated_parts(recording, channels, verdicts, split.only_in_fine_rows, split.route.engine.descriptions)
     parts = replace(parts, notes=tuple(split.notes), model=replace(model, routes=[split.route]))

@@ -65,11 +65,18 @@ def _home_uses_enough(group: Sequence[PowerSeries], grid: Grid, context: ReadCon
     alike = [series for series in group if series.unit == unit and series.kind != SWITCH]
     alike = [series for series in alike if _peak(series) <= least_peak]
     is_all = len(alike) == len(group) and not (context.some_lack_units and draw[0].column.unit)
-    answers = [
-        f"{as_flag('unit')} {name if is_all else assigned(alike, name)} for a mean of {watts:,.{watts < 10:d}f} W"
+    choices = [
+        (name, name if is_all else assigned(alike, name), f"{watts:,.{watts < 10:d}f} W")
         for name, watts in (means | {unit.name: mean}).items()
     ]
-    fields = {"unit": unit.name, "columns": listed_headers(draw), "mean_w": mean, "answers": ", or ".join(answers)}
+    answers = ", or ".join(f"{as_flag('unit')} {value} for a mean of {watts}" for _, value, watts in choices)
+    fields = {
+        "unit": unit.name,
+        "columns": listed_headers(draw),
+        "mean_w": mean,
+        "answers": answers,
+        "choices": choices,
+    }
     return Message("home_uses_too_little", context.source, **fields) if means else None
 
 

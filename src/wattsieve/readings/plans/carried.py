@@ -34,10 +34,23 @@ def _carried(paths: Sequence[Path]) -> Iterator[Plan]:
 
 
 def with_carried_plans(options: ReadOptions, paths: Sequence[Path]) -> ReadOptions:
-    """The options with the files' own plans. A given plan replaces one if it names that file, or no other is read."""
+    """The options with the files' own plans. A given plan replaces one if it names that file, or else amends it."""
     carried = tuple(_carried(paths))
-    if not carried or (options.plan and len(carried) == len(paths)):
+    if not carried:
         return options
     given = load_plans(options.plan)
     named, general = [one for one in given if one.files], [one for one in given if not one.files]
-    return replace(options, plan=(*named, *carried, *(general if given else [Plan()])))
+    if general:
+        carried = tuple(_amended(one, general[0], is_alone=len(carried) == len(paths)) for one in carried)
+    others = () if len(carried) == len(paths) else general if given else [Plan()]
+    return replace(options, plan=(*named, *carried, *others))
+
+
+def _amended(own: Plan, given: Plan, is_alone: bool) -> Plan:
+    """`own`, with what `given` says of its columns. Beside other files, the rest of `given` is about those."""
+    stated = {one.column: one for one in given.series if one.column}
+    series = tuple(stated.pop(one.column).over(one) if one.column in stated else one for one in own.series)
+    if not is_alone:
+        return replace(own, series=series)
+    more = [one for one in given.series if one.match or one.column in stated]
+    return replace(own, time=given.time.over(own.time), form=given.form.over(own.form), series=(*more, *series))

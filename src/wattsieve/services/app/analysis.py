@@ -1,10 +1,12 @@
 """The job that brings a home's result up to date. It runs in the worker."""
 
+import os
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +17,6 @@ from wattsieve.core.errors import InputError
 from wattsieve.core.messages import Message
 from wattsieve.core.progress import announce
 from wattsieve.core.recording import Recording
-from wattsieve.models.model import Model
 from wattsieve.readings.plans.draft import Draft
 from wattsieve.readings.sources import read_recording
 from wattsieve.report.build import Report, report_on_recording, write_text
@@ -23,12 +24,13 @@ from wattsieve.report.comparison import comparison
 from wattsieve.report.page import span_dates
 from wattsieve.report.train_command import train_command
 from wattsieve.services.app.embedding import embedded
-from wattsieve.services.app.learning import learn
 from wattsieve.services.app.questions import question
 from wattsieve.services.app.results import Inputs, newest_first
-from wattsieve.services.app.store import write_json
+from wattsieve.services.app.store import read_json, write_json
 from wattsieve.solar.net_meter import with_solar
 from wattsieve.workflows.inspection import describe
+from wattsieve.workflows.learning import Learnt, Lessons, learn
+from wattsieve.workflows.models import load
 
 # A result is quick to make again from its model, so few are kept.
 _MOST_KEPT = {"results": 5, "models": 30}
@@ -46,8 +48,8 @@ def analyse(inputs: Inputs) -> None:
         # A full disk is no question about the readings, and trying again may mend it.
         if error.message.code == "output_unwritable":
             raise
-        columns = [series.column for plan in draft.plans() for series in plan.series if series.column]
-        summary = {"question": question(error.message, columns)}
+        summary = {"question": question(error.message, _columns(draft))}
+    summary["columns"] = _columns(draft)
     write_json(inputs.result.summary_path, _plain(summary, inputs))
     for name, most in _MOST_KEPT.items():
         for folder in newest_first(inputs.home.folder / name)[most:]:
@@ -55,6 +57,10 @@ def analyse(inputs: Inputs) -> None:
             for mark in folder.glob("*.json"):
                 mark.unlink()
             shutil.rmtree(folder)
+
+
+def _columns(draft: Draft) -> list[str]:
+    return list(dict.fromkeys(series.column for plan in draft.plans() for series in plan.series if series.column))
 
 
 @contextmanager
@@ -71,9 +77,11 @@ def _unpacking_in(folder: Path) -> Iterator[None]:
 
 def _reported(inputs: Inputs, as_read: Recording, clock: str) -> dict[str, Any]:
     result, home = inputs.result, with_solar(as_read, inputs.location)
-    learnt = learn(inputs, home, clock)
+    state = inputs.state
+    lessons = Lessons(state.marks, state.names, inputs.reading.appliances, bool(inputs.fed or state.retrainings))
+    learnt = learn(home, lessons, clock, partial(_kept, inputs))
     announce("Writing your report")
-    report, tariff_problem = _priced(inputs, home, learnt.model if learnt else None)
+    report, tariff_problem = _priced(inputs, home, learnt)
     report.write_page(result.page, Message("demo_is_simulated") if inputs.state.is_demo else "")
     page = inputs.home.plain(result.page.read_text(encoding="utf-8").replace(*_folder_as_html(inputs)))
     write_text(result.page, page)
@@ -84,6 +92,7 @@ def _reported(inputs: Inputs, as_read: Recording, clock: str) -> dict[str, Any]:
     return {
         "understood": describe(as_read),
         "dates": span_dates(np.array([home.start_s, home.end_s]), home.zone),
+        "has_mains": "mains" in home.channels,
         "zone": home.zone,
         "clock": clock,
         "has_submeters": bool(home.appliances),
@@ -96,20 +105,33 @@ def _reported(inputs: Inputs, as_read: Recording, clock: str) -> dict[str, Any]:
     }
 
 
+def _kept(inputs: Inputs, step: str, make: Callable[[], Learnt]) -> Learnt:
+    """What `make` gives, made once for the inputs that the step depends on. The cards are written last."""
+    folder = inputs.home.folder / "models" / (inputs.adapting_key if step == "adapting" else inputs.training_key)
+    if (folder / "cards.json").exists():
+        os.utime(folder)
+        return Learnt(load(folder / "home.model"), read_json(folder / "cards.json"))
+    learnt = make()
+    learnt.model.save(folder / "home.model")
+    write_json(folder / "cards.json", learnt.cards)
+    return learnt
+
+
 def _folder_as_html(inputs: Inputs) -> tuple[str, str]:
     return str(escape(str(inputs.home.folder))), str(inputs.home.folder)
 
 
-def _priced(inputs: Inputs, home: Recording, model: Model | None) -> tuple[Report, str | None]:
+def _priced(inputs: Inputs, home: Recording, learnt: Learnt | None) -> tuple[Report, str | None]:
     """The report, and what is wrong with its tariffs. A tariff that cannot be used does not hold up the rest."""
     paths, problem = [inputs.home.path(kept) for kept in inputs.state.tariffs], None
     named = replace(inputs.reading, plan=inputs.state.plan and inputs.home.path(inputs.state.plan).name)
     command = train_command([path.name for path in inputs.files], named, home.zone)
+    model, split = (learnt.model, learnt.split) if learnt else (None, None)
     # The model already holds the list of appliances.
     reading = replace(inputs.reading, appliances=None) if model else inputs.reading
     while True:
         try:
-            return report_on_recording(home, reading, model, paths, command), problem
+            return report_on_recording(home, reading, model, paths, command, split=split), problem
         except InputError as error:
             if not paths:
                 raise

@@ -4,7 +4,7 @@ import re
 
 from wattsieve.core.messages import Message
 from wattsieve.report.markup import prose
-from wattsieve.services.app.settings import with_links
+from wattsieve.services.app.settings import in_apps_words
 
 _INSTEAD_OF_COMMANDS = {
     "name": '<p>Do you know a numbered load? <a href="appliances">Name it.</a></p>',
@@ -24,4 +24,4 @@ def embedded(page: str) -> str:
     text = re.sub("<footer>.*?</footer>", "", text)
     # Each finding is a link itself, and so can hold none.
     findings, end, rest = text.partition("</ol>")
-    return with_links(findings, "b") + end + with_links(rest) + start + scripts
+    return in_apps_words(findings, "b") + end + in_apps_words(rest) + start + scripts

@@ -6,6 +6,7 @@ from typing import Any
 
 from wattsieve.core.messages import Message
 from wattsieve.readings.containers.cells import shortened
+from wattsieve.readings.detection.answers import plan_line
 from wattsieve.services.app.settings import SETTINGS
 
 # An answer is its words, an option, and that option's value. `{name}` is a field of the error.
@@ -16,7 +17,8 @@ _EXPORT = ("What the home sends to the grid", "plan", "{as_export}")
 _STAMPS = [("The end, as in most downloads", "stamp", "end"), ("The start", "stamp", "start")]
 _ENERGY_OR_POWER = [("Energy", "unit", "{as_energy}"), ("Power, as it says", "unit", "{as_written}")]
 _ZONE, _MAINS, _MEASURES = "Which time zone is the home in?", "Which column is the whole home?", "What does it measure?"
-_QUESTIONS: dict[str, tuple[str, list[Answer]]] = {
+_UNIT = "What unit are the readings in?"
+QUESTIONS: dict[str, tuple[str, list[Answer]]] = {
     "ambiguous_date_order": (
         "Do the dates give the day or the month first?",
         [("Day first, as in 31/12", "date_order", "dmy"), ("Month first, as in 12/31", "date_order", "mdy")],
@@ -26,7 +28,10 @@ _QUESTIONS: dict[str, tuple[str, list[Answer]]] = {
         "When was this file downloaded from Home Assistant?",
         [("From a version since October 2025", "stamp", "end"), ("From an older version", "stamp", "start")],
     ),
-    "ambiguous_unit": ("What unit are the readings in?", []),
+    "ambiguous_unit": (_UNIT, []),
+    "home_uses_too_little": (_UNIT, []),
+    "power_too_high": (_UNIT, []),
+    "plan_contradicts_balance": ("Is the sign reversed?", [("Yes: use the other sign", "plan", "{turned}")]),
     "watts_are_watt_hours": ("Is this column energy or power?", _ENERGY_OR_POWER),
     "watts_only_rise": ("Is this column energy or power?", _ENERGY_OR_POWER),
     "register_or_interval": (
@@ -87,7 +92,7 @@ _QUESTIONS: dict[str, tuple[str, list[Answer]]] = {
     "local_times_without_zone": (_ZONE, []),
     "mixed_utc_and_local": (_ZONE, []),
     "offsets_fit_no_zone": (_ZONE, []),
-    "repeated_intervals_differ": (_ZONE, []),
+    "repeated_intervals_differ": ("Why do some times repeat?", []),
     "unknown_zone": (_ZONE, []),
     "zone_contradicts_offsets": (_ZONE, [("The file's own: {file_zone}", "zone", "{file_zone}")]),
     "readings_in_skipped_hour": ("Which clock does the file keep?", [("UTC, all year", "zone", "UTC")]),
@@ -102,9 +107,8 @@ def question(error: Message, columns: Sequence[str]) -> dict[str, Any]:
     """
     while error.code == "error_with_note":
         error = error.fields["error"]
-    heading, templates = _QUESTIONS.get(error.code, ("These readings cannot be used yet", []))
-    # The fields are written for a shell, where a value with spaces has quotes around it.
-    fields = {name: re.sub('^"(.*)"$', r"\1", str(value)) for name, value in error.fields.items()}
+    heading, templates = QUESTIONS.get(error.code, ("These readings cannot be used yet", []))
+    fields = {name: _unquoted(value) for name, value in error.fields.items()}
     answers = [(words.format(**fields), option, value.format(**fields)) for words, option, value in templates]
     answers += _about_columns(error, columns)
     cause = error.worded("cause")
@@ -117,23 +121,33 @@ def question(error: Message, columns: Sequence[str]) -> dict[str, Any]:
     }
 
 
+def _unquoted(field: object) -> str:
+    """The fields are written for a shell, where a value with spaces has quotes around it."""
+    return re.sub('^"(.*)"$', r"\1", str(field))
+
+
 def _about_columns(error: Message, columns: Sequence[str]) -> Iterator[Answer]:
     quoted = error.fields.get("columns", error.fields.get("column", ""))
-    named = [column for column in dict.fromkeys(columns) if shortened(column) in quoted]
+    named = [column for column in columns if shortened(column) in quoted]
     # A comma or an equals sign would split an option's value, and the reader ignores them in a header.
     keys = [re.sub("[,=]", " ", column) for column in named]
     if error.code in ("ambiguous_mains", "mains_not_named", "no_power_column"):
-        yield from ((column, "mains", column) for column in named)
+        yield from ((column, "mains", key) for column, key in zip(named, keys, strict=True))
         if len(named) > 1 and error.code != "no_power_column":
-            yield "All of them, added up", "mains", ",".join(named)
-    elif error.code == "ambiguous_unit":
-        yield from ((words, "unit", f"{keys[0]}={unit}" if keys else unit) for unit, words in _UNITS.items())
+            yield "All of them, added up", "mains", ",".join(keys)
+    elif error.code in ("ambiguous_unit", "power_too_high"):
+        units = (unit for unit in _UNITS if unit != error.fields.get("unit"))
+        yield from ((_UNITS[unit], "unit", f"{keys[0]}={unit}" if keys else unit) for unit in units)
+    elif error.code == "home_uses_too_little":
+        for unit, value, mean in error.fields["choices"]:
+            yield f"{_UNITS[unit]}, for a mean of {mean}", "unit", _unquoted(value)
     elif error.code == "ambiguous_export":
         for column, key in zip(named, keys, strict=True):
             yield column, "rename", ",".join(f"{other}=" for other in keys if other != key)
+        yield "All of them, added up", "plan", plan_line({"column": column, "priority": 1} for column in named)
     elif error.code == "solar_flows_both_ways" and named:
-        yield "The meter between the home and the grid", "mains", named[0]
-        yield "Solar, perhaps with a battery", "solar", named[0]
+        yield "The meter between the home and the grid", "mains", keys[0]
+        yield "Solar, perhaps with a battery", "solar", keys[0]
         yield "Neither: leave it out", "rename", f"{keys[0]}="
     elif error.code == "house_not_chosen":
         yield from ((f"House {number}", "house", number) for number in error.fields["houses"].split(", "))

@@ -39,6 +39,19 @@ SETTINGS = {
     "house": Setting("House number", "In a research data set"),
     "location": Setting("Location", "For estimating solar, such as 52.1,5.2"),
 }
+# What a column can be said to be: a plan's roles.
+ROLES = {
+    "grid": "The grid: bought, less sent",
+    "import": "Import: bought from the grid",
+    "export": "Export: sent to the grid",
+    "use": "All that the home uses",
+    "solar": "Solar generation",
+    "battery": "A battery, both ways",
+    "charge": "A battery's charge",
+    "discharge": "A battery's discharge",
+    "submeter": "One appliance or circuit",
+    "ignored": "Leave it out",
+}
 _PLACES = {as_flag(option): (one.label, f"readings#{option}") for option, one in SETTINGS.items()} | {
     "--weather": ("Outdoor temperatures", "readings#weather"),
     "--plan": ("Reading plan", "readings#plan"),
@@ -48,21 +61,33 @@ _PLACES = {as_flag(option): (one.label, f"readings#{option}") for option, one in
 }
 
 
-def with_links(html: str, tag: str = "a") -> str:
-    """`prose`, with each option that the app has as a link to it, or else in another `tag`."""
+# Text, with any code in it, from one tag to the next.
+_TEXT = re.compile(r"(?:^|(?<=>))(?:<code[^>]*>[^<]*</code>|[^<]+)+")
+_COMMAND = re.compile(r"<code[^>]*>(wattsieve [a-z]+|--model|--json|--mains-only)</code>|--example-tariff")
 
-    def link(match: re.Match[str]) -> str:
-        if match[1] not in _PLACES:
-            return match[0]
-        label, place = _PLACES[match[1]]
+
+def in_apps_words(html: str, tag: str = "a") -> str:
+    """`prose`, with each option that the app has as a link to it, or else in another `tag`.
+
+    A sentence that only a terminal can follow is left out.
+    """
+
+    def link(label: str, place: str) -> str:
         return f'<a href="{place}">{label}</a>' if tag == "a" else f"<{tag}>{label}</{tag}>"
 
-    return re.sub(r'<code class="whole">(--[a-z-]+)</code>', link, html)
+    def without_commands(text: re.Match[str]) -> str:
+        return " ".join(one for one in re.split(r"(?<=\.) ", text[0]) if not _COMMAND.search(one))
+
+    html = _TEXT.sub(without_commands, html)
+    html = re.sub(r"(role[^.]{0,90}?) in a plan\b", rf"\1 under {link('Columns', 'readings#roles')}", html)
+    html = re.sub(r'<code>train (<code class="whole">--labels</code>)</code>', r"\1", html)
+    flag = r'<code class="whole">(--[a-z-]+)</code>'
+    return re.sub(flag, lambda match: link(*_PLACES[match[1]]) if match[1] in _PLACES else match[0], html)
 
 
 def worded(message: str) -> Markup:
     """An error or a note as HTML, in the app's terms."""
-    return Markup(with_links(str(prose(message))))
+    return Markup(in_apps_words(str(prose(message))))
 
 
 def answered(home: Home, state: State, option: str, value: str) -> State:
@@ -78,11 +103,15 @@ def answered(home: Home, state: State, option: str, value: str) -> State:
 
 
 def _add_to_plan(plan: dict[str, Any], answer: dict[str, Any]) -> None:
-    for series in answer.pop("series", []):
-        listed = plan.setdefault("series", [])
-        if same := [one for one in listed if one.get("column") == series.get("column")]:
+    answers, listed = answer.pop("series", []), plan.setdefault("series", [])
+    earlier = list(listed)
+    for series in answers:
+        # Columns that share a header have an entry each, in order.
+        if same := [one for one in earlier if one.get("column") == series.get("column")]:
+            earlier.remove(same[0])
             same[0].update(series)
         else:
-            listed.append(series)
+            # Ahead of any pattern that matches it too.
+            listed.insert(next((at for at, one in enumerate(listed) if "match" in one), len(listed)), series)
     for section, settings in answer.items():
         plan[section] = plan.get(section, {}) | settings

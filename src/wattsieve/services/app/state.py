@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
-from wattsieve.services.app.marks import Mark as Mark
-from wattsieve.services.app.namings import Naming
+from wattsieve.workflows.marks import Mark
+from wattsieve.workflows.namings import Naming
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,8 @@ from typing import IO, Any
 
 from wattsieve.core.errors import InputError
 from wattsieve.core.outputs import atomic_output
-from wattsieve.services.app.state import Mark, State
+from wattsieve.services.app.state import State
+from wattsieve.workflows.marks import Mark
 
 FORMAT = 1
 MOST_UNDOS = 100

@@ -8,12 +8,13 @@ from wattsieve.core.errors import InputError
 
 MOST_BANDS = 6
 PRICES = {"price": "Price for each kWh", "standing_charge": "Standing charge a day", "export_price": "Paid for export"}
+_SIGNS = "£$€"
 _CALENDAR = ("hours", "days", "season")
 
 
 def _price(text: str, label: str) -> float:
     """A number as people type it: with a decimal comma, or beside a currency's sign. `28p` is not 28."""
-    number = text.strip(" £$€").replace("−", "-")
+    number = text.strip(f" {_SIGNS}").replace("−", "-")
     # 1,000 could be a thousand or one.
     if not re.fullmatch(r"-?(\d{1,9}[.,]?|\d{0,9}[.,]\d{1,9})", number) or re.fullmatch(r"[1-9]\d{0,2},\d{3}", number):
         raise InputError("app_price_unreadable", label=label, text=text[:40])
@@ -25,6 +26,9 @@ def tariff_values(form: Mapping[str, str]) -> dict[str, Any]:
     given = {key: text.strip() for key, text in form.items() if text.strip()}
     values: dict[str, Any] = {key: given[key] for key in ("name", "currency") if key in given}
     values |= {key: _price(given[key], label) for key, label in PRICES.items() if key in given}
+    signs = {sign for key, text in given.items() if "price" in key or key in PRICES for sign in _SIGNS if sign in text}
+    if len(signs) == 1:
+        values.setdefault("currency", signs.pop())
     if "confirm_prices" in given:
         values["confirm_prices"] = True
     for number in range(1, MOST_BANDS + 1):

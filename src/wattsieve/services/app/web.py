@@ -13,7 +13,7 @@ from wattsieve.report.formatting import amount, duration, percent, power
 from wattsieve.services.app.guards import MOST_UPLOAD_BYTES, relative_root
 from wattsieve.services.app.results import Inputs, Result
 from wattsieve.services.app.service import Service
-from wattsieve.services.app.settings import worded
+from wattsieve.services.app.settings import ROLES, worded
 from wattsieve.services.app.store import Home, file_name
 
 # A home's pages, as the last part of the URL and the words on its tab.
@@ -62,6 +62,7 @@ def _templates() -> jinja2.Environment:
     )
     formats = (amount, display_name, duration, file_name, percent, power, worded)
     environment.filters.update({function.__name__: function for function in formats}, prose=worded)
+    environment.globals["column_roles"] = ROLES
     return environment
 
 

@@ -7,6 +7,8 @@ import json
 import time
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from datetime import datetime
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -26,6 +28,7 @@ from wattsieve.readings.containers.tables import reading_errors
 from wattsieve.readings.limits import check_size
 from wattsieve.readings.plans.carried import PLAN_KEY
 from wattsieve.services.home_assistant.client import Client
+from wattsieve.services.home_assistant.resets import is_per_reading, joined_by_sums, running_total
 from wattsieve.services.home_assistant.sensors import (
     POWER,
     REGISTER,
@@ -45,7 +48,7 @@ _WINDOW_S = 12 * HOUR_S
 _OVERLAP_S, _STATISTICS_OVERLAP_S = HOUR_S, 35 * DAY_S
 # The shortest time for which Home Assistant can be set to keep states.
 _ALWAYS_KEPT_S = DAY_S
-_PULLED_KEY = b"wattsieve.pulled_until_s"
+_PULLED_KEY, _COUNTED_KEY = b"wattsieve.pulled_until_s", b"wattsieve.last_counted"
 _GROUP_ROWS = 1 << 19
 _NO_ROWS = np.empty((0, 2))
 
@@ -58,16 +61,21 @@ def pull_history(client: Client, inventory: Inventory, choices: Sequence[Choice]
     check_choices(choices)
     history, metadata = _load(path)
     pulled, plan = json.loads(metadata.get(_PULLED_KEY, "{}")), json.dumps(plan_for(choices, inventory.zone)).encode()
+    counted = json.loads(metadata.get(_COUNTED_KEY, "{}"))
     until_s, has_news = int(min(inventory.latest_s or time.time(), time.time())), plan != metadata.get(PLAN_KEY)
     for sensor in track([choice.sensor for choice in choices], "Reading Home Assistant", len(choices)):
         key = sensor.id, _READ_IN[sensor.kind]
-        old, new = history.get(key, _NO_ROWS), _new_rows(client, sensor, pulled.get(sensor.id, 0), until_s)
+        old = history.get(key, _NO_ROWS)
+        new = _new_rows(client, sensor, old, pulled.get(sensor.id, 0), until_s, counted)
         history[key], pulled[sensor.id] = _merged(old, new), until_s
         if not len(history[key]):
             raise InputError("sensor_without_history", sensor.id)
+        if sensor.kind == REGISTER and sensor.id not in counted and is_per_reading(history[key][:, 1]):
+            raise InputError("sensor_not_a_total", sensor.id)
         has_news = has_news or not np.array_equal(history[key], old, equal_nan=True)
     if has_news:
-        _save(path, history, {PLAN_KEY: plan, _PULLED_KEY: json.dumps(pulled).encode()})
+        progress = {_PULLED_KEY: json.dumps(pulled).encode(), _COUNTED_KEY: json.dumps(counted).encode()}
+        _save(path, history, {PLAN_KEY: plan, **progress})
 
 
 def _merged(old: Doubles, new: Doubles) -> Doubles:
@@ -78,20 +86,32 @@ def _merged(old: Doubles, new: Doubles) -> Doubles:
     return np.concatenate([old[:first], rows[np.unique(rows[:, 0], return_index=True)[1]]])
 
 
-def _new_rows(client: Client, sensor: Sensor, pulled_s: int, until_s: int) -> Doubles:
-    """A sensor's states since it was last pulled, and hourly statistics where Home Assistant no longer has those."""
+def _new_rows(
+    client: Client, sensor: Sensor, old: Doubles, pulled_s: int, until_s: int, counted: dict[str, list[float]]
+) -> Doubles:
+    """A sensor's states since it was last pulled, and hourly statistics where Home Assistant no longer has those.
+
+    A sensor that states its resets gives a running total, and `counted` has the last of its states that is in that.
+    """
     if not sensor.has_states:
         return _with_statistics(client, sensor, max(pulled_s - _STATISTICS_OVERLAP_S, 0), _NO_ROWS)
     states, is_whole = _states(client, sensor, max(pulled_s - _OVERLAP_S, 0), until_s)
-    if is_whole or until_s - pulled_s < _ALWAYS_KEPT_S or (len(states) and states[0, 0] <= pulled_s):
-        return states
-    rows = states if sensor.kind == SWITCH else _with_statistics(client, sensor, pulled_s, states)
+    is_whole = is_whole or until_s - pulled_s < _ALWAYS_KEPT_S or bool(len(states) and states[0, 0] <= pulled_s)
+    if sensor.id in counted or states[:, 2].any():
+        rows, counted[sensor.id] = running_total(states, old, counted.get(sensor.id))
+        if not is_whole:
+            rows = joined_by_sums(old, _hours(client, sensor, max(pulled_s - 2 * HOUR_S, 0)), rows)
+        return rows
+    rows = states[:, :2]
+    if is_whole:
+        return rows
+    rows = rows if sensor.kind == SWITCH else _with_statistics(client, sensor, pulled_s, rows)
     # The last state that was pulled must not be held across the time that is lost.
     return np.concatenate([[[pulled_s + 1.5, np.nan]], rows]) if pulled_s else rows
 
 
 def _states(client: Client, sensor: Sensor, since_s: int, until_s: int) -> tuple[Doubles, bool]:
-    """The states after `since_s`, and whether Home Assistant's go back that far. It is asked from the newest back."""
+    """The time, value and last reset of each state after `since_s`, and whether Home Assistant's go back that far."""
     windows: list[Doubles] = []
     end: dict[str, str] = {}
     start_s, has_earlier = until_s, True
@@ -99,8 +119,12 @@ def _states(client: Client, sensor: Sensor, since_s: int, until_s: int) -> tuple
         start_s = max(start_s - _WINDOW_S, since_s)
         # Attributes are asked for, because a sensor's unit can change.
         asked = {"entity_ids": [sensor.id], "start_time": iso_time(start_s), "no_attributes": sensor.kind == SWITCH}
+        # An amount that repeats differs only in its last reset.
+        asked["significant_changes_only"] = sensor.kind != REGISTER
         states = client.call("history/history_during_period", **asked, **end).get(sensor.id, [])
-        rows = np.array([(state["lu"], _value(sensor, state)) for state in states]).reshape(-1, 2)
+        rows = np.array([(state["lu"], _value(sensor, state), _reset_s(sensor, state)) for state in states]).reshape(
+            -1, 3
+        )
         # The state that held at the start is given that time. Both bounds are exclusive, so windows overlap.
         has_earlier = bool(len(rows) and rows[0, 0] <= start_s + 1)
         windows.append(rows[rows[:, 0] > start_s])
@@ -119,13 +143,26 @@ def _value(sensor: Sensor, state: Mapping[str, Any]) -> float:
         return np.nan
 
 
-def _with_statistics(client: Client, sensor: Sensor, since_s: int, states: Doubles) -> Doubles:
+def _reset_s(sensor: Sensor, state: Mapping[str, Any]) -> float:
+    """The Unix time at which an energy sensor last started from zero, or 0 if it does not say."""
+    if sensor.kind == REGISTER and (text := state.get("a", {}).get("last_reset")):
+        with suppress(ValueError):
+            return datetime.fromisoformat(str(text)).timestamp()
+    return 0
+
+
+def _hours(client: Client, sensor: Sensor, since_s: int) -> Doubles:
+    """The start, mean, state and sum of each of a sensor's hourly statistics."""
     asked = {"statistic_ids": [sensor.id], "start_time": iso_time(since_s), "types": ["mean", "state", "sum"]}
     answer = client.call(
         "recorder/statistics_during_period", period="hour", units={"power": "W", "energy": "kWh"}, **asked
     )
     hours = [(one["start"] / 1000, *map(one.get, asked["types"])) for one in answer.get(sensor.id, [])]
-    return after_statistics(np.array(hours, float).reshape(-1, 4), _READ_IN[sensor.kind], states, sensor.has_states)
+    return np.array(hours, float).reshape(-1, 4)
+
+
+def _with_statistics(client: Client, sensor: Sensor, since_s: int, states: Doubles) -> Doubles:
+    return after_statistics(_hours(client, sensor, since_s), _READ_IN[sensor.kind], states, sensor.has_states)
 
 
 def _load(path: Path) -> tuple[History, dict[bytes, bytes]]:

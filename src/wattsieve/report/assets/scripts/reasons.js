@@ -39,7 +39,7 @@ export function addReasons(timeline) {
       part.append(...(run ? ruleParts(run, rules) : [paragraph(rules.length ? "The page holds no rule's values for this time." : method)]));
       return [part];
     });
-    const command = paragraph("For every appliance at one reading, run ", "aside");
+    const command = paragraph("For every appliance at one reading, run ", "aside command");
     command.append(create("code", { textContent: `wattsieve explain --at ${isoText(from)}` }), " with this report's files and model.");
     panel.replaceChildren(paragraph(`${spanText(from, to)}${parts.length ? "" : ": no appliance in the chart was running."}`, "aside"), ...parts, command);
     panel.hidden = false;

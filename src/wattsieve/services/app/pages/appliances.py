@@ -10,12 +10,11 @@ from wattsieve.appliances.catalogue import KINDS
 from wattsieve.appliances.names import ALWAYS_ON, canonical_name, display_name, is_found_name, snake_case
 from wattsieve.core.errors import InputError
 from wattsieve.core.recording import REMAINDER, is_input
-from wattsieve.services.app.marks import Mark
-from wattsieve.services.app.namings import Naming, matched
 from wattsieve.services.app.service import Service
 from wattsieve.services.app.state import State
 from wattsieve.services.app.store import Home
 from wattsieve.services.app.web import TheHome, TheService, redirect, render, shown_summary
+from wattsieve.workflows.namings import Naming, matched, with_name, without_name
 
 router = APIRouter(prefix="/homes/{home_id}")
 _Measure = Annotated[float, Form(ge=0, le=1e9)]
@@ -75,26 +74,13 @@ def name_load(
         new = REMAINDER if action == "dismiss" else column if action == "reset" else usable_name(guess or name)
     except InputError as error:
         return _page(request, service, home, str(error))
-    # Someone who owns no dryer will own none in later readings either.
-    is_about_column = not (watts and minutes) or (new == REMAINDER and not is_found_name(column))
-    summary, old = shown_summary(service, home), display_name(column)
-    card = next((one for one in summary.get("cards", []) if (one["column"], one["watts"]) == (column, watts)), None)
-    runs = tuple(Mark("", *run)._replace(clock=summary["clock"]) for run in card["runs"]) if card else ()
-    naming = Naming(column, new) if is_about_column else Naming(column, new, watts, minutes)
-    naming = naming._replace(runs=runs) if naming.teaches else naming
+    summary, old, given = shown_summary(service, home), display_name(column), Naming(column, new, watts, minutes)
+    cards = summary.get("cards", [])
 
     def named(state: State) -> State:
-        same = [
-            one["naming"] for one in _cards(summary, state.names) if (one["column"], one["watts"]) == (column, watts)
-        ]
-        same += [one for one in state.names if (one.column, one.watts) == (column, watts)]
-        others = tuple(one for one in state.names if one not in same)
         if action == "reset":
-            return replace(state, names=others)
-        # A column that was taught from a found load's runs still needs them.
-        if taught := [one for one in same if one and one.teaches and not is_found_name(column)]:
-            return replace(state, names=(*others, taught[0]._replace(name=new)))
-        return replace(state, names=others if new == column else (*others, naming))
+            return replace(state, names=without_name(state.names, cards, given))
+        return replace(state, names=with_name(state.names, cards, given, summary.get("clock", "")))
 
     words = {REMAINDER: f"Dismissed {old}", column: f"Reset {old}"}.get(new, f"Named {old} “{display_name(new)}”")
     service.change(home, words, named)

@@ -8,9 +8,10 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Form, Request, Response, UploadFile
 
 from wattsieve.core.errors import InputError
+from wattsieve.readings.detection.answers import plan_line
 from wattsieve.readings.plans.loading import load_plans
 from wattsieve.services.app.service import Service
-from wattsieve.services.app.settings import SETTINGS, answered
+from wattsieve.services.app.settings import ROLES, SETTINGS, answered
 from wattsieve.services.app.state import State
 from wattsieve.services.app.store import Home, file_name
 from wattsieve.services.app.web import TheForm, TheHome, TheService, redirect, render, shown_summary
@@ -88,6 +89,16 @@ def set_options(request: Request, service: TheService, home: TheHome, form: TheF
         return replace(state, options={key: value for key, value in {**state.options, **given}.items() if value})
 
     service.change(home, "Set the time zone" if list(given) == ["zone"] else "Changed the settings", changed)
+    return redirect(request, home, "report")
+
+
+@router.post("/roles")
+def set_roles(request: Request, service: TheService, home: TheHome, form: TheForm) -> Response:
+    """Say what some columns measure. The form has a role, or nothing, under each column's name."""
+    if series := [{"column": column, "role": role} for column, role in form.items() if role in ROLES]:
+        service.change(
+            home, "Said what the columns are", partial(answered, home, option="plan", value=plan_line(series))
+        )
     return redirect(request, home, "report")
 
 

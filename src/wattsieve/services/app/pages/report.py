@@ -10,8 +10,8 @@ from pydantic import AfterValidator, Field
 from wattsieve.readings.time.zones import find_zone
 from wattsieve.services.app.pages.appliances import usable_name
 from wattsieve.services.app.settings import SETTINGS
-from wattsieve.services.app.state import Mark
 from wattsieve.services.app.web import TheHome, TheService, render, shown_result
+from wattsieve.workflows.marks import Mark
 
 router = APIRouter(prefix="/homes/{home_id}")
 _Second = Annotated[int, Field(ge=0, lt=2**33)]
@@ -25,7 +25,8 @@ def report(request: Request, service: TheService, home: TheHome) -> Response:
     result = shown_result(service, home)
     summary = result.summary if result else {}
     if result is None or "question" in summary:
-        return render(request, "no_report.html", home, question=summary.get("question"), settings=SETTINGS)
+        asked = {"question": summary.get("question"), "columns": summary.get("columns", [])}
+        return render(request, "no_report.html", home, 200, settings=SETTINGS, **asked)
     draft, learnt = home.draft, home.state.marks
     marks = [mark.on(summary["clock"]) for mark in (learnt if draft is None else draft)]
     return render(

@@ -1,10 +1,8 @@
-"""A home's model: the shipped one adapted, or one taught from marks and plugs. Each is kept for the next change."""
+"""A home's model, from what its owner has said: the shipped one adapted, or one taught from marks and plugs."""
 
-import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -15,14 +13,13 @@ from wattsieve.core.errors import InputError
 from wattsieve.core.progress import announce
 from wattsieve.core.recording import REMAINDER, Recording
 from wattsieve.models.model import Model
-from wattsieve.services.app.loads import describe_columns
-from wattsieve.services.app.namings import Naming, matched
-from wattsieve.services.app.results import Inputs
-from wattsieve.services.app.state import Mark
-from wattsieve.services.app.store import read_json, write_json
+from wattsieve.models.split import Split
 from wattsieve.training.labels.intervals import Interval, checked_interval, longest_run_s
+from wattsieve.workflows.cards import describe_columns
 from wattsieve.workflows.fitting import Recipe
+from wattsieve.workflows.marks import Mark
 from wattsieve.workflows.models import adapted_in, load
+from wattsieve.workflows.namings import Naming, matched
 from wattsieve.workflows.teaching import teach
 from wattsieve.workflows.training import train
 
@@ -30,11 +27,25 @@ RECIPE = Recipe()
 
 
 @dataclass(frozen=True)
+class Lessons:
+    """What the owner has said: `marks`, `names`, the appliances `owned`, and whether to learn `from_plugs`."""
+
+    marks: Sequence[Mark] = ()
+    names: Sequence[Naming] = ()
+    owned: str | None = None
+    from_plugs: bool = False
+
+
+@dataclass(frozen=True)
 class Learnt:
-    """A model, and the cards of its columns. `problem` says why marks or plugs could not be learnt from."""
+    """A model, and the cards of its columns. `problem` says why marks or plugs could not be learnt from.
+
+    `split` is the model's split of the home, if learning has already made it.
+    """
 
     model: Model
     cards: list[dict[str, Any]]
+    split: Split | None = None
     problem: str | None = None
 
     def names(self, namings: Sequence[Naming]) -> dict[str, str]:
@@ -43,50 +54,44 @@ class Learnt:
         return {card["column"]: one.name for card, one in pairs if one and not card.get("is_before_training")}
 
 
-def learn(inputs: Inputs, home: Recording, clock: str) -> Learnt | None:
+# Is given a step and the function that does it, and may return an earlier result in its place.
+Cache = Callable[[Literal["adapting", "training"], Callable[[], Learnt]], Learnt]
+
+
+def learn(home: Recording, lessons: Lessons, clock: str, cache: Cache) -> Learnt | None:
     """The model under the user's names. None where the report is of the readings' own columns, or of the whole.
 
     `clock` is as for `Mark.on`.
     """
-    state = inputs.state
-    has_plugs = bool(home.appliances and (inputs.fed or state.retrainings))
+    has_plugs = bool(home.appliances) and lessons.from_plugs
     if "mains" not in home.channels or not load().can_split(home):
         return None
-    if set(home.appliances) - home.switches and not (has_plugs or state.marks):
+    if set(home.appliances) - home.switches and not (has_plugs or lessons.marks):
         return None
-    models = inputs.home.folder / "models"
-    learnt = found = _kept(models / inputs.adapting_key, lambda: _adapted(home, inputs.reading.appliances))
-    marks, in_force = [mark.on(clock) for mark in state.marks], matched(state.names, found.cards)
-    for lost in (one for one in state.names if one not in in_force and not home.is_coarse):
+    learnt = found = cache("adapting", lambda: _adapted(home, lessons.owned))
+    marks, in_force = [mark.on(clock) for mark in lessons.marks], matched(lessons.names, found.cards)
+    for lost in (one for one in lessons.names if one not in in_force and not home.is_coarse):
         runs = (run.on(clock)._replace(appliance=lost.name) for run in lost.runs)
         marks += [run for run in runs if _is_usable(run, home)]
     if has_plugs or marks:
+        # The split is as large as the readings several times over, so it is not held through a training.
+        learnt = found = replace(found, split=None)
         try:
-            learnt = _kept(models / inputs.training_key, lambda: _taught(inputs, home, found, marks))
+            learnt = cache("training", lambda: _taught(home, lessons, found, marks))
         except InputError as error:
             learnt = replace(found, problem=str(error))
     try:
-        return replace(learnt, model=learnt.model.named(learnt.names(state.names)))
+        names = learnt.names(lessons.names)
+        return replace(learnt, model=learnt.model.named(names), split=None) if names else learnt
     except InputError as error:
         return replace(learnt, problem=str(error))
-
-
-def _kept(folder: Path, make: Callable[[], Learnt]) -> Learnt:
-    """What `make` gives, made once. The cards are written last."""
-    if (folder / "cards.json").exists():
-        os.utime(folder)
-    else:
-        learnt = make()
-        learnt.model.save(folder / "home.model")
-        write_json(folder / "cards.json", learnt.cards)
-    return Learnt(load(folder / "home.model"), read_json(folder / "cards.json"))
 
 
 def _adapted(home: Recording, owned: str | None) -> Learnt:
     announce("Looking for appliances")
     split = load().split(home, owned)
     cards, model = describe_columns(split), adapted_in(split, owned)
-    return Learnt(model, [card for card in cards if card["column"] in model.appliances])
+    return Learnt(model, [card for card in cards if card["column"] in model.appliances], split)
 
 
 def _is_usable(run: Mark, home: Recording) -> bool:
@@ -98,10 +103,10 @@ def _interval(mark: Mark, home: Recording) -> Interval:
     return Interval(*mark[:3], place=f"The mark at {time_text(iso_time(mark.start_s, home.zone))}")
 
 
-def _taught(inputs: Inputs, home: Recording, found: Learnt, marks: Sequence[Mark]) -> Learnt:
+def _taught(home: Recording, lessons: Lessons, found: Learnt, marks: Sequence[Mark]) -> Learnt:
     announce("Learning your appliances")
     # A taught model has no found loads, so those that were named are taught too.
-    names = found.names([one for one in inputs.state.names if one.teaches])
+    names = found.names([one for one in lessons.names if one.teaches])
     named = {card["column"]: card for card in found.cards if card["is_found"] and card["column"] in names}
     runs = (Mark(names[column], *run) for column, card in named.items() for run in card["runs"])
     usable = [*marks, *(run for run in runs if _is_usable(run, home))]
@@ -109,7 +114,7 @@ def _taught(inputs: Inputs, home: Recording, found: Learnt, marks: Sequence[Mark
     if home.is_coarse and not marks:
         model = train(home, effort=RECIPE.settings.effort)
     else:
-        owned = appliance_list(inputs.reading.appliances or "")
+        owned = appliance_list(lessons.owned or "")
         listed = list(dict.fromkeys([*owned, *(one.appliance for one in intervals)])) if owned else []
         model = teach(home, intervals, RECIPE, listed=listed)
         if home.coarse_spans and not model.routes[-1].engine.periods_.is_coarse:
@@ -122,7 +127,7 @@ def _taught(inputs: Inputs, home: Recording, found: Learnt, marks: Sequence[Mark
     if not any(card["is_found"] for card in cards):
         unnamed = (card for card in found.cards if card["is_found"] and card["column"] not in named)
         earlier += [card for card in unnamed if _is_left(card, split.watts.channels[REMAINDER], home)]
-    return Learnt(model, cards + [card | {"is_before_training": True} for card in earlier])
+    return Learnt(model, cards + [card | {"is_before_training": True} for card in earlier], split)
 
 
 def _is_left(card: dict[str, Any], unnamed: Floats, home: Recording) -> bool:

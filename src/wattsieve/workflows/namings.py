@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from wattsieve.appliances.names import is_found_name
 from wattsieve.core.recording import REMAINDER
-from wattsieve.services.app.marks import Mark
+from wattsieve.workflows.marks import Mark
 
 # A found load is the same if its watts and the length of its runs are within these factors.
 _WATTS_FACTOR, _LENGTH_FACTOR = 1.1, 2.0
@@ -33,6 +33,10 @@ class Naming(NamedTuple):
         """Whether it gives a found load a name, so that its runs can be trained on."""
         return is_found_name(self.column) and self.name != REMAINDER
 
+    def is_of(self, card: Mapping[str, Any]) -> bool:
+        """Whether it was given on this very card."""
+        return (card["column"], card["watts"]) == (self.column, self.watts)
+
     def distance(self, card: Mapping[str, Any]) -> float:
         """How unlike a load is. From 1 it is another. Found loads are numbered anew, so their numbers say nothing."""
         if card["is_found"] and self.watts:
@@ -52,3 +56,27 @@ def matched(namings: Sequence[Naming], cards: Sequence[Mapping[str, Any]]) -> li
         if distance < 1 and result[at] is None and one not in result:
             result[at] = one
     return result
+
+
+def with_name(
+    namings: Sequence[Naming], cards: Sequence[Mapping[str, Any]], given: Naming, clock: str
+) -> tuple[Naming, ...]:
+    """The namings once the load among `cards` that `given` describes has its name. `clock` is as for `Mark`."""
+    others = without_name(namings, cards, given)
+    # A column that was taught from a found load's runs still needs them.
+    taught = [one for one in namings if one not in others and one.teaches]
+    if taught and not is_found_name(given.column):
+        return (*others, taught[0]._replace(name=given.name))
+    if given.name == given.column:
+        return others
+    # Someone who owns no dryer will own none in later readings either.
+    if not (given.watts and given.minutes) or (given.name == REMAINDER and not is_found_name(given.column)):
+        return (*others, Naming(given.column, given.name))
+    runs = [run for card in cards if given.teaches and given.is_of(card) for run in card["runs"]]
+    return (*others, given._replace(runs=tuple(Mark("", start_s, end_s, clock) for start_s, end_s in runs)))
+
+
+def without_name(namings: Sequence[Naming], cards: Sequence[Mapping[str, Any]], given: Naming) -> tuple[Naming, ...]:
+    """The namings less any of the load that `given` describes, whether or not that is still among `cards`."""
+    in_force = [one for card, one in zip(cards, matched(namings, cards), strict=True) if given.is_of(card)]
+    return tuple(one for one in namings if one not in in_force and not given.is_of(one._asdict()))
