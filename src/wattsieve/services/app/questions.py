@@ -115,7 +115,7 @@ def question(error: Message, columns: Sequence[str]) -> dict[str, Any]:
     return {
         "heading": heading,
         "cause": f"{error.source}: {cause}" if error.source else cause,
-        "remedy": "" if answers or heading == _ZONE else error.worded("remedy"),
+        "remedy": "" if (answers and error.code != "no_power_column") or heading == _ZONE else error.worded("remedy"),
         "answers": answers,
         "settings": [one for one in error.options if one in SETTINGS and (one == "zone" or not answers)],
     }

@@ -34,7 +34,7 @@ SETTINGS = {
     "start": Setting("Read from", "Such as 2024-03-01"),
     "end": Setting("Read up to", "That day is left out"),
     "period": Setting("Time between readings", "Such as 60s or 5min"),
-    "appliances": Setting("Appliances you own", "All of them, such as fridge, kettle. No others are looked for."),
+    "appliances": Setting("Appliance list", "All that you own, such as fridge, kettle. No others are looked for."),
     "rename": Setting("Column names", "COLUMN=NAME, or COLUMN= to leave it out"),
     "house": Setting("House number", "In a research data set"),
     "location": Setting("Location", "For estimating solar, such as 52.1,5.2"),

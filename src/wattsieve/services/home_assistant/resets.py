@@ -39,7 +39,7 @@ def joined_by_sums(old: Doubles, hours: Doubles, recent: Doubles) -> Doubles:
 
 def _lead(totals: Doubles, sums: Doubles, after_s: float) -> float:
     """How far `totals` are above `sums`, at the first hour's end after a time."""
-    end_s, total = sums[min(np.searchsorted(sums[:, 0], after_s, "right"), len(sums) - 1)]
+    end_s, total = sums[min(int(np.searchsorted(sums[:, 0], after_s, "right")), len(sums) - 1)]
     return float(totals[max(np.searchsorted(totals[:, 0], end_s) - 1, 0), 1] - total)
 
 
