@@ -74,7 +74,7 @@ def accuracy(model_path, truth, every):
     scores.loc["mean"] = scores.mean()
     print(f"ukdale1, {len(rows):,} of {len(truth):,} rows\n{scores.round(2)}")
     gap = scores.loc["mean", ("F1", "batch")] - scores.loc["mean", ("F1", "provisional")]
-    print(f"provisional F1 is {gap:.3f} below batch (target: at most 0.15)\n")
+    print(f"provisional F1 is {gap:.3f} below batch (target: at most 0.10)\n")
 
 
 class Meter:

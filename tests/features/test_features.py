@@ -21,18 +21,6 @@ def table(recording, first, end):
     return context_table(Mains(block, INPUTS), list(CONTEXT.features(INPUTS)))
 
 
-@pytest.mark.parametrize("factor", [1, 2, 10])
-def test_a_causal_feature_ignores_later_rows(home, factor):
-    days, features = home.rows(0, 2 * 2880).coarsened(factor), list(CONTEXT.features(INPUTS).values())
-    days = days.with_channels({"mains": np.nan_to_num(days.mains, nan=100)})
-    steps = np.flatnonzero(np.abs(np.diff(days.mains)) > 60)
-    rows = np.unique(steps[:: len(steps) // 25, None] + np.arange(3)).clip(0, len(days) - 1)
-    whole = table(days, 0, len(days))
-    looks_ahead = np.any([table(days, 0, row + 1)[:, -1] != whole[:, row] for row in rows], axis=0)
-    assert [one.id for one, ahead in zip(features, looks_ahead, strict=True) if one.causal and ahead] == []
-    assert looks_ahead.sum() > len(features) / 2
-
-
 def test_no_feature_looks_past_the_stated_reach(home):
     reach = REACH_S // home.period_s
     whole = table(home, 0, len(home))

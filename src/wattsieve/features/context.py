@@ -44,10 +44,10 @@ def _span(seconds: int) -> str:
 @CONTEXT.register
 def _levels(mains: Mains) -> Columns:
     watts = mains.watts
-    yield Feature("period", "readings come every {}", "s", causal=True), np.full_like(watts, mains.period_s)
+    yield Feature("period", "readings come every {}", "s"), np.full_like(watts, mains.period_s)
     yield Feature("excess", "the mains is {} above its floor"), mains.excess
     yield Feature("step", "the mains steps by {} here"), mains.steps.sizes
-    yield Feature("watts", "the mains is {}", causal=True), watts
+    yield Feature("watts", "the mains is {}"), watts
     means = Means(watts)
     for seconds in (30, 150):
         rows = mains.rows(seconds) - 1
@@ -59,16 +59,16 @@ def _levels(mains: Mains) -> Columns:
         for side, later in _SIDES:
             change = windows.shifted(watts, rows) - watts if later else watts - windows.shifted(watts, -rows)
             words = f"the change over the {side} {span} is {{}}"
-            yield Feature(f"change_{side}_{rows}", words, causal=not later), change
+            yield Feature(f"change_{side}_{rows}", words), change
     for seconds in (45, 150, 420, 1200, 3600, 9000):
         rows, span = mains.rows(seconds), _span(seconds)
         lows = windows.lowest(watts, rows, 0), windows.lowest(watts, 0, rows)
-        for (side, later), low in zip(_SIDES, lows, strict=True):
+        for (side, _), low in zip(_SIDES, lows, strict=True):
             words = f"the mains is {{}} above its low of the {side} {span}"
-            yield Feature(f"above_low_{side}_{seconds}s", words, causal=not later), watts - low
+            yield Feature(f"above_low_{side}_{seconds}s", words), watts - low
         if seconds <= 1200:
             swung, swings = windows.highest(watts, rows, 0) - lows[0], windows.highest(watts, 0, rows) - lows[1]
-            yield Feature(f"swing_last_{seconds}s", f"the mains swung {{}} in the last {span}", causal=True), swung
+            yield Feature(f"swing_last_{seconds}s", f"the mains swung {{}} in the last {span}"), swung
             yield Feature(f"swing_next_{seconds}s", f"the mains swings {{}} in the next {span}"), swings
 
 
@@ -99,7 +99,7 @@ def _ripple(mains: Mains) -> Columns:
 
     for seconds in (90, 300, 900, 2700):
         before, after = means(seconds)
-        yield Feature(f"ripple_last_{seconds}s", f"ripple was {{}} in the last {_span(seconds)}", causal=True), before
+        yield Feature(f"ripple_last_{seconds}s", f"ripple was {{}} in the last {_span(seconds)}"), before
         yield Feature(f"ripple_next_{seconds}s", f"ripple is {{}} in the next {_span(seconds)}"), after
     for seconds in (150, 600, 1800):
         words = f"ripple is {{}} for {_span(seconds)} on both sides"
@@ -113,7 +113,7 @@ def _time_busy(mains: Mains) -> Columns:
         for (side, later), verb in zip(_SIDES, ("was", "is"), strict=True):
             words, rows = f"over 1.5 kW {verb} drawn {{}} of the {side} {_span(seconds)}", mains.rows(seconds)
             share = busy.over(0, rows) if later else busy.over(rows, 0)
-            yield Feature(f"busy_{side}_{seconds}s", words, "‰", causal=not later), share
+            yield Feature(f"busy_{side}_{seconds}s", words, "‰"), share
 
 
 @CONTEXT.register
@@ -135,7 +135,6 @@ def _heating_nearby(mains: Mains) -> Columns:
 
 @CONTEXT.register
 def _steps_and_pulses(mains: Mains) -> Columns:
-    """Even the last step is not causal, because a step's size takes in the row after it."""
     overshoot = windows.highest(mains.watts - windows.opening(mains.watts, mains.rows(100) + 1), 2, 2)
     limit = mains.rows(LONGEST_PULSE_S)
     for band, (least, most) in _BANDS.items():
@@ -191,7 +190,7 @@ def _other_inputs(mains: Mains) -> Columns:
     for name, values in mains.inputs.items():
         unit, change = _unit_of(name), _change_across(values)
         before, after = values - windows.shifted(values, -1), windows.shifted(values, 1) - values
-        yield Feature(f"{name}.change_last", f"{name} changed by {{}}", unit, causal=True), before
+        yield Feature(f"{name}.change_last", f"{name} changed by {{}}", unit), before
         yield Feature(f"{name}.change_next", f"{name} changes next by {{}}", unit), after
         yield Feature(f"{name}.step", f"{name} steps by {{}} here", unit), change
         for kind, sign in (("rise", 1), ("fall", -1)):

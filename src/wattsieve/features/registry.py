@@ -28,14 +28,13 @@ def in_words(value: float, unit: str) -> str:
 class Feature:
     """One whole number for each row. Once released, an `id` always gives the same values.
 
-    `words` describe it in a rule, with a slot for its value in `unit`. A `causal` feature ignores later rows. A
-    `retired` one is kept for saved models, and new ones do not learn from it.
+    `words` describe it in a rule, with a slot for its value in `unit`. A `retired` one is kept for saved models, and
+    new ones do not learn from it.
     """
 
     id: str
     words: str = ""
     unit: str = "W"
-    causal: bool = False
     retired: bool = False
 
     def describe(self, packed: float) -> str:

@@ -87,7 +87,7 @@ class ApplianceStats:
 
 @dataclass(frozen=True)
 class LearntAppliance(FirstPass):
-    """The first pass, the `second`, and `live` trees that read only the causal features.
+    """The first pass, the `second`, and `live` trees that do not look ahead.
 
     Where there is a `heater`, the second pass's watts are those of the machine without it.
     """
@@ -135,11 +135,12 @@ class LearntAppliance(FirstPass):
         watts = key_rows.spread(watts) * is_likely
         return heater.added(probability, watts, matrix, table, keys) if heater else (probability, watts)
 
-    def require_features(self, context_count: int, full_count: int) -> None:
-        """Raise ValueError if it reads past the context features, or its second pass past the full table."""
-        first = self.first.on, self.first.watts, self.own_steps, self.live.on, self.live.watts
+    def require_features(self, context_count: int, full_count: int, live_count: int) -> None:
+        """Raise ValueError if its first pass, its second or its live trees read past their tables."""
+        first = self.first.on, self.first.watts, self.own_steps
         reads: list[tuple[Ints | Int16s, int]] = [(self.rulebook.columns, context_count)] if self.rulebook else []
         reads += [(forest.features, context_count) for forest in first]
         reads += [(forest.features, full_count) for forest in self._second_forests]
+        reads += [(forest.features, live_count) for forest in (self.live.on, self.live.watts)]
         if any(((columns < 0) | (columns >= count)).any() for columns, count in reads):
             raise ValueError("its trees or rules read features that do not exist")

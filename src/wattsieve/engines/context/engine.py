@@ -25,6 +25,7 @@ from wattsieve.engines.interface import Engine, Estimate, Profile
 from wattsieve.engines.periods import PeriodRange
 from wattsieve.engines.state import State, restore
 from wattsieve.features import context, second_pass
+from wattsieve.features.live import LIVE, Past
 from wattsieve.features.mains import Mains
 from wattsieve.features.matrix import FeatureIds, FeatureMatrix
 from wattsieve.features.shortcuts import Shortcuts
@@ -38,6 +39,7 @@ class ContextEngine(Engine):
     """The default engine, and with other `decoders_` the pretrained one. `fit_context_engine` makes it.
 
     The trees read each other's estimates, so all of `learnt_` run even where `appliances_` lists only some.
+    Where a stored model has no `live_features_`, its live trees read the context features.
     """
 
     name = "context"
@@ -50,6 +52,7 @@ class ContextEngine(Engine):
     contests_: Contests = field(default_factory=Contests)
     rules_: Mapping[str, RuleSet] = field(default_factory=dict)
     shortcuts_: Shortcuts = field(default_factory=Shortcuts)
+    live_features_: Sequence[str] = ()
 
     @property
     def reach_s(self) -> int:
@@ -84,11 +87,12 @@ class ContextEngine(Engine):
         return Estimate(watts, is_on, _doubt(watts, is_on, found)).only(self._reported)
 
     def estimate_latest(self, block: Recording) -> Floats:
-        mains = Mains(block, self.inputs_)
-        table, level = (
-            context.context_table(mains, self.features_.context, np.array([len(block) - 1])),
-            mains.watts[-1:],
-        )
+        past = Past.of(block, self.inputs_)
+        level = past.watts[-1:]
+        if self.live_features_:
+            table = past.table(self.live_features_)
+        else:
+            table = context.context_table(Mains(block, self.inputs_), self.features_.context, past.rows)
         decisions = [
             decoder.decode_rows(one.live.probability(table), one.live.watts_if_on(table))
             for one, decoder in zip(self.learnt_.values(), self.decoders_, strict=True)
@@ -156,6 +160,7 @@ class ContextEngine(Engine):
             "periods": asdict(self.periods_),
             "inputs": list(self.inputs_),
             "features": asdict(self.features_),
+            "live_features": list(self.live_features_),
             "contests": asdict(self.contests_),
             "shortcuts": asdict(self.shortcuts_),
             "learnt": {name: asdict(one) for name, one in self.learnt_.items()},
@@ -171,16 +176,19 @@ class ContextEngine(Engine):
         if inputs[0] != "mains" or len(inputs) > _MOST_INPUTS:
             raise ValueError("its inputs are out of range")
         ids = FeatureIds.from_state(state["features"], inputs)
+        live = list(state.get("live_features", ()))
+        if len(set(live) & set(LIVE.features(inputs) if live else ())) < len(live):
+            raise ValueError("it reads features that this wattsieve does not have")
         learnt = {name: restore(LearntAppliance, {"heater": None} | one) for name, one in state["learnt"].items()}
         for one in learnt.values():
-            one.require_features(len(ids.context), ids.count(count))
+            one.require_features(len(ids.context), ids.count(count), len(live or ids.context))
         decoders = [restore(_DECODERS[one["name"]], one) for one in state["decoders"]]
         periods, contests = restore(PeriodRange, state["periods"]), restore(Contests, state["contests"])
         rules = {name: restore(RuleSet, one) for name, one in state.get("rules", {}).items()}
         if any(one.inputs != inputs for one in rules.values()):
             raise ValueError("its rules and its trees read different inputs")
         shortcuts = restore(Shortcuts, state["shortcuts"]) if "shortcuts" in state else Shortcuts()
-        return cls(names, periods, ids, learnt, decoders, inputs, contests, rules, shortcuts)
+        return cls(names, periods, ids, learnt, decoders, inputs, contests, rules, shortcuts, live)
 
 
 def _doubt(watts: Floats, is_on: Bools, found: Probabilities) -> Floats:

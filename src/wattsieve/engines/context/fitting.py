@@ -14,11 +14,11 @@ from wattsieve.engines.context.boosting import Booster, most_useful
 from wattsieve.engines.context.engine import ContextEngine
 from wattsieve.engines.context.forest import Forest
 from wattsieve.engines.context.heaters import Heater, heating_rows
+from wattsieve.engines.context.live_fitting import fit_live_trees
 from wattsieve.engines.context.sampling import LabelledRows, Sample, draw_sample
 from wattsieve.engines.context.settings import Settings
 from wattsieve.engines.decoders.threshold import ThresholdDecoder
 from wattsieve.engines.periods import PeriodRange
-from wattsieve.features.context import CONTEXT
 from wattsieve.features.mains import Mains
 from wattsieve.features.matrix import FeatureIds, FeatureMatrix
 from wattsieve.signal.runs import find_runs
@@ -48,7 +48,9 @@ def fit_context_engine(
     readings. Each appliance needs labels in both.
     """
     trainer = _Trainer(homes, names, settings, seed)
-    firsts, lives = zip(*trainer.run_pass(trainer.fit_first, homes[::2], ()), strict=True)
+    on_watts = {name: stats.on_watts for name, stats in zip(names, trainer.stats, strict=True)}
+    live_ids, lives = fit_live_trees(homes, on_watts, trainer.inputs, settings, seed)
+    firsts = trainer.run_pass(trainer.fit_first, homes[::2], ())
     seconds = trainer.run_pass(trainer.fit_second, homes[1::2] or homes, firsts)
     learnt = {
         name: LearntAppliance(**vars(first), stats=stats, second=second, live=live, heater=heater)
@@ -57,7 +59,14 @@ def fit_context_engine(
     periods = PeriodRange(min(home.period_s for home in homes), FINE_PERIOD_S)
     decoders = [ThresholdDecoder(standby_watts=one.standby_watts) for one in trainer.stats]
     return ContextEngine(
-        list(names), periods, trainer.ids, learnt, decoders, trainer.inputs, shortcuts_=settings.shortcuts
+        list(names),
+        periods,
+        trainer.ids,
+        learnt,
+        decoders,
+        trainer.inputs,
+        shortcuts_=settings.shortcuts,
+        live_features_=live_ids,
     )
 
 
@@ -81,7 +90,7 @@ class _Trainer:
     def __init__(self, homes: Sequence[Recording], names: Sequence[str], settings: Settings, seed: int) -> None:
         self.names, self.settings, self.seed = names, settings, seed
         self.inputs = shared_inputs(homes)
-        self.ids, self.features = FeatureIds.registered(self.inputs), list(CONTEXT.features(self.inputs).values())
+        self.ids = FeatureIds.registered(self.inputs)
         self.stats = parallel_map(lambda name: _stats(homes, name), names)
 
     def run_pass(
@@ -117,16 +126,12 @@ class _Trainer:
         booster = self._booster(sample, trees, random)
         return Trees(booster.classifier()[0], booster.regressor()[0])
 
-    def fit_first(self, labelled: list[LabelledRows], random: np.random.Generator) -> tuple[FirstPass, Trees]:
+    def fit_first(self, labelled: list[LabelledRows], random: np.random.Generator) -> FirstPass:
         settings, trees = self.settings, self.settings.first_trees
         rows, never = settings.scaled(settings.rows, 5000), Forest.constant(-9)
         sample, steps = draw_sample(labelled, rows, random), draw_sample(labelled, rows // 2, random, steps=True)
         own_steps = self._booster(steps, trees, random, False).classifier()[0] if steps.is_on.any() else never
-        first = FirstPass(self._trees(sample, trees, random), own_steps)
-        if not settings.live:
-            return first, Trees(never, Forest.constant(0))
-        causal = sample.narrowed(np.flatnonzero([feature.causal for feature in self.features]), every=2)
-        return first, self._trees(causal, trees, random)
+        return FirstPass(self._trees(sample, trees, random), own_steps)
 
     def fit_second(self, labelled: list[LabelledRows], random: np.random.Generator) -> tuple[Trees, Heater | None]:
         sample = draw_sample(labelled, self.settings.scaled(self.settings.rows, 5000), random)

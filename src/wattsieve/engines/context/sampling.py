@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from wattsieve.core.arrays import Bools, Floats, Int16s, Ints
+from wattsieve.core.arrays import Bools, Doubles, Floats, Int16s, Int32s, Ints
 from wattsieve.features.matrix import FeatureMatrix
 from wattsieve.signal import windows
 
@@ -44,23 +44,29 @@ class LabelledRows:
 
     def interest(self) -> Floats:
         """How much each row can teach: where it is on, where a load could pass for it, where the first pass erred."""
-        is_on = self.is_on
-        if self.matrix.first_estimates:
-            probability = self.matrix.first_estimates[self.appliance].probability
-            suspected = windows.highest(probability, 2, 2) * np.float32(0.001)
-            interest = (
-                0.02 + 0.3 * np.maximum(is_on, suspected) + np.sqrt(np.abs(probability * np.float32(0.001) - is_on))
-            )
-        else:
-            excess = self.matrix.mains.excess
-            interest = 0.1 + 0.4 * (excess > 150) + (excess > 800) + is_on * 0.3 / max(float(is_on.mean()), 0.06)
-        return np.asarray(np.nan_to_num(interest * (1 + is_on * self.watts / 2000)), np.float32)
+        if not self.matrix.first_estimates:
+            return first_interest(self.matrix.mains.excess, self.watts, self.on_watts)
+        is_on, probability = self.is_on, self.matrix.first_estimates[self.appliance].probability
+        suspected = windows.highest(probability, 2, 2) * np.float32(0.001)
+        interest = 0.02 + 0.3 * np.maximum(is_on, suspected) + np.sqrt(np.abs(probability * np.float32(0.001) - is_on))
+        return _by_watts(interest, is_on, self.watts)
 
     def owns_steps(self, rows: Ints) -> Bools:
         """Whether the appliance made most of the mains' step at each of `rows`."""
         near = 1 if self.matrix.mains.period_s > 20 else 2
         change = self.watts.take(rows + near, mode="clip") - self.watts.take(rows - near - 1, mode="clip")
         return np.asarray(change / self.matrix.mains.steps.sizes[rows] > 0.5)
+
+
+def first_interest(excess: Int32s, watts: Floats, on_watts: float) -> Floats:
+    """How much each row can teach, with no earlier estimate to go by. Rows whose `watts` are unknown get 0."""
+    is_on = watts >= on_watts
+    interest = 0.1 + 0.4 * (excess > 150) + (excess > 800) + is_on * 0.3 / max(float(is_on.mean()), 0.06)
+    return _by_watts(interest, is_on, watts)
+
+
+def _by_watts(interest: Doubles, is_on: Bools, watts: Floats) -> Floats:
+    return np.asarray(np.nan_to_num(interest * (1 + is_on * watts / 2000)), np.float32)
 
 
 def draw_rows(interests: Sequence[Floats], count: int, random: np.random.Generator) -> tuple[list[Ints], Floats]:
