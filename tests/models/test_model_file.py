@@ -157,6 +157,17 @@ def test_an_index_that_a_kernel_would_follow_out_of_its_table_is_refused(stored,
         type(engine).from_state(state)
 
 
+@pytest.mark.parametrize(("ids", "words"), [(["watts"], "do not exist"), (["moon_phase"], "does not have")])
+def test_live_trees_need_the_features_that_they_read(model, ids, words):
+    with pytest.raises(ValueError, match=words):
+        type(model.engine).from_state(model.engine.state() | {"live_features": ids})
+
+
+def test_a_saved_model_gives_the_same_live_power(model, model_path, home):
+    past = home.rows(0, int(np.nanargmax(home.channels["kettle"])) + 1)
+    assert load(model_path).provisional(past) == model.provisional(past)
+
+
 @pytest.mark.parametrize("path", sorted(STORED.glob("*.model")), ids=lambda path: path.stem)
 def test_a_stored_model_relies_on_no_default_and_not_on_the_catalogue(path, monkeypatch):
     readings = pd.read_parquet(STORED / "context-fast.60s.parquet").filter(like="mains")
