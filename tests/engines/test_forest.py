@@ -14,3 +14,8 @@ def test_the_kernel_predicts_what_lightgbm_does(signal):
     booster = lightgbm.train({"verbose": -1, "num_threads": 1}, lightgbm.Dataset(rows, targets), 30)
     forest = Forest.from_lightgbm(booster.model_to_string(), columns)
     np.testing.assert_allclose(forest.predict(table), booster.predict(rows), atol=1e-4)
+    for every in (1, 2, 9):
+        rows = np.flatnonzero(np.arange(2500) % every < max(every - 1, 1))
+        assert forest.predict_where(table, rows).tolist() == forest.predict(table)[rows].tolist()
+    early, late = forest.cut(7)
+    np.testing.assert_allclose(early.predict(table) + late.predict(table), forest.predict(table), atol=1e-4)

@@ -29,6 +29,16 @@ def test_any_cut_and_the_stored_engine_give_the_same_watts(engine):
             np.testing.assert_array_equal(watts, whole.channels[name][first:end])
 
 
+def test_doubt_is_the_mean_of_the_implied_error_and_the_passes_disagreement(engine):
+    estimate, found = engine.estimate(LATER), engine.probabilities(LATER)
+    for number, first in enumerate(found.first):
+        is_on, chance = estimate.is_on[number], found.on[number] / 1000
+        watts = estimate.watts[number] * is_on
+        implied = np.where(is_on, watts * (1 - chance), first.watts * chance)
+        assert 0 < is_on.mean() < 1
+        np.testing.assert_allclose(estimate.doubt[number], (implied + abs(first.expected_watts - watts)) / 2, atol=0.01)
+
+
 def test_the_shortcuts_save_most_of_the_trees_work_and_change_little(engine, monkeypatch):
     work, predict = [], Forest.predict
 

@@ -13,6 +13,7 @@ from wattsieve.core.clock import iso_time
 from wattsieve.engines.joined import JoinedEngine
 from wattsieve.models.route import Route
 from wattsieve.readings.sources import read_recording
+from wattsieve.workflows import explaining
 from wattsieve.workflows.explaining import explain_split
 
 STORED = Path(__file__).parents[1] / "models" / "stored"
@@ -50,6 +51,18 @@ def test_every_outcome_agrees_with_the_split_and_with_the_rules(model, later):
                 assert model.rules()[name][one["rule"] - 1].startswith(f"IF {words} THEN")
                 seen.add(outcome)
     assert seen == set(outcomes.values())
+
+
+@pytest.mark.parametrize(("row", "first"), [(100, 0), (5000, 3560), (8600, 5760)])
+def test_long_readings_are_judged_only_near_the_time(model, later, monkeypatch, row, first):
+    days, time_s = later.rows(0, 3 * 2880), int(later.time_of(row))
+    whole, near = explain_split(model.split(days), time_s), model.split(days.rows(first, first + 2880))
+    monkeypatch.setattr(explaining, "_MOST_JUDGED_ROWS", 2880)
+    found = explain_split(model.split(days), time_s)
+    assert {name: one.pop("verdict") for name, one in whole["appliances"].items()} != near.verdicts
+    assert {name: one.pop("verdict") for name, one in found["appliances"].items()} == near.verdicts
+    assert f"from {iso_time(near.readings.start_s, days.zone)[:10]} to" in found["notes"].pop()
+    assert found == whole
 
 
 def test_the_command_takes_a_time_on_the_homes_clock(run, model_path, later, boiling_s, tmp_path):

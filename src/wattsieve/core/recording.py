@@ -132,7 +132,9 @@ class Recording:
     @property
     def index(self) -> pd.DatetimeIndex:
         """The rows' start times, as a UTC index named `time`."""
-        return pd.DatetimeIndex(self.seconds * 10**9, dtype="datetime64[ns, UTC]", name="time", copy=False)
+        times = self.seconds
+        times *= 10**9
+        return pd.DatetimeIndex(times, dtype="datetime64[ns, UTC]", name="time", copy=False)
 
     @property
     def latitude(self) -> float | None:

@@ -34,6 +34,8 @@ class Estimate:
 
     def only(self, rows: list[int]) -> Self:
         """The appliances with these numbers."""
+        if rows == list(range(len(self.watts))):
+            return self
         return type(self)(self.watts[rows], self.is_on[rows], self.doubt[rows])
 
 

@@ -144,10 +144,8 @@ def _steps_and_pulses(mains: Mains) -> Columns:
             in_band = Events(events.rows, signed).where((signed >= least) & (signed < most))
             for (side, later), when in zip(_SIDES, ("was {} ago", "comes in {}"), strict=True):
                 name, words = f"{band}_{kind}_{side}", f"the {side} {band} {kind}"
-                yield (
-                    Feature(f"{name}_distance", f"{words} {when}", "s"),
-                    in_band.distance(limit, later, mains.period_s),
-                )
+                distance = in_band.distance(limit, later, mains.period_s)
+                yield Feature(f"{name}_distance", f"{words} {when}", "s"), distance
                 yield Feature(f"{name}_size", f"{words} is {{}}"), in_band.nearest(limit, later)
         yield from _pulse_here(mains, band, Pulses.find(steps, least, most), overshoot)
 

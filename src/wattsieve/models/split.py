@@ -64,7 +64,10 @@ class Split:
     def watts(self) -> Recording:
         """The `columns`, on the rows of the readings."""
         names, readings = self.columns, self.readings
-        channels = {name: np.full(len(readings), np.nan, np.float32) for name in names}
+        # Blocks fill all but the rows that stand for skips. Filling those alone keeps the threads from waiting.
+        channels = {name: np.empty(len(readings), np.float32) for name in names}
+        for watts in channels.values():
+            watts[[row - 1 for row, _ in readings.skips]] = np.nan
         for block in self.blocks():
             first = int(readings.row_at(block.start_s))
             for name, watts in block.channels.items():

@@ -22,7 +22,8 @@ def combined(function: Callable[..., Any], *parts: Lazy | Int32s) -> Lazy:
 
 @exact_kernel
 def _running_totals(values: Int32s) -> Ints:
-    totals, total = np.zeros(len(values) + 1, np.int64), 0
+    totals, total = np.empty(len(values) + 1, np.int64), 0
+    totals[0] = 0
     for row in range(len(values)):
         total += values[row]
         totals[row + 1] = total

@@ -25,6 +25,9 @@ from wattsieve.readings.sources import FilePath, Source, read_recording
 from wattsieve.solar.sun import Place
 from wattsieve.workflows.models import load
 
+# Verdicts need a split, and one reading is not worth a long one. At the engine's period: about six weeks at 6 s.
+_MOST_JUDGED_ROWS = 600_000
+
 
 def explain(
     source: Source,
@@ -58,9 +61,10 @@ def explain_split(split: Split, time_s: int) -> dict[str, Any]:
         raise InputError("no_split_at_time", readings.source, at=iso_time(time_s, zone))
     watts, other = within_mains(rows.estimate.watts, block.consumption)
     explainers, appliances = route.engine.explainers(), {}
+    verdicts, notes = _verdicts_near(split, route, time_s)
     for name, own, is_on in zip(rows.appliances, watts, rows.estimate.is_on, strict=True):
         if name in split.shown and name not in route.engine.absent:
-            known = {"verdict": split.verdicts[name], "fidelity": route.checks[name].fidelity}
+            known = {"verdict": verdicts[name], "fidelity": route.checks[name].fidelity}
             appliances[name] = _appliance(name, explainers[name], own, is_on, block, row) | known
     start_s, end_s = block.time_of([row, row + 1]).tolist()
     return {
@@ -70,8 +74,20 @@ def explain_split(split: Split, time_s: int) -> dict[str, Any]:
         "usual_mains": _usual_watts(readings, start_s) if block.is_coarse else None,
         "other": round(float(other[row]), 1),
         "appliances": appliances,
-        "notes": [*split.readings.notes, *split.notes],
+        "notes": [*split.readings.notes, *split.notes, *notes],
     }
+
+
+def _verdicts_near(split: Split, route: Route, time_s: int) -> tuple[dict[str, str], list[Message]]:
+    """The split's verdicts. If `route` would split many rows for them, those of the weeks around a time, and a note."""
+    readings = split.readings
+    most = _MOST_JUDGED_ROWS * route.engine.periods_.averaging_factor(readings)
+    if len(readings) <= most or route is not split.route:
+        return split.verdicts, []
+    first = min(max(int(readings.row_at(time_s)) - most // 2, 0), len(readings) - most)
+    near = readings.rows(first, first + most)
+    start, end = (iso_time(second, near.zone)[:10] for second in (near.start_s, near.end_s - 1))
+    return Split(route, near).verdicts, [Message("verdicts_of_nearby_weeks", start=start, end=end)]
 
 
 def _source_at(split: Split, time_s: int) -> tuple[Route, Recording]:

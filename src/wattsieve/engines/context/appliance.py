@@ -45,11 +45,11 @@ def _early_probability(forest: Forest, table: Int16s, shortcuts: Shortcuts) -> I
     """In thousandths, with 0 in the rows that the first few trees rule out."""
     if not shortcuts.exit_probability:
         return thousandths(forest.predict(table))
-    early = math.ceil(shortcuts.exit_share * len(forest.values))
-    logits = forest.part(slice(early)).predict(table)
+    early, late = forest.cut(math.ceil(shortcuts.exit_share * len(forest.values)))
+    logits = early.predict(table)
     least = math.log(shortcuts.exit_probability / 1000)
     probability, rows = np.zeros(len(logits), np.int32), np.flatnonzero(logits >= least)
-    probability[rows] = thousandths(logits[rows] + forest.part(slice(early, None)).predict_where(table, rows))
+    probability[rows] = thousandths(logits[rows] + late.predict_where(table, rows))
     return probability
 
 

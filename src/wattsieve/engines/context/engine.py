@@ -7,7 +7,8 @@ from typing import Self
 
 import numpy as np
 
-from wattsieve.core.arrays import Bools, Doubles, Floats
+from wattsieve.core.arrays import Bools, Doubles, Floats, Int32s
+from wattsieve.core.kernels import exact_kernel
 from wattsieve.core.messages import Message
 from wattsieve.core.recording import Recording
 from wattsieve.core.threads import parallel_map
@@ -77,14 +78,16 @@ class ContextEngine(Engine):
             one.second_pass(matrix, number, decoder.least_probability)
             for number, (one, decoder) in enumerate(zip(self.learnt_.values(), self.decoders_, strict=True))
         ]
-        on, watts = np.stack(outputs, axis=1)
+        on, watts = map(np.stack, zip(*outputs, strict=True))
         return Probabilities(on, watts, matrix.mains, matrix.first_estimates)
 
     def estimate(self, block: Recording) -> Estimate:
         found = self.probabilities(block)
         decisions = [decoder.decode(number, found) for number, decoder in enumerate(self.decoders_)]
         watts, is_on = self.contests_.settle(decisions, found.mains.excess, found.mains.floor, block.period_s)
-        return Estimate(watts, is_on, _doubt(watts, is_on, found)).only(self._reported)
+        rows = zip(watts, is_on, found.on, found.first, strict=True)
+        doubt = np.stack([_doubt(own, on, chance, one.watts, one.expected_watts) for own, on, chance, one in rows])
+        return Estimate(watts, is_on, doubt).only(self._reported)
 
     def estimate_latest(self, block: Recording) -> Floats:
         past = Past.of(block, self.inputs_)
@@ -191,11 +194,13 @@ class ContextEngine(Engine):
         return cls(names, periods, ids, learnt, decoders, inputs, contests, rules, shortcuts, live)
 
 
-def _doubt(watts: Floats, is_on: Bools, found: Probabilities) -> Floats:
+@exact_kernel
+def _doubt(watts: Floats, is_on: Bools, probability: Int32s, first_watts: Int32s, first_expected: Int32s) -> Floats:
     """The error to expect, in watts: the mean of what the probabilities imply, and of how far the passes disagree."""
     doubt = np.empty_like(watts)
-    for row, first in enumerate(found.first):
-        on_watts, probability = watts[row] * is_on[row], found.on[row].astype(np.float32) / 1000
-        implied = np.where(is_on[row], on_watts * (1 - probability), first.watts.astype(np.float32) * probability)
-        doubt[row] = (implied + np.abs(first.expected_watts.astype(np.float32) - on_watts)) / 2
+    for row in range(len(watts)):
+        on_watts, chance = watts[row] * np.float32(is_on[row]), np.float32(probability[row]) / np.float32(1000)
+        if_on, if_off = on_watts * (np.float32(1) - chance), np.float32(first_watts[row]) * chance
+        implied = if_on if is_on[row] else if_off
+        doubt[row] = (implied + abs(np.float32(first_expected[row]) - on_watts)) / np.float32(2)
     return doubt

@@ -17,9 +17,9 @@ _TILE = 4096
 
 @inlined
 def _after_split(leaf: Any, value: Any, split: tuple[Any, Any, Any]) -> Any:
-    # A child's number is above any leaf's so far, so a maximum moves the row without a branch.
+    # With `&` this compiles to a vector blend, where `and` would branch.
     threshold, parent, child = split
-    return max(leaf, np.int16(child * ((leaf == parent) & (value > threshold))))
+    return child if (leaf == parent) & (value > threshold) else leaf
 
 
 @exact_kernel
@@ -85,14 +85,25 @@ class Forest:
         """The same trees, for a table that has only the features in `columns`, which ascend and hold all of its own."""
         return replace(self, features=columns.searchsorted(self.features).astype(np.int16))
 
-    def part(self, trees: slice) -> Self:
-        """Some of its trees."""
-        return type(self)(self.features[trees], self.thresholds[trees], self.parents[trees], self.values[trees])
+    def cut(self, count: int) -> tuple[Self, Self]:
+        """Its first `count` trees, and the rest."""
+        if count not in self._cuts:
+            first, rest = (
+                type(self)(self.features[trees], self.thresholds[trees], self.parents[trees], self.values[trees])
+                for trees in (slice(count), slice(count, None))
+            )
+            self._cuts[count] = first, rest
+        return self._cuts[count]
+
+    @cached_property
+    def _cuts(self) -> dict[int, tuple[Self, Self]]:
+        return {}
 
     def predict_where(self, table: Int16s, rows: Ints) -> Floats:
         """As `predict`, for some distinct rows in order."""
-        if len(rows) == table.shape[1]:
-            return self.predict(table)
+        # Copying the features of most rows costs more than running the trees on the rest.
+        if len(rows) >= 0.7 * table.shape[1]:
+            return self.predict(table)[rows]
         tiles = np.split(rows, range(_TILE, len(rows), _TILE))
         return np.concatenate([self._compact.predict(take_rows(table, tile, self.columns)) for tile in tiles])
 

@@ -32,7 +32,7 @@ class Contests:
         """Appliances × rows of watts, and of whether each is on. The mains is its `floor` plus the `excess`."""
         is_on, probability, watts, standby = map(np.array, zip(*decisions, strict=True))
         is_large = is_on & (watts > self.large_watts)
-        rows = np.flatnonzero(is_large.sum(axis=0) > 1)
+        rows = np.flatnonzero(is_large.sum(axis=0, dtype=np.int16) > 1)
         lasting = np.array([self._lasts(one, period_s)[rows] if one[rows].any() else one[rows] for one in is_large])
         taken, floor_left = np.zeros(len(rows), np.int32), floor[rows]
         for appliance in np.argsort(-probability[:, rows], axis=0, kind="stable"):

@@ -36,7 +36,8 @@ class ThresholdDecoder(Decoder):
         return self.decode_rows(probabilities.on[appliance], probabilities.watts[appliance])
 
     def decode_rows(self, probability: Int32s, watts: Int32s) -> Decision:
-        is_on = probability >= np.where(watts > self.large_watts, self.large_threshold, self.small_threshold)
+        is_large = watts > self.large_watts
+        is_on = is_large & (probability >= self.large_threshold) | ~is_large & (probability >= self.small_threshold)
         return Decision(is_on, probability, watts, self.standby_watts)
 
     def calibrated(self, true: Doubles, estimate: Doubles, on_watts: float) -> Self:
