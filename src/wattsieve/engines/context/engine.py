@@ -63,7 +63,9 @@ class ContextEngine(Engine):
 
     @property
     def block_rows(self) -> int:
-        # The features take much memory, unless only key rows have them.
+        # The features take much memory, unless only key rows have them. Format 1's trees also read the most.
+        if not self.shortcuts_.hold_s:
+            return 32_768
         return 81_920 if self.shortcuts_.hold_s > 8 * self.periods_.finest_s else 49_152
 
     @property
