@@ -6,11 +6,13 @@ import numpy as np
 import pytest
 
 from wattsieve.appliances.simulator import simulate_home
+from wattsieve.core.recording import Recording
 from wattsieve.engines.context.engine import ContextEngine
 from wattsieve.engines.context.forest import Forest
 from wattsieve.engines.context.settings import Settings
 from wattsieve.features.shortcuts import Shortcuts
 from wattsieve.models.route import Route
+from wattsieve.models.split import Split
 from wattsieve.workflows.fitting import Recipe
 
 NAMES, LATER = ["kettle", "fridge"], simulate_home(3, 10, seed=12)
@@ -53,3 +55,11 @@ def test_the_shortcuts_save_most_of_the_trees_work_and_change_little(engine, mon
         estimates.append(replace(engine, shortcuts_=shortcuts).estimate(LATER).watts)
     assert work[1] < work[0] / 2
     assert (np.abs(estimates[1] - estimates[0]).sum(axis=1) < 0.05 * estimates[0].sum(axis=1)).all()
+
+
+def test_the_row_that_stands_for_a_skip_stays_empty(engine):
+    parts = [LATER.rows(0, 500), LATER.rows(9000, 9400)]
+    watts = Split(Route(engine), Recording.joined(parts)).watts
+    apart = Recording.joined([Split(Route(engine), part).watts for part in parts])
+    assert np.isnan(watts.channels["other"][500])
+    np.testing.assert_equal(watts.channels, apart.channels)
