@@ -22,6 +22,7 @@ KINDS = [
         is_shipped=True,
         movable_hours=ANY_HOUR,
         stores="heat",
+        scoring_watts=500.0,
     ),
     Kind(
         name="car_charger",
@@ -31,6 +32,7 @@ KINDS = [
         header_words=("charger", "ev", "car"),
         movable_hours=ANY_HOUR,
         stores="charge",
+        scoring_watts=1000.0,
     ),
     Kind(
         name="tumble_dryer",
@@ -38,9 +40,10 @@ KINDS = [
         is_shipped=True,
         aliases=("dryer", "clothes_dryer"),
         header_words=("dryer",),
+        scoring_watts=500.0,
         movable_hours=WAKING_HOURS,
     ),
-    Kind(name="oven", behaviour="burst", is_shipped=True),
+    Kind(name="oven", behaviour="burst", is_shipped=True, scoring_watts=500.0),
     Kind(
         name="shower",
         behaviour="burst",
@@ -108,7 +111,7 @@ KINDS = [
         behaviour="long",
         scoring_watts=500.0,
     ),
-    Kind(name="air_conditioner", behaviour="long", counts_as="cooling"),
+    Kind(name="air_conditioner", behaviour="long", counts_as="cooling", scoring_watts=500.0),
     Kind(name="freezer", behaviour="cycling", header_words=("freezer",), keeps_food_cold=True, counts_as="fridge"),
     Kind(name="washer_dryer", behaviour="programme", movable_hours=WAKING_HOURS, counts_as="washing_machine"),
     Kind(

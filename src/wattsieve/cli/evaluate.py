@@ -39,14 +39,10 @@ def evaluate(
     files: Files, reading: ReadOptions, model: ModelPath = None, location: Coordinates = None, as_json: AsJson = False
 ) -> None:
     """Score a model against submeters, beside always-zero."""
-    from wattsieve.readings.sources import read_recording
     from wattsieve.workflows import evaluation
-    from wattsieve.workflows.models import load
 
     with progress_bars():
-        loaded = load(model)
-        truth = read_recording(files, reading)
-        table = evaluation.evaluate(truth, loaded, reading.appliances, location)
+        table = evaluation.evaluate(files, model, location=location, **vars(reading))
     print_notes(table.attrs["notes"])
     if as_json:
         rows = table.iloc[:-1].assign(reason=lambda rows: rows.index.map(table.attrs["reasons"])).to_dict("index")

@@ -55,23 +55,9 @@ def _print_example(name: str | None) -> None:
 def print_parts(figures: dict[str, Any]) -> None:
     """Print the energy, cost and verdict of each part in a report's `figures`, then the totals and caveats."""
     from wattsieve.core.recording import SolarEstimate
-    from wattsieve.report.formatting import duration, part_name
-    from wattsieve.report.tables import Tables, charge_words, range_words
+    from wattsieve.report.overview import caveats, part_rows
 
-    tables, parts = Tables(figures, currency=""), figures["appliances"]
-    reworded = [part["behind"] for part in parts.values() if part["behind"]]
-    reworded += [name for name, part in parts.items() if part["season_assumed"]]
-    labels = {name: part_name(name, parts) for name in reworded}
-    cells = [
-        [labels.get(row.name, row.name), row.kwh, row.cost, parts.get(row.name, {}).get("verdict", "")]
-        for row in tables.parts
-    ]
-    if figures["total_kwh"] is not None:
-        cells.append(["total", tables.total.kwh, tables.total.cost, ""])
-    if figures["export_kwh"] or figures["total_kwh"] is None:
-        cells.append(["exported", tables.export.kwh, tables.export.cost, ""])
-    if figures["tariff"] and figures["total_kwh"] is not None:
-        cells += [["standing charge", "", tables.standing, ""], ["bill", "", tables.bill, ""]]
+    cells, parts = part_rows(figures, currency=""), figures["appliances"]
     # Plain digits and minus signs, for scripts that read the table.
     cells = [[name, *(n.replace(",", "").replace("−", "-") for n in numbers), word] for name, *numbers, word in cells]
     filled = [column for column in zip(["", "kWh", "cost", "verdict"], *cells, strict=True) if any(column[1:])]
@@ -84,10 +70,8 @@ def print_parts(figures: dict[str, Any]) -> None:
         {name: part["verdict"] for name, part in parts.items()},
         {name: part["reason"] for name, part in parts.items() if part["reason"]},
     )
-    for words in filter(None, (charge_words(figures), range_words(figures))):
+    for words in caveats(figures):
         print(visible(words))
-    if figures["missing_hours"]:
-        print(f"Gaps of {duration(figures['missing_hours'])} in all are not in these totals.")
 
 
 def print_tariffs(figures: dict[str, Any]) -> None:

@@ -8,12 +8,14 @@ from wattsieve.core.messages import Message
 
 
 class InputError(ValueError):
-    """Bad input. The text names the file, the cause and the remedy; the command line prints it and exits 2.
+    """Bad input, as a `ValueError` whose text names the file, the cause and the remedy.
 
-    It takes the arguments of a `Message`, or a finished one. `message.code` tells one cause from another.
+    `message.code` and `message.fields` tell one cause from another. A remedy spells options as the command line does:
+    for `--date-order`, give `date_order`.
     """
 
     def __init__(self, code: str, source: object = "", /, **fields: Any) -> None:
+        """Takes the arguments of a `Message`, or a finished one."""
         self.message = code if isinstance(code, Message) else Message(code, source, **fields)
         super().__init__(self.message)
 

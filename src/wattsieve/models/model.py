@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import TYPE_CHECKING, Self, Unpack
 
 import numpy as np
 import pandas as pd
@@ -17,22 +17,28 @@ from wattsieve.models.adaptation import adapt_route, owned_columns
 from wattsieve.models.checks import Check
 from wattsieve.models.mixed_split import MixedSplit, slower
 from wattsieve.models.naming import Names, read_names, renamed_route
+from wattsieve.models.overview import overview, plot_route
 from wattsieve.models.route import Route
 from wattsieve.models.split import Split
-from wattsieve.readings.options import GivenWeather, ReadOptions
+from wattsieve.readings.keywords import Listed, Options, read_options, takes_options, with_commas
 from wattsieve.readings.sources import FilePath, Source, read_recording
 from wattsieve.solar.net_meter import with_solar
 from wattsieve.solar.sun import Place
 
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
 
 @dataclass(frozen=True)
 class Model:
-    """What `train` returns and `load` opens.
+    """What `train` and `adapt` return, and `load` opens. It shows itself as a table of its appliances.
 
-    `routes` hold an engine for each range of periods, the finest first. Their appliances may differ. `span` is the
-    training data's start and end, in ISO 8601. `notes` say what training skipped or assumed.
+    - `span`: the training data's start and end, in ISO 8601.
+    - `seed`: the seed that it was trained with.
+    - `notes`: what training skipped or assumed.
     """
 
+    # An engine for each range of periods, the finest first. Their appliances may differ.
     routes: Sequence[Route]
     span: tuple[str, str] = ("", "")
     seed: int = 0
@@ -49,12 +55,12 @@ class Model:
 
     @property
     def checks(self) -> Mapping[str, Check]:
-        """Each appliance's expected error with `engine`."""
+        """Each appliance's errors on held-back days: `mae` and `mae_of_zero` in watts, `f1` and `energy_error`."""
         return self._main_route.checks
 
     @property
     def appliances(self) -> list[str]:
-        """The names of the columns that `engine` estimates."""
+        """The names of the columns that it estimates."""
         return list(self.engine.appliances_)
 
     @property
@@ -64,7 +70,7 @@ class Model:
 
     @property
     def period_s(self) -> int:
-        """The finest period that `engine` works at, in seconds. Finer readings are averaged to about this."""
+        """The finest period that it works at, in seconds. Finer readings are averaged to about this."""
         return self.engine.periods_.finest_s
 
     @property
@@ -74,7 +80,10 @@ class Model:
 
     @property
     def look_back_s(self) -> int:
-        """How far back, and equally how far ahead, a row's result can depend on the finest readings, in seconds."""
+        """How far back a row's result can depend on the finest readings, in seconds. `look_ahead_s` is the same.
+
+        Chunks that overlap by this much give the result of the whole, unless the model adapts or solar is estimated.
+        """
         return max(route.reach_s for route in self.for_single_runs.routes)
 
     look_ahead_s = look_back_s
@@ -85,25 +94,34 @@ class Model:
         return {name: check.verdict for name, check in self.checks.items()}
 
     def rules(self) -> dict[str, list[str]]:
-        """The fuzzy rules in words and units."""
+        """Each appliance's fuzzy rules, in words and units."""
         return self.engine.rules()
 
+    def __repr__(self) -> str:
+        return overview(self._main_route, self.routes, self.span, self.notes).text()
+
+    def _repr_html_(self) -> str:
+        return overview(self._main_route, self.routes, self.span, self.notes).html()
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """Plot each appliance's held-back error beside always-zero's, on Matplotlib's `ax` or a new figure.
+
+        A model that was adapted has measured no errors, and plots the usual watts that it found.
+        """
+        return plot_route(self._main_route, ax)
+
+    @takes_options
     def disaggregate(
         self,
         source: Source,
-        appliances: str | None = None,
+        appliances: Listed = None,
         names: Names = None,
         location: Place = None,
-        weather: GivenWeather | None = None,
+        **options: Unpack[Options],
     ) -> pd.DataFrame:
-        """Split files or a table into `mains`, watts per appliance, and `other`.
-
-        `attrs` holds this split's `verdicts`, their `reasons`, the found `loads` in words, and `notes`.
-        `appliances` and `names` are as for `adapted`. Behind a net meter there is also the estimated `solar`, with its
-        figures under `solar` in `attrs`; `location` is the latitude and longitude, which are otherwise inferred.
-        `weather` is a file or table of outdoor temperatures, which helps with smart-meter readings.
-        """
-        return self.split(read_recording(source, ReadOptions(weather=weather)), appliances, names, location).to_frame()
+        """Split readings with this model. The arguments and the result are those of `wattsieve.disaggregate`."""
+        recording = read_recording(source, read_options(options))
+        return self.split(recording, with_commas(appliances), names, location).to_frame()
 
     def split(
         self, recording: Recording, appliances: str | None = None, names: Names = None, location: Place = None

@@ -61,7 +61,8 @@ def read_recording(
 
 def _read(source: Source, options: ReadOptions, whole_span: bool, draft: Draft | None) -> Recording:
     if isinstance(source, Recording):
-        if options == ReadOptions():
+        # Its dates are already read.
+        if replace(options, date_order=None) == ReadOptions():
             return source
         again = read_recording(source.to_frame(), options, draft=draft)
         return replace(again, source=source.source, origins=source.origins, weather=source.weather)

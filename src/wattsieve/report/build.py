@@ -2,9 +2,9 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 import pandas as pd
 
@@ -21,28 +21,40 @@ from wattsieve.models.model import Model
 from wattsieve.models.naming import Names
 from wattsieve.models.split import Split
 from wattsieve.readings.containers.listing import files_read
+from wattsieve.readings.keywords import Listed, Options, read_options, takes_options
 from wattsieve.readings.options import ReadOptions
 from wattsieve.readings.sources import FilePath, Source, read_recording
 from wattsieve.report.figures import gather_figures
+from wattsieve.report.overview import overview, plot_energy
 from wattsieve.report.page import render_page
 from wattsieve.report.train_command import train_command
 from wattsieve.solar.sun import Place
 from wattsieve.workflows.models import load
 
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
 
 @dataclass(frozen=True, eq=False)
 class Report:
-    """A report on one home.
+    """What `make_report` returns. It shows itself as the table of parts and the findings.
 
-    `figures` is what `wattsieve report --json` prints. `inputs` are the files that no output may replace.
+    - `figures`: what `wattsieve report --json` prints.
+    - `inputs`: the files that no output may replace.
     """
 
-    figures: dict[str, Any] = field(repr=False)
+    figures: dict[str, Any]
     inputs: tuple[Path, ...]
-    _parts: Parts = field(repr=False)
-    _ledger: Ledger = field(repr=False)
-    _runs: pd.DataFrame = field(repr=False)
-    _train_command: str = field(repr=False)
+    _parts: Parts
+    _ledger: Ledger
+    _runs: pd.DataFrame
+    _train_command: str
+
+    def __repr__(self) -> str:
+        return overview(self.figures).text()
+
+    def _repr_html_(self) -> str:
+        return overview(self.figures).html()
 
     @property
     def activations(self) -> pd.DataFrame:
@@ -63,6 +75,10 @@ class Report:
         # An appliance may be called `total`.
         names = [f"{name}_kwh" if f"{name}_kwh" not in home else f"{name}_appliance_kwh" for name in kwh]
         return pd.concat([home, kwh.set_axis(names, axis=1)], axis=1).rename_axis("date")
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """Plot each part's kWh by day, or for a long report by month, on Matplotlib's `ax` or a new figure."""
+        return plot_energy(self.figures, ax)
 
     def write_page(self, path: FilePath, banner: str = "") -> None:
         """Write one HTML file that works offline. `banner` is a line of text across its top."""
@@ -90,23 +106,29 @@ def write_text(path: FilePath, text: str) -> None:
         scratch.write_text(text, encoding="utf-8", errors="replace")
 
 
+@takes_options
 def make_report(
     source: Source,
     model: Model | FilePath | None = None,
     tariff: FilePath | Sequence[FilePath] | None = None,
     *,
+    appliances: Listed = None,
     names: Names = None,
     location: Place = None,
-    **options: Any,
+    **options: Unpack[Options],
 ) -> Report:
-    """Report on one home. The options are the command line's: `zone`, `unit` and so on.
+    """Work out where a home's energy and money went, what to move, and what looks faulty.
 
-    With no `model`, submeters are used where the readings have them, and the shipped model where they do not.
-    `tariff` is a TOML file, a table of prices or an OpenEI rate; without one, every cost is None. A list of them is
-    ranked, and its first is the one in use. `names` renames the split's columns, as in `{"load_1": "pool_pump"}`.
-    `location` is the latitude and longitude, for estimating solar.
+    - `model`: a `Model` or its file. By default the submeters are used, or the shipped model if there are none.
+    - `tariff`: a TOML file, a table of prices or an OpenEI rate. Without one, every cost is None. A list of them is
+      ranked, and its first is the one in use.
+    - `appliances`: the only submeters to use or, with none, those that the home owns.
+
+    The other arguments are as for `disaggregate`.
+
+    Returns a `Report`.
     """
-    reading = ReadOptions(**options)
+    reading = read_options(options, appliances)
     loaded = None if model is None else load(model)
     recording = read_recording(source, reading)
     paths = [tariff] if isinstance(tariff, str | os.PathLike) else tariff or []

@@ -64,12 +64,11 @@ def render_page(
         rest_label += ", with smaller appliances"
     if figures["unsplit"] and figures["unsplit"]["kwh"]:
         rest_label += ", or not split"
-    charted = "export_kwh" if parts.is_export_only else "total_kwh"
     data = {
         "parts": [{"label": label(name), "colour": colours[name]} for name in drawn],
         "rest": {"label": rest_label, "colour": REST_COLOUR if ranked else COLOURS[0]},
         "timeline": pack_timeline(parts, drawn, ledger.spans_s),
-        "bars": _bars(figures, drawn, charted),
+        "bars": energy_bars(figures, drawn),
         "calendar": _calendar(ledger) if ledger.timed_watts.count() else None,
         "reasons": pack_reasons(parts, drawn, runs),
         "longest_runs": LONGEST_RUNS_S,
@@ -125,7 +124,9 @@ def _alike_reasons(appliances: dict[str, Any], names: list[str]) -> list[list[st
     return list(groups.values())
 
 
-def _bars(figures: dict[str, Any], names: list[str], total: str) -> dict[str, Any]:
+def energy_bars(figures: dict[str, Any], names: list[str]) -> dict[str, Any]:
+    """The kWh of `names` and then of the rest, by day or by month."""
+    total = "export_kwh" if figures["total_kwh"] is None else "total_kwh"
     is_daily = len(figures["daily"]) <= _MOST_DAILY_BARS and figures["period_s"] <= DAY_S
     key, rows = ("date", figures["daily"]) if is_daily else ("month", figures["monthly"])
     kwh = np.array([[row["appliances"][name] or 0 for row in rows] for name in names]).reshape(len(names), len(rows))

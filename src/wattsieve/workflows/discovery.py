@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Unpack
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,7 @@ from wattsieve.appliances.usage_words import SECOND_FRIDGE
 from wattsieve.core.arrays import Floats, Ints
 from wattsieve.core.recording import Recording
 from wattsieve.engines.found.search import LARGE_WATTS, LEAST_RUNS
+from wattsieve.readings.keywords import Listed, Options, read_options, takes_options
 from wattsieve.readings.sources import Source, read_recording
 from wattsieve.signal.runs import find_runs
 from wattsieve.training.labels.extraction import VISIBLE_WATTS
@@ -82,13 +84,17 @@ def describe_loads(home: Recording) -> list[NamedLoad]:
     return named
 
 
-def discover(source: Source) -> pd.DataFrame:
-    """Intervals of the recurring loads in a home's mains. Rename them, and pass the table to `train` as `labels`.
+@takes_options
+def discover(source: Source, *, appliances: Listed = None, **options: Unpack[Options]) -> pd.DataFrame:
+    """Find the recurring loads in a home's mains, as intervals to rename and give to `train` as `labels`.
 
-    `attrs["loads"]` holds each load's watts, typical minutes, usual hours and kWh, its `column` in the split, and the
-    `rule` that named it, if one did.
+    The arguments are as for `read`.
+
+    Returns a row for each run: a guess at the `appliance`, and its `start` and `end` in UTC. `attrs["loads"]` holds
+    each load's `watts`, typical `minutes`, usual `hours` and `kwh`, its `column` in the split, and the `rule` that
+    named it, if one did.
     """
-    named = describe_loads(read_recording(source))
+    named = describe_loads(read_recording(source, read_options(options, appliances)))
     rows = [(one.appliance, one.start_s, one.end_s) for found in named for one in found.intervals]
     table = pd.DataFrame(rows, columns=list(COLUMNS))
     table = table.assign(**{column: pd.to_datetime(table[column], unit="s", utc=True) for column in COLUMNS[1:]})

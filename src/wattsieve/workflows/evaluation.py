@@ -1,6 +1,7 @@
 """Score a model against submeters."""
 
 from datetime import datetime
+from typing import Unpack
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,7 @@ from wattsieve.core.recording import Recording
 from wattsieve.models.checks import MARKS, SUBMETERS
 from wattsieve.models.model import Model
 from wattsieve.models.verdicts import worst
-from wattsieve.readings.options import GivenWeather, ReadOptions
+from wattsieve.readings.keywords import Listed, Options, read_options, takes_options
 from wattsieve.readings.own_outputs import require_measured
 from wattsieve.readings.sources import FilePath, Source, read_recording
 from wattsieve.scoring.metrics import score_blocks
@@ -20,20 +21,27 @@ from wattsieve.solar.sun import Place
 from wattsieve.workflows.models import load
 
 
+@takes_options
 def evaluate(
     source: Source,
     model: Model | FilePath | None = None,
-    appliances: str | None = None,
+    appliances: Listed = None,
     location: Place = None,
-    weather: GivenWeather | None = None,
+    **options: Unpack[Options],
 ) -> pd.DataFrame:
-    """Split the mains of a labelled home as `disaggregate` does, and score each appliance beside always-zero.
+    """Split the mains of a home that has submeters, and score the split against them.
 
-    The last row is the mean. `trained_share` is the share of an appliance's scored rows that lie in the model's
-    training span. `verdict` is the split's own, made without the submeters. `attrs` holds `reasons` and `notes`.
+    - `source`, `options`: the readings, as for `read`.
+    - `model`, `location`: as for `disaggregate`.
+    - `appliances`: the only submeters to score. The shipped model then reports only these.
+
+    Returns `score`'s table, for the appliances that the model has, with two more columns. `trained_share` is the share
+    of the scored rows that lie in the model's training span, where scores flatter. `verdict` is the split's own, made
+    without the submeters. `attrs` holds `reasons` and `notes`.
     """
-    model, truth = load(model), require_measured(read_recording(source, ReadOptions(weather=weather)))
-    split = model.split(truth, appliances, location=location)
+    model, reading = load(model), read_options(options, appliances)
+    truth = require_measured(read_recording(source, reading))
+    split = model.split(truth, reading.appliances, location=location)
     machines = {
         name: parts
         for name in truth.appliances

@@ -2,7 +2,7 @@
 
 from dataclasses import asdict
 from datetime import datetime
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
@@ -19,7 +19,8 @@ from wattsieve.models.model import Model
 from wattsieve.models.naming import Names
 from wattsieve.models.route import Route
 from wattsieve.models.split import Split
-from wattsieve.readings.options import ReadOptions, checked_date_order
+from wattsieve.readings.keywords import Listed, Options, read_options, takes_options
+from wattsieve.readings.options import checked_date_order
 from wattsieve.readings.series.grid import typed_time_ms
 from wattsieve.readings.sources import FilePath, Source, read_recording
 from wattsieve.solar.sun import Place
@@ -29,20 +30,27 @@ from wattsieve.workflows.models import load
 _MOST_JUDGED_ROWS = 600_000
 
 
+@takes_options
 def explain(
     source: Source,
     model: Model | FilePath | None = None,
     *,
     at: str | datetime,
+    appliances: Listed = None,
     names: Names = None,
     location: Place = None,
-    **options: Any,
+    **options: Unpack[Options],
 ) -> dict[str, Any]:
-    """What `wattsieve explain --json` prints: each appliance's watts `at` a time, and the reasons for them.
+    """Say why a split gives each appliance the watts that it does, at one time.
 
-    A time with no offset is in the home's zone. The other arguments are as for `make_report`.
+    - `at`: the time, as text or a datetime. With no offset, it is in the home's zone.
+
+    The other arguments are as for `disaggregate`.
+
+    Returns what `wattsieve explain --json` prints: the row's `start`, `end` and `mains`, and for each of `appliances`
+    its `watts`, the `reason`, and any `rule` that fired, with its `conditions`.
     """
-    loaded, reading = load(model), ReadOptions(**options)
+    loaded, reading = load(model), read_options(options, appliances)
     recording = read_recording(source, reading)
     time_s = typed_time_ms(at, "at", recording.zone, checked_date_order(reading.date_order)) // 1000
     if not recording.start_s <= time_s < recording.end_s:

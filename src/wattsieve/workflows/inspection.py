@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from wattsieve.core.outputs import refuse_overwriting
 from wattsieve.core.recording import Recording, is_input
 from wattsieve.engines.periods import DAYS, INTERVALS
 from wattsieve.readings.containers.listing import files_read
+from wattsieve.readings.keywords import Listed, Options, read_options, takes_options
 from wattsieve.readings.options import ReadOptions
 from wattsieve.readings.own_outputs import SPLIT_NOTE
 from wattsieve.readings.plans.draft import Draft
@@ -23,9 +24,19 @@ from wattsieve.readings.sources import FilePath, Source, read_recording
 from wattsieve.readings.summary import always_on_watts, blocks, coverage, daily_profile, used_watts
 
 
-def inspect(source: Source, *, save_plan: FilePath | None = None, **options: Any) -> dict[str, Any]:
-    """What `wattsieve inspect --json` prints. The options are the command line's: `zone`, `unit` and so on."""
-    return inspect_source(source, ReadOptions(**options), None if save_plan is None else Path(save_plan))
+@takes_options
+def inspect(
+    source: Source, *, appliances: Listed = None, save_plan: FilePath | None = None, **options: Unpack[Options]
+) -> dict[str, Any]:
+    """Say what reading understood and repaired, and which jobs the readings can support.
+
+    - `save_plan`: a TOML file to write the plan to, which can be edited and given as `plan`.
+
+    The other arguments are as for `read`.
+
+    Returns what `wattsieve inspect --json` prints. Energy is in kWh, power in watts, and times are in UTC.
+    """
+    return inspect_source(source, read_options(options, appliances), None if save_plan is None else Path(save_plan))
 
 
 def inspect_source(source: Source, options: ReadOptions, save_plan: Path | None = None) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
+from typing import Unpack
 
 from wattsieve.appliances.names import ALWAYS_ON
 from wattsieve.engines.interface import Profile
@@ -11,7 +12,7 @@ from wattsieve.models.model import Model
 from wattsieve.models.naming import Names, read_names
 from wattsieve.models.route import Route
 from wattsieve.models.split import Split
-from wattsieve.readings.options import GivenWeather, ReadOptions
+from wattsieve.readings.keywords import Listed, Options, read_options, takes_options, with_commas
 from wattsieve.readings.sources import FilePath, Source, read_recording
 from wattsieve.solar.sun import Place
 
@@ -27,27 +28,31 @@ def _shipped() -> Model:
 
 
 def load(path: Model | FilePath | None = None) -> Model:
-    """Open a model file, or with no path the model that ships with the package. A `Model` is returned as it is."""
+    """Open a model. No code in the file is run.
+
+    - `path`: a file that `Model.save` wrote, in this release or an earlier one. By default, the shipped model.
+
+    Returns a `Model`. One that is given in place of `path` is returned as it is.
+    """
     if isinstance(path, Model):
         return path
     return _shipped() if path is None else Model.load(path)
 
 
+@takes_options
 def adapt(
-    source: Source,
-    appliances: str | None = None,
-    names: Names = None,
-    location: Place = None,
-    weather: GivenWeather | None = None,
+    source: Source, appliances: Listed = None, names: Names = None, location: Place = None, **options: Unpack[Options]
 ) -> Model:
-    """The shipped model, adapted to one home's mains. Saved, it serves that home's later or live readings.
+    """Fit the shipped model to one home's mains, with no labels.
 
-    The other arguments are as for `disaggregate`. The model keeps the names, and its found loads' numbers. For ranges
-    of periods that the readings lack it stays the shipped model, unless that would undo `appliances` or `names`.
+    The arguments are as for `disaggregate`.
+
+    Returns a `Model` for that home's later or live readings. It keeps the names, and its found loads' numbers. For
+    ranges of periods that the readings lack it stays the shipped model, unless that would undo `appliances` or `names`.
     """
-    new_names = read_names(names)
-    split = load().split(read_recording(source, ReadOptions(weather=weather)), appliances, new_names, location)
-    return adapted_in(split, appliances, new_names)
+    owned, new_names = with_commas(appliances), read_names(names)
+    split = load().split(read_recording(source, read_options(options)), owned, new_names, location)
+    return adapted_in(split, owned, new_names)
 
 
 def adapted_in(split: Split, appliances: str | None = None, names: Names = None) -> Model:

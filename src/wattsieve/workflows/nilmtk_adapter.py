@@ -23,9 +23,9 @@ def _watts(meter: Meter) -> pd.Series:
 
 
 class NilmtkDisaggregator:
-    """A disaggregator for NILMTK's experiment API.
+    """A disaggregator for NILMTK's experiment API. It needs no NILMTK to import.
 
-    `params` takes NILMTK's `save-model-path` and `pretrained-model-path`, and any keyword of `wattsieve.train`.
+    - `params`: NILMTK's `save-model-path` and `pretrained-model-path`, and any keyword of `train`.
     """
 
     MODEL_NAME = "wattsieve"

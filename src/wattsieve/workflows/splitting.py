@@ -1,5 +1,7 @@
 """Split a home's readings into a table or a file."""
 
+from typing import Unpack
+
 import numpy as np
 import pandas as pd
 
@@ -7,7 +9,7 @@ from wattsieve.core.recording import REMAINDER, Recording
 from wattsieve.models.model import Model
 from wattsieve.models.naming import Names
 from wattsieve.models.split import Split
-from wattsieve.readings.options import GivenWeather
+from wattsieve.readings.keywords import Listed, Options, takes_options
 from wattsieve.readings.sources import FilePath, Source
 from wattsieve.readings.writing import write_blocks
 from wattsieve.solar.sun import Place
@@ -17,22 +19,28 @@ from wattsieve.workflows.models import load
 UNSPLIT = "could not be split"
 
 
+@takes_options
 def disaggregate(
     source: Source,
     model: Model | FilePath | None = None,
-    appliances: str | None = None,
+    appliances: Listed = None,
     names: Names = None,
     location: Place = None,
-    weather: GivenWeather | None = None,
+    **options: Unpack[Options],
 ) -> pd.DataFrame:
-    """Split files or a table into `mains`, watts per appliance, and `other`, as the command does.
+    """Split a home's mains into what each appliance used.
 
-    Without `model`, the shipped model adapts to this home; `appliances` then lists, with commas, those that it owns.
-    `names` renames columns, as in `{"load_1": "pool_pump"}`: see `Model.named`. Behind a net meter there is also the
-    estimated `solar`; `location` is the latitude and longitude, which are otherwise inferred. `weather` is a file or
-    table of outdoor temperatures, which helps with smart-meter readings.
+    - `source`, `options`: the readings, as for `read`.
+    - `model`: a `Model` or its file. By default the shipped model is adapted to this home.
+    - `appliances`: those that the home owns. The shipped model then reports only these.
+    - `names`: new names for columns, as in `{"load_1": "pool_pump"}`. See `Model.named`.
+    - `location`: the latitude and longitude in degrees, for estimating solar. By default they are inferred.
+
+    Returns watts on `read`'s rows: `mains`, then each appliance and `other`, which add up to it. Behind a net meter
+    there is also the estimated `solar`, which is no part. `attrs` holds `read`'s, the `verdicts` for these readings and
+    their `reasons`, the found `loads` in words, and the figures of any estimated `solar`.
     """
-    return load(model).disaggregate(source, appliances, names, location, weather)
+    return load(model).disaggregate(source, appliances, names, location, **options)
 
 
 def write_split(split: Split, path: FilePath) -> dict[str, float]:

@@ -1,0 +1,192 @@
+"""Score any predictions against submeters."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import asdict
+from datetime import tzinfo
+from pathlib import Path
+from typing import Unpack
+
+import numpy as np
+import pandas as pd
+
+from wattsieve.appliances.catalogue import shipped_columns
+from wattsieve.appliances.names import canonical_name
+from wattsieve.appliances.thresholds import on_threshold
+from wattsieve.core.errors import InputError
+from wattsieve.core.messages import Message
+from wattsieve.core.recording import DAY_S, REMAINDER, is_input
+from wattsieve.readings.containers.tables import PARQUET_SUFFIXES, reading_errors
+from wattsieve.readings.keywords import Listed, Options, read_options, takes_options
+from wattsieve.readings.options import ReadOptions
+from wattsieve.readings.own_outputs import is_split_frame, require_measured
+from wattsieve.readings.sources import FilePath, Source, read_recording
+from wattsieve.scoring.metrics import score_watts
+
+Watts = pd.DataFrame | pd.Series | FilePath
+_TRUTH, _PREDICTED = "the truth", "the predictions"
+
+
+@takes_options
+def score(
+    truth: Source,
+    predicted: Watts,
+    *,
+    appliances: Listed = None,
+    on_watts: Mapping[str, float] | None = None,
+    **options: Unpack[Options],
+) -> pd.DataFrame:
+    """Score any method's predictions against submeters, beside always-zero.
+
+    - `truth`: measured watts. A table or series with a time index is taken as it is. Any other source, or one with
+      reading `options`, goes through `read`.
+    - `predicted`: watts at the truth's period, as a table, a series, or a CSV or Parquet file with a column `time`.
+      Times with no offset are in the truth's zone. Columns are matched by name, in any usual spelling, and `heating`
+      and `cooling` stand for a heat pump or an air conditioner.
+    - `appliances`: the only submeters to score. By default all are, and one that is not predicted counts as 0 W.
+    - `on_watts`: the watts from which each appliance is on, in place of the usual thresholds.
+
+    Returns a row for each appliance, and `mean`. `mae`, `rmse` and always-zero's `mae_of_zero` and `rmse_of_zero` are
+    in watts. `precision`, `recall` and `f1` are of on and off. `energy_error` is the daily error, as a share of the
+    true energy. Only rows with a true reading count. `attrs["notes"]` says what had no prediction.
+    """
+    true, estimate = paired(truth, predicted, read_options(options, appliances))
+    thresholds = {canonical_name(name): watts for name, watts in (on_watts or {}).items()}
+    if strays := thresholds.keys() - set(map(canonical_name, true.columns)):
+        raise InputError("column_unknown", unknown=", ".join(sorted(strays)), known=", ".join(true.columns))
+    days, rows = pd.DatetimeIndex(true.index).as_unit("s").astype("int64").to_numpy() // DAY_S, {}
+    for name in true.columns:
+        watts, kind = true[name].to_numpy(), canonical_name(name)
+        guess = estimate[name].to_numpy() if name in estimate else np.zeros(len(watts))
+        threshold = thresholds[kind] if kind in thresholds else on_threshold(kind, watts)
+        rows[name] = asdict(score_watts(watts, guess, days, threshold))
+    table = pd.DataFrame.from_dict(rows, orient="index")
+    table = pd.concat([table, table.mean().to_frame("mean").T]).rename_axis("appliance")
+    table.attrs["notes"] = _notes(true, estimate)
+    return table
+
+
+def _notes(true: pd.DataFrame, estimate: pd.DataFrame) -> list[str]:
+    absent, is_known = (
+        [name for name in true.columns if name not in estimate],
+        true[estimate.columns].notna().to_numpy(),
+    )
+    share = (is_known & estimate.isna().to_numpy()).sum() / is_known.sum()
+    notes: list[str] = [Message("not_predicted", names=", ".join(absent))] if absent else []
+    return [*notes, Message("rows_not_predicted", share=float(share))] if share else notes
+
+
+def paired(truth: Source, predicted: Watts, reading: ReadOptions) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The truth's submeters, and on the same rows and under the same names, those that are predicted."""
+    if isinstance(truth, pd.Series) and isinstance(predicted, pd.Series):
+        name = str(truth.name or predicted.name or "appliance")
+        truth, predicted = truth.rename(name), predicted.rename(name)
+    true = _submeters(truth, reading)
+    guesses = watts_table(predicted, _PREDICTED, zone_of(true))
+    columns = _by_kind(guesses, _PREDICTED)
+    sources = {
+        name: found
+        for kind, name in _by_kind(true, _TRUTH).items()
+        if (found := [columns[one] for one in ([kind] if kind in columns else shipped_columns(kind)) if one in columns])
+    }
+    if not sources:
+        measured, given = (", ".join(table.columns) or "no appliance" for table in (true, guesses))
+        raise InputError("no_appliance_in_common", measured=measured, predicted=given)
+    _require_same_rows(true, guesses)
+    sums = {name: numbers(guesses[parts], _PREDICTED).sum(axis=1, min_count=1) for name, parts in sources.items()}
+    return true, pd.DataFrame(sums).reindex(true.index)
+
+
+def _submeters(truth: Source, reading: ReadOptions) -> pd.DataFrame:
+    if isinstance(truth, pd.DataFrame) and is_split_frame(truth):
+        raise InputError("truth_is_a_split")
+    is_table = isinstance(truth, pd.DataFrame | pd.Series) and isinstance(truth.index, pd.DatetimeIndex)
+    if not is_table or reading.weather is not None or reading != ReadOptions():
+        # `read` would take any series for the mains.
+        source = truth.to_frame() if isinstance(truth, pd.Series) else truth
+        truth = require_measured(read_recording(source, reading, whole_span=True)).to_frame()
+    assert isinstance(truth, pd.DataFrame | pd.Series)
+    table = watts_table(truth, _TRUTH)
+    left_out = [REMAINDER, *table.attrs.get("switches", ())]
+    names = [name for name in table.columns if name not in left_out and not is_input(canonical_name(name))]
+    return numbers(table[list(dict.fromkeys(names))], _TRUTH).dropna(axis=1, how="all")
+
+
+def watts_table(given: Watts, source: str, zone: str | tzinfo = "UTC") -> pd.DataFrame:
+    """A table in order of time, with text as its column names. Times with no offset are in `zone`."""
+    if isinstance(given, str | os.PathLike):
+        source = os.fspath(given)
+        with reading_errors(source):
+            is_parquet = Path(source).suffix.lower() in PARQUET_SUFFIXES
+            # Opened here, so that pandas does not fetch text that looks like an address.
+            with Path(source).open("rb") as file:
+                given = pd.read_parquet(file) if is_parquet else pd.read_csv(file)
+    table = given.to_frame() if isinstance(given, pd.Series) else given
+    if not isinstance(table, pd.DataFrame):
+        raise InputError("watts_need_times", source)
+    if not isinstance(table.index, pd.DatetimeIndex):
+        table = _indexed_by_time(table, source)
+    times = pd.DatetimeIndex(table.index)
+    if times.empty or times.hasnans:
+        raise InputError("watts_need_times", source)
+    if times.tz is None:
+        try:
+            times = times.tz_localize(zone, ambiguous="infer")
+        # pandas 2 raises pytz's errors, which share no other base.
+        except Exception:
+            raise InputError("watts_times_unclear", source, zone=str(zone)) from None
+    if times.has_duplicates:
+        raise InputError("watts_times_repeat", source, time=times[times.duplicated()][0].isoformat())
+    return table.set_axis(times.as_unit("ns")).rename(columns=str).sort_index()
+
+
+def _indexed_by_time(table: pd.DataFrame, source: str) -> pd.DataFrame:
+    # pandas writes an index that has no name as an unnamed first column.
+    column = next((name for name in table.columns if str(name).lower() in ("time", "timestamp", "unnamed: 0")), None)
+    if column is None or pd.api.types.is_numeric_dtype(table[column]):
+        raise InputError("watts_need_times", source)
+    try:
+        has_offsets = pd.to_datetime(table[column].head(1), format="ISO8601").dt.tz is not None
+        times = pd.to_datetime(table[column], format="ISO8601", utc=has_offsets)
+    except ValueError:
+        raise InputError("watts_need_times", source) from None
+    return table.drop(columns=column).set_axis(pd.DatetimeIndex(times))
+
+
+def numbers(table: pd.DataFrame, source: str) -> pd.DataFrame:
+    """The table as floats. Stops at a column of anything else."""
+    for name, column in table.items():
+        is_number = pd.api.types.is_numeric_dtype(column) and not pd.api.types.is_bool_dtype(column)
+        if not is_number or np.isinf(column).any():
+            raise InputError("watts_not_numbers", source, name=name)
+    return table.astype(float)
+
+
+def zone_of(table: pd.DataFrame) -> str | tzinfo:
+    """The home's zone: that of the table's times, unless those are in UTC and `read` noted another."""
+    own = pd.DatetimeIndex(table.index).tz
+    return own if own and str(own) != "UTC" else str(table.attrs.get("zone", "UTC"))
+
+
+def period_of(table: pd.DataFrame) -> float:
+    """The commonest number of seconds between rows, or 0 for a single row."""
+    steps = pd.DatetimeIndex(table.index).to_series().diff().dt.total_seconds().mode()
+    return float(steps.iloc[0]) if len(steps) else 0.0
+
+
+def _by_kind(table: pd.DataFrame, source: str) -> dict[str, str]:
+    """Each column under its canonical name."""
+    kinds = pd.Index([canonical_name(name) for name in table.columns])
+    if kinds.has_duplicates:
+        raise InputError("watts_names_repeat", source, name=kinds[kinds.duplicated()][0])
+    return dict(zip(kinds, table.columns, strict=True))
+
+
+def _require_same_rows(true: pd.DataFrame, guesses: pd.DataFrame) -> None:
+    """Rows with no prediction count as 0 W, so another grid would give wrong scores and no sign of it."""
+    true_s, predicted_s = period_of(true), period_of(guesses)
+    if true_s and predicted_s and true_s != predicted_s:
+        raise InputError("periods_differ", true_s=true_s, predicted_s=predicted_s, slower_s=max(true_s, predicted_s))
+    if true.index.intersection(guesses.index).empty:
+        true_span, predicted_span = (f"{table.index[0]} to {table.index[-1]}" for table in (true, guesses))
+        raise InputError("no_time_in_common", true_span=true_span, predicted_span=predicted_span)

@@ -1,0 +1,146 @@
+"""A split as a short table, and as plots."""
+
+from collections.abc import Mapping
+from datetime import tzinfo
+from typing import TYPE_CHECKING, Unpack, overload
+
+import pandas as pd
+from pandas.tseries.frequencies import to_offset
+
+from wattsieve.appliances.names import appliance_list, canonical_name, display_name
+from wattsieve.core import plots
+from wattsieve.core.errors import InputError
+from wattsieve.core.recording import DAY_S, REMAINDER, is_input
+from wattsieve.readings.keywords import Listed, Options, read_options, takes_options, with_commas
+from wattsieve.readings.sources import Source
+from wattsieve.workflows.predictions import Watts, numbers, paired, period_of, watts_table, zone_of
+from wattsieve.workflows.reading import read
+from wattsieve.workflows.splitting import UNSPLIT
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_SPLIT, _REST = "the split", "everything else"
+# About one for each pixel.
+_MOST_STEPS = 800
+_MEANS = {60: "a minute", 300: "5 minutes", 900: "15 minutes", 3600: "an hour", DAY_S: "a day", 7 * DAY_S: "a week"}
+
+
+def summarise(split: pd.DataFrame) -> pd.DataFrame:
+    """Each part's energy in a split, with how far to trust it.
+
+    - `split`: what `disaggregate` returned, or some of its rows. The verdicts are those of the whole.
+
+    Returns a row for each part that used energy, the largest first and `other` last. It has the `kwh`, their `share`
+    of the whole, the `verdict` with its `reason`, and a found load's `description`.
+    """
+    table = numbers(watts_table(split, _SPLIT), _SPLIT)
+    sums = table[_ranked(table)].sum()
+    if REMAINDER in table:
+        sums[REMAINDER] = table[REMAINDER].sum()
+        if "mains" in table and (unsplit := table["mains"][table[REMAINDER].isna()].clip(lower=0).sum()):
+            sums[UNSPLIT] = unsplit
+    kwh = sums * (period_of(table) or table.attrs.get("period_s", float("nan"))) / 3.6e6
+    words = {"verdict": "verdicts", "reason": "reasons", "description": "loads"}
+    columns = {column: [table.attrs.get(key, {}).get(name, "") for name in kwh.index] for column, key in words.items()}
+    return pd.DataFrame({"kwh": kwh, "share": kwh / kwh.sum(), **columns}).rename_axis("part")
+
+
+def _ranked(table: pd.DataFrame) -> list[str]:
+    """The appliances that used energy, the largest first."""
+    sums = table[[name for name in table.columns if not is_input(name) and name != REMAINDER]].sum()
+    sums = sums.drop(table.attrs.get("switches", []), errors="ignore")
+    return list(sums[sums > 0].sort_values(ascending=False).index)
+
+
+@overload
+def plot(
+    split: Watts, *, ax: "Axes | None" = None, appliances: Listed = None, **options: Unpack[Options]
+) -> "Axes": ...
+@overload
+def plot(split: Watts, truth: Source, *, appliances: Listed = None, **options: Unpack[Options]) -> list["Axes"]: ...
+@takes_options
+def plot(
+    split: Watts,
+    truth: Source | None = None,
+    *,
+    ax: "Axes | None" = None,
+    appliances: Listed = None,
+    **options: Unpack[Options],
+) -> "Axes | list[Axes]":
+    """Plot a split's parts over time, or each appliance's estimate against its submeter.
+
+    - `split`: what `disaggregate` or `read` returned, some of its rows, or any predictions that `score` takes.
+    - `truth`: measured watts, as for `score`. The plot covers the time that both do.
+    - `ax`: the Matplotlib axes for the parts. By default, and always with `truth`, a new figure is made.
+    - `appliances`: the only ones to draw. By default the seven largest parts are, or all that `truth` has too.
+    - `options`: reading options, such as `start`, `end` and `zone`. They are for `truth` if it is given.
+
+    Returns the axes, or with `truth` a list of one for each appliance. A long span is drawn as means, in watts.
+    """
+    verdicts = split.attrs.get("verdicts", {}) if isinstance(split, pd.DataFrame | pd.Series) else {}
+    if truth is not None:
+        if ax is not None:
+            raise InputError("axes_with_truth")
+        return _against(*paired(truth, split, read_options(options, appliances)), verdicts)
+    table = read(split, **options) if options or not isinstance(split, pd.DataFrame | pd.Series) else split
+    return _parts(
+        numbers(watts_table(table, _SPLIT), _SPLIT), appliance_list(with_commas(appliances) or ""), verdicts, ax
+    )
+
+
+def _label(name: str, verdicts: Mapping[str, str]) -> str:
+    verdict = verdicts.get(canonical_name(name))
+    return f"{display_name(name)} ({verdict})" if verdict else display_name(name)
+
+
+def _parts(table: pd.DataFrame, listed: list[str], verdicts: Mapping[str, str], ax: "Axes | None") -> "Axes":
+    columns = {canonical_name(name): name for name in table.columns}
+    if unknown := [name for name in listed if name not in columns]:
+        raise InputError("column_unknown", unknown=", ".join(unknown), known=", ".join(table.columns))
+    drawn = [columns[name] for name in listed] or _ranked(table)[: plots.MOST_COLOURS]
+    stacked, lines = table[drawn], [name for name in ("mains", "solar") if name in table and not listed]
+    if "mains" in lines and REMAINDER in table:
+        # A split's parts add up to its mains, so the top of the stack is the mains.
+        stacked = stacked.fillna(0).where(table["mains"].notna(), axis=0)
+        stacked[_REST] = (table["mains"] - stacked.sum(axis=1)).clip(lower=0)
+        lines.remove("mains")
+    if not (drawn or lines or _REST in stacked):
+        raise InputError("nothing_to_plot")
+    edges, means, words = _means(stacked.join(table[lines]), zone_of(table))
+    axes = ax or plots.panels(1, 3.4)[0]
+    plots.stack(axes, edges, means[stacked.columns].rename(columns=lambda name: _label(name, verdicts)), _REST)
+    for name in lines:
+        plots.line(axes, edges, means[name], name, "0.2" if name == "mains" else "goldenrod")
+    plots.finish(axes, words, "W")
+    return axes
+
+
+def _against(true: pd.DataFrame, estimate: pd.DataFrame, verdicts: Mapping[str, str]) -> list["Axes"]:
+    predicted = estimate.dropna(how="all").index
+    if predicted.empty:
+        raise InputError("nothing_to_plot")
+    zone, panels = zone_of(true), plots.panels(estimate.shape[1], 1.5)
+    for axes, name in zip(panels, estimate.columns, strict=True):
+        # As in `score`, so that both means are over the same rows.
+        both = pd.DataFrame({"measured": true[name], "estimated": estimate[name].fillna(0).where(true[name].notna())})
+        edges, means, words = _means(both.loc[predicted[0] : predicted[-1]], zone)
+        plots.stack(axes, edges, means[["measured"]], "measured")
+        plots.line(axes, edges, means["estimated"], "estimated", "C0")
+        plots.finish(axes, _label(name, verdicts), "W", has_legend=axes is panels[0])
+        axes.label_outer()
+    panels[0].set_title(words, loc="right", fontsize="medium")
+    return panels
+
+
+def _means(table: pd.DataFrame, zone: str | tzinfo) -> tuple[pd.DatetimeIndex, pd.DataFrame, str]:
+    """The edges of steps that are few enough to draw, the means between them, and their length in words."""
+    period_s, span_s = period_of(table) or 60, (table.index[-1] - table.index[0]).total_seconds()
+    steps = [period_s, *(seconds for seconds in _MEANS if seconds > period_s)]
+    step_s = next((seconds for seconds in steps if span_s / seconds <= _MOST_STEPS), steps[-1])
+    is_averaged = step_s != period_s
+    # Days follow the local clock, and so are not all of one length.
+    rule = to_offset(f"{step_s // DAY_S}D" if is_averaged and step_s >= DAY_S else f"{round(step_s * 1000)}ms")
+    means = table.tz_convert(zone).resample(rule, origin="start_day" if is_averaged else "start").mean()
+    edges = pd.date_range(means.index[0], periods=len(means) + 1, freq=rule)
+    return edges, means, f"Means over {_MEANS[int(step_s)]}" if is_averaged else ""
