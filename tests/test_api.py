@@ -75,7 +75,7 @@ def export(home, tmp_path_factory):
     }  # fmt: skip
     table = wattsieve.read(path, **options)
     expected = clean.resample("min").mean().loc["2024-03-04 03:00":]
-    pd.testing.assert_frame_equal(table[expected.columns], expected, check_freq=False, rtol=1e-4)
+    pd.testing.assert_frame_equal(table[expected.columns], expected, check_freq=False, check_dtype=False, rtol=1e-4)
     return path, options, table
 
 

@@ -94,7 +94,7 @@ def test_every_way_in_gives_the_same_split(later):
     assert list(scores.index) == ["kettle", "mean"]
     assert scores.mae["kettle"] == pytest.approx((frame.kettle - days.channels["kettle"]).abs().mean(), rel=1e-4)
     assert scores.verdict["kettle"] == frame.attrs["verdicts"]["kettle"]
-    assert scores.attrs["notes"] == frame.attrs["notes"]
+    assert scores.attrs["notes"] == ["No submeter is called 'sauna'.", *frame.attrs["notes"]]
     assert any(note.startswith("sauna") for note in frame.attrs["notes"])
 
 
