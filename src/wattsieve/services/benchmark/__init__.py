@@ -1,0 +1,1 @@
+"""Benchmarks: methods scored on homes, periods and seeds, as a spec lists them."""

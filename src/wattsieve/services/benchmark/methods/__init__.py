@@ -1,0 +1,1 @@
+"""The methods that a benchmark compares, behind one interface."""
