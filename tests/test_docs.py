@@ -20,7 +20,7 @@ from wattsieve.training.remix import training_sets
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # These need a broker, a cluster, a public data set or minutes. Their own tests run them; here they are only parsed.
-ONLY_PARSED = re.compile(r"wattsieve (live|serve|fleet|reproduce|demo)|ukdale/|refit/|\.h5")
+ONLY_PARSED = re.compile(r"wattsieve (live|serve|fleet|reproduce|benchmark|demo)|ukdale/|refit/|\.h5")
 
 
 def blocks(page, *languages):

@@ -17,6 +17,7 @@ _MODULES = {
     "NilmtkDisaggregator": "workflows.nilmtk_adapter",
     "Report": "report.build",
     "adapt": "workflows.models",
+    "benchmark": "services.benchmark.run",
     "disaggregate": "workflows.splitting",
     "discover": "workflows.discovery",
     "evaluate": "workflows.evaluation",
@@ -38,6 +39,7 @@ if TYPE_CHECKING:
     from wattsieve.models.model import Model as Model
     from wattsieve.report.build import Report as Report
     from wattsieve.report.build import make_report as make_report
+    from wattsieve.services.benchmark.run import benchmark as benchmark
     from wattsieve.workflows.discovery import discover as discover
     from wattsieve.workflows.evaluation import evaluate as evaluate
     from wattsieve.workflows.explaining import explain as explain

@@ -13,7 +13,7 @@ from wattsieve.core.messages import Message
 # Each is a module beside this one, with a function of the same name.
 _COMMANDS = (
     "demo", "inspect", "train", "adapt", "disaggregate", "evaluate", "rules", "explain", "discover", "report", "live",
-    "fleet", "serve", "reproduce",
+    "fleet", "serve", "reproduce", "benchmark",
 )  # fmt: skip
 
 app = typer.Typer(

@@ -75,7 +75,7 @@ class Tariff:
 def toml_values(path: Path) -> dict[str, Any] | None:
     """What a TOML tariff states, unchecked. None for a file of another kind."""
     # Notepad adds .txt.
-    return _load(path, "toml", _parse_toml, MOST_BYTES) if ".toml" in map(str.lower, path.suffixes) else None
+    return _load(path, "toml", parse_toml, MOST_BYTES) if ".toml" in map(str.lower, path.suffixes) else None
 
 
 def names_a_file(price: object) -> bool:
@@ -140,7 +140,7 @@ def _published(path: Path, zone: str, date_order: str | None, currency: str = ""
     return Tariff(path.name, prices, currency=prices.currency, files=(path,), is_bare_table=True)
 
 
-def _parse_toml(text: str) -> dict[str, Any]:
+def parse_toml(text: str) -> dict[str, Any]:
     """TOML, also with the quotes, spaces and line ends that word processors and web pages put in."""
     try:
         return tomllib.loads(text)

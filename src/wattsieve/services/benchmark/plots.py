@@ -47,9 +47,8 @@ class BusiestDays:
         """Take a method's day."""
         truth = cell.case.truth
         if (key := (cell.case.home.name, truth.period_s)) not in self._days:
-            table = truth.to_frame(copy=False)
-            day = int(table.sum(axis=1).groupby(truth.seconds // DAY_S).sum().idxmax())
-            table = table[truth.seconds // DAY_S == day]
+            table, days = truth.to_frame(copy=False), truth.seconds // DAY_S - truth.start_s // DAY_S
+            table = table[days == np.bincount(days, table.sum(axis=1)).argmax()]
             self._days[key] = {_TRUTH: table[table.sum().nlargest(MOST_COLOURS).index]}
         true = self._days[key][_TRUTH]
         self._days[key][cell.name] = predicted.reindex(index=true.index, columns=true.columns)
@@ -57,7 +56,8 @@ class BusiestDays:
     def figures(self, methods: Sequence[str]) -> Iterator[tuple[str, Figure]]:
         """Each day's name and figure: the submeters, and under them each method in the order given."""
         for (home, period_s), tables in self._days.items():
-            shown, times = [name for name in (_TRUTH, *methods) if name in tables], tables[_TRUTH].index
+            shown = [name for name in (_TRUTH, *methods) if name in tables]
+            times = pd.DatetimeIndex(tables[_TRUTH].index)
             edges = pd.DatetimeIndex(times.append(times[-1:] + pd.Timedelta(seconds=period_s)))
             figure = Figure((11, min(0.8 + 1.2 * len(shown), _MOST_INCHES)), layout="constrained")
             panels = figure.subplots(len(shown), sharex=True, sharey=True, squeeze=False)[:, 0]

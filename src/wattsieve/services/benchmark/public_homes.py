@@ -26,8 +26,8 @@ def public_name(home: Home) -> tuple[str, int] | None:
     """The data set and number: from `known_as`, or else from the layout or the file names in which it was published."""
     if home.known_as:
         name = re.sub(r"house|home|building|[\W_]", "", home.known_as.lower())
-        data_set = name.rstrip("0123456789")
-        return data_set, 1 if data_set in _ONE_HOME else int(name.removeprefix(data_set)[:9] or 1)
+        letters = name.rstrip("0123456789")
+        return letters, 1 if letters in _ONE_HOME else int(name.removeprefix(letters)[:9] or 1)
     path = home.paths[0].parent if is_channel_file(home.paths[0]) else home.paths[0]
     data_set, numbers = _data_set(path)
     asked = house_number(str(home.reading.house), r"\D*(\d{1,6})")

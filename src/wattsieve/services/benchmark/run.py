@@ -142,13 +142,16 @@ def _scored(
     absent = [name for name in truth.columns if name not in predicted]
     thresholds = {name: watts for name, watts in on_watts.items() if name in truth}
     scores = score(truth, predicted.assign(**dict.fromkeys(absent, 0.0)), on_watts=thresholds)
-    notes = [*facts["notes"], *scores.attrs["notes"], *[Message("not_predicted", names=", ".join(absent))] * bool(absent)]
+    notes = [
+        *facts["notes"],
+        *scores.attrs["notes"],
+        *[Message("not_predicted", names=", ".join(absent))] * bool(absent),
+    ]
     table = scores.iloc[:-1].reset_index()
     table.attrs = {}
     table["verdict"] = table["appliance"].map(facts["verdicts"])
     table["proved"] = list(map(verdict_for, table["mae"], table["mae_of_zero"], table["energy_error"]))
-    seconds = {name: facts[name] for name in ("train_cpu_s", "split_cpu_s")}
-    return _labelled(cell, table, predictions=cell.file if is_stored else None, **seconds), notes
+    return _labelled(cell, table, predictions=cell.file if is_stored else None, **facts["cpu"]), notes
 
 
 def _labelled(cell: Cell, table: pd.DataFrame, **facts: Any) -> pd.DataFrame:
@@ -158,4 +161,6 @@ def _labelled(cell: Cell, table: pd.DataFrame, **facts: Any) -> pd.DataFrame:
     elif isinstance(cell.method, SavedModel | Predictions | OwnClass):
         seen = "unknown"
     period_s = cell.case.truth.period_s
-    return table.assign(home=home.name, period_s=period_s, method=cell.name, seed=cell.seed, pretrained_on=seen, **facts)
+    return table.assign(
+        home=home.name, period_s=period_s, method=cell.name, seed=cell.seed, pretrained_on=seen, **facts
+    )

@@ -174,14 +174,15 @@ def _home(name: str, own: Entries, top: Entries, folders: _Folders, protocol: st
     paths = paths if isinstance(paths, list) else [paths]
     if not paths or not all(isinstance(path, str | os.PathLike) and path for path in paths):
         raise holder["path"].wrong("path", wanted)
-    options = {key: own.get(key, (str, int) if key == "house" else (str,), "text") for key in _READING}
-    files = {key: own.get(key, (str, os.PathLike), "a file") for key in _FILES}
+    options: dict[str, Any] = {key: own.get(key, (str, int) if key == "house" else (str,), "text") for key in _READING}
+    for key in _FILES:
+        options[key] = (file := own.get(key, (str, os.PathLike), "a file")) and folders.path(file, own.place)
     appliances = holder["appliances"].several("appliances", (str,), "a list of names")
     return Home(
         name=name,
         place=own.place,
         paths=tuple(folders.path(path, own.place) for path in paths),
-        reading=ReadOptions(**options | {key: folders.path(file, own.place) for key, file in files.items() if file}),
+        reading=ReadOptions(**options),
         periods=_periods(holder["period"]),
         appliances=tuple(dict.fromkeys(map(canonical_name, appliances))),
         must_have="appliances" in own.values,

@@ -33,7 +33,9 @@ def spread_of(rows: pd.DataFrame, column: str, scale: float = 1) -> Spread | Non
     return Spread.of(by_case.groupby(level="seed", dropna=False).mean() * scale)
 
 
-def _table(scores: pd.DataFrame, labels: pd.Series, title: str, cell: Callable[[pd.DataFrame], Cell], digits: int) -> Table:
+def _table(
+    scores: pd.DataFrame, labels: pd.Series, title: str, cell: Callable[[pd.DataFrame], Cell], digits: int
+) -> Table:
     methods, rows = list(scores["method"].unique()), {}
     for label, group in scores.groupby(labels, sort=False):
         is_seen = (group["pretrained_on"] == "yes").any()

@@ -25,7 +25,9 @@ def _estimate(model: Model, appliances: Sequence[str], readings: Recording, note
     """The split that `disaggregate` gives. A heat pump is `heating` and `cooling`, with the worse of their verdicts."""
     split, watts, verdicts = model.split(readings), {}, {}
     for name in appliances:
-        parts = [name] if name in split.appliances else [one for one in shipped_columns(name) if one in split.appliances]
+        parts = (
+            [name] if name in split.appliances else [one for one in shipped_columns(name) if one in split.appliances]
+        )
         if parts:
             watts[name] = np.sum([split.watts.channels[part] for part in parts], axis=0)
             shown = [part for part in parts if part in split.shown] or parts

@@ -35,7 +35,7 @@ class Hart(Method):
 
         chosen = [nearest_load(name) for name in appliances]
         return splitter_of_known_rows(
-            appliances, lambda watts: load_states(loads, watts)[chosen] * loads[chosen, None].astype(np.float32)
+            appliances, lambda watts: (loads[:, None] * load_states(loads, watts))[chosen].astype(np.float32)
         )
 
 

@@ -64,7 +64,7 @@ def filled_in(path: Path, home: str, period_s: int, seed: int) -> Path:
 def known_watts(homes: Sequence[Recording], name: str) -> Floats:
     """An appliance's readings in all the homes, end to end, without the rows in which it or the mains is unknown."""
     watts = np.concatenate([home.labels(name) for home in homes])
-    return watts[~np.isnan(watts)]
+    return np.asarray(watts[~np.isnan(watts)])
 
 
 def splitter_of_known_rows(appliances: Sequence[str], split: Callable[[Floats], Floats]) -> Splitter:

@@ -182,7 +182,9 @@ def _fit_nilmtk(kind: Any, params: dict[str, Any], homes: Sequence[Recording], a
 
     def split(readings: Recording) -> Estimate:
         mains = _table(readings)["mains"].dropna()
-        parts = [_estimate(one.disaggregate_chunk([_meter(mains)])[0], mains.index, own, readings) for one, own in fitted]
+        parts = [
+            _estimate(one.disaggregate_chunk([_meter(mains)])[0], mains.index, own, readings) for one, own in fitted
+        ]
         return Estimate({name: watts for part in parts for name, watts in part.watts.items()})
 
     return split

@@ -94,7 +94,7 @@ def run_cell(task: Task, method: Method, seed: int, key: str | None = None) -> p
         is_gap = np.isnan(task.readings.consumption)
         watts = {name: np.where(is_gap & np.isnan(one), np.float32(0), one) for name, one in estimate.watts.items()}
         table = pd.DataFrame(watts, task.readings.index)
-        table.attrs = {"verdicts": dict(estimate.verdicts), "notes": list(map(str, estimate.notes)), **seconds}
+        table.attrs = {"verdicts": dict(estimate.verdicts), "notes": list(map(str, estimate.notes)), "cpu": seconds}
     except InputError as error:
         return str(error)
     # A user's class can raise anything, and one method's failure must not cost the others their run.
