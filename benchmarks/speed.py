@@ -7,9 +7,8 @@ import sys
 from pathlib import Path
 
 import numpy as np
-import seq2point
-import unet
 from harness import DATA, TASKS
+from peer_speed import seq2point_seconds, unet_seconds
 from timing import time_call, time_command, time_wattsieve
 
 import wattsieve
@@ -50,7 +49,7 @@ def year_in_memory(period_s):
     table = days[0].with_channels({"mains": np.concatenate([day.mains for day in days])}).to_frame()
     model.disaggregate(table[: len(days[0])])
     ours = time_call(lambda: model.disaggregate(table))[0]
-    return ours, unet.seconds_per_row(len(model.appliances), thread_count()) * len(table)
+    return ours, unet_seconds(len(model.appliances), period_s, thread_count()) * len(table)
 
 
 def main():
@@ -58,7 +57,7 @@ def main():
     # These two also compile the kernels.
     train("ukdale1")
     (split_a_day := splitter(1))()
-    to_train, to_predict = seq2point.seconds_per_window(thread_count())
+    to_train, to_predict = seq2point_seconds(thread_count())
     print(f"{thread_count()} threads. Each peer is timed on its quickest batch, and scaled up.")
     for task in ("ukdale2", "refit2-fast"):
         table, ours = TASKS["load"](task, "train", DATA), train(task)

@@ -15,7 +15,7 @@ internal, and may change. [The Python API](python.md) is the introduction.
 # In the order of a job. Any other public name follows.
 FIRST = [
     "read", "inspect", "simulate", "disaggregate", "summarise", "plot", "explain", "adapt", "discover", "train", "load",
-    "Model", "evaluate", "score", "make_report", "Report",
+    "Model", "evaluate", "score", "benchmark", "make_report", "Report",
 ]  # fmt: skip
 # A model's other members serve the package itself.
 MODEL_MEMBERS = [

@@ -176,7 +176,7 @@ def test_a_home_that_is_left_out_teaches_nothing_under_any_name(folder, tables):
     kettles = {name: table.kettle for name, table in tables.items()}
     result = wattsieve.benchmark(left_out(again={"path": "a.csv", "train": ["2024-01-01", "2024-01-02"]}))
     assert mae(result, "mean") == pytest.approx(
-        [(kettles["a"] - (kettles["b"] + kettles["c"]).mean() / 2).abs().mean()]
+        [(kettles["a"] - pd.concat([kettles["b"], kettles["c"]]).mean()).abs().mean()]
     )
     assert list(result.scores.home.unique()) == ["a", "b", "c"]
     shutil.copy("a.csv", "copy.csv")
