@@ -10,6 +10,7 @@ import pytest
 import wattsieve
 from wattsieve.appliances.simulator import simulate_home
 from wattsieve.core.recording import Recording
+from wattsieve.readings.summary import share_hidden_at_zero
 from wattsieve.signal.runs import rows_in_runs
 
 
@@ -91,3 +92,51 @@ def test_no_range_of_periods_undoes_the_users_names_or_list(files):
     for model in (wattsieve.adapt(minutes, "kettle"), wattsieve.adapt(minutes, names=names)):
         assert "car_charger" not in wattsieve.disaggregate(files["mixed"], model)
     assert "car_charger" not in wattsieve.disaggregate(files["mixed"], wattsieve.adapt(minutes), names=names)
+
+
+def test_a_large_floor_is_always_on_and_no_heat_pump(week):
+    july_s = 1_721_001_600
+    home = Recording(july_s, 60, {"mains": week.mains + np.float32(3000)})
+    split = wattsieve.load().split(home)
+    assert not {"heating", "cooling"} & {*split.shown}
+    assert 3000 < np.nanmedian(split.watts.channels["always_on"]) < 3300
+    listed = wattsieve.load().split(home, "cooling")
+    assert np.nanmean(listed.watts.channels["cooling"]) > 1000
+    assert listed.verdicts["cooling"] == "unreliable"
+
+
+def test_a_few_hours_name_no_large_load_and_earn_no_trust(week):
+    mains, adapted = week.only(["mains"]), wattsieve.adapt(week.only(["mains"]))
+    first = int(np.flatnonzero(week.channels["dishwasher"] > 1000)[0])
+    hours = mains.rows(first - 60, first + 240)
+    split = wattsieve.load().split(hours)
+    assert {"fridge"} <= {*split.shown} <= {"fridge", "kettle", "microwave", "shower"}
+    assert {*split.verdicts.values()} == {"unreliable"}
+    assert [note.code for note in split.notes] == ["too_few_hours_for_parts"]
+    # A model that knows the home from a week still splits them.
+    assert adapted.split(hours).verdicts["dishwasher"] == "rough"
+
+
+def test_pulses_in_one_hour_are_given_no_daily_rate():
+    watts = np.float32(100 + 700 * (np.arange(600) % 60 < 20))
+    assert not wattsieve.disaggregate(Recording(0, 6, {"mains": watts})).attrs["loads"]
+
+
+def test_an_import_meter_under_solar_lowers_verdicts_and_is_not_called_the_use(week):
+    hour = week.seconds % 86_400 / 3600
+    sun = np.float32(1500 * np.maximum(np.cos((hour - 12) * np.pi / 10), 0) * (abs(hour - 12) < 5))
+    plain, clipped = (week.with_channels({"mains": np.maximum(week.mains - one, 0)}) for one in (0, sun))
+    assert "good" in wattsieve.load().split(plain).verdicts.values()
+    split = wattsieve.load().split(clipped)
+    assert "good" not in split.verdicts.values()
+    assert any("reads 0 W" in reason for reason in split.reasons.values())
+    figures = wattsieve.make_report(clipped).figures
+    assert figures["total_of"] == "import"
+    assert not any("stuck" in note for note in figures["notes"])
+
+
+@pytest.mark.parametrize("zeros", ["one power cut", "at any hour"])
+def test_other_zeros_are_not_taken_for_solar(week, zeros):
+    rows = np.arange(len(week))
+    is_zero = (rows > 480) & (rows < 1080) if zeros == "one power cut" else rows % 100 < 20
+    assert not share_hidden_at_zero(week.with_channels({"mains": np.where(is_zero, np.float32(0), week.mains)}))

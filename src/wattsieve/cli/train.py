@@ -22,6 +22,7 @@ def print_checks(model: "Model") -> None:
             [name, c.verdict, shown(c.mae, ".1f"), shown(c.mae_of_zero, ".1f"), shown(c.f1, ".2f"),
              shown(c.energy_error, ".0%")]
             for name, c in model.checks.items()
+            if name not in model.engine.absent
         ],
         title="Expected error, from held-back readings",
     )  # fmt: skip

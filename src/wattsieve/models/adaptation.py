@@ -11,6 +11,7 @@ from wattsieve.core.errors import InputError
 from wattsieve.core.messages import Message
 from wattsieve.core.recording import DAY_S, Recording
 from wattsieve.engines.interval.engine import LEAST_DAYS
+from wattsieve.engines.network.presence import LEAST_HOURS
 from wattsieve.engines.periods import INTERVALS, PeriodRange
 from wattsieve.models.checks import UNRELIABLE
 from wattsieve.models.naming import renamed_route
@@ -70,6 +71,8 @@ def adapt_route(
         notes.append(Message("too_few_days_for_parts", days=LEAST_DAYS))
     elif engine.periods_ == INTERVALS and (step := coarse_rounding_watts(Recording.joined(samples))):
         notes.append(Message("too_rounded_for_parts", watts=step))
+    elif not engine.periods_.is_coarse and 24 * sum(one.days_read for one in samples) < LEAST_HOURS:
+        notes.append(Message("too_few_hours_for_parts", hours=LEAST_HOURS))
     else:
         notes += absence_notes(engine.absent)
     has_weather = engine.periods_.is_coarse and recording.weather is not None

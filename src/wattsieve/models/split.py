@@ -12,7 +12,8 @@ from wattsieve.core.recording import REMAINDER, USE_NOTE, Recording
 from wattsieve.core.threads import tracked_stream
 from wattsieve.models.diagnostics import DailyDiagnostics
 from wattsieve.models.route import Route
-from wattsieve.models.verdicts import Judgement, allowing_for_solar, judge_all
+from wattsieve.models.verdicts import Judgement, allowing_for_solar, allowing_for_zeros, judge_all
+from wattsieve.readings.summary import share_hidden_at_zero
 
 
 class Split:
@@ -88,7 +89,8 @@ class Split:
         return self._judged(self.diagnostics)
 
     def _judged(self, daily: DailyDiagnostics) -> dict[str, Judgement]:
-        return allowing_for_solar(judge_all(self.route, daily, self.readings.period_s), self.readings.solar_estimate)
+        judged = allowing_for_solar(judge_all(self.route, daily, self.readings.period_s), self.readings.solar_estimate)
+        return allowing_for_zeros(judged, share_hidden_at_zero(self.readings))
 
     @property
     def verdicts(self) -> dict[str, str]:

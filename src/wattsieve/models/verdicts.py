@@ -70,6 +70,18 @@ def allowing_for_solar(judged: dict[str, Judgement], solar: SolarEstimate | None
     return {name: worst([one, limit]) for name, one in judged.items()}
 
 
+def allowing_for_zeros(judged: dict[str, Judgement], hidden: float) -> dict[str, Judgement]:
+    """The verdicts, no better than a meter allows that reads 0 W under solar for the share `hidden` of the time."""
+    limits = [*_if_hidden(hidden, "hidden_at_zero")]
+    return {name: worst([one, *limits]) for name, one in judged.items()}
+
+
+def _if_hidden(share: float, code: str) -> Iterator[Judgement]:
+    for verdict, most in _MOST_EXPORT.items():
+        if share > most:
+            yield Judgement(_ORDER[_ORDER.index(verdict) - 1], Message(code, share=share))
+
+
 def judge(check: Check, seen: Diagnostics, presence: float, period_s: int) -> Judgement:
     """One appliance's verdict by its risk. `presence` is how sure adapting was that the home has it."""
     remedy = _remedy(check, period_s)
@@ -113,9 +125,7 @@ def _judge_pretrained(
 def _limits(check: Check, seen: Diagnostics, thirds: list[Diagnostics], period_s: int) -> Iterator[Judgement]:
     """The best verdicts that these readings allow, whatever the risk."""
     hidden, remedy = seen.export_seconds / max(seen.seconds + seen.export_seconds, 1), _remedy(check, period_s)
-    for verdict, most in _MOST_EXPORT.items():
-        if hidden > most:
-            yield Judgement(_ORDER[_ORDER.index(verdict) - 1], Message("hidden_by_export", share=hidden))
+    yield from _if_hidden(hidden, "hidden_by_export")
     if seen.seconds < _SHORTEST_FOR_GOOD_S:
         yield Judgement(ROUGH, Message("too_few_days"))
     if seen.seconds >= _SETTLED_S:

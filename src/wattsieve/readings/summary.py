@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from wattsieve.core.arrays import Doubles, Floats, true_runs
+from wattsieve.core.clock import local_times
 from wattsieve.core.recording import DAY_S, FINE_PERIOD_S, Recording
 from wattsieve.readings.series.filling import step_starts
 
@@ -16,6 +17,9 @@ _BLOCK_ROWS = 1 << 20
 _NIGHT_ENDS_HOUR = 5
 # A few hours may hold no quiet one.
 LEAST_DAYS_FOR_ALWAYS_ON = 0.5
+# No home draws 0 W. If its meter says so for this share of the time, on so many days and mostly by day, solar is why.
+_LEAST_AT_ZERO, _LEAST_SUNNY_DAYS = 0.02, 3
+_DAYLIGHT_HOURS, _LEAST_BY_DAY = range(6, 21), 0.9
 # A few hourly means in a row may be equal by chance.
 _LONGEST_STEP_S = 3 * _HOUR_S
 # A window air conditioner, the smallest machine that smart-meter readings are searched for.
@@ -80,6 +84,19 @@ def always_on_watts(recording: Recording) -> float | None:
     days = watts.groupby(watts.index.to_numpy("datetime64[s]").astype(np.int64) // DAY_S).agg(["min", "count"])
     # A day with few readings may have missed its quiet hours.
     return float(days.loc[days["count"] >= days["count"].max() / 2, "min"].median())
+
+
+def share_hidden_at_zero(recording: Recording) -> float:
+    """The share of the time at 0 W, if that comes back by day as it does on a meter that cannot run backwards; or 0."""
+    if recording.has_own_supply or "mains" not in recording.channels or recording.period_s > _HOUR_S:
+        return 0.0
+    is_zero, known = recording.mains == 0, np.count_nonzero(~np.isnan(recording.mains))
+    if np.count_nonzero(is_zero) <= _LEAST_AT_ZERO * known or (recording.exported > 0).any():
+        return 0.0
+    times = local_times(recording.time_of(np.flatnonzero(is_zero)), recording.zone)
+    is_by_day = np.isin(times.hour, _DAYLIGHT_HOURS).mean() >= _LEAST_BY_DAY
+    is_sun = is_by_day and times.normalize().nunique() >= _LEAST_SUNNY_DAYS and not coarse_rounding_watts(recording)
+    return len(times) / int(known) if is_sun else 0.0
 
 
 def long_step_spans(recording: Recording) -> tuple[tuple[int, int], ...]:

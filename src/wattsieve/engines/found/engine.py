@@ -21,6 +21,7 @@ from wattsieve.engines.found.following import Level, Scene, at_working_period
 from wattsieve.engines.found.naming import Namer
 from wattsieve.engines.found.search import search
 from wattsieve.engines.interface import Engine, Estimate, Profile
+from wattsieve.engines.network.presence import LEAST_HOURS
 from wattsieve.engines.state import State, restore
 
 MOST_LOADS = 8
@@ -84,7 +85,9 @@ class DiscoveringEngine(Engine):
 
         home = Recording.joined(parallel_map(with_estimates, parts))
         floor = floor_left(home, home.channels["named"])
-        return replace(adapted, floor=floor, loads=[] if owned else self._find(home, floor))
+        # A few hours do not show what recurs, or how often.
+        is_searched = not owned and 24 * home.days_read >= LEAST_HOURS
+        return replace(adapted, floor=floor, loads=self._find(home, floor) if is_searched else [])
 
     def _find(self, home: Recording, floor: float) -> list[FoundLoad]:
         """The loads by falling energy. `home` also has the channels `named` and `second_fridge`."""

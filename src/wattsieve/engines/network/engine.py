@@ -66,8 +66,9 @@ class Network:
     def profiles(self, samples: Sequence[Outputs], owned: Sequence[str] = ()) -> dict[str, Profile]:
         """What the revised outputs on some stretches of a home show of each of the `owned` appliances, or of all."""
         chances = expit((presence.signs(samples) * self.presence).sum(axis=1))
+        chances = np.minimum(chances * (chances >= self.least_presence), presence.ceilings(samples, self.names))
         return {
-            name: presence.profile(samples, number, float(chance * (chance >= self.least_presence)), name in owned)
+            name: presence.profile(samples, number, float(chance), name in owned)
             for number, (name, chance) in enumerate(zip(self.names, chances, strict=True))
             if name in (owned or self.names)
         }

@@ -12,6 +12,7 @@ from wattsieve.insights.usage.ledger import SLOT_S, Ledger
 from wattsieve.insights.usage.local_days import true_edges
 from wattsieve.insights.usage.parts import Parts
 from wattsieve.insights.usage.spans import slow_readings
+from wattsieve.readings.summary import share_hidden_at_zero
 from wattsieve.signal.runs import find_runs, rows_in_runs
 
 _PEAK_S, _PEAKS = 1800, 5
@@ -49,8 +50,10 @@ def weekly_pattern(ledger: Ledger) -> pd.DataFrame:
 
 
 def has_unmetered_generation(parts: Parts, ledger: Ledger) -> bool:
-    """Whether the home exports with no record of generation, so that some of its use never reaches the meter."""
+    """Whether the home generates with no record of it, so that some of its use never reaches the meter."""
     grid = parts.recording
+    if parts.has_mains and share_hidden_at_zero(grid):
+        return True
     return not grid.shows_all_use and bool(grid.kwh(grid.unrecorded_surplus) > 0.001 * ledger.sums["imported"])
 
 
@@ -60,8 +63,8 @@ def stuck_slots(parts: Parts, ledger: Ledger) -> Bools:
     is_same = (
         np.isclose(watts[1:], watts[:-1], rtol=1e-9, atol=0) & parts.has_mains & (parts.recording.period_s <= HOUR_S)
     )
-    if parts.recording.has_own_supply:
-        # A battery can hold the grid at zero all night.
+    if parts.recording.has_own_supply or share_hidden_at_zero(parts.recording):
+        # A battery can hold the grid at zero all night, and so can the sun all day.
         is_same &= watts[1:] != 0
     return rows_in_runs(find_runs(is_same, shortest_run=_STUCK_S // SLOT_S) + np.array([0, 1]), len(watts))
 
