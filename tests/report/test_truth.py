@@ -127,7 +127,8 @@ def check_sentences(page, figures):
         headline, detail = finding["headline"], finding["detail"]
         (section,) = map(plain, between(page, "section", f'id="{finding["section"]}"'))
         assert f"{headline} {detail}" in text
-        if found := re.fullmatch(r"The (.*) (?:took (\S+) of|leads in) .*", headline):
+        unhedged = re.sub(r"^What looks like (an electric |an? )?", "The ", headline).replace(" or freezer", "")
+        if found := re.fullmatch(r"The (.*) (?:took (\S+) of|leads in) .*", unhedged):
             rows = [row for row in table(page, "shares")[1] if row[-1]]
             (row,) = (row for row in rows if row[0].lower() == found[1])
             rivals = rows if "named here" in detail else [row for row in rows if row[-1] != "unreliable"]

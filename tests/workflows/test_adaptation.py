@@ -10,6 +10,7 @@ import pytest
 import wattsieve
 from wattsieve.appliances.simulator import simulate_home
 from wattsieve.core.recording import Recording
+from wattsieve.insights.tariffs.example_tariffs import example_tariff
 from wattsieve.readings.summary import share_hidden_at_zero
 from wattsieve.signal.runs import rows_in_runs
 
@@ -140,3 +141,29 @@ def test_other_zeros_are_not_taken_for_solar(week, zeros):
     rows = np.arange(len(week))
     is_zero = (rows > 480) & (rows < 1080) if zeros == "one power cut" else rows % 100 < 20
     assert not share_hidden_at_zero(week.with_channels({"mains": np.where(is_zero, np.float32(0), week.mains)}))
+
+
+def test_a_guessed_name_is_told_as_a_guess_until_the_user_gives_it(week, tmp_path):
+    hour = week.seconds % 86_400 / 3600
+    home = week.with_channels({"mains": week.mains + np.float32(7200) * ((hour >= 18) & (hour < 21))})
+    (tariff := tmp_path / "night.toml").write_text(example_tariff("night"), encoding="utf-8")
+
+    def told(**options):
+        figures = wattsieve.make_report(home, tariff=tariff, zone="UTC", **options).figures
+        words = " ".join(f"{one['headline']}. {one['detail']}" for one in figures["findings"])
+        return words, {name for name, part in figures["appliances"].items() if part["name_is_guess"]}
+
+    words, guessed = told()
+    assert "What looks like a car charger took" in words
+    assert "This holds if what looks like a car charger is one." in words
+    assert "car_charger" in guessed
+    assert not guessed & {"always_on", "other"}
+    assert "The kiln took" in told(names={"car_charger": "kiln"})[0]
+    words, guessed = told(appliances="car_charger")
+    assert "The car charger took" in words
+    assert "looks like" not in words
+    assert not guessed
+
+
+def test_naming_an_absent_column_gives_it_no_row(week):
+    assert "kiln" not in wattsieve.load().split(week.only(["mains"]), names={"car_charger": "kiln"}).shown

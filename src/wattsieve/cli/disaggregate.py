@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from wattsieve.cli.options import Coordinates, Files, ModelPath, NewNames, with_reading_options
-from wattsieve.cli.printing import print_loads, print_notes, print_reasons, print_table, progress_bars
+from wattsieve.cli.printing import print_guesses, print_loads, print_notes, print_reasons, print_table, progress_bars
 from wattsieve.core.outputs import refuse_overwriting
 from wattsieve.readings.options import ReadOptions
 
@@ -41,3 +41,4 @@ def disaggregate(
         print(solar.in_words)
     print_loads((name, words, None) for name, words in split.loads.items())
     print_reasons(verdicts, {name: reason for name, reason in split.reasons.items() if name in kwh})
+    print_guesses(split.guessed)

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from wattsieve.cli.terminal import text_only, unfiltered, visible
+from wattsieve.core.messages import Message
 from wattsieve.core.progress import listening
 
 
@@ -80,6 +81,12 @@ def print_reasons(verdicts: Mapping[str, str], reasons: Mapping[str, str]) -> No
         names[verdicts[name], reason].append(name)
     for (verdict, reason), sharing in names.items():
         print(visible(f"{', '.join(sharing)} ({verdict}): {reason}"))
+
+
+def print_guesses(names: Iterable[str]) -> None:
+    """Say which names are guesses, if any are, and how to correct one."""
+    if listed := ", ".join(names):
+        print(visible(Message("names_are_guesses", appliances=listed)))
 
 
 def print_loads(loads: Iterable[tuple[str, str, str | None]]) -> None:

@@ -7,7 +7,15 @@ from typing import Annotated, Any
 import typer
 
 from wattsieve.cli.options import AsJson, Coordinates, Files, NewNames, with_reading_options
-from wattsieve.cli.printing import print_json, print_loads, print_notes, print_reasons, print_table, progress_bars
+from wattsieve.cli.printing import (
+    print_guesses,
+    print_json,
+    print_loads,
+    print_notes,
+    print_reasons,
+    print_table,
+    progress_bars,
+)
 from wattsieve.cli.terminal import visible
 from wattsieve.core.errors import InputError
 from wattsieve.core.outputs import refuse_overwriting
@@ -70,6 +78,7 @@ def print_parts(figures: dict[str, Any]) -> None:
         {name: part["verdict"] for name, part in parts.items()},
         {name: part["reason"] for name, part in parts.items() if part["reason"]},
     )
+    print_guesses(name for name, part in parts.items() if part["name_is_guess"])
     for words in caveats(figures):
         print(visible(words))
 

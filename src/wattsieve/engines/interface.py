@@ -45,7 +45,7 @@ class Profile:
 
     `presence` runs from 0, for absent, to 1. `watts` and `seconds` describe its usual pulse, and `trust`, from 0 to 1,
     is the confidence in those two. `has_rhythm` says that its cycle was learnt too, and `is_owned` that the user listed
-    it.
+    or named it.
     """
 
     presence: float = 1.0

@@ -1,6 +1,7 @@
 """An engine's columns under the names that the user gave them."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Self
 
 import numpy as np
@@ -43,7 +44,10 @@ class RenamedEngine(Engine):
     @property
     def profiles(self) -> Mapping[str, Profile]:
         known = self.inner.profiles
-        return {new: known[olds[0]] for new, olds in self.sources.items() if olds[0] in known}
+        profiles = {new: known[olds[0]] for new, olds in self.sources.items() if olds[0] in known}
+        # A name does not bring back a column that was not found.
+        named = [new for new, one in profiles.items() if one.belief and new in self.names.values()]
+        return profiles | {new: replace(profiles[new], is_owned=True) for new in named}
 
     @property
     def descriptions(self) -> Mapping[str, Description]:

@@ -7,9 +7,11 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from wattsieve.appliances.names import ALWAYS_ON
 from wattsieve.appliances.usage_words import in_owners_words
 from wattsieve.core.recording import REMAINDER, USE_NOTE, Recording
 from wattsieve.core.threads import tracked_stream
+from wattsieve.models.checks import GOOD, OTHER_HOMES
 from wattsieve.models.diagnostics import DailyDiagnostics
 from wattsieve.models.route import Route
 from wattsieve.models.verdicts import Judgement, allowing_for_solar, allowing_for_zeros, judge_all
@@ -113,6 +115,17 @@ class Split:
         """The appliances that get a row in a table: all but those that adapting did not find."""
         absent = self.route.engine.absent
         return [name for name in self.appliances if name not in absent]
+
+    @property
+    def guessed(self) -> list[str]:
+        """Those `shown` whose name rests on other homes alone: the user did not give it, and it is not good."""
+        guesses = {
+            name
+            for route in self.routes
+            for name, profile in route.engine.profiles.items()
+            if route.checks[name].learnt_from == OTHER_HOMES and not profile.is_owned
+        }
+        return [name for name in self.shown if name in guesses - {ALWAYS_ON} and self.judgements[name].verdict != GOOD]
 
     @property
     def only_in_fine_rows(self) -> list[str]:

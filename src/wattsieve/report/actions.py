@@ -8,7 +8,7 @@ from wattsieve.insights.advice.any_load import TRIAL_WATTS, saving_of_watts, sun
 from wattsieve.insights.usage.ledger import Ledger
 from wattsieve.insights.usage.parts import MEASURED, Parts
 from wattsieve.report.findings import can_scale, saving_words
-from wattsieve.report.formatting import amount, duration, is_a_day, money, percent, power
+from wattsieve.report.formatting import amount, duration, is_a_day, money, part_subject, percent, power
 
 Figures = dict[str, Any]
 # Below this, a fridge's controls and a router are most of the always-on load.
@@ -54,6 +54,8 @@ def _shifts(figures: Figures, shifting: Figures | None) -> Actions:
                 detail += f" It takes a timer, and a tank with {amount(shift['store_kwh'])} kWh of heat to spare."
             elif shift["ready_by"]:
                 detail += f" Set it to be charged by {shift['ready_by']}, so that a long charge starts early."
+            if figures["appliances"][name]["name_is_guess"]:
+                detail += f" This holds if {part_subject(name, figures['appliances'])} is one."
             yield shift["advice"], detail, name, shift["advice_saving"]
 
 

@@ -4,11 +4,10 @@ from typing import Any
 
 import pandas as pd
 
-from wattsieve.appliances.names import is_found_name
 from wattsieve.core.clock import YEAR_DAYS, date_text
 from wattsieve.insights.changes.candidates import BASE, LARGE, TIMED
 from wattsieve.insights.changes.lasting import PRICE, YEAR
-from wattsieve.report.formatting import amount, duration, money, part_name, percent, power, price
+from wattsieve.report.formatting import amount, duration, money, part_name, part_subject, percent, power, price
 
 Figures = dict[str, Any]
 _MONTH_DAYS = YEAR_DAYS / 12
@@ -101,8 +100,7 @@ class ChangeWords:
         return money(value, self._currency, 0 if abs(value) >= 10 else 2)
 
     def _part(self, name: str | None) -> str:
-        parts = self._figures["appliances"]
-        return "" if name is None else ("" if is_found_name(name) else "the ") + part_name(name, parts)
+        return "" if name is None else part_subject(name, self._figures["appliances"])
 
     def _price(self, change: Figures) -> tuple[str, str]:
         is_rise, cost = change["cost"] > 0, abs(change["cost"])

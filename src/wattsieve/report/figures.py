@@ -150,6 +150,7 @@ def _part_figures(name: str, parts: Parts, ledger: Ledger, activations: pd.DataF
         "description": description and in_owners_words(description),
         "looks_like": (description and description.looks_like) or None,
         "rule": (description and description.rule) or None,
+        "name_is_guess": name in parts.guessed,
         "season_assumed": name in CLIMATE and Message("seasons_assumed") in parts.notes,
         "behind": parts.circuits.get(name),
         "kwh_in_gaps": 0.0 if name == REMAINDER else parts.uncounted_kwh(name),

@@ -14,11 +14,11 @@ from wattsieve.report.change_words import ChangeWords
 from wattsieve.report.formatting import (
     alert_words,
     amount,
+    capitalised,
     duration,
     is_a_day,
     money,
-    part_label,
-    part_name,
+    part_subject,
     percent,
     power,
 )
@@ -166,12 +166,9 @@ def _largest(figures: Figures) -> Findings:
     about = "" if parts[row.name]["verdict"] == MEASURED else "about "
     among = "named here" if row is rows[0] else "whose figure is not unreliable"
     detail = f"It used {about}{row.kwh} kWh{row.cost and f', costing {row.cost}'}: the most of any appliance {among}."
-    subject = f"The {part_name(row.name, parts)}"
+    subject = capitalised(part_subject(row.name, parts))
     if is_found_name(row.name) and (words := parts[row.name]["description"]):
-        subject, detail = (
-            part_label(row.name, parts),
-            f"It draws {words}. {detail.replace('appliance named', 'single load found')}",
-        )
+        detail = f"It draws {words}. {detail.replace('appliance named', 'single load found')}"
     headline = f"{subject} took {row.share} of {_WHOLES[figures['total_of']]}"
     if (unsplit := figures["unsplit"]) and unsplit["kwh"] > _LITTLE * total_kwh:
         # The table's share is of the whole, and the appliance is known in only a part of that.

@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from typing import Any
 
 from wattsieve.appliances.catalogue import CLIMATE
-from wattsieve.appliances.names import display_name
+from wattsieve.appliances.names import display_name, is_found_name
+from wattsieve.appliances.usage_words import kind_words
 from wattsieve.core.clock import YEARLY_KWH_PER_WATT, date_text, time_text
 from wattsieve.core.recording import REMAINDER
 
@@ -67,10 +68,22 @@ def part_name(name: str, appliances: dict[str, Any]) -> str:
     return f"rest of the {display_name(name)}" if is_circuit else display_name(name)
 
 
+def part_subject(name: str, appliances: dict[str, Any]) -> str:
+    """`the oven`, or `what looks like an oven` if that name is a guess."""
+    spoken = part_name(name, appliances)
+    if appliances.get(name, {}).get("name_is_guess"):
+        return f"what looks like {spoken if name in CLIMATE else kind_words(name)}"
+    return spoken if is_found_name(name) else f"the {spoken}"
+
+
+def capitalised(words: str) -> str:
+    """With a capital first letter, and the others as they are."""
+    return words[:1].upper() + words[1:]
+
+
 def part_label(name: str, appliances: dict[str, Any]) -> str:
     """A part's name at the start of a line."""
-    spoken = "everything else" if name == REMAINDER else part_name(name, appliances)
-    return spoken[:1].upper() + spoken[1:]
+    return capitalised("everything else" if name == REMAINDER else part_name(name, appliances))
 
 
 def alert_words(alert: dict[str, Any]) -> tuple[str, str]:

@@ -39,6 +39,7 @@ class Parts:
     `reasons` has a sentence for an appliance's verdict: why it fell, and what would raise it. `circuits` names, for a
     submeter that lies behind another, that other one, whose `watts` then leave it out. `descriptions` are of the
     loads that were found in the mains. `rest` is a split's `other`, which is unknown where it could not be made.
+    `guessed` is as on a `Split`.
     """
 
     recording: Recording
@@ -54,6 +55,7 @@ class Parts:
     early_verdicts: Mapping[str, str] = field(default_factory=dict)
     descriptions: Mapping[str, Description] = field(default_factory=dict)
     rest: Floats | None = None
+    guessed: Container[str] = ()
 
     @property
     def unsplit_rows(self) -> Bools:
@@ -117,7 +119,7 @@ def find_parts(
     channels, verdicts = split.watts.channels, {name: split.verdicts[name] for name in split.shown}
     parts = estimated_parts(recording, channels, verdicts, split.only_in_fine_rows, split.route.engine.descriptions)
     parts = replace(parts, notes=tuple(split.notes), model=replace(model, routes=[split.route]))
-    return replace(parts, reasons=split.reasons, early_verdicts=split.early_verdicts)
+    return replace(parts, reasons=split.reasons, early_verdicts=split.early_verdicts, guessed=split.guessed)
 
 
 def estimated_parts(
