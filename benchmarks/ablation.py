@@ -11,7 +11,7 @@ from unittest import mock
 
 import numpy as np
 import pandas as pd
-from harness import DATA, MAIN_TASKS, TASKS
+from harness import DATA, MAIN_TASKS, task_table
 
 from wattsieve.engines.context.appliance import FirstPass
 from wattsieve.engines.context.fitting import fit_context_engine
@@ -30,7 +30,7 @@ LATER = {"ukdale2": ("ukdale2_30s", "2013-08-05", "2013-09-30"), "refit2": ("ref
 
 def spans(task):
     """The training span and later months, where the home has them; or else the training span, cut at 60%."""
-    home = read_recording(TASKS["load"](task, "train", DATA))
+    home = read_recording(task_table(task, "train"))
     if task in LATER:
         name, first, last = LATER[task]
         return home, read_recording(

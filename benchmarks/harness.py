@@ -1,10 +1,19 @@
-"""The benchmark tasks and their independent scorer, which lie beside the folder that WATTSIEVE_DATA names."""
+"""The tasks in specs/, on the recordings in the folder that WATTSIEVE_DATA names."""
 
 import os
-import runpy
 import sys
 from pathlib import Path
 
+from wattsieve.services.benchmark.spec import read_spec
+
 DATA = Path(os.environ.get("WATTSIEVE_DATA") or sys.exit("Set WATTSIEVE_DATA to the folder of recordings.")).resolve()
-TASKS = runpy.run_path(str(DATA.parent / "tasks.py"))
+SPECS = Path(__file__).parent / "specs"
+TASKS = {home.name: home for home in read_spec(SPECS / "accuracy.toml", DATA).homes}
+UNSEEN = {f"unseen-{home.name}": home for home in read_spec(SPECS / "unseen.toml", DATA).homes}
 MAIN_TASKS = ("ukdale1", "ukdale2", "refit2", "refit2-fast")
+
+
+def task_table(task, part):
+    """A task's `train` or `test` span, at its period."""
+    home = (TASKS | UNSEEN)[task]
+    return home.read(getattr(home, part), home.periods[0]).to_frame()

@@ -24,7 +24,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import pandas as pd
 import psutil
-from harness import DATA, TASKS
+from harness import DATA, task_table
 from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion
 
@@ -48,7 +48,7 @@ ATTRIBUTES = "wattsieve/home/+/attributes"
 
 def task_span(part):
     """The `train` or `test` span of ukdale1."""
-    return read_recording(TASKS["load"]("ukdale1", part, DATA))
+    return read_recording(task_table("ukdale1", part))
 
 
 def provisional_rows(model_path, truth, rows):

@@ -6,19 +6,20 @@ python benchmarks/no_submeters.py [unseen] [cars] [absent] [intervals]
 import argparse
 import runpy
 import sys
-import tomllib
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from harness import DATA, TASKS
+from harness import DATA, SPECS, UNSEEN, task_table
 from loose_intervals import loose_intervals
 
-from wattsieve import load
-from wattsieve.models.checks import GOOD, UNRELIABLE, verdict_for
+from wattsieve import benchmark, load, score
+from wattsieve.models.checks import GOOD, UNRELIABLE
+from wattsieve.readings.options import ReadOptions
 from wattsieve.readings.sources import read_recording
 from wattsieve.training.labels.intervals import read_intervals
 from wattsieve.workflows.fitting import Recipe
+from wattsieve.workflows.predictions import paired
 from wattsieve.workflows.teaching import teach
 
 sys.path[:0] = [str(Path(__file__).resolve().parents[1] / "scripts"), str(DATA.parent)]
@@ -29,10 +30,8 @@ LARGE_LOADS = ["heat_pump", "air_conditioner", "water_heater", "tumble_dryer", "
 
 def unseen_homes():
     """Each `unseen-*` task's home, its test span, and a shipped model that never saw that home."""
-    for task in tomllib.loads((DATA / "tasks.toml").read_text()):
-        if task.startswith("unseen-"):
-            home = task.removeprefix("unseen-")
-            yield home, TASKS["load"](task, "test", DATA), load(left_out_path(home))
+    for task, home in UNSEEN.items():
+        yield home.name, task_table(task, "test"), load(left_out_path(home.name))
 
 
 def show(title, table):
@@ -40,17 +39,13 @@ def show(title, table):
 
 
 def unseen():
-    """Each appliance's scores and verdict, each home's ratio to always-zero, and the energy left in `other`."""
-    tables, homes = {}, {}
+    """The scores and verdicts of specs/unseen.toml, each home's ratio to always-zero, and the energy in `other`."""
+    scores, columns = benchmark(SPECS / "unseen.toml").scores, ["mae", "mae_of_zero", "f1", "energy_error"]
+    table = scores[scores.method != "zero"].set_index(["home", "appliance"]).rename(columns={"verdict": "called"})
+    table, homes = table[[*columns, "called", "proved"]], table.groupby("home", sort=False)[columns].mean()
     for home, truth, model in unseen_homes():
         split = model.disaggregate(truth[["mains"]])
-        scores = TASKS["score"](truth, split)
-        homes[home] = {**scores.loc["mean"], "other": split.other.sum() / split.mains.sum()}
-        # A heat pump takes the verdict of whichever of heating and cooling holds more of it.
-        columns = {name: split[TASKS["STANDS_FOR"].get(name, [name])].sum().idxmax() for name in scores.index[:-1]}
-        tables[home] = scores[:-1].assign(called=[split.attrs["verdicts"][name] for name in columns.values()])
-    table, homes = pd.concat(tables), pd.DataFrame(homes).T
-    table["proved"] = [verdict_for(one.mae, one.mae_of_zero, one.energy_error) for one in table.itertuples()]
+        homes.loc[home, "other"] = split.other.sum() / split.mains.sum()
     homes["ratio"] = homes.mae / homes.mae_of_zero
     show("Appliances", table)
     show("Homes", pd.concat([homes, homes.median().to_frame("median").T]))
@@ -73,7 +68,7 @@ def cars():
             laid = with_car(mains, sessions, "UTC").dropna()
             if laid.car_charger.sum() > 0:
                 split = model.disaggregate(laid[["mains"]])
-                errors[home, turn] = TASKS["score"](laid, split).energy_error["car_charger"]
+                errors[home, turn] = score(laid, split).energy_error["car_charger"]
     show("A car's daily energy error", pd.Series(errors).unstack())
     print(f"Median: {np.median(list(errors.values())):.2f}, of {len(errors)}.")
 
@@ -85,7 +80,7 @@ def absent():
         for name in truth.columns.drop("mains"):
             known = truth[["mains", name]].dropna()
             split = model.disaggregate((known.mains - known[name]).clip(lower=0).rename("mains"))
-            shares[home, name] = TASKS["estimate_of"](name, split, known.index).sum() / known[name].sum()
+            shares[home, name] = paired(known, split, ReadOptions())[1][name].sum() / known[name].sum()
     shares = pd.Series(shares)
     show("One appliance subtracted", shares.unstack())
     print(f"Under a tenth: {(shares < 0.1).sum()} of {len(shares)}.")
@@ -94,12 +89,12 @@ def absent():
 def intervals():
     """Teach from ten loosely marked runs of each appliance, in three draws, and score the test span."""
     for task in ("refit2", "ukdale2"):
-        home, truth = read_recording(TASKS["load"](task, "train", DATA)), TASKS["load"](task, "test", DATA)
+        home, truth = read_recording(task_table(task, "train")), task_table(task, "test")
         means = []
         for seed in range(3):
             marks = read_intervals(loose_intervals(home, count=10, seed=seed), home)
             model = teach(home.only(["mains"]), marks, Recipe(), load(left_out_path(task)))
-            means.append(TASKS["score"](truth, model.disaggregate(truth[["mains"]])).loc["mean"].rename(seed))
+            means.append(score(truth, model.disaggregate(truth[["mains"]])).loc["mean"].rename(seed))
         show(f"{task}, from ten loose intervals per appliance", pd.DataFrame([*means, (sum(means) / 3).rename("mean")]))
 
 

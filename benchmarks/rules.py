@@ -14,7 +14,7 @@ from unittest import mock
 
 import numpy as np
 import pandas as pd
-from harness import DATA, MAIN_TASKS, TASKS
+from harness import MAIN_TASKS, task_table
 
 from wattsieve import train
 from wattsieve.engines.context import rule_fitting
@@ -55,13 +55,13 @@ def fidelities(split):
 
 
 def on_test_span(task):
-    seen, unseen = (read_recording(TASKS["load"](task, part, DATA)) for part in ("train", "test"))
+    seen, unseen = (read_recording(task_table(task, part)) for part in ("train", "test"))
     split = train(seen).split(unseen)
     return fidelities(split).assign(verdict=pd.Series(split.verdicts))
 
 
 def designs(task):
-    home = read_recording(TASKS["load"](task, "train", DATA))
+    home = read_recording(task_table(task, "train"))
     seen, unseen = home.rows(0, len(home) * 6 // 10), home.rows(len(home) * 6 // 10, len(home))
     names = [name for name in seen.appliances if is_ever_on([seen], name)]
     route = Route(Recipe(settings=Settings(effort=0.4)).fit([seen], names))

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
-from harness import DATA, TASKS
+from harness import task_table
 from peer_speed import seq2point_seconds, unet_seconds
 from timing import time_call, time_command, time_wattsieve
 
@@ -23,7 +23,7 @@ FAST_TASKS = {6: ("ukdale1", "unseen-ukdale2"), 8: ("refit2-fast", "refit2-fast"
 
 def days_of_mains(days, period_s):
     """A real week that the model has not seen, repeated with fresh noise."""
-    week = TASKS["load"](FAST_TASKS[period_s][1], "test", DATA).mains.to_numpy(np.float32)
+    week = task_table(FAST_TASKS[period_s][1], "test").mains.to_numpy(np.float32)
     random, rows = np.random.default_rng(0), DAY_S // period_s
     for day in range(days):
         watts = week.take(np.arange(rows) + day * rows, mode="wrap") + random.integers(0, 3, rows)
@@ -32,8 +32,9 @@ def days_of_mains(days, period_s):
 
 def train(task):
     """The `Cost` of the command that trains on a task."""
-    TASKS["export"](task, FOLDER / task, DATA)
-    return time_wattsieve("train", FOLDER / task / "train.parquet", "-o", FOLDER / f"{task}.model")
+    FOLDER.mkdir(parents=True, exist_ok=True)
+    task_table(task, "train").to_parquet(path := FOLDER / f"{task}.parquet")
+    return time_wattsieve("train", path, "-o", FOLDER / f"{task}.model")
 
 
 def splitter(days):
@@ -60,7 +61,7 @@ def main():
     to_train, to_predict = seq2point_seconds(thread_count())
     print(f"{thread_count()} threads. Each peer is timed on its quickest batch, and scaled up.")
     for task in ("ukdale2", "refit2-fast"):
-        table, ours = TASKS["load"](task, "train", DATA), train(task)
+        table, ours = task_table(task, "train"), train(task)
         peer = to_train * len(table) * (table.shape[1] - 1)
         print(
             f"{task}: {ours.seconds:.1f} s, {ours.megabytes:.0f} MB; Seq2Point {peer:.0f} s; {peer / ours.seconds:.0f}×"

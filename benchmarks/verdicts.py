@@ -6,11 +6,10 @@ It keeps its models in build/verdicts.
 """
 
 import sys
-import tomllib
 from pathlib import Path
 
 import pandas as pd
-from harness import DATA, TASKS
+from harness import DATA, TASKS, task_table
 
 from wattsieve import train
 from wattsieve.readings.sources import read_recording
@@ -24,21 +23,19 @@ def home_of(file):
     return file.split("_")[0]
 
 
-def trained(task, spec):
-    """Every trial of a model trained on the task, whose test span is `spec`."""
-    model = cached(Path("build/verdicts", f"task-{task}.model"), lambda: train(TASKS["load"](task, "train", DATA)))
-    files = [path for path in sorted((DATA / "homes").rglob("*.parquet")) if home_of(path.stem) != home_of(spec[0])]
+def trained(task):
+    """Every trial of a model trained on the task."""
+    own = home_of(TASKS[task].paths[0].stem)
+    model = cached(Path("build/verdicts", f"task-{task}.model"), lambda: train(task_table(task, "train")))
+    files = [path for path in sorted((DATA / "homes").rglob("*.parquet")) if home_of(path.stem) != own]
     return run_trials(
-        model, read_recording(TASKS["load"](task, "test", DATA)), {path.stem: read_recording(path) for path in files}
+        model, read_recording(task_table(task, "test")), {path.stem: read_recording(path) for path in files}
     )
 
 
 def main():
     """Run every task's trials, and print what was called against what proved."""
-    specs = tomllib.loads((DATA / "tasks.toml").read_text())
-    table = pd.concat({task: trained(task, spec["test"]) for task, spec in specs.items() if "train" in spec}).droplevel(
-        1
-    )
+    table = pd.concat({task: trained(task) for task in TASKS}).droplevel(1)
     shown = ["trial", "detail", "appliance", "stored", "called", "proved", "mae", "mae_of_zero", "energy_error"]
     is_false = (table.called == "good") & (table.proved == "unreliable")
     print(table[(table.trial == "own") | is_false][shown].round(2).to_string(), end="\n\n")

@@ -1,7 +1,7 @@
 """A spec's homes, read and paired up: what each method learns from, and the truth that it is scored against."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,7 +10,6 @@ from wattsieve.core.messages import Message
 from wattsieve.core.progress import track
 from wattsieve.core.recording import USE_CHANNELS, Recording, is_input
 from wattsieve.readings.own_outputs import require_measured
-from wattsieve.readings.sources import read_recording
 from wattsieve.services.benchmark.entries import require_known
 from wattsieve.services.benchmark.methods.running import Task
 from wattsieve.services.benchmark.public_homes import public_name
@@ -50,11 +49,8 @@ class Cases:
 
     def _recording(self, home: Home, span: Span, period_s: int | None) -> Recording:
         if (key := (home.name, span, period_s)) not in self._read:
-            start, end = [time.isoformat() for time in span] or (None, None)
-            appliances = ",".join(home.appliances) or None
-            options = replace(home.reading, start=start, end=end, period=period_s, appliances=appliances)
             try:
-                recording = require_measured(read_recording(list(home.paths), options))
+                recording = require_measured(home.read(span, period_s))
             except InputError as error:
                 raise InputError("benchmark_home_unreadable", home.place, error=error.message) from error
             if np.isnan(recording.consumption).all():

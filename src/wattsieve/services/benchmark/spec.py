@@ -3,17 +3,18 @@
 import os
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from datetime import UTC, date, datetime
 from pathlib import Path
 from typing import Any
 
 from wattsieve.appliances.names import canonical_name
 from wattsieve.core.errors import InputError
+from wattsieve.core.recording import Recording
 from wattsieve.insights.tariffs.tariff import parse_toml
 from wattsieve.readings.containers.text_files import decoded
 from wattsieve.readings.options import ReadOptions, period_seconds
-from wattsieve.readings.sources import FilePath
+from wattsieve.readings.sources import FilePath, read_recording
 from wattsieve.services.benchmark.entries import Entries, require_known
 from wattsieve.services.benchmark.methods.engines import SavedModel
 from wattsieve.services.benchmark.methods.interface import Method
@@ -52,6 +53,13 @@ class Home:
     train: Span | None
     test: Span | None
     known_as: str | None
+
+    def read(self, span: Span, period_s: int | None) -> Recording:
+        """Its mains and chosen appliances over one span."""
+        start, end = [time.isoformat() for time in span] or (None, None)
+        appliances = ",".join(self.appliances) or None
+        options = replace(self.reading, start=start, end=end, period=period_s, appliances=appliances)
+        return read_recording(list(self.paths), options)
 
 
 @dataclass(frozen=True)
