@@ -6,6 +6,7 @@ python benchmarks/no_submeters.py [unseen] [cars] [absent] [intervals]
 import argparse
 import runpy
 import sys
+from itertools import filterfalse
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +15,7 @@ from harness import DATA, SPECS, UNSEEN, task_table
 from loose_intervals import loose_intervals
 
 from wattsieve import benchmark, load, score
+from wattsieve.core.recording import is_input
 from wattsieve.models.checks import GOOD, UNRELIABLE
 from wattsieve.readings.options import ReadOptions
 from wattsieve.readings.sources import read_recording
@@ -77,7 +79,7 @@ def absent():
     """The energy still credited to an appliance after its submeter is subtracted, over what it had used."""
     shares = {}
     for home, truth, model in unseen_homes():
-        for name in truth.columns.drop("mains"):
+        for name in filterfalse(is_input, truth):
             known = truth[["mains", name]].dropna()
             split = model.disaggregate((known.mains - known[name]).clip(lower=0).rename("mains"))
             shares[home, name] = paired(known, split, ReadOptions())[1][name].sum() / known[name].sum()

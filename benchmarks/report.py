@@ -13,7 +13,6 @@ import argparse
 import os
 import shutil
 import sys
-import tomllib
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -81,13 +80,6 @@ def tariff_file(scratch: Path, name: str = "night") -> Path:
     return path
 
 
-def task_span(task: dict, part: str) -> pd.DataFrame:
-    """The `train` or `test` span of a task."""
-    name, first, end = task[part]
-    frame = home(name, task["period"])
-    return frame[(frame.index >= first) & (frame.index < end)]
-
-
 def sum_error(figures: dict, watts: pd.DataFrame) -> float:
     """The largest relative difference from plain pandas sums on the example night tariff."""
     local = watts.index.tz_convert(ZONE)
@@ -103,10 +95,13 @@ def sum_error(figures: dict, watts: pd.DataFrame) -> float:
 
 def saving(scratch: Path, models: Path) -> None:
     """Print the saving that the report estimates, beside the one from submeters."""
-    tasks, tariff = tomllib.loads((data() / "tasks.toml").read_text()), tariff_file(scratch)
+    # Imported here, since `speed` needs no recordings.
+    from harness import task_table
+
+    tariff = tariff_file(scratch)
     for name in ("ukdale2", "refit2"):
-        model = wattsieve.load(trained(models / f"{name}.model", task_span(tasks[name], "train")))
-        truth = task_span(tasks[name], "test")
+        model = wattsieve.load(trained(models / f"{name}.model", task_table(name, "train")))
+        truth = task_table(name, "test")
         ours = make_report(truth[["mains"]], model, tariff, zone=ZONE).figures
         measured = make_report(truth, None, tariff, zone=ZONE).figures["shifting"]
         estimated = ours["shifting"]
