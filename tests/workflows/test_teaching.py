@@ -192,6 +192,7 @@ def test_marks_on_a_few_of_a_real_heat_pumps_bursts_teach_its_steady_running(dat
     marks = pd.DataFrame(rows, columns=["appliance", "start", "end"])
     split = train(mains, labels=marks, effort=EFFORT).disaggregate(mains)
     assert not {"heating", "cooling"} & set(split)
+    assert any("heat_pump leaves out any cooling" in note for note in split.attrs["notes"])
     assert split.attrs["verdicts"]["heat_pump"] == "rough"
     is_steady = home.heat_pump.between(500, 2500)
     assert split.heat_pump[is_steady].sum() > 0.5 * home.heat_pump[is_steady].sum()

@@ -164,6 +164,9 @@ def teach(
         notes.append(seasons)
     if absent := [name for name in others if name in kept.engine.absent]:
         notes.append(Message("absent_from_training", appliances=", ".join(absent)))
+    for column, name in followed.items():
+        if column in found.route.engine.absent:
+            notes.append(Message("season_not_seen", appliance=name, column=column))
     if not taught:
         return Model([kept], span_of([home]), recipe.seed, tuple(notes))
     routes = [Route(JoinedEngine(one.engine, kept.engine), {**kept.checks, **one.checks}) for one in taught.routes]
