@@ -14,11 +14,14 @@ from hypothesis import strategies as st
 from wattsieve import InputError, load
 from wattsieve.appliances import catalogue
 from wattsieve.appliances.pulse_prior import PulsePrior
+from wattsieve.engines.context.engine import _DECODERS
 from wattsieve.engines.decoders.contests import Contests
 from wattsieve.engines.decoders.pulse import PulseDecoder
 from wattsieve.engines.decoders.rhythm import RhythmDecoder
 from wattsieve.engines.decoders.threshold import ThresholdDecoder
+from wattsieve.engines.registry import _ENGINES
 from wattsieve.models import model_file
+from wattsieve.readings.options import ReadOptions
 from wattsieve.readings.sources import read_recording
 from wattsieve.signal.runs import rows_in_runs
 
@@ -52,13 +55,16 @@ def test_stored_models_give_the_results_that_they_always_gave(path):
     model, [*splits] = load(path), STORED.glob(f"{path.stem.partition('-')[2]}.*.parquet")
     assert splits
     for stored in map(pd.read_parquet, splits):
-        readings, expected = read_recording(stored[model.inputs]), stored.drop(columns=model.inputs[1:])
+        readings = read_recording(stored[model.inputs], ReadOptions(weather=stored.get("temperature")))
+        expected = stored.drop(columns=[*model.inputs[1:], "temperature"], errors="ignore")
         split = model.disaggregate(readings)
         assert list(split) == list(expected)
         # Another processor may round a rule's output differently, and tip a rare row.
         assert np.isclose(split, expected, atol=0.5, equal_nan=True).mean() > 0.999
         for row, watts in stored.attrs.get("provisional", {}).items():
             assert model.provisional(readings.rows(0, int(row) + 1)) == pytest.approx(watts, abs=0.5)
+        for name, rules in stored.attrs.get("rules", {}).items():
+            assert model.rules()[name] == rules
 
 
 def test_a_released_model_knows_what_each_appliance_was_learnt_from():
@@ -69,6 +75,18 @@ def test_a_released_model_knows_what_each_appliance_was_learnt_from():
 def test_every_format_version_has_a_stored_model():
     versions = {json.loads(members(path)["model.json"])["format_version"] for path in STORED.glob("*.model")}
     assert versions == set(range(1, model_file.FORMAT_VERSION + 1))
+
+
+def test_every_engine_and_decoder_has_a_stored_model():
+    documents = [json.loads(members(path)["model.json"]) for path in STORED.glob("format2-*.model")]
+    names = {node[key] for node, key in places(documents) if key == "name" and isinstance(node[key], str)}
+    assert names >= {*_ENGINES, *_DECODERS}, "Add one to scripts/store_fixtures.py."
+
+
+def test_a_stored_context_model_has_every_optional_part():
+    engine = load(STORED / "format2-context-trained.model").engine
+    assert engine.shortcuts_.hold_s and engine.live_features_ and all(engine.rules().values())
+    assert [name for name, one in engine.learnt_.items() if one.heater] == ["dishwasher", "washing_machine"]
 
 
 def test_a_newer_model_says_to_upgrade(model_path, tmp_path):

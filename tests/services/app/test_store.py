@@ -11,11 +11,14 @@ import httpx
 import psutil
 import pytest
 
+from wattsieve import make_report
 from wattsieve.core.errors import InputError
+from wattsieve.services.app.analysis import analyse
 from wattsieve.services.app.jobs import Jobs
 from wattsieve.services.app.results import Inputs
 from wattsieve.services.app.state import Mark, State
 from wattsieve.services.app.store import MOST_UNDOS, Store, safe_name
+from wattsieve.workflows import learning
 from wattsieve.workflows.namings import Naming
 
 
@@ -41,6 +44,21 @@ def test_a_store_of_format_1_opens_whole(tmp_path):
     assert home.private.get("source") == {"token": "made up"}
     assert [path.read_text().count("\n") for path in Inputs.of(home).files] == [3, 3]
     assert home.path(home.state.tariffs[0]).read_text() == "price = 0.25\n"
+
+
+def test_a_stored_home_keeps_its_taught_model_its_names_and_its_figures(tmp_path, monkeypatch):
+    """scripts/store_fixtures.py made it. Its file needs its plan, and its tariff a table of prices."""
+    stored = Path(__file__).parents[2] / "stored" / "app"
+    store = Store(shutil.copytree(stored, tmp_path / "store"))
+    store.tidy()
+    monkeypatch.setattr(learning, "teach", lambda *_, **__: pytest.fail("It was trained again."))
+    analyse(inputs := Inputs.of(store.homes[0]))
+    summary, tariff = inputs.result.summary, inputs.home.path(inputs.state.tariffs[0])
+    assert (summary["learning_problem"], summary["tariff_problem"], summary["zone"]) == (None, None, "Asia/Tokyo")
+    assert "urn" in summary["verdicts"]
+    figures = make_report(inputs.files, inputs.result.model, tariff, plan=inputs.reading.plan).figures
+    found = {"total_kwh": figures["total_kwh"], "cost": figures["cost"], "urn_kwh": figures["appliances"]["urn"]["kwh"]}
+    assert found == pytest.approx(json.loads((stored / "expected.json").read_text()), rel=1e-3)
 
 
 def test_a_newer_store_and_another_program_s_folder_are_left_alone(tmp_path):
