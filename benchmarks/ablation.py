@@ -1,16 +1,21 @@
 """What each part of the default engine brings, and what another period costs.
 
-WATTSIEVE_DATA=FOLDER python benchmarks/ablation.py [parts|periods|shortcuts]
+WATTSIEVE_DATA=FOLDER python benchmarks/ablation.py [parts|periods|shortcuts|constants] [TASK ...]
 
 Engines train at 0.3 of the usual effort. No test span is used: see `spans`. Parts are the mean of two seeds.
+So are `constants`, which run only if named: each main constant of the trainer is halved and doubled in turn.
 """
 
 import sys
+import time
+from contextlib import nullcontext
 from dataclasses import replace
+from functools import partial
 from unittest import mock
 
 import numpy as np
 import pandas as pd
+from constants import scaled, scaled_constants
 from harness import DATA, MAIN_TASKS, task_table
 
 from wattsieve.engines.context.appliance import FirstPass
@@ -21,11 +26,18 @@ from wattsieve.models.model import Model
 from wattsieve.models.route import Route
 from wattsieve.readings.sources import read_recording
 from wattsieve.scoring.metrics import score_blocks
+from wattsieve.training.remix import background, mixing, training_sets
 from wattsieve.workflows.fitting import Recipe, fit_model
 
 SETTINGS = Settings(effort=0.3)
 # Months that follow the test span, and are in no task.
 LATER = {"ukdale2": ("ukdale2_30s", "2013-08-05", "2013-09-30"), "refit2": ("refit2_30s", "2014-07-28", "2014-10-31")}
+TUNED_SETTINGS = ("rows", "first_trees", "second_trees", "leaves", "bins", "round_rows", "features", "tree_features")
+TUNED_CONSTANTS = {
+    training_sets: ("_REMIXES", "_SHORTEST_REMIX_S"),
+    mixing: ("_WATTS_SPREAD", "_LENGTH_SPREAD", "_PACE_SPREAD", "_BUSY_CHANCE"),
+    background: ("_FLOOR_SPREAD", "_PACE_SPREAD", "_LAYER_SPREADS"),
+}
 
 
 def spans(task):
@@ -119,9 +131,43 @@ def shortcuts(task):
     return {name: engine_score(replace(engine, shortcuts_=one), unseen) for name, one in choices.items()}
 
 
+def constant_changes():
+    """For each label, the settings to train with and a patch to train under."""
+    changes, usual = {"as built": (SETTINGS, nullcontext())}, mixing.Augmentation()
+    for factor in (0.5, 2):
+        for name in TUNED_SETTINGS:
+            settings = replace(SETTINGS, **{name: scaled(getattr(SETTINGS, name), factor)})
+            changes[f"{name} × {factor}"] = settings, nullcontext()
+        patches = scaled_constants(TUNED_CONSTANTS, factor)
+        for name, value in vars(usual).items():
+            other = partial(replace, usual, **{name: value * factor})
+            patches[f"{name} × {factor}"] = mock.patch.object(training_sets, "Augmentation", other)
+        changes |= {label: (SETTINGS, patch) for label, patch in patches.items()}
+    return changes
+
+
+def constants(task):
+    """Most of these trade error against time, so each score also has the CPU seconds of training."""
+    seen, unseen = spans(task)
+
+    def score(seed, settings, patch):
+        started = time.process_time()
+        with patch:
+            engine = fitted(seen, seed, settings)
+        return pd.concat([pd.Series({"cpu_s": time.process_time() - started}), engine_score(engine, unseen)])
+
+    return {label: (score(0, *change) + score(1, *change)) / 2 for label, change in constant_changes().items()}
+
+
+def cell(score):
+    return f"{score.mae:.2f} / {score.f1:.2f}" + (f" in {score.cpu_s:.1f} s" if "cpu_s" in score else "")
+
+
 if __name__ == "__main__":
     print("Mean MAE in W / mean F1")
-    for study, tasks in ((parts, MAIN_TASKS), (periods, ("ukdale1", "refit2-fast")), (shortcuts, MAIN_TASKS)):
-        if study.__name__ in sys.argv[1:] or not sys.argv[1:]:
-            table = {task: {row: f"{s.mae:.2f} / {s.f1:.2f}" for row, s in study(task).items()} for task in tasks}
-            print(pd.DataFrame(table).to_string(), flush=True)
+    studies = {parts: MAIN_TASKS, periods: ("ukdale1", "refit2-fast"), shortcuts: MAIN_TASKS, constants: MAIN_TASKS}
+    named = [study for study in studies if study.__name__ in sys.argv[1:]]
+    tasks = [word for word in sys.argv[1:] if word not in {study.__name__ for study in named}]
+    for study in named or (parts, periods, shortcuts):
+        table = {task: {row: cell(score) for row, score in study(task).items()} for task in tasks or studies[study]}
+        print(pd.DataFrame(table).to_string(), flush=True)

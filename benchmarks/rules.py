@@ -2,8 +2,9 @@
 
 WATTSIEVE_DATA=FOLDER python benchmarks/rules.py [design] [TASK ...]
 
-With `design` it leaves out each part of the fitting, and uses no test span: engines train at 0.4 of the usual
-effort on the first 60% of each training span, and the rest is scored, for appliances that are on for 50 rows or more.
+With `design` it leaves out each part of the fitting, and moves each main constant down and up. It uses no test span:
+engines train at 0.4 of the usual effort on the first 60% of each training span, and the rest is scored, for appliances
+that are on for 50 rows or more.
 """
 
 import sys
@@ -14,6 +15,7 @@ from unittest import mock
 
 import numpy as np
 import pandas as pd
+from constants import scaled_constants
 from harness import MAIN_TASKS, task_table
 
 from wattsieve import train
@@ -29,13 +31,29 @@ from wattsieve.training.days import is_ever_on
 from wattsieve.workflows.fitting import Recipe
 
 USUAL, SEEDS = CoverSettings(), (0, 1)
-NO_GA = replace(USUAL, genetic=replace(USUAL.genetic, generations=0, population=1))
+
+
+def covering_with(**changes):
+    return mock.patch.object(rules, "CoverSettings", lambda: replace(USUAL, **changes))
+
+
 DESIGNS = {
     "as built": nullcontext(),
-    "no GA": mock.patch.object(rules, "CoverSettings", lambda: NO_GA),
+    "no GA": covering_with(genetic=replace(USUAL.genetic, generations=0, population=1)),
     "no remixes": mock.patch.object(rules, "_REMIXES", 0),
     "no noise": mock.patch.multiple(rule_fitting, _WATTS_NOISE=0, _TIME_NOISE=0),
+    "one pass": covering_with(false_costs=USUAL.false_costs[:1]),
+    "4 rules": covering_with(rules=4),
+    "32 rules": covering_with(rules=32),
 }
+CONSTANTS = {
+    rules: ("_REMIXES", "_REMIX_WEIGHT"),
+    rule_fitting: ("_ROWS", "_ON_SHARE", "_EASY_CHANCE", "_WATTS_NOISE", "_TIME_NOISE"),
+}
+for factor in (0.5, 2):
+    DESIGNS[f"bound_cost × {factor}"] = covering_with(bound_cost=factor * USUAL.bound_cost)
+    DESIGNS[f"false_costs × {factor}"] = covering_with(false_costs=[factor * cost for cost in USUAL.false_costs])
+    DESIGNS |= scaled_constants(CONSTANTS, factor)
 
 
 def fidelities(split):

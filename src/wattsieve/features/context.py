@@ -129,7 +129,7 @@ def _heating_nearby(mains: Mains) -> Columns:
         name, words = f"heating_{side}", f"the {side} long heating"
         yield Feature(f"{name}_distance", f"{words} {when}", "s"), draws.distance(limit, later, mains.period_s)
         yield Feature(f"{name}_length", f"{words} lasts {{}}", "s"), lasts.nearest(limit, later)
-        yield Feature(f"{name}_watts", f"{words} draws {{}}"), draws.nearest(limit, later)
+        yield Feature(f"{name}_watts", f"{words} draws {{}}", least=HEATER_WATTS), draws.nearest(limit, later)
     yield Feature("heating_length", "this long heating lasts {}", "s"), length
 
 
@@ -146,7 +146,7 @@ def _steps_and_pulses(mains: Mains) -> Columns:
                 name, words = f"{band}_{kind}_{side}", f"the {side} {band} {kind}"
                 distance = in_band.distance(limit, later, mains.period_s)
                 yield Feature(f"{name}_distance", f"{words} {when}", "s"), distance
-                yield Feature(f"{name}_size", f"{words} is {{}}"), in_band.nearest(limit, later)
+                yield Feature(f"{name}_size", f"{words} is {{}}", least=least), in_band.nearest(limit, later)
         yield from _pulse_here(mains, band, Pulses.find(steps, least, most), overshoot)
 
 
@@ -161,7 +161,7 @@ def _pulse_here(mains: Mains, band: str, pulses: Pulses, overshoot: Int32s) -> C
     def age(rows: Ints) -> Int32s:
         return mains.seconds((rows + 2 - spread(starts)(rows)) * (owners[rows] >= 0))
 
-    yield Feature(f"{name}_rise", f"{words} rises by {{}}"), spread(pulses.rises)
+    yield Feature(f"{name}_rise", f"{words} rises by {{}}", least=_BANDS[band][0]), spread(pulses.rises)
     yield Feature(f"{name}_fall", f"{words} falls by {{}}"), spread(pulses.falls)
     yield Feature(f"{name}_length", f"{words} lasts {{}}", "s"), spread(mains.seconds(ends - starts))
     yield Feature(f"{name}_age", f"{words} began {{}} ago", "s"), age

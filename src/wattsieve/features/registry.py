@@ -29,13 +29,14 @@ class Feature:
     """One whole number for each row. Once released, an `id` always gives the same values.
 
     `words` describe it in a rule, with a slot for its value in `unit`. A `retired` one is kept for saved models, and
-    new ones do not learn from it.
+    new ones do not learn from it. One with a `least` is that much at least, or else 0 for none.
     """
 
     id: str
     words: str = ""
     unit: str = "W"
     retired: bool = False
+    least: int = 0
 
     def describe(self, packed: float) -> str:
         """The feature at a value from a table, as a rule's condition."""

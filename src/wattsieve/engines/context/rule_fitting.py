@@ -9,6 +9,7 @@ from wattsieve.core.arrays import Bools, Doubles, Floats, Int16s, Ints
 from wattsieve.engines.context.rule_set import RuleSet
 from wattsieve.features.context import CONTEXT
 from wattsieve.features.packing import unpack
+from wattsieve.features.registry import Feature
 from wattsieve.fuzzy.covering import CoverSettings, cover
 
 _ROWS, _ON_SHARE = 24_000, 0.35
@@ -52,11 +53,18 @@ def fit_rule_set(
     noise = np.array([_TIME_NOISE if features[name].unit in _ROUND else _WATTS_NOISE for name in ids], np.float32)
     values = unpack(table.take(rows, axis=1))
     values = np.rint(values * (1 + noise[:, None] * random.standard_normal(values.shape, np.float32)))
-    grids = [_ROUND.get(features[name].unit, _ROUND_WATTS) for name in ids]
+    values = np.maximum(values, np.array([features[name].least for name in ids])[:, None], where=values > 0, out=values)
+    grids = [_bounds_for(features[name]) for name in ids]
     rules = cover(values, is_on[rows], weights[rows] / chances, grids, settings, seed)
     used = np.unique(rules.inputs[rules.sides > 0]) if rules.sides.any() else np.zeros(1, np.int64)
     renumbered = replace(rules, inputs=used.searchsorted(rules.inputs) * (rules.sides > 0))
     return RuleSet(list(inputs), [ids[one] for one in used], renumbered, on_watts)
+
+
+def _bounds_for(feature: Feature) -> Doubles:
+    """Round values that it can take. "A large fall of 260 to 3000 W" would puzzle a reader, as none is so small."""
+    grid = _ROUND.get(feature.unit, _ROUND_WATTS)
+    return grid[(grid == 0) | (grid >= feature.least)] if feature.least else grid
 
 
 def _draw(is_on: Bools, excess: Int16s, weights: Floats, random: np.random.Generator) -> tuple[Ints, Floats]:
