@@ -142,7 +142,7 @@ def test_it_refuses_readings_outside_its_periods(kind):
     assert refusal.value.message.code == ("too_coarse" if kind == "shipped" else "too_coarse_for_saved_model")
 
 
-@pytest.mark.parametrize("kind", [kind for kind in KINDS if kind != "network"])
+@pytest.mark.parametrize("kind", [*RECIPES, "joined"])
 def test_its_rules_are_in_words_and_alone_find_the_kettle(kind):
     engine = engine_of(kind)
     assert any(rule.startswith("IF ") and "kettle" in rule for rules in engine.rules().values() for rule in rules)

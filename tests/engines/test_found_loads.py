@@ -62,9 +62,6 @@ class StandIn(Engine):
     def rules(self):
         return {}
 
-    def rules_say_on(self, block):
-        return self.estimate(block).is_on
-
     def state(self):
         return vars(self)
 

@@ -6,10 +6,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from wattsieve import explain, train
+from wattsieve.appliances.simulator import simulate_home
+from wattsieve.core.clock import iso_time
 from wattsieve.core.recording import DAY_S
-from wattsieve.engines.context.rule_fitting import condition_ids
+from wattsieve.engines.context.rule_fitting import condition_ids, fit_rule_set
 from wattsieve.features.context import CONTEXT, context_table
 from wattsieve.features.mains import Mains
+from wattsieve.fuzzy.covering import CoverSettings
 from wattsieve.scoring.metrics import f1_score
 from wattsieve.training import rules
 
@@ -71,6 +75,26 @@ def test_fidelity_is_that_of_the_text_on_days_that_no_rule_was_fitted_to(model, 
     for name, lines in route.engine.rules().items():
         said, on_watts = on_by_text(lines, week)
         assert route.checks[name].fidelity == pytest.approx(f1_score(split[name][is_held] >= on_watts, said[is_held]))
+
+
+def test_the_rule_that_explain_cites_is_printed_whichever_engine_split(run, tmp_path):
+    fast = simulate_home(3, 15, seed=3).only(["mains", "kettle"])
+    (model := train(fast, effort=0.05)).save(tmp_path / "fast.model")
+    printed = run("rules", tmp_path / "fast.model").stdout.split("Readings that are 40 to 300 s apart")
+    at = iso_time(fast.time_of(np.nanargmax(fast.channels["kettle"]) + 3))
+    for readings, text in zip((fast, fast.coarsened(4)), printed, strict=True):
+        kettle = explain(readings, model, at=at)["appliances"]["kettle"]
+        words = " AND ".join(condition["words"] for condition in kettle["conditions"])
+        assert f"IF {words} THEN kettle is on (rule {kettle['rule']})" in text
+        assert f"fidelity {kettle['fidelity']:.2f}" in text
+
+
+def test_no_bound_is_a_size_that_its_feature_cannot_have():
+    ids, is_on = condition_ids(["mains"]), np.arange(2000) < 500
+    table = np.zeros((len(ids), len(is_on)), np.int16)
+    table[ids.index("large_fall_next_size"), is_on] = np.linspace(1600, 3000, 500)
+    found = fit_rule_set(table, is_on, np.ones(len(is_on), np.float32), ["mains"], 20, CoverSettings(), 0)
+    assert found.sentences("kettle")[0].startswith("IF the next large fall is at least 1600 W (")
 
 
 def test_the_only_day_on_which_an_appliance_ran_is_not_held_back():

@@ -143,6 +143,8 @@ def test_the_commands_need_no_model(run, home, tmp_path):
     assert re.search("kettle.* kW for .*rough", adapting)
     assert re.search("Not found.*car_charger", splitting.stderr)
     assert "IF " in rules
+    assert "take no part in a split" in rules
+    assert "fidelity" not in run("rules", tmp_path / "home.model").stdout.lower()
     assert "unreliable" not in rules
     assert "None" not in adapting + splitting.stdout + rules
     assert list(pd.read_csv(tmp_path / "split.csv").filter(regex="^(?!load_)")) == [

@@ -127,12 +127,12 @@ class Engine(ABC):
         """The rules in words and units, under a heading each: an appliance's name, where rules belong to one."""
 
     def deciding_rules(self) -> dict[str, list[str]]:
-        """Those of `rules` that take part in its estimates, and do not just name what it found."""
+        """Those of `rules` that say when an appliance is on, and do not just name what it found."""
         return self.rules()
 
-    @abstractmethod
     def rules_say_on(self, block: Recording) -> Bools:
-        """On or off by the fuzzy rules alone, as appliances × rows."""
+        """On or off by the `deciding_rules` alone, as appliances × rows. With none, it is off."""
+        return np.zeros((len(self.appliances_), len(block)), bool)
 
     def explainers(self) -> dict[str, Explainer]:
         """How each of `appliances_` is estimated, and the rules that can be run for it."""

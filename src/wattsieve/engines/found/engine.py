@@ -7,11 +7,10 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from wattsieve.appliances.catalogue import CLIMATE
 from wattsieve.appliances.names import ALWAYS_ON, found_name
 from wattsieve.appliances.usage import Description, Usage
-from wattsieve.appliances.usage_words import HEATING_OR_COOLING, SECOND_FRIDGE, in_owners_words
-from wattsieve.core.arrays import Bools, Floats
+from wattsieve.appliances.usage_words import SECOND_FRIDGE, in_owners_words
+from wattsieve.core.arrays import Floats
 from wattsieve.core.messages import Message
 from wattsieve.core.recording import DAY_S, Recording
 from wattsieve.core.threads import parallel_map
@@ -154,22 +153,6 @@ class DiscoveringEngine(Engine):
 
     def deciding_rules(self) -> dict[str, list[str]]:
         return {}
-
-    def rules_say_on(self, block: Recording) -> Bools:
-        """With no help from the inner engine: the block's recurring loads, each under the kind that the rules give."""
-        nothing = np.zeros(len(block), np.float32)
-        scene = Scene.of(block, nothing, floor_left(block.with_channels({"mains": block.net_use}), nothing))
-        said = {name: np.zeros(len(block), bool) for name in self.appliances_} | {ALWAYS_ON: nothing < self.floor}
-        for level in search(scene):
-            watts = scene.watts(level, block)
-            kind = self.namer.describe(Usage.of(watts, block)).looks_like
-            names = CLIMATE if kind == HEATING_OR_COOLING else [kind]
-            for name in said.keys() & names:
-                said[name] |= watts > level.watts / 2
-        for name, load in self._found.items():
-            if load.level:
-                said[name] = scene.watts(load.level, block) > load.level.watts / 2
-        return np.array([said[name] for name in self.appliances_])
 
     def explainers(self) -> dict[str, Explainer]:
         known = self.pretrained.explainers() | {ALWAYS_ON: Explainer(Message("by_floor"))}

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import expit
 
 from wattsieve.appliances.catalogue import CLIMATE
-from wattsieve.core.arrays import Bools, Floats
+from wattsieve.core.arrays import Floats
 from wattsieve.core.messages import Message
 from wattsieve.core.recording import DAY_S, Recording
 from wattsieve.core.threads import parallel_map
@@ -142,9 +142,6 @@ class NetworkEngine(Engine):
 
     def rules(self) -> dict[str, list[str]]:
         return {}
-
-    def rules_say_on(self, block: Recording) -> Bools:
-        return np.zeros((len(self.appliances_), len(block)), bool)
 
     def explainers(self) -> dict[str, Explainer]:
         return dict.fromkeys(self.appliances_, Explainer(Message("by_network")))
