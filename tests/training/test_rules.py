@@ -95,6 +95,8 @@ def test_no_bound_is_a_size_that_its_feature_cannot_have():
     table[ids.index("large_fall_next_size"), is_on] = np.linspace(1600, 3000, 500)
     found = fit_rule_set(table, is_on, np.ones(len(is_on), np.float32), ["mains"], 20, CoverSettings(), 0)
     assert found.sentences("kettle")[0].startswith("IF the next large fall is at least 1600 W (")
+    assert found.firing(np.zeros(1)).conditions[0].value_words == "0 W (there was none)"
+    assert found.firing(np.full(1, 1700.0)).conditions[0].value_words == "1700 W"
 
 
 def test_the_only_day_on_which_an_appliance_ran_is_not_held_back():

@@ -128,9 +128,9 @@ def _heating_nearby(mains: Mains) -> Columns:
     for (side, later), when in zip(_SIDES, ("ended {} ago", "starts in {}"), strict=True):
         name, words = f"heating_{side}", f"the {side} long heating"
         yield Feature(f"{name}_distance", f"{words} {when}", "s"), draws.distance(limit, later, mains.period_s)
-        yield Feature(f"{name}_length", f"{words} lasts {{}}", "s"), lasts.nearest(limit, later)
+        yield Feature(f"{name}_length", f"{words} lasts {{}}", "s", least=1), lasts.nearest(limit, later)
         yield Feature(f"{name}_watts", f"{words} draws {{}}", least=HEATER_WATTS), draws.nearest(limit, later)
-    yield Feature("heating_length", "this long heating lasts {}", "s"), length
+    yield Feature("heating_length", "this long heating lasts {}", "s", least=1), length
 
 
 @CONTEXT.register
@@ -162,8 +162,8 @@ def _pulse_here(mains: Mains, band: str, pulses: Pulses, overshoot: Int32s) -> C
         return mains.seconds((rows + 2 - spread(starts)(rows)) * (owners[rows] >= 0))
 
     yield Feature(f"{name}_rise", f"{words} rises by {{}}", least=_BANDS[band][0]), spread(pulses.rises)
-    yield Feature(f"{name}_fall", f"{words} falls by {{}}"), spread(pulses.falls)
-    yield Feature(f"{name}_length", f"{words} lasts {{}}", "s"), spread(mains.seconds(ends - starts))
+    yield Feature(f"{name}_fall", f"{words} falls by {{}}", least=1), spread(pulses.falls)
+    yield Feature(f"{name}_length", f"{words} lasts {{}}", "s", least=1), spread(mains.seconds(ends - starts))
     yield Feature(f"{name}_age", f"{words} began {{}} ago", "s"), age
     yield Feature(f"{name}_overshoot", f"{words} overshoots by {{}}"), spread(overshoot[starts])
     for channel, values in mains.inputs.items():

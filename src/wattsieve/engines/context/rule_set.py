@@ -97,4 +97,5 @@ def rule_tables(sets: Sequence[RuleSet], block: Recording) -> list[Doubles]:
 def _value_words(feature: Feature, value: float) -> str:
     # The search for a step or a heating stops at this distance.
     is_capped = feature.id.endswith("_distance") and value >= LONGEST_PULSE_S
-    return amount_words(feature.unit, value) + " or more" * is_capped
+    is_absent = feature.least > 0 and value == 0
+    return amount_words(feature.unit, value) + " or more" * is_capped + " (there was none)" * is_absent
