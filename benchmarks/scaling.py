@@ -132,7 +132,9 @@ def measure(shape, only, cpu):
         if only in label:
             cells[f"`{label}`"] = seconds = time_call(call, clock=time.process_time if cpu else time.perf_counter)[0]
             print(f"{shape:26}{label:28}{seconds:7.2f} s", flush=True)
-    return {label: f"{seconds:.{seconds < 10:d}f}" for label, seconds in cells.items()} | {"Most MB": f"{most:.0f}"}
+    return {label: f"{seconds:.2g}" if seconds < 100 else f"{seconds:.0f}" for label, seconds in cells.items()} | {
+        "Most MB": f"{most:.0f}"
+    }
 
 
 def main():
