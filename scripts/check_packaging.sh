@@ -31,7 +31,8 @@ env/bin/pip install -q --no-compile "$wheel[app]"
 env/bin/python source/scripts/try_app.py env/bin/wattsieve
 echo "works with the app: $wheel"
 
-install "wattsieve[app] @ $url"
+# Older pips refuse `wattsieve[app] @ URL` for a URL with no host. The app's libraries are installed by now.
+install "$url"
 env/bin/python source/scripts/try_app.py env/bin/wattsieve
 echo "works with the app: $url"
 
