@@ -237,12 +237,29 @@ def home_assistant(folder):
     (folder / "lock").unlink(missing_ok=True)
 
 
+def benchmark(folder):
+    """A spec that needs no training or code of its own, and its results less the plots."""
+    home = minutes(3)[["mains", "kettle", "fridge"]]
+    home.rename(columns={"kettle": "plug"}).to_parquet(folder / "home.parquet", compression="zstd")
+    guess = home[["kettle", "fridge"]][2 * DAY :].resample("5min").mean() * 0.8
+    guess.round().to_csv(folder / "cottage-300s-3.csv")
+    (folder / "spec.toml").write_text(
+        'protocol = "within"\nseeds = [3]\nperiod = ["5min"]\nappliances = ["kettle", "fridge"]\n'
+        "on_watts = { kettle = 900 }\ntrain = [2024-03-04, 2024-03-06]\n\n"
+        '[methods]\naverage = { kind = "mean" }\ntheirs = { predictions = "{home}-{period}-{seed}.csv" }\n\n'
+        '[homes.cottage]\npath = "{data}/home.parquet"\nrename = "plug=kettle"\n'
+        "test = [2024-03-06T01:00:00+01:00, 2024-03-07]\n"
+    )
+    wattsieve.benchmark(folder / "spec.toml", folder / "results", data=folder)
+    shutil.rmtree(folder / "results" / "plots")
+
+
 def main():
     for make in (context_trained, joined_taught, network_named, interval_trained, interval_adapted):
         if not (MODELS / f"format2-{(name := make.__name__.replace('_', '-'))}.model").exists():
             make(name)
             print("wrote", name, flush=True)
-    for make in (plans, tariffs, splits, fleet, app, home_assistant):
+    for make in (plans, tariffs, splits, fleet, app, home_assistant, benchmark):
         if not (folder := STORED / make.__name__).exists():
             with tempfile.TemporaryDirectory() as scratch:
                 make(Path(scratch))

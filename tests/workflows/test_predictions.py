@@ -1,3 +1,4 @@
+import gzip
 import runpy
 
 import numpy as np
@@ -18,6 +19,28 @@ def test_scores_match_a_sum_by_hand():
     assert table.loc["fridge", ["mae", "mae_of_zero", "f1", "energy_error"]].tolist() == [40, 50, 0.5, 0.8]
     assert table.attrs["notes"] == ["25.0% of the true rows have no prediction, and count as 0 W."]
     assert score(TRUTH, GUESS, on_watts={"Fridge": 70}).loc["fridge", "f1"] == pytest.approx(2 / 3)
+    assert score(TRUTH, GUESS, on_watts=70).loc["fridge", "f1"] == pytest.approx(2 / 3)
+
+
+def test_only_appliances_count_in_the_mean():
+    table = score(TRUTH.assign(Aggregate=900, temperature=12, voltage=230, price=0.3, notes="text", solar=5), GUESS)
+    pd.testing.assert_frame_equal(table, score(TRUTH, GUESS))
+
+
+def test_solar_is_scored_when_asked_for():
+    truth, guess = TRUTH.assign(solar=100.0), GUESS.assign(solar=70.0)
+    assert score(truth, guess, appliances="solar")["mae"].to_dict() == {"solar": 30, "mean": 30}
+    assert score(truth["solar"], guess["solar"]).loc["solar", "mae"] == 30
+    assert list(score(truth, guess, appliances=["fridge", "solar"]).index) == ["fridge", "solar", "mean"]
+    with pytest.raises(InputError, match="no solar here"):
+        score(TRUTH, guess, appliances="solar")
+
+
+def test_a_longer_truth_counts_only_once_the_predictions_are_put_on_its_rows():
+    with pytest.raises(InputError, match="50% of the true rows lie outside"):
+        score(TRUTH, GUESS[:2])
+    assert score(TRUTH, GUESS[:2].reindex(TRUTH.index)).loc["fridge", "mae"] == 40
+    assert score(TRUTH, GUESS[:2], end=TIMES[2]).loc["fridge", "mae"] == 30
 
 
 @pytest.mark.parametrize(
@@ -37,8 +60,9 @@ def test_scores_match_a_sum_by_hand():
 def test_predictions_score_alike_however_they_are_held(written, tmp_path):
     given = written(GUESS)
     pd.DataFrame(given).to_csv(tmp_path / "guess.csv", index="time" not in pd.DataFrame(given))
+    (tmp_path / "guess.csv.gz").write_bytes(gzip.compress((tmp_path / "guess.csv").read_bytes()))
     pd.DataFrame(given).to_parquet(tmp_path / "guess.parquet")
-    for predicted in (given, tmp_path / "guess.csv", str(tmp_path / "guess.parquet")):
+    for predicted in (given, tmp_path / "guess.csv", tmp_path / "guess.csv.gz", str(tmp_path / "guess.parquet")):
         pd.testing.assert_frame_equal(score(TRUTH, predicted), score(TRUTH, GUESS))
 
 
@@ -61,6 +85,7 @@ def test_an_appliance_with_no_prediction_scores_as_zero_and_two_columns_stand_fo
         (GUESS.resample("30s").ffill(), "periods_differ"),
         (GUESS.shift(freq="10s"), "no_time_in_common"),
         (GUESS.rename(columns={"fridge": "x"}), "no_appliance_in_common"),
+        (pd.concat({"power": GUESS}, axis=1), "no_appliance_in_common"),
         (GUESS.assign(refrigerator=1), "watts_names_repeat"),
         (pd.concat([GUESS, GUESS]), "watts_times_repeat"),
         (GUESS > 0, "watts_not_numbers"),

@@ -122,3 +122,43 @@ def test_a_report_shows_its_bill_and_plots_its_energy(truth, tmp_path):
         assert f"${report.figures['cost']:.2f}" in shown
         assert "11 Mar 2024 to 14 Mar 2024" in shown
     assert sum(areas(report.plot())) == pytest.approx(report.figures["total_kwh"], abs=0.02)
+
+
+def test_shares_are_of_the_homes_use_whichever_columns_are_given(truth, split):
+    whole = wattsieve.summarise(split)["share"]
+    assert whole.sum() == pytest.approx(1)
+    assert wattsieve.summarise(split[["mains", "kettle"]])["share"].tolist() == pytest.approx([whole["kettle"]])
+    assert wattsieve.summarise(split[["kettle"]])["share"].isna().all()
+    behind_solar = truth.assign(mains=truth["mains"] - 500, solar=500)
+    for measured in (truth, behind_solar):
+        share = wattsieve.summarise(measured).loc["kettle", "share"]
+        assert share == pytest.approx(truth["kettle"].sum() / truth["mains"].sum(), rel=1e-4)
+
+
+def test_rows_that_may_be_means_sums_or_samples_get_no_energy(split):
+    for rows in (split.resample("h").sum(), split.at_time("12:00")):
+        with pytest.raises(InputError, match="made with rows 30 s apart"):
+            wattsieve.summarise(rows)
+
+
+def test_a_span_keeps_solar_and_the_name_of_a_series(split):
+    sunny = split.assign(solar=100.0)
+    sunny.attrs["solar"] = {"verdict": "rough"}
+    axes = wattsieve.plot(sunny, zone="Asia/Tokyo", start="2024-03-12", end="2024-03-12 06:00")
+    assert (legend(axes)[-1], axes.get_xlabel()) == ("solar (rough)", "Time in Asia/Tokyo")
+    assert (
+        axes.lines[0].get_xdata()[[0, -1]].tolist() == np.array(["2024-03-11T15", "2024-03-11T21"], "M8[ns]").tolist()
+    )
+    for options in ({"start": "2024-03-12"}, {"period": "1h"}):
+        assert legend(wattsieve.plot(split["fridge"], **options))[0].startswith("fridge")
+    with pytest.raises(InputError, match="no watts"):
+        wattsieve.plot(split, start="2030")
+
+
+def test_a_temperature_is_not_drawn_and_a_heat_pump_has_the_verdict_of_heating():
+    times = pd.date_range("2024-01-01", periods=9, freq="h", tz="UTC")
+    measured = pd.DataFrame({"mains": 900.0, "heat_pump": 500.0, "temperature": 4.0}, times)
+    assert legend(wattsieve.plot(measured)) == ["heat pump", "mains"]
+    estimate = pd.DataFrame({"heating": 400.0, "cooling": 0.0}, times)
+    estimate.attrs["verdicts"] = {"heating": "rough", "cooling": "unreliable"}
+    assert wattsieve.plot(estimate, measured)[0].get_title("left") == "heat pump (rough)"

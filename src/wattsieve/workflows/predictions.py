@@ -2,29 +2,34 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from datetime import tzinfo
 from pathlib import Path
 from typing import Unpack
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from wattsieve.appliances.catalogue import shipped_columns
-from wattsieve.appliances.names import canonical_name
+from wattsieve.appliances.names import appliance_list, canonical_name
 from wattsieve.appliances.thresholds import on_threshold
 from wattsieve.core.errors import InputError
 from wattsieve.core.messages import Message
 from wattsieve.core.recording import DAY_S, REMAINDER, is_input
+from wattsieve.readings.columns.headers import parse_header
 from wattsieve.readings.containers.tables import PARQUET_SUFFIXES, reading_errors
 from wattsieve.readings.keywords import Listed, Options, read_options, takes_options
 from wattsieve.readings.options import ReadOptions
 from wattsieve.readings.own_outputs import is_split_frame, require_measured
+from wattsieve.readings.plans.plan import Role
 from wattsieve.readings.sources import FilePath, Source, read_recording
 from wattsieve.scoring.metrics import score_watts
 
 Watts = pd.DataFrame | pd.Series | FilePath
 _TRUTH, _PREDICTED = "the truth", "the predictions"
+# Methods that read a window lose some rows at each end. Any more, and the truth is likely of a longer span.
+_MOST_BEYOND = 0.05
 
 
 @takes_options
@@ -33,24 +38,27 @@ def score(
     predicted: Watts,
     *,
     appliances: Listed = None,
-    on_watts: Mapping[str, float] | None = None,
+    on_watts: float | Mapping[str, float] | None = None,
     **options: Unpack[Options],
 ) -> pd.DataFrame:
     """Score any method's predictions against submeters, beside always-zero.
 
-    - `truth`: measured watts. A table or series with a time index is taken as it is. Any other source, or one with
-      reading `options`, goes through `read`.
+    - `truth`: measured watts. A table or series with a time index is taken as it is, less columns such as
+      `aggregate` or `temperature`. Any other source, or one with reading `options`, goes through `read`.
     - `predicted`: watts at the truth's period, as a table, a series, or a CSV or Parquet file with a column `time`.
       Times with no offset are in the truth's zone. Columns are matched by name, in any usual spelling, and `heating`
-      and `cooling` stand for a heat pump or an air conditioner.
+      and `cooling` stand for a heat pump or an air conditioner. Their times must span 95% of the truth's rows.
     - `appliances`: the only submeters to score. By default all are, and one that is not predicted counts as 0 W.
-    - `on_watts`: the watts from which each appliance is on, in place of the usual thresholds.
+      List `solar` to score an estimate of it.
+    - `on_watts`: the watts from which an appliance is on, for all or by name, in place of the usual thresholds.
 
     Returns a row for each appliance, and `mean`. `mae`, `rmse` and always-zero's `mae_of_zero` and `rmse_of_zero` are
     in watts. `precision`, `recall` and `f1` are of on and off. `energy_error` is the daily error, as a share of the
     true energy. Only rows with a true reading count. `attrs["notes"]` says what had no prediction.
     """
-    true, estimate = paired(truth, predicted, read_options(options, appliances))
+    true, estimate = paired(truth, predicted, read_options(options, appliances), must_span=True)
+    if on_watts is not None and not isinstance(on_watts, Mapping):
+        on_watts = dict.fromkeys(true.columns, on_watts)
     thresholds = {canonical_name(name): watts for name, watts in (on_watts or {}).items()}
     if strays := thresholds.keys() - set(map(canonical_name, true.columns)):
         raise InputError("column_unknown", unknown=", ".join(sorted(strays)), known=", ".join(true.columns))
@@ -76,7 +84,9 @@ def _notes(true: pd.DataFrame, estimate: pd.DataFrame) -> list[str]:
     return [*notes, Message("rows_not_predicted", share=float(share))] if share else notes
 
 
-def paired(truth: Source, predicted: Watts, reading: ReadOptions) -> tuple[pd.DataFrame, pd.DataFrame]:
+def paired(
+    truth: Source, predicted: Watts, reading: ReadOptions, must_span: bool = False
+) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The truth's submeters, and on the same rows and under the same names, those that are predicted."""
     if isinstance(truth, pd.Series) and isinstance(predicted, pd.Series):
         name = str(truth.name or predicted.name or "appliance")
@@ -84,6 +94,8 @@ def paired(truth: Source, predicted: Watts, reading: ReadOptions) -> tuple[pd.Da
     true = _submeters(truth, reading)
     guesses = watts_table(predicted, _PREDICTED, zone_of(true))
     columns = _by_kind(guesses, _PREDICTED)
+    kept = [name for name in true.columns if canonical_name(name) in columns or names_a_part(name) or name == "solar"]
+    true = numbers(true[list(dict.fromkeys(kept))], _TRUTH).dropna(axis=1, how="all")
     sources = {
         name: found
         for kind, name in _by_kind(true, _TRUTH).items()
@@ -92,7 +104,7 @@ def paired(truth: Source, predicted: Watts, reading: ReadOptions) -> tuple[pd.Da
     if not sources:
         measured, given = (", ".join(table.columns) or "no appliance" for table in (true, guesses))
         raise InputError("no_appliance_in_common", measured=measured, predicted=given)
-    _require_same_rows(true, guesses)
+    _require_same_rows(true, guesses, must_span)
     sums = {name: numbers(guesses[parts], _PREDICTED).sum(axis=1, min_count=1) for name, parts in sources.items()}
     return true, pd.DataFrame(sums).reindex(true.index)
 
@@ -101,6 +113,9 @@ def _submeters(truth: Source, reading: ReadOptions) -> pd.DataFrame:
     if isinstance(truth, pd.DataFrame) and is_split_frame(truth):
         raise InputError("truth_is_a_split")
     is_table = isinstance(truth, pd.DataFrame | pd.Series) and isinstance(truth.index, pd.DatetimeIndex)
+    # To `read`, solar is no submeter.
+    listed = appliance_list(reading.appliances or "")
+    reading = replace(reading, appliances=",".join(name for name in listed if name != "solar") or None)
     if not is_table or reading.weather is not None or reading != ReadOptions():
         # `read` would take any series for the mains.
         source = truth.to_frame() if isinstance(truth, pd.Series) else truth
@@ -109,7 +124,16 @@ def _submeters(truth: Source, reading: ReadOptions) -> pd.DataFrame:
     table = watts_table(truth, _TRUTH)
     left_out = [REMAINDER, *table.attrs.get("switches", ())]
     names = [name for name in table.columns if name not in left_out and not is_input(canonical_name(name))]
-    return numbers(table[list(dict.fromkeys(names))], _TRUTH).dropna(axis=1, how="all")
+    if "solar" in listed or list(table.columns) == ["solar"]:
+        if "solar" not in table:
+            raise InputError("column_unknown", unknown="solar", known=", ".join(table.columns))
+        names = [*names, "solar"] if reading.appliances else ["solar"]
+    return table[list(dict.fromkeys(names))]
+
+
+def names_a_part(column: str) -> bool:
+    """Whether `read` would take a column beside `mains` for a submeter, and not for a total or a temperature."""
+    return parse_header(column, column, native=True).role == Role.SUBMETER
 
 
 def watts_table(given: Watts, source: str, zone: str | tzinfo = "UTC") -> pd.DataFrame:
@@ -119,7 +143,7 @@ def watts_table(given: Watts, source: str, zone: str | tzinfo = "UTC") -> pd.Dat
         with reading_errors(source):
             is_parquet = Path(source).suffix.lower() in PARQUET_SUFFIXES
             # Opened here, so that pandas does not fetch text that looks like an address.
-            with Path(source).open("rb") as file:
+            with pa.input_stream(Path(source)) as file:
                 given = pd.read_parquet(file) if is_parquet else pd.read_csv(file)
     table = given.to_frame() if isinstance(given, pd.Series) else given
     if not isinstance(table, pd.DataFrame):
@@ -137,7 +161,7 @@ def watts_table(given: Watts, source: str, zone: str | tzinfo = "UTC") -> pd.Dat
             raise InputError("watts_times_unclear", source, zone=str(zone)) from None
     if times.has_duplicates:
         raise InputError("watts_times_repeat", source, time=times[times.duplicated()][0].isoformat())
-    return table.set_axis(times.as_unit("ns")).rename(columns=str).sort_index()
+    return table.set_axis(times.as_unit("ns")).set_axis(list(map(str, table.columns)), axis="columns").sort_index()
 
 
 def _indexed_by_time(table: pd.DataFrame, source: str) -> pd.DataFrame:
@@ -182,11 +206,15 @@ def _by_kind(table: pd.DataFrame, source: str) -> dict[str, str]:
     return dict(zip(kinds, table.columns, strict=True))
 
 
-def _require_same_rows(true: pd.DataFrame, guesses: pd.DataFrame) -> None:
+def _require_same_rows(true: pd.DataFrame, guesses: pd.DataFrame, must_span: bool) -> None:
     """Rows with no prediction count as 0 W, so another grid would give wrong scores and no sign of it."""
     true_s, predicted_s = period_of(true), period_of(guesses)
     if true_s and predicted_s and true_s != predicted_s:
         raise InputError("periods_differ", true_s=true_s, predicted_s=predicted_s, slower_s=max(true_s, predicted_s))
+    true_span, predicted_span = (f"{table.index[0]} to {table.index[-1]}" for table in (true, guesses))
     if true.index.intersection(guesses.index).empty:
-        true_span, predicted_span = (f"{table.index[0]} to {table.index[-1]}" for table in (true, guesses))
         raise InputError("no_time_in_common", true_span=true_span, predicted_span=predicted_span)
+    known = true.dropna(how="all").index
+    beyond = float(np.mean((known < guesses.index[0]) | (known > guesses.index[-1])))
+    if must_span and beyond > _MOST_BEYOND:
+        raise InputError("truth_is_longer", share=beyond, true_span=true_span, predicted_span=predicted_span)

@@ -26,7 +26,8 @@ def read(source: Source, *, appliances: Listed = None, **options: Unpack[Options
       `start`, a timedelta for `period`, a table for `weather`.
 
     Returns mean watts on a regular UTC grid, with NaN in gaps. One empty row stands for a gap of many months or of
-    years. `attrs` holds the home's `zone`, the `period_s`, and `notes` on what was repaired or assumed.
+    years. `attrs` holds the home's `zone`, the `period_s`, and `notes` on what was repaired or assumed. The table has
+    no temperatures, so give `weather` to the function that splits or trains.
     """
     return read_recording(source, read_options(options, appliances), whole_span=True).to_frame()
 

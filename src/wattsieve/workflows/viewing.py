@@ -1,19 +1,24 @@
 """A split as a short table, and as plots."""
 
-from collections.abc import Mapping
+import operator
+from collections.abc import Iterable, Mapping
 from datetime import tzinfo
 from typing import TYPE_CHECKING, Unpack, overload
 
 import pandas as pd
 from pandas.tseries.frequencies import to_offset
 
+from wattsieve.appliances.catalogue import shipped_columns
 from wattsieve.appliances.names import appliance_list, canonical_name, display_name
 from wattsieve.core import plots
 from wattsieve.core.errors import InputError
 from wattsieve.core.recording import DAY_S, REMAINDER, is_input
+from wattsieve.models.verdicts import Judgement, worst
 from wattsieve.readings.keywords import Listed, Options, read_options, takes_options, with_commas
+from wattsieve.readings.series.grid import typed_time_ms
 from wattsieve.readings.sources import Source
-from wattsieve.workflows.predictions import Watts, numbers, paired, period_of, watts_table, zone_of
+from wattsieve.readings.time.zones import require_zone
+from wattsieve.workflows.predictions import Watts, names_a_part, numbers, paired, period_of, watts_table, zone_of
 from wattsieve.workflows.reading import read
 from wattsieve.workflows.splitting import UNSPLIT
 
@@ -29,26 +34,42 @@ _MEANS = {60: "a minute", 300: "5 minutes", 900: "15 minutes", 3600: "an hour", 
 def summarise(split: pd.DataFrame) -> pd.DataFrame:
     """Each part's energy in a split, with how far to trust it.
 
-    - `split`: what `disaggregate` returned, or some of its rows. The verdicts are those of the whole.
+    - `split`: what `disaggregate` or `read` returned, or a span of its rows. The verdicts are those of the whole.
 
     Returns a row for each part that used energy, the largest first and `other` last. It has the `kwh`, their `share`
-    of the whole, the `verdict` with its `reason`, and a found load's `description`.
+    of the home's use, the `verdict` with its `reason`, and a found load's `description`.
     """
     table = numbers(watts_table(split, _SPLIT), _SPLIT)
-    sums = table[_ranked(table)].sum()
-    if REMAINDER in table:
-        sums[REMAINDER] = table[REMAINDER].sum()
-        if "mains" in table and (unsplit := table["mains"][table[REMAINDER].isna()].clip(lower=0).sum()):
-            sums[UNSPLIT] = unsplit
-    kwh = sums * (period_of(table) or table.attrs.get("period_s", float("nan"))) / 3.6e6
+    parts, use = table.filter([*_ranked(table), REMAINDER]), _use(table)
+    if REMAINDER in table and (unsplit := use.where(table[REMAINDER].isna())).sum():
+        parts = parts.assign(**{UNSPLIT: unsplit})
+    rows_s = period_of(table)
+    period_s = table.attrs.get("period_s", rows_s or float("nan"))
+    # Such rows may be means, sums or samples.
+    if rows_s and rows_s != period_s:
+        raise InputError("split_resampled", period_s=period_s, rows_s=rows_s)
+    kwh, share = parts.sum() * period_s / 3.6e6, parts[use.notna()].sum() / (use.sum() or float("nan"))
     words = {"verdict": "verdicts", "reason": "reasons", "description": "loads"}
     columns = {column: [table.attrs.get(key, {}).get(name, "") for name in kwh.index] for column, key in words.items()}
-    return pd.DataFrame({"kwh": kwh, "share": kwh / kwh.sum(), **columns}).rename_axis("part")
+    return pd.DataFrame({"kwh": kwh, "share": share, **columns}).rename_axis("part")
+
+
+def _use(table: pd.DataFrame) -> pd.Series:
+    """The home's watts, with NaN where the table does not show them."""
+    # A split's mains is already the use, and a meter's is net of solar and a battery.
+    is_split = "verdicts" in table.attrs or REMAINDER in table
+    supplies = [] if is_split else [name for name in ("solar", "battery") if name in table]
+    use = table.reindex(columns=["mains", *supplies]).sum(axis=1, skipna=False)
+    return (table["mains_use"].fillna(use) if "mains_use" in table else use).where(lambda watts: watts >= 0)
 
 
 def _ranked(table: pd.DataFrame) -> list[str]:
     """The appliances that used energy, the largest first."""
-    sums = table[[name for name in table.columns if not is_input(name) and name != REMAINDER]].sum()
+    names = [name for name in table.columns if not is_input(name) and name != REMAINDER]
+    # A table that wattsieve did not make may hold other things.
+    if "period_s" not in table.attrs and table.shape[1] > 1:
+        names = list(filter(names_a_part, names))
+    sums = table[names].sum()
     sums = sums.drop(table.attrs.get("switches", []), errors="ignore")
     return list(sums[sums > 0].sort_values(ascending=False).index)
 
@@ -78,15 +99,46 @@ def plot(
 
     Returns the axes, or with `truth` a list of one for each appliance. A long span is drawn as means, in watts.
     """
-    verdicts = split.attrs.get("verdicts", {}) if isinstance(split, pd.DataFrame | pd.Series) else {}
+    attrs = split.attrs if isinstance(split, pd.DataFrame | pd.Series) else {}
+    verdicts = {**attrs.get("verdicts", {}), "solar": (attrs.get("solar") or {}).get("verdict")}
     if truth is not None:
         if ax is not None:
             raise InputError("axes_with_truth")
-        return _against(*paired(truth, split, read_options(options, appliances)), verdicts)
-    table = read(split, **options) if options or not isinstance(split, pd.DataFrame | pd.Series) else split
-    return _parts(
-        numbers(watts_table(table, _SPLIT), _SPLIT), appliance_list(with_commas(appliances) or ""), verdicts, ax
-    )
+        true, estimate = paired(truth, split, read_options(options, appliances))
+        return _against(true, estimate, {**_machines(split, estimate.columns), **verdicts})
+    table = numbers(_chosen_rows(split, options), _SPLIT)
+    return _parts(table, appliance_list(with_commas(appliances) or ""), verdicts, ax)
+
+
+def _machines(split: Watts, names: Iterable[str]) -> dict[str, str]:
+    """The verdicts of the machines that `heating` and `cooling` stand for: the worst of those that were found."""
+    if not isinstance(split, pd.DataFrame):
+        return {}
+    found = {name: one for name, one in split.attrs.get("verdicts", {}).items() if name in split and split[name].any()}
+    return {
+        kind: worst(judged).verdict
+        for kind in map(canonical_name, names)
+        if (judged := [Judgement(found[part]) for part in shipped_columns(kind) if part in found])
+    }
+
+
+def _chosen_rows(split: Watts, options: Options) -> pd.DataFrame:
+    """A table is only cut, unless the options need more: `read` drops estimated solar, and takes a series for mains."""
+    if not isinstance(split, pd.DataFrame | pd.Series) or options.keys() - {"start", "end", "zone"}:
+        return watts_table(read(split.to_frame() if isinstance(split, pd.Series) else split, **options), _SPLIT)
+    reading = read_options(options)
+    zone = reading.zone and require_zone(reading.zone)
+    table = watts_table(split, _SPLIT, zone or "UTC")
+    if zone:
+        table = table.tz_convert(zone)
+        table.attrs["zone"] = zone
+    for name, is_kept in (("start", operator.ge), ("end", operator.lt)):
+        if (bound := getattr(reading, name)) is not None:
+            bound_ms = typed_time_ms(bound, name, require_zone(str(zone_of(table))), None)
+            table = table.loc[is_kept(table.index, pd.Timestamp(bound_ms, unit="ms", tz="UTC"))]
+    if table.empty:
+        raise InputError("nothing_to_plot")
+    return table
 
 
 def _label(name: str, verdicts: Mapping[str, str]) -> str:
@@ -111,7 +163,7 @@ def _parts(table: pd.DataFrame, listed: list[str], verdicts: Mapping[str, str], 
     axes = ax or plots.panels(1, 3.4)[0]
     plots.stack(axes, edges, means[stacked.columns].rename(columns=lambda name: _label(name, verdicts)), _REST)
     for name in lines:
-        plots.line(axes, edges, means[name], name, "0.2" if name == "mains" else "goldenrod")
+        plots.line(axes, edges, means[name], _label(name, verdicts), "0.2" if name == "mains" else "goldenrod")
     plots.finish(axes, words, "W")
     return axes
 
