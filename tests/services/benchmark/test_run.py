@@ -1,5 +1,6 @@
 import json
 import shutil
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -138,11 +139,26 @@ def test_a_class_gets_each_seed_and_runs_again_when_a_file_beside_it_changes(own
     assert mae(wattsieve.benchmark(own, "out", run_code=True), "mine") == errors(105, 115)
 
 
+def test_a_class_can_save_itself_as_it_learns_and_as_it_splits(own):
+    saving = "        assert type(pickle.loads(pickle.dumps(self))) is Plain\n        assert list("
+    Path("mine.py").write_text("import pickle" + OWN.replace("        assert list(", saving))
+    result = wattsieve.benchmark(own, run_code=True)
+    assert (result.ran, result.failures) == (3, {})
+    assert "mine" not in sys.modules
+
+
+def test_a_span_that_the_readings_do_not_fill_is_noted(spec):
+    assert not wattsieve.benchmark(spec).notes
+    spec["homes"]["a"]["test"][1] = "2024-01-09"
+    (note,) = wattsieve.benchmark(spec).notes
+    assert note.endswith("to 2024-01-09 00:00 UTC has readings only from 2024-01-03 00:00 to 2024-01-04 23:59.")
+
+
 def test_a_failed_seed_is_not_hidden_by_the_others_and_is_tried_again(own):
     own["methods"]["mine"]["params"]["fail_on"] = 1
     for reused in (0, 2):
         result = wattsieve.benchmark(own, "out", run_code=True)
-        assert result.failures == {"mine on a at 60 s, seed 1": "AssertionError: an unlucky seed"}
+        assert result.failures == {"mine on a at 60 s, seed 1": "AssertionError: an unlucky seed (mine.py, line 11)"}
         assert (result.reused, result.tables["mae"].rows["a, 60 s"][1]) == (reused, "failed")
 
 

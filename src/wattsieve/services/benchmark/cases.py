@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime
 
 import numpy as np
 
 from wattsieve.core.errors import InputError
 from wattsieve.core.messages import Message
 from wattsieve.core.progress import track
-from wattsieve.core.recording import USE_CHANNELS, Recording, is_input
+from wattsieve.core.recording import DAY_S, USE_CHANNELS, Recording, is_input
 from wattsieve.readings.own_outputs import require_measured
 from wattsieve.services.benchmark.entries import require_known
 from wattsieve.services.benchmark.methods.running import Task
@@ -52,7 +53,7 @@ class Cases:
             try:
                 recording = require_measured(home.read(span, period_s))
             except InputError as error:
-                raise InputError("benchmark_home_unreadable", home.place, error=error.message) from error
+                raise InputError("benchmark_home_unreadable", home.place, error=_in_keys(error.message)) from error
             if np.isnan(recording.consumption).all():
                 raise InputError("benchmark_span_empty", home.place)
             metered = [
@@ -62,7 +63,8 @@ class Cases:
             ]
             for name in home.appliances if home.must_have else ():
                 require_known(name, metered, home.place, "submeter with readings")
-            self.notes += [f"{home.name}: {note}" for note in recording.notes]
+            notes = [*recording.notes, *_shortfall(recording, span)]
+            self.notes += [f"{home.name}: {_in_keys(note)}" for note in notes]
             self._read[key] = recording.only({*filter(is_input, recording.channels), *metered})
         return self._read[key]
 
@@ -98,6 +100,27 @@ class Cases:
         inputs = {*shared, *USE_CHANNELS}
         task = Task(tuple(one.only({*inputs, *names}) for one in train), truth.only(inputs), tuple(names))
         return Case(home, task, truth.with_channels({name: truth.channels[name] for name in names}))
+
+
+def _in_keys(said: str) -> str:
+    """A reader's error or note, with options as a spec has them."""
+    if not isinstance(said, Message):
+        return said
+
+    def key(option: str) -> str:
+        return f"the span's {option}" if option in ("start", "end") else f"'{option}'"
+
+    text = f"{said.worded('cause', key)} {said.worded('remedy', key)}".strip()
+    return f"{said.source}: {text}" if said.source else text
+
+
+def _shortfall(recording: Recording, span: Span) -> Iterator[Message]:
+    """A note if the readings start late or end early by a day or more, as those of a part of a data set do."""
+    seconds = recording.seconds[~np.isnan(recording.consumption)]
+    if span and max(seconds[0] - span[0].timestamp(), span[1].timestamp() - seconds[-1]) >= DAY_S:
+        times = (*span, *(datetime.fromtimestamp(int(second), UTC) for second in seconds[[0, -1]]))
+        start, end, first, last = (f"{time:%Y-%m-%d %H:%M}" for time in times)
+        yield Message("span_partly_read", start=start, end=end, first=first, last=last)
 
 
 def _is_same_home(first: Home, second: Home) -> bool:

@@ -28,6 +28,12 @@ class Entries:
         for key in self.values:
             require_known(key, keys, self.place, "key")
 
+    def refuse(self, keys: Collection[str], where: str) -> None:
+        """Stop at any of `keys`, and say where it belongs."""
+        for key in self.values:
+            if key in keys:
+                raise InputError("spec_key_misplaced", self.place, key=key, where=where)
+
     def wrong(self, key: str, wanted: str) -> InputError:
         """The error for a value that is not what is `wanted`."""
         if key not in self.values:

@@ -25,8 +25,10 @@ from wattsieve.services.benchmark.methods.registry import METHODS, ZERO
 WITHIN, LEAVE_ONE_OUT = "within", "leave-one-out"
 # A home takes these from the top of the spec unless it has its own.
 _SHARED = ("path", "period", "appliances", "train", "test")
+_TOP = ("protocol", "seeds", "methods", "homes", "on_watts")
 _READING = ("house", "zone", "unit", "mains", "solar", "rename", "date_order", "stamp")
 _FILES = ("plan", "weather")
+_HOME = (*_READING, *_FILES, "known_as")
 _MOST_BYTES, _MOST_SEEDS = 1 << 20, 1000
 # Names go into file names and tables.
 _NAME = re.compile(r"[^\W_][\w .+-]{0,59}")
@@ -96,7 +98,8 @@ def read_spec(given: FilePath | Mapping[str, Any], data: FilePath | None = None)
     file = None if isinstance(given, Mapping) else Path(given)
     top = Entries(given, "the spec") if isinstance(given, Mapping) else Entries(_document(Path(given)), str(file))
     folders = _Folders(file.absolute().parent if file else Path.cwd(), data or os.environ.get("WATTSIEVE_DATA"))
-    top.allow("protocol", "seeds", "methods", "homes", "on_watts", *_SHARED)
+    top.refuse(_HOME, "in each home's table")
+    top.allow(*_TOP, *_SHARED)
     require_known(protocol := top.values.get("protocol", WITHIN), (WITHIN, LEAVE_ONE_OUT), top.place, "protocol")
     homes, thresholds = top.table("homes"), top.table("on_watts")
     if not homes.values:
@@ -167,7 +170,8 @@ def _periods(table: Entries) -> tuple[int | None, ...]:
 
 
 def _home(name: str, own: Entries, top: Entries, folders: _Folders, protocol: str) -> Home:
-    own.allow(*_SHARED, *_READING, *_FILES, "known_as")
+    own.refuse(_TOP, "at the top of the spec, above the first [table]")
+    own.allow(*_SHARED, *_HOME)
     holder = {key: top if key in top.values and key not in own.values else own for key in _SHARED}
     train, test = _span(holder["train"], "train"), _span(holder["test"], "test")
     if protocol == WITHIN and train and test and train[0] < test[1] and test[0] < train[1]:

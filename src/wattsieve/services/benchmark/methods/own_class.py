@@ -4,7 +4,6 @@ import importlib
 import importlib.util
 import os
 import random
-import runpy
 import sys
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -12,6 +11,7 @@ from contextlib import contextmanager, redirect_stdout
 from copy import deepcopy
 from dataclasses import dataclass, field
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -56,14 +56,15 @@ class OwnClass(Method):
         return [Path(found.origin)] if found and found.origin and found.has_location else []
 
     @contextmanager
-    def _running(self) -> Iterator[None]:
+    def _running(self, modules: dict[str, ModuleType]) -> Iterator[None]:
         """Let a file import those beside it, and forget them afterwards, so that an edit to one is seen next time.
 
-        What the class prints goes to stderr, since stdout is for results.
+        `modules` keeps them from one step of a cell to the next. What the class prints goes to stderr.
         """
         where = self.target.rpartition(":")[0] if isinstance(self.target, str) else ""
         beside = [str((self.folder / where).parent)] if where.endswith(".py") else []
         known, sys.path[:0] = set(sys.modules), beside
+        sys.modules.update(modules)
         try:
             with redirect_stdout(sys.stderr):
                 yield
@@ -73,14 +74,18 @@ class OwnClass(Method):
                 own = set(map(str, self._sources()))
                 for name in set(sys.modules) - known:
                     if getattr(sys.modules[name], "__dict__", {}).get("__file__") in own:
-                        del sys.modules[name]
+                        modules[name] = sys.modules.pop(name)
 
     def _class(self) -> Any:
         if not isinstance(self.target, str):
             return self.target
         where, _, name = self.target.rpartition(":")
         if where.endswith(".py"):
-            found = runpy.run_path(str(self.folder / where), run_name=Path(where).stem)
+            # A listed module, so that the class can save itself or start workers, which look it up by name.
+            path = self.folder / where
+            sys.modules.setdefault(path.stem, module := ModuleType(path.stem))
+            (found := vars(module))["__file__"] = str(path)
+            exec(compile(path.read_bytes(), path, "exec"), found)
         else:
             found = vars(importlib.import_module(where))
         if name not in found:
@@ -89,7 +94,7 @@ class OwnClass(Method):
 
     def check(self, readings: Recording, appliances: Sequence[str]) -> None:
         try:
-            with self._running():
+            with self._running({}):
                 kind = self._class()
         # Importing runs the user's code, which can raise anything.
         except (Exception, SystemExit) as error:
@@ -99,13 +104,14 @@ class OwnClass(Method):
 
     def fit(self, homes: Sequence[Recording], appliances: Sequence[str], seed: int) -> Splitter:
         params = {name: seed if _is_seed(value) else value for name, value in self.params.items()}
-        with self._running():
+        modules: dict[str, ModuleType] = {}
+        with self._running(modules):
             kind = self._class()
             _seed_globals(seed)
             split = (_fit_nilmtk if _is_nilmtk(kind) else _fit_plain)(kind, params, homes, appliances)
 
         def splitter(readings: Recording) -> Estimate:
-            with self._running():
+            with self._running(modules):
                 return split(readings)
 
         return splitter

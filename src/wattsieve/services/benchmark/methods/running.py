@@ -3,6 +3,7 @@
 import hashlib
 import threading
 import time
+import traceback
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -99,5 +100,13 @@ def run_cell(task: Task, method: Method, seed: int, key: str | None = None) -> p
         return str(error)
     # A user's class can raise anything, and one method's failure must not cost the others their run.
     except (Exception, SystemExit) as error:
-        return f"{type(error).__name__}: {error}"
+        return _failure(error, method)
     return table
+
+
+def _failure(error: BaseException, method: Method) -> str:
+    """The error, with the last line of the user's own files that led to it."""
+    own = set(method.files() or ())
+    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if Path(frame.filename) in own]
+    where = f" ({Path(frames[-1].filename).name}, line {frames[-1].lineno})" if frames else ""
+    return f"{type(error).__name__}: {error}{where}"
