@@ -147,6 +147,12 @@ def test_how_often_in_words(runs_a_day, days, words):
     assert in_owners_words(Description(usage)) == f"340 W for about 2.5 hours, {words}"
 
 
+def test_part_of_a_day_does_not_say_when_or_how_often():
+    night = model_with().split(HOME.rows(0, 7 * 360)).loads
+    assert list(night.values()) == ["70 W for about 20 minutes; looks like a second fridge or freezer"]
+    assert "24 times a day" in model_with().split(HOME.rows(0, 24 * 360)).loads["load_1"]
+
+
 def test_a_thermostats_bursts_are_one_run():
     home = home_with(lambda seconds: daily(seconds, 2000, 18, 60) * (seconds % 300 < 120))
     assert model_with().split(home).loads["load_1"].startswith("2 kW on and off for about 55 minutes, most evenings")
@@ -268,6 +274,19 @@ def test_names_rename_merge_and_dismiss(adapted):
     merged = adapted.named({"load_2": "kettle"}).split(HOME).to_frame()
     np.testing.assert_allclose(merged.kettle, before.kettle + before.load_2, atol=0.01)
     assert list(merged)[-3:] == ["load_1", "load_3", "other"]
+
+
+def test_a_found_load_does_not_make_an_unreliable_column_rough(monkeypatch, tmp_path):
+    monkeypatch.setitem(registry._ENGINES, StandIn.name, StandIn)
+    sure, estimate = model_with().with_checks(lambda _, check: replace(check, rough_doubt=0.5)), StandIn.estimate
+    assert sure.split(HOME, names="load_2=kettle").verdicts["kettle"] == "rough"
+    monkeypatch.setattr(StandIn, "estimate", lambda *given: replace(one := estimate(*given), doubt=one.watts))
+    assert [sure.split(HOME).verdicts[name] for name in ("kettle", "load_2")] == ["unreliable", "rough"]
+    sure.adapted(HOME, names="load_2=kettle").save(tmp_path / "home.model")
+    split = wattsieve.load(tmp_path / "home.model").split(HOME)
+    assert split.verdicts["kettle"] == "unreliable"
+    assert "unreliable by itself" in split.reasons["kettle"]
+    assert sure.split(HOME, names="load_2=kettle,kettle=other").verdicts["kettle"] == "rough"
 
 
 @pytest.mark.parametrize(

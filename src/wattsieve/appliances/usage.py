@@ -13,6 +13,8 @@ from wattsieve.signal.runs import find_runs
 # A thermostat on an oven or a drum rests for less than this, and one on a fridge or a tank for more.
 THERMOSTAT_PAUSE_S = 480
 _STEADY_DUTY = 0.8
+# One reading in this long is enough to show which hours were read.
+_HOUR_PROBE_S = 600
 
 
 def whole_runs(is_on: Bools, period_s: int) -> Ints:
@@ -32,7 +34,7 @@ class Usage:
 
     Within a run it typically stays on for `burst_s` seconds at a time, and for a share `duty` in all. `days` is the
     share of days on which it runs, and `hours` the share of its time on in each hour of the day. `is_local` says that
-    those hours are on the home's own clock.
+    those hours are on the home's own clock. If some had no readings, `days` is None, and the rest hold for the others.
     """
 
     watts: float
@@ -40,7 +42,7 @@ class Usage:
     burst_s: float
     runs_a_day: float
     duty: float
-    days: float
+    days: float | None
     hours: Doubles
     is_local: bool
 
@@ -60,13 +62,15 @@ class Usage:
         days_read = max(home.days_read, home.period_s / DAY_S)
         days_run = len(np.unique(local_times(home.time_of(runs[:, 0]), home.zone).date))
         hours = np.bincount(local_times(home.time_of(np.flatnonzero(is_on)), home.zone).hour, minlength=24)
+        read = np.flatnonzero(~np.isnan(home.consumption))[:: max(_HOUR_PROBE_S // home.period_s, 1)]
+        has_all_hours = local_times(home.time_of(read), home.zone).hour.nunique() == 24
         return cls(
             watts=level,
             run_s=_typical_rows(runs) * home.period_s,
             burst_s=_typical_rows(find_runs(is_on)) * home.period_s,
             runs_a_day=len(runs) / days_read,
             duty=float(is_on.sum() / np.diff(runs).sum()),
-            days=min(days_run / days_read, 1.0),
+            days=min(days_run / days_read, 1.0) if has_all_hours else None,
             hours=hours / hours.sum(),
             is_local=home.zone != "UTC",
         )

@@ -46,11 +46,11 @@ def kind_words(kind: str) -> str:
     return _KIND_WORDS.get(kind, f"a {kind.replace('_', ' ')}")
 
 
-def _when(usage: Usage) -> str:
+def _when(usage: Usage, days: float) -> str:
     shares = {name: usage.hours[np.arange(*hours) % 24].sum() for name, hours in _PARTS_OF_THE_DAY.items()}
     part = max(shares, key=lambda name: shares[name])
     is_timed = usage.is_local and shares[part] >= _MOST
-    if usage.runs_a_day < _SEVERAL and usage.days >= _MOST:
+    if usage.runs_a_day < _SEVERAL and days >= _MOST:
         return f"most {part if is_timed else 'days'}"
     return f"about {rate_words(usage.runs_a_day)}" + (f", mostly {part}" if is_timed else "")
 
@@ -59,5 +59,8 @@ def in_owners_words(description: Description) -> str:
     """Such as `2.4 kW for about 40 minutes, most evenings; looks like an oven`."""
     usage, kind = description.usage, description.looks_like
     manner = " on and off" if usage.is_cycling else ""
-    words = f"{watts_words(usage.watts)}{manner} for about {length_words(usage.run_s)}, {_when(usage)}"
+    words = f"{watts_words(usage.watts)}{manner} for about {length_words(usage.run_s)}"
+    # In one night's readings, everything runs at night.
+    if usage.days is not None:
+        words += f", {_when(usage, usage.days)}"
     return f"{words}; looks like {kind_words(kind)}" if kind else words

@@ -14,8 +14,9 @@ from wattsieve.engines.interval.engine import LEAST_DAYS
 from wattsieve.engines.network.presence import LEAST_HOURS
 from wattsieve.engines.periods import INTERVALS, PeriodRange
 from wattsieve.models.checks import UNRELIABLE
-from wattsieve.models.naming import renamed_route
+from wattsieve.models.naming import adds_to_a_found_load, renamed_route
 from wattsieve.models.route import Route
+from wattsieve.models.split import Split
 from wattsieve.models.verdicts import SURE_PRESENCE
 from wattsieve.readings.summary import coarse_rounding_watts
 
@@ -64,8 +65,14 @@ def adapt_route(
             raise InputError("no_owned_appliance_known", unknown=", ".join(unknown), known=", ".join(known))
         notes.append(Message("owned_appliance_unknown", unknown=", ".join(unknown), known=", ".join(known)))
     samples = mains_samples(recording, route.engine.periods_)
-    engine = route.engine.adapted(samples, owned)
-    route = renamed_route(Route(engine, route.checks), names) if names else Route(engine, route.checks)
+    route = Route(route.engine.adapted(samples, owned), route.checks)
+    if names:
+        if adds_to_a_found_load(route, names):
+            verdicts = Split(route, recording).verdicts
+            route = Route(
+                route.engine, {name: replace(route.checks[name], verdict=verdicts[name]) for name in verdicts}
+            )
+        route = renamed_route(route, names)
     engine, checks = route.engine, route.checks
     if engine.periods_ == INTERVALS and recording.days_read < LEAST_DAYS:
         notes.append(Message("too_few_days_for_parts", days=LEAST_DAYS))

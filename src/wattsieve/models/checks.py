@@ -30,7 +30,8 @@ class Check:
     `mae` and `mae_of_zero` are in watts. `fidelity` is the F1 of the rules alone against the engine's own on and off.
     `doubt`, `mismatch` and `mean_watts` are as in `Diagnostics`, and are what later splits are compared with.
     `only_bursts` says that its marks seem to leave out hours of steady running. An appliance that was learnt in other
-    homes may be good up to a doubt of `good_doubt`, and rough up to `rough_doubt`.
+    homes may be good up to a doubt of `good_doubt`, and rough up to `rough_doubt`. `has_unreliable_part` says that
+    it is the sum of a found load and another column, of which one was unreliable.
     """
 
     verdict: str = UNRELIABLE
@@ -44,6 +45,7 @@ class Check:
     mean_watts: float | None = None
     period_s: int | None = None
     only_bursts: bool = False
+    has_unreliable_part: bool = False
     good_doubt: float | None = None
     rough_doubt: float | None = None
     learnt_from: str = SUBMETERS

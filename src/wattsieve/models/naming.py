@@ -1,6 +1,7 @@
 """The user's own names for a model's columns."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 
 from wattsieve.appliances.catalogue import kind_of
 from wattsieve.appliances.names import ALWAYS_ON, canonical_name, is_found_name, snake_case
@@ -33,13 +34,17 @@ def read_names(names: Names) -> dict[str, str]:
     return result
 
 
-def renamed_route(route: Route, names: Mapping[str, str]) -> Route:
-    """The route with its columns renamed, all at once. Each keeps its check, and a sum takes the most cautious."""
+def _as_columns(route: Route, names: Mapping[str, str]) -> dict[str, str]:
+    """`dryer` joins `tumble_dryer`, where that is a column."""
     known = route.engine.appliances_
-    # `dryer` joins `tumble_dryer`, where that is a column.
-    names = {
+    return {
         old: kind if new not in known and (kind := kind_of(new).name) in known else new for old, new in names.items()
     }
+
+
+def renamed_route(route: Route, names: Mapping[str, str]) -> Route:
+    """The route with its columns renamed, all at once. Each keeps its check, and a sum takes the most cautious."""
+    known, names = route.engine.appliances_, _as_columns(route, names)
     # A number that no load has would pass for a found one.
     strays = [*names, *(new for new in names.values() if is_found_name(new))]
     if unknown := [name for name in strays if name not in known]:
@@ -51,10 +56,18 @@ def renamed_route(route: Route, names: Mapping[str, str]) -> Route:
     engine = RenamedEngine(route.engine, names)
     if not engine.appliances_:
         raise InputError("no_names_left")
+    return Route(engine, {new: _of_sum([route.checks[old] for old in olds]) for new, olds in engine.sources.items()})
 
-    def caution(check: Check) -> tuple[bool, bool]:
-        return check.learnt_from == THE_MAINS, check.verdict == UNRELIABLE
 
-    return Route(
-        engine, {new: max((route.checks[old] for old in olds), key=caution) for new, olds in engine.sources.items()}
-    )
+def _of_sum(checks: Sequence[Check]) -> Check:
+    check = max(checks, key=lambda one: (one.learnt_from == THE_MAINS, one.verdict == UNRELIABLE))
+    # A found load has no measure of doubt, so a split cannot judge a sum with one. The parts' verdicts must do.
+    if len(checks) > 1 and check.learnt_from == THE_MAINS and any(one.verdict == UNRELIABLE for one in checks):
+        return replace(check, verdict=UNRELIABLE, has_unreliable_part=True)
+    return check
+
+
+def adds_to_a_found_load(route: Route, names: Mapping[str, str]) -> bool:
+    """Whether `renamed_route` makes such a sum, for which the route's checks must hold this home's verdicts."""
+    sums = [olds for olds in RenamedEngine(route.engine, _as_columns(route, names)).sources.values() if len(olds) > 1]
+    return any(route.checks[old].learnt_from == THE_MAINS for olds in sums for old in olds)

@@ -42,7 +42,9 @@ def judge_all(route: Route, daily: DailyDiagnostics, period_s: int) -> dict[str,
     checks, judged = route.checks, {}
     for name, check in checks.items():
         presence, seen = route.engine.profiles.get(name, Profile()).presence, daily.total(name)
-        if check.learnt_from == THE_MAINS:
+        if check.has_unreliable_part:
+            own = Judgement(UNRELIABLE, Message("sum_has_unreliable_part"))
+        elif check.learnt_from == THE_MAINS:
             own = Judgement(*judge_found(name, seen, presence >= SURE_PRESENCE))
         elif check.learnt_from == OTHER_HOMES and route.engine.periods_.is_coarse:
             own = Judgement(*judge_interval(route.engine, name, check, seen))

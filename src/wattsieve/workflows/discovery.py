@@ -44,6 +44,8 @@ class NamedLoad:
 
 def _usual_hours(usage: Usage) -> str:
     """The fewest hours that hold most of its running time, such as "06-08, 19-22"."""
+    if usage.days is None:
+        return "unknown"
     order = np.argsort(-usage.hours, kind="stable")
     busiest = order[: np.searchsorted(np.cumsum(usage.hours[order]), _USUAL_SHARE) + 1]
     if len(busiest) > 10:
