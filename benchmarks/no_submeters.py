@@ -1,6 +1,6 @@
 """The figures in docs/no-submeters.md. Needs WATTSIEVE_DATA and the models left by scripts/build_shipped_model.py.
 
-python benchmarks/no_submeters.py [unseen] [cars] [absent] [intervals]
+python benchmarks/no_submeters.py [unseen] [cars] [absent] [intervals] [bursts]
 """
 
 import argparse
@@ -19,6 +19,7 @@ from wattsieve.core.recording import is_input
 from wattsieve.models.checks import GOOD, UNRELIABLE
 from wattsieve.readings.options import ReadOptions
 from wattsieve.readings.sources import read_recording
+from wattsieve.signal.runs import find_runs
 from wattsieve.training.labels.intervals import read_intervals
 from wattsieve.workflows.fitting import Recipe
 from wattsieve.workflows.predictions import paired
@@ -28,6 +29,8 @@ sys.path[:0] = [str(Path(__file__).resolve().parents[1] / "scripts"), str(DATA.p
 from public_homes import left_out_path  # noqa: E402
 
 LARGE_LOADS = ["heat_pump", "air_conditioner", "water_heater", "tumble_dryer", "shower"]
+# Above the Emporia heat pump's steady running.
+BURST_WATTS = 2800
 
 
 def unseen_homes():
@@ -100,9 +103,25 @@ def intervals():
         show(f"{task}, from ten loose intervals per appliance", pd.DataFrame([*means, (sum(means) / 3).rename("mean")]))
 
 
+def bursts():
+    """Mark ten bursts each of the Emporia home's heat pump and water heater, in three draws, and score the test span."""
+    known, truth, names = task_table("emporia1", "train"), task_table("emporia1", "test"), ["heat_pump", "water_heater"]
+    home, start = read_recording(known[["mains"]]), load(left_out_path("emporia1"))
+    runs = {name: find_runs(known[name].to_numpy()[:-1] > BURST_WATTS, shortest_run=2) for name in names}
+    models = {"no marks": start.adapted(home)}
+    for seed in range(3):
+        random = np.random.default_rng(seed)
+        rows = [(name, *known.index[run]) for name in names for run in random.permutation(runs[name])[:10]]
+        marks = read_intervals(pd.DataFrame(rows, columns=["appliance", "start", "end"]), home)
+        models[f"draw {seed}"] = teach(home, marks, Recipe(), start)
+    scores = {name: score(truth, model.disaggregate(truth[["mains"]])).loc[names] for name, model in models.items()}
+    table = {name: one.mae for name, one in scores.items()} | {"always-zero": scores["no marks"].mae_of_zero}
+    show("MAE in W", pd.DataFrame(table))
+
+
 def main():
     """Run the checks named on the command line, or else all."""
-    checks = {check.__name__: check for check in (unseen, cars, absent, intervals)}
+    checks = {check.__name__: check for check in (unseen, cars, absent, intervals, bursts)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("checks", nargs="*", metavar="CHECK")
     arguments = parser.parse_args()
