@@ -13,7 +13,6 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
-import pyarrow.parquet as pq
 
 from wattsieve.core.errors import InputError
 from wattsieve.core.messages import Message
@@ -46,6 +45,8 @@ def output_kind(path: Path) -> str | None:
 
 
 def _parquet_kind(path: Path) -> str | None:
+    import pyarrow.parquet as pq
+
     with pq.ParquetFile(path) as file:
         schema = file.schema_arrow
         if not (_has_split_columns(schema.names) and file.metadata.num_rows):

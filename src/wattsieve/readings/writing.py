@@ -12,7 +12,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
-import pyarrow.parquet as pq
 
 from wattsieve.core.arrays import Floats
 from wattsieve.core.errors import InputError
@@ -54,6 +53,8 @@ def _nullable(watts: Floats) -> pa.Array:
 
 
 def _write_parquet(first: Recording, blocks: Iterable[Recording], path: Path) -> None:
+    import pyarrow.parquet as pq
+
     names = list(first.channels)
     time = pa.field("time", pa.timestamp("ms", "UTC"), nullable=False)
     marks = {USE_KEY: USE_NOTE in first.notes} if USE_NOTE in first.notes or names[-1] == REMAINDER else {}

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import least_squares
+import scipy
 
 from wattsieve.core.arrays import Doubles
 from wattsieve.core.recording import DAY_S
@@ -103,6 +103,8 @@ def _fit(sun: Doubles, dips: Doubles, start: Location, fixed: int) -> tuple[floa
         # Clouds and loads both make a dip shallower, so a point below the curve says less than one above it.
         return np.concatenate([np.where(above > 0, above, 0.5 * above), moves])
 
-    found = least_squares(residuals, np.zeros(len(usual) - fixed), loss="soft_l1", ftol=2e-3, max_nfev=20)
+    found = scipy.optimize.least_squares(
+        residuals, np.zeros(len(usual) - fixed), loss="soft_l1", ftol=2e-3, max_nfev=20
+    )
     fitted = curve(found.x).output(sun).mean(axis=0)
     return float(found.cost), curve(found.x, float(np.abs(dips - fitted).sum() / max(fitted.sum(), 1)))

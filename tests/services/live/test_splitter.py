@@ -1,3 +1,5 @@
+import subprocess
+import sys
 import tracemalloc
 from dataclasses import replace
 
@@ -169,3 +171,18 @@ def test_a_backlog_of_export_is_not_questioned(tmp_path):
     watts = np.minimum(3000 * np.cos(2 * np.pi * times_s / 86_400), 0)
     _, kwh = streamed(load(), tmp_path, times_s, watts, [])
     assert sum(kwh.values()) == 0
+
+
+def test_a_trained_model_loads_no_large_library_that_it_has_no_use_for(model, tmp_path):
+    model.save(tmp_path / "home.model")
+    code = """
+import pathlib, sys, wattsieve.cli, wattsieve.services.live.service as live
+with live.open_state(pathlib.Path("state")) as state:
+    splitter = live.Splitter(wattsieve.load("home.model"), state)
+    splitter.add([(1.7e9 + 30 * row, 100.0) for row in range(99)])
+    splitter.provisional(), splitter.revise(), splitter.attributes
+print(*sys.modules)
+"""
+    loaded = set(subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True).split())
+    assert "numba" in loaded
+    assert not loaded & {"scipy.optimize", "pyarrow.fs", "sklearn", "lightgbm"}

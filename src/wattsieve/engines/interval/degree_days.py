@@ -5,7 +5,7 @@ from itertools import product
 from typing import Self
 
 import numpy as np
-from scipy.optimize import nnls
+import scipy
 
 from wattsieve.core.arrays import Doubles
 
@@ -45,7 +45,7 @@ class DegreeDays:
         target, fits = np.bincount(numbers, watts) / counts, []
         for points in product(_HEATING_BELOW, _COOLING_ABOVE):
             terms = [np.ones(len(counts)), *(np.bincount(numbers, one) / counts for one in degrees(celsius, *points))]
-            (base, heating, cooling), error = nnls(np.column_stack(terms), target)
+            (base, heating, cooling), error = scipy.optimize.nnls(np.column_stack(terms), target)
             explained = max(1 - float(error) ** 2 / max(float(target.var()) * len(target), 1.0), 0.0)
             fits.append(cls(float(base), float(heating), float(cooling), *points, explained))
         return max(fits, key=lambda fit: fit.explained)

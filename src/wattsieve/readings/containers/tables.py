@@ -12,7 +12,6 @@ from typing import Any
 
 import pandas as pd
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from wattsieve.core.errors import InputError
 from wattsieve.readings.containers.across import across_table
@@ -184,6 +183,9 @@ class ParquetTable(Table):
     """A Parquet file, read by column."""
 
     def __init__(self, path: Path, source: str) -> None:
+        # Imported late, here and elsewhere: it loads Arrow's cloud clients, 14 MB that `live` would hold for good.
+        import pyarrow.parquet as pq
+
         self.source = source
         self._file = pq.ParquetFile(path, pre_buffer=False, buffer_size=1 << 20)
         schema = self._file.schema_arrow

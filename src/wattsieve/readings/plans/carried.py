@@ -8,7 +8,6 @@ from dataclasses import replace
 from pathlib import Path
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from wattsieve.readings.containers.archives import archive_of, unpacked
 from wattsieve.readings.containers.tables import PARQUET_SUFFIXES, reading_errors
@@ -23,6 +22,8 @@ def _carried(paths: Sequence[Path]) -> Iterator[Plan]:
     for path in paths:
         if path.suffix.lower() not in PARQUET_SUFFIXES:
             continue
+        import pyarrow.parquet as pq
+
         text = None
         # What is wrong with a damaged file is said when it is opened.
         with suppress(OSError, pa.ArrowException), unpacked(path) if archive_of(path) else nullcontext(path) as copy:
