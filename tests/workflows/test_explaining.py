@@ -92,6 +92,16 @@ def test_a_time_with_no_reading_is_refused(model, later, at, code):
     assert refusal.value.message.code == code
 
 
+@pytest.mark.parametrize("rough", ["kettle", "microwave"])
+def test_a_sum_has_its_worse_parts_verdict_and_no_fidelity(model, later, boiling_s, rough):
+    judged = model.with_checks(lambda name, old: replace(old, verdict="rough" if name == rough else "good", fidelity=1))
+    summed = judged.named("kettle=microwave")
+    assert summed.verdicts["microwave"] == "rough"
+    found = explain(later, summed, at=iso_time(boiling_s))["appliances"]
+    assert (found["microwave"]["outcome"], found["microwave"]["fidelity"]) == ("no_rules", None)
+    assert found["fridge"]["fidelity"] == 1
+
+
 def test_the_shipped_model_claims_no_rule_and_shows_the_runs_steps(later, boiling_s):
     found = explain(later, at=iso_time(boiling_s), names={"kettle": "urn"})["appliances"]
     assert {one["outcome"] for one in found.values()} == {"no_rules"}

@@ -8,7 +8,7 @@ from wattsieve.appliances.names import ALWAYS_ON, canonical_name, is_found_name,
 from wattsieve.core.errors import InputError
 from wattsieve.core.recording import REMAINDER, is_input
 from wattsieve.engines.renamed import RenamedEngine
-from wattsieve.models.checks import THE_MAINS, UNRELIABLE, Check
+from wattsieve.models.checks import ROUGH, THE_MAINS, UNRELIABLE, Check
 from wattsieve.models.route import Route
 
 # New names by old, or the same as text: `load_1=pool_pump`, singly or separated by commas.
@@ -60,9 +60,13 @@ def renamed_route(route: Route, names: Mapping[str, str]) -> Route:
 
 
 def _of_sum(checks: Sequence[Check]) -> Check:
-    check = max(checks, key=lambda one: (one.learnt_from == THE_MAINS, one.verdict == UNRELIABLE))
+    if len(checks) == 1:
+        return checks[0]
+    worst = max(checks, key=lambda one: (one.learnt_from == THE_MAINS, one.verdict == UNRELIABLE, one.verdict == ROUGH))
+    # A sum has no rules of its own.
+    check = replace(worst, fidelity=None)
     # A found load has no measure of doubt, so a split cannot judge a sum with one. The parts' verdicts must do.
-    if len(checks) > 1 and check.learnt_from == THE_MAINS and any(one.verdict == UNRELIABLE for one in checks):
+    if check.learnt_from == THE_MAINS and any(one.verdict == UNRELIABLE for one in checks):
         return replace(check, verdict=UNRELIABLE, has_unreliable_part=True)
     return check
 

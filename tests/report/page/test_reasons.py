@@ -55,6 +55,18 @@ def test_a_click_on_a_run_shows_the_rule_that_fired(opened, write, model, hours,
     assert f"--at {iso_time(hours.start_s)}" in tab.text("#reasons")
 
 
+def test_the_command_that_a_click_offers_finds_a_short_run_on_in_a_wide_view(opened, write, model, mains):
+    tab, is_on = opened(write(mains, model)), model.split(mains).watts.channels["kettle"] > 2000
+    shares = (np.flatnonzero(is_on[1:] & ~is_on[:-1])[:6] + 1.5) / len(mains)
+    times = []
+    for point in tab.points("#timeline-chart .plot", *shares):
+        tab.point("mouse", [point, "down", "up"])
+        if re.search(r"Kettle, [\d.]+ k?W\s*Run of", text := tab.text("#reasons")):
+            times.append(re.search(r"--at (\S+)", text)[1])
+    assert len(times) >= 2
+    assert all(explain(mains, model, at=at)["appliances"]["kettle"]["is_on"] for at in times)
+
+
 def test_a_click_claims_no_rule_for_the_shipped_model(opened, write, mains, hours):
     text = click_middle(opened(write(hours, load().adapted(mains))))
     assert re.search(r"Kettle, [\d.]+ kW\s+A neural network", text)

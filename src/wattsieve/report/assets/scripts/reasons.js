@@ -30,17 +30,20 @@ export function addReasons(timeline) {
     if (!element("marking").hidden) return;
     const [from, to] = timeline.pointedSpan, bin = timeline.bins.times.indexOf(from);
     const overlap = ([start, end]) => Math.min(end, to) - Math.max(start, from);
+    // A point of the chart can span many readings, and its first may come before the runs that are shown.
+    let at = from;
     const parts = data.reasons.flatMap(({ method, rules, runs }, layer) => {
       const [run] = runs.filter((one) => overlap(one) > 0).sort((a, b) => overlap(b) - overlap(a));
       const watts = timeline.bins.watts[layer][bin];
       if (!run && !(watts >= ON_WATTS)) return [];
+      if (run) at = Math.max(at, run[0]);
       const part = create("div");
       part.append(create("h3", { textContent: `${data.parts[layer].label}, ${powerText(watts)}` }));
       part.append(...(run ? ruleParts(run, rules) : [paragraph(rules.length ? "The page holds no rule's values for this time." : method)]));
       return [part];
     });
     const command = paragraph("For every appliance at one reading, run ", "aside command");
-    command.append(create("code", { textContent: `wattsieve explain --at ${isoText(from)}` }), " with this report's files and model.");
+    command.append(create("code", { textContent: `wattsieve explain --at ${isoText(at)}` }), " with this report's files and model.");
     panel.replaceChildren(paragraph(`${spanText(from, to)}${parts.length ? "" : ": no appliance in the chart was running."}`, "aside"), ...parts, command);
     panel.hidden = false;
   });
