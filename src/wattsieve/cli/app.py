@@ -1,5 +1,7 @@
 """The `wattsieve` command."""
 
+import atexit
+import gc
 import importlib
 import sys
 from typing import Annotated
@@ -44,6 +46,8 @@ def _global_options(
 
 def main() -> None:
     """Run the command line. Bad input prints one line and exits with status 2."""
+    # Collecting Numba's and pandas' objects on the way out takes a quarter of a small command's time.
+    atexit.register(gc.freeze)
     try:
         app(prog_name="wattsieve")
     except InputError as error:
