@@ -1,7 +1,7 @@
 # The add-on for Home Assistant OS. It is at the top because the Supervisor builds from this file's folder.
 name: wattsieve
 slug: wattsieve
-version: "0.1.0"
+version: "0.2.0"
 description: What each appliance used, from the meter that you already have
 arch: [aarch64, amd64]
 homeassistant_api: true
