@@ -27,5 +27,24 @@ def test_text_says_what_was_understood_and_what_a_split_needs(run, half_hours):
         assert expected in text
 
 
+@pytest.mark.parametrize(
+    ("period", "rows", "watts", "split", "can_mark"),
+    [
+        ("5min", 600, (300, 410, 730), "yes", True),
+        ("30min", 200, (300, 410, 730), "partly. Smart-meter readings need 7 days", False),
+        ("30min", 600, (300, 410, 730), "partly. Readings over 5 minutes apart show only", False),
+        ("1h", 600, (0, 1000, 2000), "partly. The readings are rounded", False),
+        ("2h", 600, (300, 410, 730), "partly. Readings over an hour apart show only heating", False),
+    ],
+)
+def test_it_promises_no_more_than_the_readings_can_show(run, tmp_path, period, rows, watts, split, can_mark):
+    times = pd.date_range("2024-01-01", periods=rows, freq=period, tz="UTC", name="time")
+    pd.DataFrame({"mains": (watts * rows)[:rows]}, times).to_csv(tmp_path / "home.csv")
+    pd.DataFrame({"temperature": 5.0}, times).to_csv(tmp_path / "weather.csv")
+    text = run("inspect", tmp_path / "home.csv", "--weather", tmp_path / "weather.csv").stdout
+    assert f"A split into appliances: {split}" in text
+    assert ("--labels" in text) == can_mark
+
+
 def test_a_missing_file_exits_2(run, tmp_path):
     assert "nothing.csv: no such file" in run("inspect", tmp_path / "nothing.csv", status=2).stderr

@@ -43,9 +43,16 @@ def inspect(
     _print_profile(found["daily_profile_w"])
     if found["notes"]:
         print("\nRepaired or assumed", *(f"- {visible(note)}" for note in found["notes"]), sep="\n")
+    _print_supports(found["supports"])
+
+
+def _print_supports(supports: dict[str, Any]) -> None:
     print("\nSupports")
     for job, title in _JOBS.items():
-        print(f"- {title}: " + ("yes" if found["supports"][job] else f"no; {found['supports']['reasons'][job]}"))
+        if not supports[job]:
+            print(f"- {title}: no; {supports['reasons'][job]}")
+        else:
+            print(f"- {title}: " + (f"partly. {limit}" if (limit := supports["limits"].get(job)) else "yes"))
 
 
 def _print_overview(found: dict[str, Any]) -> None:

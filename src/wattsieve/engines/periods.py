@@ -59,4 +59,6 @@ class PeriodRange:
 SINGLE_RUNS = PeriodRange(6, FINE_PERIOD_S)
 # A supplier's meter. No training data is finer than a quarter of an hour.
 INTERVALS = PeriodRange(900, HOUR_S)
+# With fewer days of its readings, nothing is seen to recur.
+LEAST_DAYS = 7
 DAYS = PeriodRange(DAY_S, _LONGEST_S)

@@ -10,9 +10,8 @@ from wattsieve.appliances.names import ALWAYS_ON, appliance_list
 from wattsieve.core.errors import InputError
 from wattsieve.core.messages import Message
 from wattsieve.core.recording import DAY_S, Recording
-from wattsieve.engines.interval.engine import LEAST_DAYS
 from wattsieve.engines.network.presence import LEAST_HOURS
-from wattsieve.engines.periods import INTERVALS, PeriodRange
+from wattsieve.engines.periods import INTERVALS, LEAST_DAYS, PeriodRange
 from wattsieve.models.checks import UNRELIABLE
 from wattsieve.models.naming import adds_to_a_found_load, renamed_route
 from wattsieve.models.route import Route

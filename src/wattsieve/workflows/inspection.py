@@ -12,8 +12,8 @@ from wattsieve.core.clock import iso_time
 from wattsieve.core.errors import InputError
 from wattsieve.core.messages import Message
 from wattsieve.core.outputs import refuse_overwriting
-from wattsieve.core.recording import Recording, is_input
-from wattsieve.engines.periods import DAYS, INTERVALS
+from wattsieve.core.recording import FINE_PERIOD_S, Recording, is_input
+from wattsieve.engines.periods import DAYS, INTERVALS, LEAST_DAYS
 from wattsieve.readings.containers.listing import files_read
 from wattsieve.readings.keywords import Listed, Options, read_options, takes_options
 from wattsieve.readings.options import ReadOptions
@@ -21,7 +21,14 @@ from wattsieve.readings.own_outputs import SPLIT_NOTE
 from wattsieve.readings.plans.draft import Draft
 from wattsieve.readings.plans.saving import is_saved_plan, plan_dict, save_plans
 from wattsieve.readings.sources import FilePath, Source, read_recording
-from wattsieve.readings.summary import always_on_watts, blocks, coverage, daily_profile, used_watts
+from wattsieve.readings.summary import (
+    always_on_watts,
+    blocks,
+    coarse_rounding_watts,
+    coverage,
+    daily_profile,
+    used_watts,
+)
 
 
 @takes_options
@@ -118,18 +125,31 @@ def _channel(recording: Recording, name: str) -> dict[str, Any]:
 
 
 def _supports(recording: Recording) -> dict[str, Any]:
-    """Whether each job can be done, with the reason for those that cannot."""
-    reasons = {}
+    """Whether each job can be done, with the `reasons` for those that cannot and the `limits` of those that can."""
+    reasons, limits, is_coarse = {}, {}, recording.period_s > FINE_PERIOD_S
     try:
         (INTERVALS if INTERVALS.admits(recording) else DAYS).require(recording)
     except InputError as error:
         reasons["split"] = error.about("").message
+    if not reasons and is_coarse:
+        limits["split"] = _coarse_split_limit(recording)
     if reasons or not INTERVALS.admits(recording):
         reasons["train"] = Message("training_needs_split")
     if not reasons and SPLIT_NOTE in recording.notes:
         reasons["train"] = Message("training_needs_measurements")
     if not reasons and not any(np.fmax.reduce(recording.channels[name]) > 0 for name in recording.appliances):
-        reasons["train"] = Message("training_needs_labels")
+        reasons["train"] = Message("training_needs_submeters" if is_coarse else "training_needs_labels")
     if "mains" not in recording.channels or recording.period_s > 3_600:
         reasons["profile"] = Message("profile_needs_mains")
-    return {job: job not in reasons for job in ("totals", "profile", "split", "train")} | {"reasons": reasons}
+    jobs = {job: job not in reasons for job in ("totals", "profile", "split", "train")}
+    return jobs | {"reasons": reasons, "limits": limits}
+
+
+def _coarse_split_limit(recording: Recording) -> Message:
+    if not INTERVALS.admits(recording):
+        return Message("split_shows_only_climate")
+    if recording.days_read < LEAST_DAYS:
+        return Message("too_few_days_for_parts", days=LEAST_DAYS)
+    if step := coarse_rounding_watts(recording):
+        return Message("too_rounded_for_parts", watts=step)
+    return Message("split_shows_only_large_loads")

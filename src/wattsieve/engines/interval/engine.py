@@ -26,7 +26,7 @@ from wattsieve.engines.interval.features import (
 )
 from wattsieve.engines.interval.home import CAR, CLIMATE, UNKNOWN, WATER, Home, describe_parts, describe_use
 from wattsieve.engines.interval.passes import Pass
-from wattsieve.engines.periods import INTERVALS
+from wattsieve.engines.periods import INTERVALS, LEAST_DAYS
 from wattsieve.engines.sharing import within_mains
 from wattsieve.engines.state import State, restore
 from wattsieve.readings.summary import coarse_rounding_watts
@@ -38,8 +38,6 @@ PARTS = (HEATING, COOLING, CAR, WATER)
 LOADS = {HEATING: CLIMATE, COOLING: CLIMATE, CAR: CAR, WATER: WATER}
 # A part with less of the home's use than this cannot be told from the trees' noise.
 LEAST_SHARE = 0.02
-# With fewer days, nothing is seen to recur.
-LEAST_DAYS = 7
 _LIMITS = ("least_presence", "least_sureness")
 
 

@@ -7,7 +7,8 @@ from wattsieve.appliances.names import ALWAYS_ON, is_found_name, without_number
 from wattsieve.core.clock import HOUR_S, iso_time
 from wattsieve.core.recording import Recording
 from wattsieve.core.verdicts import UNRELIABLE
-from wattsieve.engines.interval.engine import LEAST_DAYS, LEAST_SHARE
+from wattsieve.engines.interval.engine import LEAST_SHARE
+from wattsieve.engines.periods import LEAST_DAYS
 from wattsieve.insights.usage.ledger import Ledger
 from wattsieve.insights.usage.parts import MEASURED, Parts
 from wattsieve.insights.usage.totals import find_peaks
