@@ -183,8 +183,9 @@ def spliced(healthy: Parts, faulty: Parts, onset: int, end: int) -> Parts:
     """The `healthy` home up to row `onset`, then the `faulty` one up to row `end`."""
     used = np.r_[healthy.used[:onset], faulty.used[onset:end]]
     fridge = np.r_[healthy.watts["fridge"][:onset], faulty.watts["fridge"][onset:end]]
+    rest, recording = np.r_[healthy.rest[:onset], faulty.rest[onset:end]], healthy.recording
     return replace(
-        healthy, recording=healthy.recording.with_channels({"mains": used}), used=used, watts={"fridge": fridge}
+        healthy, recording=recording.with_channels({"mains": used}), used=used, watts={"fridge": fridge}, rest=rest
     )
 
 
