@@ -104,7 +104,7 @@ def intervals():
 
 
 def bursts():
-    """Mark ten bursts each of the Emporia home's heat pump and water heater, in three draws, and score the test span."""
+    """Mark ten bursts each of the Emporia home's heat pump and water heater, in three draws; score the test span."""
     known, truth, names = task_table("emporia1", "train"), task_table("emporia1", "test"), ["heat_pump", "water_heater"]
     home, start = read_recording(known[["mains"]]), load(left_out_path("emporia1"))
     runs = {name: find_runs(known[name].to_numpy()[:-1] > BURST_WATTS, shortest_run=2) for name in names}
