@@ -64,6 +64,7 @@ def test_an_interface_can_word_the_options_in_its_own_way(monkeypatch):
         ["date_order"],
     )
     assert error.message.worded("remedy", str.upper) == "Give DATE_ORDER."
+    assert error.__notes__ == ["In Python, --date-order is date_order=."]
     assert str(error.about("b.csv")).startswith("b.csv: {1/2}")
 
 

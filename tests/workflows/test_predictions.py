@@ -25,6 +25,10 @@ def test_scores_match_a_sum_by_hand():
 def test_only_appliances_count_in_the_mean():
     table = score(TRUTH.assign(Aggregate=900, temperature=12, voltage=230, price=0.3, notes="text", solar=5), GUESS)
     pd.testing.assert_frame_equal(table, score(TRUTH, GUESS))
+    raw = {"Unix": TIMES.as_unit("s").astype(int), "Aggregate": 900}
+    for guess in (GUESS, GUESS.assign(**raw)):
+        pd.testing.assert_frame_equal(score(TRUTH.assign(**raw), guess), table)
+    assert score(TRUTH["fridge"].rename("power"), GUESS["fridge"]).loc["power", "mae"] == 40
 
 
 def test_solar_is_scored_when_asked_for():
@@ -70,6 +74,13 @@ def test_two_series_need_no_names_and_local_times_are_in_the_truths_zone():
     assert score(TRUTH["fridge"], GUESS["fridge"].rename(None)).loc["fridge", "mae"] == 40
     local = GUESS.tz_convert("Europe/Paris").tz_localize(None)
     assert score(TRUTH.tz_convert("Europe/Paris"), local).loc["fridge", "mae"] == 40
+
+
+def test_utc_times_with_no_offset_are_not_taken_for_local_ones():
+    truth = pd.DataFrame({"fridge": 100.0}, pd.date_range("2024-06-01", periods=2880, freq="min", tz="Europe/London"))
+    assert score(truth, truth.tz_localize(None)).loc["fridge", "mae"] == 0
+    with pytest.raises(InputError, match="may be in UTC"):
+        score(truth, truth.tz_convert(None))
 
 
 def test_an_appliance_with_no_prediction_scores_as_zero_and_two_columns_stand_for_a_heat_pump():

@@ -1,6 +1,7 @@
 """Score any predictions against submeters."""
 
 import os
+import re
 from collections.abc import Mapping
 from dataclasses import asdict, replace
 from datetime import tzinfo
@@ -17,7 +18,7 @@ from wattsieve.appliances.thresholds import on_threshold
 from wattsieve.core.errors import InputError
 from wattsieve.core.messages import Message
 from wattsieve.core.recording import DAY_S, REMAINDER, is_input
-from wattsieve.readings.columns.headers import parse_header
+from wattsieve.readings.columns.headers import GENERIC, MAINS_ROLES, parse_header
 from wattsieve.readings.containers.tables import PARQUET_SUFFIXES, reading_errors
 from wattsieve.readings.keywords import Listed, Options, read_options, takes_options
 from wattsieve.readings.options import ReadOptions
@@ -30,6 +31,7 @@ Watts = pd.DataFrame | pd.Series | FilePath
 _TRUTH, _PREDICTED = "the truth", "the predictions"
 # Methods that read a window lose some rows at each end. Any more, and the truth is likely of a longer span.
 _MOST_BEYOND = 0.05
+_TIME = re.compile(r"unix\w*|epoch|date|(date)?time(stamp)?", re.IGNORECASE)
 
 
 @takes_options
@@ -46,8 +48,9 @@ def score(
     - `truth`: measured watts. A table or series with a time index is taken as it is, less columns such as
       `aggregate` or `temperature`. Any other source, or one with reading `options`, goes through `read`.
     - `predicted`: watts at the truth's period, as a table, a series, or a CSV or Parquet file with a column `time`.
-      Times with no offset are in the truth's zone. Columns are matched by name, in any usual spelling, and `heating`
-      and `cooling` stand for a heat pump or an air conditioner. Their times must span 95% of the truth's rows.
+      Its times must span 95% of the truth's rows. With no offset they are in the truth's zone, and are refused if
+      they fit better as UTC. Columns are matched by name, in any usual spelling, and `heating` and `cooling` stand
+      for a heat pump or an air conditioner.
     - `appliances`: the only submeters to score. By default all are, and one that is not predicted counts as 0 W.
       List `solar` to score an estimate of it.
     - `on_watts`: the watts from which an appliance is on, for all or by name, in place of the usual thresholds.
@@ -92,9 +95,10 @@ def paired(
         name = str(truth.name or predicted.name or "appliance")
         truth, predicted = truth.rename(name), predicted.rename(name)
     true = _submeters(truth, reading)
-    guesses = watts_table(predicted, _PREDICTED, zone_of(true))
+    guesses = watts_table(predicted, _PREDICTED, zone_of(true), true.index)
     columns = _by_kind(guesses, _PREDICTED)
     kept = [name for name in true.columns if canonical_name(name) in columns or names_a_part(name) or name == "solar"]
+    kept = [name for name in kept if not _names_a_time_or_total(name)]
     true = numbers(true[list(dict.fromkeys(kept))], _TRUTH).dropna(axis=1, how="all")
     sources = {
         name: found
@@ -133,11 +137,23 @@ def _submeters(truth: Source, reading: ReadOptions) -> pd.DataFrame:
 
 def names_a_part(column: str) -> bool:
     """Whether `read` would take a column beside `mains` for a submeter, and not for a total or a temperature."""
-    return parse_header(column, column, native=True).role == Role.SUBMETER
+    return parse_header(column, column, native=True).role == Role.SUBMETER and not _TIME.fullmatch(column)
 
 
-def watts_table(given: Watts, source: str, zone: str | tzinfo = "UTC") -> pd.DataFrame:
-    """A table in order of time, with text as its column names. Times with no offset are in `zone`."""
+def _names_a_time_or_total(column: str) -> bool:
+    """Such a column is not scored even if the predictions have a copy of it."""
+    found = parse_header(column, column, native=False)
+    is_total = found.role in MAINS_ROLES and found.rank > GENERIC and not found.name
+    return is_total or _TIME.fullmatch(column) is not None
+
+
+def watts_table(
+    given: Watts, source: str, zone: str | tzinfo | None = "UTC", true_times: pd.Index | None = None
+) -> pd.DataFrame:
+    """A table in order of time, with text as its column names.
+
+    Times with no offset are in `zone`. They are refused if that is None, or if they fit `true_times` better as UTC.
+    """
     if isinstance(given, str | os.PathLike):
         source = os.fspath(given)
         with reading_errors(source):
@@ -154,14 +170,28 @@ def watts_table(given: Watts, source: str, zone: str | tzinfo = "UTC") -> pd.Dat
     if times.empty or times.hasnans:
         raise InputError("watts_need_times", source)
     if times.tz is None:
-        try:
-            times = times.tz_localize(zone, ambiguous="infer")
-        # pandas 2 raises pytz's errors, which share no other base.
-        except Exception:
-            raise InputError("watts_times_unclear", source, zone=str(zone)) from None
+        times = _localised(times, source, zone, true_times)
     if times.has_duplicates:
         raise InputError("watts_times_repeat", source, time=times[times.duplicated()][0].isoformat())
     return table.set_axis(times.as_unit("ns")).set_axis(list(map(str, table.columns)), axis="columns").sort_index()
+
+
+def _localised(
+    times: pd.DatetimeIndex, source: str, zone: str | tzinfo | None, true_times: pd.Index | None
+) -> pd.DatetimeIndex:
+    if zone is None:
+        raise InputError("watts_times_may_be_utc", source)
+    try:
+        local = times.tz_localize(zone, ambiguous="infer")
+    # pandas 2 raises pytz's errors, which share no other base.
+    except Exception:
+        raise InputError("watts_times_unclear", source, zone=str(zone)) from None
+    if true_times is not None:
+        first, last = true_times[[0, -1]]
+        as_local, as_utc = (((first <= one) & (one <= last)).sum() for one in (local, times.tz_localize("UTC")))
+        if as_utc > as_local:
+            raise InputError("watts_times_may_be_utc", source)
+    return local
 
 
 def _indexed_by_time(table: pd.DataFrame, source: str) -> pd.DataFrame:

@@ -188,6 +188,26 @@ def test_a_file_of_predictions(spec, tables):
         wattsieve.benchmark(spec)
 
 
+def test_times_with_no_offset_are_never_shifted_by_the_homes_zone(spec, tables):
+    kettle = tables["a"][["kettle"]].tz_localize(None)
+
+    class Oracle:
+        def fit(self, homes):
+            pass
+
+        def predict(self, readings):
+            return kettle
+
+    kettle.to_csv("theirs.csv")
+    spec["methods"] = {"mine": {"class": Oracle}, "theirs": {"predictions": "theirs.csv"}}
+    spec["homes"]["a"]["zone"] = "Europe/London"
+    assert mae(wattsieve.benchmark(spec, methods="theirs"), "theirs") == [0]
+    spec["homes"]["a"]["zone"] = "Europe/Paris"
+    assert mae(wattsieve.benchmark(spec, methods="mine"), "mine") == [0]
+    with pytest.raises(wattsieve.InputError, match=r"theirs\.csv: its times have no offset"):
+        wattsieve.benchmark(spec)
+
+
 def test_a_home_that_is_left_out_teaches_nothing_under_any_name(folder, tables):
     kettles = {name: table.kettle for name, table in tables.items()}
     result = wattsieve.benchmark(left_out(again={"path": "a.csv", "train": ["2024-01-01", "2024-01-02"]}))

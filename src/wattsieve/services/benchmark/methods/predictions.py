@@ -12,12 +12,15 @@ import pandas as pd
 from wattsieve.core.recording import Recording
 from wattsieve.readings.options import ReadOptions
 from wattsieve.services.benchmark.methods.interface import Estimate, Method, Splitter, filled_in
-from wattsieve.workflows.predictions import Watts, paired
+from wattsieve.workflows.predictions import paired, watts_table
 
 
-def estimate_from(predicted: Watts, appliances: Sequence[str], readings: Recording) -> Estimate:
-    """A table or file of watts on the rows of `readings`, matched by time and name as `score` does."""
-    wanted = pd.DataFrame(0.0, readings.index.tz_convert(readings.zone), list(appliances))
+def estimate_from(predicted: pd.DataFrame, appliances: Sequence[str], readings: Recording) -> Estimate:
+    """A table of watts on the rows of `readings`, matched by time and name as `score` does.
+
+    Times with no offset are in UTC, as a class was given them.
+    """
+    wanted = pd.DataFrame(0.0, readings.index, list(appliances))
     table = paired(wanted, predicted, ReadOptions())[1]
     return Estimate({name: table[name].to_numpy(np.float32) for name in table.columns})
 
@@ -42,7 +45,12 @@ class Predictions(Method):
         return [self.predictions]
 
     def check(self, readings: Recording, appliances: Sequence[str]) -> None:
-        estimate_from(self.predictions, appliances, readings)
+        self._estimate(appliances, readings)
 
     def fit(self, homes: Sequence[Recording], appliances: Sequence[str], seed: int) -> Splitter:
-        return partial(estimate_from, self.predictions, appliances)
+        return partial(self._estimate, appliances)
+
+    def _estimate(self, appliances: Sequence[str], readings: Recording) -> Estimate:
+        # Unix times and the home's clock are both usual in a file, and the wrong one would give wrong scores.
+        is_utc = (readings.index.tz_convert(readings.zone).tz_localize(None) == readings.index.tz_localize(None)).all()
+        return estimate_from(watts_table(self.predictions, "", "UTC" if is_utc else None), appliances, readings)
