@@ -168,6 +168,16 @@ def test_a_class_that_cannot_serve(own, target, said):
         wattsieve.benchmark(own | {"methods": {"mine": {"class": target}}}, run_code=True)
 
 
+def test_a_class_that_its_module_loads_on_first_use(own):
+    Path("lazy.py").write_text(
+        "def __getattr__(name):\n    if name != 'Plain':\n        raise AttributeError(name)\n"
+        "    from mine import Plain\n    return Plain"
+    )
+    own["methods"]["mine"]["class"] = "lazy.py:Plain"
+    result = wattsieve.benchmark(own, run_code=True)
+    assert (result.ran, result.failures) == (3, {})
+
+
 def test_a_nilmtk_class_learns_from_homes_with_gaps_and_with_different_appliances(folder, tables):
     tables["b"].drop(columns="fridge").assign(mains=tables["b"].mains.mask(np.arange(5760) // 100 == 5)).to_csv("b.csv")
     spec = left_out() | {"methods": {"mean": {}, "theirs": {"class": NilmtkMean, "params": {"scale": 1}}}}

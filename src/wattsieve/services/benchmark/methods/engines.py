@@ -60,14 +60,12 @@ class Evolved(Method):
     engine = "evolved"
 
     features: str = field(default="watts", metadata={"choices": ("watts", "context")})
-    mains_only: bool = False
 
     def check(self, readings: Recording, appliances: Sequence[str]) -> None:
         SINGLE_RUNS.require(readings)
 
     def fit(self, homes: Sequence[Recording], appliances: Sequence[str], seed: int) -> Splitter:
-        features, mains_only = self.features, self.mains_only
-        model = train(homes, homes=True, engine=self.engine, seed=seed, features=features, mains_only=mains_only)
+        model = train(homes, homes=True, engine=self.engine, seed=seed, features=self.features)
         return partial(_estimate, model, appliances)
 
 

@@ -84,13 +84,13 @@ class OwnClass(Method):
             # A listed module, so that the class can save itself or start workers, which look it up by name.
             path = self.folder / where
             sys.modules.setdefault(path.stem, module := ModuleType(path.stem))
-            (found := vars(module))["__file__"] = str(path)
-            exec(compile(path.read_bytes(), path, "exec"), found)
+            module.__file__ = str(path)
+            exec(compile(path.read_bytes(), path, "exec"), vars(module))
         else:
-            found = vars(importlib.import_module(where))
-        if name not in found:
+            module = importlib.import_module(where)
+        if not hasattr(module, name):
             raise ImportError(f"it defines no {name}")
-        return found[name]
+        return getattr(module, name)
 
     def check(self, readings: Recording, appliances: Sequence[str]) -> None:
         try:
