@@ -1,7 +1,9 @@
 """Train the network on synthetic homes. It needs PyTorch."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from unittest import mock
 
 import numpy as np
 import torch
@@ -85,6 +87,15 @@ def _losses(raw: torch.Tensor, *targets: torch.Tensor) -> torch.Tensor:
     ) / (_BATCH * _WINDOW)
 
 
+@contextmanager
+def _quickest_precision() -> Iterator[None]:
+    """Keep to float32 unless the processor has bfloat16. Emulating it is several times slower, and Muon always asks."""
+    has_bfloat16 = any(has for name, has in torch.cpu.get_capabilities().items() if name.endswith("bf16"))
+    with mock.patch.object(torch.Tensor, "bfloat16", torch.Tensor.bfloat16 if has_bfloat16 else torch.Tensor.float):
+        yield
+
+
+@_quickest_precision()
 def train(start: Layers, mixer: Mixer, steps: int, rate: float, seed: int) -> Layers:
     """Go on from `start` for `steps` batches, at a learning rate that falls from `rate` to 0."""
     torch.set_num_threads(1)
