@@ -44,13 +44,15 @@ def _sensors(home: Home) -> dict[str, Any]:
 
 
 def _page(request: Request, home: Home, problem: InputError | None = None, **entered: Any) -> Response:
+    # Asked first: a sync that ended between the two would show neither as under way nor as done.
+    is_syncing = _syncer(request).is_syncing(home)
     server, last = server_of(home), home.private.get(STATUS) or {}
     values = {
         "is_add_on": bool(supervisor()),
         "address": server and server["address"],
         "typed_address": "",
         "is_linked": is_linked(home),
-        "is_syncing": _syncer(request).is_syncing(home),
+        "is_syncing": is_syncing,
         "sensors": list(_sensors(home).values()),
         "chosen": home.private.get(CHOSEN) or {"choices": [], "writes": False},
         "sync_problem": last.get("problem"),
