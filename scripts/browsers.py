@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 from selenium import webdriver
+from selenium.common import WebDriverException
 from selenium.webdriver.common.by import By
 from selenium.webdriver.remote.command import Command
 from selenium.webdriver.support.wait import WebDriverWait
@@ -74,7 +75,14 @@ class Browser:
         self.resize(width, height)
         if theme != self._theme:
             self._set_theme(theme)
-        self.driver.get(page.as_uri() if isinstance(page, Path) else page)
+        url = page.as_uri() if isinstance(page, Path) else page
+        try:
+            self.driver.get(url)
+        except WebDriverException as error:
+            # Chromium's driver now and then loses the tab as it moves to a new process.
+            if "aborted by navigation" not in str(error):
+                raise
+            self.driver.get(url)
 
     def resize(self, width: int, height: int = 900) -> None:
         viewport = {"width": width, "height": height}
@@ -118,7 +126,8 @@ class Browser:
     def texts(self, selector: str) -> list[str]:
         """The text of each match that is shown."""
         shown = "[...document.querySelectorAll(arguments[0])].filter((one) => one.checkVisibility())"
-        return [" ".join(text.split()) for text in self.value(f"{shown}.map((one) => one.innerText)", selector)]
+        # Firefox gives None if the page is left meanwhile.
+        return [" ".join(text.split()) for text in self.value(f"{shown}.map((one) => one.innerText)", selector) or ()]
 
     def text(self, selector: str) -> str:
         return " ".join(self.texts(selector))

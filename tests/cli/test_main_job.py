@@ -1,4 +1,5 @@
 import json
+import re
 import os
 import pty
 import resource
@@ -26,7 +27,7 @@ def test_the_commands_do_what_python_does(run, model, model_path, truth, tmp_pat
     scores = json.loads(run("evaluate", truth, "--model", model_path, "--json").stdout)
     assert scores["mean"]["mae"] < 0.2 * scores["mean"]["mae_of_zero"]
     assert scores["appliances"]["kettle"]["verdict"] == "good"
-    assert "kettle: fidelity 0.9" in run("rules", model_path).stdout
+    assert float(re.search(r"kettle: fidelity ([\d.]+)", run("rules", model_path).stdout)[1]) >= 0.9
 
 
 @pytest.mark.parametrize(

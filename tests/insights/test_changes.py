@@ -326,7 +326,7 @@ def test_a_cheaper_tariff_leads_only_if_it_beats_all_the_shifting(made, written,
 
 def test_the_page_keeps_an_option_on_one_line(report, tmp_path):
     report(usual()).write_page(tmp_path / "page.html")
-    assert 'given with <code class="whole">--weather</code>' in (tmp_path / "page.html").read_text(encoding="utf-8")
+    assert 'With <code class="whole">--weather</code>' in (tmp_path / "page.html").read_text(encoding="utf-8")
 
 
 def test_repeated_rows_are_noted_with_their_file(tmp_path):

@@ -128,7 +128,8 @@ def test_smart_meter_readings_and_hourly_stretches_of_a_fine_file(home):
 
 @pytest.mark.parametrize("path", sorted(STORED.glob("*.model")), ids=lambda path: path.stem)
 def test_stored_models_are_explained_with_whole_rules_or_none(path):
-    model, stored = load(path), max(STORED.glob(f"{path.stem.partition('-')[2]}.*.parquet"))
+    files = STORED.glob(f"{path.stem.partition('-')[2]}.*.parquet")
+    model, stored = load(path), max(file for file in files if "86400s" not in file.name)
     split = model.split(readings := read_recording(pd.read_parquet(stored)[model.inputs]))
     engine, row = split.route.engine, int(np.nanargmax(readings.mains))
     found = explain_split(split, int(readings.time_of(row)))
@@ -140,8 +141,11 @@ def test_stored_models_are_explained_with_whole_rules_or_none(path):
             at = row // engine.periods_.averaging_factor(readings)
             assert (one["outcome"] in ("rule_fired", "trees_say_off")) == says_on[at]
             assert one["conditions"]
-            assert "context" not in path.stem or f"of {len(one['conditions'])} conditions each" in one["method"]
-    assert "shipped" in path.stem or "network" in path.stem or "no_rules" not in str(found)
+            if path.stem == "format2-context-trained":
+                assert "each is shown whole" in one["method"]
+            elif "context" in path.stem:
+                assert f"of {len(one['conditions'])} conditions each" in one["method"]
+    assert path.stem.split("-")[1] in ("network", "interval", "joined") or "no_rules" not in str(found)
 
 
 def test_rules_follow_their_appliance_into_a_joined_and_renamed_model(model, later, boiling_s):

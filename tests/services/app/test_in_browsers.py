@@ -80,7 +80,7 @@ def test_the_demo_and_naming_a_load_by_keyboard_on_a_phone(browser, url):
     for tab, selector in (("report", "#shares"), ("tariffs", ".tariffs"), ("readings", ".read"), ("downloads", "code")):
         tab_to(browser, f"nav [href$={tab}]")
         browser.press(Keys.ENTER)
-        shows(browser, selector)
+        shows(browser, f"body:has(nav [href$={tab}][aria-current]) {selector}")
         assert tab != "report" or "Pond pump" in browser.text("#shares")
     for selector, then in (("#undo", "#redo"), ("#delete", ".danger"), (".danger", "#demo")):
         tab_to(browser, selector)

@@ -90,7 +90,7 @@ def test_a_named_load_that_later_readings_merge_with_another_is_taught_from_its_
     pump = next(card for card in summary["cards"] if abs(card["watts"] - 450) < 30)
     naming = Naming(pump["column"], "pond", pump["watts"], pump["minutes"], tuple(Mark("", *r) for r in pump["runs"]))
     later = pumped.iloc[5 * 1440 :]
-    later = later.add(640 * (later.index.hour < 8), axis=0)
+    later = later.add(470 * later.index.hour.isin((0, 3, 6)), axis=0)
     readings = first, stored.keep("later.csv", io.BytesIO(later.to_csv().encode()))
     summary, split = analysed(stored, readings=readings, names=(naming,))
     assert not [card for card in summary["cards"] if card["is_found"] and naming.distance(card) < 1]

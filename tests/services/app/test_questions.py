@@ -151,6 +151,8 @@ def test_every_answer_settles_its_question(code, tmp_path):
 
 def test_whatever_the_reader_asks_is_a_question_in_the_app():
     asking = {code for code, entry in catalogue().items() if re.search(r"\?( |$)", " ".join(entry.values()))}
+    # Only a Python caller can mistype a keyword.
+    asking.remove("keyword_mistyped")
     readers = "".join(path.read_text() for path in Path(readings.__file__).parent.rglob("*.py"))
     asking = {code for code in asking if f'"{code}"' in readers}
     assert "home_uses_too_little" in asking
