@@ -95,12 +95,14 @@ def intervals():
     """Teach from ten loosely marked runs of each appliance, in three draws, and score the test span."""
     for task in ("refit2", "ukdale2"):
         home, truth = read_recording(task_table(task, "train")), task_table(task, "test")
-        means = []
+        means, start = [], load(left_out_path(task))
         for seed in range(3):
             marks = read_intervals(loose_intervals(home, count=10, seed=seed), home)
-            model = teach(home.only(["mains"]), marks, Recipe(), load(left_out_path(task)))
+            model = teach(home.only(["mains"]), marks, Recipe(), start)
             means.append(score(truth, model.disaggregate(truth[["mains"]])).loc["mean"].rename(seed))
-        show(f"{task}, from ten loose intervals per appliance", pd.DataFrame([*means, (sum(means) / 3).rename("mean")]))
+        unmarked = score(truth, start.disaggregate(truth[["mains"]])).loc["mean"].rename("no marks")
+        table = pd.DataFrame([*means, (sum(means) / 3).rename("mean"), unmarked])
+        show(f"{task}, from ten loose intervals per appliance", table)
 
 
 def bursts():
