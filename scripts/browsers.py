@@ -21,6 +21,11 @@ _RECORD_FAULTS = """() => {
     addEventListener("securitypolicyviolation", ({ blockedURI }) => faults.push(`asked for ${blockedURI}`));
     console.error = console.warn = (...words) => faults.push(words.join(" "));
 }"""
+# A page with unsaved marks asks before it is left. Chromium's driver answers that itself, but can then fail its next
+# command. An event that a test sends still reaches the page.
+_LEAVE_UNASKED = """() => {
+    addEventListener("beforeunload", (event) => event.isTrusted && event.stopImmediatePropagation());
+}"""
 
 
 def _chromium(program, driver, downloads):
@@ -69,6 +74,7 @@ class Browser:
         start = {"chromium": _chromium, "firefox": _firefox}[name]
         self.driver = start(*map(shutil.which, PROGRAMS[name]), downloads)
         self.driver.script.pin(_RECORD_FAULTS)
+        self.driver.script.pin(_LEAVE_UNASKED)
 
     def open(self, page: Path | str, width: int = 1200, theme: str = "light", height: int = 900) -> None:
         """Open a file or a URL. `theme` is light, dark or forced, which is a dark high-contrast mode."""

@@ -52,7 +52,7 @@ def load(tab, path):
 
 
 def warns_on_leaving(tab):
-    """A driver answers the real question by itself, so this asks the page whether it would put it."""
+    """`Browser` never lets the real question show, so this asks the page whether it would put it."""
     warns = tab.value("!dispatchEvent(new Event('beforeunload', {cancelable: true}))")
     assert warns == ("not saved" in tab.text("#mark-status"))
     return warns
