@@ -162,3 +162,13 @@ def test_a_temperature_is_not_drawn_and_a_heat_pump_has_the_verdict_of_heating()
     estimate = pd.DataFrame({"heating": 400.0, "cooling": 0.0}, times)
     estimate.attrs["verdicts"] = {"heating": "rough", "cooling": "unreliable"}
     assert wattsieve.plot(estimate, measured)[0].get_title("left") == "heat pump (rough)"
+
+
+@pytest.mark.parametrize(("period_s", "rule"), [(60, "1h"), (1800, "1D")])
+def test_a_plot_draws_the_means_that_pandas_gives_through_gaps_and_clock_changes(period_s, rule):
+    times = pd.date_range("2024-03-20 05:00", periods=30_000, freq=f"{period_s}s", tz="Europe/Paris")
+    mains = pd.Series(np.random.default_rng(0).uniform(0, 3000, len(times)), times, np.float32, "mains")
+    mains.iloc[1000:1300] = mains.iloc[::7] = np.nan
+    mains = mains.drop(times[5000:5400])
+    (line,) = wattsieve.plot(mains.to_frame()).lines
+    np.testing.assert_allclose(line.get_ydata()[::2], mains.astype(float).resample(rule).mean(), rtol=1e-12)

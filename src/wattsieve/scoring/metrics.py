@@ -13,6 +13,8 @@ from wattsieve.core.arrays import Bools, Doubles, Floats, Ints
 from wattsieve.core.recording import DAY_S, Recording
 
 _ROWS_FOR_A_THRESHOLD = 2_000_000
+# The terms of this many rows stay in the processor's cache.
+_BLOCK_ROWS = 65_536
 
 
 @dataclass(frozen=True)
@@ -80,7 +82,9 @@ def score_watts(true: Floats | Doubles, estimate: Floats | Doubles, days: Ints, 
     `days` numbers each row's day, and `on_watts` is the least power that counts as on.
     """
     scorer = _RunningScores(on_watts)
-    scorer.add(true, estimate, days)
+    for first in range(0, len(true), _BLOCK_ROWS):
+        rows = slice(first, first + _BLOCK_ROWS)
+        scorer.add(true[rows], estimate[rows], days[rows])
     return scorer.scores()
 
 

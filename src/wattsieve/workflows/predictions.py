@@ -15,6 +15,7 @@ import pyarrow as pa
 from wattsieve.appliances.catalogue import shipped_columns
 from wattsieve.appliances.names import appliance_list, canonical_name
 from wattsieve.appliances.thresholds import on_threshold
+from wattsieve.core.arrays import Ints
 from wattsieve.core.errors import InputError
 from wattsieve.core.messages import Message
 from wattsieve.core.recording import DAY_S, REMAINDER, is_input
@@ -65,10 +66,10 @@ def score(
     thresholds = {canonical_name(name): watts for name, watts in (on_watts or {}).items()}
     if strays := thresholds.keys() - set(map(canonical_name, true.columns)):
         raise InputError("column_unknown", unknown=", ".join(sorted(strays)), known=", ".join(true.columns))
-    days, rows = pd.DatetimeIndex(true.index).as_unit("s").astype("int64").to_numpy() // DAY_S, {}
+    days, rows = _nanoseconds(true) // (DAY_S * 10**9), {}
     for name in true.columns:
-        watts, kind = true[name].to_numpy(), canonical_name(name)
-        guess = estimate[name].to_numpy() if name in estimate else np.zeros(len(watts))
+        watts, kind = true[name].to_numpy(float), canonical_name(name)
+        guess = estimate[name].to_numpy(float) if name in estimate else np.zeros(len(watts))
         threshold = thresholds[kind] if kind in thresholds else on_threshold(kind, watts)
         rows[name] = asdict(score_watts(watts, guess, days, threshold))
     table = pd.DataFrame.from_dict(rows, orient="index")
@@ -78,11 +79,9 @@ def score(
 
 
 def _notes(true: pd.DataFrame, estimate: pd.DataFrame) -> list[str]:
-    absent, is_known = (
-        [name for name in true.columns if name not in estimate],
-        true[estimate.columns].notna().to_numpy(),
-    )
-    share = (is_known & estimate.isna().to_numpy()).sum() / is_known.sum()
+    absent = [name for name in true.columns if name not in estimate]
+    missed = sum(np.count_nonzero(true[name].notna() & estimate[name].isna()) for name in estimate)
+    share = missed / true[estimate.columns].count().sum()
     notes: list[str] = [Message("not_predicted", names=", ".join(absent))] if absent else []
     return [*notes, Message("rows_not_predicted", share=float(share))] if share else notes
 
@@ -109,8 +108,12 @@ def paired(
         measured, given = (", ".join(table.columns) or "no appliance" for table in (true, guesses))
         raise InputError("no_appliance_in_common", measured=measured, predicted=given)
     _require_same_rows(true, guesses, must_span)
-    sums = {name: numbers(guesses[parts], _PREDICTED).sum(axis=1, min_count=1) for name, parts in sources.items()}
-    return true, pd.DataFrame(sums).reindex(true.index)
+    sums = {name: _added(numbers(guesses[parts], _PREDICTED)) for name, parts in sources.items()}
+    return true, pd.DataFrame(sums, copy=False).reindex(true.index)
+
+
+def _added(parts: pd.DataFrame) -> pd.Series:
+    return parts.astype(float).sum(axis=1, min_count=1) if parts.shape[1] > 1 else parts.iloc[:, 0]
 
 
 def _submeters(truth: Source, reading: ReadOptions) -> pd.DataFrame:
@@ -208,12 +211,12 @@ def _indexed_by_time(table: pd.DataFrame, source: str) -> pd.DataFrame:
 
 
 def numbers(table: pd.DataFrame, source: str) -> pd.DataFrame:
-    """The table as floats. Stops at a column of anything else."""
+    """The table as floats. Stops at a column of anything else. Those of 32 bits stay so, and are not copied."""
     for name, column in table.items():
         is_number = pd.api.types.is_numeric_dtype(column) and not pd.api.types.is_bool_dtype(column)
         if not is_number or np.isinf(column).any():
             raise InputError("watts_not_numbers", source, name=name)
-    return table.astype(float)
+    return table.astype({name: float for name, column in table.items() if column.dtype != np.float32})
 
 
 def zone_of(table: pd.DataFrame) -> str | tzinfo:
@@ -224,8 +227,14 @@ def zone_of(table: pd.DataFrame) -> str | tzinfo:
 
 def period_of(table: pd.DataFrame) -> float:
     """The commonest number of seconds between rows, or 0 for a single row."""
-    steps = pd.DatetimeIndex(table.index).to_series().diff().dt.total_seconds().mode()
-    return float(steps.iloc[0]) if len(steps) else 0.0
+    if not len(steps := np.diff(_nanoseconds(table))):
+        return 0.0
+    is_regular = np.count_nonzero(steps == steps[0]) > len(steps) / 2
+    return float(steps[0] if is_regular else pd.Series(steps).mode()[0]) / 1e9
+
+
+def _nanoseconds(table: pd.DataFrame) -> Ints:
+    return table.index.to_numpy("datetime64[ns]").view(np.int64)
 
 
 def _by_kind(table: pd.DataFrame, source: str) -> dict[str, str]:
@@ -244,7 +253,7 @@ def _require_same_rows(true: pd.DataFrame, guesses: pd.DataFrame, must_span: boo
     true_span, predicted_span = (f"{table.index[0]} to {table.index[-1]}" for table in (true, guesses))
     if true.index.intersection(guesses.index).empty:
         raise InputError("no_time_in_common", true_span=true_span, predicted_span=predicted_span)
-    known = true.dropna(how="all").index
+    known = true.index[true.notna().any(axis=1)]
     beyond = float(np.mean((known < guesses.index[0]) | (known > guesses.index[-1])))
     if must_span and beyond > _MOST_BEYOND:
         raise InputError("truth_is_longer", share=beyond, true_span=true_span, predicted_span=predicted_span)

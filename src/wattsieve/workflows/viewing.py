@@ -1,16 +1,18 @@
 """A split as a short table, and as plots."""
 
 import operator
-from collections.abc import Iterable, Mapping
-from datetime import tzinfo
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain
 from typing import TYPE_CHECKING, Unpack, overload
 
+import numpy as np
 import pandas as pd
 from pandas.tseries.frequencies import to_offset
 
 from wattsieve.appliances.catalogue import shipped_columns
 from wattsieve.appliances.names import appliance_list, canonical_name, display_name
 from wattsieve.core import plots
+from wattsieve.core.arrays import Doubles, Floats, Ints
 from wattsieve.core.errors import InputError
 from wattsieve.core.recording import DAY_S, REMAINDER, is_input
 from wattsieve.models.verdicts import Judgement, worst
@@ -29,6 +31,7 @@ _SPLIT, _REST = "the split", "everything else"
 # About one for each pixel.
 _MOST_STEPS = 800
 _MEANS = {60: "a minute", 300: "5 minutes", 900: "15 minutes", 3600: "an hour", DAY_S: "a day", 7 * DAY_S: "a week"}
+_Layer = tuple[str, Floats | Doubles]
 
 
 def summarise(split: pd.DataFrame) -> pd.DataFrame:
@@ -40,27 +43,35 @@ def summarise(split: pd.DataFrame) -> pd.DataFrame:
     of the home's use, the `verdict` with its `reason`, and a found load's `description`.
     """
     table = numbers(watts_table(split, _SPLIT), _SPLIT)
-    parts, use = table.filter([*_ranked(table), REMAINDER]), _use(table)
-    if REMAINDER in table and (unsplit := use.where(table[REMAINDER].isna())).sum():
-        parts = parts.assign(**{UNSPLIT: unsplit})
+    parts, use = {name: table[name].to_numpy() for name in (*_ranked(table), REMAINDER) if name in table}, _use(table)
+    if REMAINDER in table and _total(unsplit := np.where(np.isnan(parts[REMAINDER]), use, np.nan)):
+        parts[UNSPLIT] = unsplit
     rows_s = period_of(table)
     period_s = table.attrs.get("period_s", rows_s or float("nan"))
     # Such rows may be means, sums or samples.
     if rows_s and rows_s != period_s:
         raise InputError("split_resampled", period_s=period_s, rows_s=rows_s)
-    kwh, share = parts.sum() * period_s / 3.6e6, parts[use.notna()].sum() / (use.sum() or float("nan"))
+    is_known = ~np.isnan(use)
+    kwh = pd.Series({name: _total(watts) for name, watts in parts.items()}, dtype=float) * period_s / 3.6e6
+    share = np.array([_total(watts[is_known]) for watts in parts.values()]) / (_total(use) or float("nan"))
     words = {"verdict": "verdicts", "reason": "reasons", "description": "loads"}
     columns = {column: [table.attrs.get(key, {}).get(name, "") for name in kwh.index] for column, key in words.items()}
     return pd.DataFrame({"kwh": kwh, "share": share, **columns}).rename_axis("part")
 
 
-def _use(table: pd.DataFrame) -> pd.Series:
+def _total(watts: Floats | Doubles) -> float:
+    return float(watts.sum(dtype=np.float64, where=~np.isnan(watts)))
+
+
+def _use(table: pd.DataFrame) -> Doubles:
     """The home's watts, with NaN where the table does not show them."""
     # A split's mains is already the use, and a meter's is net of solar and a battery.
     is_split = "verdicts" in table.attrs or REMAINDER in table
     supplies = [] if is_split else [name for name in ("solar", "battery") if name in table]
-    use = table.reindex(columns=["mains", *supplies]).sum(axis=1, skipna=False)
-    return (table["mains_use"].fillna(use) if "mains_use" in table else use).where(lambda watts: watts >= 0)
+    use = table.reindex(columns=["mains", *supplies]).to_numpy().sum(axis=1, dtype=np.float64)
+    if "mains_use" in table:
+        use = np.where(table["mains_use"].isna(), use, table["mains_use"])
+    return np.where(use >= 0, use, np.nan)
 
 
 def _ranked(table: pd.DataFrame) -> list[str]:
@@ -69,7 +80,7 @@ def _ranked(table: pd.DataFrame) -> list[str]:
     # A table that wattsieve did not make may hold other things.
     if "period_s" not in table.attrs and table.shape[1] > 1:
         names = list(filter(names_a_part, names))
-    sums = table[names].sum()
+    sums = pd.Series({name: _total(table[name].to_numpy()) for name in names}, dtype=float)
     sums = sums.drop(table.attrs.get("switches", []), errors="ignore")
     return list(sums[sums > 0].sort_values(ascending=False).index)
 
@@ -151,32 +162,44 @@ def _parts(table: pd.DataFrame, listed: list[str], verdicts: Mapping[str, str], 
     if unknown := [name for name in listed if name not in columns]:
         raise InputError("column_unknown", unknown=", ".join(unknown), known=", ".join(table.columns))
     drawn = [columns[name] for name in listed] or _ranked(table)[: plots.MOST_COLOURS]
-    stacked, lines = table[drawn], [name for name in ("mains", "solar") if name in table and not listed]
+    lines = [name for name in ("mains", "solar") if name in table and not listed]
+    layers = [(name, table[name].to_numpy()) for name in drawn]
+    stacked: Iterable[_Layer] = layers
     if "mains" in lines and REMAINDER in table:
-        # A split's parts add up to its mains, so the top of the stack is the mains.
-        stacked = stacked.fillna(0).where(table["mains"].notna(), axis=0)
-        stacked[_REST] = (table["mains"] - stacked.sum(axis=1)).clip(lower=0)
+        stacked, drawn = _up_to_mains(layers, table["mains"].to_numpy()), [*drawn, _REST]
         lines.remove("mains")
-    if not (drawn or lines or _REST in stacked):
+    if not (drawn or lines):
         raise InputError("nothing_to_plot")
-    edges, means, words = _means(stacked.join(table[lines]), zone_of(table))
+    edges, means, words = _means(chain(stacked, ((name, table[name].to_numpy()) for name in lines)), table)
     axes = ax or plots.panels(1, 3.4)[0]
-    plots.stack(axes, edges, means[stacked.columns].rename(columns=lambda name: _label(name, verdicts)), _REST)
+    plots.stack(axes, edges, means[drawn].rename(columns=lambda name: _label(name, verdicts)), _REST)
     for name in lines:
         plots.line(axes, edges, means[name], _label(name, verdicts), "0.2" if name == "mains" else "goldenrod")
     plots.finish(axes, words, "W")
     return axes
 
 
+def _up_to_mains(layers: Iterable[_Layer], mains: Floats | Doubles) -> Iterator[_Layer]:
+    """A split's parts add up to its mains, so the top of the stack is the mains, and it has the mains' gaps."""
+    left, is_gap = mains.astype(np.float64), np.isnan(mains)
+    for name, watts in layers:
+        watts = np.where(np.isnan(watts), 0, watts)
+        watts[is_gap] = np.nan
+        left -= watts
+        yield name, watts
+    yield _REST, np.maximum(left, 0, out=left)
+
+
 def _against(true: pd.DataFrame, estimate: pd.DataFrame, verdicts: Mapping[str, str]) -> list["Axes"]:
-    predicted = estimate.dropna(how="all").index
+    predicted = estimate.index[estimate.notna().any(axis=1)]
     if predicted.empty:
         raise InputError("nothing_to_plot")
-    zone, panels = zone_of(true), plots.panels(estimate.shape[1], 1.5)
+    true, estimate = (table.loc[predicted[0] : predicted[-1]] for table in (true, estimate))
+    panels = plots.panels(estimate.shape[1], 1.5)
     for axes, name in zip(panels, estimate.columns, strict=True):
         # As in `score`, so that both means are over the same rows.
-        both = pd.DataFrame({"measured": true[name], "estimated": estimate[name].fillna(0).where(true[name].notna())})
-        edges, means, words = _means(both.loc[predicted[0] : predicted[-1]], zone)
+        guess = estimate[name].fillna(0).where(true[name].notna())
+        edges, means, words = _means([("measured", true[name].to_numpy()), ("estimated", guess.to_numpy())], true)
         plots.stack(axes, edges, means[["measured"]], "measured")
         plots.line(axes, edges, means["estimated"], "estimated", "C0")
         plots.finish(axes, _label(name, verdicts), "W", has_legend=axes is panels[0])
@@ -185,14 +208,30 @@ def _against(true: pd.DataFrame, estimate: pd.DataFrame, verdicts: Mapping[str, 
     return panels
 
 
-def _means(table: pd.DataFrame, zone: str | tzinfo) -> tuple[pd.DatetimeIndex, pd.DataFrame, str]:
-    """The edges of steps that are few enough to draw, the means between them, and their length in words."""
+def _means(layers: Iterable[_Layer], table: pd.DataFrame) -> tuple[pd.DatetimeIndex, pd.DataFrame, str]:
+    """The edges of steps that are few enough to draw, the means between them, and their length in words.
+
+    The `layers` are on the rows of `table`.
+    """
     period_s, span_s = period_of(table) or 60, (table.index[-1] - table.index[0]).total_seconds()
     steps = [period_s, *(seconds for seconds in _MEANS if seconds > period_s)]
     step_s = next((seconds for seconds in steps if span_s / seconds <= _MOST_STEPS), steps[-1])
     is_averaged = step_s != period_s
     # Days follow the local clock, and so are not all of one length.
     rule = to_offset(f"{step_s // DAY_S}D" if is_averaged and step_s >= DAY_S else f"{round(step_s * 1000)}ms")
-    means = table.tz_convert(zone).resample(rule, origin="start_day" if is_averaged else "start").mean()
-    edges = pd.date_range(means.index[0], periods=len(means) + 1, freq=rule)
-    return edges, means, f"Means over {_MEANS[int(step_s)]}" if is_averaged else ""
+    ends = pd.Series(0, pd.DatetimeIndex(table.index[[0, -1]]).tz_convert(zone_of(table)))
+    starts = ends.resample(rule, origin="start_day" if is_averaged else "start").size().index
+    edges = pd.date_range(starts[0], periods=len(starts) + 1, freq=rule)
+    bounds = table.index.searchsorted(edges)
+    has_rows = np.diff(bounds) > 0
+    means = pd.DataFrame({name: _means_from(bounds[:-1][has_rows], watts) for name, watts in layers}, starts[has_rows])
+    return edges, means.reindex(starts), f"Means over {_MEANS[int(step_s)]}" if is_averaged else ""
+
+
+def _means_from(firsts: Ints, watts: Floats | Doubles) -> Doubles:
+    """The mean of the readings from each of the rows `firsts` up to the next."""
+    is_known = ~np.isnan(watts)
+    counts = np.add.reduceat(is_known, firsts, dtype=np.int32)
+    return np.asarray(
+        np.add.reduceat(np.where(is_known, watts, np.float64(0)), firsts) / np.where(counts, counts, np.nan)
+    )
