@@ -58,3 +58,9 @@ def test_empty_years_take_no_rows_and_each_side_splits_as_it_would_alone(model, 
     for part, alone in zip(split.segments(), (early, late), strict=True):
         assert part.start_s == alone.start_s
         np.testing.assert_array_equal(table(part), table(model.split(alone).watts))
+
+
+def test_the_packed_parts_are_the_splits_watts(model, home):
+    split = model.split(home.rows(0, 2880))
+    assert list(split.parts) == [*split.shown, "other"]
+    np.testing.assert_array_equal(list(split.parts.values()), table(split.watts)[1:])

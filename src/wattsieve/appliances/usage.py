@@ -28,6 +28,14 @@ def _typical_rows(runs: Ints) -> float:
     return float(np.quantile(lengths, 0.5, weights=np.sqrt(lengths), method="inverted_cdf"))
 
 
+def _median_by_energy(watts: Floats) -> float:
+    """Weighted by energy, so that a motor beside a heater does not count as the load's level."""
+    # NumPy's weighted quantile sorts indexes, which takes several times the time and memory.
+    drawn = np.sort(watts[watts > 0])
+    so_far = drawn.cumsum(dtype=np.float64)
+    return float(drawn[so_far.searchsorted(so_far[-1] / 2)])
+
+
 @dataclass(frozen=True)
 class Usage:
     """A load's `watts` while on, and its `runs_a_day`, which typically last `run_s` seconds.
@@ -53,10 +61,7 @@ class Usage:
     @classmethod
     def of(cls, watts: Floats, home: Recording) -> Self:
         """From the load's watts on the rows of `home`. It must run at least once."""
-        watts = np.nan_to_num(watts)
-        # Weighted by energy, so that a motor beside a heater does not count as the load's level.
-        drawn = watts[watts > 0]
-        level = float(np.quantile(drawn, 0.5, weights=drawn, method="inverted_cdf"))
+        level = _median_by_energy(watts)
         is_on = watts > level / 2
         runs = whole_runs(is_on, home.period_s)
         days_read = max(home.days_read, home.period_s / DAY_S)

@@ -1,6 +1,6 @@
 """The result of splitting one home's readings."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
 from functools import cached_property
 
@@ -9,6 +9,8 @@ import pandas as pd
 
 from wattsieve.appliances.names import ALWAYS_ON
 from wattsieve.appliances.usage_words import in_owners_words
+from wattsieve.core.arrays import Floats
+from wattsieve.core.packed import packed
 from wattsieve.core.recording import REMAINDER, USE_NOTE, Recording
 from wattsieve.core.threads import tracked_stream
 from wattsieve.models.checks import GOOD, OTHER_HOMES
@@ -21,7 +23,7 @@ from wattsieve.readings.summary import share_hidden_at_zero
 class Split:
     """One home's watts by appliance, with verdicts for these readings and the model's `notes`.
 
-    The work is done on first use. Read `blocks` or `watts` before `verdicts`, and it is done only once.
+    The work is done on first use. Read `blocks`, `watts` or `parts` before `verdicts`, and it is done only once.
     """
 
     def __init__(self, route: Route, readings: Recording, notes: Sequence[str] = ()) -> None:
@@ -76,6 +78,11 @@ class Split:
             for name, watts in block.channels.items():
                 channels[name][first : first + len(block)] = watts
         return readings.with_channels(channels)
+
+    @cached_property
+    def parts(self) -> Mapping[str, Floats]:
+        """The watts of those `shown`, and of `other`. They are held compressed, and each look-up unpacks one."""
+        return packed(self.blocks(), [*self.shown, REMAINDER], self.readings)
 
     @property
     def diagnostics(self) -> DailyDiagnostics:

@@ -45,12 +45,12 @@ def _explained_runs(
 ) -> dict[str, list[Any]]:
     periods, whole = route.engine.periods_, parts.recording.only((*route.engine.inputs_, *USE_CHANNELS))
     factor = periods.averaging_factor(whole)
-    runs = runs[
-        runs["appliance"].isin(sets) & (runs["start_s"] >= whole.time_of(max(len(whole) - _MOST_ROWS * factor, 0)))
-    ]
-    runs = runs.groupby("appliance").tail(_MOST_RUNS)
+    since_s = whole.time_of(max(len(whole) - _MOST_ROWS * factor, 0))
+    runs = runs[runs["appliance"].isin(sets) & (runs["start_s"] >= since_s)].groupby("appliance").tail(_MOST_RUNS)
+    first = max(int(whole.row_at(since_s - route.reach_s)), 0)
+    whole = whole.rows(first, len(whole))
     whole = whole.with_channels({**whole.channels, "mains": whole.without_coarse_rows(whole.mains)})
-    estimates = whole.with_channels({name: parts.watts[name] for name in sets})
+    estimates = whole.with_channels({name: parts.watts[name][first:].copy() for name in sets})
     # Runs never cross a skip, so each group lies in one segment.
     starts = [segment.start_s for segment in whole.segments()]
     keys = [

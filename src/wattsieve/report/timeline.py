@@ -27,37 +27,38 @@ def pack_timeline(parts: Parts, names: Sequence[str], spans_s: Ints) -> dict[str
 
     The rows of `spans_s` follow one another. `spans` gives each one's start in Unix time, first row and length.
     """
-    layers = [parts.used, *(parts.watts[name] for name in names)]
-    full = parts.recording.with_channels({str(position): watts for position, watts in enumerate(layers)})
+    full = parts.recording
     # A row of a whole day may begin an hour before its local day does.
     rows_s = spans_s - HOUR_S * (full.period_s % DAY_S == 0)
     rounder = sorted({rows_in(period_s, full.period_s) for period_s in (0, *_ROUND_PERIODS_S)})
     for factor in itertools.chain(rounder, (rounder[-1] << power for power in itertools.count(1))):
-        if np.diff(spans_s).sum() / full.period_s * len(layers) > _MOST_VALUES * factor:
+        if np.diff(spans_s).sum() / full.period_s * (1 + len(names)) > _MOST_VALUES * factor:
             continue
-        pieces = [_unbroken(full.between(*span_s), factor) for span_s in rows_s.tolist()]
-        packed = parallel_map(_pack, np.hstack([watts for _, watts in pieces]))
+        layers = itertools.chain([parts.used], (parts.watts[name] for name in names))
+        pieces = [[_unbroken(full, layer, span_s, factor) for span_s in rows_s.tolist()] for layer in layers]
+        packed = parallel_map(_pack, (np.hstack([watts for _, watts in layer]) for layer in pieces))
         if sum(len(channel["bytes"]) for channel in packed) <= _MOST_BYTES * 4 / 3:
             break
-    lengths = [watts.shape[1] for _, watts in pieces]
+    starts_s, lengths = [start_s for start_s, _ in pieces[0]], [len(watts) for _, watts in pieces[0]]
     firsts = itertools.accumulate(lengths, initial=0)
     return {
         "period": int(full.period_s * factor),
-        "spans": [[start_s, first, rows] for (start_s, _), first, rows in zip(pieces, firsts, lengths, strict=False)],
+        "spans": [list(span) for span in zip(starts_s, firsts, lengths, strict=False)],
         "channels": packed,
         "slow": _slow_spans(parts.recording, full.period_s * factor),
         "offsets": _offsets(spans_s, full.zone),
     }
 
 
-def _unbroken(recording: Recording, factor: int) -> tuple[int, Floats]:
-    """The start, and channels × rows of means over `factor` rows, with empty rows for the time that is skipped."""
+def _unbroken(grid: Recording, layer: Floats, span_s: list[int], factor: int) -> tuple[int, Floats]:
+    """The start, and the means over `factor` rows in a span, with empty rows for the time that is skipped."""
+    recording = grid.with_channels({"mains": layer}).between(*span_s)
     segments = [segment.coarsened(factor) for segment in recording.segments()]
     start_s, period_s = segments[0].start_s, segments[0].period_s
-    watts = np.full((len(recording.channels), (segments[-1].end_s - start_s) // period_s), np.nan, np.float32)
+    watts = np.full((segments[-1].end_s - start_s) // period_s, np.nan, np.float32)
     for segment in segments:
         first = (segment.start_s - start_s) // period_s
-        watts[:, first : first + len(segment)] = list(segment.channels.values())
+        watts[first : first + len(segment)] = segment.mains
     return int(start_s), watts
 
 

@@ -23,13 +23,13 @@ _LEAST_MARGIN_S = 300
 
 def describe_columns(split: Split) -> list[dict[str, Any]]:
     """A card for each appliance and found load that ran, by falling energy. `runs` are its latest, in Unix time."""
-    parts, descriptions = split.watts, split.route.engine.descriptions
-    kwh = {name: parts.kwh(parts.channels[name]) for name in split.shown if name != ALWAYS_ON}
+    grid, descriptions = split.readings, split.route.engine.descriptions
+    kwh = {name: grid.kwh(split.parts[name]) for name in split.shown if name != ALWAYS_ON}
     cards = []
     for column in sorted(filter(kwh.get, kwh), key=lambda name: -kwh[name]):
-        watts = parts.channels[column]
-        described = descriptions.get(column) or Description(Usage.of(watts, parts))
-        usage, runs = described.usage, runs_of(column, watts, described.usage, parts.period_s)
+        watts = split.parts[column]
+        described = descriptions.get(column) or Description(Usage.of(watts, grid))
+        usage, runs = described.usage, runs_of(column, watts, described.usage, grid.period_s)
         if not len(runs):
             continue
         # Weighted by length, so that stray blips are not taken for a usual run.
@@ -38,7 +38,7 @@ def describe_columns(split: Split) -> list[dict[str, Any]]:
         first, end = by_length[np.searchsorted(lengths, lengths[-1] / 2)].tolist()
         if kind_of(column).behaviour == "programme":
             # Its usage counts the heater's bursts, and its owner counts washes.
-            whole = replace(usage, run_s=(end - first) * parts.period_s, runs_a_day=len(runs) / parts.days_read, duty=0)
+            whole = replace(usage, run_s=(end - first) * grid.period_s, runs_a_day=len(runs) / grid.days_read, duty=0)
             described = Description(whole)
         cards.append(
             {
@@ -50,21 +50,21 @@ def describe_columns(split: Split) -> list[dict[str, Any]]:
                 "guess": described.looks_like if described.looks_like != HEATING_OR_COOLING else "",
                 "kwh": kwh[column],
                 "hours": (usage.hours / usage.hours.max()).round(2).tolist(),
-                "picture": _picture(parts, watts, first, end),
-                "runs": parts.time_of(runs[-_MOST_RUNS:]).tolist(),
+                "picture": _picture(grid, watts, first, end),
+                "runs": grid.time_of(runs[-_MOST_RUNS:]).tolist(),
             }
         )
     return cards
 
 
-def _picture(parts: Recording, watts: Floats, first: int, end: int) -> dict[str, Any]:
+def _picture(grid: Recording, watts: Floats, first: int, end: int) -> dict[str, Any]:
     """Outlines of the whole home and of the load around one run, as SVG paths in a box of 100 by 100."""
-    margin = max((end - first) // 2, _LEAST_MARGIN_S // parts.period_s, 2)
-    start, stop = max(first - margin, 0), min(end + margin, len(parts))
+    margin = max((end - first) // 2, _LEAST_MARGIN_S // grid.period_s, 2)
+    start, stop = max(first - margin, 0), min(end + margin, len(grid))
     edges = np.unique(np.linspace(0, stop - start, _POINTS + 1).astype(int))
     home, load = (
-        np.maximum(np.add.reduceat(np.nan_to_num(one[start:stop]), edges[:-1]) / np.diff(edges), 0)
-        for one in (parts.mains, watts)
+        np.maximum(np.add.reduceat(np.nan_to_num(one), edges[:-1]) / np.diff(edges), 0)
+        for one in (grid.rows(start, stop).net_use, watts[start:stop])
     )
     # A kettle beside a fridge would flatten it.
     top = float(min(max(home.max(), load.max()), home.min() + 2.5 * load.max()))
@@ -73,12 +73,12 @@ def _picture(parts: Recording, watts: Floats, first: int, end: int) -> dict[str,
         heights, rights = 100 * (1 - np.minimum(means / top, 1)), 100 * edges[1:] / edges[-1]
         return "M0 100" + "".join(f"V{y:.1f}H{x:.1f}" for y, x in zip(heights, rights, strict=True)) + "V100Z"
 
-    start_s, stop_s, first_s, end_s = parts.time_of([start, stop, first, end]).tolist()
+    start_s, stop_s, first_s, end_s = grid.time_of([start, stop, first, end]).tolist()
     return {
         "home": outline(home),
         "load": outline(load),
         "top": top,
         "hours": (stop_s - start_s) / 3600,
-        "when": time_text(iso_time(first_s, parts.zone)),
+        "when": time_text(iso_time(first_s, grid.zone)),
         "run": [first_s, end_s],
     }

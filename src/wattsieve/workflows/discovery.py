@@ -64,13 +64,13 @@ def runs_of(name: str, watts: Floats, usage: Usage, period_s: int) -> Ints:
 def describe_loads(home: Recording) -> list[NamedLoad]:
     """The found loads and large appliances, by falling energy, with names made unique: `oven`, `oven_2`."""
     split = load().for_single_runs.split(home)
-    parts, descriptions, profiles = split.watts, split.route.engine.descriptions, split.route.engine.profiles
-    kwh = {name: parts.kwh(parts.channels[name]) for name in split.shown if name != ALWAYS_ON}
+    grid, descriptions, profiles = split.readings, split.route.engine.descriptions, split.route.engine.profiles
+    kwh = {name: grid.kwh(split.parts[name]) for name in split.shown if name != ALWAYS_ON}
     named, taken = [], Counter(name for name in kwh if name not in descriptions)
     for column in sorted(filter(kwh.get, kwh), key=lambda name: -kwh[name]):
-        watts, description = parts.channels[column], descriptions.get(column)
-        usage = description.usage if description else Usage.of(watts, parts)
-        spans = parts.time_of(runs_of(column, watts, usage, parts.period_s))
+        watts, description = split.parts[column], descriptions.get(column)
+        usage = description.usage if description else Usage.of(watts, grid)
+        spans = grid.time_of(runs_of(column, watts, usage, grid.period_s))
         if not len(spans) or (not description and (usage.watts < LARGE_WATTS or len(spans) < LEAST_RUNS)):
             continue
         name = column

@@ -74,7 +74,7 @@ def learn(home: Recording, lessons: Lessons, clock: str, cache: Cache) -> Learnt
         runs = (run.on(clock)._replace(appliance=lost.name) for run in lost.runs)
         marks += [run for run in runs if _is_usable(run, home)]
     if has_plugs or marks:
-        # The split is as large as the readings several times over, so it is not held through a training.
+        # The split is larger than the readings, so it is not held through a training.
         learnt = found = replace(found, split=None)
         try:
             learnt = cache("training", lambda: _taught(home, lessons, found, marks))
@@ -126,7 +126,7 @@ def _taught(home: Recording, lessons: Lessons, found: Learnt, marks: Sequence[Ma
     earlier = list(named.values())
     if not any(card["is_found"] for card in cards):
         unnamed = (card for card in found.cards if card["is_found"] and card["column"] not in named)
-        earlier += [card for card in unnamed if _is_left(card, split.watts.channels[REMAINDER], home)]
+        earlier += [card for card in unnamed if _is_left(card, split.parts[REMAINDER], home)]
     return Learnt(model, cards + [card | {"is_before_training": True} for card in earlier], split)
 
 

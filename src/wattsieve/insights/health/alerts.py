@@ -123,7 +123,7 @@ def _check_cold_appliances(parts: Parts, ledger: Ledger) -> tuple[list[Alert], l
 def _mains_compressors(parts: Parts, names: list[str]) -> list[tuple[Compressor, str, float]]:
     """Each compressor in the mains, the one of `names` whose estimate is on in most of its runs, and in what share."""
     grid, found = parts.recording, []
-    is_on = {name: parts.watts[name] > np.nanmean(parts.watts[name]) for name in names}
+    is_on = {name: (watts := parts.watts[name]) > np.nanmean(watts) for name in names}
     for compressor in filter(Compressor.cycles_like_a_fridge, find_compressors(mains_runs(grid, parts.used))):
         middles = grid.row_at(compressor.runs[["start_s", "end_s"]].mean(axis=1))
         followed, owner = max((float(is_on[name].take(middles, mode="clip").mean()), name) for name in names)

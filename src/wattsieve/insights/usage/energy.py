@@ -15,13 +15,14 @@ def _integrate(watts: Floats, period_s: int, starts_s: Ints, ends_s: Ints) -> tu
     joules, known_s = np.zeros(len(starts_s)), np.zeros(len(starts_s), np.int64)
     for span in range(len(starts_s)):
         now, end = max(starts_s[span], 0), min(ends_s[span], len(watts) * period_s)
-        row = now // period_s
+        row, total, seen_s = now // period_s, 0.0, 0
         while now < end:
             until = min((row + 1) * period_s, end)
             if not np.isnan(watts[row]):
-                joules[span] += np.float64(watts[row]) * (until - now)
-                known_s[span] += until - now
+                total += np.float64(watts[row]) * (until - now)
+                seen_s += until - now
             now, row = until, row + 1
+        joules[span], known_s[span] = total, seen_s
     return joules, known_s
 
 

@@ -206,14 +206,14 @@ def make_ledger(parts: Parts, tariff: Tariff | None = None) -> Ledger:
     home = pd.DataFrame({name: slots.total(pieces) for name, pieces in columns.items()}, index=wall)
 
     if tariff is None:
-        kwh, seen_s, _ = _part_totals(parts, slots, np.zeros(len(used)), used, known_s, wall)
+        kwh, seen_s, _ = _part_totals(parts, slots, np.zeros(len(used)), used, imported, known_s, wall)
         return Ledger(slots.seconds, home, kwh, seen_s, None, spans_s)
     price, export_price = slots.priced(buying, known_s > 0), np.nan_to_num(slots.priced(selling, exported > 0))
     pieces = Pieces(slots.starts_s, lengths_s, known_s, slots.reading_s, slots.numbers, price, export_price)
     billing = Billing(tariff, pieces, recording.zone)
     bill = billing.bill(imported, exported)
     paid = np.nan_to_num(bill.price) + np.divide(bill.demand, imported, out=np.zeros(len(used)), where=imported > 0)
-    kwh, seen_s, cost = _part_totals(parts, slots, paid, used, known_s, wall)
+    kwh, seen_s, cost = _part_totals(parts, slots, paid, used, imported, known_s, wall)
     home["unsplit_cost"] = slots.total(paid * slots.pieces(np.where(is_split, gap, recording.imported))[0])
     home["cost_spread"] = 0.0
     for name, per_kwh, energy in (("bought", bill.price, imported), ("sold", export_price, exported)):
@@ -236,14 +236,14 @@ def make_ledger(parts: Parts, tariff: Tariff | None = None) -> Ledger:
 
 
 def _part_totals(
-    parts: Parts, slots: _Slots, price: Doubles, used: Doubles, used_s: Ints, wall: pd.DatetimeIndex
+    parts: Parts, slots: _Slots, price: Doubles, used: Doubles, imported: Doubles, used_s: Ints, wall: pd.DatetimeIndex
 ) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
     """kWh, known seconds and cost by slot. The remainder is what the appliances leave of the home's."""
     # Each row's share that came from the grid: less than all of it with solar or a battery.
     has_supply = parts.recording.has_own_supply
     bought_share = np.minimum(parts.recording.imported / np.maximum(parts.used, 1e-6), 1) if has_supply else None
     kwh, seen_s, cost = {}, {}, {}
-    unexplained, unexplained_bought = used.copy(), slots.pieces(parts.recording.imported)[0]
+    unexplained, unexplained_bought = used.copy(), imported.copy()
     for name in parts.watts:
         watts = parts.counted_watts(name)
         pieces, known_s = slots.pieces(watts)

@@ -2,6 +2,7 @@
 
 from collections.abc import Container, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ from wattsieve.appliances.usage import Description
 from wattsieve.core.arrays import Bools, Floats
 from wattsieve.core.errors import InputError
 from wattsieve.core.messages import Message
+from wattsieve.core.packed import LazyChannels
 from wattsieve.core.recording import REMAINDER, Recording
 from wattsieve.insights.usage.nesting import find_nesting, without_plugs
 from wattsieve.models.checks import GOOD, ROUGH
@@ -39,7 +41,7 @@ class Parts:
     `reasons` has a sentence for an appliance's verdict: why it fell, and what would raise it. `circuits` names, for a
     submeter that lies behind another, that other one, whose `watts` then leave it out. `descriptions` are of the
     loads that were found in the mains. `rest` is a split's `other`, which is unknown where it could not be made.
-    `guessed` is as on a `Split`.
+    `guessed` is as on a `Split`. A model's `watts` are unpacked on each look-up, so take one at a time.
     """
 
     recording: Recording
@@ -78,7 +80,8 @@ class Parts:
 
     def timed_watts(self, name: str) -> Floats:
         """An appliance's watts, but unknown wherever the rows are means over too long to show its runs."""
-        return self.recording.without_coarse_rows(self.watts[name])
+        watts = self.watts[name]
+        return self.recording.without_coarse_rows(watts) if self.recording.coarse_spans else watts
 
     def is_trusted(self, name: str) -> bool:
         """Whether advice may rest on this appliance."""
@@ -116,7 +119,7 @@ def find_parts(
     # Readings with no use stop here, with that as the cause.
     _used(recording)
     split = split or model.split(recording, appliances, names)
-    channels, verdicts = split.watts.channels, {name: split.verdicts[name] for name in split.shown}
+    channels, verdicts = split.parts, {name: split.verdicts[name] for name in split.shown}
     parts = estimated_parts(recording, channels, verdicts, split.only_in_fine_rows, split.route.engine.descriptions)
     parts = replace(parts, notes=tuple(split.notes), model=replace(model, routes=[split.route]))
     return replace(parts, reasons=split.reasons, early_verdicts=split.early_verdicts, guessed=split.guessed)
@@ -130,9 +133,12 @@ def estimated_parts(
     descriptions: Mapping[str, Description],
 ) -> Parts:
     """The `Parts` in a split's `channels`: those that have `verdicts`. The other arguments are as on a `Split`."""
-    watts = {name: channels[name] for name in verdicts}
-    watts |= {name: recording.without_coarse_rows(watts[name]) for name in watts if name in only_in_fine_rows}
+    watts = LazyChannels(verdicts, partial(_where_seen, recording, channels, only_in_fine_rows))
     return Parts(recording, _used(recording), watts, verdicts, descriptions=descriptions, rest=channels[REMAINDER])
+
+
+def _where_seen(grid: Recording, channels: Mapping[str, Floats], only_fine: Container[str], name: str) -> Floats:
+    return grid.without_coarse_rows(channels[name]) if name in only_fine else channels[name]
 
 
 def _from_export(recording: Recording) -> Parts:

@@ -19,12 +19,16 @@ def covered_spans(parts: Parts) -> Ints:
     """Spans × (start, end) in Unix time: the recording, less its breaks, which are gaps of over two months."""
     grid = parts.recording
     is_empty = np.isnan(parts.used) & np.isnan(grid.exported)
-    for watts in parts.watts.values():
-        is_empty &= np.isnan(watts)
-    gaps_s = grid.time_of(find_runs(is_empty))
-    is_break = gaps_s[:, 1] - gaps_s[:, 0] > max(LONGEST_GAP_DAYS * DAY_S, _LONGEST_GAP_ROWS * grid.period_s)
-    spans_s = np.r_[grid.start_s, gaps_s[is_break].ravel(), grid.end_s].reshape(-1, 2)
+    if len(_breaks(grid, is_empty)):
+        for watts in parts.watts.values():
+            is_empty &= np.isnan(watts)
+    spans_s = np.r_[grid.start_s, _breaks(grid, is_empty).ravel(), grid.end_s].reshape(-1, 2)
     return true_edges(grid, spans_s[spans_s[:, 0] < spans_s[:, 1]])
+
+
+def _breaks(grid: Recording, is_empty: Bools) -> Ints:
+    gaps_s = grid.time_of(find_runs(is_empty))
+    return gaps_s[gaps_s[:, 1] - gaps_s[:, 0] > max(LONGEST_GAP_DAYS * DAY_S, _LONGEST_GAP_ROWS * grid.period_s)]
 
 
 def slow_readings(grid: Recording) -> Ints:
