@@ -60,7 +60,7 @@ def actions(web: httpx.Client, home: str, later: Path):
     """Do what a user does after the first report, and yield what each step was."""
     web.post(f"{home}/tariffs", data={"price": "0.3", "price1": "0.1", "hours1": "00:30-07:30"}).raise_for_status()
     yield "A new tariff"
-    web.post(f"{home}/appliances", data={"column": "always_on", "name": "standby"}).raise_for_status()
+    web.post(f"{home}/appliances", data={"column": "kettle", "name": "boiler"}).raise_for_status()
     yield "Naming a load"
     before = re.search(r'id="undo" name="to" value="(\d+)"', web.get(f"{home}/tariffs").text)[1]
     web.post(f"{home}/history", data={"to": before}).raise_for_status()

@@ -56,9 +56,11 @@ class Learnt:
 
 # Is given a step and the function that does it, and may return an earlier result in its place.
 Cache = Callable[[Literal["adapting", "training"], Callable[[], Learnt]], Learnt]
+# Is given each model before it splits the home, and returns one with the same results, which may reuse earlier work.
+Reuse = Callable[[Model], Model]
 
 
-def learn(home: Recording, lessons: Lessons, clock: str, cache: Cache) -> Learnt | None:
+def learn(home: Recording, lessons: Lessons, clock: str, cache: Cache, reuse: Reuse) -> Learnt | None:
     """The model under the user's names. None where the report is of the readings' own columns, or of the whole.
 
     `clock` is as for `Mark.on`.
@@ -68,7 +70,7 @@ def learn(home: Recording, lessons: Lessons, clock: str, cache: Cache) -> Learnt
         return None
     if set(home.appliances) - home.switches and not (has_plugs or lessons.marks):
         return None
-    learnt = found = cache("adapting", lambda: _adapted(home, lessons.owned))
+    learnt = found = cache("adapting", lambda: _adapted(home, lessons.owned, reuse))
     marks, in_force = [mark.on(clock) for mark in lessons.marks], matched(lessons.names, found.cards)
     for lost in (one for one in lessons.names if one not in in_force and not home.is_coarse):
         runs = (run.on(clock)._replace(appliance=lost.name) for run in lost.runs)
@@ -77,7 +79,7 @@ def learn(home: Recording, lessons: Lessons, clock: str, cache: Cache) -> Learnt
         # The split is larger than the readings, so it is not held through a training.
         learnt = found = replace(found, split=None)
         try:
-            learnt = cache("training", lambda: _taught(home, lessons, found, marks))
+            learnt = cache("training", lambda: _taught(home, lessons, found, marks, reuse))
         except InputError as error:
             learnt = replace(found, problem=str(error))
     try:
@@ -87,9 +89,9 @@ def learn(home: Recording, lessons: Lessons, clock: str, cache: Cache) -> Learnt
         return replace(learnt, problem=str(error))
 
 
-def _adapted(home: Recording, owned: str | None) -> Learnt:
+def _adapted(home: Recording, owned: str | None, reuse: Reuse) -> Learnt:
     announce("Looking for appliances")
-    split = load().split(home, owned)
+    split = reuse(load()).split(home, owned)
     cards, model = describe_columns(split), adapted_in(split, owned)
     return Learnt(model, [card for card in cards if card["column"] in model.appliances], split)
 
@@ -103,7 +105,7 @@ def _interval(mark: Mark, home: Recording) -> Interval:
     return Interval(*mark[:3], place=f"The mark at {time_text(iso_time(mark.start_s, home.zone))}")
 
 
-def _taught(home: Recording, lessons: Lessons, found: Learnt, marks: Sequence[Mark]) -> Learnt:
+def _taught(home: Recording, lessons: Lessons, found: Learnt, marks: Sequence[Mark], reuse: Reuse) -> Learnt:
     announce("Learning your appliances")
     # A taught model has no found loads, so those that were named are taught too.
     names = found.names([one for one in lessons.names if one.teaches])
@@ -112,11 +114,11 @@ def _taught(home: Recording, lessons: Lessons, found: Learnt, marks: Sequence[Ma
     usable = [*marks, *(run for run in runs if _is_usable(run, home))]
     intervals = [checked_interval(_interval(mark, home), home) for mark in usable]
     if home.is_coarse and not marks:
-        model = train(home, effort=RECIPE.settings.effort)
+        model = reuse(train(home, effort=RECIPE.settings.effort))
     else:
         owned = appliance_list(lessons.owned or "")
         listed = list(dict.fromkeys([*owned, *(one.appliance for one in intervals)])) if owned else []
-        model = teach(home, intervals, RECIPE, listed=listed)
+        model = reuse(teach(home, intervals, RECIPE, listed=listed))
         if home.coarse_spans and not model.routes[-1].engine.periods_.is_coarse:
             # Teaching needs single runs. Older hourly means, such as Home Assistant's, are split as before.
             hourly = [one for one in found.model.routes if one.engine.periods_.is_coarse]

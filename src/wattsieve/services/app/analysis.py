@@ -24,6 +24,7 @@ from wattsieve.report.comparison import comparison
 from wattsieve.report.page import span_dates
 from wattsieve.report.train_command import train_command
 from wattsieve.services.app.embedding import embedded
+from wattsieve.services.app.estimates import Estimates
 from wattsieve.services.app.questions import question
 from wattsieve.services.app.results import Inputs, newest_first
 from wattsieve.services.app.store import read_json, write_json
@@ -38,12 +39,12 @@ _MOST_KEPT = {"results": 5, "models": 30}
 
 def analyse(inputs: Inputs) -> None:
     """Write the result of `inputs`: a report, or the question that stopped it."""
-    draft = Draft()
+    draft, estimates = Draft(), Estimates(inputs.home.folder / "estimates")
     try:
         announce("Reading your files")
         with _unpacking_in(inputs.home.scratch):
             home = read_recording(inputs.files, inputs.reading, draft=draft)
-        summary = _reported(inputs, home, home.zone if draft.moves_with_zone else "")
+        summary = _reported(inputs, home, home.zone if draft.moves_with_zone else "", estimates)
     except InputError as error:
         # A full disk is no question about the readings, and trying again may mend it.
         if error.message.code == "output_unwritable":
@@ -51,6 +52,7 @@ def analyse(inputs: Inputs) -> None:
         summary = {"question": question(error.message, _columns(draft))}
     summary["columns"] = _columns(draft)
     write_json(inputs.result.summary_path, _plain(summary, inputs))
+    estimates.drop_unused()
     for name, most in _MOST_KEPT.items():
         for folder in newest_first(inputs.home.folder / name)[most:]:
             # Its mark of being whole goes first.
@@ -75,11 +77,11 @@ def _unpacking_in(folder: Path) -> Iterator[None]:
         shutil.rmtree(folder, ignore_errors=True)
 
 
-def _reported(inputs: Inputs, as_read: Recording, clock: str) -> dict[str, Any]:
+def _reported(inputs: Inputs, as_read: Recording, clock: str, estimates: Estimates) -> dict[str, Any]:
     result, home = inputs.result, with_solar(as_read, inputs.location)
     state = inputs.state
     lessons = Lessons(state.marks, state.names, inputs.reading.appliances, bool(inputs.fed or state.retrainings))
-    learnt = learn(home, lessons, clock, partial(_kept, inputs))
+    learnt = learn(home, lessons, clock, partial(_kept, inputs, estimates), estimates.keeping)
     announce("Writing your report")
     report, tariff_problem = _priced(inputs, home, learnt)
     report.write_page(result.page, Message("demo_is_simulated") if inputs.state.is_demo else "")
@@ -105,12 +107,12 @@ def _reported(inputs: Inputs, as_read: Recording, clock: str) -> dict[str, Any]:
     }
 
 
-def _kept(inputs: Inputs, step: str, make: Callable[[], Learnt]) -> Learnt:
+def _kept(inputs: Inputs, estimates: Estimates, step: str, make: Callable[[], Learnt]) -> Learnt:
     """What `make` gives, made once for the inputs that the step depends on. The cards are written last."""
     folder = inputs.home.folder / "models" / (inputs.adapting_key if step == "adapting" else inputs.training_key)
     if (folder / "cards.json").exists():
         os.utime(folder)
-        return Learnt(load(folder / "home.model"), read_json(folder / "cards.json"))
+        return Learnt(estimates.keeping(load(folder / "home.model")), read_json(folder / "cards.json"))
     learnt = make()
     learnt.model.save(folder / "home.model")
     write_json(folder / "cards.json", learnt.cards)

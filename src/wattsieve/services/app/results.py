@@ -9,15 +9,26 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
+
 from wattsieve.readings.options import ReadOptions
 from wattsieve.services.app.state import State
 from wattsieve.services.app.store import Home, read_json
 
-_release = cache(lambda: version("wattsieve"))
+release = cache(lambda: version("wattsieve"))
 
 
-def _digest(*inputs: object) -> str:
-    return hashlib.sha256(json.dumps(inputs, sort_keys=True).encode()).hexdigest()[:16]
+def digest(*inputs: object) -> str:
+    """A short name that differs whenever the inputs do. They may hold arrays and dataclasses."""
+    return hashlib.sha256(json.dumps(inputs, sort_keys=True, default=_as_json).encode()).hexdigest()[:16]
+
+
+def _as_json(value: Any) -> object:
+    if isinstance(value, np.ndarray):
+        return value.dtype.str, value.shape, hashlib.sha256(value.tobytes()).hexdigest()
+    if isinstance(value, set | frozenset):
+        return sorted(value)
+    return value.item() if isinstance(value, np.generic) else vars(value)
 
 
 def newest_first(folder: Path) -> list[Path]:
@@ -64,23 +75,23 @@ class Inputs:
 
     @property
     def _readings_key(self) -> str:
-        return _digest(self.state.readings, self.state.options, self.state.weather, self.state.plan)
+        return digest(self.state.readings, self.state.options, self.state.weather, self.state.plan)
 
     @property
     def adapting_key(self) -> str:
         """A digest of what adapting the shipped model depends on."""
-        return _digest(self._readings_key, self.fed, _release())
+        return digest(self._readings_key, self.fed, release())
 
     @property
     def training_key(self) -> str:
         """A digest of what a training depends on. A source's new readings are left out, or each would start one."""
         taught = [one for one in self.state.names if one.teaches]
-        return _digest(self._readings_key, self.state.marks, taught, self.state.retrainings)
+        return digest(self._readings_key, self.state.marks, taught, self.state.retrainings)
 
     @property
     def key(self) -> str:
         """A digest of all that a result depends on."""
-        return _digest(vars(self.state) | {"name": ""}, self.fed, _release())
+        return digest(vars(self.state) | {"name": ""}, self.fed, release())
 
     @property
     def result(self) -> "Result":
