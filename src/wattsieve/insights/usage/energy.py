@@ -49,5 +49,7 @@ def _shared(amounts: Doubles | Ints, edges_s: Ints, starts_s: Ints, ends_s: Ints
 
 def _along_rows(grid: Recording, seconds: Ints) -> Ints:
     """Seconds from the start of the first row, without the time that the recording skips."""
+    if not grid.skips:
+        return np.asarray(seconds, np.int64) - grid.start_s
     rows = grid.row_at(seconds)
     return np.asarray(rows * grid.period_s + np.minimum(seconds - grid.time_of(rows), grid.period_s))

@@ -146,10 +146,13 @@ class _Slots:
         readings_s = slow_readings(recording)
         cuts_s = np.concatenate([readings_s.ravel(), *price_edges_s])
         edges_s = np.concatenate([self.seconds, spans_s.ravel(), cuts_s[within(spans_s, cuts_s)]])
-        edges_s = np.unique(np.clip(edges_s, spans_s[0, 0], spans_s[-1, 1]))
+        # These are a few sorted runs, which a stable sort merges many times faster than `np.unique` hashes them.
+        edges_s = np.sort(np.clip(edges_s, spans_s[0, 0], spans_s[-1, 1]), kind="stable")
+        edges_s = edges_s[np.r_[True, edges_s[1:] != edges_s[:-1]]]
         self.starts_s = edges_s[:-1]
         self.ends_s = np.where(within(spans_s, self.starts_s), edges_s[1:], self.starts_s)
         self._firsts = np.searchsorted(self.starts_s, self.seconds)
+        self._is_uncut = np.array_equal(self._firsts, np.arange(len(self.starts_s)))
         self.numbers = np.searchsorted(self.seconds[1:], self.starts_s, side="right")
         self.is_untimed = within(readings_s[readings_s[:, 1] - readings_s[:, 0] > HOUR_S], self.starts_s)
         self._is_slow = within(readings_s, self.starts_s)
@@ -170,7 +173,7 @@ class _Slots:
 
     def total(self, pieces: Doubles | Ints) -> Doubles:
         """The sum of each slot's pieces."""
-        return np.add.reduceat(pieces, self._firsts, dtype=np.float64)
+        return pieces.astype(np.float64) if self._is_uncut else np.add.reduceat(pieces, self._firsts, dtype=np.float64)
 
     def priced(self, prices: Prices | None, is_needed: Bools) -> Doubles:
         """Each piece's price, or zero with no prices. Stops if one that is needed is missing."""
