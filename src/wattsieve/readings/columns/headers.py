@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 
 from wattsieve.appliances.names import canonical_name, is_canonical
 from wattsieve.core.recording import is_input
@@ -136,6 +137,8 @@ def is_mains_header(header: str) -> bool:
     return header_words(header) == "mains"
 
 
+# A folder of daily files repeats its headers.
+@lru_cache(maxsize=1024)
 def parse_header(header: str, text: str, native: bool) -> Column:
     """Describe a column from `text`, which is its `header` or a plan's `read_as`.
 

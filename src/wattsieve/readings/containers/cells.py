@@ -33,7 +33,7 @@ def as_text(cells: Cells) -> Cells:
         text = cells if is_text(cells) else cells.cast(pa.large_string())
     except pa.ArrowException:
         text = pa.nulls(len(cells), pa.string())
-    return pc.utf8_trim_whitespace(text.fill_null(""))
+    return pc.utf8_trim_whitespace(text.fill_null("") if text.null_count else text)
 
 
 def distinct(cells: Cells) -> tuple[pa.Array, NDArray[np.int32]]:

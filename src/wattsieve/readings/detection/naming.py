@@ -77,13 +77,13 @@ def _as_written(column: Column, switches: object) -> Column:
 
 
 def _named_by_file(column: Column, stem: str, vendor: str) -> Column:
-    by_file = parse_header(column.header, stem, False)
     if column.role in (*MAINS_ROLES, Role.EXPORT) and not column.phase:
         phase = parse_header("", re.sub(r".*(?=phase|\bl[123]$|_l[123]$)", "mains ", stem.lower()), False).phase
         column = replace(column, phase=phase)
-    is_named = by_file.role == Role.SOLAR or (by_file.role == Role.SUBMETER and names_an_appliance(by_file.name))
-    if is_named and column.role in MAINS_ROLES and (column.rank == GENERIC or vendor.startswith("shelly")):
-        return replace(column, role=by_file.role, name=by_file.name, header=f"{stem}: {column.header}")
+    if column.role in MAINS_ROLES and (column.rank == GENERIC or vendor.startswith("shelly")):
+        by_file = parse_header(column.header, stem, False)
+        if by_file.role == Role.SOLAR or (by_file.role == Role.SUBMETER and names_an_appliance(by_file.name)):
+            return replace(column, role=by_file.role, name=by_file.name, header=f"{stem}: {column.header}")
     return column
 
 
