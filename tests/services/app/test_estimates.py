@@ -1,9 +1,11 @@
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from wattsieve.core.weather import Weather
+from wattsieve.engines.interface import Estimate
 from wattsieve.services.app.estimates import Estimates
 from wattsieve.workflows.models import load
 
@@ -57,6 +59,29 @@ def test_a_damaged_file_is_made_again(tmp_path, model, days, damage):
     (tmp_path / name).write_bytes(damage((tmp_path / name).read_bytes()))
     damaged = files(tmp_path)
     assert split_alike(tmp_path, model, days) != damaged
+
+
+def test_damage_to_any_byte_is_noticed(tmp_path):
+    made, estimate = [], Estimate.of_watts(np.zeros((2, 3000), np.float32))
+    engine, estimates = SimpleNamespace(estimate=lambda block: made.append(block) or estimate), Estimates(tmp_path)
+    estimates.of(engine, None, "key")
+    (path,) = estimates.used
+    whole = path.read_bytes()
+    for at in range(len(whole)):
+        path.write_bytes(whole[:at] + bytes([whole[at] ^ 1]) + whole[at + 1 :])
+        estimates.of(engine, None, "key")
+    np.testing.assert_equal(vars(estimates.of(engine, None, "key")), vars(estimate))
+    assert len(made) == 1 + len(whole)
+
+
+def test_estimates_that_cannot_be_kept_do_not_stop_the_split(tmp_path, model, days):
+    (blocked := tmp_path / "estimates").touch()
+    assert Estimates(blocked).keeping(model).split(days).to_frame().equals(model.split(days).to_frame())
+
+
+def test_a_folder_that_a_file_server_adds_is_left_alone(tmp_path, model, days):
+    (tmp_path / "@eaDir").mkdir()
+    assert "@eaDir" in split_alike(tmp_path, model, days)
 
 
 def test_the_app_estimates_again_for_new_readings_but_not_for_a_tariff_or_a_name(upload, pumped):

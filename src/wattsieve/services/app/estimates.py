@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from hashlib import sha256
 from pathlib import Path
 from typing import Any, cast
-from zipfile import BadZipFile
 
 import numpy as np
 import pyarrow as pa
 
+from wattsieve.core.errors import InputError
 from wattsieve.core.outputs import atomic_output
 from wattsieve.core.recording import Recording
 from wattsieve.engines.interface import Engine, Estimate
@@ -19,6 +20,8 @@ from wattsieve.engines.registry import engine_from_state
 from wattsieve.engines.renamed import RenamedEngine
 from wattsieve.models.model import Model
 from wattsieve.services.app.results import digest, release
+
+_CHECKSUM_BYTES = sha256().digest_size
 
 
 @dataclass(frozen=True)
@@ -34,19 +37,35 @@ class Estimates:
 
     def of(self, engine: Engine, block: Recording, key: str) -> Estimate:
         """The engine's estimate of the block, from the file named `key` if that is whole."""
-        self.used.add(path := self.folder / f"{key}.npz.zst")
-        with suppress(OSError, ValueError, EOFError, BadZipFile), pa.input_stream(path) as file:
-            return Estimate(**np.load(io.BytesIO(file.read()), allow_pickle=False))
-        estimate, content = engine.estimate(block), io.BytesIO()
-        np.savez(content, **vars(estimate))
-        with atomic_output(path) as scratch, pa.output_stream(scratch) as file:
-            file.write(content.getbuffer())
+        self.used.add(path := self.folder / f"{key}.estimate")
+        with suppress(OSError):
+            if estimate := _unpacked(path.read_bytes()):
+                return estimate
+        estimate = engine.estimate(block)
+        # With no room for it, the report can still be made.
+        with suppress(InputError), atomic_output(path) as scratch:
+            scratch.write_bytes(_packed(estimate))
         return estimate
 
     def drop_unused(self) -> None:
         """Remove all but those that were asked for."""
-        for path in set(self.folder.glob("*")) - self.used:
-            path.unlink()
+        for path in set(self.folder.glob("*.estimate")) - self.used:
+            path.unlink(missing_ok=True)
+
+
+def _packed(estimate: Estimate) -> bytes:
+    """A checksum, then a compressed `.npz`. NumPy acts on the arrays' headers before it reaches their own checksums."""
+    np.savez(arrays := io.BytesIO(), **vars(estimate))
+    content: bytes = pa.compress(arrays.getbuffer(), "zstd", asbytes=True)
+    return sha256(content).digest() + content
+
+
+def _unpacked(stored: bytes) -> Estimate | None:
+    checksum, content = stored[:_CHECKSUM_BYTES], stored[_CHECKSUM_BYTES:]
+    if sha256(content).digest() != checksum:
+        return None
+    arrays = pa.input_stream(pa.py_buffer(content), "zstd").read()
+    return Estimate(**np.load(io.BytesIO(arrays), allow_pickle=False))
 
 
 def _keeping(engine: Engine, estimates: Estimates) -> Engine:
