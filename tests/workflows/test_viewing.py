@@ -172,3 +172,28 @@ def test_a_plot_draws_the_means_that_pandas_gives_through_gaps_and_clock_changes
     mains = mains.drop(times[5000:5400])
     (line,) = wattsieve.plot(mains.to_frame()).lines
     np.testing.assert_allclose(line.get_ydata()[::2], mains.astype(float).resample(rule).mean(), rtol=1e-12)
+
+
+@pytest.mark.parametrize(("zone", "day"), [("America/Santiago", "2023-09-03"), ("America/Havana", "2023-11-05")])
+@pytest.mark.parametrize(("days_before", "rows"), [(30, 9000), (0, 9000), (0, 900)])
+def test_a_plot_covers_its_rows_where_clocks_change_at_midnight(zone, day, days_before, rows):
+    times = pd.date_range(f"{day} 12:00", periods=rows, freq="10min", tz="UTC") - pd.Timedelta(days=days_before)
+    table = pd.DataFrame({"mains": 500.0, "fridge": 100.0}, times.tz_convert(zone))
+    (line,) = wattsieve.plot(table).lines
+    edges = pd.DatetimeIndex(line.get_xdata(), tz="UTC")
+    assert edges[0] <= times[0] < edges[1]
+    assert edges[-2] <= times[-1] < edges[-1]
+    assert set(line.get_ydata()) == {500}
+
+
+@pytest.mark.parametrize("view", [wattsieve.plot, wattsieve.summarise])
+def test_a_repeated_column_is_named(split, view):
+    with pytest.raises(InputError, match="several columns stand for fridge"):
+        view(split[[*split, "fridge"]])
+
+
+def test_a_column_named_everything_else_is_drawn_once():
+    times = pd.date_range("2024-01-01", periods=24, freq="h", tz="UTC")
+    axes = wattsieve.plot(pd.DataFrame({"mains": 900, "fridge": 100, "everything else": 500, "other": 300}, times))
+    assert legend(axes) == ["fridge", "everything else"]
+    assert areas(axes) == pytest.approx([100, 800])

@@ -212,6 +212,8 @@ def _indexed_by_time(table: pd.DataFrame, source: str) -> pd.DataFrame:
 
 def numbers(table: pd.DataFrame, source: str) -> pd.DataFrame:
     """The table as floats. Stops at a column of anything else. Those of 32 bits stay so, and are not copied."""
+    if table.columns.has_duplicates:
+        raise InputError("watts_names_repeat", source, name=table.columns[table.columns.duplicated()][0])
     for name, column in table.items():
         is_number = pd.api.types.is_numeric_dtype(column) and not pd.api.types.is_bool_dtype(column)
         if not is_number or np.isinf(column).any():

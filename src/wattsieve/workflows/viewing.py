@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Unpack, overload
 
 import numpy as np
 import pandas as pd
-from pandas.tseries.frequencies import to_offset
 
 from wattsieve.appliances.catalogue import shipped_columns
 from wattsieve.appliances.names import appliance_list, canonical_name, display_name
@@ -166,7 +165,8 @@ def _parts(table: pd.DataFrame, listed: list[str], verdicts: Mapping[str, str], 
     layers = [(name, table[name].to_numpy()) for name in drawn]
     stacked: Iterable[_Layer] = layers
     if "mains" in lines and REMAINDER in table:
-        stacked, drawn = _up_to_mains(layers, table["mains"].to_numpy()), [*drawn, _REST]
+        stacked = _up_to_mains((layer for layer in layers if layer[0] != _REST), table["mains"].to_numpy())
+        drawn = [*(name for name in drawn if name != _REST), _REST]
         lines.remove("mains")
     if not (drawn or lines):
         raise InputError("nothing_to_plot")
@@ -217,15 +217,26 @@ def _means(layers: Iterable[_Layer], table: pd.DataFrame) -> tuple[pd.DatetimeIn
     steps = [period_s, *(seconds for seconds in _MEANS if seconds > period_s)]
     step_s = next((seconds for seconds in steps if span_s / seconds <= _MOST_STEPS), steps[-1])
     is_averaged = step_s != period_s
-    # Days follow the local clock, and so are not all of one length.
-    rule = to_offset(f"{step_s // DAY_S}D" if is_averaged and step_s >= DAY_S else f"{round(step_s * 1000)}ms")
-    ends = pd.Series(0, pd.DatetimeIndex(table.index[[0, -1]]).tz_convert(zone_of(table)))
-    starts = ends.resample(rule, origin="start_day" if is_averaged else "start").size().index
-    edges = pd.date_range(starts[0], periods=len(starts) + 1, freq=rule)
+    edges = _edges(pd.DatetimeIndex(table.index[[0, -1]]).tz_convert(zone_of(table)), step_s, is_averaged)
+    starts = edges[:-1]
     bounds = table.index.searchsorted(edges)
     has_rows = np.diff(bounds) > 0
     means = pd.DataFrame({name: _means_from(bounds[:-1][has_rows], watts) for name, watts in layers}, starts[has_rows])
     return edges, means.reindex(starts), f"Means over {_MEANS[int(step_s)]}" if is_averaged else ""
+
+
+def _edges(ends: pd.DatetimeIndex, step_s: float, from_midnight: bool) -> pd.DatetimeIndex:
+    """The edges of the steps that hold both `ends`. They count from the first, or from its local midnight."""
+    (first, last), step = ends.tz_convert("UTC"), pd.Timedelta(milliseconds=round(step_s * 1000))
+    if from_midnight:
+        first_day, last_day = ends.tz_localize(None).normalize()
+        days = pd.date_range(first_day, last_day + step, freq=f"{max(step.days, 1)}D")
+        # Days follow the local clock, which in some zones skips or repeats midnight.
+        midnights = days.tz_localize(ends.tz, ambiguous=np.ones(len(days), bool), nonexistent="shift_forward")
+        if step.days:
+            return midnights
+        first -= (first - midnights[0]) % step
+    return pd.date_range(first, last + step, freq=step).tz_convert(ends.tz)
 
 
 def _means_from(firsts: Ints, watts: Floats | Doubles) -> Doubles:
