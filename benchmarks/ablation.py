@@ -1,9 +1,10 @@
 """What each part of the default engine brings, and what another period costs.
 
-WATTSIEVE_DATA=FOLDER python benchmarks/ablation.py [parts|periods|shortcuts|constants] [TASK ...]
+WATTSIEVE_DATA=FOLDER python benchmarks/ablation.py [parts|periods|shortcuts|constants|prior] [TASK ...]
 
 Engines train at 0.3 of the usual effort. No test span is used: see `spans`. Parts are the mean of two seeds.
 So are `constants`, which run only if named: each main constant of the trainer is halved and doubled in turn.
+So is `prior`, which trains at the usual effort, and needs the left-out builds of the shipped model in build/shipped.
 """
 
 import sys
@@ -16,7 +17,7 @@ from unittest import mock
 import numpy as np
 import pandas as pd
 from constants import scaled, scaled_constants
-from harness import DATA, MAIN_TASKS, task_table
+from harness import DATA, MAIN_TASKS, left_out, task_table
 
 from wattsieve.engines.context.appliance import FirstPass
 from wattsieve.engines.context.fitting import fit_context_engine
@@ -26,8 +27,10 @@ from wattsieve.models.model import Model
 from wattsieve.models.route import Route
 from wattsieve.readings.sources import read_recording
 from wattsieve.scoring.metrics import score_blocks
+from wattsieve.training.days import is_ever_on
 from wattsieve.training.remix import background, mixing, training_sets
 from wattsieve.workflows.fitting import Recipe, fit_model
+from wattsieve.workflows.training import network_of
 
 SETTINGS = Settings(effort=0.3)
 # Months that follow the test span, and are in no task.
@@ -131,6 +134,18 @@ def shortcuts(task):
     return {name: engine_score(replace(engine, shortcuts_=one), unseen) for name, one in choices.items()}
 
 
+def prior(task):
+    """With and without a pretrained network that never saw the home."""
+    seen, unseen = spans(task)
+    names = [name for name in seen.appliances if is_ever_on([seen], name)]
+
+    def score(seed, network):
+        return engine_score(Recipe(seed=seed, settings=Settings(live=False), prior=network).fit([seen], names), unseen)
+
+    networks = {"no prior": None, "a prior": network_of(left_out(task))}
+    return {label: (score(0, network) + score(1, network)) / 2 for label, network in networks.items()}
+
+
 def constant_changes():
     """For each label, the settings to train with and a patch to train under."""
     changes, usual = {"as built": (SETTINGS, nullcontext())}, mixing.Augmentation()
@@ -166,6 +181,7 @@ def cell(score):
 if __name__ == "__main__":
     print("Mean MAE in W / mean F1")
     studies = {parts: MAIN_TASKS, periods: ("ukdale1", "refit2-fast"), shortcuts: MAIN_TASKS, constants: MAIN_TASKS}
+    studies[prior] = MAIN_TASKS
     named = [study for study in studies if study.__name__ in sys.argv[1:]]
     tasks = [word for word in sys.argv[1:] if word not in {study.__name__ for study in named}]
     for study in named or (parts, periods, shortcuts):

@@ -66,10 +66,10 @@ def home(name: str, period: str) -> pd.DataFrame:
     return pd.read_parquet(data() / "homes" / f"{name}.parquet").resample(period).mean()
 
 
-def trained(path: Path, source: pd.DataFrame | Recording) -> Path:
+def trained(path: Path, source: pd.DataFrame | Recording, **options) -> Path:
     """`path`, after training a model there from `source` if it holds none."""
     if not path.exists():
-        wattsieve.train(source).save(path)
+        wattsieve.train(source, **options).save(path)
     return path
 
 
@@ -96,11 +96,11 @@ def sum_error(figures: dict, watts: pd.DataFrame) -> float:
 def saving(scratch: Path, models: Path) -> None:
     """Print the saving that the report estimates, beside the one from submeters."""
     # Imported here, since `speed` needs no recordings.
-    from harness import task_table
+    from harness import left_out, task_table
 
     tariff = tariff_file(scratch)
     for name in ("ukdale2", "refit2"):
-        model = wattsieve.load(trained(models / f"{name}.model", task_table(name, "train")))
+        model = wattsieve.load(trained(models / f"{name}.model", task_table(name, "train"), pretrained=left_out(name)))
         truth = task_table(name, "test")
         ours = make_report(truth[["mains"]], model, tariff, zone=ZONE).figures
         measured = make_report(truth, None, tariff, zone=ZONE).figures["shifting"]
@@ -206,7 +206,7 @@ def health(scratch: Path, models: Path) -> None:
     """Print the alerts on two unchanged real homes, and how many simulated faults are caught."""
     second_fridge = home("ukdale1_6s", "30s")["fridge"].fillna(0).to_numpy(np.float32)
     for name, labels in FRIDGE_LABELS.items():
-        own = wattsieve.load(trained(models / f"{labels}.model", home(labels, "30s")[["mains", "fridge"]]))
+        own = wattsieve.load(trained(models / f"{labels}.model", home(labels, "30s")[["mains", "fridge"]], prior=False))
         metered = read_recording(home(name, "30s"), ReadOptions(zone=ZONE))
         longer = with_longer_cycles(find_parts(metered.with_channels({"mains": metered.mains}), own)).mains
         for beside, added in (("untouched", 0), ("with a second fridge", np.resize(second_fridge, len(metered)))):

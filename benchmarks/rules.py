@@ -16,9 +16,8 @@ from unittest import mock
 import numpy as np
 import pandas as pd
 from constants import scaled_constants
-from harness import MAIN_TASKS, task_table
+from harness import MAIN_TASKS, task_table, trained_on
 
-from wattsieve import train
 from wattsieve.engines.context import rule_fitting
 from wattsieve.engines.context.settings import Settings
 from wattsieve.fuzzy.covering import CoverSettings
@@ -73,8 +72,7 @@ def fidelities(split):
 
 
 def on_test_span(task):
-    seen, unseen = (read_recording(task_table(task, part)) for part in ("train", "test"))
-    split = train(seen).split(unseen)
+    split = trained_on(task).split(read_recording(task_table(task, "test")))
     return fidelities(split).assign(verdict=pd.Series(split.verdicts))
 
 

@@ -89,7 +89,7 @@ def commands(place, table):
         loose_intervals(marked, count=10, seed=0).to_csv(marks := place / "marks.csv", index=False)
         yield "discover", ("discover", mains, *to("found.csv"))
         yield "train --labels", ("train", mains, "--labels", marks, *to("taught.model"))
-    yield "train", ("train", labelled, *to("home.model"))
+    yield "train --no-prior", ("train", labelled, "--no-prior", *to("home.model"))
     yield "rules", ("rules", model[1])
     yield "disaggregate --model", ("disaggregate", mains, *model, *to("split.parquet"))
     yield "report --model", ("report", mains, *model, "--tariff", TARIFF, *to("report.html"))

@@ -9,9 +9,8 @@ import sys
 from pathlib import Path
 
 import pandas as pd
-from harness import DATA, TASKS, task_table
+from harness import DATA, TASKS, task_table, trained_on
 
-from wattsieve import train
 from wattsieve.readings.sources import read_recording
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "scripts"))
@@ -26,7 +25,7 @@ def home_of(file):
 def trained(task):
     """Every trial of a model trained on the task."""
     own = home_of(TASKS[task].paths[0].stem)
-    model = cached(Path("build/verdicts", f"task-{task}.model"), lambda: train(task_table(task, "train")))
+    model = cached(Path("build/verdicts", f"task-{task}.model"), lambda: trained_on(task))
     files = [path for path in sorted((DATA / "homes").rglob("*.parquet")) if home_of(path.stem) != own]
     return run_trials(
         model, read_recording(task_table(task, "test")), {path.stem: read_recording(path) for path in files}

@@ -41,6 +41,7 @@ from wattsieve.workflows.fitting import Recipe, fit_model
 from wattsieve.workflows.marks import Mark
 from wattsieve.workflows.namings import Naming
 from wattsieve.workflows.teaching import teach
+from wattsieve.workflows.training import network_of
 
 TESTS = Path(__file__).parents[1] / "tests"
 MODELS, STORED = TESTS / "models" / "stored", TESTS / "stored"
@@ -88,6 +89,12 @@ def keep_model(name, model, *tables):
 def context_trained(name):
     home = minutes(16)[["mains", "kettle", "dishwasher", "washing_machine"]]
     keep_model(name, fit_model([read_recording(home[: 14 * DAY])], TINY), home[14 * DAY :])
+
+
+def context_prior(name):
+    home = minutes(6)[["mains", "dishwasher"]]
+    recipe = replace(TINY, prior=network_of(NETWORK))
+    keep_model(name, fit_model([read_recording(home[: 5 * DAY])], recipe), home[5 * DAY :])
 
 
 def joined_taught(name):
@@ -255,7 +262,7 @@ def benchmark(folder):
 
 
 def main():
-    for make in (context_trained, joined_taught, network_named, interval_trained, interval_adapted):
+    for make in (context_trained, context_prior, joined_taught, network_named, interval_trained, interval_adapted):
         if not (MODELS / f"format2-{(name := make.__name__.replace('_', '-'))}.model").exists():
             make(name)
             print("wrote", name, flush=True)

@@ -23,11 +23,13 @@ from wattsieve.models.route import Route
 from wattsieve.scoring.metrics import score_blocks
 from wattsieve.training.rules import with_rules
 from wattsieve.workflows.fitting import Recipe
+from wattsieve.workflows.training import network_of
 
 NAMES = ["kettle", "dishwasher"]
 HOME, LATER = simulate_home(8, 60, seed=11), simulate_home(4, 60, seed=12)
 RECIPES = {
     "context": Recipe(settings=Settings(effort=0.05)),
+    "context with a prior": Recipe(settings=Settings(effort=0.05), prior=network_of()),
     "evolved": Recipe("evolved"),
     "evolved with context": Recipe("evolved", context_features=True),
     "anfis": Recipe("anfis"),

@@ -42,6 +42,14 @@ def train(
     mains_only: Annotated[bool, typer.Option("--mains-only", help="Ignore reactive power and phases.")] = False,
     seed: Annotated[int, typer.Option(min=0, max=2**31 - 1, help="The same seed gives the same model.")] = 0,
     effort: Annotated[float, typer.Option(help="Scale the default engine's training time.")] = 1.0,
+    prior: Annotated[
+        bool | None,
+        typer.Option(
+            "--prior/--no-prior",
+            help="Also learn from what the shipped network says: slower, and more accurate. "
+            "The default for submeters that are read every 20 s or slower.",
+        ),
+    ] = None,
 ) -> None:
     """Learn a home's appliances from a stretch with submeters, on/off sensors or marked intervals."""
     from wattsieve.readings.containers.listing import files_read
@@ -64,6 +72,7 @@ def train(
             mains_only=mains_only,
             seed=seed,
             effort=effort,
+            prior=prior,
         )
         model.save(output)
     print_notes([*(note for recording in recordings for note in recording.notes), *model.notes])

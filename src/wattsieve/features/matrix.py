@@ -1,6 +1,6 @@
 """The table of features that both passes of trees read."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -19,39 +19,59 @@ from wattsieve.features.shortcuts import Shortcuts
 class FeatureIds:
     """The features that a model reads, in the order in which its trees number them.
 
-    The `context` features come first, then the `shared` ones of each appliance in turn, then one appliance's `own`.
+    The `context` features come first, then any of a `prior`, the `shared` ones of each appliance in turn, and one
+    appliance's `own`.
     """
 
     context: Sequence[str]
     shared: Sequence[str]
     own: Sequence[str]
+    prior: Sequence[str] = ()
 
     @classmethod
-    def registered(cls, inputs: Sequence[str]) -> Self:
-        """All that a new model learns from, for a meter with these `inputs`."""
+    def registered(cls, inputs: Sequence[str], prior: Sequence[str] = ()) -> Self:
+        """All that a new model learns from, for a meter with these `inputs` and a `prior` with these ids."""
         parts = CONTEXT.features(inputs), SHARED.features(), OWN.features()
-        return cls(*([one.id for one in part.values() if not one.retired] for part in parts))
+        context, shared, own = ([one.id for one in part.values() if not one.retired] for part in parts)
+        return cls(context, shared, own, list(prior))
 
     @classmethod
-    def from_state(cls, state: Mapping[str, Sequence[str]], inputs: Sequence[str]) -> Self:
+    def from_state(cls, state: Mapping[str, Sequence[str]], inputs: Sequence[str], prior: Sequence[str] = ()) -> Self:
         """Raises ValueError unless each id is known, and is there once."""
         parts = {"context": CONTEXT.features(inputs), "shared": SHARED.features(), "own": OWN.features()}
-        for part, known in parts.items():
+        state = {"prior": [], **state}
+        for part, known in {**parts, "prior": prior}.items():
             if len(set(state[part]) & set(known)) < len(state[part]):
                 raise ValueError("it reads features that this wattsieve does not have")
         return cls(**state)
 
+    @property
+    def first_count(self) -> int:
+        """How many features the first pass reads."""
+        return len(self.context) + len(self.prior)
+
     def count(self, appliances: int) -> int:
         """How many features the second pass reads, in a model of so many appliances."""
-        return len(self.context) + len(self.shared) * appliances + len(self.own)
+        return self.first_count + len(self.shared) * appliances + len(self.own)
 
 
 class FeatureMatrix:
-    """Features × key rows for one block. The first pass reads `context`, and the second reads `take`."""
+    """Features × key rows for one block. The first pass reads `context`, and the second reads `take`.
 
-    def __init__(self, mains: Mains, ids: FeatureIds, shortcuts: Shortcuts) -> None:
+    `prior` gives the table of some of its features in some rows of this block.
+    """
+
+    def __init__(
+        self,
+        mains: Mains,
+        ids: FeatureIds,
+        shortcuts: Shortcuts,
+        prior: Callable[[Sequence[str], Ints], Int16s] | None = None,
+    ) -> None:
         self.mains, self._ids, self.shortcuts, self.key_rows = mains, ids, shortcuts, shortcuts.key_rows(mains)
         self.context = context_table(mains, ids.context, self.key_rows.rows)
+        if prior:
+            self.context = np.vstack([self.context, prior(ids.prior, self.key_rows.rows)])
         self.first_estimates: Sequence[FirstEstimate] = ()
 
     @cached_property

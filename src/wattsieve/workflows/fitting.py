@@ -6,11 +6,13 @@ from dataclasses import dataclass, field, replace
 from wattsieve.core.clock import iso_time
 from wattsieve.core.errors import InputError
 from wattsieve.core.messages import Message
-from wattsieve.core.recording import FINE_PERIOD_S, USE_CHANNELS, Recording
+from wattsieve.core.recording import DAY_S, FINE_PERIOD_S, USE_CHANNELS, Recording
 from wattsieve.engines.context.fitting import fit_context_engine, shared_inputs
+from wattsieve.engines.context.prior import Prior
 from wattsieve.engines.context.settings import Settings
 from wattsieve.engines.interface import Engine
 from wattsieve.engines.interval.trained import TrainedIntervalEngine
+from wattsieve.engines.network.engine import Network
 from wattsieve.engines.periods import INTERVALS, SINGLE_RUNS, PeriodRange
 from wattsieve.engines.registry import PAPER_ENGINES
 from wattsieve.models.model import Model
@@ -26,16 +28,26 @@ _MOST_ROWS = 1_000_000
 _CHECKING_EFFORT = 0.2
 # Trees that mostly saw readings under 20 s apart did badly at 60 s, so such a model gets a second engine for these.
 _FAST_UNDER_S, _SLOW_PERIOD_S, _SLOW = 20, 60, PeriodRange(40, FINE_PERIOD_S)
+_DAYS_FOR_HABITS = 28
+
+
+def reads_prior(period_s: int, effort: float, wanted: bool | None = None) -> bool:
+    """Whether `context` reads a pretrained network's outputs at this period: if `wanted`, or else where that is cheap.
+
+    The network takes the same time for a day at any period. It would make fast readings split several times slower.
+    """
+    return period_s <= FINE_PERIOD_S and (period_s >= _FAST_UNDER_S and effort >= 1 if wanted is None else wanted)
 
 
 @dataclass(frozen=True)
 class Recipe:
-    """Which engine to fit, and how. `context_features` is for the papers' engines; `settings` for `context`."""
+    """How to fit an engine. `context_features` is for the papers' engines; `settings` and `prior` for `context`."""
 
     engine: str = "context"
     context_features: bool = False
     seed: int = 0
     settings: Settings = field(default_factory=Settings)
+    prior: Network | None = None
 
     def __post_init__(self) -> None:
         if self.engine not in (engines := ("context", *PAPER_ENGINES)):
@@ -49,7 +61,16 @@ class Recipe:
         if any(home.is_coarse for home in homes):
             return TrainedIntervalEngine.fit(homes, appliances, self.settings.effort, self.seed)
         remixes = training_sets(homes, appliances, shared_inputs(homes), self.seed, self.settings.effort)
-        return fit_context_engine(remixes, appliances, self.settings, self.seed)
+        return fit_context_engine(remixes, appliances, self.settings, self.seed, self._prior_for(homes))
+
+    def _prior_for(self, homes: Sequence[Recording]) -> Prior | None:
+        if not self.prior:
+            return None
+        # Habits are one home's, so a model of several has none.
+        if len(homes) > 1:
+            return Prior.of(self.prior, [])
+        days = subsample_days(homes[0], _DAYS_FOR_HABITS * DAY_S // homes[0].period_s)
+        return Prior.of(self.prior, list(days.segments()))
 
 
 def span_of(homes: Sequence[Recording]) -> tuple[str, str]:

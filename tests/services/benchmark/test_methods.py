@@ -1,4 +1,6 @@
 import itertools
+import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -104,6 +106,16 @@ def test_an_engine_scores_and_is_judged_as_by_train_and_evaluate(spec, tables):
     expected, ours = wattsieve.evaluate(tables["a"][2880:], model)[:-1], rows[rows.method == "quick"]
     np.testing.assert_allclose(ours[["mae", "f1", "energy_error"]], expected[["mae", "f1", "energy_error"]], rtol=1e-6)
     assert ours.verdict.tolist() == expected.verdict.tolist()
+
+
+def test_a_prior_that_learnt_from_the_home_is_marked_and_another_can_be_named(spec, tmp_path):
+    shutil.copy(Path(__file__).parents[2] / "models/stored/format2-network-adapted.model", tmp_path / "not-redd1.model")
+    quick = {"kind": "context", "effort": 0.02, "prior": True}
+    methods = {"usual": quick, "left-out": quick | {"pretrained": tmp_path / "not-{known_as}.model"}}
+    homes = {"a": spec["homes"]["a"] | {"known_as": "REDD 1", "appliances": ["kettle"]}}
+    scores = wattsieve.benchmark(spec | {"methods": methods, "homes": homes, "seeds": 1}).scores.set_index("method")
+    assert scores.pretrained_on[list(methods)].tolist() == ["yes", "unknown"]
+    assert scores.mae[list(methods)].nunique() == 2
 
 
 def test_a_saved_model_says_when_it_is_scored_on_its_training_days(home, model_path, tmp_path):

@@ -13,6 +13,7 @@ from wattsieve.core.messages import Message
 from wattsieve.core.recording import Recording
 from wattsieve.core.threads import parallel_map
 from wattsieve.engines.context.appliance import LONGEST_SMOOTHING_S, LearntAppliance
+from wattsieve.engines.context.prior import Prior
 from wattsieve.engines.context.rule_set import RuleSet, rule_tables
 from wattsieve.engines.context.rulebook import Rulebook
 from wattsieve.engines.decoders.contests import Contests
@@ -40,7 +41,8 @@ class ContextEngine(Engine):
     """The default engine, and with other `decoders_` the pretrained one. `fit_context_engine` makes it.
 
     The trees read each other's estimates, so all of `learnt_` run even where `appliances_` lists only some.
-    Where a stored model has no `live_features_`, its live trees read the context features.
+    Both passes also read the `prior_`, if there is one. Where a stored model has no `live_features_`, its live trees
+    read the context features.
     """
 
     name = "context"
@@ -54,12 +56,14 @@ class ContextEngine(Engine):
     rules_: Mapping[str, RuleSet] = field(default_factory=dict)
     shortcuts_: Shortcuts = field(default_factory=Shortcuts)
     live_features_: Sequence[str] = ()
+    prior_: Prior | None = None
 
     @property
     def reach_s(self) -> int:
         deciding_s = max(decoder.reach_s for decoder in self.decoders_) + self.contests_.lasting_s
         deciding_s += max(one.heater.reach_s if one.heater else 0 for one in self.learnt_.values())
-        return context.REACH_S + second_pass.REACH_S + self.shortcuts_.reach_s + 2 * LONGEST_SMOOTHING_S + deciding_s
+        first_s = max(context.REACH_S, self.prior_.reach_s if self.prior_ else 0)
+        return first_s + second_pass.REACH_S + self.shortcuts_.reach_s + 2 * LONGEST_SMOOTHING_S + deciding_s
 
     @property
     def block_rows(self) -> int:
@@ -74,7 +78,8 @@ class ContextEngine(Engine):
 
     def probabilities(self, block: Recording) -> Probabilities:
         """Run both passes of trees over a block."""
-        matrix = FeatureMatrix(Mains(block, self.inputs_), self.features_, self.shortcuts_)
+        prior = partial(self.prior_.table, block) if self.prior_ else None
+        matrix = FeatureMatrix(Mains(block, self.inputs_), self.features_, self.shortcuts_, prior)
         matrix.add_first_pass([one.estimate(matrix) for one in self.learnt_.values()])
         outputs = [
             one.second_pass(matrix, number, decoder.least_probability)
@@ -166,6 +171,7 @@ class ContextEngine(Engine):
             "inputs": list(self.inputs_),
             "features": asdict(self.features_),
             "live_features": list(self.live_features_),
+            "prior": self.prior_ and self.prior_.state(),
             "contests": asdict(self.contests_),
             "shortcuts": asdict(self.shortcuts_),
             "learnt": {name: asdict(one) for name, one in self.learnt_.items()},
@@ -180,20 +186,21 @@ class ContextEngine(Engine):
             raise ValueError("its trees and decoders do not match its appliances")
         if inputs[0] != "mains" or len(inputs) > _MOST_INPUTS:
             raise ValueError("its inputs are out of range")
-        ids = FeatureIds.from_state(state["features"], inputs)
+        prior = Prior.from_state(state["prior"]) if state.get("prior") else None
+        ids = FeatureIds.from_state(state["features"], inputs, prior.ids if prior else ())
         live = list(state.get("live_features", ()))
         if len(set(live) & set(LIVE.features(inputs) if live else ())) < len(live):
             raise ValueError("it reads features that this wattsieve does not have")
         learnt = {name: restore(LearntAppliance, {"heater": None} | one) for name, one in state["learnt"].items()}
         for one in learnt.values():
-            one.require_features(len(ids.context), ids.count(count), len(live or ids.context))
+            one.require_features(ids.first_count, ids.count(count), len(live or ids.context))
         decoders = [restore(_DECODERS[one["name"]], one) for one in state["decoders"]]
         periods, contests = restore(PeriodRange, state["periods"]), restore(Contests, state["contests"])
         rules = {name: restore(RuleSet, one) for name, one in state.get("rules", {}).items()}
         if any(one.inputs != inputs for one in rules.values()):
             raise ValueError("its rules and its trees read different inputs")
         shortcuts = restore(Shortcuts, state["shortcuts"]) if "shortcuts" in state else Shortcuts()
-        return cls(names, periods, ids, learnt, decoders, inputs, contests, rules, shortcuts, live)
+        return cls(names, periods, ids, learnt, decoders, inputs, contests, rules, shortcuts, live, prior)
 
 
 @exact_kernel

@@ -1,6 +1,7 @@
 """Train the context engine, one appliance to a thread."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import TypeVar
 
 import numpy as np
@@ -15,6 +16,7 @@ from wattsieve.engines.context.engine import ContextEngine
 from wattsieve.engines.context.forest import Forest
 from wattsieve.engines.context.heaters import Heater, heating_rows
 from wattsieve.engines.context.live_fitting import fit_live_trees
+from wattsieve.engines.context.prior import Prior
 from wattsieve.engines.context.sampling import LabelledRows, Sample, draw_sample
 from wattsieve.engines.context.settings import Settings
 from wattsieve.engines.decoders.threshold import ThresholdDecoder
@@ -40,14 +42,14 @@ def shared_inputs(homes: Sequence[Recording]) -> list[str]:
 
 
 def fit_context_engine(
-    homes: Sequence[Recording], names: Sequence[str], settings: Settings, seed: int
+    homes: Sequence[Recording], names: Sequence[str], settings: Settings, seed: int, prior: Prior | None = None
 ) -> ContextEngine:
     """Learn the appliances in `names`. Homes may differ in period, may lack an appliance, and may have NaN labels.
 
     The even homes train the first pass and the odd ones the second, which so learns from the first's errors on new
     readings. Each appliance needs labels in both.
     """
-    trainer = _Trainer(homes, names, settings, seed)
+    trainer = _Trainer(homes, names, settings, seed, prior)
     on_watts = {name: stats.on_watts for name, stats in zip(names, trainer.stats, strict=True)}
     live_ids, lives = fit_live_trees(homes, on_watts, trainer.inputs, settings, seed)
     firsts = trainer.run_pass(trainer.fit_first, homes[::2], ())
@@ -67,6 +69,7 @@ def fit_context_engine(
         trainer.inputs,
         shortcuts_=settings.shortcuts,
         live_features_=live_ids,
+        prior_=prior,
     )
 
 
@@ -87,10 +90,12 @@ def _stats(homes: Sequence[Recording], name: str) -> ApplianceStats:
 
 
 class _Trainer:
-    def __init__(self, homes: Sequence[Recording], names: Sequence[str], settings: Settings, seed: int) -> None:
-        self.names, self.settings, self.seed = names, settings, seed
+    def __init__(
+        self, homes: Sequence[Recording], names: Sequence[str], settings: Settings, seed: int, prior: Prior | None
+    ) -> None:
+        self.names, self.settings, self.seed, self.prior = names, settings, seed, prior
         self.inputs = shared_inputs(homes)
-        self.ids = FeatureIds.registered(self.inputs)
+        self.ids = FeatureIds.registered(self.inputs, prior.ids if prior else ())
         self.stats = parallel_map(lambda name: _stats(homes, name), names)
 
     def run_pass(
@@ -100,7 +105,8 @@ class _Trainer:
         firsts: Sequence[FirstPass],
     ) -> list[Result]:
         def matrix_of(home: Recording) -> FeatureMatrix:
-            matrix = FeatureMatrix(Mains(home, self.inputs), self.ids, self.settings.shortcuts)
+            prior = partial(self.prior.table, home) if self.prior else None
+            matrix = FeatureMatrix(Mains(home, self.inputs), self.ids, self.settings.shortcuts, prior)
             if firsts:
                 matrix.add_first_pass([first.estimate(matrix) for first in firsts])
             return matrix

@@ -1,5 +1,6 @@
 """Running the cells that have no stored result, here or on a Dask cluster."""
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -55,10 +56,12 @@ class Cell:
 def cells_of(case: Case, methods: dict[str, Method], seeds: Sequence[int]) -> Iterator[Cell]:
     """Each method with each seed that it uses. Stops at a method that could not run."""
     untrained, count = replace(case.task, train=()), len(case.task.appliances)
+    known_as = re.sub(r"[\W_]", "", case.home.known_as.lower()) if case.home.known_as else case.home.name
+    words = {"home": case.home.name, "known_as": known_as, "period": f"{case.truth.period_s}s"}
     for name, method in methods.items():
         checked = None
         for seed in seeds if method.uses_seed else [None]:
-            filled = method.for_cell(case.home.name, case.truth.period_s, seed or 0)
+            filled = method.for_cell(words | {"seed": str(seed or 0)})
             cell = Cell(case, name, filled, seed, case.task if method.learns else untrained, key="")
             if count > method.most_appliances:
                 raise InputError("too_many_for_method", cell.label, count=count, most=method.most_appliances)

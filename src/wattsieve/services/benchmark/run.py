@@ -17,7 +17,7 @@ from wattsieve.readings.sources import FilePath
 from wattsieve.services.benchmark.cases import Cases
 from wattsieve.services.benchmark.cells import Cell, Outcome, cells_of, outcomes, store, stored
 from wattsieve.services.benchmark.entries import require_known
-from wattsieve.services.benchmark.methods.engines import SavedModel, Shipped
+from wattsieve.services.benchmark.methods.engines import Context, SavedModel, Shipped
 from wattsieve.services.benchmark.methods.own_class import OwnClass
 from wattsieve.services.benchmark.methods.predictions import Predictions
 from wattsieve.services.benchmark.methods.registry import ZERO
@@ -25,6 +25,7 @@ from wattsieve.services.benchmark.plots import BusiestDays
 from wattsieve.services.benchmark.public_homes import seen_by_shipped_model
 from wattsieve.services.benchmark.results import OUTPUTS, Benchmark
 from wattsieve.services.benchmark.spec import Spec, read_spec
+from wattsieve.workflows.fitting import reads_prior
 from wattsieve.workflows.predictions import score
 
 
@@ -155,12 +156,13 @@ def _scored(
 
 
 def _labelled(cell: Cell, table: pd.DataFrame, **facts: Any) -> pd.DataFrame:
-    home, seen = cell.case.home, "no"
-    if isinstance(cell.method, Shipped):
+    home, period_s, method, seen = cell.case.home, cell.case.truth.period_s, cell.method, "no"
+    if isinstance(method, Shipped):
         seen = seen_by_shipped_model(home)
-    elif isinstance(cell.method, SavedModel | Predictions | OwnClass):
+    elif isinstance(method, Context) and reads_prior(period_s, method.effort, method.prior):
+        seen = "unknown" if method.pretrained else seen_by_shipped_model(home)
+    elif isinstance(method, SavedModel | Predictions | OwnClass):
         seen = "unknown"
-    period_s = cell.case.truth.period_s
     return table.assign(
         home=home.name, period_s=period_s, method=cell.name, seed=cell.seed, pretrained_on=seen, **facts
     )

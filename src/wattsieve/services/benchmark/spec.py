@@ -235,14 +235,16 @@ def _method(name: str, table: Entries, folders: _Folders) -> Method:
     options = {one.name: one for one in fields(METHODS[kind])}  # type: ignore[arg-type]
     table.allow("kind", *options)
     given = {key: options[key] for key in table.values if key != "kind"}
-    return METHODS[kind](**{key: _option(table, key, one.default, one.metadata) for key, one in given.items()})
+    return METHODS[kind](**{key: _option(table, key, one.default, one.metadata, folders) for key, one in given.items()})
 
 
 def _option_names() -> list[str]:
     return list(dict.fromkeys(one.name for kind in METHODS.values() for one in fields(kind)))  # type: ignore[arg-type]
 
 
-def _option(table: Entries, key: str, default: Any, limits: Mapping[str, Any]) -> Any:
+def _option(table: Entries, key: str, default: Any, limits: Mapping[str, Any], folders: _Folders) -> Any:
+    if "is_file" in limits:
+        return folders.path(table.get(key, (str, os.PathLike), "a file"), table.place)
     if "range" in limits:
         return _number(table, key, type(default), *limits["range"])
     if "choices" in limits:

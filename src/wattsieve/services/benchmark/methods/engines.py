@@ -1,6 +1,6 @@
 """wattsieve's own engines, its shipped model and saved models, as methods."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import partial
@@ -18,7 +18,7 @@ from wattsieve.models.model import Model
 from wattsieve.models.verdicts import worst
 from wattsieve.services.benchmark.methods.interface import Estimate, Method, Splitter, filled_in
 from wattsieve.workflows.models import load
-from wattsieve.workflows.training import train
+from wattsieve.workflows.training import network_of, train
 
 
 def _estimate(model: Model, appliances: Sequence[str], readings: Recording, notes: Sequence[str] = ()) -> Estimate:
@@ -43,12 +43,30 @@ class Context(Method):
 
     effort: float = field(default=1.0, metadata={"range": (0.01, 10)})
     mains_only: bool = False
+    prior: bool | None = None
+    pretrained: Path | None = field(default=None, metadata={"is_file": True})
+
+    def for_cell(self, words: Mapping[str, str]) -> Self:
+        return replace(self, pretrained=filled_in(self.pretrained, words)) if self.pretrained else self
+
+    def files(self) -> list[Path]:
+        return [self.pretrained] if self.pretrained else []
 
     def check(self, readings: Recording, appliances: Sequence[str]) -> None:
         INTERVALS.require(readings)
+        if self.pretrained:
+            network_of(self.pretrained)
 
     def fit(self, homes: Sequence[Recording], appliances: Sequence[str], seed: int) -> Splitter:
-        model = train(homes, homes=True, seed=seed, effort=self.effort, mains_only=self.mains_only)
+        model = train(
+            homes,
+            homes=True,
+            seed=seed,
+            effort=self.effort,
+            mains_only=self.mains_only,
+            prior=self.prior,
+            pretrained=self.pretrained,
+        )
         return partial(_estimate, model, appliances)
 
 
@@ -99,8 +117,8 @@ class SavedModel(Method):
     def uses_seed(self) -> bool:
         return "{seed}" in str(self.model)
 
-    def for_cell(self, home: str, period_s: int, seed: int) -> Self:
-        return replace(self, model=filled_in(self.model, home, period_s, seed))
+    def for_cell(self, words: Mapping[str, str]) -> Self:
+        return replace(self, model=filled_in(self.model, words))
 
     def files(self) -> list[Path]:
         return [self.model]

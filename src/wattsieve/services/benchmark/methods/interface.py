@@ -1,5 +1,6 @@
 """What every method is to a benchmark: it learns from labelled homes, then splits a mains."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -43,8 +44,8 @@ class Method(ABC):
         """Whether it runs once for each seed."""
         return self.is_seeded
 
-    def for_cell(self, home: str, period_s: int, seed: int) -> Self:
-        """The method with the names of its files filled in."""
+    def for_cell(self, words: Mapping[str, str]) -> Self:
+        """The method with the names of its files filled in with these `words`."""
         return self
 
     def files(self) -> list[Path] | None:
@@ -56,9 +57,9 @@ class Method(ABC):
         return
 
 
-def filled_in(path: Path, home: str, period_s: int, seed: int) -> Path:
-    """`path` with `{home}`, `{period}` and `{seed}` replaced, as by `house1`, `60s` and `0`."""
-    return Path(str(path).replace("{home}", home).replace("{period}", f"{period_s}s").replace("{seed}", str(seed)))
+def filled_in(path: Path, words: Mapping[str, str]) -> Path:
+    """`path` with `{home}` replaced by `words["home"]`, and so on."""
+    return Path(re.sub(r"\{(\w+)\}", lambda found: words.get(found[1], found[0]), str(path)))
 
 
 def known_watts(homes: Sequence[Recording], name: str) -> Floats:

@@ -1,6 +1,6 @@
 """Predictions that were made elsewhere, as a method."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -38,8 +38,8 @@ class Predictions(Method):
     def uses_seed(self) -> bool:
         return "{seed}" in str(self.predictions)
 
-    def for_cell(self, home: str, period_s: int, seed: int) -> Self:
-        return replace(self, predictions=filled_in(self.predictions, home, period_s, seed))
+    def for_cell(self, words: Mapping[str, str]) -> Self:
+        return replace(self, predictions=filled_in(self.predictions, words))
 
     def files(self) -> list[Path]:
         return [self.predictions]
