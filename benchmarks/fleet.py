@@ -102,14 +102,14 @@ def main() -> None:
     parser.add_argument("--period", type=int, default=60, help="Seconds between readings.")
     parser.add_argument("--tariff", action="append", default=[], help="May be repeated.")
     parser.add_argument("--sample", type=int, default=50)
-    parser.add_argument("--model", type=Path, help="Default: trained on two simulated weeks; over 300 s, shipped.")
+    parser.add_argument("--model", type=Path, help="Default: two simulated weeks, with no prior; over 300 s, shipped.")
     args = parser.parse_args()
     sample = min(args.sample, args.homes)
     with TemporaryDirectory() as scratch:
         folder = Path(scratch)
         model = args.model
         if not model and args.period <= 300:
-            train(simulate_home(14, args.period)).save(model := folder / "model")
+            train(simulate_home(14, args.period), prior=False).save(model := folder / "model")
         options = [f"--tariff={path}" for path in args.tariff] + ([f"--model={model}"] if model else [])
         write_homes(folder / "all", args.homes, args.days, args.period)
         (folder / "some").mkdir()

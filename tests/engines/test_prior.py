@@ -78,6 +78,11 @@ def test_a_trained_model_is_no_prior():
         train(simulate_home(1, 60), pretrained=STORED / "format2-evolved.model")
 
 
+def test_a_missing_build_names_the_script_that_makes_it(tmp_path):
+    with pytest.raises(InputError, match=r"left-out\.model: .*scripts/build_shipped_model\.py"):
+        train(simulate_home(1, 60), pretrained=tmp_path / "left-out.model")
+
+
 def test_trees_that_have_lost_their_prior_are_refused():
     state = load(STORED / "format2-context-prior.model").engine.state()
     with pytest.raises(ValueError, match="features"):

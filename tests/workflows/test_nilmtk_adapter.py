@@ -2,7 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from wattsieve import InputError, NilmtkDisaggregator
+from wattsieve import InputError, NilmtkDisaggregator, load
+from wattsieve.workflows import training
 
 
 def meter(home, name):
@@ -29,6 +30,14 @@ def test_it_takes_and_gives_nilmtks_shapes(home, tmp_path):
     pretrained = NilmtkDisaggregator({"pretrained-model-path": tmp_path / "m"})
     pretrained.partial_fit([], [(name, []) for name in split])
     pd.testing.assert_frame_equal(pretrained.disaggregate_chunk([meter(unseen, "mains")])[0], split)
+
+
+@pytest.mark.parametrize(("key", "is_read"), [("seed", False), ("prior", True), ("pretrained", True)])
+def test_an_experiment_reads_no_network_that_saw_its_homes_unless_it_asks(home, monkeypatch, key, is_read):
+    monkeypatch.setattr(training, "fit_switches_and_submeters", lambda homes, recipe: recipe)
+    adapter = NilmtkDisaggregator({key: {"seed": 1, "prior": True, "pretrained": load()}[key]})
+    adapter.partial_fit([meter(home, "mains")], [("kettle", [meter(home, "kettle")])])
+    assert (adapter.model.prior is not None) == is_read
 
 
 def test_splitting_before_training_says_what_to_do(home):

@@ -25,7 +25,8 @@ def _watts(meter: Meter) -> pd.Series:
 class NilmtkDisaggregator:
     """A disaggregator for NILMTK's experiment API. It needs no NILMTK to import.
 
-    - `params`: NILMTK's `save-model-path` and `pretrained-model-path`, and any keyword of `train`.
+    - `params`: NILMTK's `save-model-path` and `pretrained-model-path`, and any keyword of `train`. Unless they
+      name `prior` or `pretrained` there is no prior, as the shipped network has learnt from NILMTK's usual data sets.
     """
 
     MODEL_NAME = "wattsieve"
@@ -33,6 +34,8 @@ class NilmtkDisaggregator:
 
     def __init__(self, params: Mapping[str, Any] | None = None) -> None:
         self.options = {name: value for name, value in (params or {}).items() if name != "chunk_wise_training"}
+        if "pretrained" not in self.options:
+            self.options.setdefault("prior", False)
         self.save_model_path = self.options.pop("save-model-path", None)
         # Not `load_model_path`: NILMTK would then skip `partial_fit`, the only call that names the appliances.
         self._pretrained_path = self.options.pop("pretrained-model-path", None)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Unpack, cast
 
 import pandas as pd
@@ -24,6 +25,8 @@ from wattsieve.workflows.teaching import fit_switches_and_submeters, teach
 
 def network_of(pretrained: Model | FilePath | None = None) -> Network:
     """The network in a build of the shipped model: by default, the one that ships."""
+    if pretrained and not isinstance(pretrained, Model) and not Path(pretrained).exists():
+        raise InputError("no_pretrained_model", pretrained)
     engine = load(pretrained).routes[0].engine
     inner = engine.pretrained if isinstance(engine, DiscoveringEngine) else engine
     if not isinstance(inner, NetworkEngine):
