@@ -3,7 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from wattsieve.signal.runs import find_runs
+from wattsieve.core.recording import Recording
+from wattsieve.signal.runs import find_runs, rows_in_runs
 from wattsieve.signal.steps import Steps
 from wattsieve.training.labels.extraction import extract_runs
 from wattsieve.training.labels.intervals import Interval
@@ -34,6 +35,16 @@ def test_unmarked_runs_are_not_labelled_off(home):
     watts, true = infer_labels(marks, {})["kettle"], home.channels["kettle"]
     assert np.nansum(true[watts == 0]) < 0.15 * np.nansum(true)
     assert (watts[true == 0] == 0).mean() > 0.95
+
+
+@pytest.mark.parametrize(("rows", "unmarked_watts"), [(3, np.nan), (20, 1300)])
+def test_unmarked_pulses_are_labelled_only_if_they_are_long_enough_to_be_known(rows, unmarked_watts):
+    runs = np.arange(100, 5700, 280)[:, None] + [0, rows]
+    home = Recording(0, 30, {"mains": 150 + np.float32(1300) * rows_in_runs(runs, 5760)})
+    marks, _ = mark_runs(home, [Interval("press", *run) for run in (30 * runs[:8]).tolist()])
+    watts = infer_labels(marks, {})["press"]
+    np.testing.assert_array_equal(watts[rows_in_runs(runs[:8], 5760)], 1300)
+    np.testing.assert_array_equal(watts[rows_in_runs(runs[8:], 5760)], unmarked_watts)
 
 
 def test_a_mark_on_a_flat_mains_shows_no_load():

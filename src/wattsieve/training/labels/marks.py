@@ -21,6 +21,8 @@ _BLURRED_ROWS = 5
 _MOST_SPREADS = 2.2
 # About how far a person's mark and a sensor's report are from the switch. Six times as far is still searched.
 _MARK_SLACK_S, _SENSOR_SLACK_S = 100, 10
+# A run of fewer rows cannot be told from other loads' pulses, such as an oven's. scripts/tune_marks.py chooses it.
+LEAST_TELLING_ROWS = 10
 
 
 def _measures(runs: Sequence[Run]) -> Doubles:
@@ -144,7 +146,8 @@ def infer_labels(marks: Mapping[str, MarkedRuns], estimates: Mapping[str, Floats
     for name, marked in marks.items():
         for run in marked.runs:
             allocation.give(name, run)
-        spans = similar[name] if marked.is_one_pulse and name not in estimates else estimated[name]
+        is_known_by_steps = marked.is_one_pulse and marked.usual_rows >= LEAST_TELLING_ROWS
+        spans = similar[name] if is_known_by_steps and name not in estimates else estimated[name]
         claims += [(distance, name, run) for distance, run in marked.resembling(spans)]
     for _, name, run in sorted(claims, key=lambda claim: claim[0]):
         if not allocation.watts[name][run.first + 1 : run.end - 1].any() and allocation.has_room(run.first, run.watts):

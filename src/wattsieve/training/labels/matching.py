@@ -4,22 +4,22 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from wattsieve.appliances.catalogue import CLIMATE, kind_of, shipped_columns
-from wattsieve.models.checks import GOOD, ROUGH
+from wattsieve.appliances.catalogue import CLIMATE, shipped_columns
+from wattsieve.models.checks import UNRELIABLE
 from wattsieve.models.split import Split
 from wattsieve.training.labels.marks import MarkedRuns
 
 # A few marked cycles show little of such a machine, which may also run steadily for hours.
 THERMOSTATS = (*CLIMATE, "fridge")
-_LEAST_SHARE = 0.7
+# Of the marked energy, which holds some of other loads'. scripts/tune_marks.py chooses it.
+LEAST_SHARE = 0.7
 # A column that mostly draws more than the marked runs do holds some larger machine too.
 _MOST_LEVEL_RATIO = 1.3
 
 
 def _is_trusted(split: Split, column: str) -> bool:
-    # Marks show a programme's quiet phases poorly, so they seldom improve on even a rough column.
-    enough = (GOOD, ROUGH) if kind_of(column).behaviour == "programme" else (GOOD,)
-    return column in THERMOSTATS or split.verdicts[column] in enough
+    # A few loose marks seldom improve on even a rough column.
+    return column in THERMOSTATS or split.verdicts[column] != UNRELIABLE
 
 
 def _holds(split: Split, columns: Sequence[str], marked: MarkedRuns) -> bool:
@@ -28,12 +28,12 @@ def _holds(split: Split, columns: Sequence[str], marked: MarkedRuns) -> bool:
     held = sum(np.minimum(watts[run.first : run.end], run.watts).sum() for run in marked.runs)
     level = max((profiles[name].watts for name in columns if name in profiles and name in split.shown), default=np.inf)
     return (
-        held >= _LEAST_SHARE * sum(run.watts.sum() for run in marked.runs) and level < _MOST_LEVEL_RATIO * marked.level
+        held >= LEAST_SHARE * sum(run.watts.sum() for run in marked.runs) and level < _MOST_LEVEL_RATIO * marked.level
     )
 
 
 def followed_columns(marks: Mapping[str, MarkedRuns], split: Split) -> dict[str, str]:
-    """The marked name for each column that holds its runs, and is either a thermostat's or its own and well found.
+    """The marked name for each column that holds its runs, and is either a thermostat's or its own and at least rough.
 
     `split` is of the readings in which the runs were marked.
     """
