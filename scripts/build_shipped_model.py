@@ -18,6 +18,7 @@ from public_homes import SCORED_HOMES, VALIDATION_HOMES, left_out_path, read_hom
 from shipped import calibration, learning
 from shipped.bank import SIMULATED, Bank
 from shipped.homes import Mixer
+from tune_found_loads import NO_LOADS, tune, tuning_table
 
 from wattsieve.core.outputs import atomic_output
 from wattsieve.engines.found.engine import DiscoveringEngine
@@ -52,7 +53,7 @@ def rounded(layers: learning.Layers) -> list[Layer]:
 
 
 def calibrated(base: learning.Layers, bank: Bank, count: int) -> Model:
-    """The base network as a whole model, with its constants chosen on synthetic homes from the validation homes."""
+    """The base network as a whole model, with its constants chosen without the scored homes."""
     network, limits = calibration.calibrate(rounded(base), Mixer(bank, VALIDATION_HOMES.__contains__), count)
     recorded = bank.index[bank.index.home != SIMULATED].groupby("kind").home.nunique()
     checks = {
@@ -61,7 +62,9 @@ def calibrated(base: learning.Layers, bank: Bank, count: int) -> Model:
         )
         for name, (good, rough) in limits.items()
     }
-    return Model([Route(DiscoveringEngine(NetworkEngine(network), shipped_namer()), checks)])
+    engine = DiscoveringEngine(NetworkEngine(network), shipped_namer(), NO_LOADS)
+    judge = tune(tuning_table(Model([Route(engine, checks)])))
+    return Model([Route(replace(engine, judge=judge), checks)])
 
 
 def with_layers(model: Model, layers: learning.Layers) -> Model:

@@ -1,14 +1,11 @@
 """Weigh the evidence that a recurring load is real, and check that each one that is found is one circuit.
 
-    python scripts/tune_found_loads.py [--tune]
+    python scripts/tune_found_loads.py
 
---tune fits the weights on simulated homes and on some recorded ones, and prints them for `engines/found/search.py`.
-Without it, the present weights are scored on other simulated homes and on recorded homes
-that had no part in the choice. Both need the models that build_shipped_model.py leaves, so tune again after it.
+build_shipped_model.py fits the weights, on simulated homes and on some recorded ones. This command scores the model
+that it leaves, on other simulated homes and on recorded homes that had no part in the choice.
 """
 
-import argparse
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -23,7 +20,7 @@ from wattsieve.appliances.catalogue import kind_of
 from wattsieve.appliances.names import without_number
 from wattsieve.core.recording import DAY_S, Recording
 from wattsieve.engines.found.following import Level, Scene, at_working_period
-from wattsieve.engines.found.search import Evidence, candidates, search
+from wattsieve.engines.found.search import Evidence, Judge, candidates, search
 from wattsieve.models.model import Model
 from wattsieve.readings.sources import read_recording
 from wattsieve.signal.pulses import means_over
@@ -53,15 +50,11 @@ _OWNED = {
 # share `_NAMED` of that circuit's energy does. A load that is not real costs `_COST` times what a real one gains.
 _PURE, _NAMED, _COST = 0.7, 0.25, 1.5
 _UNMETERED = "unmetered"
+# For a model whose judge is yet to be fitted.
+NO_LOADS = Judge(np.zeros(len(Evidence._fields)), 1.0)
 # Simulated channels in which every run is another device.
 _NO_ONE_LOAD = ("chance", "rare_load", "odd_load")
 _CLIMATE = ("heating", "cooling", "heat_pump", "air_conditioner")
-
-
-@cache
-def _base_model() -> Model:
-    """A shipped model that saw none of the scored homes, and so leaves what it would in a new one."""
-    return load(left_out_path(VALIDATION_HOMES[0]))
 
 
 class Case(NamedTuple):
@@ -117,13 +110,13 @@ def with_devices(home: Recording, seed: int) -> Recording:
     return home.with_channels({**home.channels, **devices, "mains": home.mains + sum(devices.values())})
 
 
-def case_of(name: str, home: Recording) -> Case:
-    """The home's first three weeks of readings, as the shipped model leaves them."""
+def case_of(name: str, home: Recording, model: Model) -> Case:
+    """The home's first three weeks of readings, as a `model` that never saw it leaves them."""
     # Gaps are closed up, as they would be by reading for longer.
     home = at_working_period(home)
     rows = np.flatnonzero(~np.isnan(home.consumption))[: 21 * DAY_S // home.period_s]
     home = Recording(home.start_s, home.period_s, {channel: watts[rows] for channel, watts in home.channels.items()})
-    engine = _base_model().adapted(home.only(["mains"])).engine
+    engine = model.adapted(home.only(["mains"])).engine
     estimates = dict(
         zip(engine.pretrained.appliances_, np.nan_to_num(engine.pretrained.estimate(home).watts), strict=True)
     )
@@ -139,7 +132,7 @@ def case_of(name: str, home: Recording) -> Case:
     return Case(name, Scene.of(home, sum(estimates.values()), engine.floor), whole, named)
 
 
-def judge(case: Case, level: Level) -> dict:
+def outcome_of(case: Case, level: Level) -> dict:
     """A load, with the circuit that switches with most of its energy, and that share."""
     scene, pulses = case.scene, case.scene.pulses(level)
     pulses = pulses[~scene.is_claimed(pulses, level.watts)]
@@ -161,20 +154,20 @@ def judge(case: Case, level: Level) -> dict:
     }
 
 
-def tuning_table() -> pd.DataFrame:
+def tuning_table(model: Model) -> pd.DataFrame:
     """Every candidate in the tuning homes, with its evidence."""
     real = {name: read_home(name) for name in _TUNING_HOMES}
     homes = [("simulated", simulated_home(seed)) for seed in range(_SIMULATED_HOMES)]
     homes += [(f"over {name}", with_devices(real[name], seed)) for seed, name in enumerate([*real] * _OVERLAYS)]
     days = sorted((data_folder() / "homes/refit_days").glob("*.parquet"))
     homes += [*real.items(), *((path.stem, read_recording(path)) for path in days)]
-    cases = (case_of(*home) for home in homes)
+    cases = (case_of(*home, model) for home in homes)
     return pd.DataFrame(
-        judge(case, level) | {"evidence": evidence} for case in cases for level, evidence in candidates(case.scene)
+        outcome_of(case, level) | {"evidence": evidence} for case in cases for level, evidence in candidates(case.scene)
     )
 
 
-def tune(table: pd.DataFrame) -> tuple[Evidence, float]:
+def tune(table: pd.DataFrame) -> Judge:
     """The weights, by logistic regression, and the score from which a load gains more than it risks."""
     table = table[table.outcome != _UNMETERED]
     scaler, sizes = StandardScaler().fit(table.evidence.tolist()), np.sqrt(table.share)
@@ -183,20 +176,18 @@ def tune(table: pd.DataFrame) -> tuple[Evidence, float]:
     sizes /= sizes.groupby(table.home == "simulated").transform("sum")
     fit = LogisticRegression().fit(inputs, is_real, sizes / sizes.mean())
     weights = (fit.coef_[0] / scaler.scale_).round(2)
-    return Evidence(*weights.tolist()), round(float(np.log(_COST) - fit.intercept_[0] + weights @ scaler.mean_), 2)
+    return Judge(weights, round(float(np.log(_COST) - fit.intercept_[0] + weights @ scaler.mean_), 2))
 
 
 def main() -> None:
-    """Tune, or score."""
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--tune", action="store_true")
-    if parser.parse_args().tune:
-        print("WEIGHTS = {}\nLEAST_SCORE = {}".format(*tune(tuning_table())))
-        return
-    made = [case_of("simulated", simulated_home(_SIMULATED_HOMES + seed)) for seed in range(100)]
-    real = [case_of(name, read_home(name)) for name in _OTHER_HOMES]
+    """Score the base model's judge."""
+    model = load(left_out_path(VALIDATION_HOMES[0]))
+    made = [case_of("simulated", simulated_home(_SIMULATED_HOMES + seed), model) for seed in range(100)]
+    real = [case_of(name, read_home(name), model) for name in _OTHER_HOMES]
     for title, cases in (("Simulated homes", made), ("Recorded homes", real)):
-        loads = pd.DataFrame(judge(case, level) for case in cases for level in search(case.scene))
+        loads = pd.DataFrame(
+            outcome_of(case, level) for case in cases for level in search(case.scene, model.engine.judge)
+        )
         totals = loads.groupby("outcome").share.agg(loads="size", share_of_mains="sum")
         print(title, totals.assign(share_of_mains=totals.share_of_mains / len(cases)).round(3), sep="\n")
     print(loads.round(2).to_string(index=False))

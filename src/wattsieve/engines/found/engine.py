@@ -18,7 +18,7 @@ from wattsieve.engines.always_on import floor_left
 from wattsieve.engines.explaining import Explainer
 from wattsieve.engines.found.following import Level, Scene, at_working_period
 from wattsieve.engines.found.naming import Namer
-from wattsieve.engines.found.search import search
+from wattsieve.engines.found.search import Judge, search
 from wattsieve.engines.interface import Engine, Estimate, Profile
 from wattsieve.engines.network.presence import LEAST_HOURS
 from wattsieve.engines.state import State, restore
@@ -38,13 +38,14 @@ class FoundLoad:
 class DiscoveringEngine(Engine):
     """The appliances of a `pretrained` engine, then `always_on`, then `load_1`, `load_2` and so on.
 
-    Adapting finds the watts of the `floor`, and the `loads`, which the `namer` describes. `owned` are the only columns,
-    if the user listed any.
+    Adapting finds the watts of the `floor`, and the `loads`, which the `judge` accepts and the `namer` describes.
+    It then has no more use for a judge. `owned` are the only columns, if the user listed any.
     """
 
     name = "discovering"
     pretrained: Engine
     namer: Namer
+    judge: Judge | None
     loads: Sequence[FoundLoad] = ()
     floor: float = 0.0
     owned: Sequence[str] = ()
@@ -67,7 +68,7 @@ class DiscoveringEngine(Engine):
 
     def adapted(self, samples: Sequence[Recording], owned: Sequence[str] = ()) -> Self:
         inner = self.pretrained.adapted(samples, [name for name in owned if name != ALWAYS_ON])
-        adapted = replace(self, pretrained=inner, owned=list(owned))
+        adapted = replace(self, pretrained=inner, judge=None, owned=list(owned))
         parts = [part for part in samples if len(at_working_period(part)) > 2]
         if not parts or not adapted._has_floor:
             return adapted
@@ -91,7 +92,8 @@ class DiscoveringEngine(Engine):
     def _find(self, home: Recording, floor: float) -> list[FoundLoad]:
         """The loads by falling energy. `home` also has the channels `named` and `second_fridge`."""
         scene = Scene.of(home, home.channels["named"], floor)
-        found: list[tuple[Level | None, Floats]] = [(level, scene.watts(level, home)) for level in search(scene)]
+        levels = search(scene, self.judge) if self.judge else []
+        found: list[tuple[Level | None, Floats]] = [(level, scene.watts(level, home)) for level in levels]
         found.sort(key=lambda load: -home.kwh(load[1]))
         if home.kwh(second := np.where(np.isnan(home.consumption), 0, home.channels[SECOND_FRIDGE])):
             found = sorted([*found[: MOST_LOADS - 1], (None, second)], key=lambda load: -home.kwh(load[1]))
@@ -168,6 +170,7 @@ class DiscoveringEngine(Engine):
         return {
             "pretrained": self.pretrained.named_state(),
             "namer": asdict(self.namer),
+            "judge": self.judge and asdict(self.judge),
             "loads": [asdict(load) for load in self.loads],
             "floor": self.floor,
             "owned": list(self.owned),
@@ -183,7 +186,8 @@ class DiscoveringEngine(Engine):
             raise ValueError("its found loads are out of range")
         if None in levels and SECOND_FRIDGE not in inner.appliances_:
             raise ValueError("its found loads do not match its appliances")
-        return cls(inner, restore(Namer, state["namer"]), loads, floor, list(map(str, state["owned"])))
+        judge = restore(Judge, state["judge"]) if inner.can_adapt else None
+        return cls(inner, restore(Namer, state["namer"]), judge, loads, floor, list(map(str, state["owned"])))
 
 
 def _total(watts: Floats) -> Floats:

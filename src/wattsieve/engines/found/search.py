@@ -1,7 +1,7 @@
 """Search a home's mains for the loads that recur in it, and that no named appliance explains."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import NamedTuple
 
@@ -59,21 +59,20 @@ class Evidence(NamedTuple):
     claimed: float
 
 
-# scripts/tune_found_loads.py fits these by logistic regression. A load that scores less is not worth a column.
-WEIGHTS = Evidence(
-    watts=0.47,
-    seconds=0.4,
-    uses=0.34,
-    over_emptier=0.4,
-    over_fuller=0.11,
-    clean=-0.86,
-    paired=-0.06,
-    scatter=0.49,
-    imbalance=-0.88,
-    lengths=-0.45,
-    claimed=-0.46,
-)
-LEAST_SCORE = 8.44
+@dataclass(frozen=True)
+class Judge:
+    """The `weights` of the `Evidence`. A load that scores under `least_score` is not worth a column."""
+
+    weights: Doubles
+    least_score: float
+
+    def __post_init__(self) -> None:
+        if self.weights.shape != (len(Evidence._fields),):
+            raise ValueError("its weights do not match the evidence")
+
+    def accepts(self, evidence: Evidence) -> bool:
+        """Whether these pulses are likely to be one real load."""
+        return bool(np.dot(self.weights, evidence) >= self.least_score)
 
 
 def _peaks(scene: Scene) -> dict[float, list[float]]:
@@ -164,12 +163,12 @@ def candidates(scene: Scene) -> Iterator[tuple[Level, Evidence]]:
         yield load, evidence
 
 
-def search(scene: Scene) -> list[Level]:
+def search(scene: Scene, judge: Judge) -> list[Level]:
     """The loads that recur, from the highest watts down."""
     home, loads = scene.rows, list[Level]()
     left = np.nan_to_num(home.mains - home.channels["named"])
     for load, evidence in candidates(scene):
-        if np.dot(WEIGHTS, evidence) < LEAST_SCORE:
+        if not judge.accepts(evidence):
             continue
         drawn = scene.watts(load, home)
         own = np.minimum(drawn, left)
