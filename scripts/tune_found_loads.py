@@ -111,7 +111,7 @@ def with_devices(home: Recording, seed: int) -> Recording:
 
 
 def case_of(name: str, home: Recording, model: Model) -> Case:
-    """The home's first three weeks of readings, as a `model` that never saw it leaves them."""
+    """The home's first three weeks of readings, as the `model` leaves them."""
     # Gaps are closed up, as they would be by reading for longer.
     home = at_working_period(home)
     rows = np.flatnonzero(~np.isnan(home.consumption))[: 21 * DAY_S // home.period_s]

@@ -21,7 +21,7 @@ from wattsieve.engines.context.settings import Settings
 from wattsieve.scoring.metrics import score_blocks
 from wattsieve.training.labels import marks, matching
 from wattsieve.training.labels.intervals import read_intervals
-from wattsieve.workflows import teaching
+from wattsieve.workflows import fitting, teaching
 from wattsieve.workflows.fitting import Recipe
 from wattsieve.workflows.models import load
 
@@ -31,11 +31,14 @@ from loose_intervals import loose_intervals
 # Each file, and how many of its first days are used.
 _DAYS = {"ukdale1_6s": 4, "ukdale2_30s": 21, "ukdale4_6s": 7, "redd1_3s": 11, "redd2_3s": 14, "redd5_3s": 44}
 _APPLIANCES = ("fridge", "kettle", "microwave", "dishwasher", "washing_machine", "oven")
+# In every other draw these are marked under names that the model does not know.
+_STRANGERS = {"kettle": "press", "microwave": "lathe", "oven": "saw"}
 _PERIODS_S, _DRAWS, _RECIPE = (30, 60, 120), 2, Recipe(settings=Settings(effort=0.3, live=False))
-# The first of each holds until its turn.
+# The first of each holds until its turn. A share of 2 is never reached.
 _CHOICES = {
-    (marks, "LEAST_TELLING_ROWS"): (1, 3, 4, 6, 10),
-    (matching, "LEAST_SHARE"): (0.7, 0.6, 0.5, 0.4, 0.3),
+    (marks, "LEAST_TELLING_ROWS"): (10, 1, 6, 16),
+    (marks, "LEAST_APART"): (0.5, 0.3, 0.7, 2),
+    (matching, "LEAST_SHARE"): (0.7, 0.5, 0.85),
 }
 
 
@@ -44,7 +47,9 @@ def cases():
     for (file, days), period_s, seed in product(_DAYS.items(), _PERIODS_S, range(_DRAWS)):
         home = read_home(file).only(["mains", *_APPLIANCES])
         home = home.between(home.start_s, home.start_s + days * DAY_S).coarsened(period_s // home.period_s)
-        yield home, load(left_out_path(file.split("_")[0])), read_intervals(loose_intervals(home, 10, seed), home)
+        rows, names = loose_intervals(home, 10, seed), _STRANGERS if seed % 2 else {}
+        home = home.with_channels({names.get(name, name): watts for name, watts in home.channels.items()})
+        yield home, load(left_out_path(file.split("_")[0])), read_intervals(rows.replace({"appliance": names}), home)
 
 
 def ratio(home, model) -> float:
@@ -76,7 +81,8 @@ def mean_ratio(trials, constants) -> float:
 
 def main() -> None:
     trials, best = list(cases()), {place: values[0] for place, values in _CHOICES.items()}
-    print(f"With no marks: {np.mean([ratio(home, start) for home, start, _ in trials]):.4f}", flush=True)
+    # The rules take time to fit, and change no estimate.
+    fitting.with_rules = lambda route, *_: route
     teaching.fit_switches_and_submeters = remembering(teaching.fit_switches_and_submeters)
     for place, values in _CHOICES.items():
         ratios = {value: round(mean_ratio(trials, best | {place: value}), 4) for value in values}

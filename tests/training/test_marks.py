@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from wattsieve.core.recording import Recording
-from wattsieve.signal.runs import find_runs, rows_in_runs
+from wattsieve.signal.runs import find_runs
 from wattsieve.signal.steps import Steps
 from wattsieve.training.labels.extraction import extract_runs
 from wattsieve.training.labels.intervals import Interval
@@ -35,16 +35,6 @@ def test_unmarked_runs_are_not_labelled_off(home):
     watts, true = infer_labels(marks, {})["kettle"], home.channels["kettle"]
     assert np.nansum(true[watts == 0]) < 0.15 * np.nansum(true)
     assert (watts[true == 0] == 0).mean() > 0.95
-
-
-@pytest.mark.parametrize(("rows", "unmarked_watts"), [(3, np.nan), (20, 1300)])
-def test_unmarked_pulses_are_labelled_only_if_they_are_long_enough_to_be_known(rows, unmarked_watts):
-    runs = np.arange(100, 5700, 280)[:, None] + [0, rows]
-    home = Recording(0, 30, {"mains": 150 + np.float32(1300) * rows_in_runs(runs, 5760)})
-    marks, _ = mark_runs(home, [Interval("press", *run) for run in (30 * runs[:8]).tolist()])
-    watts = infer_labels(marks, {})["press"]
-    np.testing.assert_array_equal(watts[rows_in_runs(runs[:8], 5760)], 1300)
-    np.testing.assert_array_equal(watts[rows_in_runs(runs[8:], 5760)], unmarked_watts)
 
 
 def test_a_mark_on_a_flat_mains_shows_no_load():
@@ -78,3 +68,27 @@ def test_an_extracted_run_lies_within_the_mains(levels, spans, period_s):
 def test_a_mark_that_is_there_twice_counts_once(home):
     intervals = loosely(home, "kettle", 3)
     assert len(mark_runs(home, [*intervals, intervals[0]])[0]["kettle"].runs) == 3
+
+
+def kitchen():
+    """Two days at 30 s of a microwave, and of an oven whose thermostat pulses at the same watts for as long."""
+    microwave, oven = np.zeros((2, 5760), np.float32)
+    for first in range(100, 5700, 470):
+        microwave[first : first + 12] = 1300
+    for first in (*range(2050, 2400, 24), *range(4850, 5200, 24)):
+        oven[first : first + 12] = 1300
+    home = Recording(0, 30, {"mains": 150 + microwave + oven})
+    marked = [Interval("microwave", *(30 * run).tolist()) for run in find_runs(microwave > 0)[:8]]
+    return mark_runs(home, marked)[0], microwave, oven
+
+
+def test_the_pulses_of_an_unmarked_machine_that_the_model_follows_are_labelled_off():
+    marks, microwave, oven = kitchen()
+    assert np.nansum(infer_labels(marks, {})["microwave"]) > 2 * microwave.sum()
+    np.testing.assert_array_equal(infer_labels(marks, {"oven": oven})["microwave"], microwave)
+
+
+def test_a_column_that_holds_the_marked_runs_is_not_another_machine():
+    marks, microwave, _ = kitchen()
+    labels = infer_labels(marks, {"kettle": microwave})["microwave"]
+    np.testing.assert_array_equal(labels[microwave > 0], 1300)

@@ -14,11 +14,12 @@ from wattsieve.readings.sources import read_recording
 from wattsieve.scoring.metrics import f1_score, score_blocks
 from wattsieve.signal.runs import find_runs, rows_in_runs
 from wattsieve.training.labels.intervals import read_intervals
+from wattsieve.training.labels.marks import infer_labels, mark_runs
 from wattsieve.workflows.discovery import discover
 from wattsieve.workflows.fitting import Recipe
 from wattsieve.workflows.models import load
 from wattsieve.workflows.reading import read
-from wattsieve.workflows.teaching import teach
+from wattsieve.workflows.teaching import _estimates, teach
 from wattsieve.workflows.training import train
 
 DAY = 2880
@@ -205,3 +206,18 @@ def test_marks_on_a_few_of_a_real_heat_pumps_bursts_teach_its_steady_running(dat
     split = teach(readings, read_intervals(marks, readings), recipe, start).split(readings)
     assert split.verdicts["heat_pump"] == "unreliable"
     assert "Mark those hours too" in split.reasons["heat_pump"]
+
+
+def test_lookalikes_of_a_brief_load_are_left_unlabelled_only_if_the_model_sought_it_in_vain(home):
+    week = first_week(home)
+    found = load().split(week)
+    assert "shower" in found.route.engine.absent
+    pulses = read_intervals(marks(home, "kettle", 6), week)
+    (kettle,) = mark_runs(week, pulses)[0].values()
+    assert kettle.is_brief
+    labels = {
+        name: infer_labels({name: kettle}, _estimates({name: kettle}, found))[name] for name in ("shower", "press")
+    }
+    marked = sum(run.watts.sum() for run in kettle.runs)
+    assert np.nansum(labels["shower"]) == pytest.approx(marked)
+    assert np.nansum(labels["press"]) > 2 * marked

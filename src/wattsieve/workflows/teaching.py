@@ -7,6 +7,7 @@ import numpy as np
 
 from wattsieve.appliances.catalogue import CLIMATE, kind_of, shipped_columns
 from wattsieve.appliances.names import ALWAYS_ON
+from wattsieve.core.arrays import Floats
 from wattsieve.core.errors import InputError
 from wattsieve.core.messages import Message
 from wattsieve.core.recording import DAY_S, REMAINDER, Recording
@@ -62,6 +63,18 @@ def fit_switches_and_submeters(homes: Sequence[Recording], recipe: Recipe, marke
     return _judged_without_submeters(model, {*marked, *(name for home in homes for name in home.switches)})
 
 
+def _estimates(marks: Mapping[str, MarkedRuns], found: Split) -> dict[str, Floats]:
+    """The watts that `found` gives each marked appliance, under the marks' name, and each other one that it names."""
+    # A model that sought a brief load and did not find it has judged most of its lookalikes to be something else.
+    kinds = {
+        name: kind
+        for name, marked in marks.items()
+        if (kind := kind_of(name).name) in (found.appliances if marked.is_brief else found.shown)
+    }
+    others = {name: name for name in found.shown if name not in (ALWAYS_ON, *found.loads, *kinds.values(), *marks)}
+    return {name: found.watts.channels[column] for name, column in (others | kinds).items()}
+
+
 def _taught(
     home: Recording, marks: Mapping[str, MarkedRuns], rivals: Mapping[str, MarkedRuns], found: Split, recipe: Recipe
 ) -> tuple[Model, Recording]:
@@ -70,9 +83,7 @@ def _taught(
     It learns the `rivals` too, so as not to take their runs for its own, but has no columns for them.
     """
     if runs := {**marks, **rivals}:
-        kinds = {name: kind for name in runs if (kind := kind_of(name).name) in found.shown}
-        labels = infer_labels(runs, {name: found.watts.channels[kind] for name, kind in kinds.items()})
-        home = home.with_channels({**home.channels, **labels})
+        home = home.with_channels({**home.channels, **infer_labels(runs, _estimates(runs, found))})
     model = fit_switches_and_submeters([home], recipe, marks)
     model = model.named({name: REMAINDER for name in model.appliances if name in rivals})
     split = model.split(home).watts.channels

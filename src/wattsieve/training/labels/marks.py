@@ -21,7 +21,10 @@ _BLURRED_ROWS = 5
 _MOST_SPREADS = 2.2
 # About how far a person's mark and a sensor's report are from the switch. Six times as far is still searched.
 _MARK_SLACK_S, _SENSOR_SLACK_S = 100, 10
-# A run of fewer rows cannot be told from other loads' pulses, such as an oven's. scripts/tune_marks.py chooses it.
+# scripts/tune_marks.py chooses these two. A model's column is another machine if at least this share of the marked runs
+# fit beside it.
+LEAST_APART = 0.5
+# A run of fewer rows is brief.
 LEAST_TELLING_ROWS = 10
 
 
@@ -49,6 +52,11 @@ class MarkedRuns:
     def usual_rows(self) -> int:
         """The median run's length."""
         return int(np.median([len(run.watts) for run in self.runs]))
+
+    @property
+    def is_brief(self) -> bool:
+        """Whether its runs are too short for their watts to tell them from other loads' pulses."""
+        return self.usual_rows < LEAST_TELLING_ROWS
 
     @property
     def is_one_pulse(self) -> bool:
@@ -109,13 +117,19 @@ def switch_watts(steps: Steps, is_on: Floats) -> Floats:
 class _Allocation:
     """The mains above its floor, shared out among runs. `left` is what no run has taken yet."""
 
-    def __init__(self, excess: Int32s, names: Iterable[str]) -> None:
+    def __init__(self, excess: Int32s | Floats, names: Iterable[str]) -> None:
         self.left = excess.astype(np.float32)
         self.watts = {name: np.zeros_like(self.left) for name in names}
         self.runs: dict[str, list[Run]] = {name: [] for name in self.watts}
 
     def has_room(self, first: int, watts: Floats) -> bool:
         return bool(np.minimum(self.left[first : first + len(watts)], watts).sum() > 0.7 * watts.sum())
+
+    def set_aside(self, watts: Floats, marks: Iterable[MarkedRuns]) -> None:
+        """Keep another machine's `watts` from every run, unless the marked runs need them: it may be misnamed."""
+        without = _Allocation(np.fmax(self.left - watts, 0), ())
+        if all(np.mean([without.has_room(run.first, run.watts) for run in one.runs]) >= LEAST_APART for one in marks):
+            self.left = without.left
 
     def give(self, name: str, run: Run) -> None:
         rows = slice(run.first, run.end)
@@ -136,18 +150,19 @@ def infer_labels(marks: Mapping[str, MarkedRuns], estimates: Mapping[str, Floats
 
     An estimated run that resembles the marked ones is labelled too, and any other is unknown, as is
     whatever steps like the appliance. Where two appliances claim the same watts, the closer match wins. The
-    remaining rows are taken for off.
+    remaining rows are taken for off. The `estimates` of unmarked appliances keep their runs from being labelled.
     """
     steps = next(iter(marks.values())).steps
     allocation, nothing = _Allocation(steps.excess, marks), np.zeros(len(steps.watts), np.float32)
     estimated = {name: marked.spans_in(estimates.get(name, nothing)) for name, marked in marks.items()}
     similar = {name: marked.lookalikes() for name, marked in marks.items()}
+    for name in sorted(estimates.keys() - marks.keys()):
+        allocation.set_aside(estimates[name], marks.values())
     claims = []
     for name, marked in marks.items():
         for run in marked.runs:
             allocation.give(name, run)
-        is_known_by_steps = marked.is_one_pulse and marked.usual_rows >= LEAST_TELLING_ROWS
-        spans = similar[name] if is_known_by_steps and name not in estimates else estimated[name]
+        spans = similar[name] if marked.is_one_pulse and name not in estimates else estimated[name]
         claims += [(distance, name, run) for distance, run in marked.resembling(spans)]
     for _, name, run in sorted(claims, key=lambda claim: claim[0]):
         if not allocation.watts[name][run.first + 1 : run.end - 1].any() and allocation.has_room(run.first, run.watts):

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from wattsieve.appliances.catalogue import CLIMATE, shipped_columns
-from wattsieve.models.checks import UNRELIABLE
+from wattsieve.appliances.catalogue import CLIMATE, kind_of, shipped_columns
+from wattsieve.models.checks import GOOD, ROUGH
 from wattsieve.models.split import Split
 from wattsieve.training.labels.marks import MarkedRuns
 
@@ -18,8 +18,9 @@ _MOST_LEVEL_RATIO = 1.3
 
 
 def _is_trusted(split: Split, column: str) -> bool:
-    # A few loose marks seldom improve on even a rough column.
-    return column in THERMOSTATS or split.verdicts[column] != UNRELIABLE
+    # Marks show a programme's quiet phases poorly, so they seldom improve on even a rough column.
+    enough = (GOOD, ROUGH) if kind_of(column).behaviour == "programme" else (GOOD,)
+    return column in THERMOSTATS or split.verdicts[column] in enough
 
 
 def _holds(split: Split, columns: Sequence[str], marked: MarkedRuns) -> bool:
@@ -33,7 +34,7 @@ def _holds(split: Split, columns: Sequence[str], marked: MarkedRuns) -> bool:
 
 
 def followed_columns(marks: Mapping[str, MarkedRuns], split: Split) -> dict[str, str]:
-    """The marked name for each column that holds its runs, and is either a thermostat's or its own and at least rough.
+    """The marked name for each column that holds its runs, and is either a thermostat's or its own and well found.
 
     `split` is of the readings in which the runs were marked.
     """
