@@ -15,6 +15,7 @@ from wattsieve.appliances.names import canonical_name
 from wattsieve.appliances.simulator import simulate_home
 from wattsieve.insights.advice.flexibility import default_flexibility
 from wattsieve.insights.tariffs.example_tariffs import example_tariff
+from wattsieve.readings.columns.headers import parse_header
 from wattsieve.readings.sources import read_recording
 
 GUIDE = Path(__file__).parents[2] / "docs" / "extending.md"
@@ -39,8 +40,15 @@ def add_kind():
     imports, record = re.search(r"```python\n(.*?)\n\n(Kind\(.*?)```", GUIDE.read_text(), re.DOTALL).groups()
     names, before = {}, list(KINDS)
     exec(imports, names)
-    yield lambda: KINDS.insert(KINDS.index(kind_of("cooker")), eval(record, names))
+
+    def add_kind():
+        KINDS.insert(KINDS.index(kind_of("cooker")), eval(record, names))
+        # A user edits the source, and so starts with no header remembered.
+        parse_header.cache_clear()
+
+    yield add_kind
     KINDS[:] = before
+    parse_header.cache_clear()
 
 
 @pytest.fixture(scope="module")

@@ -141,7 +141,7 @@ def test_stored_models_are_explained_with_whole_rules_or_none(path):
             at = row // engine.periods_.averaging_factor(readings)
             assert (one["outcome"] in ("rule_fired", "trees_say_off")) == says_on[at]
             assert one["conditions"]
-            if path.stem == "format2-context-trained":
+            if path.stem in ("format2-context-trained", "format2-context-prior"):
                 assert "each is shown whole" in one["method"]
             elif "context" in path.stem:
                 assert f"of {len(one['conditions'])} conditions each" in one["method"]
